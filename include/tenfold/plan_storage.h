@@ -1,0 +1,21 @@
+// The bytes behind an opaque plan, held inline so that planning allocates nothing. Not for users.
+#pragma once
+
+#include <cstddef>
+
+namespace tenfold::detail {
+
+struct PlanAccess;
+
+class PlanStorage {
+ public:
+  PlanStorage() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes
+
+ private:
+  friend struct PlanAccess;
+
+  bool planned_ = false;
+  alignas(16) std::byte bytes_[6144];
+};
+
+}  // namespace tenfold::detail

@@ -1,0 +1,52 @@
+// Element-by-element arithmetic with NumPy's broadcasting and type promotion.
+//
+// As in reduce.h, neither planning nor running allocates or throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "tenfold/executor.h"
+#include "tenfold/export.h"
+#include "tenfold/layout.h"
+#include "tenfold/plan_storage.h"
+#include "tenfold/status.h"
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+enum class BinaryOp : std::uint8_t { kMultiply = 0 };
+
+struct PointwiseOptions {
+  // Uses the complex conjugate of `b`.
+  bool conjugate = false;
+};
+
+struct PointwiseArgs {
+  Input a = {};
+  Input b = {};
+  Output out = {};  // may be exactly `a` or `b`
+};
+
+class TENFOLD_API PointwisePlan : detail::PlanStorage {
+ public:
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+
+  Status run(const PointwiseArgs& args, std::span<std::byte> workspace,
+             const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  friend struct detail::PlanAccess;
+};
+
+// The broadcast shape and the promoted type, laid out dense and row-major.
+TENFOLD_API Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept;
+
+// Both inputs broadcast to the shape of `out`, whose type is of the promoted type's kind or a higher
+// one (bool, unsigned, signed, floating, complex).
+TENFOLD_API Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
+                                                 const Layout& out,
+                                                 const PointwiseOptions& options = {}) noexcept;
+
+}  // namespace tenfold

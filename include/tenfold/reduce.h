@@ -1,0 +1,77 @@
+// Reductions over any set of axes: plan once from layouts, then run on data.
+//
+// Neither step allocates or throws. A plan is a copyable value, and many threads may run it at once,
+// each with a workspace of its own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tenfold/axes.h"
+#include "tenfold/executor.h"
+#include "tenfold/export.h"
+#include "tenfold/layout.h"
+#include "tenfold/plan_storage.h"
+#include "tenfold/scalar.h"
+#include "tenfold/status.h"
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+enum class Op : std::uint8_t {
+  kSum = 0,
+  kProd = 1,
+  kMean = 2,
+  kMin = 3,
+  kMax = 4,
+  kArgMin = 5,  // over several axes: a flat row-major index over them
+  kArgMax = 6,
+  kSumSquares = 7,
+  kNorm = 8,
+};
+
+enum class NormOrder : std::uint8_t { kL1 = 1, kL2 = 2, kInf = 3 };
+
+struct ReduceOptions {
+  // Reduced axes stay in the result, with extent 1.
+  bool keepdims = false;
+  // Adds the result to what the output holds.
+  bool accumulate = false;
+  // The arg forms give the last of equal candidates.
+  bool last = false;
+  NormOrder ord = NormOrder::kL2;
+  // One more value for sum, prod, min or max to start from.
+  std::optional<Scalar> initial = std::nullopt;
+  // The result's type, as NumPy's `dtype=`; by default the output's. Accumulation stays wide.
+  std::optional<DType> dtype = std::nullopt;
+};
+
+struct ReduceArgs {
+  Input in = {};
+  Output out = {};
+};
+
+class TENFOLD_API ReducePlan : detail::PlanStorage {
+ public:
+  // The same for every executor, and at most a few megabytes. Any alignment will do.
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+
+  Status run(const ReduceArgs& args, std::span<std::byte> workspace,
+             const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  friend struct detail::PlanAccess;
+};
+
+// The result's shape and type, laid out dense and row-major.
+TENFOLD_API Result<Layout> reduce_result(Op op, const Layout& in, const Axes& axes,
+                                         const ReduceOptions& options = {}) noexcept;
+
+// `out` has the result's shape, with any strides and any type that the result converts to.
+TENFOLD_API Result<ReducePlan> plan_reduce(Op op, const Layout& in, const Layout& out,
+                                           const Axes& axes,
+                                           const ReduceOptions& options = {}) noexcept;
+
+}  // namespace tenfold

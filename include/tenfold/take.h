@@ -1,0 +1,67 @@
+// Gathers slices along one axis: out[i..., j..., k...] = in[i..., indices[j...], k...].
+//
+// As in reduce.h, neither planning nor running allocates or throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tenfold/executor.h"
+#include "tenfold/export.h"
+#include "tenfold/layout.h"
+#include "tenfold/plan_storage.h"
+#include "tenfold/scalar.h"
+#include "tenfold/status.h"
+#include "tenfold/view.h"
+
+namespace tenfold {
+
+// What an index means on an axis of length n.
+enum class IndexMode : std::uint8_t {
+  kRaise = 0,  // [-n, n) is valid, negatives from the end; anything else is an error
+  kClip = 1,   // clamped to [0, n)
+  kWrap = 2,   // modulo n
+  kFill = 3,   // as kRaise, but anything else gives the fill value
+};
+
+// In place of an axis: index the input as if it were flattened in row-major order.
+inline constexpr std::nullopt_t kFlatten = std::nullopt;
+
+struct TakeOptions {
+  IndexMode mode = IndexMode::kRaise;
+  // For kFill; all bits zero by default.
+  std::optional<Scalar> fill_value = std::nullopt;
+  // The fill value as one element's bytes, for opaque types. It must outlive the plan.
+  const void* fill_element = nullptr;
+};
+
+struct TakeArgs {
+  Input in = {};
+  Input indices = {};
+  Output out = {};
+};
+
+class TENFOLD_API TakePlan : detail::PlanStorage {
+ public:
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+
+  // After kIndexOutOfRange the output's contents are unspecified.
+  Status run(const TakeArgs& args, std::span<std::byte> workspace,
+             const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  friend struct detail::PlanAccess;
+};
+
+// The result's shape, laid out dense and row-major, with the input's type and byte order.
+TENFOLD_API Result<Layout> take_result(const Layout& in, const Layout& indices,
+                                       std::optional<std::int64_t> axis) noexcept;
+
+// `indices` has any integer type. `out` has the result's shape, type and byte order.
+TENFOLD_API Result<TakePlan> plan_take(const Layout& in, const Layout& indices, const Layout& out,
+                                       std::optional<std::int64_t> axis,
+                                       const TakeOptions& options = {}) noexcept;
+
+}  // namespace tenfold

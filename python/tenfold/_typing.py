@@ -1,0 +1,9 @@
+"""Aliases shared by the public signatures."""
+
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
+Number: TypeAlias = complex | np.generic
