@@ -1,0 +1,111 @@
+"""The same values, shape and strides give the same bits, however and wherever they are computed."""
+
+import json
+import math
+from functools import cache
+
+import numpy as np
+import pytest
+import tenfold
+from arrays import FLOATS, LAYOUTS, assert_same_bits, spaced, values
+from fingerprint import cancelling, samples
+from oracle import every_reduction
+from support import HERE, python
+
+ISAS = tenfold.info()["available_isas"]
+
+
+def test_the_inputs_show_a_change_of_order():
+    a = cancelling(1000)
+    assert len({np.cumsum(a)[-1], np.cumsum(a[::-1])[-1], math.fsum(a)}) > 1
+
+
+@every_reduction
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((1_000_003,), [None]),
+        ((300_007, 3), [0, 1]),
+        ((3, 300_007), [0, 1]),
+        ((1031, 1033), [0, 1]),
+        ((67, 13, 1201), [1, (0, 2)]),
+    ],
+    ids=str,
+)
+def test_any_thread_count(op, shape, axes):
+    for a in samples(op, shape, "f8"):
+        for axis in axes:
+            want = op(a, axis=axis, threads=1)
+            for threads in range(2, 9):
+                assert_same_bits(op(a, axis=axis, threads=threads), want)
+
+
+@every_reduction
+@pytest.mark.parametrize(
+    ("dtype", "layout"),
+    [("f8", "Fortran"), ("f8", "odd pitch"), ("f4", "reversed"), ("f2", "C"), ("i8", "swapped")],
+)
+def test_any_thread_count_in_other_layouts(op, dtype, layout):
+    *_, a = samples(op, (1201, 601), dtype)
+    a = LAYOUTS[layout](a)
+    for axis in (None, 0, 1):
+        want = op(a, axis=axis, threads=1)
+        for threads in (2, 7):
+            assert_same_bits(op(a, axis=axis, threads=threads), want)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c8", "c16"])
+def test_multiply_at_any_thread_count(dtype):
+    a, b = values((1031, 517), dtype), values((1031, 1), dtype, seed=1)
+    want = tenfold.multiply(a, b, threads=1)
+    for threads in range(2, 9):
+        assert_same_bits(tenfold.multiply(a, b, threads=threads), want)
+
+
+@every_reduction
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_any_address(op, dtype):
+    offsets = [k * dtype.itemsize for k in range(1, 16)] + [1, 3]
+    for shape in ((5, 1031), (259, 3), (37, 67)):
+        for a in samples(op, shape, dtype):
+            copies = [spaced(a, a.itemsize, offset) for offset in offsets]
+            for axis in (None, 0, 1):
+                want = op(spaced(a, a.itemsize), axis=axis)
+                for copy in copies:
+                    assert_same_bits(op(copy, axis=axis), want)
+
+
+@every_reduction
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [
+        ((300, 3), 1),
+        ((300, 16), 1),
+        ((300, 17), 1),
+        ((300, 1031), 1),
+        ((9, 100_003), 1),
+        ((300, 67, 3), 1),
+        ((9, 1031, 37), 1),
+        ((300, 5, 3, 19), (1, 3)),
+    ],
+    ids=str,
+)
+def test_any_batch(op, dtype, shape, axis):
+    for a in samples(op, shape, dtype):
+        whole = op(a, axis=axis)
+        for batch in (np.s_[:1], np.s_[5:6], np.s_[-1:], np.s_[1:8], np.s_[2:4], np.s_[3:]):
+            assert_same_bits(op(a[batch], axis=axis), whole[batch])
+        if a.ndim == 2:
+            assert_same_bits(op(a[5]), whole[5])
+
+
+@cache
+def fingerprint(isa):
+    return json.loads(python(HERE / "fingerprint.py", TENFOLD_ISA=isa).stdout)
+
+
+@pytest.mark.parametrize("isa", [isa for isa in ISAS if isa != tenfold.info()["isa"]])
+def test_any_instruction_set(isa):
+    # The other tests hold the active instruction set to the oracle; this extends that to the rest.
+    assert fingerprint(isa) == fingerprint(tenfold.info()["isa"])
