@@ -1,0 +1,62 @@
+// Runs reductions, and compares them with the oracle.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "support/harness.h"
+#include "support/oracle.h"
+
+namespace tenfold::test {
+
+// Byte offsets: each result reduces the elements at starts[i] + steps[j], in the order of j.
+struct Slicing {
+  Slicing(const Layout& in, const Shape& axes);
+
+  Shape result_shape;
+  Shape starts;
+  Shape steps;
+};
+
+struct Variation {
+  std::optional<Layout> out = std::nullopt;  // by default dense, of the result's own type
+  std::optional<int> initial = std::nullopt;
+};
+
+// One input and one set of non-negative axes, ready to be checked under many reductions.
+class ReduceCase {
+ public:
+  ReduceCase(const Tensor& in, const Shape& axes, std::size_t shift = 0);
+
+  [[nodiscard]] const Shape& result_shape() const { return slicing_.result_shape; }
+  [[nodiscard]] AssertionResult check(const Reduction& reduction,
+                                      const Variation& variation = {}) const;
+  // Every reduction that accepts the input; with `values`, those that such contents test best.
+  [[nodiscard]] AssertionResult check_all(std::optional<Values> values = std::nullopt) const;
+
+ private:
+  [[nodiscard]] std::string judge(const Reduction& reduction, std::optional<int> initial,
+                                  const Tensor& out) const;
+
+  Source in_;
+  Shape axes_;
+  Slicing slicing_;
+  Numbers slices_;  // one after another
+  bool in_order_;
+};
+
+// Every reduction that accepts the layout, each on random contents that suit it.
+AssertionResult check_reductions(const Layout& in, const Shape& axes, Random& random,
+                                 std::size_t shift = 0);
+
+Status reduce_into(const MutableView& out, Op op, const View& in, const Axes& axes,
+                   const ReduceOptions& options = {}, const Executor& executor = PoolExecutor());
+// Into a new tensor. An error fails the test.
+Tensor reduced(Op op, const View& in, const Axes& axes = Axes::all(),
+               const ReduceOptions& options = {}, const Executor& executor = PoolExecutor());
+
+// For answers worked out by hand: the result is `expected` in every setting.
+AssertionResult reduces_to(Op op, const Tensor& in, const Axes& axes, const Numbers& expected,
+                           const ReduceOptions& options = {});
+
+}  // namespace tenfold::test
