@@ -1,7 +1,7 @@
 // Where an array's elements lie, with no data attached: all that planning needs.
 //
-// Building a layout never fails. A bad one (too many axes, a negative extent, a size beyond 64 bits)
-// is reported by the function that receives it.
+// Building a layout never fails. A bad one (too many axes, a negative extent, a size beyond 64
+// bits) is reported by the function that receives it.
 #pragma once
 
 #include <array>

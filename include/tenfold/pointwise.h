@@ -43,8 +43,8 @@ class TENFOLD_API PointwisePlan : detail::PlanStorage {
 // The broadcast shape and the promoted type, laid out dense and row-major.
 TENFOLD_API Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept;
 
-// Both inputs broadcast to the shape of `out`, whose type is of the promoted type's kind or a higher
-// one (bool, unsigned, signed, floating, complex).
+// Both inputs broadcast to the shape of `out`, whose type is of the promoted type's kind or a
+// higher one (bool, unsigned, signed, floating, complex).
 TENFOLD_API Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
                                                  const Layout& out,
                                                  const PointwiseOptions& options = {}) noexcept;

@@ -1,7 +1,7 @@
 // Reductions over any set of axes: plan once from layouts, then run on data.
 //
-// Neither step allocates or throws. A plan is a copyable value, and many threads may run it at once,
-// each with a workspace of its own.
+// Neither step allocates or throws. A plan is a copyable value, and many threads may run it at
+// once, each with a workspace of its own.
 #pragma once
 
 #include <cstddef>

@@ -42,8 +42,8 @@ template <class T>
   return {data, Layout(dtype_of<T>(), shape, byte_strides)};
 }
 
-// What a plan runs on: a bare pointer to CPU memory, or a view, whose layout is then checked against
-// the plan's. It borrows the view, so use it as an argument only.
+// What a plan runs on: a bare pointer to CPU memory, or a view, whose layout is then checked
+// against the plan's. It borrows the view, so use it as an argument only.
 struct Input {
   Input() noexcept = default;
   Input(const void* pointer) noexcept : data(pointer) {}

@@ -1,0 +1,17 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+  bindings/arguments.cc
+  bindings/arrays.cc
+  bindings/module.cc
+  bindings/operations.cc)
+target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+# Beside the sources, for PYTHONPATH=python.
+if(NOT SKBUILD)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tenfold)
+endif()
+install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python)

@@ -1,0 +1,107 @@
+#include "arguments.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "arrays.h"
+
+namespace tenfold::python {
+
+void raise_status(const Status& status) {
+  nb::object type = nb::borrow(PyExc_ValueError);
+  switch (status.code()) {
+    case StatusCode::kInvalidAxis:
+      type = nb::module_::import_("numpy.exceptions").attr("AxisError");
+      break;
+    case StatusCode::kInvalidType: type = nb::borrow(PyExc_TypeError); break;
+    case StatusCode::kIndexOutOfRange: type = nb::borrow(PyExc_IndexError); break;
+    case StatusCode::kOverflow: type = nb::borrow(PyExc_OverflowError); break;
+    default: break;
+  }
+  raise(type.ptr(), "%s", status.message());
+}
+
+std::int64_t integer_from(const char* operation, const char* name, nb::handle value) {
+  if (!PyLong_CheckExact(value.ptr())) input_helper("refuse_misreadable")(operation, value);
+  const bool is_array = PyArray_Check(value.ptr());
+  if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool) ||
+      PyIndex_Check(value.ptr()) == 0 || (is_array && !PyArray_IsZeroDim(value.ptr()))) {
+    raise(PyExc_TypeError, "%s: %s must be an integer, not %R", operation, name, value.ptr());
+  }
+  const Py_ssize_t result = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (result == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return result;
+}
+
+int thread_count_from(const char* operation, nb::handle count) {
+  const std::int64_t threads = integer_from(operation, "threads", count);
+  if (threads < 1)
+    raise(PyExc_ValueError, "%s: threads must be at least 1, not %R", operation, count.ptr());
+  return static_cast<int>(std::min<std::int64_t>(threads, std::numeric_limits<int>::max()));
+}
+
+PoolExecutor executor_from(const char* operation, nb::handle threads) {
+  return PoolExecutor(threads.is_none() ? 0 : thread_count_from(operation, threads));
+}
+
+bool flag_from(nb::handle value) {
+  const int truth = PyObject_IsTrue(value.ptr());
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
+}
+
+Axes axes_from(const char* operation, nb::handle axis) {
+  if (axis.is_none()) return Axes::all();
+  if (!PyTuple_Check(axis.ptr())) return {integer_from(operation, "axis", axis)};
+  std::array<std::int64_t, kMaxRank + 1> axes;
+  std::size_t count = 0;
+  for (const nb::handle item : nb::borrow<nb::tuple>(axis)) {
+    if (count < axes.size()) axes[count++] = integer_from(operation, "axis", item);
+  }
+  return Axes(Dims(axes.data(), count));
+}
+
+std::optional<DType> result_dtype_from(const char* operation, nb::handle dtype) {
+  if (dtype.is_none()) return std::nullopt;
+  PyArray_Descr* descr = nullptr;
+  if (PyArray_DescrConverter(dtype.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
+  const nb::object owner = checked(descr);
+  return numeric_dtype_from(operation, descr);
+}
+
+std::optional<Scalar> scalar_from(const char* operation, const char* name, nb::handle value) {
+  if (value.is_none()) return std::nullopt;
+  const nb::object number = input_helper("as_number")(operation, name, value);
+  if (PyComplex_Check(number.ptr())) {
+    return std::complex(PyComplex_RealAsDouble(number.ptr()), PyComplex_ImagAsDouble(number.ptr()));
+  }
+  if (PyFloat_Check(number.ptr())) return nb::cast<double>(number);
+  if (std::int64_t whole = 0; nb::try_cast(number, whole)) return whole;
+  return nb::cast<std::uint64_t>(number);
+}
+
+NormOrder norm_order_from(nb::handle ord) {
+  if (ord.is_none()) return NormOrder::kL2;
+  double value = 0;
+  if (nb::try_cast(ord, value)) {
+    if (value == 1) return NormOrder::kL1;
+    if (value == 2) return NormOrder::kL2;
+    if (value > 0 && std::isinf(value)) return NormOrder::kInf;
+  }
+  raise(PyExc_ValueError, "norm: ord must be 1, 2 or inf, not %R", ord.ptr());
+}
+
+IndexMode index_mode_from(const char* operation, nb::handle mode) {
+  static constexpr std::array kNames = {"raise", "clip", "wrap",
+                                        "fill"};  // in the order of IndexMode
+  for (std::size_t i = 0; PyUnicode_Check(mode.ptr()) && i < kNames.size(); ++i) {
+    if (PyUnicode_CompareWithASCIIString(mode.ptr(), kNames[i]) == 0)
+      return static_cast<IndexMode>(i);
+  }
+  raise(PyExc_ValueError, "%s: mode must be 'raise', 'clip', 'wrap' or 'fill', not %R", operation,
+        mode.ptr());
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,138 @@
+#include "arrays.h"
+
+#include <algorithm>
+#include <numeric>
+#include <string_view>
+
+namespace tenfold::python {
+namespace {
+
+static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
+
+// ml_dtypes registers bfloat16 at run time, so it is learnt from the first one that comes in.
+PyArray_Descr* bfloat16_descr = nullptr;
+
+bool is_bfloat16(PyArray_Descr* descr) {
+  if (bfloat16_descr != nullptr) return descr->type_num == bfloat16_descr->type_num;
+  if (!PyTypeNum_ISUSERDEF(descr->type_num) || PyDataType_ELSIZE(descr) != 2 ||
+      !std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) {
+    return false;
+  }
+  bfloat16_descr = PyArray_DescrFromType(descr->type_num);
+  return true;
+}
+
+Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elements elements) {
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
+  const Dims shape(reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), rank);
+  const Dims strides(reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), rank);
+  PyArray_Descr* descr = PyArray_DESCR(array);
+  if (elements == NumpyArray::Elements::kAnyButObjects && !PyDataType_REFCHK(descr) &&
+      !dtype_from(descr)) {
+    return Layout::opaque(PyArray_ITEMSIZE(array), shape, strides);
+  }
+  return {numeric_dtype_from(operation, descr), shape, strides,
+          PyArray_ISNOTSWAPPED(array) ? ByteOrder::kNative : ByteOrder::kSwapped};
+}
+
+}  // namespace
+
+std::optional<DType> dtype_from(PyArray_Descr* descr) {
+  switch (descr->type_num) {
+    case NPY_BOOL: return DType::kBool;
+    case NPY_BYTE: return DType::kInt8;
+    case NPY_UBYTE: return DType::kUInt8;
+    case NPY_SHORT: return DType::kInt16;
+    case NPY_USHORT: return DType::kUInt16;
+    case NPY_INT: return DType::kInt32;
+    case NPY_UINT: return DType::kUInt32;
+    case NPY_LONG: return dtype_of<npy_long>();
+    case NPY_ULONG: return dtype_of<npy_ulong>();
+    case NPY_LONGLONG: return dtype_of<npy_longlong>();
+    case NPY_ULONGLONG: return dtype_of<npy_ulonglong>();
+    case NPY_HALF: return DType::kFloat16;
+    case NPY_FLOAT: return DType::kFloat32;
+    case NPY_DOUBLE: return DType::kFloat64;
+    case NPY_CFLOAT: return DType::kComplex64;
+    case NPY_CDOUBLE: return DType::kComplex128;
+    default: return is_bfloat16(descr) ? std::optional(DType::kBFloat16) : std::nullopt;
+  }
+}
+
+DType numeric_dtype_from(const char* operation, PyArray_Descr* descr) {
+  if (const auto dtype = dtype_from(descr)) return *dtype;
+  raise(PyExc_TypeError, "%s: the type %S is not supported", operation, descr);
+}
+
+PyArray_Descr* descr_of(DType dtype) {
+  // In the order of DType. A result is bfloat16 only if some argument was.
+  static constexpr std::array<int, 15> kNumbers = {
+      NPY_BOOL,   NPY_INT8,    NPY_INT16,   NPY_INT32,     NPY_INT64,
+      NPY_UINT8,  NPY_UINT16,  NPY_UINT32,  NPY_UINT64,    NPY_HALF,
+      NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
+  if (dtype == DType::kBFloat16) return bfloat16_descr;
+  const nb::object builtin =
+      checked(PyArray_DescrFromType(kNumbers[static_cast<std::size_t>(dtype)]));
+  return reinterpret_cast<PyArray_Descr*>(builtin.ptr());
+}
+
+NumpyArray::NumpyArray(const char* operation, nb::object object, Elements elements)
+    : object_(std::move(object)), layout_(layout_of(operation, array(), elements)) {}
+
+NumpyArray NumpyArray::input(const char* operation, nb::handle object, Elements elements) {
+  if (PyArray_CheckExact(object.ptr())) return {operation, nb::borrow(object), elements};
+  nb::object array = input_helper("as_array")(operation, object);
+  if (!PyArray_Check(array.ptr())) raise(PyExc_TypeError, "%s: expected an array", operation);
+  return {operation, std::move(array), elements};
+}
+
+NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements elements) {
+  if (!PyArray_CheckExact(object.ptr())) input_helper("refuse_misreadable")(operation, object);
+  if (!PyArray_Check(object.ptr())) {
+    raise(PyExc_TypeError, "%s: out must be a NumPy array, not %s", operation,
+          Py_TYPE(object.ptr())->tp_name);
+  }
+  NumpyArray out(operation, nb::borrow(object), elements);
+  if (!PyArray_ISWRITEABLE(out.array())) raise(PyExc_ValueError, "%s: out is read-only", operation);
+  return out;
+}
+
+NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
+                                const std::int64_t* weights) {
+  const std::size_t rank = like.shape().size();
+  std::array<npy_intp, kMaxRank> strides;
+  const bool reordered =
+      weights != nullptr && !std::is_sorted(weights, weights + rank, std::greater());
+  if (reordered) {
+    std::array<std::size_t, kMaxRank> order;
+    std::iota(order.begin(), order.begin() + rank, 0);
+    std::stable_sort(order.begin(), order.begin() + rank,
+                     [&](std::size_t a, std::size_t b) { return weights[a] > weights[b]; });
+    npy_intp step = like.element_bytes();
+    for (std::size_t i = rank; i-- > 0;) {
+      strides[order[i]] = step;
+      step *= std::max<npy_intp>(like.shape()[order[i]], 1);
+    }
+  }
+  Py_INCREF(descr);
+  return {"tenfold",
+          checked(PyArray_NewFromDescr(&PyArray_Type, descr, like.rank(),
+                                       reinterpret_cast<const npy_intp*>(like.shape().data()),
+                                       reordered ? strides.data() : nullptr, nullptr, 0, nullptr)),
+          Elements::kAnyButObjects};
+}
+
+nb::object NumpyArray::result() const {
+  if (layout_.rank() > 0) return object_;
+  return checked(PyArray_ToScalar(data(), array()));
+}
+
+NumpyArray NumpyArray::copy(const char* operation) const {
+  return {operation, checked(PyArray_NewCopy(array(), NPY_KEEPORDER)), Elements::kAnyButObjects};
+}
+
+void NumpyArray::assign(const NumpyArray& from) const {
+  if (PyArray_CopyInto(array(), from.array()) < 0) throw nb::python_error();
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,56 @@
+// NumPy arrays as layouts, and layouts as new NumPy arrays.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "numpy_api.h"
+#include "tenfold/layout.h"
+
+namespace tenfold::python {
+
+// Empty for a type that only gathers can move.
+std::optional<DType> dtype_from(PyArray_Descr* descr);
+
+// Raises a TypeError that names any other type.
+DType numeric_dtype_from(const char* operation, PyArray_Descr* descr);
+
+class NumpyArray {
+ public:
+  enum class Elements { kNumbers, kAnyButObjects };
+
+  // Reads anything as np.asarray would, unless that would misread it.
+  static NumpyArray input(const char* operation, nb::handle object,
+                          Elements elements = Elements::kNumbers);
+  static NumpyArray output(const char* operation, nb::handle object,
+                           Elements elements = Elements::kNumbers);
+
+  // Uninitialised. With `weights`, one per axis, the heavier of two axes gets the larger stride.
+  static NumpyArray allocate(const Layout& like, PyArray_Descr* descr,
+                             const std::int64_t* weights = nullptr);
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] void* data() const { return PyArray_DATA(array()); }
+  [[nodiscard]] PyArray_Descr* descr() const { return PyArray_DESCR(array()); }
+  [[nodiscard]] const nb::object& object() const { return object_; }
+
+  // A NumPy scalar in place of an array with no axes.
+  [[nodiscard]] nb::object result() const;
+
+  [[nodiscard]] NumpyArray copy(const char* operation) const;
+  void assign(const NumpyArray& from) const;
+
+ private:
+  NumpyArray(const char* operation, nb::object object, Elements elements);
+  [[nodiscard]] PyArrayObject* array() const {
+    return reinterpret_cast<PyArrayObject*>(object_.ptr());
+  }
+
+  nb::object object_;
+  Layout layout_;
+};
+
+// A borrowed reference that lives as long as the process.
+PyArray_Descr* descr_of(DType dtype);
+
+}  // namespace tenfold::python

@@ -1,0 +1,36 @@
+#define TENFOLD_DEFINES_NUMPY_API
+#include "numpy_api.h"
+
+#include "arguments.h"
+#include "operations.h"
+#include "tenfold/runtime.h"
+
+namespace tenfold::python {
+namespace {
+
+void bind_runtime(nb::module_& module) {
+  module.attr("__version__") = version();
+  module.def("get_num_threads", get_num_threads);
+  module.def(
+      "set_num_threads",
+      [](nb::handle count) { check(set_num_threads(thread_count_from("set_num_threads", count))); },
+      nb::arg().none());
+  module.def("active_isa", [] { return *active_isa(); });
+  module.def("available_isas", [] {
+    nb::list names;
+    for (const char* name : available_isas()) names.append(name);
+    return names;
+  });
+}
+
+}  // namespace
+}  // namespace tenfold::python
+
+NB_MODULE(_core, module) {
+  namespace python = tenfold::python;
+  if (PyArray_ImportNumPyAPI() < 0) throw nanobind::python_error();
+  if (const auto isa = tenfold::active_isa(); !isa)
+    throw nanobind::import_error(isa.error().message());
+  python::bind_runtime(module);
+  python::bind_operations(module);
+}

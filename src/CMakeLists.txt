@@ -1,0 +1,85 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Highway.cmake)
+find_package(Threads REQUIRED)
+
+add_library(tenfold
+  core/dtypes.cc
+  core/errors.cc
+  core/layout.cc
+  core/overlap.cc
+  cpu/dispatch.cc
+  exec/pointwise.cc
+  exec/reduce.cc
+  exec/reduce_output.cc
+  exec/reduce_tile.cc
+  exec/take.cc
+  exec/transfer.cc
+  ops/array.cc
+  ops/checks.cc
+  ops/eager.cc
+  ops/info.cc
+  ops/pointwise.cc
+  ops/reduce.cc
+  ops/reduce_types.cc
+  ops/take.cc
+  plan/pointwise.cc
+  plan/reduce.cc
+  plan/reduce_tiling.cc
+  plan/take.cc
+  runtime/cpu_limits.cc
+  runtime/pool.cc
+  runtime/threads.cc)
+add_library(tenfold::tenfold ALIAS tenfold)
+
+# Compiled once for each instruction set.
+set(kernel_sources
+  cpu/reduce/arg_table.cc
+  cpu/reduce/sum_table.cc
+  cpu/reduce/norm_table.cc
+  cpu/reduce/extreme_table.cc
+  cpu/pack/convert.cc
+  cpu/pack/move.cc
+  cpu/index/take.cc
+  cpu/pointwise/binary.cc
+  cpu/table.cc)
+
+# The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
+set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)
+
+if(TENFOLD_ISAS)
+  set(isas ${TENFOLD_ISAS})
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(isas avx512 avx2 sse4)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(isas neon)
+else()
+  message(FATAL_ERROR "tenfold runs on x86-64 and 64-bit Arm, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+foreach(isa IN LISTS isas)
+  if(NOT isa MATCHES "^(avx512|avx2|sse4|neon)$")
+    message(FATAL_ERROR "TENFOLD_ISAS: '${isa}' is not one of avx512, avx2, sse4 and neon")
+  endif()
+  string(TOUPPER ${isa} upper)
+  add_library(tenfold_${isa} OBJECT ${kernel_sources})
+  target_compile_definitions(tenfold_${isa} PRIVATE TENFOLD_ISA=${isa} TENFOLD_ISA_${upper})
+  target_include_directories(tenfold_${isa} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(tenfold_${isa} SYSTEM PRIVATE ${TENFOLD_HIGHWAY_INCLUDE})
+  target_compile_options(tenfold_${isa} PRIVATE ${strict_math} -fno-exceptions)
+  target_link_libraries(tenfold_${isa} PRIVATE tenfold_warnings)
+  target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${isa}>)
+  string(APPEND each_isa " X(${isa})")
+endforeach()
+file(CONFIGURE OUTPUT generated/build_config.h CONTENT
+  "#pragma once\n#define TENFOLD_VERSION \"${PROJECT_VERSION}\"\n#define TENFOLD_FOR_EACH_ISA(X)${each_isa}\n")
+
+target_compile_features(tenfold PUBLIC cxx_std_20)
+target_include_directories(tenfold
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_options(tenfold PRIVATE ${strict_math})
+target_link_libraries(tenfold PRIVATE Threads::Threads $<BUILD_INTERFACE:tenfold_warnings>)
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(tenfold PUBLIC TENFOLD_SHARED)
+  # The pool's threads outlive dlclose.
+  target_link_options(tenfold PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
+endif()

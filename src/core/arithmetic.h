@@ -1,0 +1,16 @@
+// Integer helpers for non-negative sizes.
+#pragma once
+
+#include <cstdint>
+
+namespace tenfold {
+
+inline constexpr std::int64_t kCacheLine = 64;
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a <= b ? (a > 0 ? 1 : 0) : (a - 1) / b + 1;
+}
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+constexpr std::int64_t round_down(std::int64_t a, std::int64_t b) { return a / b * b; }
+
+}  // namespace tenfold

@@ -1,0 +1,135 @@
+#include "core/overlap.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/arithmetic.h"
+
+namespace tenfold {
+namespace {
+
+using Term = Footprint::Term;
+
+// Terms with positive strides, coarsest first.
+class Terms {
+ public:
+  void add(Term term) {
+    if (term.stride == 0 || term.last == 0) return;
+    std::size_t at = count_++;
+    for (; at > 0 && terms_[at - 1].stride < term.stride; --at) terms_[at] = terms_[at - 1];
+    terms_[at] = term;
+  }
+
+  void add_axes(const Layout& layout) {
+    for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+      const std::int64_t extent = layout.shape()[axis];
+      if (extent > 1) add({std::abs(layout.strides()[axis]), extent - 1});
+    }
+  }
+
+  [[nodiscard]] std::span<const Term> span() const { return {terms_.data(), count_}; }
+
+ private:
+  std::array<Term, kMaxRank> terms_;
+  std::size_t count_ = 0;
+};
+
+std::int64_t reach_of(std::span<const Term> terms) {
+  std::int64_t reach = 0;
+  for (const Term& term : terms) reach += term.stride * term.last;
+  return reach;
+}
+
+// Whether some sum of one offset from each term lies in [low, high].
+bool may_sum_into(std::span<const Term> terms, std::int64_t low, std::int64_t high, int& budget) {
+  if (high < 0) return false;
+  if (low <= 0 || --budget < 0) return true;
+  if (terms.empty()) return false;
+
+  std::int64_t divisor = 0;
+  for (const Term& term : terms) divisor = std::gcd(divisor, term.stride);
+  if (round_down(high, divisor) < low) return false;
+
+  Term head = terms.front();
+  auto rest = terms.subspan(1);
+  for (; !rest.empty() && rest.front().stride == head.stride; rest = rest.subspan(1)) {
+    head.last += rest.front().last;
+  }
+  const std::int64_t shortfall = std::max<std::int64_t>(low - reach_of(rest), 0);
+  const std::int64_t most = std::min(head.last, high / head.stride);
+  for (std::int64_t i = ceil_div(shortfall, head.stride); i <= most; ++i) {
+    if (may_sum_into(rest, low - i * head.stride, high - i * head.stride, budget)) return true;
+  }
+  return false;
+}
+
+constexpr int kSearchBudget = 20'000;  // about a millisecond
+
+}  // namespace
+
+bool may_overlap_itself(const Layout& layout) {
+  const std::int64_t width = layout.element_bytes();
+  if (layout.size() <= 1 || width == 0) return false;
+  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+    if (layout.shape()[axis] > 1 && layout.strides()[axis] == 0) return true;
+  }
+  Terms terms;
+  terms.add_axes(layout);
+  int budget = kSearchBudget;
+  // Two elements first differ on some axis, by 1 to `last` steps; finer axes may go either way.
+  for (auto axes = terms.span(); !axes.empty(); axes = axes.subspan(1)) {
+    const Term lead = axes.front();
+    const std::int64_t gap = reach_of(axes.subspan(1)) - lead.stride;
+    if (gap + width <= 0) continue;
+    Terms differences;
+    differences.add({lead.stride, lead.last - 1});
+    for (const Term& finer : axes.subspan(1)) differences.add({finer.stride, 2 * finer.last});
+    if (may_sum_into(differences.span(), gap - width + 1, gap + width - 1, budget)) return true;
+  }
+  return false;
+}
+
+Footprint::Footprint(const Layout& layout)
+    : low_(0),
+      bytes_(0),
+      element_bytes_(layout.size() == 0 ? 0 : layout.element_bytes()),
+      count_(0) {
+  if (empty()) return;
+  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+    low_ += std::min<std::int64_t>(layout.strides()[axis] * (layout.shape()[axis] - 1), 0);
+  }
+  Terms terms;
+  terms.add_axes(layout);
+  bytes_ = reach_of(terms.span()) + element_bytes_;
+  for (const Term& term : terms.span()) {
+    if (count_ < kMaxTerms) {
+      terms_[count_++] = term;
+      continue;
+    }
+    Term& finest = terms_[kMaxTerms - 1];
+    const std::int64_t stride = std::gcd(finest.stride, term.stride);
+    finest = {stride, (finest.stride * finest.last + term.stride * term.last) / stride};
+  }
+}
+
+bool may_overlap(const void* a, const Footprint& of_a, const void* b, const Footprint& of_b) {
+  if (of_a.empty() || of_b.empty()) return false;
+  const auto lowest = [](const void* data, const Footprint& footprint) {
+    return reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(footprint.low_);
+  };
+  const auto distance = static_cast<std::int64_t>(lowest(b, of_b) - lowest(a, of_a));
+  if (distance >= of_a.bytes_ || distance <= -of_b.bytes_) return false;
+
+  // Walk up from a's lowest element and down from b's highest, and see whether they can meet.
+  Terms terms;
+  for (int i = 0; i < of_a.count_; ++i) terms.add(of_a.terms_[i]);
+  for (int i = 0; i < of_b.count_; ++i) terms.add(of_b.terms_[i]);
+  const std::int64_t gap = distance + of_b.bytes_ - of_b.element_bytes_;
+  int budget = kSearchBudget;
+  return may_sum_into(terms.span(), gap - of_a.element_bytes_ + 1, gap + of_b.element_bytes_ - 1,
+                      budget);
+}
+
+}  // namespace tenfold

@@ -1,0 +1,42 @@
+// Whether strided arrays share bytes. Interleaved ones, such as two columns of a table, do not.
+//
+// The exact question is NP-hard, so the search is bounded, and answers yes if it gives up.
+#pragma once
+
+#include <cstdint>
+
+#include "tenfold/layout.h"
+
+namespace tenfold {
+
+bool may_overlap_itself(const Layout& layout);
+
+// The bytes that an array covers, reduced to what a plan must remember of a layout.
+class Footprint {
+ public:
+  Footprint() = default;
+  explicit Footprint(const Layout& layout);
+
+  [[nodiscard]] bool empty() const { return element_bytes_ == 0; }
+
+  friend bool may_overlap(const void* a, const Footprint& of_a, const void* b,
+                          const Footprint& of_b);
+
+  // The offsets `stride * i` for i in [0, last].
+  struct Term {
+    std::int64_t stride;
+    std::int64_t last;
+  };
+
+ private:
+  // Further axes are folded into the finest term, which then covers more than they do.
+  static constexpr int kMaxTerms = 6;
+
+  std::int64_t low_;    // the lowest element's offset
+  std::int64_t bytes_;  // from there to the end of the highest
+  std::int64_t element_bytes_;
+  int count_;
+  Term terms_[kMaxTerms];
+};
+
+}  // namespace tenfold

@@ -1,0 +1,27 @@
+// What each kernel source contributes to its instruction set's table.
+#pragma once
+
+#include "cpu/kernels.h"
+
+namespace tenfold::cpu::TENFOLD_ISA {
+
+// Each is null for reductions or types that are not its own.
+const ReduceKernels* find_sum(Reducer reducer, DType dtype);
+const ReduceKernels* find_norm(Reducer reducer, DType dtype);
+const ReduceKernels* find_extreme(Reducer reducer, DType dtype);
+const ReduceKernels* find_arg_extreme(Reducer reducer, DType dtype);
+
+BinaryKernel find_binary(Arithmetic op, DType dtype);
+
+void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
+void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid);
+void swap_bytes(DType dtype, std::byte* data, std::int64_t count);
+void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
+
+bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
+                     std::int64_t* offsets);
+void gather_chunks(const GatherTile& tile);
+
+extern const Kernels kKernels;
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

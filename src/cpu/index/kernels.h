@@ -1,0 +1,46 @@
+// The untyped face of the indexing kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "tenfold/take.h"
+
+namespace tenfold::cpu {
+
+// Stands for an index that selects nothing.
+inline constexpr std::int64_t kMissing = std::numeric_limits<std::int64_t>::min();
+
+struct IndexRule {
+  std::int64_t length;  // of the axis; positive for kClip and kWrap
+  std::int64_t stride;
+  IndexMode mode;
+  bool is_unsigned;
+};
+
+// For each row r and index i, copies `chunk` bytes from `in + r * in_row + offsets[i]` to
+// `out + r * out_row + i * out_index`.
+struct GatherTile {
+  const std::byte* in;
+  std::byte* out;
+  const std::int64_t* offsets;
+  std::int64_t indices;
+  std::int64_t out_index;
+  std::int64_t rows;
+  std::int64_t in_row;
+  std::int64_t out_row;
+  std::int64_t chunk;
+  // Every offset is in [reach_low, reach_low + reach_bytes); these only guide prefetching.
+  std::int64_t reach_low;
+  std::int64_t reach_bytes;
+};
+
+struct IndexKernels {
+  // Turns 64-bit indices into offsets, and says whether any of them is kMissing.
+  bool (*resolve)(const std::byte* indices, std::int64_t count, const IndexRule& rule,
+                  std::int64_t* offsets);
+  void (*gather)(const GatherTile& tile);
+};
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,156 @@
+// Resolves indices to offsets, and copies what lies there.
+#include <algorithm>
+
+#include "cpu/entry_points.h"
+#include "cpu/simd/memory.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+// Measured on Zen 3. An axis that spans less than kCachedBytes stays in L2 without help.
+constexpr std::int64_t kCachedBytes = 256 << 10;
+constexpr std::int64_t kLinesInFlight = 32;
+
+// Applies `position` to every index, and says whether all results were inside the axis.
+template <class Position>
+HWY_INLINE bool resolve_with(const std::byte* HWY_RESTRICT indices, std::int64_t count,
+                             const IndexRule& rule, std::int64_t* HWY_RESTRICT offsets,
+                             Position position) {
+  const auto length = static_cast<std::uint64_t>(rule.length);
+  const auto stride = static_cast<std::uint64_t>(rule.stride);
+  std::uint64_t outside = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto at = static_cast<std::uint64_t>(position(read<std::int64_t>(indices + 8 * i)));
+    outside |= at >= length ? 1U : 0U;
+    offsets[i] = at < length ? static_cast<std::int64_t>(at * stride) : kMissing;
+  }
+  return outside == 0;
+}
+
+template <class Copy>
+HWY_INLINE void copy_row(const GatherTile& tile, const std::byte* in, std::byte* out,
+                         std::int64_t first, std::int64_t end, Copy copy) {
+#pragma GCC unroll 4
+  for (std::int64_t i = first; i < end; ++i) copy(in + tile.offsets[i], out + i * tile.out_index);
+}
+
+// Each index's own rows lie closer together than the indexed slices do.
+template <class Copy>
+HWY_NOINLINE void gather_index_by_index(const GatherTile tile, Copy copy) {
+  constexpr std::int64_t kAhead = 4;
+  const std::int64_t span = std::min(tile.rows * tile.in_row, 8 * kCacheLine);
+  for (std::int64_t i = 0; i < tile.indices; ++i) {
+    const std::int64_t ahead = tile.offsets[std::min(i + kAhead, tile.indices - 1)];
+    for (std::int64_t at = 0; at < span; at += kCacheLine) prefetch(tile.in, ahead + at);
+    const std::byte* in = tile.in + tile.offsets[i];
+    std::byte* out = tile.out + i * tile.out_index;
+#pragma GCC unroll 4
+    for (std::int64_t row = 0; row < tile.rows; ++row)
+      copy(in + row * tile.in_row, out + row * tile.out_row);
+  }
+}
+
+// The indices hit most lines of a short axis, so the next row is fetched whole, and in order.
+template <class Copy>
+HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
+  constexpr std::int64_t kGroup = 8;
+  const std::int64_t per_group =
+      round_up(ceil_div(tile.reach_bytes, ceil_div(tile.indices, kGroup)), kCacheLine);
+  const std::int64_t rows_ahead = ceil_div(2048, tile.reach_bytes);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    std::byte* out = tile.out + row * tile.out_row;
+    const std::int64_t next = rows_ahead * tile.in_row + tile.reach_low;
+    std::int64_t fetched = 0;
+    for (std::int64_t i = 0; i < tile.indices; i += kGroup) {
+      for (const std::int64_t until = std::min(fetched + per_group, tile.reach_bytes);
+           fetched < until; fetched += kCacheLine) {
+        prefetch(in, next + fetched);
+      }
+      if (i + kGroup <= tile.indices) {
+        copy_row(tile, in, out, i, i + kGroup, copy);
+      } else {
+        copy_row(tile, in, out, i, tile.indices, copy);
+      }
+    }
+  }
+}
+
+// Fetches the chunks that are a fixed number of lines ahead, running on into the next row.
+template <class Copy>
+HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
+  const std::int64_t fetch = std::min(tile.chunk, kLinesInFlight * kCacheLine);
+  const std::int64_t distance =
+      std::min(ceil_div(kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    std::byte* out = tile.out + row * tile.out_row;
+    for (std::int64_t i = 0; i < tile.indices; ++i) {
+      const std::int64_t next = i + distance;
+      const std::int64_t ahead = next < tile.indices
+                                     ? tile.offsets[next]
+                                     : tile.in_row + tile.offsets[next - tile.indices];
+      prefetch(in, ahead);
+      if constexpr (!std::is_empty_v<Copy>) {
+        for (std::int64_t at = fetch - 1; at > 0; at -= kCacheLine) prefetch(in, ahead + at);
+      }
+      copy(in + tile.offsets[i], out + i * tile.out_index);
+    }
+  }
+}
+
+template <class Copy>
+HWY_NOINLINE void gather_cached(const GatherTile tile, Copy copy) {
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    copy_row(tile, tile.in + row * tile.in_row, tile.out + row * tile.out_row, 0, tile.indices,
+             copy);
+  }
+}
+
+}  // namespace
+
+bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
+                     std::int64_t* offsets) {
+  const std::int64_t n = rule.length;
+  // A "negative" unsigned index is really beyond 2^63.
+  const std::int64_t from_end = rule.is_unsigned ? 0 : n;
+  const auto resolve = [&](auto position) HWY_ATTR {
+    return resolve_with(indices, count, rule, offsets, position);
+  };
+  if (rule.mode == IndexMode::kClip) {
+    const std::int64_t negative = rule.is_unsigned ? n - 1 : 0;
+    return !resolve([=](std::int64_t i) HWY_ATTR { return i < 0 ? negative : std::min(i, n - 1); });
+  }
+  if (rule.mode != IndexMode::kWrap) {
+    return !resolve([=](std::int64_t i) HWY_ATTR { return i < 0 ? i + from_end : i; });
+  }
+  // Most wrapped indices are less than one turn out, and need no division.
+  if (resolve([=](std::int64_t i)
+                  HWY_ATTR { return i < 0 ? i + from_end : (i >= n ? i - n : i); })) {
+    return false;
+  }
+  return !resolve([=, is_unsigned = rule.is_unsigned](std::int64_t i) HWY_ATTR {
+    if (is_unsigned) {
+      return static_cast<std::int64_t>(static_cast<std::uint64_t>(i) %
+                                       static_cast<std::uint64_t>(n));
+    }
+    return i % n < 0 ? i % n + n : i % n;
+  });
+}
+
+void gather_chunks(const GatherTile& tile) {
+  const bool rows_are_finer = tile.rows >= 4 && std::abs(tile.out_row) < std::abs(tile.out_index) &&
+                              std::abs(tile.in_row) < kCacheLine;
+  const bool short_axis = tile.reach_bytes <= kCachedBytes;
+  const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
+  with_copier(tile.chunk, [&](auto copy) HWY_ATTR {
+    if (rows_are_finer) return gather_index_by_index(tile, copy);
+    if (short_axis && tile.rows == 1) return gather_cached(tile, copy);
+    if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
+    return gather_looking_ahead(tile, copy);
+  });
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,137 @@
+// Moves tiles between any layout and a dense buffer, by element width alone.
+#include <algorithm>
+
+#include "core/dtypes.h"
+#include "cpu/entry_points.h"
+#include "cpu/pack/transpose.h"
+#include "cpu/simd/memory.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+struct Bytes16 {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+template <class Use>
+HWY_INLINE void with_element(std::int64_t width, const Use& use) {
+  switch (width) {
+    case 1: return use(std::uint8_t{});
+    case 2: return use(std::uint16_t{});
+    case 4: return use(std::uint32_t{});
+    case 8: return use(std::uint64_t{});
+    default: return use(Bytes16{});
+  }
+}
+
+// The compiler turns a constant stride into shuffles.
+template <class T, class Stride>
+HWY_INLINE void copy_spaced(const std::byte* HWY_RESTRICT from, Stride stride, std::int64_t count,
+                            std::byte* HWY_RESTRICT to) {
+  for (std::int64_t i = 0; i < count; ++i) write(read<T>(from + i * stride), to + i * kBytes<T>);
+}
+
+template <class T>
+void gather_line(const std::byte* HWY_RESTRICT from, Positions line, std::byte* HWY_RESTRICT to) {
+  if (line.listed != nullptr) {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < line.count; ++i) {
+      write(read<T>(from + line.listed[i]), to + i * kBytes<T>);
+    }
+    return;
+  }
+  const auto copy_if_stride_is = [&]<std::int64_t kElements>() HWY_ATTR {
+    constexpr std::integral_constant<std::int64_t, kElements * kBytes<T>> kStride;
+    if (line.stride == kStride) copy_spaced<T>(from, kStride, line.count, to);
+    return line.stride == kStride;
+  };
+  if (!(copy_if_stride_is.template operator()<0>() || copy_if_stride_is.template operator()<-1>() ||
+        copy_if_stride_is.template operator()<2>() || copy_if_stride_is.template operator()<3>() ||
+        copy_if_stride_is.template operator()<4>())) {
+    copy_spaced<T>(from, line.stride, line.count, to);
+  }
+}
+
+// Column by column, from `first` on: the way to go when rows are very short.
+template <class T>
+void gather_down(const std::byte* base, Grid grid, std::int64_t first, std::byte* dense) {
+  const std::int64_t pitch = grid.columns.count * kBytes<T>;
+  for (std::int64_t j = first; j < grid.columns.count; ++j) {
+    const std::byte* from = base + grid.columns[j];
+    std::byte* to = dense + j * kBytes<T>;
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < grid.rows.count; ++i)
+      write(read<T>(from + grid.rows[i]), to + i * pitch);
+  }
+}
+
+template <class T>
+void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
+  if constexpr (sizeof(T) <= 8) {
+    if (Transposer<T>::accepts(grid)) {
+      return gather_down<T>(base, grid, Transposer<T>::run(base, grid, dense), dense);
+    }
+  }
+  if (grid.columns.count < 16 && grid.columns.count < grid.rows.count) {
+    return gather_down<T>(base, grid, 0, dense);
+  }
+  for (std::int64_t i = 0; i < grid.rows.count; ++i) {
+    gather_line<T>(base + grid.rows[i], grid.columns, dense + i * grid.columns.count * kBytes<T>);
+  }
+}
+
+template <class T>
+void scatter_elements(const std::byte* dense, std::byte* base, Grid grid) {
+  for (std::int64_t i = 0; i < grid.rows.count; ++i) {
+    std::byte* row = base + grid.rows[i];
+    for (std::int64_t j = 0; j < grid.columns.count; ++j, dense += sizeof(T)) {
+      write(read<T>(dense), row + grid.columns[j]);
+    }
+  }
+}
+
+template <class T>
+HWY_INLINE void swap_each(std::byte* data, std::int64_t bytes, T (*swapped)(T)) {
+  for (std::int64_t at = 0; at < bytes; at += kBytes<T>)
+    write(swapped(read<T>(data + at)), data + at);
+}
+
+}  // namespace
+
+void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense) {
+  if (grid.columns.has_stride(width)) {
+    const std::int64_t pitch = grid.columns.count * width;
+    return with_copier(pitch, [=, rows = grid.rows](auto copy) HWY_ATTR {
+      for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], dense + i * pitch);
+    });
+  }
+  with_element(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
+}
+
+void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid) {
+  if (grid.columns.has_stride(width)) {
+    const std::int64_t pitch = grid.columns.count * width;
+    return with_copier(pitch, [=, rows = grid.rows](auto copy) HWY_ATTR {
+      for (std::int64_t i = 0; i < rows.count; ++i) copy(dense + i * pitch, base + rows[i]);
+    });
+  }
+  with_element(width, [&]<class T>(T) HWY_ATTR { scatter_elements<T>(dense, base, grid); });
+}
+
+void swap_bytes(DType dtype, std::byte* data, std::int64_t count) {
+  const std::int64_t bytes = count * size_of(dtype);
+  switch (size_of(real_of(dtype))) {
+    case 2:
+      return swap_each<std::uint16_t>(data, bytes, [](auto x) { return __builtin_bswap16(x); });
+    case 4:
+      return swap_each<std::uint32_t>(data, bytes, [](auto x) { return __builtin_bswap32(x); });
+    case 8:
+      return swap_each<std::uint64_t>(data, bytes, [](auto x) { return __builtin_bswap64(x); });
+    default: return;
+  }
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,83 @@
+// Elements of any type as vector lanes of the type that a kernel works in.
+#pragma once
+
+#include <complex>
+#include <type_traits>
+
+#include "cpu/simd/halves.h"
+#include "cpu/simd/memory.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+template <class T>
+concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+template <class V>
+struct Parts {
+  V re;
+  V im;
+};
+
+// Converts exactly to lanes that are at least as wide. Integers extend by their own signedness.
+template <class D, class V>
+HWY_INLINE hn::Vec<D> widen(D d, V v) {
+  using From = hn::TFromV<V>;
+  using To = hn::TFromD<D>;
+  if constexpr (sizeof(From) == sizeof(To)) {
+    return hn::BitCast(d, v);
+  } else if constexpr (std::is_floating_point_v<From>) {
+    return hn::PromoteTo(d, v);
+  } else {
+    // Highway 1.0.3 reaches 64 bits only from 32.
+    using Unsigned = hwy::UnsignedFromSize<(sizeof(To) == 8 && sizeof(From) < 4) ? 4 : sizeof(To)>;
+    using Next = std::conditional_t<std::is_signed_v<From>, std::make_signed_t<Unsigned>, Unsigned>;
+    return widen(d, hn::PromoteTo(hn::Rebind<Next, D>(), v));
+  }
+}
+
+// Calls use(tag, first lane, vector) on each piece of `v`, widened to lanes of type To.
+template <class To, class V, class Use>
+HWY_INLINE void for_each_widened(V v, const Use& use, std::int64_t first = 0) {
+  using D = hn::DFromV<V>;
+  if constexpr (kLanes<D> <= kLanes<Full<To>>) {
+    const hn::Rebind<To, D> d;
+    use(d, first, widen(d, v));
+  } else {
+    const hn::Half<D> half;
+    for_each_widened<To>(hn::LowerHalf(half, v), use, first);
+    for_each_widened<To>(hn::UpperHalf(half, v), use, first + kLanes<D> / 2);
+  }
+}
+
+template <class Real, class D>
+HWY_INLINE Parts<hn::Vec<D>> load_complex(D d, const std::byte* from) {
+  const hn::Rebind<Real, D> dr;
+  if constexpr (kLanes<D> == 1) {
+    return {widen(d, load(dr, from)), widen(d, load(dr, from + kBytes<Real>))};
+  } else {
+    const auto low = load(dr, from);
+    const auto high = load(dr, from + kLanes<D> * kBytes<Real>);
+    return {widen(d, hn::ConcatEven(dr, high, low)), widen(d, hn::ConcatOdd(dr, high, low))};
+  }
+}
+
+// One element of type T per lane. Bools become 0 or 1; integer lanes get a float's bits.
+template <class T, class D>
+HWY_INLINE auto load_as(D d, const std::byte* from) {
+  if constexpr (std::is_same_v<T, bool>) {
+    const hn::Rebind<std::uint8_t, D> bytes;
+    return widen(d, hn::Min(load(bytes, from), hn::Set(bytes, 1)));
+  } else if constexpr (sizeof(T) == sizeof(hn::TFromD<D>) && !Complex<T>) {
+    return load(d, from);
+  } else if constexpr (Half<T>) {
+    return widen(d, load_half<T>(hn::Rebind<float, D>(), from));
+  } else if constexpr (Complex<T>) {
+    return load_complex<typename T::value_type>(d, from);
+  } else {
+    return widen(d, load(hn::Rebind<T, D>(), from));
+  }
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

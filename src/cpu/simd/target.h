@@ -1,0 +1,44 @@
+// Brings in Highway for the one instruction set that this translation unit is compiled for.
+//
+// The build compiles every kernel source once per instruction set and sets TENFOLD_ISA to its name.
+// Instructions are enabled per function, between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE, and
+// never by compiler flags: the linker could then pick an AVX-512 copy of some shared inline
+// function. So include all headers before that point, and mark lambdas HWY_ATTR.
+#pragma once
+
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLE_PCLMUL_AES  // unused, and some CPUs with SSE4 lack them
+
+#if defined(TENFOLD_ISA_AVX512)
+#define HWY_BASELINE_TARGETS HWY_AVX3
+#elif defined(TENFOLD_ISA_AVX2)
+#define HWY_BASELINE_TARGETS HWY_AVX2
+#elif defined(TENFOLD_ISA_SSE4)
+#define HWY_BASELINE_TARGETS HWY_SSE4
+#else
+// NEON is 64-bit Arm's own baseline. SVE has no fixed width, which the kernels rely on.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tenfold::cpu::TENFOLD_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+static_assert(HWY_MAX_BYTES >= 16 && HWY_MAX_BYTES <= 64 && !HWY_HAVE_SCALABLE);
+
+template <class T>
+using Full = hn::ScalableTag<T>;
+template <class T>
+using Single = hn::CappedTag<T, 1>;
+
+template <class D>
+inline constexpr std::int64_t kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
+template <class T>
+inline constexpr std::int64_t kBytes = static_cast<std::int64_t>(sizeof(T));
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

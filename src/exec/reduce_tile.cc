@@ -1,0 +1,166 @@
+// A step that is too large to pack at once is cut only where the kernel would start a block anyway,
+// so packing never changes the arithmetic.
+#include "exec/reduce_tile.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/state_tile.h"
+
+namespace tenfold::exec {
+
+using plan::Form;
+using plan::ReduceNest;
+
+TileReducer::TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs)
+    : reduction_(reduction),
+      nest_(reduction.nest),
+      kernels_(*reduction.kernels),
+      input_(*reduction.isa, reduction.in, kernels_.traits.input),
+      width_(size_of(kernels_.traits.input)),
+      base_(in + nest_.in_origin),
+      outputs_(outputs) {
+  if (nest_.form == Form::kColumn && nest_.direct) return;  // it walks the kept loops itself
+  const Stretch kept = stretch_of(nest_.kept_in, 0, outputs.first, outputs.count, listed_.data());
+  base_ += kept.origin;
+  kept_ = kept.positions;
+  if (nest_.form == Form::kRow && !nest_.direct) {
+    std::memset(buffer_.data(), 0, cpu::kRowLookBackBytes);
+  }
+}
+
+void TileReducer::reduce_part(std::int64_t part, cpu::States states) {
+  const void* initial = part == 0 ? reduction_.initial_or_null() : nullptr;
+  // A narrow part may be too short to reach every way.
+  bool first = initial == nullptr && nest_.reduced > 0 && nest_.form != Form::kNarrow;
+  // Seeding writes whole vectors, so only a form with one way can take the initial value here.
+  if (!first)
+    kernels_.start(states, outputs_.count * nest_.ways, nest_.ways == 1 ? initial : nullptr);
+  if (nest_.reduced == 0) return;
+
+  const std::int64_t begin = nest_.first_step_of(part);
+  plan::Cursor<3> cursor(nest_.steps, begin);
+  for (std::int64_t left = nest_.first_step_of(part + 1) - begin; left > 0; --left) {
+    const Step step = {
+        base_ + cursor.offset(ReduceNest::kByte),
+        std::min(nest_.segment, nest_.run.extent - cursor.offset(ReduceNest::kAlongRun)),
+        nest_.key_origin + cursor.offset(ReduceNest::kKey), first};
+    switch (nest_.form) {
+      case Form::kRow: rows_step(step, states); break;
+      case Form::kNarrow: narrow_step(step, states); break;
+      case Form::kColumn:
+        nest_.direct ? direct_columns_step(step, states) : packed_columns_step(step, states);
+        break;
+    }
+    cursor.advance();
+    first = false;
+  }
+
+  if (nest_.ways == 1) return;
+  fold_ways(states);
+  if (initial != nullptr) {
+    const cpu::States seeds = advanced(states, outputs_.count, kernels_.traits);
+    kernels_.start(seeds, outputs_.count, initial);
+    kernels_.merge(states, seeds, outputs_.count, 0);
+  }
+}
+
+void TileReducer::rows_step(const Step& step, cpu::States states) {
+  const auto [stride, key_step] = nest_.run.stride;
+  if (nest_.direct) {
+    return kernels_.row({step.data, kept_, step.length, step.key, key_step, step.first}, states);
+  }
+  const std::int64_t capacity = plan::kPackBytes / width_;
+  const std::int64_t piece = std::min(step.length, round_down(capacity, kernels_.traits.row_block));
+  const std::int64_t height = capacity / piece;
+  for (std::int64_t row = 0; row < kept_.count; row += height) {
+    const Stretch rows = slice(kept_, row, std::min(height, kept_.count - row));
+    for (std::int64_t at = 0; at < step.length; at += piece) {
+      const std::int64_t length = std::min(piece, step.length - at);
+      input_.read(step.data + rows.origin + at * stride, {rows.positions, {length, stride}},
+                  packed());
+      kernels_.row({packed(),
+                    {rows.positions.count, length * width_},
+                    length,
+                    step.key + at * key_step,
+                    key_step,
+                    step.first && at == 0},
+                   advanced(states, row, kernels_.traits));
+    }
+  }
+}
+
+void TileReducer::direct_columns_step(const Step& step, cpu::States states) const {
+  const auto [stride, key_step] = nest_.run.stride;
+  plan::Cursor<1> cursor(nest_.kept_in, outputs_.first);
+  for (std::int64_t done = 0; done < outputs_.count;) {
+    const std::int64_t count = std::min(cursor.run(), outputs_.count - done);
+    kernels_.column({step.data + cursor.offset(0),
+                     {step.length, stride},
+                     count,
+                     step.key,
+                     key_step,
+                     step.first},
+                    advanced(states, done, kernels_.traits));
+    cursor.advance(count);
+    done += count;
+  }
+}
+
+void TileReducer::packed_columns_step(const Step& step, cpu::States states) {
+  const auto [stride, key_step] = nest_.run.stride;
+  const std::int64_t pitch = kept_.count * width_;
+  const std::int64_t height = step.length * pitch <= plan::kPackBytes
+                                  ? step.length
+                                  : round_down(plan::kPackBytes / pitch, kColumnBlockRows);
+  for (std::int64_t at = 0; at < step.length; at += height) {
+    const std::int64_t rows = std::min(height, step.length - at);
+    input_.read(step.data + at * stride, {{rows, stride}, kept_}, packed());
+    kernels_.column({packed(),
+                     {rows, pitch},
+                     kept_.count,
+                     step.key + at * key_step,
+                     key_step,
+                     step.first && at == 0},
+                    states);
+  }
+}
+
+void TileReducer::narrow_step(const Step& step, cpu::States states) {
+  const auto [stride, key_step] = nest_.run.stride;
+  const std::int64_t ways = nest_.ways;
+  const std::int64_t columns = outputs_.count;
+  const std::int64_t pitch = ways * columns * width_;
+  const std::int64_t piece =
+      nest_.direct ? step.length : ways * round_down(plan::kPackBytes / pitch, kColumnBlockRows);
+  for (std::int64_t at = 0; at < step.length; at += piece) {
+    const std::int64_t length = std::min(piece, step.length - at);
+    const std::byte* data = step.data + at * stride;
+    if (!nest_.direct) {
+      input_.read(data, one_row({length * columns, kept_.stride}), packed());
+      data = packed();
+    }
+    const std::int64_t rows = length / ways;
+    const std::int64_t left = length - rows * ways;
+    const std::int64_t key = step.key + at * key_step;
+    if (rows > 0) {
+      kernels_.column({data, {rows, pitch}, ways * columns, key, ways * key_step, false}, states);
+    }
+    if (left > 0) {
+      kernels_.column(
+          {data + rows * pitch, {1, 0}, left * columns, key + rows * ways * key_step, 0, false},
+          states);
+    }
+  }
+}
+
+// Way w holds elements that lie w further along the run than their keys say.
+void TileReducer::fold_ways(cpu::States states) const {
+  for (std::int64_t half = nest_.ways / 2; half > 0; half /= 2) {
+    const std::int64_t count = half * outputs_.count;
+    kernels_.merge(states, advanced(states, count, kernels_.traits), count,
+                   half * nest_.run.stride[ReduceNest::kKey]);
+  }
+}
+
+}  // namespace tenfold::exec

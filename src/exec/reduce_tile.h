@@ -1,0 +1,50 @@
+// Feeds the kernels everything that one part of one tile of outputs is reduced from.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "exec/reduce.h"
+#include "exec/transfer.h"
+#include "plan/tuning.h"
+
+namespace tenfold::exec {
+
+class TileReducer {
+ public:
+  TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs);
+
+  // Overwrites `states`.
+  void reduce_part(std::int64_t part, cpu::States states);
+
+ private:
+  // A segment of the run, for the tile's first output.
+  struct Step {
+    const std::byte* data;
+    std::int64_t length;
+    std::int64_t key;
+    bool first;
+  };
+
+  void rows_step(const Step& step, cpu::States states);
+  void direct_columns_step(const Step& step, cpu::States states) const;
+  void packed_columns_step(const Step& step, cpu::States states);
+  void narrow_step(const Step& step, cpu::States states);
+  void fold_ways(cpu::States states) const;
+
+  std::byte* packed() { return buffer_.data() + cpu::kRowLookBackBytes; }
+
+  const Reduction& reduction_;
+  const plan::ReduceNest& nest_;
+  const cpu::ReduceKernels& kernels_;
+  Transfer input_;
+  std::int64_t width_;     // of an element as the kernels see it
+  const std::byte* base_;  // `kept_` is measured from here
+  plan::OutputRange outputs_;
+  Positions kept_ = {};
+  std::array<std::int64_t, plan::kMaxListed> listed_;
+  Buffer<cpu::kRowLookBackBytes + plan::kPackBytes> buffer_;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,40 @@
+// Moves tiles between an array, however it is stored, and a dense buffer of the type a kernel
+// wants.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/arithmetic.h"
+#include "core/dtypes.h"
+#include "cpu/kernels.h"
+
+namespace tenfold::exec {
+
+// Uninitialised stack space.
+template <std::int64_t kSize>
+struct alignas(kCacheLine) Buffer {
+  std::byte* data() { return bytes.data(); }
+  std::array<std::byte, static_cast<std::size_t>(kSize)> bytes;
+};
+
+class Transfer {
+ public:
+  Transfer(const cpu::Kernels& kernels, Encoding stored, DType working)
+      : pack_(kernels.pack), stored_(stored), working_(working) {}
+
+  void read(const std::byte* base, const cpu::Grid& grid, std::byte* dense) const;
+  void write(const std::byte* dense, std::byte* base, const cpu::Grid& grid) const;
+
+ private:
+  [[nodiscard]] bool needs_no_staging(const cpu::Grid& grid) const;
+
+  const cpu::PackKernels& pack_;
+  Encoding stored_;
+  DType working_;
+};
+
+inline cpu::Grid one_row(const Positions& columns) { return {{1, 0}, columns}; }
+
+}  // namespace tenfold::exec

@@ -1,0 +1,145 @@
+#include "ops/checks.h"
+
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cmath>
+#include <cstdio>
+
+#include "core/dtypes.h"
+#include "numerics/rounding.h"
+#include "runtime/float_mode.h"
+
+namespace tenfold::ops {
+namespace {
+
+// Equal for layouts that place the same elements at the same offsets.
+std::uint64_t fingerprint_of(const Layout& layout) {
+  std::uint64_t hash = 0;
+  const auto mix = [&](auto value) {
+    hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 29;
+  };
+  mix(layout.element_bytes() << 1 | static_cast<int>(layout.byte_order()));
+  mix(static_cast<int>(layout.dtype()) << 8 | layout.rank());
+  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+    mix(layout.shape()[axis]);
+    if (layout.shape()[axis] > 1 && layout.size() > 0) mix(layout.strides()[axis]);
+  }
+  return hash;
+}
+
+template <class T>
+T scalar_as(const cpu::Kernels& isa, const Scalar& value) {
+  T result;
+  isa.pack.convert(value.dtype(), static_cast<const std::byte*>(value.data()), dtype_of<T>(),
+                   reinterpret_cast<std::byte*>(&result), 1);
+  return result;
+}
+
+// Whether an integer type can hold the value, once any fraction is dropped.
+Status check_fits(const char* operation, const char* role, const cpu::Kernels& isa,
+                  const Scalar& value, DType dtype) {
+  std::array<char, 32> text;
+  numerics::Int128 whole = 0;
+  if (value.dtype() == DType::kInt64) {
+    whole = scalar_as<std::int64_t>(isa, value);
+    std::snprintf(text.data(), text.size(), "%" PRId64, static_cast<std::int64_t>(whole));
+  } else if (value.dtype() == DType::kUInt64) {
+    whole = scalar_as<std::uint64_t>(isa, value);
+    std::snprintf(text.data(), text.size(), "%" PRIu64, static_cast<std::uint64_t>(whole));
+  } else {
+    const auto real = scalar_as<double>(isa, value);
+    if (std::isnan(real)) {
+      return fail(StatusCode::kInvalidArgument, operation, "%s is NaN, which %s cannot hold", role,
+                  name_of(dtype));
+    }
+    whole = static_cast<numerics::Int128>(std::clamp(real, -0x1p100, 0x1p100));
+    std::snprintf(text.data(), text.size(), "%.17g", real);
+  }
+  const numerics::Int128 values = numerics::Int128{1} << (8 * size_of(dtype));
+  const numerics::Int128 least = kind_of(dtype) == Kind::kSigned ? -values / 2 : 0;
+  if (whole >= least && whole < least + values) return {};
+  return fail(StatusCode::kOverflow, operation, "%s %s is out of bounds for %s", role, text.data(),
+              name_of(dtype));
+}
+
+}  // namespace
+
+Status check_layout(const char* operation, const char* role, const Layout& layout) {
+  if (layout.defect() == nullptr) return {};
+  return fail(StatusCode::kInvalidArgument, operation, "%s %s", role, layout.defect());
+}
+
+Status check_numeric(const char* operation, const char* role, const Layout& layout) {
+  if (kind_of(layout.dtype()) != Kind::kOpaque) return check_layout(operation, role, layout);
+  return fail(StatusCode::kInvalidType, operation, "%s has the unsupported type %s", role,
+              name_of(layout.dtype()));
+}
+
+Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape) {
+  TENFOLD_RETURN_IF_ERROR(check_layout(operation, "the output", out));
+  if (!std::ranges::equal(out.shape(), shape)) {
+    return fail(StatusCode::kInvalidArgument, operation,
+                "the output has shape %s, but the result has shape %s",
+                TupleText(out.shape()).c_str(), TupleText(shape).c_str());
+  }
+  if (may_overlap_itself(out)) {
+    return fail(StatusCode::kInvalidArgument, operation,
+                "the output overlaps itself: shape %s, strides %s", TupleText(out.shape()).c_str(),
+                TupleText(out.strides()).c_str());
+  }
+  return {};
+}
+
+Status check_axis(const char* operation, std::int64_t axis, int rank) {
+  if (axis >= -rank && axis < rank) return {};
+  return fail(StatusCode::kInvalidAxis, operation,
+              "axis %" PRId64 " is out of bounds for array of dimension %d", axis, rank);
+}
+
+Status convert_scalar(const char* operation, const char* role, const cpu::Kernels& isa,
+                      const Scalar& value, DType dtype, std::byte* element) {
+  if (is_complex(value.dtype()) && !is_complex(dtype)) {
+    return fail(StatusCode::kInvalidType, operation, "%s is complex, which %s cannot hold", role,
+                name_of(dtype));
+  }
+  const runtime::DefaultFloatMode mode;
+  if (is_integer(dtype)) TENFOLD_RETURN_IF_ERROR(check_fits(operation, role, isa, value, dtype));
+  isa.pack.convert(value.dtype(), static_cast<const std::byte*>(value.data()), dtype, element, 1);
+  return {};
+}
+
+Expected::Expected(const Layout& layout)
+    : fingerprint_(fingerprint_of(layout)), footprint_(layout) {}
+
+Status Expected::check_closely(const char* operation, const char* role,
+                               const Operand& given) const {
+  if (given.device.type != Device::Type::kCpu) {
+    return fail(StatusCode::kUnsupported, operation, "%s is on device type %d, not on the CPU",
+                role, static_cast<int>(given.device.type));
+  }
+  if (given.layout != nullptr &&
+      (given.layout->defect() != nullptr || fingerprint_of(*given.layout) != fingerprint_)) {
+    return fail(StatusCode::kInvalidArgument, operation,
+                "%s (%s, shape %s) does not have the layout that was planned for", role,
+                name_of(given.layout->dtype()), TupleText(given.layout->shape()).c_str());
+  }
+  if (given.data == nullptr && !footprint_.empty()) {
+    return fail(StatusCode::kInvalidArgument, operation, "%s has a null data pointer", role);
+  }
+  return {};
+}
+
+Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
+                   const void* out, const Expected& of_out) {
+  if (!may_overlap(in, of_in.footprint(), out, of_out.footprint())) return {};
+  return fail(StatusCode::kOverlap, operation, "the output overlaps %s", role);
+}
+
+Status unplanned(const char* operation) {
+  return fail(StatusCode::kInvalidArgument, operation,
+              "this plan is empty: planning failed or never ran");
+}
+
+}  // namespace tenfold::ops

@@ -1,0 +1,71 @@
+// The checks that every operation makes, and the wording of their errors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/errors.h"
+#include "core/overlap.h"
+#include "cpu/kernels.h"
+#include "ops/plan_access.h"
+#include "tenfold/scalar.h"
+#include "tenfold/view.h"
+
+namespace tenfold::ops {
+
+// `operation` and `role` name things in the caller's terms: "sum", "the input".
+Status check_layout(const char* operation, const char* role, const Layout& layout);
+Status check_numeric(const char* operation, const char* role, const Layout& layout);
+Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape);
+Status check_axis(const char* operation, std::int64_t axis, int rank);
+
+// Writes one element of type `dtype`, or refuses a value that the type cannot hold.
+Status convert_scalar(const char* operation, const char* role, const cpu::Kernels& isa,
+                      const Scalar& value, DType dtype, std::byte* element);
+
+// What a plan remembers of an operand, to check the data that it is later run on.
+class Expected {
+ public:
+  Expected() = default;
+  explicit Expected(const Layout& layout);
+
+  template <class Given>
+  Status check(const char* operation, const char* role, const Given& given) const {
+    if (given.device.type == Device::Type::kCpu && given.layout == nullptr && given.data != nullptr)
+      return {};
+    return check_closely(operation, role, {given.data, given.layout, given.device});
+  }
+
+  [[nodiscard]] const Footprint& footprint() const { return footprint_; }
+
+ private:
+  struct Operand {
+    const void* data;
+    const Layout* layout;
+    Device device;
+  };
+  Status check_closely(const char* operation, const char* role, const Operand& given) const;
+
+  std::uint64_t fingerprint_;
+  Footprint footprint_;
+};
+
+Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
+                   const void* out, const Expected& of_out);
+
+Status unplanned(const char* operation);
+
+// Builds a Result<Plan> in place from `fill`, which takes the private plan and returns a Status.
+template <class Plan, class Inner, class Fill>
+Result<Plan> make_plan(const Fill& fill) {
+  Result<Plan> result;
+  if (const Status status = fill(detail::PlanAccess::create<Inner>(*result)); status.ok()) {
+    detail::PlanAccess::mark_planned(*result);
+  } else {
+    result = status;
+  }
+  return result;
+}
+
+}  // namespace tenfold::ops

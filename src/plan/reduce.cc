@@ -1,0 +1,179 @@
+#include "plan/reduce.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/arithmetic.h"
+#include "plan/reduce_tiling.h"
+
+namespace tenfold::plan {
+namespace {
+
+// These shape the arithmetic: changing one changes bits, within the documented bounds.
+constexpr std::int64_t kRowSegmentBytes = 64 << 10;
+constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay cached for reuse
+constexpr std::int64_t kColumnSegment = 256;
+constexpr std::int64_t kNarrowSegmentBytes = 64 << 10;
+constexpr std::int64_t kNarrowRowBytes = 256;
+constexpr std::int64_t kNarrowMinBytes = 2 << 10;  // below this, folding the ways costs too much
+constexpr std::int64_t kPartBytes = 128 << 10;
+constexpr std::int64_t kPartMinElements = 256;
+constexpr std::int64_t kMaxParts = 1024;
+constexpr std::int64_t kPartStateBytes = 2 << 20;
+
+// While axes are sorted, a loop's strides are those of the input, the key and the output.
+constexpr std::size_t kIn = 0;
+constexpr std::size_t kKey = 1;
+constexpr std::size_t kOut = 2;
+constexpr std::size_t kIsReduced = 3;
+
+// The reduced loops, outermost first, and how many outputs each of them encloses.
+struct ReducedLoops {
+  Nest<2> loops;
+  std::array<std::int64_t, kMaxRank> outputs_inside;
+};
+
+void list_axes(const Layout& in, const Layout& out, std::uint32_t axes, std::int64_t key_sign,
+               Nest<4>& loops) {
+  const bool keepdims = out.rank() == in.rank();
+  std::size_t out_axis = out.shape().size();
+  std::int64_t key = key_sign;
+  for (std::size_t axis = in.shape().size(); axis-- > 0;) {
+    const std::int64_t extent = in.shape()[axis];
+    const std::int64_t stride = in.size() == 0 ? 0 : in.strides()[axis];
+    const bool reduced = ((axes >> axis) & 1U) != 0;
+    if (keepdims || !reduced) --out_axis;
+    if (reduced) {
+      loops.push({extent, {stride, key, 0, 1}});
+      key *= extent;
+    } else {
+      loops.push({extent, {stride, 0, out.strides()[out_axis], 0}});
+    }
+  }
+  std::reverse(loops.begin(), loops.end());
+}
+
+void split_loops(Nest<4>& loops, bool sequential, ReduceNest& nest, ReducedLoops& reduced) {
+  loops.sort_by(kIn);
+  std::array<std::int64_t, 4> origin = {};
+  bool follows_reduced = false;
+  for (Loop<4>& loop : loops) {
+    const bool is_reduced = loop.stride[kIsReduced] != 0;
+    if (loop.stride[kIn] < 0 && !(is_reduced && sequential)) loop.reverse(origin);
+    if (is_reduced) {
+      const Loop<2> added = {loop.extent, {loop.stride[kIn], loop.stride[kKey]}};
+      follows_reduced ? reduced.loops.push_merging(added) : reduced.loops.push(added);
+      reduced.outputs_inside[reduced.loops.rank() - 1] = 1;
+    } else {
+      const Loop<1> added = {loop.extent, {loop.stride[kIn]}};
+      follows_reduced ? nest.kept_in.push(added) : nest.kept_in.push_merging(added);
+      nest.kept_out.push_merging({loop.extent, {loop.stride[kOut]}});
+      for (std::size_t i = 0; i < reduced.loops.rank(); ++i) {
+        reduced.outputs_inside[i] *= loop.extent;
+      }
+    }
+    follows_reduced = is_reduced;
+  }
+  nest.in_origin = origin[kIn];
+  nest.key_origin = origin[kKey];
+  nest.out_origin = origin[kOut];
+}
+
+bool is_narrow(const ReduceNest& nest, const Loop<2>& run, std::int64_t columns,
+               std::int64_t stored, std::int64_t width) {
+  const Loop<1> kept = nest.kept_in.innermost();
+  return columns > 1 && kept.extent == columns && kept.stride[0] == stored &&
+         run.stride[kIn] == columns * stored && columns * width <= kNarrowRowBytes &&
+         run.extent * columns * width >= kNarrowMinBytes;
+}
+
+// Sets the form, the segment and the ways, and returns which reduced loop is the run.
+std::size_t choose_form(const ReducedLoops& reduced, std::int64_t stored,
+                        const ReduceTraits& traits, ReduceNest& nest) {
+  const std::int64_t width = size_of(traits.input);
+  nest.form = Form::kColumn;
+  nest.segment = kColumnSegment;
+  nest.ways = 1;
+  if (reduced.loops.rank() == 0) return 0;
+  const std::size_t inner = reduced.loops.rank() - 1;
+  const Loop<2>& run = reduced.loops[inner];
+  const std::int64_t columns = reduced.outputs_inside[inner];
+
+  // Both forms give a sequential reduction the same bits, so here the outputs may have a say.
+  if (traits.sequential ? nest.outputs < 4 : columns == 1 && run.extent >= traits.row_lanes) {
+    nest.form = Form::kRow;
+    nest.segment = kRowSegmentBytes / width;
+    return inner;
+  }
+  if (traits.sequential) return inner;
+
+  if (is_narrow(nest, run, columns, stored, width)) {
+    const std::int64_t row_bytes = run.extent * columns * width >= (32 << 10) ? 512 : 128;
+    nest.form = Form::kNarrow;
+    nest.ways = static_cast<std::int64_t>(
+        std::bit_ceil(static_cast<std::uint64_t>(ceil_div(row_bytes, columns * width))));
+    nest.segment = nest.ways * round_down(kNarrowSegmentBytes / (nest.ways * columns * width),
+                                          kColumnBlockRows);
+    return inner;
+  }
+
+  // A long loop around too few outputs to fill vectors: pack along it instead.
+  const auto* longest = std::max_element(reduced.loops.begin(), reduced.loops.end(),
+                                         [](auto& a, auto& b) { return a.extent < b.extent; });
+  const auto index = static_cast<std::size_t>(longest - reduced.loops.begin());
+  const std::int64_t across = reduced.outputs_inside[0];
+  const bool lone_short_row = inner == 0 && columns == 1;
+  const bool starved = across < 4 || (across < 32 && across * run.extent < 128);
+  if (!lone_short_row && starved && longest->extent >= 32) {
+    nest.form = Form::kRow;
+    nest.segment = kOuterRunSegment;
+    return index;
+  }
+  return inner;
+}
+
+void list_steps(const Nest<2>& loops, std::size_t run, ReduceNest& nest) {
+  nest.run = loops.rank() == 0 ? Loop<2>{1, {}} : loops[run];
+  for (std::size_t i = 0; i < loops.rank(); ++i) {
+    const auto [extent, stride] = loops[i];
+    if (i != run) {
+      nest.steps.push({extent, {stride[kIn], stride[kKey], 0}});
+    } else if (extent > nest.segment) {
+      nest.steps.push({ceil_div(extent, nest.segment),
+                       {stride[kIn] * nest.segment, stride[kKey] * nest.segment, nest.segment}});
+    }
+  }
+}
+
+std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside,
+                         const ReduceTraits& traits) {
+  if (traits.sequential || nest.steps.rank() == 0) return 1;
+  const std::int64_t by_size = nest.reduced * outputs_inside / (kPartBytes / size_of(traits.input));
+  const std::int64_t by_state = kPartStateBytes / traits.state_bytes() / outputs_inside;
+  return std::max<std::int64_t>(1, std::min({by_size, by_state, nest.reduced / kPartMinElements,
+                                             nest.steps.size(), kMaxParts}));
+}
+
+}  // namespace
+
+void plan_reduce_nest(const Layout& in, const Layout& out, std::uint32_t axes, bool last,
+                      const ReduceTraits& traits, ReduceNest& nest) {
+  nest.outputs = out.size();
+  nest.workspace_bytes = 0;
+  if (nest.outputs == 0) return;
+
+  Nest<4> loops;
+  list_axes(in, out, axes, traits.keyed ? (last ? -1 : 1) : 0, loops);
+  ReducedLoops reduced;
+  split_loops(loops, traits.sequential, nest, reduced);
+  nest.reduced = reduced.loops.size();
+  if (nest.reduced == 0) reduced.loops = {};
+
+  const std::size_t run = choose_form(reduced, in.element_bytes(), traits, nest);
+  list_steps(reduced.loops, run, nest);
+  const std::int64_t outputs_inside = reduced.loops.rank() == 0 ? 1 : reduced.outputs_inside[0];
+  nest.parts = count_parts(nest, outputs_inside, traits);
+  schedule_tiles(encoding_of(in), outputs_inside, traits, nest);
+}
+
+}  // namespace tenfold::plan
