@@ -24,6 +24,9 @@ bool is_bfloat16(PyArray_Descr* descr) {
 
 Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elements elements) {
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
+  if (rank > kMaxRank) {
+    raise(PyExc_ValueError, "%s: an array has %zu axes, more than %d", operation, rank, kMaxRank);
+  }
   const Dims shape(reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), rank);
   const Dims strides(reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), rank);
   PyArray_Descr* descr = PyArray_DESCR(array);

@@ -111,7 +111,7 @@ def check_can_receive(operation: str, out: Array, result: Array) -> None:
     """Raise unless `out` can be given a result of another type."""
     if out.shape != result.shape:
         raise ValueError(
-            f"{operation}: the output has shape {out.shape}, but the result has shape {result.shape}"
+            f"{operation}: out has shape {out.shape}, but the result has shape {result.shape}"
         )
     if not np.can_cast(result.dtype, out.dtype, "same_kind"):
         raise TypeError(

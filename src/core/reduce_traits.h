@@ -7,21 +7,18 @@
 
 namespace tenfold {
 
-// The Column form adds up this many rows in registers before it touches a state.
-inline constexpr std::int64_t kColumnBlockRows = 8;
-
+// The most rows in one call of a Column kernel: their numbers fit a signed byte, their sum 16 bits.
+inline constexpr std::int64_t kMaxColumnRows = 128;
 inline constexpr std::int64_t kMaxSlots = 4;
 
-// All but `vector_lanes` are the same on every instruction set, so they may shape the arithmetic.
+// These are the same on every instruction set, so they may shape the arithmetic.
 struct ReduceTraits {
   DType input;
   std::int64_t slots;       // a state is this many values...
   std::int64_t slot_bytes;  // ...of this size
   std::int64_t row_lanes;   // logical lanes of the Row form: its shortest row
-  std::int64_t row_block;   // elements that the Row form adds up before it touches a state
-  std::int64_t vector_lanes;
-  bool sequential;  // elements must be absorbed one after another
-  bool keyed;       // elements carry their logical index
+  bool sequential;          // elements must be absorbed one after another
+  bool keyed;               // elements carry their logical index
 
   [[nodiscard]] std::int64_t state_bytes() const { return slots * slot_bytes; }
 };

@@ -1,5 +1,3 @@
-// A step that is too large to pack at once is cut only where the kernel would start a block anyway,
-// so packing never changes the arithmetic.
 #include "exec/reduce_tile.h"
 
 #include <algorithm>
@@ -70,23 +68,14 @@ void TileReducer::rows_step(const Step& step, cpu::States states) {
   if (nest_.direct) {
     return kernels_.row({step.data, kept_, step.length, step.key, key_step, step.first}, states);
   }
-  const std::int64_t capacity = plan::kPackBytes / width_;
-  const std::int64_t piece = std::min(step.length, round_down(capacity, kernels_.traits.row_block));
-  const std::int64_t height = capacity / piece;
+  const std::int64_t pitch = step.length * width_;
+  const std::int64_t height = plan::kPackBytes / pitch;
   for (std::int64_t row = 0; row < kept_.count; row += height) {
     const Stretch rows = slice(kept_, row, std::min(height, kept_.count - row));
-    for (std::int64_t at = 0; at < step.length; at += piece) {
-      const std::int64_t length = std::min(piece, step.length - at);
-      input_.read(step.data + rows.origin + at * stride, {rows.positions, {length, stride}},
-                  packed());
-      kernels_.row({packed(),
-                    {rows.positions.count, length * width_},
-                    length,
-                    step.key + at * key_step,
-                    key_step,
-                    step.first && at == 0},
-                   advanced(states, row, kernels_.traits));
-    }
+    input_.read(step.data + rows.origin, {rows.positions, {step.length, stride}}, packed());
+    kernels_.row(
+        {packed(), {rows.positions.count, pitch}, step.length, step.key, key_step, step.first},
+        advanced(states, row, kernels_.traits));
   }
 }
 
@@ -109,48 +98,30 @@ void TileReducer::direct_columns_step(const Step& step, cpu::States states) cons
 
 void TileReducer::packed_columns_step(const Step& step, cpu::States states) {
   const auto [stride, key_step] = nest_.run.stride;
-  const std::int64_t pitch = kept_.count * width_;
-  const std::int64_t height = step.length * pitch <= plan::kPackBytes
-                                  ? step.length
-                                  : round_down(plan::kPackBytes / pitch, kColumnBlockRows);
-  for (std::int64_t at = 0; at < step.length; at += height) {
-    const std::int64_t rows = std::min(height, step.length - at);
-    input_.read(step.data + at * stride, {{rows, stride}, kept_}, packed());
-    kernels_.column({packed(),
-                     {rows, pitch},
-                     kept_.count,
-                     step.key + at * key_step,
-                     key_step,
-                     step.first && at == 0},
-                    states);
-  }
+  input_.read(step.data, {{step.length, stride}, kept_}, packed());
+  kernels_.column(
+      {packed(), {step.length, kept_.count * width_}, kept_.count, step.key, key_step, step.first},
+      states);
 }
 
 void TileReducer::narrow_step(const Step& step, cpu::States states) {
-  const auto [stride, key_step] = nest_.run.stride;
+  const std::int64_t key_step = nest_.run.stride[ReduceNest::kKey];
   const std::int64_t ways = nest_.ways;
   const std::int64_t columns = outputs_.count;
   const std::int64_t pitch = ways * columns * width_;
-  const std::int64_t piece =
-      nest_.direct ? step.length : ways * round_down(plan::kPackBytes / pitch, kColumnBlockRows);
-  for (std::int64_t at = 0; at < step.length; at += piece) {
-    const std::int64_t length = std::min(piece, step.length - at);
-    const std::byte* data = step.data + at * stride;
-    if (!nest_.direct) {
-      input_.read(data, one_row({length * columns, kept_.stride}), packed());
-      data = packed();
-    }
-    const std::int64_t rows = length / ways;
-    const std::int64_t left = length - rows * ways;
-    const std::int64_t key = step.key + at * key_step;
-    if (rows > 0) {
-      kernels_.column({data, {rows, pitch}, ways * columns, key, ways * key_step, false}, states);
-    }
-    if (left > 0) {
-      kernels_.column(
-          {data + rows * pitch, {1, 0}, left * columns, key + rows * ways * key_step, 0, false},
-          states);
-    }
+  if (!nest_.direct)
+    input_.read(step.data, one_row({step.length * columns, kept_.stride}), packed());
+  const std::byte* data = nest_.direct ? step.data : packed();
+  const std::int64_t rows = step.length / ways;
+  const std::int64_t left = step.length - rows * ways;
+  if (rows > 0) {
+    kernels_.column(
+        {data, {rows, pitch}, ways * columns, step.key, ways * key_step, false, nest_.streaming},
+        states);
+  }
+  if (left > 0) {
+    const std::int64_t key = step.key + rows * ways * key_step;
+    kernels_.column({data + rows * pitch, {1, 0}, left * columns, key, 0, false}, states);
   }
 }
 

@@ -55,7 +55,7 @@ Status check_fits(const char* operation, const char* role, const cpu::Kernels& i
                   name_of(dtype));
     }
     whole = static_cast<numerics::Int128>(std::clamp(real, -0x1p100, 0x1p100));
-    std::snprintf(text.data(), text.size(), "%.17g", real);
+    std::snprintf(text.data(), text.size(), "%.*g", std::abs(real) > 1e17 ? 22 : 17, real);
   }
   const numerics::Int128 values = numerics::Int128{1} << (8 * size_of(dtype));
   const numerics::Int128 least = kind_of(dtype) == Kind::kSigned ? -values / 2 : 0;

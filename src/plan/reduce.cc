@@ -5,15 +5,15 @@
 
 #include "core/arithmetic.h"
 #include "plan/reduce_tiling.h"
+#include "plan/tuning.h"
 
 namespace tenfold::plan {
 namespace {
 
 // These shape the arithmetic: changing one changes bits, within the documented bounds.
-constexpr std::int64_t kRowSegmentBytes = 64 << 10;
+constexpr std::int64_t kRowSegmentBytes = 128 << 10;
 constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay cached for reuse
-constexpr std::int64_t kColumnSegment = 256;
-constexpr std::int64_t kNarrowSegmentBytes = 64 << 10;
+constexpr std::int64_t kShortestRow = 16;
 constexpr std::int64_t kNarrowRowBytes = 256;
 constexpr std::int64_t kNarrowMinBytes = 2 << 10;  // below this, folding the ways costs too much
 constexpr std::int64_t kPartBytes = 128 << 10;
@@ -87,47 +87,78 @@ bool is_narrow(const ReduceNest& nest, const Loop<2>& run, std::int64_t columns,
          run.extent * columns * width >= kNarrowMinBytes;
 }
 
-// Sets the form, the segment and the ways, and returns which reduced loop is the run.
-std::size_t choose_form(const ReducedLoops& reduced, std::int64_t stored,
-                        const ReduceTraits& traits, ReduceNest& nest) {
+void choose_rows(std::int64_t most_segment, Encoding input, const Loop<2>& run,
+                 const ReduceTraits& traits, ReduceNest& nest) {
   const std::int64_t width = size_of(traits.input);
+  nest.form = Form::kRow;
+  nest.direct =
+      input.is_native(traits.input) && run.stride[kIn] == width && run.extent >= traits.row_lanes;
+  nest.segment = std::min(most_segment, (nest.direct ? kRowSegmentBytes : kPackBytes) / width);
+}
+
+void choose_narrow(std::int64_t columns, Encoding input, const Loop<2>& run,
+                   const ReduceTraits& traits, ReduceNest& nest) {
+  const std::int64_t row = columns * size_of(traits.input);
+  const std::int64_t wanted = run.extent * row >= (32 << 10) ? 512 : 128;
+  nest.form = Form::kNarrow;
+  nest.direct = nest.streaming = input.is_native(traits.input);
+  nest.ways =
+      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(wanted, row))));
+  nest.segment =
+      nest.ways *
+      (nest.direct ? kMaxColumnRows : std::min(kMaxColumnRows, kPackBytes / (nest.ways * row)));
+}
+
+// `columns` counts the outputs inside the run.
+void choose_columns(std::int64_t columns, Encoding input, const Loop<2>& run,
+                    const ReduceTraits& traits, ReduceNest& nest) {
+  const std::int64_t width = size_of(traits.input);
+  const Loop<1> kept = nest.kept_in.innermost();
+  const bool contiguous = input.is_native(traits.input) && kept.stride[0] == width;
   nest.form = Form::kColumn;
-  nest.segment = kColumnSegment;
+  // A call has to cover a few hundred bytes to pay for itself.
+  const bool wide =
+      contiguous && kept.extent * width >= 32 && kept.extent * width * run.extent >= 192;
+  nest.streaming = wide && columns > 1;
+  // Packing or not gives the same bits, so this alone may depend on outer loops.
+  nest.direct = wide || (contiguous && nest.kept_in.rank() == 1);
+  nest.segment = nest.streaming
+                     ? kMaxColumnRows
+                     : std::clamp<std::int64_t>(kPackBytes / (columns * width), 8, kMaxColumnRows);
+}
+
+// Sets the form and all that goes with it, and returns which reduced loop is the run.
+std::size_t choose_form(const ReducedLoops& reduced, Encoding input, const ReduceTraits& traits,
+                        ReduceNest& nest) {
   nest.ways = 1;
-  if (reduced.loops.rank() == 0) return 0;
+  nest.streaming = false;
+  if (reduced.loops.rank() == 0) {
+    choose_columns(1, input, {1, {}}, traits, nest);
+    return 0;
+  }
   const std::size_t inner = reduced.loops.rank() - 1;
   const Loop<2>& run = reduced.loops[inner];
   const std::int64_t columns = reduced.outputs_inside[inner];
 
-  // Both forms give a sequential reduction the same bits, so here the outputs may have a say.
-  if (traits.sequential ? nest.outputs < 4 : columns == 1 && run.extent >= traits.row_lanes) {
-    nest.form = Form::kRow;
-    nest.segment = kRowSegmentBytes / width;
-    return inner;
-  }
-  if (traits.sequential) return inner;
-
-  if (is_narrow(nest, run, columns, stored, width)) {
-    const std::int64_t row_bytes = run.extent * columns * width >= (32 << 10) ? 512 : 128;
-    nest.form = Form::kNarrow;
-    nest.ways = static_cast<std::int64_t>(
-        std::bit_ceil(static_cast<std::uint64_t>(ceil_div(row_bytes, columns * width))));
-    nest.segment = nest.ways * round_down(kNarrowSegmentBytes / (nest.ways * columns * width),
-                                          kColumnBlockRows);
-    return inner;
-  }
-
-  // A long loop around too few outputs to fill vectors: pack along it instead.
+  // A long loop around too few outputs to fill vectors is better packed along its length.
   const auto* longest = std::max_element(reduced.loops.begin(), reduced.loops.end(),
                                          [](auto& a, auto& b) { return a.extent < b.extent; });
-  const auto index = static_cast<std::size_t>(longest - reduced.loops.begin());
   const std::int64_t across = reduced.outputs_inside[0];
-  const bool lone_short_row = inner == 0 && columns == 1;
-  const bool starved = across < 4 || (across < 32 && across * run.extent < 128);
-  if (!lone_short_row && starved && longest->extent >= 32) {
-    nest.form = Form::kRow;
-    nest.segment = kOuterRunSegment;
-    return index;
+  const bool starved = (inner > 0 || columns > 1) && longest->extent >= 32 &&
+                       (across < 4 || (across < 32 && across * run.extent < 128));
+
+  // Both forms give a sequential reduction the same bits, so there the outputs may have a say.
+  if (traits.sequential ? nest.outputs < 4
+                        : columns == 1 && run.extent >= std::max(traits.row_lanes, kShortestRow)) {
+    choose_rows(kRowSegmentBytes, input, run, traits, nest);
+  } else if (!traits.sequential &&
+             is_narrow(nest, run, columns, size_of(input.dtype), size_of(traits.input))) {
+    choose_narrow(columns, input, run, traits, nest);
+  } else if (!traits.sequential && starved) {
+    choose_rows(kOuterRunSegment, input, *longest, traits, nest);
+    return static_cast<std::size_t>(longest - reduced.loops.begin());
+  } else {
+    choose_columns(columns, input, run, traits, nest);
   }
   return inner;
 }
@@ -169,11 +200,11 @@ void plan_reduce_nest(const Layout& in, const Layout& out, std::uint32_t axes, b
   nest.reduced = reduced.loops.size();
   if (nest.reduced == 0) reduced.loops = {};
 
-  const std::size_t run = choose_form(reduced, in.element_bytes(), traits, nest);
+  const std::size_t run = choose_form(reduced, encoding_of(in), traits, nest);
   list_steps(reduced.loops, run, nest);
   const std::int64_t outputs_inside = reduced.loops.rank() == 0 ? 1 : reduced.outputs_inside[0];
   nest.parts = count_parts(nest, outputs_inside, traits);
-  schedule_tiles(encoding_of(in), outputs_inside, traits, nest);
+  schedule_tiles(outputs_inside, traits, nest);
 }
 
 }  // namespace tenfold::plan

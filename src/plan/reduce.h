@@ -59,13 +59,14 @@ struct ReduceNest {
   Nest<1> kept_out;
 
   Form form;
+  bool direct;     // kernels read the input where it lies
+  bool streaming;  // see cpu::Tile
   Loop<2> run;
   std::int64_t segment;
   std::int64_t ways;
   Nest<3> steps;
   std::int64_t parts;
 
-  bool direct;  // kernels read the input where it lies
   bool parallel;
   Tiling tiling;
   std::int64_t workspace_bytes;  // 0 unless tasks may take single parts

@@ -1,13 +1,14 @@
-// Sizes that the planners and the executors agree on. None of these changes a result's bits.
+// Sizes that the planners and the executors agree on.
 #pragma once
 
 #include <cstdint>
 
 namespace tenfold::plan {
 
-// A packed tile. With its source lines and a tile of states it stays close to a 32 KiB L1 cache.
+// A packed tile: half of a 32 KiB L1 cache. It bounds segments, so it has a say in a sum's bits.
 inline constexpr std::int64_t kPackBytes = 16 << 10;
-inline constexpr std::int64_t kStateTileBytes = 16 << 10;
+// Wide enough for each row to be a stream of two pages; the hardware prefetcher restarts on each.
+inline constexpr std::int64_t kStateTileBytes = 32 << 10;
 // The most offsets that are listed at once, where elements are not evenly spaced.
 inline constexpr std::int64_t kMaxListed = 1024;
 

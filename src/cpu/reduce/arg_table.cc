@@ -1,7 +1,7 @@
 // The arg forms.
 #include "cpu/entry_points.h"
-#include "cpu/reduce/extreme.h"
-#include "cpu/reduce/forms.h"
+#include "cpu/reduce/arg_extreme.h"
+#include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {

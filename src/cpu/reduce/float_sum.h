@@ -5,10 +5,12 @@
 // sum and `low` collects what each rounding lost. With u = 2^-53, the roundings that an element can
 // meet are:
 //
-//   input     lanes    per lane  fold  bound
-//   float64   float64  16        4     32 u (2^-48)
-//   float32   float64  128       4     2^13 u (2^-40)
-//   16-bit    float32  32        5     64 float32 roundings (2^-18); a plain float64 total will do
+//   input     lanes    along rows  down columns  allowed
+//   float64   float64  16 + 3      16            32 u (2^-48)
+//   float32   float64  256 + 3     128           2^13 u (2^-40)
+//   16-bit    float32  32 + 4      32            64 float32 roundings (2^-18)
+//
+// For 16-bit input a plain float64 total is enough.
 #pragma once
 
 #include "cpu/reduce/policy.h"
@@ -51,15 +53,18 @@ struct Square {
   }
 };
 
-template <class T>
-inline constexpr std::int64_t kFloatRowBlock = std::is_same_v<T, float>
-                                                   ? 2048
-                                                   : (std::is_same_v<T, std::complex<float>> ? 1024
-                                                                                             : 256);
+// Floats in float64 lanes, with blocks as long as the table above allows.
+template <class T, std::size_t kSlots>
+struct InDoubles : Policy<T, double, double, kSlots> {
+  static constexpr bool kNoSpareBits =
+      std::is_same_v<T, double> || std::is_same_v<T, std::complex<double>>;
+  static constexpr std::int64_t kRowBlock =
+      kNoSpareBits ? 128 : 8192 / std::max<std::int64_t>(kBytes<T>, 4);
+  static constexpr std::int64_t kColumnBlock = kNoSpareBits ? 16 : kMaxColumnRows;
+};
 
 template <class T, class Term>
-struct CompensatedSum : Policy<T, double, double, 2> {
-  static constexpr std::int64_t kRowBlock = kFloatRowBlock<T>;
+struct CompensatedSum : InDoubles<T, 2>, Folding<Plus, Term> {
   template <class D>
   using State = std::array<hn::Vec<D>, 2>;
 
@@ -71,10 +76,10 @@ struct CompensatedSum : Policy<T, double, double, 2> {
   static HWY_INLINE State<D> seed(D d, const std::byte* value) {
     return {hn::Set(d, read<double>(value)), hn::Zero(d)};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-    into.add(d, {block.template reduce<Plus>(Term()), hn::Zero(d)});
+    into.add(d, {draft[0], hn::Zero(d)});
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
@@ -83,8 +88,9 @@ struct CompensatedSum : Policy<T, double, double, 2> {
 };
 
 template <Half T, class Term>
-struct HalfSum : Policy<T, float, double, 1> {
-  static constexpr std::int64_t kRowBlock = 1024;
+struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Term> {
+  static constexpr std::int64_t kRowBlock = 512;
+  static constexpr std::int64_t kColumnBlock = 32;
   template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
@@ -96,11 +102,10 @@ struct HalfSum : Policy<T, float, double, 1> {
   static HWY_INLINE State<D> seed(D d, const std::byte* value) {
     return {hn::Set(d, read<double>(value))};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
-    for_each_widened<double>(block.template reduce<Plus>(Term()),
-                             [&](auto d, std::int64_t lane, auto sum)
-                                 HWY_ATTR { into.at(lane).add(d, {sum}); });
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    for_each_widened<double>(draft[0], [&](auto d, std::int64_t lane, auto sum)
+                                           HWY_ATTR { into.at(lane).add(d, {sum}); });
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
@@ -108,9 +113,22 @@ struct HalfSum : Policy<T, float, double, 1> {
   }
 };
 
+struct RealPart {
+  template <class V>
+  HWY_INLINE V operator()(Parts<V> z) const {
+    return z.re;
+  }
+};
+
+struct ImaginaryPart {
+  template <class V>
+  HWY_INLINE V operator()(Parts<V> z) const {
+    return z.im;
+  }
+};
+
 template <Complex T>
-struct ComplexSum : Policy<T, double, double, 4> {
-  static constexpr std::int64_t kRowBlock = kFloatRowBlock<T>;
+struct ComplexSum : InDoubles<T, 4>, Folding<Plus, RealPart, ImaginaryPart> {
   template <class D>
   using State = std::array<hn::Vec<D>, 4>;
 
@@ -123,12 +141,10 @@ struct ComplexSum : Policy<T, double, double, 4> {
     return {hn::Set(d, read<double>(value)), hn::Zero(d), hn::Set(d, read<double>(value + 8)),
             hn::Zero(d)};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-    const auto re = block.template reduce<Plus>([](auto z) HWY_ATTR { return z.re; });
-    const auto im = block.template reduce<Plus>([](auto z) HWY_ATTR { return z.im; });
-    into.add(d, {re, hn::Zero(d), im, hn::Zero(d)});
+    into.add(d, {draft[0], hn::Zero(d), draft[1], hn::Zero(d)});
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {

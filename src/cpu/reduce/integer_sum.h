@@ -1,7 +1,6 @@
 // Integer sums, which wrap in 64 bits, and integer means, which come from the exact sum.
 #pragma once
 
-#include "cpu/reduce/blocks.h"
 #include "cpu/reduce/float_sum.h"
 #include "numerics/rounding.h"
 
@@ -14,7 +13,7 @@ using IntegerLike = std::conditional_t<std::is_signed_v<T>, hwy::SignedFromSize<
 
 // A state of one 64-bit integer. Blocks are combined in Lane, which must be able to hold them.
 template <class T, class Lane, class Monoid, class Term>
-struct Wrapping : Policy<T, Lane, std::int64_t, 1> {
+struct Wrapping : Policy<T, Lane, std::int64_t, 1>, Folding<Monoid, Term> {
   template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
@@ -26,11 +25,10 @@ struct Wrapping : Policy<T, Lane, std::int64_t, 1> {
   static HWY_INLINE State<D> seed(D d, const std::byte* value) {
     return {hn::Set(d, read<std::int64_t>(value))};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
-    for_each_widened<std::int64_t>(block.template reduce<Monoid>(Term()),
-                                   [&](auto d, std::int64_t lane, auto total)
-                                       HWY_ATTR { into.at(lane).add(d, {total}); });
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    for_each_widened<std::int64_t>(draft[0], [&](auto d, std::int64_t lane, auto total)
+                                                 HWY_ATTR { into.at(lane).add(d, {total}); });
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
@@ -38,44 +36,35 @@ struct Wrapping : Policy<T, Lane, std::int64_t, 1> {
   }
 };
 
-// Sums bytes straight into 64-bit lanes. Like a RowBlock, it reads back from the end.
-template <class T>
-HWY_INLINE std::int64_t sum_bytes(const std::byte* data, std::int64_t count) {
-  using D = Full<std::uint8_t>;
-  const auto bias = hn::Set(D(), std::is_signed_v<T> ? 0x80 : 0);
-  const auto biased = [&](std::int64_t at)
-                          HWY_ATTR { return hn::Xor(load_as<T>(D(), data + at), bias); };
-  auto total = hn::Zero(Full<std::uint64_t>());
-  std::int64_t at = 0;
-  for (; at + kCacheLine <= count; at += kCacheLine) {
-    prefetch(data, at + kRowPrefetchBytes);
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < kCacheLine; i += kLanes<D>) {
-      total = hn::Add(total, hn::SumsOf8(biased(at + i)));
-    }
-  }
-  for (; at < count; at += kLanes<D>) {
-    const std::int64_t counted = std::max<std::int64_t>(at + kLanes<D> - count, 0);
-    const auto skip = hn::FirstN(D(), static_cast<std::size_t>(counted));
-    total = hn::Add(total, hn::SumsOf8(hn::IfThenZeroElse(skip, biased(at - counted))));
-  }
-  const auto sum = static_cast<std::int64_t>(hn::GetLane(fold_lanes<Plus>(total)));
-  return std::is_signed_v<T> ? sum - 0x80 * count : sum;
-}
-
-template <class T>
-struct IntegerSum
-    : Wrapping<T, IntegerLike<T, std::min<std::size_t>(2 * sizeof(T), 8)>, Plus, Value> {
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
-    if constexpr (Block::kAlongRow && sizeof(T) == 1) {  // a row would overflow 16-bit lanes
-      const Single<std::int64_t> d;
-      into.add(d, {hn::Set(d, sum_bytes<T>(block.data, block.count))});
-    } else {
-      IntegerSum::Wrapping::absorb(block, into);
-    }
+// Adds unsigned bytes, eight at a time, straight into 64-bit lanes.
+struct PlusBytes : Plus {
+  template <class V>
+  static HWY_INLINE auto lift(V bytes) {
+    return hn::SumsOf8(bytes);
   }
 };
+
+// 16-bit lanes hold a block of rows, but not a block along a row.
+template <class T>
+struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Value> {
+  using RowLane = std::uint8_t;
+  static constexpr std::int64_t kRowLanes = 64;
+
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    constexpr std::uint8_t kBias = std::is_signed_v<T> ? 0x80 : 0;
+    const auto biased = block.template reduce<PlusBytes>(
+        [](auto x) HWY_ATTR { return hn::Xor(x, hn::Set(hn::DFromV<decltype(x)>(), kBias)); });
+    const auto bias =
+        hn::Set(hn::DFromV<decltype(biased)>(), kBias * static_cast<std::uint64_t>(block.count));
+    return std::array{hn::Sub(biased, bias)};
+  }
+};
+
+template <class T>
+using IntegerSum =
+    std::conditional_t<sizeof(T) == 1, ByteSum<T>,
+                       Wrapping<T, IntegerLike<T, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
 
 template <class T>
 using IntegerSumSquares =
@@ -84,10 +73,29 @@ using IntegerSumSquares =
 template <class T>
 using IntegerProduct = Wrapping<T, std::int64_t, Times, Value>;
 
-// The sum of 64-bit integers in 128 bits. Signed ones are first moved up by 2^63.
+// Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones.
 template <class T>
-struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2> {
-  static constexpr std::uint64_t kBias = std::is_signed_v<T> ? std::uint64_t{1} << 63 : 0;
+inline constexpr std::uint64_t kUnsignedBias = std::is_signed_v<T> ? std::uint64_t{1} << 63 : 0;
+
+struct LowWord {
+  template <class V>
+  HWY_INLINE V operator()(V x) const {
+    return hn::And(x, hn::Set(hn::DFromV<V>(), 0xFFFFFFFF));
+  }
+};
+
+template <class T>
+struct HighWord {
+  template <class V>
+  HWY_INLINE V operator()(V x) const {
+    return hn::ShiftRight<32>(hn::Xor(x, hn::Set(hn::DFromV<V>(), kUnsignedBias<T>)));
+  }
+};
+
+// The sum of 64-bit integers in 128 bits.
+template <class T>
+struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
+                         Folding<Plus, LowWord, HighWord<T>> {
   template <class D>
   using State = std::array<hn::Vec<D>, 2>;
 
@@ -95,14 +103,10 @@ struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2> {
   static HWY_INLINE State<D> identity(D d) {
     return {hn::Zero(d), hn::Zero(d)};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-    const auto low = block.template reduce<Plus>(
-        [](auto x) HWY_ATTR { return hn::And(x, hn::Set(hn::DFromV<decltype(x)>(), 0xFFFFFFFF)); });
-    const auto high = block.template reduce<Plus>([](auto x) HWY_ATTR {
-      return hn::ShiftRight<32>(hn::Xor(x, hn::Set(hn::DFromV<decltype(x)>(), kBias)));
-    });
+    const auto [low, high] = draft;
     into.add(d, merge(d, {low, hn::Zero(d)}, {hn::ShiftLeft<32>(high), hn::ShiftRight<32>(high)}));
   }
   template <class D>
@@ -133,7 +137,7 @@ template <class T, class V>
 HWY_INLINE numerics::Int128 exact_sum(const std::array<V, 2>& state, std::int64_t count) {
   using numerics::UInt128;
   const UInt128 biased = UInt128{hn::GetLane(state[1])} << 64 | hn::GetLane(state[0]);
-  return static_cast<numerics::Int128>(biased - UInt128{ExactIntegerSum<T>::kBias} *
+  return static_cast<numerics::Int128>(biased - UInt128{kUnsignedBias<T>} *
                                                     static_cast<std::uint64_t>(count));
 }
 

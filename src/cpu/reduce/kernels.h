@@ -34,17 +34,20 @@ struct States {
 // `start`, `merge` and `finish` work in whole vectors, so their buffers need this many spare lanes.
 inline constexpr std::int64_t kSpareLanes = 64;
 // A Row kernel reads this far back from a row's end, even if the row is shorter.
-inline constexpr std::int64_t kRowLookBackBytes = 256;
+inline constexpr std::int64_t kRowLookBackBytes = 128;
 
 // Rows of `length` contiguous elements.
 struct Tile {
   const std::byte* data;
-  Positions rows;  // evenly spaced, for a Column kernel
+  Positions rows;  // for a Column kernel: evenly spaced, and at most kMaxColumnRows
   std::int64_t length;
   // The arg forms label the i-th reduced element `key + i * key_step`; the lowest label wins a tie.
   std::int64_t key;
   std::int64_t key_step;
   bool first;  // the states hold nothing yet
+  // For a Column kernel: the rows stream from memory, and are best read four far apart at a time.
+  // This changes the order of arithmetic.
+  bool streaming = false;
 };
 
 struct ReduceKernels {

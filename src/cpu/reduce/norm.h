@@ -49,14 +49,13 @@ struct Magnitude {
     }
     const V infinity = hn::Set(d, std::numeric_limits<double>::infinity());
     const auto infinite = hn::Or(hn::Eq(hn::Abs(z.re), infinity), hn::Eq(hn::Abs(z.im), infinity));
-    return hn::IfThenElse(infinite, infinity, magnitude);
+    return hn::IfThenElse(infinite, infinity, hn::Abs(magnitude));  // a NaN may be negative
   }
 };
 
 // The state is a compensated sum of scaled squares, and that scale.
 template <class T>
-struct ScaledSumSquares : Policy<T, double, double, 3> {
-  static constexpr std::int64_t kRowBlock = kFloatRowBlock<T>;
+struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Square> {
   template <class D>
   using State = std::array<hn::Vec<D>, 3>;
 
@@ -64,15 +63,14 @@ struct ScaledSumSquares : Policy<T, double, double, 3> {
   static HWY_INLINE State<D> identity(D d) {
     return {hn::Zero(d), hn::Zero(d), hn::Set(d, kUpscale)};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
-    auto squares = block.template reduce<Plus>(Square());
+    auto squares = draft[0];
     const auto scale = scale_for(squares);
     if (!hn::AllTrue(d, hn::Eq(scale, hn::Set(d, 1.0)))) {
-      const auto factor = block.spread(scale);
-      squares =
-          block.template reduce<Plus>([&](auto x) HWY_ATTR { return Square()(scaled(x, factor)); });
+      squares = block.template reduce<Plus>(
+          [](auto x, auto factor) HWY_ATTR { return Square()(scaled(x, factor)); }, scale);
     }
     into.add(d, {squares, hn::Zero(d), scale});
   }
@@ -115,7 +113,7 @@ template <class T>
 using PeakType = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
 template <class T>
-struct Peak : Policy<T, PeakType<T>, PeakType<T>, 1> {
+struct Peak : Policy<T, PeakType<T>, PeakType<T>, 1>, Folding<GreatestMagnitude, Magnitude<T>> {
   template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
@@ -123,11 +121,9 @@ struct Peak : Policy<T, PeakType<T>, PeakType<T>, 1> {
   static HWY_INLINE State<D> identity(D d) {
     return {hn::Zero(d)};
   }
-  template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
-    // Arithmetic may hand back a NaN with its sign set.
-    const auto magnitude = [](auto x) HWY_ATTR { return hn::Abs(Magnitude<T>()(x)); };
-    into.add(typename Block::Tag(), {block.template reduce<GreatestMagnitude>(magnitude)});
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    into.add(typename Block::Tag(), draft);
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {

@@ -1,8 +1,8 @@
 // Sums of squares and norms.
 #include "cpu/entry_points.h"
-#include "cpu/reduce/forms.h"
 #include "cpu/reduce/integer_sum.h"
 #include "cpu/reduce/norm.h"
+#include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {

@@ -1,16 +1,23 @@
-// What a reduction has to say about itself. The loops in forms.h do the rest.
+// What a reduction has to say about itself. row_form.h and column_form.h do the rest.
 //
-//   Input, Lane       the element type in memory, and the lane type that it is loaded as
-//   Slot, kSlots      a state is kSlots values of type Slot
-//   identity(d)       the state of no elements
-//   absorb(block, into)  sums up a block (see blocks.h) and merges that into a StateRef
-//   merge(d, a, b)    the state of a's elements followed by b's
-//   seed(d, value)    optional: the state of an `initial` value
-//   shift(d, state, key)  optional: moves the keys that a state holds
+// A block of elements is summed up in a draft: cheap, in registers, and good for only so many
+// elements. The draft is then committed to a state, which is good for any number.
 //
-// A finisher turns states into results, so that sum and mean can share one policy's loops:
+//   Input, Lane            the element type in memory, and the lane type that it is loaded as
+//   Slot, kSlots           a state is kSlots values of type Slot
+//   kRowBlock, kColumnBlock  the most elements in one draft
+//   identity(d)            the state of no elements
+//   merge(d, a, b)         the state of a's elements followed by b's
+//   begin(x, into), step(draft, x, row)  a draft down columns, a row at a time
+//   summarize(block, into)  a draft along rows
+//   commit(draft, block, into)  merges it into a StateRef; it may read the block again
+//   seed(d, value)         optional: the state of an `initial` value
+//   shift(d, state, key)   if kKeyed: moves the key that a state holds
 //
-//   Result            the element type that it writes
+// Most policies get begin, step and summarize from Folding. A finisher turns states into results,
+// so that sum and mean can share one policy's loops:
+//
+//   Result                 the element type that it writes
 //   finish(d, state, count, out)
 #pragma once
 
@@ -33,9 +40,11 @@ struct Policy {
   template <class D>
   using State = std::array<hn::Vec<D>, kSlots>;
 
-  // The Row form works as if vectors were 128 bytes wide, whatever the hardware has.
-  static constexpr std::int64_t kRowLanes = 128 / kBytes<Lane>;
+  using RowLane = Lane;
+  // The Row form works as if vectors were 64 bytes wide, whatever the hardware has.
+  static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
   static constexpr std::int64_t kRowBlock = 8192 / kBytes<Input>;
+  static constexpr std::int64_t kColumnBlock = kMaxColumnRows;
   static constexpr bool kSequential = false;
   static constexpr bool kKeyed = false;
 };
@@ -67,6 +76,13 @@ struct StateRef {
     set(P::merge(d, get(d), state));
   }
 
+  HWY_INLINE void copy_from(const StateRef& from, std::int64_t lanes) const {
+    for (std::int64_t slot = 0; slot < std::int64_t{P::kSlots}; ++slot) {
+      std::memcpy(data + slot * pitch, from.data + slot * from.pitch,
+                  static_cast<std::size_t>(lanes) * sizeof(typename P::Slot));
+    }
+  }
+
  private:
   template <class D, std::size_t... kSlot>
   [[nodiscard]] HWY_INLINE typename P::template State<D> get(D d,
@@ -80,7 +96,44 @@ struct StateRef {
   }
 };
 
-// Ways for Block::reduce to combine lanes.
+// Room for a few states on the stack.
+template <class P, std::size_t kCount>
+struct LocalStates {
+  static constexpr std::size_t kPitch = kCount * sizeof(typename P::Slot);
+  [[nodiscard]] HWY_INLINE StateRef<P> ref(bool empty) { return {bytes.data(), kPitch, empty}; }
+
+  alignas(HWY_MAX_BYTES) std::array<std::byte, P::kSlots * kPitch> bytes;
+};
+
+template <class P, class D, class State>
+HWY_INLINE State shifted([[maybe_unused]] D d, const State& state,
+                         [[maybe_unused]] std::int64_t key) {
+  if constexpr (P::kKeyed) {
+    return P::shift(d, state, key);
+  } else {
+    return state;
+  }
+}
+
+// Drafts that combine one or more terms of each element, in any grouping.
+template <class Monoid, class... Terms>
+struct Folding {
+  template <class X, class Into>
+  static HWY_INLINE auto begin(X x, Into) {
+    return std::array{Terms()(x)...};
+  }
+  template <class Draft, class X>
+  static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
+    std::size_t term = 0;
+    return {Monoid::combine(draft[term++], Terms()(x))...};
+  }
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    return std::array{block.template reduce<Monoid>(Terms())...};
+  }
+};
+
+// Ways to combine lanes.
 struct Plus {
   template <class D>
   static HWY_INLINE hn::Vec<D> identity(D d) {

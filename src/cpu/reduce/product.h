@@ -27,17 +27,29 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
       return {hn::Set(d, read<double>(value))};
     }
   }
+  template <class X, class Into>
+  static HWY_INLINE auto begin(X x, Into into) {
+    return step(so_far(Full<double>(), into), x, 0);
+  }
+  template <class Draft, class X>
+  static HWY_INLINE Draft step(const Draft& product, X x, std::int64_t /*row*/) {
+    const hn::DFromV<typename Draft::value_type> d;
+    if constexpr (Complex<T>) {
+      return merge(d, product, {x.re, x.im});
+    } else {
+      return merge(d, product, {x});
+    }
+  }
   template <class Block, class Into>
-  static HWY_INLINE void absorb(const Block& block, Into into) {
-    using D = typename Block::Tag;
-    const State<D> before = into.empty ? identity(D()) : into.get(D());
-    into.set(block.in_sequence(before, [](const State<D>& product, auto x) HWY_ATTR {
-      if constexpr (Complex<T>) {
-        return merge(D(), product, {x.re, x.im});
-      } else {
-        return merge(D(), product, {x});
-      }
-    }));
+  static HWY_INLINE auto summarize(const Block& block, Into into) {
+    auto product = so_far(Single<double>(), into);
+    for (std::int64_t i = 0; i < block.count; ++i)
+      product = step(product, block.element(Single<double>(), 0, i), i);
+    return product;
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    into.set(draft);
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
@@ -47,6 +59,13 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
     } else {
       return {hn::Mul(a[0], b[0])};
     }
+  }
+
+ private:
+  // A draft carries on from the state, and then replaces it.
+  template <class D, class Into>
+  static HWY_INLINE State<D> so_far(D d, Into into) {
+    return into.empty ? identity(d) : into.get(d);
   }
 };
 

@@ -1,9 +1,9 @@
 // Sums, means and products.
 #include "cpu/entry_points.h"
 #include "cpu/reduce/float_sum.h"
-#include "cpu/reduce/forms.h"
 #include "cpu/reduce/integer_sum.h"
 #include "cpu/reduce/product.h"
+#include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {

@@ -25,6 +25,9 @@
 #include <cstddef>
 #include <cstdint>
 
+// For short loops of constant length, so that the arrays that they index stay in registers.
+#define TENFOLD_UNROLL _Pragma("GCC unroll 16")
+
 namespace tenfold::cpu::TENFOLD_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;
