@@ -3,11 +3,23 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+if(NOT SKBUILD)
+  set(strip NOSTRIP)  # for profilers
+endif()
+nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/arguments.cc
   bindings/arrays.cc
+  bindings/memory_order.cc
   bindings/module.cc
-  bindings/operations.cc)
+  bindings/pointwise.cc
+  bindings/reduce.cc
+  bindings/take.cc)
+# A small call passes through many short functions, so inline across them.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_lto LANGUAGES CXX)
+if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release)
+  set_target_properties(_core tenfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # Beside the sources, for PYTHONPATH=python.

@@ -37,6 +37,11 @@ class TENFOLD_API Layout {
   // Strides are in bytes, and may be negative, zero, overlapping or unaligned.
   Layout(DType dtype, Dims shape, Dims byte_strides, ByteOrder order = ByteOrder::kNative) noexcept;
 
+  // Copies touch only the axes in use, which small calls notice.
+  Layout(const Layout& other) noexcept { *this = other; }
+  Layout& operator=(const Layout& other) noexcept;
+  ~Layout() = default;
+
   // Elements of any size, such as records or strings, which only gathers accept.
   [[nodiscard]] static Layout opaque(std::int64_t element_bytes, Dims shape) noexcept;
   [[nodiscard]] static Layout opaque(std::int64_t element_bytes, Dims shape,

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <string_view>
-#include <utility>
 
 #include "tenfold/export.h"
 
@@ -43,7 +42,7 @@ template <class T>
 class [[nodiscard]] Result {
  public:
   Result() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the whole value
-  Result(T value) noexcept : value_(std::move(value)) {}
+  Result(const T& value) noexcept : value_(value) {}
   Result(const Status& error) noexcept : status_(error) {}
 
   explicit operator bool() const noexcept { return status_.ok(); }

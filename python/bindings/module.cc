@@ -32,5 +32,7 @@ NB_MODULE(_core, module) {
   if (const auto isa = tenfold::active_isa(); !isa)
     throw nanobind::import_error(isa.error().message());
   python::bind_runtime(module);
-  python::bind_operations(module);
+  python::bind_reductions(module);
+  python::bind_take(module);
+  python::bind_pointwise(module);
 }

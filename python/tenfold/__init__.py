@@ -1,7 +1,6 @@
 """Reduce, gather and broadcast at the speed of memory, accurately, with reproducible bits."""
 
-from tenfold._core import __version__
-from tenfold._indexing import take
+from tenfold._core import __version__, take
 from tenfold._pointwise import multiply
 from tenfold._reductions import argmax, argmin, max, mean, min, norm, prod, sum, sum_squares
 from tenfold._runtime import get_num_threads, info, set_num_threads

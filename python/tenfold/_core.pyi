@@ -1,4 +1,8 @@
-from typing import Any
+from typing import Any, Literal, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from tenfold._typing import Array
 
 __version__: str
 
@@ -28,14 +32,14 @@ def reduce(
     ord: object = None,
 ) -> Any: ...
 def take(
-    a: object,
-    indices: object,
-    axis: object,
-    out: object,
-    mode: object,
-    fill_value: object,
-    threads: object,
-    /,
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: SupportsIndex | None = None,
+    out: Array | None = None,
+    mode: Literal["raise", "clip", "wrap", "fill"] = "raise",
+    *,
+    fill_value: object = None,
+    threads: int | None = None,
 ) -> Any: ...
 def pointwise(
     op: int, a: object, b: object, out: object, conjugate: object, threads: object, /

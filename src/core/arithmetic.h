@@ -13,4 +13,10 @@ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
 constexpr std::int64_t round_down(std::int64_t a, std::int64_t b) { return a / b * b; }
 
+// a * b / 2^64
+constexpr std::int64_t multiply_high(std::int64_t a, std::uint64_t b) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<std::int64_t>(Wide{static_cast<std::uint64_t>(a)} * b >> 64);
+}
+
 }  // namespace tenfold

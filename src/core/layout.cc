@@ -22,6 +22,21 @@ Layout::Layout(DType dtype, Dims shape, Dims byte_strides, ByteOrder order) noex
   set_strides(byte_strides);
 }
 
+// NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each field is copied onto itself
+Layout& Layout::operator=(const Layout& other) noexcept {
+  dtype_ = other.dtype_;
+  byte_order_ = other.byte_order_;
+  rank_ = other.rank_;
+  element_bytes_ = other.element_bytes_;
+  size_ = other.size_;
+  defect_ = other.defect_;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    shape_[axis] = other.shape_[axis];
+    strides_[axis] = other.strides_[axis];
+  }
+  return *this;
+}
+
 Layout Layout::opaque(std::int64_t element_bytes, Dims shape) noexcept {
   Layout layout;
   layout.dtype_ = DType::kOpaque;

@@ -72,9 +72,16 @@ constexpr int kSearchBudget = 20'000;  // about a millisecond
 bool may_overlap_itself(const Layout& layout) {
   const std::int64_t width = layout.element_bytes();
   if (layout.size() <= 1 || width == 0) return false;
-  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
-    if (layout.shape()[axis] > 1 && layout.strides()[axis] == 0) return true;
+  std::int64_t inner = width;  // the bytes that the later axes span
+  bool row_major = true;
+  for (std::size_t axis = layout.shape().size(); axis-- > 0;) {
+    if (layout.shape()[axis] == 1) continue;
+    const std::int64_t stride = std::abs(layout.strides()[axis]);
+    if (stride == 0) return true;
+    row_major = row_major && stride >= inner;
+    inner += stride * (layout.shape()[axis] - 1);
   }
+  if (row_major) return false;
   Terms terms;
   terms.add_axes(layout);
   int budget = kSearchBudget;
@@ -91,26 +98,23 @@ bool may_overlap_itself(const Layout& layout) {
   return false;
 }
 
-Footprint::Footprint(const Layout& layout)
-    : low_(0),
-      bytes_(0),
-      element_bytes_(layout.size() == 0 ? 0 : layout.element_bytes()),
-      count_(0) {
-  if (empty()) return;
-  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
-    low_ += std::min<std::int64_t>(layout.strides()[axis] * (layout.shape()[axis] - 1), 0);
-  }
-  Terms terms;
-  terms.add_axes(layout);
-  bytes_ = reach_of(terms.span()) + element_bytes_;
-  for (const Term& term : terms.span()) {
+void Footprint::measure(const Layout& layout) {
+  low_ = 0;
+  count_ = 0;
+  bytes_ = element_bytes_ = layout.size() == 0 ? 0 : layout.element_bytes();
+  for (std::size_t axis = 0; axis < layout.shape().size() && !empty(); ++axis) {
+    const std::int64_t reach = layout.strides()[axis] * (layout.shape()[axis] - 1);
+    if (reach == 0) continue;
+    low_ += std::min<std::int64_t>(reach, 0);
+    bytes_ += std::abs(reach);
+    const Term term = {std::abs(layout.strides()[axis]), layout.shape()[axis] - 1};
     if (count_ < kMaxTerms) {
       terms_[count_++] = term;
-      continue;
+    } else {
+      Term& last = terms_[kMaxTerms - 1];
+      const std::int64_t stride = std::gcd(last.stride, term.stride);
+      last = {stride, (last.stride * last.last + std::abs(reach)) / stride};
     }
-    Term& finest = terms_[kMaxTerms - 1];
-    const std::int64_t stride = std::gcd(finest.stride, term.stride);
-    finest = {stride, (finest.stride * finest.last + term.stride * term.last) / stride};
   }
 }
 

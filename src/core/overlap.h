@@ -14,8 +14,7 @@ bool may_overlap_itself(const Layout& layout);
 // The bytes that an array covers, reduced to what a plan must remember of a layout.
 class Footprint {
  public:
-  Footprint() = default;
-  explicit Footprint(const Layout& layout);
+  void measure(const Layout& layout);
 
   [[nodiscard]] bool empty() const { return element_bytes_ == 0; }
 
@@ -29,7 +28,7 @@ class Footprint {
   };
 
  private:
-  // Further axes are folded into the finest term, which then covers more than they do.
+  // Further axes are folded into the last term, which then covers more than they do.
   static constexpr int kMaxTerms = 6;
 
   std::int64_t low_;    // the lowest element's offset

@@ -68,13 +68,19 @@ void TileReducer::rows_step(const Step& step, cpu::States states) {
   if (nest_.direct) {
     return kernels_.row({step.data, kept_, step.length, step.key, key_step, step.first}, states);
   }
-  const std::int64_t pitch = step.length * width_;
+  const auto [piece, piece_stride] = nest_.piece;
+  const std::int64_t pitch = step.length * piece * width_;
   const std::int64_t height = plan::kPackBytes / pitch;
   for (std::int64_t row = 0; row < kept_.count; row += height) {
-    const Stretch rows = slice(kept_, row, std::min(height, kept_.count - row));
-    input_.read(step.data + rows.origin, {rows.positions, {step.length, stride}}, packed());
+    const auto [origin, rows] = slice(kept_, row, std::min(height, kept_.count - row));
+    const Positions run = {step.length, stride};
+    if (piece == 1) input_.read(step.data + origin, {rows, run}, packed());
+    for (std::int64_t i = 0; piece > 1 && i < rows.count; ++i) {
+      input_.read(step.data + origin + rows[i], {run, {piece, piece_stride[0]}},
+                  packed() + i * pitch);
+    }
     kernels_.row(
-        {packed(), {rows.positions.count, pitch}, step.length, step.key, key_step, step.first},
+        {packed(), {rows.count, pitch}, step.length * piece, step.key, key_step, step.first},
         advanced(states, row, kernels_.traits));
   }
 }
@@ -99,9 +105,17 @@ void TileReducer::direct_columns_step(const Step& step, cpu::States states) cons
 void TileReducer::packed_columns_step(const Step& step, cpu::States states) {
   const auto [stride, key_step] = nest_.run.stride;
   input_.read(step.data, {{step.length, stride}, kept_}, packed());
-  kernels_.column(
-      {packed(), {step.length, kept_.count * width_}, kept_.count, step.key, key_step, step.first},
-      states);
+  const bool dense =
+      kept_.listed == nullptr && kept_.stride <= 2 * step.length * width_ && stride < kept_.stride;
+  kernels_.column({packed(),
+                   {step.length, kept_.count * width_},
+                   kept_.count,
+                   step.key,
+                   key_step,
+                   step.first,
+                   false,
+                   {step.data, kept_.count * kept_.stride, dense ? kept_.stride : 0}},
+                  states);
 }
 
 void TileReducer::narrow_step(const Step& step, cpu::States states) {

@@ -26,6 +26,28 @@ Range peel(std::int64_t& task, TakeNest::Cut cut, std::int64_t total) {
   return {first, std::min(cut.size, total - first)};
 }
 
+// Turns row-major positions in a strided array into offsets.
+void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions) {
+  // Below 2^32, multiplying by a rounded-up 2^64 / extent gives the exact quotient.
+  const bool small = axes.size() <= std::numeric_limits<std::uint32_t>::max();
+  std::array<std::uint64_t, kMaxRank> reciprocals;
+  for (std::size_t i = 1; i < axes.rank(); ++i) {
+    reciprocals[i] = ~std::uint64_t{0} / static_cast<std::uint64_t>(axes[i].extent) + 1;
+  }
+  for (std::int64_t& position : positions) {
+    if (position == cpu::kMissing) continue;
+    std::int64_t left = position;
+    std::int64_t offset = 0;
+    for (std::size_t i = axes.rank() - 1; i > 0; --i) {
+      const std::int64_t above =
+          small ? multiply_high(left, reciprocals[i]) : left / axes[i].extent;
+      offset += (left - above * axes[i].extent) * axes[i].stride[0];
+      left = above;
+    }
+    position = offset + left * axes[0].stride[0];
+  }
+}
+
 // Some consecutive indices, as offsets into the input.
 class IndexTile {
  public:
@@ -44,10 +66,7 @@ class IndexTile {
     const cpu::IndexRule rule = {nest.length, flattened ? 1 : nest.axis.innermost().stride[0],
                                  take.mode, wide == DType::kUInt64};
     has_missing_ = take.isa->index.resolve(values_, count_, rule, offsets_.data());
-    if (!flattened) return;
-    for (std::int64_t& offset : offsets()) {
-      if (offset != cpu::kMissing) offset = nest.axis.offsets_at(offset)[0];
-    }
+    if (flattened) unravel(nest.axis, offsets());
   }
 
   [[nodiscard]] bool has_missing() const { return has_missing_; }
@@ -123,8 +142,8 @@ bool run_task(const Take& take, const std::byte* in, const std::byte* indices, s
       std::byte* run = to + place.offset(0);
       if (nest.length > 0) {
         take.isa->index.gather({in + from, run, tile.offsets().data() + done, count, out_index,
-                                rows.count, in_row, out_row, bytes.count, nest.reach_low,
-                                nest.reach_bytes});
+                                rows.count, in_row, out_row, bytes.count, nest.index_by_index,
+                                nest.reach_low, nest.reach_bytes});
       }
       for (; next_missing != missing.end() && *next_missing < done + count; ++next_missing) {
         for (std::int64_t row = 0; row < rows.count; ++row) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
@@ -17,8 +18,7 @@ namespace {
 std::uint64_t fingerprint_of(const Layout& layout) {
   std::uint64_t hash = 0;
   const auto mix = [&](auto value) {
-    hash = (hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 29;
+    hash = std::rotl((hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15, 29);
   };
   mix(layout.element_bytes() << 1 | static_cast<int>(layout.byte_order()));
   mix(static_cast<int>(layout.dtype()) << 8 | layout.rank());
@@ -110,8 +110,10 @@ Status convert_scalar(const char* operation, const char* role, const cpu::Kernel
   return {};
 }
 
-Expected::Expected(const Layout& layout)
-    : fingerprint_(fingerprint_of(layout)), footprint_(layout) {}
+void Expected::remember(const Layout& layout) {
+  fingerprint_ = fingerprint_of(layout);
+  footprint_.measure(layout);
+}
 
 Status Expected::check_closely(const char* operation, const char* role,
                                const Operand& given) const {

@@ -27,8 +27,7 @@ Status convert_scalar(const char* operation, const char* role, const cpu::Kernel
 // What a plan remembers of an operand, to check the data that it is later run on.
 class Expected {
  public:
-  Expected() = default;
-  explicit Expected(const Layout& layout);
+  void remember(const Layout& layout);
 
   template <class Given>
   Status check(const char* operation, const char* role, const Given& given) const {

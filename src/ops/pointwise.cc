@@ -89,8 +89,9 @@ Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& ou
   pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
   plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
 
-  planned.inputs = {ops::Expected(a), ops::Expected(b)};
-  planned.out = ops::Expected(out);
+  planned.inputs[0].remember(a);
+  planned.inputs[1].remember(b);
+  planned.out.remember(out);
   planned.placed_as_output = {is_placed_as(a, out), is_placed_as(b, out)};
   return {};
 }

@@ -134,8 +134,8 @@ Status fill_plan(Op op, const Layout& in, const Layout& out, const Axes& axes,
                          reduction.nest);
 
   planned.name = info.name;
-  planned.in = ops::Expected(in);
-  planned.out = ops::Expected(out);
+  planned.in.remember(in);
+  planned.out.remember(out);
   return {};
 }
 

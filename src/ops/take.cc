@@ -115,9 +115,9 @@ Status fill_plan(const Layout& in, const Layout& indices, const Layout& out,
   TENFOLD_RETURN_IF_ERROR(set_fill(in, options, take));
   plan::plan_take_nest(in, indices, out, request.axis, take.nest);
 
-  planned.in = ops::Expected(in);
-  planned.indices = ops::Expected(indices);
-  planned.out = ops::Expected(out);
+  planned.in.remember(in);
+  planned.indices.remember(indices);
+  planned.out.remember(out);
   planned.axis = request.axis;
   planned.index_rank = indices.shape().size();
   std::ranges::copy(indices.shape(), planned.index_shape.begin());

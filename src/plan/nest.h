@@ -55,6 +55,12 @@ class Nest {
     return size;
   }
 
+  // The outermost of the loops with the most iterations.
+  [[nodiscard]] std::size_t longest() const {
+    const auto shorter = [](const Loop<N>& a, const Loop<N>& b) { return a.extent < b.extent; };
+    return static_cast<std::size_t>(std::max_element(begin(), end(), shorter) - begin());
+  }
+
   // Adds an innermost loop, unless it has one iteration.
   void push(const Loop<N>& loop) {
     if (loop.extent != 1) loops_[rank_++] = loop;
@@ -92,16 +98,6 @@ class Nest {
     const std::size_t count = rank_;
     rank_ = 0;
     for (std::size_t i = 0; i < count; ++i) push_merging(Loop<N>(loops_[i]));
-  }
-
-  [[nodiscard]] std::array<std::int64_t, N> offsets_at(std::int64_t flat) const {
-    std::array<std::int64_t, N> offsets = {};
-    for (std::size_t i = rank_; flat != 0 && i-- > 0;) {
-      const std::int64_t index = i == 0 ? flat : flat % loops_[i].extent;
-      flat = i == 0 ? 0 : flat / loops_[i].extent;
-      for (std::size_t k = 0; k < N; ++k) offsets[k] += index * loops_[i].stride[k];
-    }
-    return offsets;
   }
 
  private:

@@ -14,6 +14,7 @@ namespace {
 constexpr std::int64_t kRowSegmentBytes = 128 << 10;
 constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay cached for reuse
 constexpr std::int64_t kShortestRow = 16;
+constexpr std::int64_t kLongestPieceBytes = 512;
 constexpr std::int64_t kNarrowRowBytes = 256;
 constexpr std::int64_t kNarrowMinBytes = 2 << 10;  // below this, folding the ways costs too much
 constexpr std::int64_t kPartBytes = 128 << 10;
@@ -127,11 +128,22 @@ void choose_columns(std::int64_t columns, Encoding input, const Loop<2>& run,
                      : std::clamp<std::int64_t>(kPackBytes / (columns * width), 8, kMaxColumnRows);
 }
 
+// Whether the two innermost loops are both reduced, and only together make a decent row. Their keys
+// would not be evenly spaced.
+bool joins_pieces(const ReducedLoops& reduced, const ReduceTraits& traits) {
+  const std::size_t rank = reduced.loops.rank();
+  if (traits.keyed || rank < 2 || reduced.outputs_inside[rank - 2] != 1) return false;
+  const std::int64_t piece = reduced.loops[rank - 1].extent;
+  return piece * size_of(traits.input) <= kLongestPieceBytes &&
+         piece * reduced.loops[rank - 2].extent >= 64;
+}
+
 // Sets the form and all that goes with it, and returns which reduced loop is the run.
-std::size_t choose_form(const ReducedLoops& reduced, Encoding input, const ReduceTraits& traits,
+std::size_t choose_form(ReducedLoops& reduced, Encoding input, const ReduceTraits& traits,
                         ReduceNest& nest) {
   nest.ways = 1;
   nest.streaming = false;
+  nest.piece = {1, {}};
   if (reduced.loops.rank() == 0) {
     choose_columns(1, input, {1, {}}, traits, nest);
     return 0;
@@ -140,11 +152,19 @@ std::size_t choose_form(const ReducedLoops& reduced, Encoding input, const Reduc
   const Loop<2>& run = reduced.loops[inner];
   const std::int64_t columns = reduced.outputs_inside[inner];
 
+  if (joins_pieces(reduced, traits) && (!traits.sequential || nest.outputs < 4)) {
+    nest.piece = {run.extent, {run.stride[kIn]}};
+    reduced.loops.pop();
+    nest.form = Form::kRow;
+    nest.direct = false;
+    nest.segment = kPackBytes / (nest.piece.extent * size_of(traits.input));
+    return inner - 1;
+  }
+
   // A long loop around too few outputs to fill vectors is better packed along its length.
-  const auto* longest = std::max_element(reduced.loops.begin(), reduced.loops.end(),
-                                         [](auto& a, auto& b) { return a.extent < b.extent; });
+  const std::size_t longest = reduced.loops.longest();
   const std::int64_t across = reduced.outputs_inside[0];
-  const bool starved = (inner > 0 || columns > 1) && longest->extent >= 32 &&
+  const bool starved = (inner > 0 || columns > 1) && reduced.loops[longest].extent >= 32 &&
                        (across < 4 || (across < 32 && across * run.extent < 128));
 
   // Both forms give a sequential reduction the same bits, so there the outputs may have a say.
@@ -155,8 +175,8 @@ std::size_t choose_form(const ReducedLoops& reduced, Encoding input, const Reduc
              is_narrow(nest, run, columns, size_of(input.dtype), size_of(traits.input))) {
     choose_narrow(columns, input, run, traits, nest);
   } else if (!traits.sequential && starved) {
-    choose_rows(kOuterRunSegment, input, *longest, traits, nest);
-    return static_cast<std::size_t>(longest - reduced.loops.begin());
+    choose_rows(kOuterRunSegment, input, reduced.loops[longest], traits, nest);
+    return longest;
   } else {
     choose_columns(columns, input, run, traits, nest);
   }

@@ -62,6 +62,7 @@ struct ReduceNest {
   bool direct;     // kernels read the input where it lies
   bool streaming;  // see cpu::Tile
   Loop<2> run;
+  Loop<1> piece;  // for packed rows: a short reduced loop inside the run
   std::int64_t segment;
   std::int64_t ways;
   Nest<3> steps;

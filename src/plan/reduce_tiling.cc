@@ -27,7 +27,8 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
 
 // Rows are read four at a time, from the four quarters of a tile.
 void tile_rows(std::int64_t outputs_inside, const ReduceTraits& traits, ReduceNest& nest) {
-  const std::int64_t row_bytes = std::min(nest.run.extent, nest.segment) * size_of(traits.input);
+  const std::int64_t row_bytes =
+      std::min(nest.run.extent, nest.segment) * nest.piece.extent * size_of(traits.input);
   const std::int64_t most = std::min(kStateTileBytes / traits.state_bytes(), kMaxListed);
   const std::int64_t by_size =
       row_bytes >= kTaskBytes ? 1 : round_up(2 * kTaskBytes / row_bytes, 4);
@@ -53,7 +54,8 @@ void tile_columns(const ReduceTraits& traits, ReduceNest& nest) {
     return;
   }
   if (nest.kept_in.rank() > 1) most = std::min(most, kMaxListed);
-  const std::int64_t fitting = kPackBytes / (rows * bytes);
+  const std::int64_t fitting =
+      std::max<std::int64_t>(kPackBytes / (rows * bytes + traits.state_bytes()), 8);
   const std::int64_t width = std::min(most, round_down(fitting, fitting >= 64 ? 64 : 8));
   nest.tiling = cut(nest.outputs, nest.outputs, shareable(nest, width, 64));
 }

@@ -15,6 +15,12 @@ TakeNest::Cut cut(std::int64_t total, std::int64_t most) {
   return {size, ceil_div(total, size)};
 }
 
+// The output's finest loop, unless that would leave a kernel call with almost nothing to do.
+Loop<2> remove_rows(Nest<2>& loops, std::int64_t indices) {
+  if (loops.rank() < 2 || loops.innermost().extent * indices >= 64) return loops.pop();
+  return loops.remove(loops.longest());
+}
+
 void list_loops(const Layout& in, const Layout& indices, const Layout& out,
                 std::optional<std::size_t> axis, TakeNest& nest) {
   // An empty input's strides mean nothing, and only kFill gets this far with one.
@@ -45,24 +51,45 @@ void list_loops(const Layout& in, const Layout& indices, const Layout& out,
       (stride[TakeNest::kIn] == nest.chunk || in.size() == 0)) {
     nest.chunk *= nest.outer.pop().extent;
   }
-  nest.rows = nest.outer.pop();
+  nest.rows = remove_rows(nest.outer, indices.size());
+}
+
+// Spares small calls the divisions below.
+void make_one_task(TakeNest& nest) {
+  nest.outer_cut = nest.row_cut = nest.index_cut = nest.chunk_cut = {0, 1};
+  nest.tasks = 1;
+  nest.parallel = false;
 }
 
 void cut_tasks(TakeNest& nest) {
-  // A chunk from anywhere in a long axis costs a cache line, however small it is.
-  const bool scattered = nest.reach_bytes > 4 * kTaskBytes;
-  const std::int64_t least_cost = scattered ? kCacheLine : 8;
-  nest.chunk_cut = cut(nest.chunk, kTaskBytes);
-  const std::int64_t cost = std::max(nest.chunk_cut.size, least_cost);
-  const std::int64_t total = nest.outer.size() * nest.rows.extent * nest.index_count;
-  nest.parallel = total >= kParallelBytes / 2 / std::max(nest.chunk, least_cost);
+  const auto [in_row, out_row] = nest.rows.stride;
+  const bool rows_are_finer = nest.rows.extent >= 4 && std::abs(in_row) < kCacheLine &&
+                              std::abs(out_row) < std::abs(nest.index_out.innermost().stride[0]);
+  const bool few_indices =
+      nest.index_count * nest.chunk <= 32 && nest.index_count < 8 && nest.rows.extent >= 8;
+  nest.index_by_index = rows_are_finer || few_indices;
 
-  // Enough rows to repay resolving the indices; enough indices to keep the prefetches flowing.
-  const std::int64_t moves = 2 * kTaskBytes / cost;
-  const std::int64_t least_rows = cost < kCacheLine ? 16 : 1;
-  const bool listed = nest.index_in.rank() > 1;
-  nest.index_cut = cut(nest.index_count, std::min(moves, listed ? kMaxListed : kMaxIndexTile));
-  nest.row_cut = cut(nest.rows.extent, std::max(moves / nest.index_cut.size, least_rows));
+  // A chunk from anywhere in a long axis costs a cache line, however small it is.
+  const bool scattered = nest.reach_bytes > 4 * kTaskBytes && !nest.index_by_index;
+  const std::int64_t least_cost = scattered ? kCacheLine : 8;
+  const std::int64_t total = nest.outer.size() * nest.rows.extent * nest.index_count;
+  const std::int64_t most_indices = nest.index_in.rank() > 1 ? kMaxListed : kMaxIndexTile;
+  if (nest.index_count <= most_indices && total * nest.chunk <= kTaskBytes / 8)
+    return make_one_task(nest);
+  nest.parallel = total >= kParallelBytes / 2 / std::max(nest.chunk, least_cost);
+  nest.chunk_cut = cut(nest.chunk, kTaskBytes);
+  const std::int64_t moves = 2 * kTaskBytes / std::max(nest.chunk_cut.size, least_cost);
+
+  if (nest.index_by_index) {
+    // Few enough rows that their lines are still in cache for the next index.
+    nest.row_cut = cut(nest.rows.extent, std::min<std::int64_t>(moves, 512));
+    nest.index_cut = cut(nest.index_count, std::min(moves / nest.row_cut.size, most_indices));
+  } else {
+    // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
+    const std::int64_t least_rows = nest.chunk < kCacheLine ? 16 : 1;
+    nest.index_cut = cut(nest.index_count, std::min(moves, most_indices));
+    nest.row_cut = cut(nest.rows.extent, std::max(moves / nest.index_cut.size, least_rows));
+  }
   nest.outer_cut = cut(nest.outer.size(), moves / (nest.index_cut.size * nest.row_cut.size));
   nest.tasks =
       nest.outer_cut.count * nest.row_cut.count * nest.index_cut.count * nest.chunk_cut.count;

@@ -31,8 +31,9 @@ struct TakeNest {
   Nest<2> outer;
   Loop<2> rows;
   std::int64_t chunk;
+  bool index_by_index;  // the rows are the inner loop
 
-  // What one task takes of each, and how many such pieces there are.
+  // What one task takes of each, and how many such pieces there are. One piece is the whole.
   struct Cut {
     std::int64_t size;
     std::int64_t count;

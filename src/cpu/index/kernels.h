@@ -31,6 +31,7 @@ struct GatherTile {
   std::int64_t in_row;
   std::int64_t out_row;
   std::int64_t chunk;
+  bool index_by_index;  // the rows are the inner loop
   // Every offset is in [reach_low, reach_low + reach_bytes); these only guide prefetching.
   std::int64_t reach_low;
   std::int64_t reach_bytes;

@@ -1,5 +1,6 @@
 // Resolves indices to offsets, and copies what lies there.
 #include <algorithm>
+#include <bit>
 
 #include "cpu/entry_points.h"
 #include "cpu/simd/memory.h"
@@ -10,6 +11,7 @@ namespace {
 
 // Measured on Zen 3. An axis that spans less than kCachedBytes stays in L2 without help.
 constexpr std::int64_t kCachedBytes = 256 << 10;
+constexpr std::int64_t kLastLevelBytes = 8 << 20;
 constexpr std::int64_t kLinesInFlight = 32;
 
 // Applies `position` to every index, and says whether all results were inside the axis.
@@ -18,14 +20,27 @@ HWY_INLINE bool resolve_with(const std::byte* HWY_RESTRICT indices, std::int64_t
                              const IndexRule& rule, std::int64_t* HWY_RESTRICT offsets,
                              Position position) {
   const auto length = static_cast<std::uint64_t>(rule.length);
-  const auto stride = static_cast<std::uint64_t>(rule.stride);
+  const auto at = [&](std::int64_t i) HWY_ATTR {
+    return static_cast<std::uint64_t>(position(read<std::int64_t>(indices + 8 * i)));
+  };
+  // The top bit is set if a position is negative or at least the length.
   std::uint64_t outside = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const auto at = static_cast<std::uint64_t>(position(read<std::int64_t>(indices + 8 * i)));
-    outside |= at >= length ? 1U : 0U;
-    offsets[i] = at < length ? static_cast<std::int64_t>(at * stride) : kMissing;
+  const auto scale_all = [&](auto scale) HWY_ATTR {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::uint64_t place = at(i);
+      outside |= place | (length - 1 - place);
+      offsets[i] = static_cast<std::int64_t>(scale(place));
+    }
+  };
+  if (const auto stride = static_cast<std::uint64_t>(rule.stride); std::has_single_bit(stride)) {
+    scale_all([shift = std::countr_zero(stride)](std::uint64_t place)
+                  HWY_ATTR { return place << shift; });
+  } else {
+    scale_all([stride](std::uint64_t place) HWY_ATTR { return place * stride; });
   }
-  return outside == 0;
+  if (outside >> 63 == 0) return true;
+  for (std::int64_t i = 0; i < count; ++i) offsets[i] = at(i) < length ? offsets[i] : kMissing;
+  return false;
 }
 
 template <class Copy>
@@ -35,14 +50,15 @@ HWY_INLINE void copy_row(const GatherTile& tile, const std::byte* in, std::byte*
   for (std::int64_t i = first; i < end; ++i) copy(in + tile.offsets[i], out + i * tile.out_index);
 }
 
-// Each index's own rows lie closer together than the indexed slices do.
 template <class Copy>
 HWY_NOINLINE void gather_index_by_index(const GatherTile tile, Copy copy) {
   constexpr std::int64_t kAhead = 4;
-  const std::int64_t span = std::min(tile.rows * tile.in_row, 8 * kCacheLine);
+  const std::int64_t span = std::min(tile.rows * std::abs(tile.in_row), 8 * kCacheLine);
+  const std::int64_t direction = tile.in_row < 0 ? -1 : 1;
   for (std::int64_t i = 0; i < tile.indices; ++i) {
     const std::int64_t ahead = tile.offsets[std::min(i + kAhead, tile.indices - 1)];
-    for (std::int64_t at = 0; at < span; at += kCacheLine) prefetch(tile.in, ahead + at);
+    for (std::int64_t at = 0; at < span; at += kCacheLine)
+      prefetch(tile.in, ahead + direction * at);
     const std::byte* in = tile.in + tile.offsets[i];
     std::byte* out = tile.out + i * tile.out_index;
 #pragma GCC unroll 4
@@ -140,13 +156,13 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 }
 
 void gather_chunks(const GatherTile& tile) {
-  const bool rows_are_finer = tile.rows >= 4 && std::abs(tile.out_row) < std::abs(tile.out_index) &&
-                              std::abs(tile.in_row) < kCacheLine;
   const bool short_axis = tile.reach_bytes <= kCachedBytes;
   const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
+  // Loads of single elements overlap well enough by themselves while they hit the last-level cache.
+  const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
   with_copier(tile.chunk, [&](auto copy) HWY_ATTR {
-    if (rows_are_finer) return gather_index_by_index(tile, copy);
-    if (short_axis && tile.rows == 1) return gather_cached(tile, copy);
+    if (tile.index_by_index) return gather_index_by_index(tile, copy);
+    if (tile.rows == 1 && (short_axis || near)) return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
     return gather_looking_ahead(tile, copy);
   });

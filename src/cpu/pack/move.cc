@@ -26,11 +26,38 @@ HWY_INLINE void with_element(std::int64_t width, const Use& use) {
   }
 }
 
+template <std::int64_t kValue>
+using Constant = std::integral_constant<std::int64_t, kValue>;
+
 // The compiler turns a constant stride into shuffles.
 template <class T, class Stride>
 HWY_INLINE void copy_spaced(const std::byte* HWY_RESTRICT from, Stride stride, std::int64_t count,
                             std::byte* HWY_RESTRICT to) {
   for (std::int64_t i = 0; i < count; ++i) write(read<T>(from + i * stride), to + i * kBytes<T>);
+}
+
+// Every kEvery-th element, from both halves of the line at once, which draws more from memory.
+// Returns how many it copied: a vector reaches past its last element, so never the line's last.
+template <class T, std::int64_t kEvery>
+std::int64_t copy_every(const std::byte* from, std::int64_t count, std::byte* to) {
+  const Full<T> d;
+  constexpr std::int64_t kStep = kLanes<Full<T>>;
+  const std::int64_t half = round_down((count - 1) / 2, kStep);
+  for (std::int64_t done = 0; done < half; done += kStep) {
+    TENFOLD_UNROLL
+    for (std::int64_t side = 0; side < 2; ++side) {
+      const std::int64_t i = done + side * half;
+      const std::byte* at = from + i * kEvery * kBytes<T>;
+      for (std::int64_t line = 0; line < kEvery * HWY_MAX_BYTES; line += kCacheLine)
+        prefetch(at, line + 1024);
+      const auto evens = [&](std::int64_t first) HWY_ATTR {
+        return hn::ConcatEven(d, load(d, at + (first + 1) * HWY_MAX_BYTES),
+                              load(d, at + first * HWY_MAX_BYTES));
+      };
+      store(kEvery == 2 ? evens(0) : hn::ConcatEven(d, evens(2), evens(0)), to + i * kBytes<T>);
+    }
+  }
+  return 2 * half;
 }
 
 template <class T>
@@ -42,15 +69,20 @@ void gather_line(const std::byte* HWY_RESTRICT from, Positions line, std::byte* 
     }
     return;
   }
-  const auto copy_if_stride_is = [&]<std::int64_t kElements>() HWY_ATTR {
-    constexpr std::integral_constant<std::int64_t, kElements * kBytes<T>> kStride;
-    if (line.stride == kStride) copy_spaced<T>(from, kStride, line.count, to);
-    return line.stride == kStride;
-  };
-  if (!(copy_if_stride_is.template operator()<0>() || copy_if_stride_is.template operator()<-1>() ||
-        copy_if_stride_is.template operator()<2>() || copy_if_stride_is.template operator()<3>() ||
-        copy_if_stride_is.template operator()<4>())) {
-    copy_spaced<T>(from, line.stride, line.count, to);
+  if constexpr (sizeof(T) <= 8) {
+    if (line.stride == 2 * kBytes<T> || line.stride == 4 * kBytes<T>) {
+      const std::int64_t done =
+          (line.stride == 2 * kBytes<T> ? copy_every<T, 2> : copy_every<T, 4>)(from, line.count,
+                                                                               to);
+      return copy_spaced<T>(from + done * line.stride, line.stride, line.count - done,
+                            to + done * kBytes<T>);
+    }
+  }
+  switch (line.stride) {
+    case 0: return copy_spaced<T>(from, Constant<0>(), line.count, to);
+    case -kBytes<T>: return copy_spaced<T>(from, Constant<-kBytes<T>>(), line.count, to);
+    case 3 * kBytes<T>: return copy_spaced<T>(from, Constant<3 * kBytes<T>>(), line.count, to);
+    default: return copy_spaced<T>(from, line.stride, line.count, to);
   }
 }
 

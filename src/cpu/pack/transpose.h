@@ -33,16 +33,25 @@ class Transposer {
     const std::int64_t pitch = grid.columns.count * kBytes<T>;
     if (grid.columns.listed != nullptr) {
       const std::int64_t* listed = grid.columns.listed;
-      sweep<kSide>(
+      sweep(
           base, [=](std::int64_t j) { return listed[j]; }, rows, columns, dense, pitch);
       return columns;
     }
     const auto spaced = [stride = grid.columns.stride](std::int64_t j) { return j * stride; };
-    // With fewer rows the compiler drops the shuffles that only the others need.
-    if (kSide > 4 && rows <= 4) {
-      sweep<std::min<std::int64_t>(kSide, 4)>(base, spaced, rows, columns, dense, pitch);
-    } else {
-      sweep<kSide>(base, spaced, rows, columns, dense, pitch);
+    if (std::abs(grid.columns.stride) > 256) {
+      sweep(base, spaced, rows, columns, dense, pitch);
+      return columns;
+    }
+    // Close columns stay in L1, so each band of rows can cross them all in one tight loop. In a
+    // thin band the compiler drops the shuffles that only the other rows need.
+    for (std::int64_t row = 0; row < rows; row += kSide) {
+      const std::int64_t top = std::min(row, std::max<std::int64_t>(rows - kSide, 0));
+      const auto band = rows == 2   ? cross<2>
+                        : rows == 3 ? cross<3>
+                        : rows == 4 ? cross<4>
+                                    : cross<kSide>;
+      band(base + top * kBytes<T>, grid.columns.stride, std::min(rows, kSide), columns,
+           dense + top * pitch, pitch);
     }
     return columns;
   }
@@ -57,21 +66,36 @@ class Transposer {
   }
 
   // Ragged edges are covered by squares that overlap their neighbours.
-  template <std::int64_t kMostRows, class Offset>
+  template <class Offset>
   static HWY_NOINLINE void sweep(const std::byte* base, Offset offset, std::int64_t rows,
                                  std::int64_t columns, std::byte* dense, std::int64_t pitch) {
-    const std::int64_t last_row = std::max<std::int64_t>(rows - kSide, 0);
     for (std::int64_t next_column = 0; next_column < columns; next_column += kLanes<D>) {
       const std::int64_t column = std::min(next_column, columns - kLanes<D>);
       for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
-        const std::int64_t row = std::min(next_row, last_row);
+        const std::int64_t row = std::min(next_row, rows - kSide);
         const Square square = turn<kSide>(fetch(base + row * kBytes<T>, offset, column, Lines()));
-        std::byte* to = dense + row * pitch + column * kBytes<T>;
-#pragma GCC unroll 16
-        for (std::int64_t i = 0; i < kMostRows; ++i) {
-          if (i < rows) store(square[static_cast<std::size_t>(i)], to + i * pitch);
-        }
+        put(square, kSide, dense + row * pitch + column * kBytes<T>, pitch);
       }
+    }
+  }
+
+  template <std::int64_t kMostRows>
+  static HWY_NOINLINE void cross(const std::byte* base, std::int64_t stride, std::int64_t rows,
+                                 std::int64_t columns, std::byte* dense, std::int64_t pitch) {
+    const auto spaced = [stride](std::int64_t j) { return j * stride; };
+    const std::int64_t last = columns - kLanes<D>;
+    for (std::int64_t next = 0; next < columns; next += kLanes<D>) {
+      const std::int64_t column = std::min(next, last);
+      put(turn<kSide>(fetch(base + column * stride, spaced, 0, Lines())),
+          kMostRows <= 4 ? kMostRows : rows, dense + column * kBytes<T>, pitch);
+    }
+  }
+
+  static HWY_INLINE void put(const Square& square, std::int64_t rows, std::byte* to,
+                             std::int64_t pitch) {
+    TENFOLD_UNROLL
+    for (std::int64_t i = 0; i < kSide; ++i) {
+      if (i < rows) store(square[static_cast<std::size_t>(i)], to + i * pitch);
     }
   }
 

@@ -61,30 +61,12 @@ struct ColumnBlock {
 template <class P>
 class ColumnSweep {
  public:
-  static HWY_NOINLINE void run(ColumnBlock<P> block, std::int64_t length, bool streaming,
-                               StateRef<P> into) {
-    const bool in_one_go =
-        block.count <= (streaming ? kRowsPerPass : 16) && block.order.quarter <= 1;
-    // All but the last few rows pass through memory; those few are added on the way to the states.
-    const std::int64_t passed = in_one_go ? 0 : round_down(block.count, kRowsPerPass);
-    std::array<Draft, kDraftTileBytes / sizeof(Draft)> drafts;
-    for (std::int64_t left = length / kStep; left > 0;) {
-      const std::int64_t vectors = std::min(left, std::ssize(drafts));
-      for (std::int64_t turn = 0; turn < passed; turn += kRowsPerPass) {
-        turn == 0 ? pass<true>(block, turn, vectors, drafts.data(), into)
-                  : pass<false>(block, turn, vectors, drafts.data(), into);
-      }
-      const std::int64_t rest = block.order.offset(block.first + passed);
-      for (std::int64_t v = 0; v < vectors; ++v, block.data += kStepBytes, into = into.at(kStep)) {
-        const std::byte* data = block.data + rest;
-        Draft draft =
-            passed > 0 ? drafts[static_cast<std::size_t>(v)] : P::begin(element(data), into);
-        for (std::int64_t i = std::max<std::int64_t>(passed, 1); i < block.count; ++i) {
-          draft = P::step(draft, element(data + (i - passed) * block.order.stride), i);
-        }
-        P::commit(draft, block, into);
-      }
-      left -= vectors;
+  static HWY_INLINE void run(const ColumnBlock<P>& block, std::int64_t length, const Tile& tile,
+                             StateRef<P> into) {
+    if (block.count <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
+      in_one_go(block, length / kStep, tile.upcoming, into);
+    } else {
+      in_passes(block, length / kStep, into);
     }
   }
 
@@ -97,6 +79,61 @@ class ColumnSweep {
     return load_as<typename P::Input>(Tag(), at);
   }
   using Draft = decltype(P::begin(load_as<typename P::Input>(Tag(), nullptr), StateRef<P>()));
+
+  // Several vectors share each turn of the short loop over rows, which would else cost more than
+  // they.
+  static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
+                                     StateRef<P> into) {
+    constexpr std::int64_t kTogether = sizeof(Draft) > HWY_MAX_BYTES ? 2 : 4;
+    const std::int64_t first = block.order.offset(block.first);
+    const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
+    for (std::int64_t left = vectors; left > 0; left -= kTogether) {
+      for (std::int64_t at = 0; at < to_fetch; at += kCacheLine)
+        prefetch(upcoming.base, upcoming.offset + at);
+      upcoming.offset += to_fetch;
+      // Past the end, the last vector is read again and not committed.
+      std::array<const std::byte*, kTogether> data;
+      std::array<Draft, kTogether> drafts;
+      TENFOLD_UNROLL
+      for (std::size_t i = 0; i < kTogether; ++i) {
+        const std::int64_t v = std::min(static_cast<std::int64_t>(i), left - 1);
+        data[i] = block.data + first + v * kStepBytes;
+        drafts[i] = P::begin(element(data[i]), into.at(v * kStep));
+      }
+      for (std::int64_t row = 1; row < block.count; ++row) {
+        TENFOLD_UNROLL
+        for (std::size_t i = 0; i < kTogether; ++i) {
+          drafts[i] = P::step(drafts[i], element(data[i] + row * block.order.stride), row);
+        }
+      }
+      TENFOLD_UNROLL
+      for (std::size_t i = 0; i < kTogether; ++i, block.data += kStepBytes, into = into.at(kStep)) {
+        if (static_cast<std::int64_t>(i) == left) return;
+        P::commit(drafts[i], block, into);
+      }
+    }
+  }
+
+  // The last few rows are added on the way from the drafts to the states.
+  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, StateRef<P> into) {
+    const std::int64_t passed = round_down(block.count, kRowsPerPass);
+    const std::int64_t rest = block.order.offset(block.first + passed);
+    std::array<Draft, kDraftTileBytes / sizeof(Draft)> drafts;
+    for (std::int64_t left = vectors; left > 0; left -= std::ssize(drafts)) {
+      const std::int64_t count = std::min(left, std::ssize(drafts));
+      pass<true>(block, 0, count, drafts.data(), into);
+      for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
+        pass<false>(block, turn, count, drafts.data(), into);
+      }
+      for (std::int64_t v = 0; v < count; ++v, block.data += kStepBytes, into = into.at(kStep)) {
+        Draft draft = drafts[static_cast<std::size_t>(v)];
+        for (std::int64_t i = passed; i < block.count; ++i) {
+          draft = P::step(draft, element(block.data + rest + (i - passed) * block.order.stride), i);
+        }
+        P::commit(draft, block, into);
+      }
+    }
+  }
 
   template <bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
@@ -140,7 +177,7 @@ void absorb_columns(const Tile& tile, std::int64_t first_column, std::int64_t le
                 "later blocks would need new keys");
   for (; block.first < rows; block.first += P::kColumnBlock, into.empty = false) {
     block.count = std::min(P::kColumnBlock, rows - block.first);
-    ColumnSweep<P>::run(block, length, tile.streaming, into);
+    ColumnSweep<P>::run(block, length, tile, into);
   }
 }
 

@@ -34,14 +34,6 @@ HWY_INLINE V compensated_total(V high, V low) {
   return hn::Add(high, hn::IfThenElseZero(hn::Eq(low, low), low));
 }
 
-// What is summed of each element.
-struct Value {
-  template <class V>
-  HWY_INLINE V operator()(V x) const {
-    return x;
-  }
-};
-
 struct Square {
   template <class V>
   HWY_INLINE V operator()(V x) const {

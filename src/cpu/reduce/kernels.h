@@ -36,6 +36,14 @@ inline constexpr std::int64_t kSpareLanes = 64;
 // A Row kernel reads this far back from a row's end, even if the row is shorter.
 inline constexpr std::int64_t kRowLookBackBytes = 128;
 
+// The memory that the next tile will be packed from. Fetching it while this tile is reduced keeps
+// the bus busy.
+struct Upcoming {
+  const std::byte* base;
+  std::int64_t offset;
+  std::int64_t bytes_per_column;
+};
+
 // Rows of `length` contiguous elements.
 struct Tile {
   const std::byte* data;
@@ -48,6 +56,7 @@ struct Tile {
   // For a Column kernel: the rows stream from memory, and are best read four far apart at a time.
   // This changes the order of arithmetic.
   bool streaming = false;
+  Upcoming upcoming = {};
 };
 
 struct ReduceKernels {

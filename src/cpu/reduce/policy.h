@@ -115,24 +115,6 @@ HWY_INLINE State shifted([[maybe_unused]] D d, const State& state,
   }
 }
 
-// Drafts that combine one or more terms of each element, in any grouping.
-template <class Monoid, class... Terms>
-struct Folding {
-  template <class X, class Into>
-  static HWY_INLINE auto begin(X x, Into) {
-    return std::array{Terms()(x)...};
-  }
-  template <class Draft, class X>
-  static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
-    std::size_t term = 0;
-    return {Monoid::combine(draft[term++], Terms()(x))...};
-  }
-  template <class Block, class Into>
-  static HWY_INLINE auto summarize(const Block& block, Into) {
-    return std::array{block.template reduce<Monoid>(Terms())...};
-  }
-};
-
 // Ways to combine lanes.
 struct Plus {
   template <class D>
@@ -144,6 +126,27 @@ struct Plus {
     return hn::Add(a, b);
   }
 };
+
+// The element itself, as a term.
+struct Value {
+  template <class V>
+  HWY_INLINE V operator()(V x) const {
+    return x;
+  }
+};
+
+// Monoid::combine for an inner loop. AMD cores widen floats on their adders and leave the
+// multipliers idle, so a plain sum adds there: x * 1 + total has the bits of x + total, fused or
+// not.
+template <class Monoid, class Term, class V>
+HWY_INLINE V combine_streamed(V total, V x) {
+  if constexpr (HWY_TARGET == HWY_AVX2 && std::is_same_v<Monoid, Plus> &&
+                std::is_same_v<Term, Value> && std::is_floating_point_v<hn::TFromV<V>>) {
+    return hn::MulAdd(x, hn::Set(hn::DFromV<V>(), 1), total);
+  } else {
+    return Monoid::combine(total, x);
+  }
+}
 
 struct Times {
   template <class D>
@@ -165,6 +168,24 @@ struct Greatest {
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     return hn::Max(a, b);
+  }
+};
+
+// Drafts that combine one or more terms of each element, in any grouping.
+template <class Monoid, class... Terms>
+struct Folding {
+  template <class X, class Into>
+  static HWY_INLINE auto begin(X x, Into) {
+    return std::array{Terms()(x)...};
+  }
+  template <class Draft, class X>
+  static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
+    std::size_t term = 0;
+    return {combine_streamed<Monoid, Terms>(draft[term++], Terms()(x))...};
+  }
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    return std::array{block.template reduce<Monoid>(Terms())...};
   }
 };
 

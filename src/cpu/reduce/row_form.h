@@ -116,8 +116,8 @@ struct RowBlock {
           prefetch(data[row], (at + lane) * kBytes<Input> + kRowPrefetchBytes);
         }
         auto& total = lanes[row][i % kVectors];
-        total =
-            Monoid::combine(total, lifted<Monoid>(map(element(d, row, at + lane), spread[row]...)));
+        total = combine_streamed<Monoid, Map>(
+            total, lifted<Monoid>(map(element(d, row, at + lane), spread[row]...)));
       }
     }
 

@@ -1,0 +1,56 @@
+#include "memory_order.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+namespace tenfold::python {
+namespace {
+
+// Axes that do not move through memory take the weight of the one before, and so stay in place.
+void settle(Weights& weights, std::size_t rank) {
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (weights[axis] == 0)
+      weights[axis] = axis == 0 ? std::numeric_limits<std::int64_t>::max() : weights[axis - 1];
+  }
+}
+
+std::int64_t weight_of(const Layout& layout, std::size_t axis) {
+  return layout.shape()[axis] > 1 && layout.size() > 0 ? std::abs(layout.strides()[axis]) : 0;
+}
+
+}  // namespace
+
+Weights reduction_weights(const Layout& in, const Axes& axes, bool keepdims) {
+  Weights weights;
+  std::size_t rank = 0;
+  for (int axis = 0; axis < in.rank(); ++axis) {
+    const bool reduced =
+        axes.is_all() || std::ranges::any_of(axes.listed(), [&](std::int64_t listed) {
+          return listed == axis || listed == axis - in.rank();
+        });
+    if (!reduced || keepdims)
+      weights[rank++] = reduced ? 0 : weight_of(in, static_cast<std::size_t>(axis));
+  }
+  settle(weights, rank);
+  return weights;
+}
+
+Weights pointwise_weights(const Layout& a, const Layout& b, const Layout& result) {
+  const auto weights_from = [&](const Layout& layout) {
+    Weights weights = {};
+    const std::size_t skipped = result.shape().size() - layout.shape().size();
+    for (std::size_t axis = 0; axis < layout.shape().size(); ++axis)
+      weights[skipped + axis] = weight_of(layout, axis);
+    settle(weights, result.shape().size());
+    return weights;
+  };
+  if (a.size() != result.size()) return b.size() == result.size() ? weights_from(b) : Weights{};
+  if (b.size() != result.size()) return weights_from(a);
+  const Weights of_b = weights_from(b);
+  return std::is_sorted(of_b.begin(), of_b.begin() + result.rank(), std::greater())
+             ? of_b
+             : weights_from(a);
+}
+
+}  // namespace tenfold::python

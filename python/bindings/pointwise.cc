@@ -1,0 +1,44 @@
+#include "tenfold/pointwise.h"
+#include "memory_order.h"
+#include "operations.h"
+#include "running.h"
+
+namespace tenfold::python {
+namespace {
+
+nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle out,
+                     nb::handle conjugate, nb::handle threads) {
+  const char* name = "multiply";
+  nb::object operands;
+  if (!PyArray_CheckExact(given_a.ptr()) || !PyArray_CheckExact(given_b.ptr())) {
+    operands = input_helper("as_operands")(name, given_a, given_b);
+  }
+  const NumpyArray a =
+      NumpyArray::input(name, operands.is_valid() ? operands[0] : nb::borrow(given_a));
+  const NumpyArray b =
+      NumpyArray::input(name, operands.is_valid() ? operands[1] : nb::borrow(given_b));
+  const PointwiseOptions options = {.conjugate = flag_from(conjugate)};
+  const PoolExecutor executor = executor_from(name, threads);
+  const auto compute = [&](const NumpyArray& into) {
+    return run(
+        plan_pointwise(static_cast<BinaryOp>(op), a.layout(), b.layout(), into.layout(), options),
+        PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into));
+  };
+  if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
+
+  const Result<Layout> result = pointwise_result(static_cast<BinaryOp>(op), a.layout(), b.layout());
+  check(result.error());
+  const Weights weights = pointwise_weights(a.layout(), b.layout(), *result);
+  return into_new(NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
+                  compute);
+}
+
+}  // namespace
+
+void bind_pointwise(nb::module_& module) {
+  module.attr("MULTIPLY") = static_cast<int>(BinaryOp::kMultiply);
+  const auto any = nb::arg().none();
+  module.def("pointwise", pointwise, nb::arg(), any, any, any, any, any);
+}
+
+}  // namespace tenfold::python
