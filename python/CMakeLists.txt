@@ -17,7 +17,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
 # A small call passes through many short functions, so inline across them.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_lto LANGUAGES CXX)
-if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release)
+if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_target_properties(_core tenfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)

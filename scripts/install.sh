@@ -1,0 +1,92 @@
+# Installs what ./dev needs, and says so. Root is needed only for a missing Debian package.
+
+root=$PWD
+python=$root/.venv/bin/python
+peers_python=$root/build/peers/bin/python
+export PATH=$root/.venv/bin:$PATH
+
+say() { echo "dev: $*" >&2; }
+have() { command -v "$1" > /dev/null; }
+have_header() { echo "#include <$1>" | "${CXX:-c++}" -x c++ -E - > /dev/null 2>&1; }
+
+# Prints the Debian package for a dependency, if it is missing.
+missing_package() {
+  case $1 in
+    compiler) have "${CXX:-c++}" || echo g++ ;;
+    python)
+      python3 -c 'import ensurepip, os, sysconfig
+assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2> /dev/null ||
+        echo python3-dev python3-venv
+      ;;
+    highway) have_header hwy/base.h || echo libhwy-dev ;;
+    gtest) have_header gtest/gtest.h || echo libgtest-dev ;;
+    cross) have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu ;;
+    qemu) have qemu-aarch64 || echo qemu-user ;;
+    *) have "$1" || echo "$1" ;;
+  esac
+}
+
+# Fails if packages cannot be installed here.
+apt_install() {
+  local as_root=()
+  have apt-get || return 1
+  if ((EUID != 0)); then
+    have sudo || return 1
+    as_root=(sudo)
+  fi
+  say "installing Debian packages: $*"
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "$@" > /dev/null
+}
+
+# need_toolchain [FURTHER DEPENDENCIES...]
+need_toolchain() {
+  local name packages=()
+  # ccache is only a convenience: never a reason to ask for a password.
+  if ((EUID == 0)) && have apt-get; then set -- ccache "$@"; fi
+  for name in compiler python highway "$@"; do
+    read -ra more <<< "$(missing_package "$name")"
+    packages+=("${more[@]}")
+  done
+  if ((${#packages[@]} > 0)) && ! apt_install "${packages[@]}"; then
+    say "could not install these (Debian's names): ${packages[*]}. Going on, in case CMake finds them."
+  fi
+  if [[ ! -x $python ]]; then
+    say "creating .venv"
+    python3 -m venv .venv
+  fi
+  need_python_packages build
+}
+
+need_python_packages() {
+  local list=requirements/$1.txt stamp=.venv/installed-$1.txt
+  cmp -s "$list" "$stamp" && return
+  say "installing into .venv: $(grep -v '^#' "$list" | xargs)"
+  "$python" -m pip install --quiet -r "$list"
+  cp "$list" "$stamp"
+}
+
+conda_tool() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_environment FOLDER PACKAGES...
+conda_environment() {
+  [[ -e $1/complete ]] && return
+  local tool
+  tool=$(conda_tool) || { say "this needs micromamba, mamba or conda" && exit 1; }
+  say "installing from conda-forge into $1: ${*:2}"
+  "$tool" create --yes --quiet --prefix "$root/$1" --override-channels -c conda-forge "${@:2}"
+  touch "$1/complete"
+}
+
+need_peers() {
+  local peers=(numpy onnxruntime onnx jax bottleneck numbagg ml_dtypes nanobind)
+  if conda_tool > /dev/null; then
+    conda_environment build/peers python=3.12 pytorch-cpu "${peers[@]}"
+  elif [[ ! -e build/peers/complete ]]; then
+    say "installing into build/peers (PyPI's torch is several GB): torch ${peers[*]}"
+    python3 -m venv build/peers
+    "$peers_python" -m pip install --quiet torch "${peers[@]}"
+    touch build/peers/complete
+  fi
+}
