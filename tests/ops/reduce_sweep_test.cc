@@ -37,7 +37,7 @@ TEST_P(ReduceSweep, RowsOfEveryLength) {
 }
 
 TEST_P(ReduceSweep, RowsAroundBlockAndSegmentSizes) {
-  for (const std::int64_t edge : Shape{512, 1024, 2048, elements_in(8192), elements_in(16384)}) {
+  for (const std::int64_t edge : Shape{512, 1024, 2048, elements_in(8192), elements_in(16384), elements_in(32768)}) {
     for (const std::int64_t length : {edge - 1, edge, edge + 1}) {
       ASSERT_TRUE(check(dense({2, length}), {1}));
     }
@@ -72,6 +72,13 @@ TEST_P(ReduceSweep, ColumnsOfEveryHeight) {
   for (std::int64_t rows = 1; rows <= 35; ++rows) {
     ASSERT_TRUE(check(dense({rows, 5}), {0}));
     ASSERT_TRUE(check(dense({rows, elements_in(256) + 3}), {0}));
+  }
+}
+
+TEST_P(ReduceSweep, ColumnsAroundBlockAndSegmentHeights) {
+  for (const std::int64_t rows : {63, 64, 65, 127, 128, 129, 131, 132, 259}) {
+    ASSERT_TRUE(check(dense({rows, elements_in(256) + 3}), {0}));
+    ASSERT_TRUE(check(cropped(dense({rows, elements_in(48)}), {rows, elements_in(32)}), {0}));
   }
 }
 
