@@ -1,7 +1,7 @@
 # Provides GTest::gtest_main. A cross build compiles it from the sources that Debian ships.
 if(CMAKE_CROSSCOMPILING AND EXISTS /usr/src/googletest/CMakeLists.txt)
-  set(BUILD_GMOCK OFF)
-  set(INSTALL_GTEST OFF)
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  set(INSTALL_GTEST OFF CACHE BOOL "")
   add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
 else()
   find_package(GTest QUIET)

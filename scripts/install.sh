@@ -52,9 +52,10 @@ need_toolchain() {
   if ((${#packages[@]} > 0)) && ! apt_install "${packages[@]}"; then
     say "could not install these (Debian's names): ${packages[*]}. Going on, in case CMake finds them."
   fi
-  if [[ ! -x $python ]]; then
+  if [[ ! -x $python || ! -e .venv/complete ]]; then
     say "creating .venv"
-    python3 -m venv .venv
+    python3 -m venv --clear .venv
+    touch .venv/complete
   fi
   need_python_packages build
 }

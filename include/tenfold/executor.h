@@ -7,7 +7,8 @@
 
 namespace tenfold {
 
-// A borrowed callable that takes a task's number. It never throws, and needs up to 160 KiB of stack.
+// A borrowed callable that takes a task's number. It never throws, and needs up to 128 KiB of
+// stack.
 class TaskRef {
  public:
   template <class F>

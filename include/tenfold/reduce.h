@@ -32,6 +32,9 @@ enum class Op : std::uint8_t {
   kNorm = 8,
 };
 
+// The Python function's name, such as "sum_squares"; null for a value that is not an Op.
+[[nodiscard]] TENFOLD_API const char* name_of(Op op) noexcept;
+
 enum class NormOrder : std::uint8_t { kL1 = 1, kL2 = 2, kInf = 3 };
 
 struct ReduceOptions {

@@ -10,6 +10,7 @@
 
 #include "tenfold/executor.h"
 #include "tenfold/export.h"
+#include "tenfold/index_mode.h"
 #include "tenfold/layout.h"
 #include "tenfold/plan_storage.h"
 #include "tenfold/scalar.h"
@@ -18,14 +19,6 @@
 
 namespace tenfold {
 
-// What an index means on an axis of length n.
-enum class IndexMode : std::uint8_t {
-  kRaise = 0,  // [-n, n) is valid, negatives from the end; anything else is an error
-  kClip = 1,   // clamped to [0, n)
-  kWrap = 2,   // modulo n
-  kFill = 3,   // as kRaise, but anything else gives the fill value
-};
-
 // In place of an axis: index the input as if it were flattened in row-major order.
 inline constexpr std::nullopt_t kFlatten = std::nullopt;
 
@@ -33,14 +26,14 @@ struct TakeOptions {
   IndexMode mode = IndexMode::kRaise;
   // For kFill; all bits zero by default.
   std::optional<Scalar> fill_value = std::nullopt;
-  // The fill value as one element's bytes, for opaque types. It must outlive the plan.
-  const void* fill_element = nullptr;
 };
 
 struct TakeArgs {
   Input in = {};
   Input indices = {};
   Output out = {};
+  // In place of fill_value, which opaque types cannot use: the bytes of one element.
+  std::span<const std::byte> fill_element = {};
 };
 
 class TENFOLD_API TakePlan : detail::PlanStorage {

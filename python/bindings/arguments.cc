@@ -4,10 +4,20 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <string_view>
 
 #include "arrays.h"
 
 namespace tenfold::python {
+namespace {
+
+// Wrappers around NumPy pass on its marker for "not given".
+bool is_absent(nb::handle value) {
+  if (PyBool_Check(value.ptr())) return false;
+  return value.is_none() || std::string_view(Py_TYPE(value.ptr())->tp_name) == "_NoValueType";
+}
+
+}  // namespace
 
 void raise_status(const Status& status) {
   nb::object type = nb::borrow(PyExc_ValueError);
@@ -24,14 +34,18 @@ void raise_status(const Status& status) {
 }
 
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value) {
-  if (!PyLong_CheckExact(value.ptr())) input_helper("refuse_misreadable")(operation, value);
+  if (!PyLong_CheckExact(value.ptr())) call_helper("refuse_misreadable", operation, value);
   const bool is_array = PyArray_Check(value.ptr());
   if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool) ||
       PyIndex_Check(value.ptr()) == 0 || (is_array && !PyArray_IsZeroDim(value.ptr()))) {
     raise(PyExc_TypeError, "%s: %s must be an integer, not %R", operation, name, value.ptr());
   }
-  const Py_ssize_t result = PyNumber_AsSsize_t(value.ptr(), nullptr);
-  if (result == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  const Py_ssize_t result = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);
+  if (result == -1 && PyErr_Occurred() != nullptr) {
+    if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) throw nb::python_error();
+    PyErr_Clear();
+    raise(PyExc_OverflowError, "%s: %s %R does not fit in 64 bits", operation, name, value.ptr());
+  }
   return result;
 }
 
@@ -47,6 +61,7 @@ PoolExecutor executor_from(const char* operation, nb::handle threads) {
 }
 
 bool flag_from(nb::handle value) {
+  if (is_absent(value)) return false;
   const int truth = PyObject_IsTrue(value.ptr());
   if (truth < 0) throw nb::python_error();
   return truth != 0;
@@ -54,6 +69,9 @@ bool flag_from(nb::handle value) {
 
 Axes axes_from(const char* operation, nb::handle axis) {
   if (axis.is_none()) return Axes::all();
+  if (PyList_Check(axis.ptr())) {
+    raise(PyExc_TypeError, "%s: axis must be an integer or a tuple, not %R", operation, axis.ptr());
+  }
   if (!PyTuple_Check(axis.ptr())) return {integer_from(operation, "axis", axis)};
   std::array<std::int64_t, kMaxRank + 1> axes;
   std::size_t count = 0;
@@ -72,8 +90,8 @@ std::optional<DType> result_dtype_from(const char* operation, nb::handle dtype) 
 }
 
 std::optional<Scalar> scalar_from(const char* operation, const char* name, nb::handle value) {
-  if (value.is_none()) return std::nullopt;
-  const nb::object number = input_helper("as_number")(operation, name, value);
+  if (is_absent(value)) return std::nullopt;
+  const nb::object number = call_helper("as_number", operation, name, value);
   if (PyComplex_Check(number.ptr())) {
     return std::complex(PyComplex_RealAsDouble(number.ptr()), PyComplex_ImagAsDouble(number.ptr()));
   }

@@ -17,7 +17,7 @@ inline void check(const Status& status) {
   if (!status.ok()) raise_status(status);
 }
 
-// `name` is the keyword. Bools are refused, and huge values clamped.
+// `name` is the keyword. Bools are refused.
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value);
 int thread_count_from(const char* operation, nb::handle count);
 PoolExecutor executor_from(const char* operation, nb::handle threads);

@@ -84,13 +84,13 @@ NumpyArray::NumpyArray(const char* operation, nb::object object, Elements elemen
 
 NumpyArray NumpyArray::input(const char* operation, nb::handle object, Elements elements) {
   if (PyArray_CheckExact(object.ptr())) return {operation, nb::borrow(object), elements};
-  nb::object array = input_helper("as_array")(operation, object);
+  nb::object array = call_helper("as_array", operation, object);
   if (!PyArray_Check(array.ptr())) raise(PyExc_TypeError, "%s: expected an array", operation);
   return {operation, std::move(array), elements};
 }
 
 NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements elements) {
-  if (!PyArray_CheckExact(object.ptr())) input_helper("refuse_misreadable")(operation, object);
+  if (!PyArray_CheckExact(object.ptr())) call_helper("refuse_misreadable", operation, object);
   if (!PyArray_Check(object.ptr())) {
     raise(PyExc_TypeError, "%s: out must be a NumPy array, not %s", operation,
           Py_TYPE(object.ptr())->tp_name);

@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <cfenv>
+
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL tenfold_numpy_api
 #ifndef TENFOLD_DEFINES_NUMPY_API
@@ -27,9 +29,20 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
-// A function of tenfold._inputs, which handles whatever is not a plain array.
-inline nb::object input_helper(const char* name) {
-  return nb::module_::import_("tenfold._inputs").attr(name);
+// Calls a function of tenfold._inputs, which handles whatever is not a plain array. NumPy may round
+// there, so the caller's rounding mode is set aside.
+template <class... Arguments>
+nb::object call_helper(const char* name, const Arguments&... arguments) {
+  struct DefaultMode {
+    DefaultMode() {
+      std::fegetenv(&saved);
+      std::fesetenv(FE_DFL_ENV);
+    }
+    ~DefaultMode() { std::fesetenv(&saved); }
+    std::fenv_t saved;
+  };
+  const DefaultMode mode;
+  return nb::module_::import_("tenfold._inputs").attr(name)(arguments...);
 }
 
 }  // namespace tenfold::python

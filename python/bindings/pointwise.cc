@@ -11,7 +11,7 @@ nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle 
   const char* name = "multiply";
   nb::object operands;
   if (!PyArray_CheckExact(given_a.ptr()) || !PyArray_CheckExact(given_b.ptr())) {
-    operands = input_helper("as_operands")(name, given_a, given_b);
+    operands = call_helper("as_operands", name, given_a, given_b);
   }
   const NumpyArray a =
       NumpyArray::input(name, operands.is_valid() ? operands[0] : nb::borrow(given_a));
@@ -24,6 +24,7 @@ nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle 
         plan_pointwise(static_cast<BinaryOp>(op), a.layout(), b.layout(), into.layout(), options),
         PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into));
   };
+  if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GET_ITEM(out.ptr(), 0);
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
 
   const Result<Layout> result = pointwise_result(static_cast<BinaryOp>(op), a.layout(), b.layout());

@@ -8,15 +8,12 @@
 namespace tenfold::python {
 namespace {
 
-// In the order of Op.
-constexpr std::array kReductions = {"sum",    "prod",   "mean",        "min", "max",
-                                    "argmin", "argmax", "sum_squares", "norm"};
-
-nb::object reduce(std::size_t number, nb::handle a, nb::handle axis, nb::handle dtype,
+nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle dtype,
                   nb::handle out, nb::handle keepdims, nb::handle accumulate, nb::handle threads,
                   nb::handle initial, nb::handle last, nb::handle ord) {
-  const char* name = kReductions.at(number);
   const auto op = static_cast<Op>(number);
+  const char* name = name_of(op);
+  if (name == nullptr) raise(PyExc_ValueError, "%d is not a reduction", number);
   const NumpyArray in = NumpyArray::input(name, a);
   Axes axes = axes_from(name, axis);
   if (axes.listed().size() == 1 && names_the_scalar(in, axis, axes.listed()[0])) axes = Axes::all();
@@ -45,8 +42,8 @@ nb::object reduce(std::size_t number, nb::handle a, nb::handle axis, nb::handle 
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
-  for (std::size_t number = 0; number < kReductions.size(); ++number) {
-    std::string constant = kReductions[number];
+  for (std::uint8_t number = 0; name_of(static_cast<Op>(number)) != nullptr; ++number) {
+    std::string constant = name_of(static_cast<Op>(number));
     for (char& letter : constant) letter = static_cast<char>(std::toupper(letter));
     module.attr(constant.c_str()) = number;
   }

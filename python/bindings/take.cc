@@ -7,6 +7,13 @@ namespace {
 
 using Elements = NumpyArray::Elements;
 
+// The input's shape with the output's type, so that planning can check an output of another type.
+Layout stand_in(const Layout& in, const Layout& out) {
+  if (out.dtype() == DType::kOpaque)
+    return Layout::opaque(out.element_bytes(), in.shape(), in.strides());
+  return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
+}
+
 nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, nb::handle out,
                 nb::handle mode, nb::handle fill_value, nb::handle threads) {
   const char* name = "take";
@@ -14,25 +21,26 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
   const NumpyArray indices =
       NumpyArray::input(name, PyArray_CheckExact(given_indices.ptr())
                                   ? nb::borrow(given_indices)
-                                  : input_helper("as_indices")(name, given_indices));
+                                  : call_helper("as_indices", name, given_indices));
   std::optional<std::int64_t> axis;
   if (!given_axis.is_none()) axis = integer_from(name, "axis", given_axis);
   if (axis && names_the_scalar(in, given_axis, *axis)) axis = kFlatten;
 
   TakeOptions options;
-  if (mode.is_valid()) options.mode = index_mode_from(name, mode);
-  nb::object fill_element;
+  if (!mode.is_none()) options.mode = index_mode_from(name, mode);
+  nb::bytes fill_element;
+  std::span<const std::byte> fill;
   if (in.layout().dtype() != DType::kOpaque) {
     options.fill_value = scalar_from(name, "fill_value", fill_value);
   } else if (!fill_value.is_none()) {
-    fill_element = input_helper("as_element")(name, fill_value,
-                                              nb::handle(reinterpret_cast<PyObject*>(in.descr())));
-    options.fill_element = nb::cast<nb::bytes>(fill_element).data();
+    fill_element = nb::cast<nb::bytes>(call_helper(
+        "as_element", name, fill_value, nb::handle(reinterpret_cast<PyObject*>(in.descr()))));
+    fill = {static_cast<const std::byte*>(fill_element.data()), fill_element.size()};
   }
   const PoolExecutor executor = executor_from(name, threads);
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_take(in.layout(), indices.layout(), into.layout(), axis, options),
-               TakeArgs{in.data(), indices.data(), into.data()}, executor, bytes_of(into));
+               TakeArgs{in.data(), indices.data(), into.data(), fill}, executor, bytes_of(into));
   };
   const auto allocate = [&] {
     const Result<Layout> result = take_result(in.layout(), indices.layout(), axis);
@@ -42,11 +50,17 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
   if (out.is_none()) return into_new(allocate(), compute);
 
   const NumpyArray into = NumpyArray::output(name, out, Elements::kAnyButObjects);
-  if (PyArray_EquivTypes(into.descr(), in.descr()) != 0) return into_given(name, into, compute);
+  // The gaps between a record's fields may belong to another view, so NumPy copies those.
+  if (PyArray_EquivTypes(into.descr(), in.descr()) != 0 && !PyDataType_HASFIELDS(in.descr())) {
+    return into_given(name, into, compute);
+  }
+  check(plan_take(stand_in(in.layout(), into.layout()), indices.layout(), into.layout(), axis,
+                  {.mode = options.mode})
+            .error());
+  call_helper("check_cast", name, in.object(), into.object());
   const NumpyArray taken = allocate();
-  input_helper("check_can_receive")(name, into.object(), taken.object());
   check(compute(taken));
-  into.assign(taken);
+  call_helper("copy_into", into.object(), taken.object());
   return into.object();
 }
 
@@ -79,7 +93,7 @@ array([30, 30, -1])
     const auto or_none = [](nb::handle given) {
       return given.is_valid() ? given : nb::handle(Py_None);
     };
-    return take(a, indices, or_none(axis), or_none(out), mode, or_none(fill_value),
+    return take(a, indices, or_none(axis), or_none(out), or_none(mode), or_none(fill_value),
                 or_none(threads));
   }
 };

@@ -51,7 +51,8 @@ def load(path: str) -> Array:
             raise UnreadableError("it is truncated") from error
         raise UnreadableError(f"NumPy cannot map it ({reason})") from error
     if a.dtype.itemsize > _WIDEST.get(a.dtype.kind, -1):
-        raise UnreadableError(f"its element type, {a.dtype}, is not supported")
+        hint = " (.npy files do not record bfloat16)" if a.dtype == "V2" else ""
+        raise UnreadableError(f"its element type, {a.dtype}, is not supported{hint}")
     if a.ndim > _MAX_RANK:
         raise UnreadableError(f"it has {a.ndim} axes, and the limit is {_MAX_RANK}")
     return a

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import numbers
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from tenfold._typing import Array
 
 _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
+_FLAT_SEQUENCES = (str, bytes, bytearray, memoryview, range)
 _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself included
 
 # Module, base class and why np.asarray would misread it. A module that is not loaded has made none.
@@ -30,13 +33,13 @@ _MISREADABLE = (
 
 def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
     """Raise if np.asarray would drop a mask, wrap a sparse matrix or compute a lazy array."""
-    if isinstance(value, (list, tuple)):
-        if depth < _MAX_NESTING and not _PYTHON_NUMBERS.issuperset(map(type, value)):
+    if isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES):
+        if depth == _MAX_NESTING:
+            raise ValueError(f"{operation}: the input has more than 32 axes")
+        if not _PYTHON_NUMBERS.issuperset(map(type, value)):
             for item in value:
                 if type(item) is not np.ndarray and not isinstance(item, np.generic):
                     refuse_misreadable(operation, item, depth + 1)
-        elif depth == _MAX_NESTING:
-            raise ValueError(f"{operation}: the input has more than 32 axes")
         return
     for module, name, reason in _MISREADABLE:
         if isinstance(value, getattr(sys.modules.get(module), name, ())):
@@ -44,6 +47,8 @@ def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
     graph = getattr(type(value), "__dask_graph__", None)
     if graph is not None and graph(value) is not None:
         raise TypeError(f"{operation}: Dask-backed arrays are not supported; call .compute() first")
+    if depth > 0 and not isinstance(value, np.ndarray) and hasattr(value, "__array__"):
+        refuse_misreadable(operation, np.asanyarray(value))
 
 
 def as_array(operation: str, value: object) -> Array:
@@ -65,25 +70,29 @@ def as_indices(operation: str, value: object) -> Array:
     for dtype in (np.int64, np.uint64):
         if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
             return items.astype(dtype)
-    raise OverflowError(f"{operation}: no 64-bit type holds indices from {low} to {high}")
+    raise OverflowError(f"{operation}: index {max(low, high, key=abs)} is beyond 64 bits")
 
 
 def as_number(operation: str, name: str, value: object) -> complex:
     """A Python float, complex, or int that fits in 64 bits."""
-    if type(value) not in _PYTHON_NUMBERS:
+    if not isinstance(value, numbers.Number) or isinstance(value, np.generic):
         array = as_array(operation, value)
         if array.ndim != 0 or not (array.dtype.kind in "biufc" or _is_bfloat16(array.dtype)):
             raise TypeError(f"{operation}: {name} must be a number, not {value!r}")
         value = array.item()
-    if isinstance(value, int):
-        return int(value) if -(2**63) <= value < 2**64 else float(value)
+    if isinstance(value, int) and -(2**63) <= value < 2**64:
+        return int(value)
     number: Any = value
-    return complex(number) if np.iscomplexobj(number) else float(number)
+    try:
+        return complex(number) if np.iscomplexobj(number) else float(number)
+    except OverflowError:
+        raise OverflowError(f"{operation}: {name} is too large for any element type") from None
 
 
 def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
     refuse_misreadable(operation, value)
-    element = np.array(value, dtype)
+    with np.errstate(all="ignore"):
+        element = np.array(value, dtype)
     if element.ndim != 0:
         raise TypeError(f"{operation}: fill_value must be one element, not {value!r}")
     return element.tobytes().ljust(dtype.itemsize, b"\0")
@@ -91,34 +100,28 @@ def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
 
 def as_operands(operation: str, a: object, b: object) -> tuple[Array, Array]:
     """Two arrays. A Python number takes its partner's type where it can, as in NumPy 2."""
-    if type(a) in _PYTHON_NUMBERS and type(b) not in _PYTHON_NUMBERS:
-        return as_operands(operation, b, a)[::-1]
-    first = as_array(operation, a)
     if type(b) not in _PYTHON_NUMBERS:
-        return first, as_array(operation, b)
-    if type(a) is int and type(b) in (float, complex):
-        first = np.asarray(a, np.float64)  # it may be beyond 64 bits
-    dtype = _weak_dtype(type(b), first.dtype.newbyteorder("="))
-    if dtype.kind in "iu" and isinstance(b, int):
-        limits = np.iinfo(dtype)
-        if not limits.min <= b <= limits.max:
-            raise OverflowError(f"{operation}: Python integer {b} is out of bounds for {dtype}")
-    with np.errstate(over="ignore"):
-        return first, np.asarray(b, dtype)
+        second = as_array(operation, b)
+        if type(a) not in _PYTHON_NUMBERS:
+            return as_array(operation, a), second
+        return _weak_array(operation, a, second.dtype), second
+    if type(a) in _PYTHON_NUMBERS:
+        first = _weak_array(operation, a, np.dtype(type(b)))
+    else:
+        first = as_array(operation, a)
+    return first, _weak_array(operation, b, first.dtype)
 
 
-def check_can_receive(operation: str, out: Array, result: Array) -> None:
-    """Raise unless `out` can be given a result of another type."""
-    if out.shape != result.shape:
-        raise ValueError(
-            f"{operation}: out has shape {out.shape}, but the result has shape {result.shape}"
-        )
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+def check_cast(operation: str, source: Array, out: Array) -> None:
+    if not np.can_cast(source.dtype, out.dtype, "same_kind"):
         raise TypeError(
-            f"{operation}: cannot cast the {result.dtype} result to an output of type {out.dtype}"
+            f"{operation}: cannot cast the {source.dtype} result to an output of type {out.dtype}"
         )
-    if any(n > 1 and abs(s) < out.itemsize for n, s in zip(out.shape, out.strides, strict=True)):
-        raise ValueError(f"{operation}: the output overlaps itself")
+
+
+def copy_into(out: Array, result: Array) -> None:
+    with np.errstate(all="ignore"):
+        np.copyto(out, result, "same_kind")
 
 
 def _is_bfloat16(dtype: np.dtype[Any]) -> bool:
@@ -132,3 +135,13 @@ def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:
     if number is complex and kind == "f" and partner.itemsize <= 4:
         return np.dtype(np.complex64)
     return np.dtype(number)
+
+
+def _weak_array(operation: str, number: object, partner: np.dtype[Any]) -> Array:
+    dtype = _weak_dtype(type(number), partner.newbyteorder("="))
+    if dtype.kind in "iu" and isinstance(number, int):
+        limits = np.iinfo(dtype)
+        if not limits.min <= number <= limits.max:
+            raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
+    with np.errstate(all="ignore"):
+        return np.asarray(number, dtype)

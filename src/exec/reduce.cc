@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "exec/reduce_output.h"
+#include "exec/reduce_scratch.h"
 #include "exec/reduce_tile.h"
-#include "exec/state_tile.h"
 #include "exec/tasks.h"
 
 namespace tenfold::exec {
@@ -21,16 +21,14 @@ void copy_states(cpu::States from, cpu::States to, std::int64_t count, const Red
   }
 }
 
-// Out of line, so that its buffers have left the stack before the results are written.
-[[gnu::noinline]] void reduce_parts(const Reduction& reduction, const std::byte* in,
-                                    plan::OutputRange outputs, std::int64_t first, std::int64_t end,
-                                    cpu::States total) {
-  TileReducer reducer(reduction, in, outputs);
-  reducer.reduce_part(first, total);
-  StateTile later(reduction.kernels->traits);
+// Leaves the result in `scratch.total()`.
+void reduce_parts(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs,
+                  std::int64_t first, std::int64_t end, ReduceScratch& scratch) {
+  const TileReducer reducer(reduction, in, outputs, scratch);
+  reducer.reduce_part(first, scratch.total());
   for (std::int64_t part = first + 1; part < end; ++part) {
-    reducer.reduce_part(part, later.states());
-    reduction.kernels->merge(total, later.states(), outputs.count, 0);
+    reducer.reduce_part(part, scratch.later_part());
+    reduction.kernels->merge(scratch.total(), scratch.later_part(), outputs.count, 0);
   }
 }
 
@@ -51,19 +49,19 @@ void run_by_parts(const Reduction& reduction, const std::byte* in, std::byte* ou
     const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
     const plan::OutputRange outputs =
         nest.tiling[parts_outermost ? task % tiles : task / nest.parts];
-    StateTile tile(traits);
-    reduce_parts(reduction, in, outputs, part, part + 1, tile.states());
-    copy_states(tile.states(), stored(part, outputs), outputs.count, traits);
+    ReduceScratch scratch(reduction);
+    reduce_parts(reduction, in, outputs, part, part + 1, scratch);
+    copy_states(scratch.total(), stored(part, outputs), outputs.count, traits);
   });
 
   run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes, tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
-    StateTile total(traits);
-    copy_states(stored(0, outputs), total.states(), outputs.count, traits);
+    ReduceScratch scratch(reduction);
+    copy_states(stored(0, outputs), scratch.total(), outputs.count, traits);
     for (std::int64_t part = 1; part < nest.parts; ++part) {
-      reduction.kernels->merge(total.states(), stored(part, outputs), outputs.count, 0);
+      reduction.kernels->merge(scratch.total(), stored(part, outputs), outputs.count, 0);
     }
-    write_results(reduction, total.states(), outputs, out);
+    write_results(reduction, scratch.total(), outputs, out);
   });
 }
 
@@ -81,9 +79,9 @@ void run_reduction(const Reduction& reduction, const std::byte* in, std::byte* o
   }
   run_tasks(executor, nest.parallel, nest.tiling.tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
-    StateTile total(reduction.kernels->traits);
-    reduce_parts(reduction, in, outputs, 0, nest.parts, total.states());
-    write_results(reduction, total.states(), outputs, out);
+    ReduceScratch scratch(reduction);
+    reduce_parts(reduction, in, outputs, 0, nest.parts, scratch);
+    write_results(reduction, scratch.total(), outputs, out);
   });
 }
 

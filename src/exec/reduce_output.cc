@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/state_tile.h"
+#include "exec/reduce_scratch.h"
 #include "exec/transfer.h"
 
 namespace tenfold::exec {
@@ -26,9 +26,10 @@ class Results {
     dtype_ = dtype;
   }
 
-  // In the widest type of either's kind, so that the output is rounded once.
+  // In the widest type of the output's kind, so that it is rounded once and an integer loses
+  // nothing.
   void add_stored(Encoding stored, const std::byte* base, const cpu::Grid& grid) {
-    convert_to(widest_of(kind_of(dtype_) > kind_of(stored.dtype) ? dtype_ : stored.dtype));
+    convert_to(widest_of(stored.dtype));
     Transfer(isa_, stored, dtype_).read(base, grid, spare_);
     isa_.binary(cpu::Arithmetic::kAdd,
                 dtype_)({{values_, 0, false}, {spare_, 0, false}, values_, 0, 1, count_});

@@ -3,31 +3,33 @@
 #include <algorithm>
 #include <cstring>
 
-#include "exec/state_tile.h"
+#include "exec/reduce_scratch.h"
 
 namespace tenfold::exec {
 
 using plan::Form;
 using plan::ReduceNest;
 
-TileReducer::TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs)
+TileReducer::TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs,
+                         ReduceScratch& scratch)
     : reduction_(reduction),
       nest_(reduction.nest),
       kernels_(*reduction.kernels),
       input_(*reduction.isa, reduction.in, kernels_.traits.input),
       width_(size_of(kernels_.traits.input)),
       base_(in + nest_.in_origin),
-      outputs_(outputs) {
-  if (nest_.form == Form::kColumn && nest_.direct) return;  // it walks the kept loops itself
-  const Stretch kept = stretch_of(nest_.kept_in, 0, outputs.first, outputs.count, listed_.data());
+      outputs_(outputs),
+      packed_(scratch.packed()) {
+  if (nest_.reads_columns_in_place()) return;  // it walks the kept loops itself
+  const Stretch kept = stretch_of(nest_.kept_in, 0, outputs.first, outputs.count, scratch.listed());
   base_ += kept.origin;
   kept_ = kept.positions;
   if (nest_.form == Form::kRow && !nest_.direct) {
-    std::memset(buffer_.data(), 0, cpu::kRowLookBackBytes);
+    std::memset(packed_ - cpu::kRowLookBackBytes, 0, cpu::kRowLookBackBytes);
   }
 }
 
-void TileReducer::reduce_part(std::int64_t part, cpu::States states) {
+void TileReducer::reduce_part(std::int64_t part, cpu::States states) const {
   const void* initial = part == 0 ? reduction_.initial_or_null() : nullptr;
   // A narrow part may be too short to reach every way.
   bool first = initial == nullptr && nest_.reduced > 0 && nest_.form != Form::kNarrow;
@@ -63,7 +65,7 @@ void TileReducer::reduce_part(std::int64_t part, cpu::States states) {
   }
 }
 
-void TileReducer::rows_step(const Step& step, cpu::States states) {
+void TileReducer::rows_step(const Step& step, cpu::States states) const {
   const auto [stride, key_step] = nest_.run.stride;
   if (nest_.direct) {
     return kernels_.row({step.data, kept_, step.length, step.key, key_step, step.first}, states);
@@ -74,13 +76,13 @@ void TileReducer::rows_step(const Step& step, cpu::States states) {
   for (std::int64_t row = 0; row < kept_.count; row += height) {
     const auto [origin, rows] = slice(kept_, row, std::min(height, kept_.count - row));
     const Positions run = {step.length, stride};
-    if (piece == 1) input_.read(step.data + origin, {rows, run}, packed());
+    if (piece == 1) input_.read(step.data + origin, {rows, run}, packed_);
     for (std::int64_t i = 0; piece > 1 && i < rows.count; ++i) {
       input_.read(step.data + origin + rows[i], {run, {piece, piece_stride[0]}},
-                  packed() + i * pitch);
+                  packed_ + i * pitch);
     }
     kernels_.row(
-        {packed(), {rows.count, pitch}, step.length * piece, step.key, key_step, step.first},
+        {packed_, {rows.count, pitch}, step.length * piece, step.key, key_step, step.first},
         advanced(states, row, kernels_.traits));
   }
 }
@@ -102,12 +104,12 @@ void TileReducer::direct_columns_step(const Step& step, cpu::States states) cons
   }
 }
 
-void TileReducer::packed_columns_step(const Step& step, cpu::States states) {
+void TileReducer::packed_columns_step(const Step& step, cpu::States states) const {
   const auto [stride, key_step] = nest_.run.stride;
-  input_.read(step.data, {{step.length, stride}, kept_}, packed());
+  input_.read(step.data, {{step.length, stride}, kept_}, packed_);
   const bool dense =
       kept_.listed == nullptr && kept_.stride <= 2 * step.length * width_ && stride < kept_.stride;
-  kernels_.column({packed(),
+  kernels_.column({packed_,
                    {step.length, kept_.count * width_},
                    kept_.count,
                    step.key,
@@ -118,14 +120,14 @@ void TileReducer::packed_columns_step(const Step& step, cpu::States states) {
                   states);
 }
 
-void TileReducer::narrow_step(const Step& step, cpu::States states) {
+void TileReducer::narrow_step(const Step& step, cpu::States states) const {
   const std::int64_t key_step = nest_.run.stride[ReduceNest::kKey];
   const std::int64_t ways = nest_.ways;
   const std::int64_t columns = outputs_.count;
   const std::int64_t pitch = ways * columns * width_;
   if (!nest_.direct)
-    input_.read(step.data, one_row({step.length * columns, kept_.stride}), packed());
-  const std::byte* data = nest_.direct ? step.data : packed();
+    input_.read(step.data, one_row({step.length * columns, kept_.stride}), packed_);
+  const std::byte* data = nest_.direct ? step.data : packed_;
   const std::int64_t rows = step.length / ways;
   const std::int64_t left = step.length - rows * ways;
   if (rows > 0) {

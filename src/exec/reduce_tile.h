@@ -1,22 +1,22 @@
 // Feeds the kernels everything that one part of one tile of outputs is reduced from.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "exec/reduce.h"
+#include "exec/reduce_scratch.h"
 #include "exec/transfer.h"
-#include "plan/tuning.h"
 
 namespace tenfold::exec {
 
 class TileReducer {
  public:
-  TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs);
+  TileReducer(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs,
+              ReduceScratch& scratch);
 
   // Overwrites `states`.
-  void reduce_part(std::int64_t part, cpu::States states);
+  void reduce_part(std::int64_t part, cpu::States states) const;
 
  private:
   // A segment of the run, for the tile's first output.
@@ -27,13 +27,11 @@ class TileReducer {
     bool first;
   };
 
-  void rows_step(const Step& step, cpu::States states);
+  void rows_step(const Step& step, cpu::States states) const;
   void direct_columns_step(const Step& step, cpu::States states) const;
-  void packed_columns_step(const Step& step, cpu::States states);
-  void narrow_step(const Step& step, cpu::States states);
+  void packed_columns_step(const Step& step, cpu::States states) const;
+  void narrow_step(const Step& step, cpu::States states) const;
   void fold_ways(cpu::States states) const;
-
-  std::byte* packed() { return buffer_.data() + cpu::kRowLookBackBytes; }
 
   const Reduction& reduction_;
   const plan::ReduceNest& nest_;
@@ -43,8 +41,7 @@ class TileReducer {
   const std::byte* base_;  // `kept_` is measured from here
   plan::OutputRange outputs_;
   Positions kept_ = {};
-  std::array<std::int64_t, plan::kMaxListed> listed_;
-  Buffer<cpu::kRowLookBackBytes + plan::kPackBytes> buffer_;
+  std::byte* packed_;
 };
 
 }  // namespace tenfold::exec

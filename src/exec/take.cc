@@ -101,14 +101,14 @@ class IndexTile {
 };
 
 // Writes `bytes.count` bytes of endlessly repeated fill values, starting `bytes.first` into them.
-void fill_bytes(const Take& take, Range bytes, std::byte* out) {
+void fill_bytes(const Take& take, const std::byte* given, Range bytes, std::byte* out) {
   const auto count = static_cast<std::size_t>(bytes.count);
   const auto width = static_cast<std::size_t>(take.element_bytes);
-  if (take.fill_element == nullptr && width > take.fill.size()) {
+  if (given == nullptr && width > take.fill.size()) {
     std::memset(out, 0, count);
     return;
   }
-  const std::byte* element = take.fill_element != nullptr ? take.fill_element : take.fill.data();
+  const std::byte* element = given != nullptr ? given : take.fill.data();
   const std::size_t phase = bytes.first == 0 ? 0 : static_cast<std::size_t>(bytes.first) % width;
   std::size_t done = std::min(width, count);
   for (std::size_t i = 0; i < done; ++i)
@@ -117,15 +117,14 @@ void fill_bytes(const Take& take, Range bytes, std::byte* out) {
 }
 
 // Returns false if it met an index that kRaise refuses.
-bool run_task(const Take& take, const std::byte* in, const std::byte* indices, std::byte* out,
-              std::int64_t task) {
+bool run_task(const Take& take, const TakeData& data, std::int64_t task) {
   const TakeNest& nest = take.nest;
   const Range bytes = peel(task, nest.chunk_cut, nest.chunk);
   const Range range = peel(task, nest.index_cut, nest.index_count);
   const Range rows = peel(task, nest.row_cut, nest.rows.extent);
   const Range outer = peel(task, nest.outer_cut, nest.outer.size());
 
-  IndexTile tile(take, indices, range);
+  IndexTile tile(take, data.indices, range);
   if (tile.has_missing() && take.mode != IndexMode::kFill) return false;
   const std::span<const std::uint16_t> missing = tile.set_missing_aside();
 
@@ -134,20 +133,21 @@ bool run_task(const Take& take, const std::byte* in, const std::byte* indices, s
   plan::Cursor<2> slab(nest.outer, outer.first);
   for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
     const std::int64_t from = slab.offset(TakeNest::kIn) + rows.first * in_row + bytes.first;
-    std::byte* to = out + slab.offset(TakeNest::kOut) + rows.first * out_row + bytes.first;
+    std::byte* to = data.out + slab.offset(TakeNest::kOut) + rows.first * out_row + bytes.first;
     plan::Cursor<1> place(nest.index_out, range.first);
     auto next_missing = missing.begin();
     for (std::int64_t done = 0; done < range.count;) {
       const std::int64_t count = std::min(place.run(), range.count - done);
       std::byte* run = to + place.offset(0);
       if (nest.length > 0) {
-        take.isa->index.gather({in + from, run, tile.offsets().data() + done, count, out_index,
+        take.isa->index.gather({data.in + from, run, tile.offsets().data() + done, count, out_index,
                                 rows.count, in_row, out_row, bytes.count, nest.index_by_index,
                                 nest.reach_low, nest.reach_bytes});
       }
       for (; next_missing != missing.end() && *next_missing < done + count; ++next_missing) {
         for (std::int64_t row = 0; row < rows.count; ++row) {
-          fill_bytes(take, bytes, run + (*next_missing - done) * out_index + row * out_row);
+          fill_bytes(take, data.fill, bytes,
+                     run + (*next_missing - done) * out_index + row * out_row);
         }
       }
       place.advance(count);
@@ -176,11 +176,11 @@ std::optional<BadIndex> run_take(const Take& take, const std::byte* in, const st
   if (take.nest.tasks == 0) return std::nullopt;
   std::atomic<bool> refused = false;
   run_tasks(executor, take.nest.parallel, take.nest.tasks, [&](std::int64_t task) {
-    if (refused.load(std::memory_order_relaxed) || run_task(take, in, indices, out, task)) return;
+    if (refused.load(std::memory_order_relaxed) || run_task(take, data, task)) return;
     refused.store(true, std::memory_order_relaxed);
   });
   if (!refused.load(std::memory_order_relaxed)) return std::nullopt;
-  return first_bad_index(take, indices);
+  return first_bad_index(take, data.indices);
 }
 
 }  // namespace tenfold::exec

@@ -18,10 +18,7 @@ struct Take {
   Encoding indices;
   IndexMode mode;
   std::int64_t element_bytes;
-  // The fill value is `fill_element` if that is set, else `fill`, else (if too wide for that)
-  // zeros.
-  const std::byte* fill_element;
-  alignas(8) std::array<std::byte, 16> fill;
+  alignas(8) std::array<std::byte, 16> fill;  // wider elements are filled with zeros
   plan::TakeNest nest;
 };
 
@@ -30,8 +27,14 @@ struct BadIndex {
   std::int64_t value;     // to be read as unsigned if the indices are
 };
 
+struct TakeData {
+  const std::byte* in;
+  const std::byte* indices;
+  std::byte* out;
+  const std::byte* fill;  // overrides the plan's, if not null
+};
+
 // Returns the first index that kRaise refuses, if any.
-std::optional<BadIndex> run_take(const Take& take, const std::byte* in, const std::byte* indices,
-                                 std::byte* out, const Executor& executor);
+std::optional<BadIndex> run_take(const Take& take, const TakeData& data, const Executor& executor);
 
 }  // namespace tenfold::exec

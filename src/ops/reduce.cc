@@ -141,6 +141,11 @@ Status fill_plan(Op op, const Layout& in, const Layout& out, const Axes& axes,
 
 }  // namespace
 
+const char* name_of(Op op) noexcept {
+  const OpInfo* info = ops::info_of(op);
+  return info != nullptr ? info->name : nullptr;
+}
+
 Result<Layout> reduce_result(Op op, const Layout& in, const Axes& axes,
                              const ReduceOptions& options) noexcept {
   Request request;

@@ -31,12 +31,18 @@ bool sum_fits(DType in, std::int64_t count, std::int64_t bits) {
 // The type that elements are converted to before they are reduced.
 DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,
                    const ReduceOptions& options) {
+  if (op.family == Family::kExtreme && options.initial) {
+    // The initial value only has to fit the result.
+    const DType both = promote(in, real_of(result));
+    return is_exact(result) && !is_exact(both) ? in : both;
+  }
   if (op.family == Family::kExtreme || op.family == Family::kArg) return in;
   if (op.family == Family::kNorm && is_exact(in)) return DType::kFloat64;
 
   // As in NumPy, asking for a lower kind of result converts the elements, not the total.
   if (options.dtype == DType::kBool) return DType::kBool;
-  if (options.dtype && is_integer(result) && !is_exact(in)) return widest_of(result);
+  if (options.dtype && is_integer(result) && !is_exact(in))
+    return result == DType::kUInt64 ? result : DType::kInt64;
 
   if (is_complex(result) && !is_complex(in) && (options.initial || op.reducer == Reducer::kProd)) {
     return DType::kComplex128;

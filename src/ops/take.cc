@@ -66,14 +66,10 @@ class Request {
 
 Status set_fill(const Layout& in, const TakeOptions& options, exec::Take& take) {
   take.fill = {};
-  take.fill_element = static_cast<const std::byte*>(options.fill_element);
-  const int given = (options.fill_value ? 1 : 0) + (options.fill_element != nullptr ? 1 : 0);
-  if (given > (options.mode == IndexMode::kFill ? 1 : 0)) {
-    return fail(StatusCode::kInvalidArgument, kName, "%s",
-                given == 2 ? "give fill_value or fill_element, not both"
-                           : "fill_value applies only to the mode 'fill'");
-  }
   if (!options.fill_value) return {};
+  if (options.mode != IndexMode::kFill) {
+    return fail(StatusCode::kInvalidArgument, kName, "fill_value applies only to the mode 'fill'");
+  }
   if (in.dtype() == DType::kOpaque) {
     return fail(StatusCode::kInvalidType, kName,
                 "opaque elements take fill_element, not fill_value");
@@ -179,9 +175,22 @@ Status TakePlan::run(const TakeArgs& args, std::span<std::byte> /*workspace*/,
       ops::check_apart(kName, "the input", args.in.data, planned->in, args.out.data, planned->out));
   TENFOLD_RETURN_IF_ERROR(ops::check_apart(kName, "the index array", args.indices.data,
                                            planned->indices, args.out.data, planned->out));
-  const auto bad = exec::run_take(planned->take, static_cast<const std::byte*>(args.in.data),
-                                  static_cast<const std::byte*>(args.indices.data),
-                                  static_cast<std::byte*>(args.out.data), executor);
+  if (const auto given = std::ssize(args.fill_element); given != 0) {
+    if (planned->take.mode != IndexMode::kFill) {
+      return fail(StatusCode::kInvalidArgument, kName,
+                  "a fill value applies only to the mode 'fill'");
+    }
+    if (given != planned->take.element_bytes) {
+      return fail(StatusCode::kInvalidArgument, kName,
+                  "fill_element has %td bytes, but an element has %" PRId64, given,
+                  planned->take.element_bytes);
+    }
+  }
+  const exec::TakeData data = {static_cast<const std::byte*>(args.in.data),
+                               static_cast<const std::byte*>(args.indices.data),
+                               static_cast<std::byte*>(args.out.data),
+                               args.fill_element.empty() ? nullptr : args.fill_element.data()};
+  const auto bad = exec::run_take(planned->take, data, executor);
   return bad ? describe(*planned, *bad) : Status();
 }
 

@@ -12,6 +12,7 @@
 #include "core/dtypes.h"
 #include "core/reduce_traits.h"
 #include "plan/nest.h"
+#include "plan/tuning.h"
 #include "tenfold/layout.h"
 
 namespace tenfold::plan {
@@ -71,6 +72,11 @@ struct ReduceNest {
   bool parallel;
   Tiling tiling;
   std::int64_t workspace_bytes;  // 0 unless tasks may take single parts
+
+  [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
+  [[nodiscard]] std::int64_t state_tile_bytes() const {
+    return reads_columns_in_place() ? kWideStateTileBytes : kStateTileBytes;
+  }
 
   [[nodiscard]] std::int64_t first_step_of(std::int64_t part) const {
     const std::int64_t total = steps.size();

@@ -29,7 +29,7 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
 void tile_rows(std::int64_t outputs_inside, const ReduceTraits& traits, ReduceNest& nest) {
   const std::int64_t row_bytes =
       std::min(nest.run.extent, nest.segment) * nest.piece.extent * size_of(traits.input);
-  const std::int64_t most = std::min(kStateTileBytes / traits.state_bytes(), kMaxListed);
+  const std::int64_t most = std::min(nest.state_tile_bytes() / traits.state_bytes(), kMaxListed);
   const std::int64_t by_size =
       row_bytes >= kTaskBytes ? 1 : round_up(2 * kTaskBytes / row_bytes, 4);
   // Outputs that lie between the elements of a run share its cache lines.
@@ -44,7 +44,7 @@ void tile_columns(const ReduceTraits& traits, ReduceNest& nest) {
   const std::int64_t bytes = size_of(traits.input);
   const std::int64_t columns = nest.kept_in.innermost().extent;
   const std::int64_t rows = std::min(nest.run.extent, nest.segment);
-  std::int64_t most = round_down(kStateTileBytes / traits.state_bytes(), kTileOverhang);
+  std::int64_t most = round_down(nest.state_tile_bytes() / traits.state_bytes(), kTileOverhang);
   if (nest.direct) {
     const std::int64_t width = shareable(nest, std::min(most, 16384 / bytes), 512 / bytes);
     const std::int64_t runs =

@@ -7,8 +7,9 @@ namespace tenfold::plan {
 
 // A packed tile: half of a 32 KiB L1 cache. It bounds segments, so it has a say in a sum's bits.
 inline constexpr std::int64_t kPackBytes = 16 << 10;
-// Wide enough for each row to be a stream of two pages; the hardware prefetcher restarts on each.
-inline constexpr std::int64_t kStateTileBytes = 32 << 10;
+inline constexpr std::int64_t kStateTileBytes = 16 << 10;
+// For columns that are read in place: each row then streams for two pages or more.
+inline constexpr std::int64_t kWideStateTileBytes = 32 << 10;
 // The most offsets that are listed at once, where elements are not evenly spaced.
 inline constexpr std::int64_t kMaxListed = 1024;
 

@@ -3,10 +3,6 @@
 
 #include <cstdint>
 
-#if !defined(__x86_64__) && !defined(__aarch64__)
-#include <cfenv>
-#endif
-
 namespace tenfold::runtime {
 
 // The mode is per thread, so each task sets it. Writing it is slow, so that is done only if needed.
@@ -15,7 +11,6 @@ class DefaultFloatMode {
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
-#if defined(__x86_64__) || defined(__aarch64__)
   DefaultFloatMode() : saved_(read()) {
     if (differs()) write(kDefault);
   }
@@ -48,16 +43,6 @@ class DefaultFloatMode {
   [[nodiscard]] bool differs() const { return (saved_ & ~kStickyFlags) != kDefault; }
 
   Word saved_;
-#else
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_;
-#endif
 };
 
 }  // namespace tenfold::runtime

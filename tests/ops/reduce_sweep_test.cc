@@ -37,7 +37,8 @@ TEST_P(ReduceSweep, RowsOfEveryLength) {
 }
 
 TEST_P(ReduceSweep, RowsAroundBlockAndSegmentSizes) {
-  for (const std::int64_t edge : Shape{512, 1024, 2048, elements_in(8192), elements_in(16384), elements_in(32768)}) {
+  for (const std::int64_t edge :
+       Shape{512, 1024, 2048, elements_in(8192), elements_in(16384), elements_in(32768)}) {
     for (const std::int64_t length : {edge - 1, edge, edge + 1}) {
       ASSERT_TRUE(check(dense({2, length}), {1}));
     }

@@ -65,11 +65,12 @@ Bytes plain_take(const Tensor& in, const Tensor& indices, const Geometry& geomet
 
 class Take : public testing::Test {
  protected:
-  // `fill` is the element that `options` ask for, if it is not all zeros.
+  // `fill` is the element that `options` ask for, or an opaque one, if it is not all zeros.
   AssertionResult check(const Layout& layout, const Tensor& indices, Axis axis,
                         const TakeOptions& options, Bytes fill = {}) {
     const Tensor in = random_tensor(layout, Values::kRawBits, random_);
     const Geometry geometry(layout, indices.layout(), axis);
+    const bool zeros = fill.empty();
     fill.resize(static_cast<std::size_t>(layout.element_bytes()));
     const Bytes expected = plain_take(in, indices, geometry, options.mode, fill);
 
@@ -77,13 +78,16 @@ class Take : public testing::Test {
     if (!dense) return succeeds(dense.error());
     EXPECT_EQ(shape_of(*dense), geometry.result);
     EXPECT_EQ(dense->dtype(), layout.dtype());
+    std::span<const std::byte> as_bytes;
+    if (!zeros && layout.dtype() == DType::kOpaque) as_bytes = fill;
     const Source table(in);
     const Source positions(indices);
     return right_everywhere(
                scramble_outputs_ ? scrambled(*dense, random_) : *dense,
                [&](Guard guard, const Executor& executor, const MutableView& out) {
                  return run_plan(plan_take(layout, indices.layout(), out.layout, axis, options),
-                                 TakeArgs{table.at(guard), positions.at(guard), out}, executor);
+                                 TakeArgs{table.at(guard), positions.at(guard), out, as_bytes},
+                                 executor);
                },
                [&](const Tensor& out) -> std::string {
                  const Bytes got = out.element_bytes();
@@ -166,8 +170,7 @@ TEST_F(Take, FillValues) {
     }
   }
   const Bytes record(23, std::byte{0x5A});
-  EXPECT_TRUE(check(Layout::opaque(23, {3, 5}), indices, 0,
-                    {.mode = kFill, .fill_element = record.data()}, record));
+  EXPECT_TRUE(check(Layout::opaque(23, {3, 5}), indices, 0, {.mode = kFill}, record));
 }
 
 TEST_F(Take, ScalarsAndEmptyArrays) {

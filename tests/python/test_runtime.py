@@ -180,3 +180,22 @@ print(time.process_time() - start)
     assert unneeded == 0
     assert 1 <= workers <= 4
     assert idle_cpu_seconds < 0.15  # one spinning worker would take 0.7
+
+
+def test_calls_fit_a_thread_with_a_small_stack():
+    script = """
+import threading, numpy as np, tenfold
+def work():
+    for dtype in ("f4", ">f2", "c16", ">c8", "u1"):
+        a = np.ones((600, 3000), dtype)
+        for view in (a, a[:, :3], a[:, ::2], a.reshape(-1, 3)):
+            for axis in (0, 1):
+                tenfold.norm(view, axis, threads=1)
+                tenfold.sum(view, axis, threads=1)
+                tenfold.take(view, np.zeros(9, ">i2"), axis, threads=1)
+            tenfold.multiply(view, view[::-1].astype(">f4" if dtype == "u1" else dtype), threads=1)
+    print("done")
+threading.stack_size(128 << 10)
+threading.Thread(target=work).start()
+"""
+    assert python("-c", script).stdout == "done\n"

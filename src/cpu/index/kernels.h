@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "tenfold/take.h"
+#include "tenfold/index_mode.h"
 
 namespace tenfold::cpu {
 

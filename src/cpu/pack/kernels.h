@@ -20,8 +20,8 @@ struct PackKernels {
   void (*gather)(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
   void (*scatter)(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid);
   void (*swap_bytes)(DType dtype, std::byte* data, std::int64_t count);
-  // Rounds once, to nearest. Integers wrap; a float truncates and saturates into an integer, with
-  // NaN as 0. Complex converts only to complex.
+  // Rounds to nearest; twice only from a 64-bit integer to bfloat16. Integers wrap; a float
+  // truncates and saturates into an integer, with NaN as 0. Complex converts only to complex.
   void (*convert)(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
 };
 

@@ -71,7 +71,9 @@ using IntegerSumSquares =
     Wrapping<T, std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>, Plus, Square>;
 
 template <class T>
-using IntegerProduct = Wrapping<T, std::int64_t, Times, Value>;
+using IntegerProduct =
+    Wrapping<T, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>, Times,
+             Value>;
 
 // Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones.
 template <class T>

@@ -32,7 +32,7 @@ using PeakResult = Plain<PeakType<T>>;
 }  // namespace
 
 const ReduceKernels* find_norm(Reducer reducer, DType dtype) {
-  using Bytes = Types<std::int8_t, std::uint8_t>;
+  using Bytes = Types<bool, std::int8_t, std::uint8_t>;
   switch (reducer) {
     case Reducer::kSumSquares:
       return kernels_for<SumSquares, Total>(dtype, Floats(), Bytes(), WideIntegers(), Complexes());

@@ -60,7 +60,8 @@ const ReduceKernels* find_sum(Reducer reducer, DType dtype) {
     case Reducer::kTruncatedMean:
       return kernels_for<SumForMean, TruncatedMean>(dtype, NarrowIntegers(), WideIntegers());
     case Reducer::kProd:
-      return kernels_for<Product, ProductResult>(dtype, WideFloats(), WideIntegers(), Complexes());
+      return kernels_for<Product, ProductResult>(dtype, WideFloats(), Types<bool>(), WideIntegers(),
+                                                 Complexes());
     default: return nullptr;
   }
 }

@@ -17,6 +17,8 @@
 #define HWY_BASELINE_TARGETS HWY_SSE4
 #else
 // NEON is 64-bit Arm's own baseline. SVE has no fixed width, which the kernels rely on.
+// Highway 1.0.3 would otherwise ask for the crypto extension, which not every Arm CPU has.
+#define TOOLCHAIN_MISS_SYS_AUXV_H
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #endif
 
