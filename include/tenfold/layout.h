@@ -20,7 +20,7 @@ inline constexpr int kMaxRank = 32;
 // A borrowed list of extents or strides, for use as an argument: `{2, 3}`, a vector, a span.
 class Dims : public std::span<const std::int64_t> {
  public:
-  using span::span;
+  using span::span;  // NOLINT(modernize-use-equals-default): a false report
   constexpr Dims(std::span<const std::int64_t> values) noexcept : span(values) {}
   constexpr Dims(std::initializer_list<std::int64_t> values) noexcept
       : span(values.begin(), values.size()) {}

@@ -171,8 +171,7 @@ BadIndex first_bad_index(const Take& take, const std::byte* indices) {
 
 }  // namespace
 
-std::optional<BadIndex> run_take(const Take& take, const std::byte* in, const std::byte* indices,
-                                 std::byte* out, const Executor& executor) {
+std::optional<BadIndex> run_take(const Take& take, const TakeData& data, const Executor& executor) {
   if (take.nest.tasks == 0) return std::nullopt;
   std::atomic<bool> refused = false;
   run_tasks(executor, take.nest.parallel, take.nest.tasks, [&](std::int64_t task) {

@@ -24,8 +24,8 @@ class Transfer {
   Transfer(const cpu::Kernels& kernels, Encoding stored, DType working)
       : pack_(kernels.pack), stored_(stored), working_(working) {}
 
-  void read(const std::byte* base, const cpu::Grid& grid, std::byte* dense) const;
-  void write(const std::byte* dense, std::byte* base, const cpu::Grid& grid) const;
+  void read(const std::byte* base, const cpu::Grid& given, std::byte* dense) const;
+  void write(const std::byte* dense, std::byte* base, const cpu::Grid& given) const;
 
  private:
   [[nodiscard]] bool needs_no_staging(const cpu::Grid& grid) const;

@@ -74,7 +74,7 @@ TEST_F(Plans, TakeMultiplyAndErrorsAllocateNothing) {
 TEST_F(Plans, WorkspaceStaysSmallForHugeInputs) {
   for (const DType dtype : {kUInt8, kFloat64}) {
     for (int bits = 0; bits <= 36; bits += 2) {
-      const Layout in(dtype, {1LL << bits, 1LL << (36 - bits)});
+      const Layout in(dtype, {std::int64_t{1} << bits, std::int64_t{1} << (36 - bits)});
       for (const Reduction& r : reductions()) {
         for (const Axes& axes : {Axes{0}, Axes{1}, Axes::all()}) {
           const auto plan = plan_reduce(r.op, in, *reduce_result(r.op, in, axes), axes, r.options);
@@ -94,6 +94,7 @@ TEST_F(Plans, ACopyOutlivesTheOriginalAndRunsOnManyThreadsAtOnce) {
   original.reset();
 
   std::vector<std::thread> callers;
+  callers.reserve(8);
   for (int caller = 0; caller < 8; ++caller) {
     callers.emplace_back([&, caller] {
       const Tensor values(in, {caller, 1, -2});

@@ -91,6 +91,7 @@ TEST(Pool, UsesNoMoreThreadsThanAskedFor) {
 
 TEST(Pool, ServesConcurrentCallers) {
   std::vector<std::thread> callers;
+  callers.reserve(8);
   for (int caller = 0; caller < 8; ++caller) {
     callers.emplace_back([caller] {
       for (int call = 0; call < 100; ++call) {
