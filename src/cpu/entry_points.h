@@ -15,6 +15,9 @@ BinaryKernel find_binary(Arithmetic op, DType dtype);
 
 void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
 void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid);
+// Copies rows of `bytes` to rows of `pitch`, and fills those up with zeros.
+void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* padded,
+              std::int64_t pitch);
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count);
 void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
 

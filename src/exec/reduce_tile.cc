@@ -92,12 +92,17 @@ void TileReducer::direct_columns_step(const Step& step, cpu::States states) cons
   plan::Cursor<1> cursor(nest_.kept_in, outputs_.first);
   for (std::int64_t done = 0; done < outputs_.count;) {
     const std::int64_t count = std::min(cursor.run(), outputs_.count - done);
+    // After a dense slab, the next one most likely follows.
+    const cpu::Upcoming upcoming = {step.data, cursor.offset(0) + step.length * stride,
+                                    stride == count * width_ ? step.length * width_ : 0};
     kernels_.column({step.data + cursor.offset(0),
                      {step.length, stride},
                      count,
                      step.key,
                      key_step,
-                     step.first},
+                     step.first,
+                     nest_.streaming,
+                     upcoming},
                     advanced(states, done, kernels_.traits));
     cursor.advance(count);
     done += count;

@@ -125,6 +125,15 @@ class Cursor {
     return nest_.rank() == 0 ? 1 : nest_.innermost().extent - index_[nest_.rank() - 1];
   }
 
+  // Likewise for the loop around that one, which must exist. Skipping is by less than runs().
+  [[nodiscard]] std::int64_t runs() const {
+    return nest_[nest_.rank() - 2].extent - index_[nest_.rank() - 2];
+  }
+  void skip_runs(std::int64_t count) {
+    index_[nest_.rank() - 2] += count;
+    move(nest_.rank() - 2, count);
+  }
+
   // By at most run().
   void advance(std::int64_t steps = 1) {
     for (std::size_t i = nest_.rank(); i-- > 0; steps = 1) {
@@ -157,12 +166,20 @@ Stretch stretch_of(const Nest<N>& nest, std::size_t array, std::int64_t first, s
   if (nest.rank() <= 1) return {first * stride, {count, stride}};
   Cursor<N> cursor(nest, first);
   if (count <= cursor.run()) return {cursor.offset(array), {count, stride}};
+  const std::int64_t period = nest.innermost().extent;
+  const std::int64_t shift = nest[nest.rank() - 2].stride[array];
   for (std::int64_t done = 0; done < count;) {
     const std::int64_t run = std::min(cursor.run(), count - done);
-    const std::int64_t start = cursor.offset(array);
-    for (std::int64_t i = 0; i < run; ++i) table[done + i] = start + i * stride;
+    // Whole runs repeat, a step of the next loop apart, which spares the cursor when they are
+    // short.
+    const std::int64_t repeats =
+        run < period ? 0 : std::min(cursor.runs() - 1, (count - done) / period - 1);
+    std::int64_t start = cursor.offset(array);
+    for (std::int64_t left = repeats; left >= 0; --left, start += shift, done += run) {
+      for (std::int64_t i = 0; i < run; ++i) table[done + i] = start + i * stride;
+    }
+    cursor.skip_runs(repeats);
     cursor.advance(run);
-    done += run;
   }
   return {0, {count, 0, table}};
 }

@@ -16,7 +16,8 @@ constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay
 constexpr std::int64_t kShortestRow = 16;
 constexpr std::int64_t kLongestPieceBytes = 512;
 constexpr std::int64_t kNarrowRowBytes = 256;
-constexpr std::int64_t kNarrowMinBytes = 2 << 10;  // below this, folding the ways costs too much
+constexpr std::int64_t kNarrowMinBytes = 2 << 10;   // below this, folding the ways costs too much
+constexpr std::int64_t kStreamingBytes = 32 << 10;  // four streams of two pages
 constexpr std::int64_t kPartBytes = 128 << 10;
 constexpr std::int64_t kPartMinElements = 256;
 constexpr std::int64_t kMaxParts = 1024;
@@ -100,9 +101,11 @@ void choose_rows(std::int64_t most_segment, Encoding input, const Loop<2>& run,
 void choose_narrow(std::int64_t columns, Encoding input, const Loop<2>& run,
                    const ReduceTraits& traits, ReduceNest& nest) {
   const std::int64_t row = columns * size_of(traits.input);
-  const std::int64_t wanted = run.extent * row >= (32 << 10) ? 512 : 128;
+  const bool large = run.extent * row >= kStreamingBytes;
+  const std::int64_t wanted = large ? 512 : 128;
   nest.form = Form::kNarrow;
-  nest.direct = nest.streaming = input.is_native(traits.input);
+  nest.direct = input.is_native(traits.input);
+  nest.streaming = nest.direct && large;
   nest.ways =
       static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(wanted, row))));
   nest.segment =
@@ -120,7 +123,9 @@ void choose_columns(std::int64_t columns, Encoding input, const Loop<2>& run,
   // A call has to cover a few hundred bytes to pay for itself.
   const bool wide =
       contiguous && kept.extent * width >= 32 && kept.extent * width * run.extent >= 192;
-  nest.streaming = wide && columns > 1;
+  nest.streaming =
+      wide && columns > 1 &&
+      std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kIn]) >= kStreamingBytes;
   // Packing or not gives the same bits, so this alone may depend on outer loops.
   nest.direct = wide || (contiguous && nest.kept_in.rank() == 1);
   nest.segment = nest.streaming

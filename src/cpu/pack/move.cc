@@ -130,14 +130,25 @@ HWY_INLINE void swap_each(std::byte* data, std::int64_t bytes, T (*swapped)(T)) 
     write(swapped(read<T>(data + at)), data + at);
 }
 
+void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* to,
+               std::int64_t pitch) {
+  with_copier(bytes, [=](auto copy) HWY_ATTR {
+    for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], to + i * pitch);
+  });
+}
+
 }  // namespace
+
+void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* padded,
+              std::int64_t pitch) {
+  std::memset(padded, 0, static_cast<std::size_t>(rows.count * pitch));
+  copy_rows(base, rows, bytes, padded, pitch);
+}
 
 void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense) {
   if (grid.columns.has_stride(width)) {
     const std::int64_t pitch = grid.columns.count * width;
-    return with_copier(pitch, [=, rows = grid.rows](auto copy) HWY_ATTR {
-      for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], dense + i * pitch);
-    });
+    return copy_rows(base, grid.rows, pitch, dense, pitch);
   }
   with_element(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
 }

@@ -109,7 +109,16 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
 
   template <class D>
   static HWY_INLINE hn::Mask<D> beats(const State<D>& a, const State<D>& b) {
-    return hn::Or(hn::Gt(a[0], b[0]), hn::And(hn::Eq(a[0], b[0]), hn::Lt(a[1], b[1])));
+    if constexpr (kLanes<D> == 1) {
+      // GCC 12 for Arm miscompiles logic on one-lane 64-bit masks: true comes out as 1, not all
+      // ones.
+      const auto lane = [](auto v) HWY_ATTR { return hn::GetLane(v); };
+      const bool wins =
+          lane(a[0]) > lane(b[0]) || (lane(a[0]) == lane(b[0]) && lane(a[1]) < lane(b[1]));
+      return hn::MaskFromVec(hn::Set(D(), wins ? -1 : 0));
+    } else {
+      return hn::Or(hn::Gt(a[0], b[0]), hn::And(hn::Eq(a[0], b[0]), hn::Lt(a[1], b[1])));
+    }
   }
 
   // The first or last element whose rank is at least `rank`. It stays in bounds even if another

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cpu/entry_points.h"
 #include "cpu/reduce/policy.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,7 +16,6 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kRowsPerPass = 4;
 inline constexpr std::int64_t kDraftTileBytes = 16 << 10;
-inline constexpr std::int64_t kColumnPrefetchBytes = 512;
 
 // The order in which a tile's rows are visited. If they are dealt out, each four come from the four
 // quarters of the tile, so that narrow rows make four long streams too.
@@ -147,10 +147,6 @@ class ColumnSweep {
         draft = P::step(draft, element(data + i * apart), turn + i);
       }
       drafts[v] = draft;
-      if (v * kStepBytes % kCacheLine != 0) continue;
-      TENFOLD_UNROLL
-      for (std::int64_t i = 0; i < kRowsPerPass; ++i)
-        prefetch(data, i * apart + kColumnPrefetchBytes);
     }
   }
 };
@@ -187,11 +183,7 @@ HWY_NOINLINE void absorb_few_columns(Tile tile, StateRef<P> into) {
   constexpr std::int64_t kStep = kLanes<Full<typename P::Lane>>;
   constexpr std::int64_t kPitch = kStep * kBytes<typename P::Input>;
   std::array<std::byte, kMaxColumnRows * kPitch> padded;
-  for (std::int64_t i = 0; i < tile.rows.count; ++i) {
-    std::memset(padded.data() + i * kPitch, 0, kPitch);
-    std::memcpy(padded.data() + i * kPitch, tile.data + i * tile.rows.stride,
-                static_cast<std::size_t>(tile.length) * sizeof(typename P::Input));
-  }
+  pad_rows(tile.data, tile.rows, tile.length * kBytes<typename P::Input>, padded.data(), kPitch);
   tile.data = padded.data();
   tile.rows.stride = kPitch;
   absorb_columns<P>(tile, 0, kStep, into);

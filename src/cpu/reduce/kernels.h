@@ -36,7 +36,7 @@ inline constexpr std::int64_t kSpareLanes = 64;
 // A Row kernel reads this far back from a row's end, even if the row is shorter.
 inline constexpr std::int64_t kRowLookBackBytes = 128;
 
-// The memory that the next tile will be packed from. Fetching it while this tile is reduced keeps
+// The memory that the next tile will come from. Fetching it while this tile is reduced keeps
 // the bus busy.
 struct Upcoming {
   const std::byte* base;
