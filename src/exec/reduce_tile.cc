@@ -112,6 +112,7 @@ void TileReducer::direct_columns_step(const Step& step, cpu::States states) cons
 void TileReducer::packed_columns_step(const Step& step, cpu::States states) const {
   const auto [stride, key_step] = nest_.run.stride;
   input_.read(step.data, {{step.length, stride}, kept_}, packed_);
+  // The transposing pack has fetched the first half of the next tile, and the kernel does the rest.
   const bool dense =
       kept_.listed == nullptr && kept_.stride <= 2 * step.length * width_ && stride < kept_.stride;
   kernels_.column({packed_,
@@ -121,7 +122,7 @@ void TileReducer::packed_columns_step(const Step& step, cpu::States states) cons
                    key_step,
                    step.first,
                    false,
-                   {step.data, kept_.count * kept_.stride, dense ? kept_.stride : 0}},
+                   {step.data, kept_.count * kept_.stride * 3 / 2, dense ? kept_.stride / 2 : 0}},
                   states);
 }
 

@@ -44,6 +44,8 @@ class Transposer {
     }
     // Close columns stay in L1, so each band of rows can cross them all in one tight loop. In a
     // thin band the compiler drops the shuffles that only the other rows need.
+    // The bands also fetch about the first half of the tile that follows.
+    std::int64_t ahead = grid.columns.count * grid.columns.stride;
     for (std::int64_t row = 0; row < rows; row += kSide) {
       const std::int64_t top = std::min(row, std::max<std::int64_t>(rows - kSide, 0));
       const auto band = rows == 2   ? cross<2>
@@ -51,12 +53,15 @@ class Transposer {
                         : rows == 4 ? cross<4>
                                     : cross<kSide>;
       band(base + top * kBytes<T>, grid.columns.stride, std::min(rows, kSide), columns,
-           dense + top * pitch, pitch);
+           dense + top * pitch, pitch, ahead);
+      ahead += columns / kLanes<D> * kFetched;
     }
     return columns;
   }
 
  private:
+  static constexpr std::int64_t kFetched =
+      kLanes<D> * 16 / 2;  // half of what a vector of squares reads
   using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
   using Lines = std::make_index_sequence<static_cast<std::size_t>(kSide)>;
 
@@ -81,11 +86,14 @@ class Transposer {
 
   template <std::int64_t kMostRows>
   static HWY_NOINLINE void cross(const std::byte* base, std::int64_t stride, std::int64_t rows,
-                                 std::int64_t columns, std::byte* dense, std::int64_t pitch) {
+                                 std::int64_t columns, std::byte* dense, std::int64_t pitch,
+                                 std::int64_t ahead) {
     const auto spaced = [stride](std::int64_t j) { return j * stride; };
     const std::int64_t last = columns - kLanes<D>;
     for (std::int64_t next = 0; next < columns; next += kLanes<D>) {
       const std::int64_t column = std::min(next, last);
+      for (std::int64_t at = 0; at < kFetched; at += kCacheLine) prefetch(base, ahead + at);
+      ahead += kFetched;
       put(turn<kSide>(fetch(base + column * stride, spaced, 0, Lines())),
           kMostRows <= 4 ? kMostRows : rows, dense + column * kBytes<T>, pitch);
     }
