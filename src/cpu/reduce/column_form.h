@@ -34,7 +34,6 @@ template <class P>
 struct ColumnBlock {
   using Input = typename P::Input;
   using Tag = Full<typename P::Lane>;
-  static constexpr bool kAlongRows = false;
 
   const std::byte* data;
   RowOrder order;

@@ -57,7 +57,6 @@ struct RowBlock {
   using Input = typename P::Input;
   using Tag = hn::CappedTag<typename P::RowLane, kRows>;
   using Wide = Full<typename P::RowLane>;
-  static constexpr bool kAlongRows = true;
 
   std::array<const std::byte*, kRows> data;
   std::int64_t count;
