@@ -7,12 +7,16 @@ if(NOT SKBUILD)
   set(strip NOSTRIP)  # for profilers
 endif()
 nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
+  bindings/accumulator.cc
   bindings/arguments.cc
   bindings/arrays.cc
+  bindings/broadcast_sums.cc
   bindings/memory_order.cc
   bindings/module.cc
   bindings/pointwise.cc
   bindings/reduce.cc
+  bindings/reduce_keywords.cc
+  bindings/stats.cc
   bindings/take.cc)
 # A small call passes through many short functions, so inline across them.
 include(CheckIPOSupported)

@@ -4,22 +4,14 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <string_view>
 
 #include "arrays.h"
 
 namespace tenfold::python {
-namespace {
 
-// Wrappers around NumPy pass on its marker for "not given".
-bool is_absent(nb::handle value) {
-  if (PyBool_Check(value.ptr())) return false;
-  return value.is_none() || std::string_view(Py_TYPE(value.ptr())->tp_name) == "_NoValueType";
-}
-
-}  // namespace
-
-void raise_status(const Status& status) {
+void raise_status(const char* operation, const Status& status) {
   nb::object type = nb::borrow(PyExc_ValueError);
   switch (status.code()) {
     case StatusCode::kInvalidAxis:
@@ -30,7 +22,17 @@ void raise_status(const Status& status) {
     case StatusCode::kOverflow: type = nb::borrow(PyExc_OverflowError); break;
     default: break;
   }
-  raise(type.ptr(), "%s", status.message());
+  std::string_view message = status.message();
+  if (message.starts_with(operation)) raise(type.ptr(), "%s", status.message());
+  constexpr std::string_view kStats = "stats: ";  // what minmax and Accumulator are built on
+  if (message.starts_with(kStats)) message.remove_prefix(kStats.size());
+  raise(type.ptr(), "%s: %s", operation, std::string(message).c_str());
+}
+
+bool is_absent(nb::handle value) {
+  if (!value.is_valid() || value.is_none()) return true;
+  return !PyBool_Check(value.ptr()) &&
+         std::string_view(Py_TYPE(value.ptr())->tp_name) == "_NoValueType";
 }
 
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value) {
@@ -47,6 +49,16 @@ std::int64_t integer_from(const char* operation, const char* name, nb::handle va
     raise(PyExc_OverflowError, "%s: %s %R does not fit in 64 bits", operation, name, value.ptr());
   }
   return result;
+}
+
+double real_from(const char* operation, const char* name, nb::handle value) {
+  if (is_absent(value)) return 0;
+  if (PyFloat_CheckExact(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
+  if (int small = 0; PyLong_CheckExact(value.ptr()) && nb::try_cast(value, small)) return small;
+  const nb::object number = call_helper("as_number", operation, name, value);
+  if (PyComplex_Check(number.ptr()))
+    raise(PyExc_TypeError, "%s: %s must be real, not %R", operation, name, value.ptr());
+  return nb::cast<double>(number);
 }
 
 int thread_count_from(const char* operation, nb::handle count) {
@@ -67,12 +79,15 @@ bool flag_from(nb::handle value) {
   return truth != 0;
 }
 
-Axes axes_from(const char* operation, nb::handle axis) {
+Axes axes_from(const char* operation, nb::handle axis, std::optional<int> rank) {
   if (axis.is_none()) return Axes::all();
   if (PyList_Check(axis.ptr())) {
     raise(PyExc_TypeError, "%s: axis must be an integer or a tuple, not %R", operation, axis.ptr());
   }
-  if (!PyTuple_Check(axis.ptr())) return {integer_from(operation, "axis", axis)};
+  if (!PyTuple_Check(axis.ptr())) {
+    const std::int64_t only = integer_from(operation, "axis", axis);
+    return rank && names_the_scalar(*rank, axis, only) ? Axes::all() : Axes{only};
+  }
   std::array<std::int64_t, kMaxRank + 1> axes;
   std::size_t count = 0;
   for (const nb::handle item : nb::borrow<nb::tuple>(axis)) {
@@ -81,8 +96,21 @@ Axes axes_from(const char* operation, nb::handle axis) {
   return Axes(Dims(axes.data(), count));
 }
 
+std::vector<std::int64_t> shape_from(const char* operation, nb::handle shape) {
+  if (PySequence_Check(shape.ptr()) == 0 || PyArray_IsZeroDim(shape.ptr()))
+    return {integer_from(operation, "shape", shape)};
+  if (!PyTuple_CheckExact(shape.ptr())) call_helper("refuse_misreadable", operation, shape);
+  std::vector<std::int64_t> extents;
+  for (const nb::handle item : shape) {
+    if (extents.size() == kMaxRank)
+      raise(PyExc_ValueError, "%s: shape has more than %d axes", operation, kMaxRank);
+    extents.push_back(integer_from(operation, "each extent of shape", item));
+  }
+  return extents;
+}
+
 std::optional<DType> result_dtype_from(const char* operation, nb::handle dtype) {
-  if (dtype.is_none()) return std::nullopt;
+  if (is_absent(dtype)) return std::nullopt;
   PyArray_Descr* descr = nullptr;
   if (PyArray_DescrConverter(dtype.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
   const nb::object owner = checked(descr);
@@ -100,15 +128,17 @@ std::optional<Scalar> scalar_from(const char* operation, const char* name, nb::h
   return nb::cast<std::uint64_t>(number);
 }
 
-NormOrder norm_order_from(nb::handle ord) {
-  if (ord.is_none()) return NormOrder::kL2;
+NormOrder norm_order_from(const char* operation, nb::handle ord) {
+  if (is_absent(ord)) return NormOrder::kL2;
+  if (!PyLong_CheckExact(ord.ptr()) && !PyFloat_CheckExact(ord.ptr()))
+    call_helper("refuse_misreadable", operation, ord);
   double value = 0;
   if (nb::try_cast(ord, value)) {
     if (value == 1) return NormOrder::kL1;
     if (value == 2) return NormOrder::kL2;
     if (value > 0 && std::isinf(value)) return NormOrder::kInf;
   }
-  raise(PyExc_ValueError, "norm: ord must be 1, 2 or inf, not %R", ord.ptr());
+  raise(PyExc_ValueError, "%s: ord must be 1, 2 or inf, not %R", operation, ord.ptr());
 }
 
 IndexMode index_mode_from(const char* operation, nb::handle mode) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "numpy_api.h"
 #include "tenfold/executor.h"
@@ -11,22 +12,35 @@
 
 namespace tenfold::python {
 
-[[noreturn]] void raise_status(const Status& status);
+// The message starts with `operation`, even if the status names one that it is built on.
+[[noreturn]] void raise_status(const char* operation, const Status& status);
 
-inline void check(const Status& status) {
-  if (!status.ok()) raise_status(status);
+inline void check(const char* operation, const Status& status) {
+  if (!status.ok()) raise_status(operation, status);
 }
+
+// A null handle, None, or NumPy's marker for "not given", which wrappers around NumPy pass on.
+bool is_absent(nb::handle value);
 
 // `name` is the keyword. Bools are refused.
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value);
+// Zero if it is absent.
+double real_from(const char* operation, const char* name, nb::handle value);
 int thread_count_from(const char* operation, nb::handle count);
 PoolExecutor executor_from(const char* operation, nb::handle threads);
 bool flag_from(nb::handle value);
 
-Axes axes_from(const char* operation, nb::handle axis);
+// NumPy lets a single axis of 0 or -1 stand for a scalar's only element.
+inline bool names_the_scalar(int rank, nb::handle axis, std::int64_t value) {
+  return rank == 0 && !PyTuple_Check(axis.ptr()) && (value == 0 || value == -1);
+}
+
+// `rank` is the input's, where it is known.
+Axes axes_from(const char* operation, nb::handle axis, std::optional<int> rank = std::nullopt);
+std::vector<std::int64_t> shape_from(const char* operation, nb::handle shape);
 std::optional<DType> result_dtype_from(const char* operation, nb::handle dtype);
 std::optional<Scalar> scalar_from(const char* operation, const char* name, nb::handle value);
-NormOrder norm_order_from(nb::handle ord);
+NormOrder norm_order_from(const char* operation, nb::handle ord);
 IndexMode index_mode_from(const char* operation, nb::handle mode);
 
 }  // namespace tenfold::python

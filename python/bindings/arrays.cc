@@ -22,6 +22,15 @@ bool is_bfloat16(PyArray_Descr* descr) {
   return true;
 }
 
+// An unpickled Accumulator may give bfloat16 before any has come in.
+PyArray_Descr* load_bfloat16() {
+  if (bfloat16_descr != nullptr) return bfloat16_descr;
+  const nb::object dtype = call_helper("bfloat16_dtype");
+  if (!is_bfloat16(reinterpret_cast<PyArray_Descr*>(dtype.ptr())))
+    raise(PyExc_TypeError, "%R is not the bfloat16 that tenfold knows", dtype.ptr());
+  return bfloat16_descr;
+}
+
 Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elements elements) {
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
   if (rank > kMaxRank) {
@@ -68,12 +77,12 @@ DType numeric_dtype_from(const char* operation, PyArray_Descr* descr) {
 }
 
 PyArray_Descr* descr_of(DType dtype) {
-  // In the order of DType. A result is bfloat16 only if some argument was.
+  // In the order of DType.
   static constexpr std::array<int, 15> kNumbers = {
       NPY_BOOL,   NPY_INT8,    NPY_INT16,   NPY_INT32,     NPY_INT64,
       NPY_UINT8,  NPY_UINT16,  NPY_UINT32,  NPY_UINT64,    NPY_HALF,
       NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
-  if (dtype == DType::kBFloat16) return bfloat16_descr;
+  if (dtype == DType::kBFloat16) return load_bfloat16();
   const nb::object builtin =
       checked(PyArray_DescrFromType(kNumbers[static_cast<std::size_t>(dtype)]));
   return reinterpret_cast<PyArray_Descr*>(builtin.ptr());
@@ -136,6 +145,13 @@ NumpyArray NumpyArray::copy(const char* operation) const {
 
 void NumpyArray::assign(const NumpyArray& from) const {
   if (PyArray_CopyInto(array(), from.array()) < 0) throw nb::python_error();
+}
+
+OperandPair operand_pair_from(const char* operation, nb::handle a, nb::handle b) {
+  if (PyArray_CheckExact(a.ptr()) && PyArray_CheckExact(b.ptr()))
+    return {NumpyArray::input(operation, a), NumpyArray::input(operation, b)};
+  const nb::object arrays = call_helper("as_operands", operation, a, b);
+  return {NumpyArray::input(operation, arrays[0]), NumpyArray::input(operation, arrays[1])};
 }
 
 }  // namespace tenfold::python

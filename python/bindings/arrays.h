@@ -50,6 +50,14 @@ class NumpyArray {
   Layout layout_;
 };
 
+struct OperandPair {
+  NumpyArray a;
+  NumpyArray b;
+};
+
+// A Python number takes its partner's type where it can.
+OperandPair operand_pair_from(const char* operation, nb::handle a, nb::handle b);
+
 // A borrowed reference that lives as long as the process.
 PyArray_Descr* descr_of(DType dtype);
 

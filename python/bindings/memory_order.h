@@ -15,5 +15,9 @@ using Weights = std::array<std::int64_t, kMaxRank>;
 Weights reduction_weights(const Layout& in, const Axes& axes, bool keepdims);
 // Row-major, unless an operand of the result's own shape is not.
 Weights pointwise_weights(const Layout& a, const Layout& b, const Layout& result);
+// Those of a reduction of the pointwise `product`.
+Weights sum_product_weights(const Layout& a, const Layout& b, const Layout& product,
+                            const Axes& axes, bool keepdims);
+Weights sum_to_shape_weights(const Layout& in, const Layout& result);
 
 }  // namespace tenfold::python

@@ -13,7 +13,9 @@ void bind_runtime(nb::module_& module) {
   module.def("get_num_threads", get_num_threads);
   module.def(
       "set_num_threads",
-      [](nb::handle count) { check(set_num_threads(thread_count_from("set_num_threads", count))); },
+      [](nb::handle count) {
+        check("set_num_threads", set_num_threads(thread_count_from("set_num_threads", count)));
+      },
       nb::arg().none());
   module.def("active_isa", [] { return *active_isa(); });
   module.def("available_isas", [] {
@@ -33,6 +35,9 @@ NB_MODULE(_core, module) {
     throw nanobind::import_error(isa.error().message());
   python::bind_runtime(module);
   python::bind_reductions(module);
+  python::bind_broadcast_sums(module);
+  python::bind_stats(module);
+  python::bind_accumulator(module);
   python::bind_take(module);
   python::bind_pointwise(module);
 }

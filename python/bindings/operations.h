@@ -5,7 +5,13 @@
 
 namespace tenfold::python {
 
+// An argument that is None by default.
+inline auto keyword(const char* name) { return nb::arg(name) = nb::none(); }
+
 void bind_reductions(nb::module_& module);
+void bind_broadcast_sums(nb::module_& module);
+void bind_stats(nb::module_& module);
+void bind_accumulator(nb::module_& module);
 void bind_take(nb::module_& module);
 void bind_pointwise(nb::module_& module);
 

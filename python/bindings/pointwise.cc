@@ -9,14 +9,9 @@ namespace {
 nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle out,
                      nb::handle conjugate, nb::handle threads) {
   const char* name = "multiply";
-  nb::object operands;
-  if (!PyArray_CheckExact(given_a.ptr()) || !PyArray_CheckExact(given_b.ptr())) {
-    operands = call_helper("as_operands", name, given_a, given_b);
-  }
-  const NumpyArray a =
-      NumpyArray::input(name, operands.is_valid() ? operands[0] : nb::borrow(given_a));
-  const NumpyArray b =
-      NumpyArray::input(name, operands.is_valid() ? operands[1] : nb::borrow(given_b));
+  const OperandPair operands = operand_pair_from(name, given_a, given_b);
+  const NumpyArray& a = operands.a;
+  const NumpyArray& b = operands.b;
   const PointwiseOptions options = {.conjugate = flag_from(conjugate)};
   const PoolExecutor executor = executor_from(name, threads);
   const auto compute = [&](const NumpyArray& into) {
@@ -28,9 +23,9 @@ nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle 
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
 
   const Result<Layout> result = pointwise_result(static_cast<BinaryOp>(op), a.layout(), b.layout());
-  check(result.error());
+  check(name, result.error());
   const Weights weights = pointwise_weights(a.layout(), b.layout(), *result);
-  return into_new(NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
+  return into_new(name, NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
                   compute);
 }
 

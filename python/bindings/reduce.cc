@@ -3,54 +3,70 @@
 
 #include "memory_order.h"
 #include "operations.h"
+#include "reduce_keywords.h"
 #include "running.h"
 
 namespace tenfold::python {
 namespace {
 
 nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle dtype,
-                  nb::handle out, nb::handle keepdims, nb::handle accumulate, nb::handle threads,
-                  nb::handle initial, nb::handle last, nb::handle ord) {
+                  nb::handle out, nb::handle keepdims, nb::handle given_where,
+                  nb::handle accumulate, nb::handle threads, nb::handle initial, nb::handle exact,
+                  nb::handle given_weights, nb::handle given_mean, nb::handle ddof,
+                  nb::handle correction, nb::handle last, nb::handle fill_value, nb::handle ord) {
   const auto op = static_cast<Op>(number);
   const char* name = name_of(op);
   if (name == nullptr) raise(PyExc_ValueError, "%d is not a reduction", number);
   const NumpyArray in = NumpyArray::input(name, a);
-  Axes axes = axes_from(name, axis);
-  if (axes.listed().size() == 1 && names_the_scalar(in, axis, axes.listed()[0])) axes = Axes::all();
-  const ReduceOptions options = {.keepdims = flag_from(keepdims),
-                                 .accumulate = flag_from(accumulate),
-                                 .last = flag_from(last),
-                                 .ord = norm_order_from(ord),
-                                 .initial = scalar_from(name, "initial", initial),
-                                 .dtype = result_dtype_from(name, dtype)};
+  const Axes axes = axes_from(name, axis, in.layout().rank());
+  const OptionalArray where = OptionalArray::mask(name, given_where);
+  const OptionalArray weights(name, given_weights);
+  const OptionalArray mean(name, given_mean);
+  ReduceOptions options = options_from(name, {.dtype = dtype,
+                                              .keepdims = keepdims,
+                                              .accumulate = accumulate,
+                                              .initial = initial,
+                                              .exact = exact,
+                                              .ddof = ddof,
+                                              .correction = correction,
+                                              .last = last,
+                                              .fill_value = fill_value,
+                                              .ord = ord});
+  options.where = where.layout();
+  options.weights = weights.layout();
+  options.mean = mean.layout();
   const PoolExecutor executor = executor_from(name, threads);
+
+  const auto allocate = [&] {
+    const Result<Layout> result = reduce_result(op, in.layout(), axes, options);
+    check(name, result.error());
+    const Weights order = reduction_weights(in.layout(), axes, options.keepdims);
+    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+  };
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_reduce(op, in.layout(), into.layout(), axes, options),
-               ReduceArgs{in.data(), into.data()}, executor, bytes_of(in) + bytes_of(into));
+               ReduceArgs{in.data(), into.data(), where.input(), weights.input(), mean.input()},
+               executor, bytes_of(in) + bytes_of(into));
   };
-  if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
-  if (options.accumulate)
-    raise(PyExc_ValueError, "%s: accumulate=True needs an out array to add to", name);
-
-  const Result<Layout> result = reduce_result(op, in.layout(), axes, options);
-  check(result.error());
-  const Weights weights = reduction_weights(in.layout(), axes, options.keepdims);
-  return into_new(NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
-                  compute);
+  return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }
 
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
+  const nb::dict numbers;
   for (std::uint8_t number = 0; name_of(static_cast<Op>(number)) != nullptr; ++number) {
-    std::string constant = name_of(static_cast<Op>(number));
-    for (char& letter : constant) letter = static_cast<char>(std::toupper(letter));
-    module.attr(constant.c_str()) = number;
+    std::string name = name_of(static_cast<Op>(number));
+    numbers[name.c_str()] = number;
+    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    module.attr(name.c_str()) = number;
   }
+  module.attr("REDUCTIONS") = numbers;
   const auto any = nb::arg().none();
-  module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any,
-             nb::arg("initial") = nb::none(), nb::arg("last").none() = false,
-             nb::arg("ord") = nb::none());
+  module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any,
+             keyword("initial"), keyword("exact"), keyword("weights"), keyword("mean"),
+             keyword("ddof"), keyword("correction"), keyword("last"), keyword("fill_value"),
+             keyword("ord"));
 }
 
 }  // namespace tenfold::python

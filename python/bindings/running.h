@@ -3,16 +3,12 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "arguments.h"
 #include "arrays.h"
 
 namespace tenfold::python {
-
-// NumPy lets a single axis of 0 or -1 stand for a scalar's only element.
-inline bool names_the_scalar(const NumpyArray& array, nb::handle axis, std::int64_t value) {
-  return array.layout().rank() == 0 && !PyTuple_Check(axis.ptr()) && (value == 0 || value == -1);
-}
 
 // Below this, winning the GIL back could take longer than the work.
 inline constexpr std::int64_t kBytesWorthReleasing = 64 << 10;
@@ -24,7 +20,7 @@ inline std::int64_t bytes_of(const NumpyArray& array) {
 template <class Plan, class Args>
 Status run(const Result<Plan>& plan, const Args& args, const Executor& executor,
            std::int64_t traffic) {
-  check(plan.error());
+  if (!plan) return plan.error();
   const std::size_t bytes = plan->workspace_bytes();
   const auto workspace = bytes > 0 ? std::make_unique_for_overwrite<std::byte[]>(bytes) : nullptr;
   std::optional<nb::gil_scoped_release> released;
@@ -36,19 +32,34 @@ Status run(const Result<Plan>& plan, const Args& args, const Executor& executor,
 template <class Compute>
 nb::object into_given(const char* name, const NumpyArray& out, const Compute& compute) {
   if (const Status status = compute(out); status.code() != StatusCode::kOverlap) {
-    check(status);
+    check(name, status);
   } else {
     const NumpyArray apart = out.copy(name);
-    check(compute(apart));
+    check(name, compute(apart));
     out.assign(apart);
   }
   return out.object();
 }
 
 template <class Compute>
-nb::object into_new(const NumpyArray& out, const Compute& compute) {
-  check(compute(out));
+nb::object into_new(const char* name, const NumpyArray& out, const Compute& compute) {
+  check(name, compute(out));
   return out.result();
+}
+
+// Into `out`, or if that is None, into what `allocate` returns.
+template <class Allocate, class Compute>
+nb::object into_given_or_new(const char* name, nb::handle out, bool accumulate,
+                             const Allocate& allocate, const Compute& compute) {
+  if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
+  if (accumulate) raise(PyExc_ValueError, "%s: accumulate=True needs an out array to add to", name);
+  return into_new(name, allocate(), compute);
+}
+
+inline nb::list results_of(const std::vector<NumpyArray>& arrays) {
+  nb::list results;
+  for (const NumpyArray& array : arrays) results.append(array.result());
+  return results;
 }
 
 }  // namespace tenfold::python

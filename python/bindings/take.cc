@@ -24,7 +24,7 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
                                   : call_helper("as_indices", name, given_indices));
   std::optional<std::int64_t> axis;
   if (!given_axis.is_none()) axis = integer_from(name, "axis", given_axis);
-  if (axis && names_the_scalar(in, given_axis, *axis)) axis = kFlatten;
+  if (axis && names_the_scalar(in.layout().rank(), given_axis, *axis)) axis = kFlatten;
 
   TakeOptions options;
   if (!mode.is_none()) options.mode = index_mode_from(name, mode);
@@ -44,22 +44,22 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
   };
   const auto allocate = [&] {
     const Result<Layout> result = take_result(in.layout(), indices.layout(), axis);
-    check(result.error());
+    check(name, result.error());
     return NumpyArray::allocate(*result, in.descr());
   };
-  if (out.is_none()) return into_new(allocate(), compute);
+  if (out.is_none()) return into_new(name, allocate(), compute);
 
   const NumpyArray into = NumpyArray::output(name, out, Elements::kAnyButObjects);
   // The gaps between a record's fields may belong to another view, so NumPy copies those.
   if (PyArray_EquivTypes(into.descr(), in.descr()) != 0 && !PyDataType_HASFIELDS(in.descr())) {
     return into_given(name, into, compute);
   }
-  check(plan_take(stand_in(in.layout(), into.layout()), indices.layout(), into.layout(), axis,
-                  {.mode = options.mode})
-            .error());
+  check(name, plan_take(stand_in(in.layout(), into.layout()), indices.layout(), into.layout(), axis,
+                        {.mode = options.mode})
+                  .error());
   call_helper("check_cast", name, in.object(), into.object());
   const NumpyArray taken = allocate();
-  check(compute(taken));
+  check(name, compute(taken));
   call_helper("copy_into", into.object(), taken.object());
   return into.object();
 }

@@ -1,24 +1,82 @@
-"""Reduce, gather and broadcast at the speed of memory, accurately, with reproducible bits."""
+"""Reduce, gather and broadcast at the speed of memory, accurately, with reproducible bits.
+
+The reductions share these arguments:
+
+``axis``
+    An axis, a tuple of axes in any order, or None for all. ``()`` reduces nothing.
+``dtype``
+    The result's type. Accumulation stays wide whatever it is.
+``out``
+    A writable array of the result's shape. It is returned.
+``keepdims``
+    Reduced axes stay, with length 1.
+``initial``
+    One more value for a sum, a product or an extreme.
+``where``
+    Bools or integers that broadcast to the input. Zero leaves an element out, even a NaN.
+``weights``
+    For means and variances: real frequencies, of the input's rank and broadcast to it, or 1-D along
+    a single reduced axis. Zero leaves an element out.
+``exact``
+    A sum or a mean is the exact result, rounded once, whatever the order. Not with ``weights``.
+``fill_value``
+    The integer that an arg form gives where NaN or ``where`` leaves no element. Without it, that is
+    a ValueError.
+``accumulate``
+    Adds the result to what ``out`` holds.
+``threads``
+    The most threads to use; `get_num_threads` by default. It never changes the result.
+"""
 
 from tenfold._core import __version__, take
 from tenfold._pointwise import multiply
-from tenfold._reductions import argmax, argmin, max, mean, min, norm, prod, sum, sum_squares
+from tenfold._reductions.accumulator import Accumulator
+from tenfold._reductions.broadcast_sums import sum_product, sum_to_shape
+from tenfold._reductions.counts import all, any, count_nonzero, nancount
+from tenfold._reductions.extremes import max, min, minmax, nanmax, nanmin
+from tenfold._reductions.indices import argmax, argmin, nanargmax, nanargmin
+from tenfold._reductions.magnitudes import logsumexp, norm, sum_squares
+from tenfold._reductions.means import mean, nanmean
+from tenfold._reductions.stats import stats
+from tenfold._reductions.totals import nanprod, nansum, prod, sum
+from tenfold._reductions.variances import nanstd, nanvar, std, var
 from tenfold._runtime import get_num_threads, info, set_num_threads
 
 __all__ = [
+    "Accumulator",
     "__version__",
+    "all",
+    "any",
     "argmax",
     "argmin",
+    "count_nonzero",
     "get_num_threads",
     "info",
+    "logsumexp",
     "max",
     "mean",
     "min",
+    "minmax",
     "multiply",
+    "nanargmax",
+    "nanargmin",
+    "nancount",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "norm",
     "prod",
     "set_num_threads",
+    "stats",
+    "std",
     "sum",
+    "sum_product",
     "sum_squares",
+    "sum_to_shape",
     "take",
+    "var",
 ]

@@ -1,4 +1,4 @@
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, SupportsIndex, overload
 
 from numpy.typing import ArrayLike
 
@@ -15,7 +15,48 @@ ARGMIN: int
 ARGMAX: int
 SUM_SQUARES: int
 NORM: int
+VAR: int
+STD: int
+LOGSUMEXP: int
+ANY: int
+ALL: int
+COUNT_NONZERO: int
+NANCOUNT: int
+NANSUM: int
+NANPROD: int
+NANMEAN: int
+NANMIN: int
+NANMAX: int
+NANARGMIN: int
+NANARGMAX: int
+NANVAR: int
+NANSTD: int
+REDUCTIONS: dict[str, int]
 MULTIPLY: int
+
+class Accumulator:
+    @overload
+    def __init__(
+        self,
+        ops: tuple[int, ...],
+        axis: object,
+        dtype: object,
+        keepdims: object,
+        ddof: object,
+        exact: object,
+        initial: object,
+        ord: object,
+        last: object,
+        fill_value: object,
+        threads: object,
+        /,
+    ) -> None: ...
+    @overload
+    def __init__(self, state: bytes, threads: object, /) -> None: ...
+    def update(self, chunk: object, offset: object, where: object, weights: object, /) -> None: ...
+    def merge(self, other: Accumulator, /) -> None: ...
+    def results(self, count: int, /) -> list[Any]: ...
+    def serialize(self) -> bytes: ...
 
 def reduce(
     op: int,
@@ -24,12 +65,61 @@ def reduce(
     dtype: object,
     out: object,
     keepdims: object,
+    where: object,
     accumulate: object,
     threads: object,
     /,
     initial: object = None,
-    last: object = False,
+    exact: object = None,
+    weights: object = None,
+    mean: object = None,
+    ddof: object = None,
+    correction: object = None,
+    last: object = None,
+    fill_value: object = None,
     ord: object = None,
+) -> Any: ...
+def stats(
+    name: str,
+    ops: tuple[int, ...],
+    a: object,
+    axis: object,
+    keepdims: object,
+    initial: object,
+    where: object,
+    threads: object,
+    /,
+    dtype: object = None,
+    weights: object = None,
+    ddof: object = None,
+    exact: object = None,
+    ord: object = None,
+    last: object = None,
+    fill_value: object = None,
+) -> list[Any]: ...
+def sum_product(
+    a: object,
+    b: object,
+    axis: object,
+    dtype: object,
+    out: object,
+    keepdims: object,
+    where: object,
+    conjugate: object,
+    accumulate: object,
+    threads: object,
+    /,
+) -> Any: ...
+def sum_to_shape(
+    a: object,
+    shape: object,
+    dtype: object,
+    out: object,
+    where: object,
+    exact: object,
+    accumulate: object,
+    threads: object,
+    /,
 ) -> Any: ...
 def take(
     a: ArrayLike,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import numbers
 import sys
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ _MISREADABLE = (
         "numpy.ma",
         "MaskedArray",
         "masked arrays are not supported, as their mask would be ignored; "
-        "use .filled(value), .compressed(), or NumPy's where=~mask",
+        "pass the .data with where=~mask, or use .filled(value) or .compressed()",
     ),
     ("scipy.sparse", "spmatrix", _SPARSE),
     ("scipy.sparse", "sparray", _SPARSE),
@@ -110,6 +111,11 @@ def as_operands(operation: str, a: object, b: object) -> tuple[Array, Array]:
     else:
         first = as_array(operation, a)
     return first, _weak_array(operation, b, first.dtype)
+
+
+def bfloat16_dtype() -> np.dtype[Any]:
+    dtype: np.dtype[Any] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    return dtype
 
 
 def check_cast(operation: str, source: Array, out: Array) -> None:

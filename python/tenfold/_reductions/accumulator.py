@@ -1,0 +1,101 @@
+"""Reductions over data that arrives in pieces."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+from tenfold import _core
+from tenfold._reductions.selection import Selection
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import ArrayLike, DTypeLike
+
+    from tenfold._typing import Axis, Number
+
+
+class Accumulator:
+    """A reduction over pieces that agree in type, rank and the extents of the kept axes.
+
+    `op` is a reduction's name, or several; keywords apply as in `stats`, and `initial` counts once.
+    Copies and pickles are independent. Pickles are for transport: another version of tenfold
+    refuses them. Calls from several threads take turns.
+
+    >>> spread = tenfold.Accumulator("std", axis=0)
+    >>> spread.update([[1, 2]]).update([[3, 6]]).result()
+    array([1., 2.])
+    """
+
+    def __init__(
+        self,
+        op: str | Iterable[str],
+        axis: Axis = None,
+        *,
+        dtype: DTypeLike | None = None,
+        keepdims: bool = False,
+        ddof: float = 0,
+        exact: bool = False,
+        initial: Number | None = None,
+        ord: float = 2,
+        last: bool = False,
+        fill_value: SupportsIndex | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._selection = Selection("Accumulator", op)
+        self._only_name = op if isinstance(op, str) else None
+        self._threads = threads
+        ops = self._selection.ops
+        self._state = _core.Accumulator(
+            ops, axis, dtype, keepdims, ddof, exact, initial, ord, last, fill_value, threads
+        )
+
+    def update(
+        self,
+        chunk: ArrayLike,
+        offset: SupportsIndex | None = None,
+        *,
+        where: ArrayLike | None = True,
+        weights: ArrayLike | None = None,
+    ) -> Accumulator:
+        """Take in a piece, and return this accumulator. An error leaves it as it was.
+
+        `offset` is the index of the piece's first element, as the arg forms count; by default the
+        piece follows the one before. Either every piece has `weights` or none has.
+
+        >>> tenfold.Accumulator("argmax", axis=1).update([[5, 7]], offset=100).result()
+        array([101])
+        """
+        self._state.update(chunk, offset, where, weights)
+        return self
+
+    def merge(self, other: Accumulator) -> Accumulator:
+        """Take in the pieces of `other`, which was made alike, and return this accumulator.
+
+        If `other` was never given an offset, its pieces start at 0 where this one has left room,
+        and else follow this one's.
+
+        >>> first = tenfold.Accumulator("argmax", axis=1).update([[1, 2]])
+        >>> first.merge(tenfold.Accumulator("argmax", axis=1).update([[9, 3]])).result()
+        array([2])
+        """
+        if not isinstance(other, Accumulator):
+            raise TypeError(f"Accumulator: can only merge another, not {type(other).__name__}")
+        self._state.merge(other._state)
+        return self
+
+    def result(self) -> Any:
+        """The result so far, or a dict if `op` was a sequence. It needs at least one piece.
+
+        >>> tenfold.Accumulator(["sum", "max"], axis=0).update([[1, 2], [3, 4]]).result()
+        {'sum': array([4, 6]), 'max': array([3, 4])}
+        """
+        results = self._selection.by_name(self._state.results(len(self._selection.ops)))
+        return results if self._only_name is None else results[self._only_name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_state": self._state.serialize()}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        state = _core.Accumulator(attributes["_state"], attributes["_threads"])
+        vars(self).update(attributes, _state=state)

@@ -1,0 +1,36 @@
+"""Reductions chosen by name, for `stats` and `Accumulator`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from tenfold import _core
+
+_OPS: dict[str, tuple[int, ...]] = {name: (op,) for name, op in _core.REDUCTIONS.items()}
+_OPS["minmax"] = _core.MIN, _core.MAX
+
+
+class Selection:
+    """Distinct names, in the order given, and the extension's operations behind them."""
+
+    def __init__(self, operation: str, names: str | Iterable[str]) -> None:
+        if not isinstance(names, Iterable):
+            raise TypeError(f"{operation}: expected a reduction's name or several, not {names!r}")
+        listed = [names] if isinstance(names, str) else list(names)
+        if not listed:
+            raise ValueError(f"{operation}: name at least one reduction")
+        for name in listed:
+            if not isinstance(name, str) or name not in _OPS:
+                valid = ", ".join(sorted(_OPS))
+                raise ValueError(f"{operation}: {name!r} is not a reduction; choose from {valid}")
+        self.names = tuple(dict.fromkeys(listed))
+        self.ops = tuple(op for name in self.names for op in _OPS[name])
+
+    def by_name(self, results: Iterable[Any]) -> dict[str, Any]:
+        """Label the results of `ops`."""
+        rest = iter(results)
+        return {
+            name: (next(rest), next(rest)) if name == "minmax" else next(rest)
+            for name in self.names
+        }

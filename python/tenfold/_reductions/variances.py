@@ -1,0 +1,173 @@
+"""Variances and standard deviations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tenfold import _core
+from tenfold._core import reduce as _reduce
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+    from tenfold._typing import Array, Axis
+
+
+def var(
+    a: ArrayLike,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike | None = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
+    weights: ArrayLike | None = None,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Variance along `axis`: never negative, and accurate even when the mean dwarfs the spread.
+
+    The divisor is the count, or the total weight, less `ddof`, and at least zero; `correction` is
+    another name for `ddof`. Deviations are measured from `mean` if it is given, which `weights`
+    rules out. Integers give float64, and complex numbers their real type.
+
+    >>> tenfold.var([[1, 3], [2, 6]], axis=1, ddof=1)
+    array([2., 8.])
+    """
+    return _reduce(
+        _core.VAR,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        None,
+        False,
+        weights,
+        mean,
+        ddof,
+        correction,
+    )
+
+
+def std(
+    a: ArrayLike,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike | None = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
+    weights: ArrayLike | None = None,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Standard deviation along `axis`: the square root of `var`.
+
+    >>> tenfold.std([[1, 3], [2, 6]], axis=1)
+    array([1., 2.])
+    """
+    return _reduce(
+        _core.STD,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        None,
+        False,
+        weights,
+        mean,
+        ddof,
+        correction,
+    )
+
+
+def nanvar(
+    a: ArrayLike,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike | None = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
+    weights: ArrayLike | None = None,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Like `var`, leaving out NaN and its weight. It is NaN where the divisor is not positive.
+
+    >>> tenfold.nanvar([[2, float("nan"), 6]], axis=1)
+    array([4.])
+    """
+    return _reduce(
+        _core.NANVAR,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        None,
+        False,
+        weights,
+        mean,
+        ddof,
+        correction,
+    )
+
+
+def nanstd(
+    a: ArrayLike,
+    axis: Axis = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike | None = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
+    weights: ArrayLike | None = None,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """The square root of `nanvar`.
+
+    >>> tenfold.nanstd([[2, float("nan"), 6]], axis=1)
+    array([2.])
+    """
+    return _reduce(
+        _core.NANSTD,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        None,
+        False,
+        weights,
+        mean,
+        ddof,
+        correction,
+    )
