@@ -1,26 +1,37 @@
 # The oracle and the harness, where the suite spends its time.
 set(support_sources
   support/allocations.cc
+  support/dealer.cc
   support/exact_sum.cc
+  support/expectation.cc
   support/forms.cc
   support/guarded_buffer.cc
   support/harness.cc
   support/layouts.cc
   support/number.cc
+  support/operands.cc
   support/oracle.cc
   support/reduce_check.cc
+  support/statistics.cc
   support/tensor.cc
   support/values.cc)
 
 set(test_sources
+  ops/accumulator_test.cc
   ops/eager_test.cc
   ops/errors_test.cc
+  ops/exact_test.cc
   ops/multiply_test.cc
   ops/plans_test.cc
+  ops/reduce_operands_test.cc
   ops/reduce_options_test.cc
   ops/reduce_sweep_test.cc
   ops/reduce_values_test.cc
   ops/same_bits_test.cc
+  ops/statistics_errors_test.cc
+  ops/statistics_values_test.cc
+  ops/stats_test.cc
+  ops/sum_product_test.cc
   ops/take_test.cc
   runtime/cpu_limits_test.cc
   runtime/pool_test.cc
@@ -45,6 +56,8 @@ tenfold_add_share(reduce_integers "ReduceSweep.*/int*:ReduceSweep.*/uint*:Reduce
 tenfold_add_share(reduce_floats
   "ReduceSweep.*/float*:ReduceSweep.*/bfloat16:ReduceSweep.*/complex*")
 tenfold_add_share(reduce_details "ReduceValues.*:ReduceOptions.*")
+tenfold_add_share(statistics
+  "OperandSweep.*:OperandValues.*:Exact.*:StatisticsValues.*:Stats.*:Accumulators.*")
 tenfold_add_share(same_bits "SameBits.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

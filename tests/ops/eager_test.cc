@@ -1,6 +1,7 @@
 // The one-line helpers, used as the documentation shows them.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <complex>
 #include <string>
 #include <vector>
@@ -34,6 +35,64 @@ TEST(Eager, EachHelperRunsItsOwnReduction) {
   EXPECT_EQ(contents<std::int64_t>(tenfold::argmax(in, {1}, {.last = true})), Indices({0, 2}));
   EXPECT_EQ(contents<float>(tenfold::sum_squares(in, {1})), Floats({25, 9}));
   EXPECT_EQ(contents<float>(tenfold::norm(in, {1})), Floats({5, 3}));
+}
+
+TEST(Eager, EachStatisticRunsItsOwnReduction) {
+  const tenfold::View in = view(kData, {2, 3});
+  EXPECT_EQ(contents<float>(tenfold::var(in, {0}, {.ddof = 1})), Floats({2, 18, 2}));
+  EXPECT_EQ(contents<float>(tenfold::stddev(in, {0})), Floats({1, 3, 1}));
+  EXPECT_FLOAT_EQ(tenfold::logsumexp(view(kData + 4, {2})).item<float>(), 2 + std::log(2.0F));
+  EXPECT_TRUE(tenfold::any(in).item<bool>());
+  EXPECT_FALSE(tenfold::all(in).item<bool>());
+  EXPECT_EQ(contents<std::int64_t>(tenfold::count_nonzero(in, {1})), Indices({2, 3}));
+
+  const float gappy[] = {NAN, 8, NAN, 2};
+  const tenfold::View gaps = view(gappy, {4});
+  EXPECT_EQ(tenfold::nancount(gaps).item<std::int64_t>(), 2);
+  EXPECT_EQ(tenfold::nansum(gaps).item<float>(), 10);
+  EXPECT_EQ(tenfold::nanprod(gaps).item<float>(), 16);
+  EXPECT_EQ(tenfold::nanmean(gaps).item<float>(), 5);
+  EXPECT_EQ(tenfold::nanmin(gaps).item<float>(), 2);
+  EXPECT_EQ(tenfold::nanmax(gaps).item<float>(), 8);
+  EXPECT_EQ(tenfold::nanargmin(gaps).item<std::int64_t>(), 3);
+  EXPECT_EQ(tenfold::nanargmax(gaps).item<std::int64_t>(), 1);
+  EXPECT_EQ(tenfold::nanvar(gaps).item<float>(), 9);
+  EXPECT_EQ(tenfold::nanstd(gaps).item<float>(), 3);
+}
+
+TEST(Eager, FurtherOperandsAreViews) {
+  const tenfold::View in = view(kData, {2, 3});
+  const bool keep[] = {true, false, true};
+  const int weights[] = {1, 3};
+  const float zero = 0;
+  EXPECT_EQ(contents<float>(tenfold::sum(in, {1}, {}, {.where = view(keep, {3})})), Floats({3, 3}));
+  EXPECT_EQ(contents<float>(tenfold::mean(in, {0}, {}, {.weights = view(weights, {2})})),
+            Floats({1.5, 0.5, 1.5}));
+  EXPECT_EQ(contents<float>(tenfold::var(in, {0}, {}, {.mean = view(&zero, {})})),
+            Floats({5, 10, 2}));
+}
+
+TEST(Eager, FusedReductions) {
+  const tenfold::View in = view(kData, {2, 3});
+  const bool keep[] = {false, true, true};
+  const tenfold::View mask = view(keep, {3});
+  const auto results =
+      tenfold::stats({tenfold::Op::kArgMax, tenfold::Op::kMean}, in, {1}, {}, {.where = mask});
+  ASSERT_EQ(results.size(), 2U);
+  EXPECT_EQ(contents<std::int64_t>(results[0]), Indices({2, 1}));
+  EXPECT_EQ(contents<float>(results[1]), Floats({-2, 2}));
+
+  const auto [low, high] = tenfold::minmax(in);
+  EXPECT_EQ(low.item<float>(), -4);
+  EXPECT_EQ(high.item<float>(), 3);
+  EXPECT_EQ(tenfold::minmax(in, {0, 1}, {}, {.where = mask}).second.item<float>(), 2);
+
+  EXPECT_EQ(tenfold::sum_product(in, in).item<float>(), 34);
+  EXPECT_EQ(contents<float>(tenfold::sum_product(in, view(kData, {3}), {1}, {}, mask)),
+            Floats({16, -8}));
+  EXPECT_EQ(contents<float>(tenfold::sum_to_shape(in, {3})), Floats({4, -2, 2}));
+  EXPECT_EQ(contents<float>(tenfold::sum_to_shape(in, {2, 1}, {}, {.where = mask})),
+            Floats({-4, 4}));
 }
 
 TEST(Eager, AllAxesByDefaultAndNoneForAnEmptyList) {
@@ -77,6 +136,13 @@ TEST(Eager, ThrowsTheStatus) {
   EXPECT_THROW(tenfold::take(view(kData, {6}), view(&beyond, {})), tenfold::Error);
   EXPECT_THROW(tenfold::multiply(view(kData, {2}), view(kData, {3})), tenfold::Error);
   EXPECT_THROW(tenfold::sum(view(kData, {6}), {0}, {.accumulate = true}), tenfold::Error);
+  const tenfold::View in = view(kData, {6});
+  EXPECT_THROW(tenfold::stats({tenfold::Op::kSum}, in, {0}, {.accumulate = true}), tenfold::Error);
+  EXPECT_THROW(tenfold::sum_product(in, in, {0}, {.accumulate = true}), tenfold::Error);
+  EXPECT_THROW(tenfold::sum_to_shape(in, {1}, {.accumulate = true}), tenfold::Error);
+  EXPECT_THROW(tenfold::sum_to_shape(in, {4}), tenfold::Error);
+  const float nan = NAN;
+  EXPECT_THROW(tenfold::nanargmax(view(&nan, {1})), tenfold::Error);
 }
 
 TEST(Eager, ArraysCheckTheirTypeAndSize) {

@@ -10,33 +10,10 @@
 namespace tenfold::test {
 namespace {
 
-// Whether NumPy casts `from` to `to` safely.
-bool fits(DType from, DType to) {
-  if (from == to || from == kBool) return true;
-  if (kind_of(to) < kind_of(from)) return false;
-  const std::int64_t have = size_of(real_type(from));
-  const std::int64_t room = size_of(real_type(to));
-  if (is_integer(to)) return room > have;
-  if (is_integer(from)) return room > have || room == 8;
-  return room > have || (room == have && is_complex(to));
-}
-
-// The first type that holds both.
-DType promoted(DType a, DType b) {
-  for (const DType dtype : {kBool, kUInt8, kInt8, kUInt16, kInt16, kUInt32, kInt32, kUInt64, kInt64,
-                            kFloat16, kBFloat16, kFloat32, kFloat64, kComplex64}) {
-    if (fits(a, dtype) && fits(b, dtype)) return dtype;
-  }
-  return kComplex128;
-}
-
-Numbers broadcast(const Tensor& in, const Layout& out) {
-  Shape strides(out.shape().size() - in.layout().shape().size(), 0);
-  for (std::size_t axis = 0; axis < in.layout().shape().size(); ++axis) {
-    strides.push_back(in.layout().shape()[axis] == 1 ? 0 : in.layout().strides()[axis]);
-  }
+Numbers broadcast_values(const Tensor& in, const Layout& out) {
+  const Layout stretched = broadcast(in.layout(), out.shape());
   Numbers values;
-  for (const std::int64_t offset : offsets_of(out.shape(), strides)) {
+  for (const std::int64_t offset : offsets_of(out.shape(), stretched.strides())) {
     values.push_back(in.get(offset));
   }
   return values;
@@ -44,8 +21,8 @@ Numbers broadcast(const Tensor& in, const Layout& out) {
 
 Numbers plain_multiply(const Tensor& a, const Tensor& b, const Layout& out, bool conjugate) {
   const DType dtype = promoted(a.dtype(), b.dtype());
-  Numbers products = broadcast(a, out);
-  const Numbers factors = broadcast(b, out);
+  Numbers products = broadcast_values(a, out);
+  const Numbers factors = broadcast_values(b, out);
   for (std::size_t i = 0; i < products.size(); ++i) {
     Number& x = products[i];
     const Number& y = factors[i];

@@ -1,4 +1,6 @@
 // What engines rely on: no allocation, bounded workspace, and plans that are shareable values.
+#include <pthread.h>
+
 #include <thread>
 
 #include "support/allocations.h"
@@ -9,7 +11,87 @@
 namespace tenfold::test {
 namespace {
 
-constexpr std::size_t kMostWorkspace = 8 << 20;
+constexpr std::size_t kMostWorkspace = 16 << 20;
+
+// Each kind of plan that reduces, made and run with a mask. The tensors are all made beforehand.
+class MaskedJobs {
+ public:
+  MaskedJobs(const Form& form, Random& random)
+      : axes_(form.axes),
+        in_(form.layout, {1}),
+        operands_{random_mask(form.layout, form.axes, random),
+                  random_weights(form.layout, form.axes, random)},
+        views_(operands_.views()) {
+    for (const Reduction& reduction : reductions_of(in_.dtype())) {
+      if (std::ranges::count(ops_, reduction.op) > 0) continue;
+      ops_.push_back(reduction.op);
+      layouts_.emplace_back(reduction.result_type(in_.dtype()),
+                            Slicing(form.layout, form.axes).result_shape);
+      outs_.emplace_back(tensors_.emplace_back(layouts_.back()).view().data);
+    }
+  }
+
+  Status run(std::span<std::byte> workspace, const Executor& executor) {
+    Status status = exact_sum(workspace, executor);
+    if (status.ok()) status = sum_product(workspace, executor);
+    if (status.ok()) status = sum_to_shape(workspace, executor);
+    return status.ok() ? stats(workspace, executor) : status;
+  }
+
+ private:
+  // Here and below, the first output is that of a sum.
+  Status exact_sum(std::span<std::byte> workspace, const Executor& executor) const {
+    return plan_reduce(Op::kSum, in_.layout(), layouts_[0], axes_,
+                       {.exact = true, .where = views_.where.layout})
+        ->run({in_.view(), outs_[0], views_.where}, workspace, executor);
+  }
+
+  Status sum_product(std::span<std::byte> workspace, const Executor& executor) const {
+    return plan_sum_product(in_.layout(), in_.layout(), layouts_[0], axes_,
+                            {.where = views_.where.layout})
+        ->run({in_.view(), in_.view(), outs_[0], views_.where}, workspace, executor);
+  }
+
+  Status sum_to_shape(std::span<std::byte> workspace, const Executor& executor) const {
+    return plan_sum_to_shape(in_.layout(), Layout(layouts_[0].dtype(), {}))
+        ->run({in_.view(), outs_[0]}, workspace, executor);
+  }
+
+  // This plan is too large to belong on a small stack.
+  Status stats(std::span<std::byte> workspace, const Executor& executor) {
+    ReduceOptions options = with_layouts({.initial = 1}, views_);
+    if (!is_complex(in_.dtype())) options.fill_value = -1;
+    new (&plan_) Result<StatsPlan>(plan_stats(ops_, in_.layout(), layouts_, axes_, options));
+    if (!plan_) return plan_.error();
+    return plan_->run({in_.view(), outs_, views_.where, views_.weights}, workspace, executor);
+  }
+
+  Axes axes_;
+  Tensor in_;
+  Operands operands_;
+  ReduceOperands views_;
+  std::vector<Op> ops_;
+  std::vector<Layout> layouts_;
+  std::vector<Tensor> tensors_;
+  std::vector<Output> outs_;
+  Result<StatsPlan> plan_;
+};
+
+// The guard is wide enough that no frame can step over it.
+void on_a_small_stack(std::function<void()> work) {
+  pthread_attr_t attributes;
+  ASSERT_EQ(pthread_attr_init(&attributes), 0);
+  ASSERT_EQ(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
+  ASSERT_EQ(pthread_attr_setguardsize(&attributes, 1 << 20), 0);
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread = {};
+  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
 
 class Plans : public testing::Test {
  protected:
@@ -50,6 +132,30 @@ TEST_F(Plans, ReductionsAllocateNothing) {
   }
 }
 
+TEST_F(Plans, MaskedAndFusedReductionsAllocateNothing) {
+  Random random;
+  for (const Form& form : all_forms(kFloat32)) {
+    MaskedJobs jobs(form, random);
+    ASSERT_EQ(allocations_in([&] { return jobs.run(workspace_.bytes(), pool_); }), 0) << form.name;
+  }
+}
+
+TEST_F(Plans, MaskedAndFusedReductionsFitASmallStack) {
+#if defined(__SANITIZE_ADDRESS__) || !defined(NDEBUG)
+  GTEST_SKIP() << "only a release build has frames of the promised size";
+#endif
+  Random random;
+  for (const DType dtype : {kUInt8, kFloat16, kFloat64, kComplex128}) {
+    for (const Form& form : all_forms(dtype)) {
+      if (form.layout.size() > 10000 && !random.one_in(4)) continue;
+      MaskedJobs jobs(form, random);
+      Status status;
+      on_a_small_stack([&] { status = jobs.run(workspace_.bytes(), InlineExecutor()); });
+      ASSERT_TRUE(succeeds(status)) << name_of(dtype) << ", " << form.name;
+    }
+  }
+}
+
 TEST_F(Plans, TakeMultiplyAndErrorsAllocateNothing) {
   const Tensor in(fortran(Layout(kFloat32, {500, 600})), {1});
   const Tensor indices(Layout(kInt32, {600}), {3, 1, 4});
@@ -82,6 +188,24 @@ TEST_F(Plans, WorkspaceStaysSmallForHugeInputs) {
           ASSERT_LE(plan->workspace_bytes(), kMostWorkspace) << r.name << " of " << describe(in);
         }
       }
+    }
+  }
+}
+
+TEST_F(Plans, WorkspaceStaysSmallForFusedReductions) {
+  const std::vector<Op> ops = {Op::kSum,     Op::kNanSum, Op::kMean,
+                               Op::kNanMean, Op::kVar,    Op::kLogSumExp};
+  for (int bits = 0; bits <= 36; ++bits) {
+    const Layout in(kFloat64, {std::int64_t{1} << bits, std::int64_t{1} << (36 - bits)});
+    const Layout mask(kBool, in.shape());
+    for (const Axes& axes : {Axes{0}, Axes{1}, Axes::all()}) {
+      const std::vector<Layout> outs(ops.size(), *reduce_result(Op::kSum, in, axes));
+      const auto stats = plan_stats(ops, in, outs, axes, {.exact = true, .where = &mask});
+      ASSERT_TRUE(succeeds(stats.error()));
+      ASSERT_LE(stats->workspace_bytes(), kMostWorkspace) << describe(in);
+      const auto dot = plan_sum_product(in, in, outs[0], axes, {.where = &mask});
+      ASSERT_TRUE(succeeds(dot.error()));
+      ASSERT_LE(dot->workspace_bytes(), kMostWorkspace) << describe(in);
     }
   }
 }

@@ -10,8 +10,8 @@ namespace {
 using enum Op;
 
 TEST(ReduceOptions, ResultTypes) {
-  for (const Reduction& reduction : reductions()) {
-    for (const DType dtype : reduction.orders ? real_types() : all_types()) {
+  for (const DType dtype : all_types()) {
+    for (const Reduction& reduction : reductions_of(dtype)) {
       const Layout in = swapped(fortran(Layout(dtype, {2, 3, 4})));
       const auto result = reduce_result(reduction.op, in, {1}, reduction.options);
       ASSERT_TRUE(succeeds(result.error()));
@@ -42,10 +42,10 @@ TEST(ReduceOptions, KeepdimsAndNegativeAxes) {
 TEST(ReduceOptions, StridedOutputsInEveryForm) {
   Random random;
   for (const DType dtype : {kUInt8, kFloat16, kFloat32, kComplex128}) {
+    Dealer dealer(dtype);
     for (const Form& form : all_forms(dtype)) {
       const ReduceCase sample(random_tensor(form.layout, Values::kFactors, random), form.axes);
-      for (const Reduction& reduction : reductions()) {
-        if (reduction.orders && is_complex(dtype)) continue;
+      for (const Reduction& reduction : dealer.deal(form.layout)) {
         const Layout dense(reduction.result_type(dtype), sample.result_shape());
         const Layout out = random.one_in(3) ? spaced(dense, 3) : scrambled(dense, random);
         ASSERT_TRUE(sample.check(reduction, {.out = out})) << form.name;
@@ -82,6 +82,12 @@ TEST(ReduceOptions, OtherOutputTypes) {
       {"argmin_last", kUInt8, kInt32},
       {"sum_squares", kFloat16, kFloat32},
       {"norm_l2", kFloat32, kFloat64},
+      {"var", kFloat64, kFloat32},
+      {"nanstd", kInt32, kFloat32},
+      {"nansum", kFloat16, kFloat64},
+      {"nanmax", kFloat32, kFloat64},
+      {"nanargmin", kFloat32, kInt32},
+      {"count_nonzero", kFloat32, kInt32},
   };
   Random random;
   for (const auto& [name, in, out] : cases) {
@@ -114,12 +120,19 @@ TEST(ReduceOptions, InitialCountsOnceInEveryForm) {
       EXPECT_TRUE(sample.check(reduction_named("min"), {.initial = -1}));
       EXPECT_TRUE(sample.check(reduction_named("max"), {.initial = 2}));
     }
+    for (const Form& form : small_forms(dtype)) {
+      const ReduceCase gappy(random_tensor(form.layout, Values::kGappyFactors, random), form.axes);
+      for (const char* name :
+           {"nansum", "nanprod", "nanmin", "nanmax", "sum_exact", "nansum_exact"}) {
+        EXPECT_TRUE(gappy.check(reduction_named(name), {.initial = random.pick<int>({-2, 1})}));
+      }
+    }
   }
 }
 
 TEST(ReduceOptions, InitialIsTheResultOfAnEmptyAxis) {
   for (const DType dtype : {kUInt8, kInt64, kBFloat16, kFloat64}) {
-    for (const Op op : {kSum, kProd, kMin, kMax}) {
+    for (const Op op : {kSum, kProd, kMin, kMax, kNanSum, kNanProd, kNanMin, kNanMax}) {
       EXPECT_TRUE(reduces_to(op, Tensor(Layout(dtype, {2, 0})), {1}, {7, 7}, {.initial = 7}));
     }
   }
@@ -161,8 +174,10 @@ TEST(ReduceOptions, AccumulateAddsOnceInEveryForm) {
 
 TEST(ReduceOptions, AccumulateAddsTheFinishedResult) {
   const Tensor in = vector_of(kFloat64, {3, 4});
-  for (const auto& [op, total] : {std::pair(kMean, 103.5), std::pair(kProd, 112.0),
-                                  std::pair(kMax, 104.0), std::pair(kNorm, 105.0)}) {
+  for (const auto& [op, total] :
+       {std::pair(kMean, 103.5), std::pair(kProd, 112.0), std::pair(kMax, 104.0),
+        std::pair(kNorm, 105.0), std::pair(kVar, 100.25), std::pair(kStd, 100.5),
+        std::pair(kNanMean, 103.5), std::pair(kNanCount, 102.0)}) {
     const Tensor out(Layout(kFloat64, {}), {100});
     EXPECT_TRUE(succeeds(reduce_into(out.view(), op, in.view(), {0}, {.accumulate = true})));
     EXPECT_TRUE(holds(out, {total}));

@@ -11,10 +11,11 @@ class ReduceSweep : public testing::TestWithParam<DType> {
   static std::int64_t elements_in(std::int64_t bytes) { return bytes / size_of(GetParam()); }
 
   AssertionResult check(const Layout& in, const Shape& axes, std::size_t shift = 0) {
-    return check_reductions(in, axes, random_, shift);
+    return check_reductions(dealer_.deal(in), in, axes, random_, shift);
   }
 
   Random random_{static_cast<std::uint64_t>(GetParam())};
+  Dealer dealer_{GetParam()};
 };
 
 TEST_P(ReduceSweep, EveryForm) {
@@ -106,12 +107,13 @@ TEST_P(ReduceSweep, NarrowColumnsOfEveryHeight) {
 }
 
 TEST_P(ReduceSweep, EmptyArrays) {
-  EXPECT_TRUE(check(dense({0}), {0}));
-  EXPECT_TRUE(check(dense({3, 0}), {1}));
-  EXPECT_TRUE(check(dense({0, 70}), {0}));
-  EXPECT_TRUE(check(dense({0, 3}), {1}));
-  EXPECT_TRUE(check(dense({2, 0, 3}), {0, 1}));
-  EXPECT_TRUE(check(dense({2, 0}), {}));
+  const Hand all = reductions_of(GetParam());
+  EXPECT_TRUE(check_reductions(all, dense({0}), {0}, random_));
+  EXPECT_TRUE(check_reductions(all, dense({3, 0}), {1}, random_));
+  EXPECT_TRUE(check_reductions(all, dense({0, 70}), {0}, random_));
+  EXPECT_TRUE(check_reductions(all, dense({0, 3}), {1}, random_));
+  EXPECT_TRUE(check_reductions(all, dense({2, 0, 3}), {0, 1}, random_));
+  EXPECT_TRUE(check_reductions(all, dense({2, 0}), {}, random_));
 }
 
 TEST_P(ReduceSweep, HighestRank) {

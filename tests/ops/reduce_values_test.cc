@@ -61,13 +61,17 @@ TEST(ReduceValues, ExtremeAtEachPosition) {
 TEST(ReduceValues, RareNaNsAndInfinitiesInEveryForm) {
   Random random;
   for (const DType dtype : float_types()) {
+    Dealer dealer(dtype);
     for (const Form& form : all_forms(dtype)) {
       Tensor in = random_tensor(form.layout, Values::kFactors, random);
       const Shape offsets = in.offsets();
       for (const double special : {kNaN, kInf, -kInf, kNaN, -kNaN}) {
         in.set(offsets[random.bits() % offsets.size()], special);
       }
-      EXPECT_TRUE(ReduceCase(in, form.axes).check_all()) << form.name;
+      const ReduceCase sample(in, form.axes);
+      for (const Reduction& reduction : dealer.deal(form.layout)) {
+        EXPECT_TRUE(sample.check(reduction)) << form.name;
+      }
     }
   }
 }
@@ -212,7 +216,10 @@ TEST(ReduceValues, Every16BitFloat) {
       EXPECT_TRUE(ReduceCase(Tensor(fortran(short_rows), pairs), {1}).check(reduction_named(name)));
     }
     const Tensor rows(Layout(dtype, {512, 128}), all);
-    EXPECT_TRUE(ReduceCase(rows, {1}).check_all(Values::kTied));
+    for (const Values values :
+         {Values::kTied, Values::kGappyTied, Values::kSparse, Values::kWide}) {
+      EXPECT_TRUE(ReduceCase(rows, {1}).check_all(values));
+    }
     if (dtype == kFloat16) {  // the bound does not cover bfloat16 sums that overflow float32
       const Layout wide(kFloat32, {512});
       EXPECT_TRUE(ReduceCase(rows, {1}).check(reduction_named("sum"), {.out = wide}));

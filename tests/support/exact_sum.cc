@@ -32,12 +32,13 @@ void ExactSum::add(double x) {
   }
 }
 
-void ExactSum::add_square(double x) {
-  if (std::isfinite(x)) {
-    const Parts parts = split(x);
-    add_scaled(parts.significand * parts.significand, 2 * parts.exponent);
+void ExactSum::add_product(double x, double y) {
+  if (std::isfinite(x) && std::isfinite(y)) {
+    const Parts a = split(x);
+    const Parts b = split(y);
+    add_scaled(a.significand * b.significand, a.exponent + b.exponent, (x < 0) != (y < 0));
   } else {
-    non_finite_ += std::abs(x);
+    non_finite_ += x * y;
   }
 }
 
@@ -65,6 +66,32 @@ long double ExactSum::value() const {
     total = total * 0x1p-32L + balanced;
   }
   return std::ldexp(total, 32 * (static_cast<int>(digit) - 1) + kLowestExponent);
+}
+
+long double ExactSum::quotient(std::uint64_t divisor) const {
+  const long double estimate = value();
+  if (estimate == 0 || !std::isfinite(estimate)) return estimate / divisor;
+  const int sign = estimate < 0 ? -1 : 1;
+  std::array<std::uint32_t, kDigits> magnitude = {};
+  std::size_t left = begin_;
+  for (Int128 carry = 0; left < end_ || carry != 0; ++left, carry >>= 32) {
+    carry += sign * digits_[left];
+    magnitude[left] = static_cast<std::uint32_t>(carry);
+  }
+
+  // Long division, which goes on past the last digit if it has to.
+  int exponent = 32 * static_cast<int>(left) + kLowestExponent;
+  UInt128 result = 0;
+  UInt128 remainder = 0;
+  for (; result >> 64 == 0; exponent -= 32) {
+    remainder = remainder << 32 | (left > begin_ ? magnitude[--left] : 0);
+    result = result << 32 | remainder / divisor;
+    remainder %= divisor;
+  }
+  while (left > begin_) remainder |= magnitude[--left];
+  for (; result >> 64 != 0; ++exponent, result >>= 1) remainder |= result & 1;
+  const auto digits = static_cast<std::uint64_t>(result) | (remainder != 0);
+  return sign * std::ldexp(static_cast<long double>(digits), exponent);
 }
 
 }  // namespace tenfold::test

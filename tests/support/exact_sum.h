@@ -1,8 +1,9 @@
-// A fixed-point number wide enough to add 2^31 doubles, or their squares, with no rounding.
+// A fixed-point number wide enough to add 2^31 doubles, or their products, with no rounding.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "support/number.h"
 
@@ -11,12 +12,16 @@ namespace tenfold::test {
 class ExactSum {
  public:
   void add(double x);
-  void add_square(double x);
+  void add_square(double x) { add_product(x, x); }
+  void add_product(double x, double y);
   // Adds magnitude * 2^exponent, or subtracts it.
   void add_scaled(UInt128 magnitude, int exponent = 0, bool negative = false);
 
   // Within 2^-62 of the sum, relatively. Infinities and NaN follow IEEE addition.
   [[nodiscard]] long double value() const;
+  // The sum over `divisor`, to 64 bits. The lowest records any remainder, so that rounding it to a
+  // narrower type gives the correctly rounded quotient.
+  [[nodiscard]] long double quotient(std::uint64_t divisor) const;
 
  private:
   static constexpr int kLowestExponent = -2176;  // below the square of the smallest double

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/dispatch.h"
+#include "tenfold/array.h"
 #include "tenfold/runtime.h"
 
 namespace tenfold::test {
@@ -63,6 +64,15 @@ AssertionResult right_everywhere(const Layout& out, const Computation& compute,
     }
   }
   return first ? AssertionSuccess() : AssertionFailure() << "no instruction set is available";
+}
+
+Status thrown_by(const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (const Error& error) {
+    return {error.code(), error.what()};
+  }
 }
 
 AssertionResult succeeds(const Status& status) {

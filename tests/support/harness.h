@@ -61,6 +61,9 @@ using Judge = std::function<std::string(const Tensor& out)>;
 // bits agree, and no byte outside the output's elements is written.
 AssertionResult right_everywhere(const Layout& out, const Computation& compute, const Judge& judge);
 
+// The code and message of the tenfold::Error that `work` throws, or success.
+Status thrown_by(const std::function<void()>& work);
+
 AssertionResult succeeds(const Status& status);
 // The message must contain each of `words`.
 AssertionResult fails(const Status& status, StatusCode code,

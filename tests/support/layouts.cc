@@ -11,13 +11,6 @@ Shape strides_of(const Layout& layout) {
   return {layout.strides().begin(), layout.strides().end()};
 }
 
-template <class T>
-void shuffle(std::vector<T>& values, Random& random) {
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    std::swap(values[i], values[random.between<std::size_t>(0, i)]);
-  }
-}
-
 }  // namespace
 
 Layout with_strides(const Layout& like, Dims shape, Dims byte_strides) {
@@ -65,11 +58,19 @@ Layout swapped(const Layout& layout) {
   return {layout.dtype(), layout.shape(), layout.strides(), ByteOrder::kSwapped};
 }
 
+Layout broadcast(const Layout& layout, Dims shape) {
+  Shape strides(shape.size() - layout.shape().size(), 0);
+  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+    strides.push_back(layout.shape()[axis] == 1 ? 0 : layout.strides()[axis]);
+  }
+  return with_strides(layout, shape, strides);
+}
+
 Layout scrambled(const Layout& layout, Random& random) {
   Shape strides = strides_of(layout);
   std::vector<std::size_t> order(strides.size());
   std::iota(order.rbegin(), order.rend(), std::size_t{0});
-  if (random.one_in(2)) shuffle(order, random);
+  if (random.one_in(2)) random.shuffle(order);
   std::int64_t stride = layout.element_bytes();
   for (const std::size_t axis : order) {
     if (random.one_in(4)) stride += layout.element_bytes() * random.between(1, 2);
@@ -87,7 +88,7 @@ Shape random_shape(int rank, std::int64_t most_elements, Random& random) {
     shape.push_back(random.between<std::int64_t>(1, std::min(longest, most_elements)));
     most_elements /= shape.back();
   }
-  shuffle(shape, random);
+  random.shuffle(shape);
   return shape;
 }
 
@@ -102,6 +103,19 @@ Shape offsets_of(Dims shape, Dims strides) {
     offsets = std::move(finer);
   }
   return offsets;
+}
+
+Slicing::Slicing(const Layout& in, const Shape& axes) {
+  Shape kept_strides;
+  Shape reduced_shape;
+  Shape reduced_strides;
+  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
+    const bool is_reduced = std::ranges::count(axes, static_cast<std::int64_t>(axis)) > 0;
+    (is_reduced ? reduced_shape : result_shape).push_back(in.shape()[axis]);
+    (is_reduced ? reduced_strides : kept_strides).push_back(in.strides()[axis]);
+  }
+  starts = offsets_of(result_shape, kept_strides);
+  steps = offsets_of(reduced_shape, reduced_strides);
 }
 
 std::string describe(Dims values) {

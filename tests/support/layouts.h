@@ -27,6 +27,8 @@ Layout reversed(const Layout& layout, std::size_t axis);
 // Stride 0 along `axis`.
 Layout repeated(const Layout& layout, std::size_t axis);
 Layout swapped(const Layout& layout);
+// Stretched to `shape` by NumPy's rules.
+Layout broadcast(const Layout& layout, Dims shape);
 // Axes in any order, with gaps and reversals. No two elements overlap.
 Layout scrambled(const Layout& layout, Random& random);
 
@@ -34,6 +36,15 @@ Layout scrambled(const Layout& layout, Random& random);
 Shape random_shape(int rank, std::int64_t most_elements, Random& random);
 // Every element's offset, in row-major order.
 Shape offsets_of(Dims shape, Dims strides);
+
+// Byte offsets: each result reduces the elements at starts[i] + steps[j], in the order of j.
+struct Slicing {
+  Slicing(const Layout& in, const Shape& axes);
+
+  Shape result_shape;
+  Shape starts;
+  Shape steps;
+};
 
 std::string describe(Dims values);
 std::string describe(const Layout& layout);

@@ -61,6 +61,17 @@ void write(T value, std::byte* bytes) {
   std::memcpy(bytes, &value, sizeof value);
 }
 
+// Whether NumPy casts `from` to `to` safely.
+bool fits(DType from, DType to) {
+  if (from == to || from == kBool) return true;
+  if (kind_of(to) < kind_of(from)) return false;
+  const std::int64_t have = size_of(real_type(from));
+  const std::int64_t room = size_of(real_type(to));
+  if (is_integer(to)) return room > have;
+  if (is_integer(from)) return room > have || room == 8;
+  return room > have || (room == have && is_complex(to));
+}
+
 }  // namespace
 
 Kind kind_of(DType dtype) {
@@ -73,6 +84,14 @@ Kind kind_of(DType dtype) {
 DType real_type(DType dtype) {
   if (dtype == kComplex64) return kFloat32;
   return dtype == kComplex128 ? kFloat64 : dtype;
+}
+
+DType promoted(DType a, DType b) {
+  for (const DType dtype : {kBool, kUInt8, kInt8, kUInt16, kInt16, kUInt32, kInt32, kUInt64, kInt64,
+                            kFloat16, kBFloat16, kFloat32, kFloat64, kComplex64}) {
+    if (fits(a, dtype) && fits(b, dtype)) return dtype;
+  }
+  return kComplex128;
 }
 
 std::vector<DType> types_between(Kind first, Kind last) {
@@ -126,6 +145,15 @@ double round_to(DType dtype, long double value) {
     case kFloat32: return static_cast<float>(value);
     default: return half_format(dtype).decode(half_format(dtype).encode(value));
   }
+}
+
+double ulp_of(DType dtype, double value) {
+  const auto ulp = [value](int fraction_bits, int bias) {
+    return std::ldexp(1.0, std::clamp(std::ilogb(value), 1 - bias, bias) - fraction_bits);
+  };
+  if (real_type(dtype) == kFloat64) return ulp(52, 1023);
+  if (real_type(dtype) == kFloat32) return ulp(23, 127);
+  return ulp(half_format(dtype).fraction_bits, half_format(dtype).bias);
 }
 
 Number load(DType dtype, const std::byte* bytes) {

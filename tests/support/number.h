@@ -2,6 +2,7 @@
 // Like everything in this folder, it shares no arithmetic with the library.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ inline bool is_integer(DType dtype) { return kind_of(dtype) < Kind::kFloating; }
 inline bool is_complex(DType dtype) { return kind_of(dtype) == Kind::kComplex; }
 // The type of a complex number's parts; any other type itself.
 DType real_type(DType dtype);
+// The first type that holds both, as in NumPy.
+DType promoted(DType a, DType b);
 
 std::vector<DType> types_between(Kind first, Kind last);
 inline std::vector<DType> all_types() { return types_between(Kind::kBoolean, Kind::kComplex); }
@@ -48,12 +51,18 @@ bool identical(double a, double b);
 bool identical(const Number& a, const Number& b);
 std::string describe(const Number& number, DType dtype);
 
+inline bool has_nan(const Number& x) { return std::isnan(x.re) || std::isnan(x.im); }
+inline bool is_zero(const Number& x) { return x.re == 0 && x.im == 0; }
+
 // Reduces `value` modulo 2^bits into an integer type's range; bool gives 0 or 1.
 Int128 wrap_to(DType dtype, Int128 value);
 Int128 lowest(DType integer_type);
 Int128 highest(DType integer_type);
 // Rounds once to a floating type, or to a complex type's parts, with ties to even.
 double round_to(DType dtype, long double value);
+
+// The gap between neighbouring numbers of a floating type, at the size of `value`.
+double ulp_of(DType dtype, double value);
 
 Number load(DType dtype, const std::byte* bytes);
 // Wraps or rounds. A bool keeps the low byte as it is, so that tests can write 255.

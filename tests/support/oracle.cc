@@ -2,22 +2,12 @@
 
 #include <cmath>
 #include <cstdint>
-#include <stdexcept>
 
 #include "support/exact_sum.h"
+#include "support/statistics.h"
 
 namespace tenfold::test {
 namespace {
-
-// The k of "within half an ulp plus k * sum(abs(x))", less 2^-52 for this file's own rounding.
-long double tolerance(DType dtype) {
-  if (dtype == kFloat16 || dtype == kBFloat16) return 0x1p-18L - 0x1p-52L;
-  return (real_type(dtype) == kFloat32 ? 0x1p-40L : 0x1p-48L) - 0x1p-52L;
-}
-
-Interval around(long double value, long double slack) {
-  return {value, std::isfinite(value) ? slack : 0};
-}
 
 UInt128 magnitude(Int128 x) { return static_cast<UInt128>(x < 0 ? -x : x); }
 
@@ -55,6 +45,7 @@ long double quotient(Int128 dividend, std::size_t divisor) {
 }
 
 Expected mean(const Slice& slice) {
+  if (!slice.weights.empty()) return weighted_mean(slice);
   const Expected total = sum(slice);
   const std::size_t count = slice.values.size();
   if (is_integer(slice.dtype) && count > 0) {
@@ -91,6 +82,7 @@ bool beats(const Number& a, const Number& b, DType dtype, int direction) {
 
 template <int kDirection>
 Expected extreme(const Slice& slice) {
+  if (slice.values.empty()) return exactly(std::nan(""));
   Number best = slice.values.front();
   for (const Number& x : slice.values) {
     const bool better_zero = x.re == 0 && best.re == 0 && std::signbit(x.re) == (kDirection < 0);
@@ -161,6 +153,7 @@ Expected norm_inf(const Slice& slice) {
 }
 
 DType same_type(DType in) { return in; }
+DType truth_type(DType /*in*/) { return kBool; }
 DType index_type(DType /*in*/) { return kInt64; }
 DType sum_type(DType in) {
   if (!is_integer(in)) return in;
@@ -170,18 +163,14 @@ DType mean_type(DType in) { return is_integer(in) ? kFloat64 : in; }
 DType squares_type(DType in) { return real_type(sum_type(in)); }
 DType norm_type(DType in) { return real_type(mean_type(in)); }
 
-bool within(const Interval& interval, double result, DType dtype) {
-  if (interval.slack == 0) return identical(result, round_to(dtype, interval.value));
-  return round_to(dtype, interval.value - interval.slack) <= result &&
-         result <= round_to(dtype, interval.value + interval.slack);
-}
-
 }  // namespace
 
 std::span<const Reduction> reductions() {
   using enum Op;
   using enum Values;
   using enum NormOrder;
+  static const ReduceOptions kFirst = {.fill_value = -1};
+  static const ReduceOptions kLast = {.last = true, .fill_value = -7};
   static const Reduction kTable[] = {
       {"sum", kSum, {}, kGeneral, false, sum_type, sum},
       {"prod", kProd, {}, kFactors, false, sum_type, prod},
@@ -196,26 +185,30 @@ std::span<const Reduction> reductions() {
       {"norm_l1", kNorm, {.ord = kL1}, kGeneral, false, norm_type, norm_l1},
       {"norm_l2", kNorm, {.ord = kL2}, kGeneral, false, norm_type, norm_l2},
       {"norm_inf", kNorm, {.ord = kInf}, kGeneral, false, norm_type, norm_inf},
+      {"var", kVar, {}, kOffset, false, norm_type, variance},
+      {"std", kStd, {.ddof = 1}, kOffset, false, norm_type, deviation},
+      {"logsumexp", kLogSumExp, {}, kOffset, false, norm_type, log_sum_exp},
+      {"any", kAny, {}, kSparse, false, truth_type, count_nonzero},
+      {"all", kAll, {}, kSparse, false, truth_type, all_nonzero},
+      {"count_nonzero", kCountNonzero, {}, kSparse, false, index_type, count_nonzero},
+      {"nancount", kNanCount, {}, kGappy, false, index_type, count_all},
+      {"nansum", kNanSum, {}, kGappy, false, sum_type, sum},
+      {"nanprod", kNanProd, {}, kGappyFactors, false, sum_type, prod},
+      {"nanmean", kNanMean, {}, kGappy, false, mean_type, mean},
+      {"nanmin", kNanMin, {}, kGappyTied, true, same_type, extreme<-1>},
+      {"nanmax", kNanMax, {}, kGappyTied, true, same_type, extreme<1>},
+      {"nanargmin", kNanArgMin, kFirst, kGappyTied, true, index_type, arg_extreme<-1, false>},
+      {"nanargmax", kNanArgMax, kFirst, kGappyTied, true, index_type, arg_extreme<1, false>},
+      {"nanargmin_last", kNanArgMin, kLast, kGappyTied, true, index_type, arg_extreme<-1, true>},
+      {"nanargmax_last", kNanArgMax, kLast, kGappyTied, true, index_type, arg_extreme<1, true>},
+      {"nanvar", kNanVar, {.ddof = 1}, kGappy, false, norm_type, nan_variance},
+      {"nanstd", kNanStd, {}, kGappy, false, norm_type, nan_deviation},
+      {"sum_exact", kSum, {.exact = true}, kWide, false, sum_type, exact_sum},
+      {"mean_exact", kMean, {.exact = true}, kWide, false, mean_type, exact_mean},
+      {"nansum_exact", kNanSum, {.exact = true}, kGappy, false, sum_type, exact_sum},
+      {"nanmean_exact", kNanMean, {.exact = true}, kGappy, false, mean_type, exact_mean},
   };
   return kTable;
-}
-
-const Reduction& reduction_named(std::string_view name) {
-  for (const Reduction& reduction : reductions()) {
-    if (name == reduction.name) return reduction;
-  }
-  throw std::invalid_argument("no reduction is named " + std::string(name));
-}
-
-bool Expected::admits(const Number& result, DType dtype) const {
-  if (is_integer(dtype)) return result.integer == wrap_to(dtype, integer);
-  return within(re, result.re, dtype) && (!is_complex(dtype) || within(im, result.im, dtype));
-}
-
-std::string Expected::text(DType dtype) const {
-  if (is_integer(dtype)) return describe(wrap_to(dtype, integer), dtype);
-  return describe({static_cast<double>(re.value), static_cast<double>(im.value)}, dtype) +
-         " give or take " + describe(static_cast<double>(re.slack), kFloat64);
 }
 
 Number unfused_product(DType dtype, const Number& a, const Number& b) {

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cfloat>
 #include <cmath>
@@ -14,7 +15,7 @@ namespace {
 
 bool admits(const char* name, DType dtype, const Numbers& values, const Number& result) {
   const Reduction& reduction = reduction_named(name);
-  return reduction.oracle({values, dtype}).admits(result, reduction.result_type(dtype));
+  return reduction.expect({values, dtype}).admits(result, reduction.result_type(dtype));
 }
 
 TEST(Oracle, SumsWithNoRoundingAcrossTheWholeRange) {
@@ -66,6 +67,50 @@ TEST(Oracle, KnowsTheRulesForTiesZerosAndNaN) {
   EXPECT_TRUE(admits("max", kFloat32, nans, std::nan("")));
   EXPECT_TRUE(admits("argmax", kFloat32, nans, 1));
   EXPECT_TRUE(admits("argmax_last", kFloat32, nans, 2));
+}
+
+TEST(Oracle, HasARowForEveryOperationUnderItsName) {
+  for (int code = 0; code < 256; ++code) {
+    const auto op = static_cast<Op>(code);
+    const auto row = std::ranges::find(reductions(), op, &Reduction::op);
+    ASSERT_EQ(row != reductions().end(), name_of(op) != nullptr) << code;
+    if (row == reductions().end()) continue;
+    EXPECT_STREQ(name_of(op), op == Op::kNorm ? "norm" : row->name);
+  }
+}
+
+TEST(Oracle, RoundsExactResultsOnce) {
+  EXPECT_TRUE(admits("sum_exact", kFloat64, {1, 0x1p-53}, 1));
+  EXPECT_TRUE(admits("sum_exact", kFloat64, {1, 0x1p-53, DBL_TRUE_MIN}, 1 + 0x1p-52));
+  EXPECT_FALSE(admits("sum_exact", kFloat64, {1, 0x1p-53, DBL_TRUE_MIN}, 1));
+  EXPECT_TRUE(admits("sum_exact", kFloat64, {-1, -0x3p-53, DBL_TRUE_MIN}, -1 - 0x1p-52));
+  EXPECT_TRUE(admits("mean_exact", kFloat64, {DBL_MAX, DBL_MAX}, DBL_MAX));
+  EXPECT_TRUE(admits("mean_exact", kFloat64, {1, 0, 0}, 1.0 / 3));
+  EXPECT_TRUE(admits("mean_exact", kInt8, {-1, 0, 0}, -1.0 / 3));
+}
+
+TEST(Oracle, AdmitsTheBoundsOfVarianceAndLogSumExp) {
+  const Numbers offset = {0x1p52, 0x1p52 + 1, 0x1p52 + 2, 0x1p52 + 3};
+  EXPECT_TRUE(admits("var", kFloat64, offset, 1.25 + 0x1p-44));
+  EXPECT_FALSE(admits("var", kFloat64, offset, 1.25 + 0x1.5p-44));
+  EXPECT_TRUE(admits("var", kFloat32, {0, 1, 2, 3}, 1.25));
+  EXPECT_FALSE(admits("var", kFloat32, {0, 1, 2, 3}, 1.25 + 0x1p-22));
+  EXPECT_TRUE(admits("std", kComplex64, {{0, 0}, {1, 1}}, 1));
+  EXPECT_FALSE(admits("var", kFloat64, {DBL_MAX, -DBL_MAX}, -1));
+  EXPECT_TRUE(admits("logsumexp", kFloat64, {0, 0}, std::log(2.0) + 0x3p-52));
+  EXPECT_FALSE(admits("logsumexp", kFloat64, {0, 0}, std::log(2.0) + 0x5p-52));
+  EXPECT_FALSE(admits("logsumexp", kFloat64, {1, -800}, 1 - 0x1p-53));
+}
+
+TEST(Oracle, LeavesOutNaNMaskedElementsAndZeroWeights) {
+  const Numbers values = {1, std::nan(""), 3, 10, HUGE_VAL};
+  const Numbers where = {1, 1, 1, 0, 1};
+  const Numbers weights = {1, 5, 3, 2, 0};
+  const Slice slice = {values, kFloat64, true, where, weights};
+  EXPECT_EQ(reduction_named("nanmean").expect(slice).re.value, 2.5);
+  EXPECT_EQ(reduction_named("nanvar").expect(slice).re.value, 1);
+  EXPECT_TRUE(reduction_named("nanargmax").expect(slice).admits(2, kInt64));
+  EXPECT_TRUE(admits("nanargmax", kFloat32, {std::nan("")}, -1));
 }
 
 }  // namespace

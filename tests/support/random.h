@@ -1,7 +1,10 @@
 // A seeded generator whose sequence is the same on every platform, unlike <random>'s distributions.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 namespace tenfold::test {
 
@@ -26,6 +29,17 @@ class Random {
   // In [0, 1), using the whole significand.
   double fraction() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
   double with_any_sign(double x) { return bits() % 2 == 0 ? x : -x; }
+
+  template <class T>
+  T pick(const std::vector<T>& choices) {
+    return choices[bits() % choices.size()];
+  }
+  template <class T>
+  void shuffle(std::vector<T>& values) {
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      std::swap(values[i], values[between<std::size_t>(0, i)]);
+    }
+  }
 
  private:
   std::uint64_t state_;

@@ -3,46 +3,45 @@
 #include <algorithm>
 
 namespace tenfold::test {
+namespace {
 
-Slicing::Slicing(const Layout& in, const Shape& axes) {
-  Shape kept_strides;
-  Shape reduced_shape;
-  Shape reduced_strides;
-  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
-    const bool is_reduced = std::ranges::count(axes, static_cast<std::int64_t>(axis)) > 0;
-    (is_reduced ? reduced_shape : result_shape).push_back(in.shape()[axis]);
-    (is_reduced ? reduced_strides : kept_strides).push_back(in.strides()[axis]);
-  }
-  starts = offsets_of(result_shape, kept_strides);
-  steps = offsets_of(reduced_shape, reduced_strides);
+// An operand's value for each element of each slice.
+Numbers slices_of(const std::optional<Tensor>& operand, const std::optional<View>& stretched,
+                  const Shape& axes) {
+  return operand && stretched ? operand->slices(Slicing(stretched->layout, axes)) : Numbers();
 }
+
+}  // namespace
 
 ReduceCase::ReduceCase(const Tensor& in, const Shape& axes, std::size_t shift)
     : in_(in, shift),
       axes_(axes),
       slicing_(in.layout(), axes),
+      slices_(in.slices(slicing_)),
       in_order_(axes.size() <= 1 ||
-                std::ranges::equal(in.layout().strides(), spaced(in.layout(), 0).strides())) {
-  slices_.reserve(static_cast<std::size_t>(in.layout().size()));
-  for (const std::int64_t start : slicing_.starts) {
-    for (const std::int64_t step : slicing_.steps) slices_.push_back(in.get(start + step));
-  }
-}
+                std::ranges::equal(in.layout().strides(), spaced(in.layout(), 0).strides())) {}
 
-std::string ReduceCase::judge(const Reduction& reduction, std::optional<int> initial,
+std::string ReduceCase::judge(Reduction reduction, const Variation& variation,
                               const Tensor& out) const {
+  if (variation.initial) reduction.options.initial = *variation.initial;
+  const Operands none;
+  const Operands& operands = variation.operands != nullptr ? *variation.operands : none;
+  const StretchedOperands stretched(operands, in_.layout(), axes_);
+  const Numbers where = slices_of(operands.where, stretched.where, axes_);
+  const Numbers weights = slices_of(operands.weights, stretched.weights, axes_);
+  const Numbers means = slices_of(operands.mean, stretched.mean, axes_);
+
   const Numbers results = out.values();
+  if (results.size() != slicing_.starts.size()) return "the wrong number of results";
   const std::size_t length = slicing_.steps.size();
-  Numbers with_initial;
-  for (std::size_t i = 0; i < slicing_.starts.size(); ++i) {
-    Slice slice = {std::span(slices_).subspan(i * length, length), in_.layout().dtype(), in_order_};
-    if (initial) {
-      with_initial.assign(1, *initial);
-      with_initial.insert(with_initial.end(), slice.values.begin(), slice.values.end());
-      slice.values = with_initial;
-    }
-    const Expected expected = reduction.oracle(slice);
-    if (!expected.admits(results.at(i), out.dtype())) {
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto part = [&](std::span<const Number> all) {
+      return all.empty() ? all : all.subspan(i * length, length);
+    };
+    const Expected expected =
+        reduction.expect({part(slices_), in_.layout().dtype(), in_order_ && !variation.any_order,
+                          part(where), part(weights), part(means)});
+    if (!expected.admits(results[i], out.dtype())) {
       return "result " + std::to_string(i) + " is " + describe(results[i], out.dtype()) + ", not " +
              expected.text(out.dtype());
     }
@@ -55,67 +54,83 @@ AssertionResult ReduceCase::check(const Reduction& reduction, const Variation& v
       Layout(reduction.result_type(in_.layout().dtype()), slicing_.result_shape));
   ReduceOptions options = reduction.options;
   if (variation.initial) options.initial = *variation.initial;
+  const Operands none;
+  const Operands& at_end = variation.operands != nullptr ? *variation.operands : none;
+  const Operands at_start = at_end.copy(Guard::kStart);
   AssertionResult verdict = right_everywhere(
       out,
       [&](Guard guard, const Executor& executor, const MutableView& result) {
-        return reduce_into(result, reduction.op, in_.at(guard), Axes(axes_), options, executor);
+        return reduce_into(result, reduction.op, in_.at(guard), Axes(axes_), options, executor,
+                           (guard == Guard::kEnd ? at_end : at_start).views());
       },
-      [&](const Tensor& result) { return judge(reduction, variation.initial, result); });
+      [&](const Tensor& result) { return judge(reduction, variation, result); });
   if (!verdict) {
     verdict << "\n  for " << reduction.name << " over axes " << describe(axes_) << " of "
-            << describe(in_.layout());
+            << describe(in_.layout()) << describe(with_layouts(options, at_end.views()));
   }
   return verdict;
 }
 
 AssertionResult ReduceCase::check_all(std::optional<Values> values) const {
-  const bool unordered = is_complex(in_.layout().dtype()) || slicing_.steps.empty();
-  for (const Reduction& reduction : reductions()) {
-    if ((reduction.orders && unordered) || (values && values != reduction.values)) continue;
+  for (const Reduction& reduction : reductions_of(in_.layout().dtype())) {
+    if (reduction.orders && slicing_.steps.empty()) continue;
+    if (values && values != reduction.values) continue;
     if (AssertionResult verdict = check(reduction); !verdict) return verdict;
   }
   return testing::AssertionSuccess();
 }
 
-AssertionResult check_reductions(const Layout& in, const Shape& axes, Random& random,
-                                 std::size_t shift) {
+AssertionResult check_reductions(const Hand& hand, const Layout& in, const Shape& axes,
+                                 Random& random, std::size_t shift) {
+  const bool empty_axis = std::ranges::any_of(
+      axes, [&](std::int64_t axis) { return in.shape()[static_cast<std::size_t>(axis)] == 0; });
   std::vector<Values> done;
-  for (const Reduction& reduction : reductions()) {
-    if (std::ranges::count(done, reduction.values) > 0) continue;
-    done.push_back(reduction.values);
-    const ReduceCase sample(random_tensor(in, reduction.values, random), axes, shift);
-    if (AssertionResult verdict = sample.check_all(reduction.values); !verdict) return verdict;
+  for (const Reduction& first : hand) {
+    if (std::ranges::count(done, first.values) > 0) continue;
+    done.push_back(first.values);
+    const ReduceCase sample(random_tensor(in, first.values, random), axes, shift);
+    for (const Reduction& reduction : hand) {
+      if (reduction.values != first.values || (reduction.orders && empty_axis)) continue;
+      if (AssertionResult verdict = sample.check(reduction); !verdict) return verdict;
+    }
   }
   return testing::AssertionSuccess();
 }
 
+AssertionResult check_problem(const Problem& problem) {
+  return ReduceCase(problem.in, problem.axes)
+      .check(problem.reduction, {.operands = &problem.operands});
+}
+
 Status reduce_into(const MutableView& out, Op op, const View& in, const Axes& axes,
-                   const ReduceOptions& options, const Executor& executor) {
-  return run_plan(plan_reduce(op, in.layout, out.layout, axes, options), ReduceArgs{in, out},
-                  executor);
+                   const ReduceOptions& options, const Executor& executor,
+                   const ReduceOperands& operands) {
+  return run_plan(plan_reduce(op, in.layout, out.layout, axes, with_layouts(options, operands)),
+                  ReduceArgs{in, out, operands.where, operands.weights, operands.mean}, executor);
 }
 
 Tensor reduced(Op op, const View& in, const Axes& axes, const ReduceOptions& options,
-               const Executor& executor) {
-  const Result<Layout> layout = reduce_result(op, in.layout, axes, options);
+               const Executor& executor, const ReduceOperands& operands) {
+  const Result<Layout> layout = reduce_result(op, in.layout, axes, with_layouts(options, operands));
   Tensor out(*layout);
-  EXPECT_TRUE(
-      succeeds(layout ? reduce_into(out.view(), op, in, axes, options, executor) : layout.error()));
+  EXPECT_TRUE(succeeds(layout ? reduce_into(out.view(), op, in, axes, options, executor, operands)
+                              : layout.error()));
   return out;
 }
 
 AssertionResult reduces_to(Op op, const Tensor& in, const Axes& axes, const Numbers& expected,
-                           const ReduceOptions& options) {
-  const Result<Layout> layout = reduce_result(op, in.layout(), axes, options);
+                           const ReduceOptions& options, const ReduceOperands& operands) {
+  const ReduceOptions full = with_layouts(options, operands);
+  const Result<Layout> layout = reduce_result(op, in.layout(), axes, full);
   if (!layout) return succeeds(layout.error());
   const Source source(in);
   return right_everywhere(
              *layout,
              [&](Guard guard, const Executor& executor, const MutableView& out) {
-               return reduce_into(out, op, source.at(guard), axes, options, executor);
+               return reduce_into(out, op, source.at(guard), axes, options, executor, operands);
              },
              [&](const Tensor& out) { return std::string(holds(out, expected).message()); })
-         << "\n  from " << describe(in.layout());
+         << "\n  for " << name_of(op) << " of " << describe(in.layout()) << describe(full);
 }
 
 }  // namespace tenfold::test

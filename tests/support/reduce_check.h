@@ -4,23 +4,18 @@
 #include <cstddef>
 #include <optional>
 
+#include "support/dealer.h"
 #include "support/harness.h"
+#include "support/operands.h"
 #include "support/oracle.h"
 
 namespace tenfold::test {
 
-// Byte offsets: each result reduces the elements at starts[i] + steps[j], in the order of j.
-struct Slicing {
-  Slicing(const Layout& in, const Shape& axes);
-
-  Shape result_shape;
-  Shape starts;
-  Shape steps;
-};
-
 struct Variation {
   std::optional<Layout> out = std::nullopt;  // by default dense, of the result's own type
   std::optional<int> initial = std::nullopt;
+  const Operands* operands = nullptr;
+  bool any_order = false;  // a product may be taken in pieces
 };
 
 // One input and one set of non-negative axes, ready to be checked under many reductions.
@@ -33,11 +28,11 @@ class ReduceCase {
                                       const Variation& variation = {}) const;
   // Every reduction that accepts the input; with `values`, those that such contents test best.
   [[nodiscard]] AssertionResult check_all(std::optional<Values> values = std::nullopt) const;
-
- private:
-  [[nodiscard]] std::string judge(const Reduction& reduction, std::optional<int> initial,
+  // What is wrong with a result that was computed some other way, or nothing.
+  [[nodiscard]] std::string judge(Reduction reduction, const Variation& variation,
                                   const Tensor& out) const;
 
+ private:
   Source in_;
   Shape axes_;
   Slicing slicing_;
@@ -45,18 +40,21 @@ class ReduceCase {
   bool in_order_;
 };
 
-// Every reduction that accepts the layout, each on random contents that suit it.
-AssertionResult check_reductions(const Layout& in, const Shape& axes, Random& random,
-                                 std::size_t shift = 0);
+// Each of `hand`, on random contents that suit it.
+AssertionResult check_reductions(const Hand& hand, const Layout& in, const Shape& axes,
+                                 Random& random, std::size_t shift = 0);
+AssertionResult check_problem(const Problem& problem);
 
 Status reduce_into(const MutableView& out, Op op, const View& in, const Axes& axes,
-                   const ReduceOptions& options = {}, const Executor& executor = PoolExecutor());
+                   const ReduceOptions& options = {}, const Executor& executor = PoolExecutor(),
+                   const ReduceOperands& operands = {});
 // Into a new tensor. An error fails the test.
 Tensor reduced(Op op, const View& in, const Axes& axes = Axes::all(),
-               const ReduceOptions& options = {}, const Executor& executor = PoolExecutor());
+               const ReduceOptions& options = {}, const Executor& executor = PoolExecutor(),
+               const ReduceOperands& operands = {});
 
 // For answers worked out by hand: the result is `expected` in every setting.
 AssertionResult reduces_to(Op op, const Tensor& in, const Axes& axes, const Numbers& expected,
-                           const ReduceOptions& options = {});
+                           const ReduceOptions& options = {}, const ReduceOperands& operands = {});
 
 }  // namespace tenfold::test

@@ -73,6 +73,15 @@ Bytes Tensor::element_bytes() const {
   return bytes;
 }
 
+Numbers Tensor::slices(const Slicing& slicing) const {
+  Numbers values;
+  values.reserve(slicing.starts.size() * slicing.steps.size());
+  for (const std::int64_t start : slicing.starts) {
+    for (const std::int64_t step : slicing.steps) values.push_back(get(start + step));
+  }
+  return values;
+}
+
 Tensor Tensor::copy(Guard guard, std::size_t shift) const {
   Tensor twin(layout(), guard, shift);
   std::memcpy(twin.memory().data(), memory().data(), memory().size());

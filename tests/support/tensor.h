@@ -34,6 +34,8 @@ class Tensor {
   // In row-major order.
   [[nodiscard]] Numbers values() const;
   [[nodiscard]] Bytes element_bytes() const;
+  // One slice after another. The slicing is of this layout, or of a broadcast of it.
+  [[nodiscard]] Numbers slices(const Slicing& slicing) const;
 
   [[nodiscard]] Tensor copy(Guard guard = Guard::kEnd, std::size_t shift = 0) const;
   // Whether all bytes between and around the elements are still poison.
