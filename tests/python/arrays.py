@@ -33,11 +33,27 @@ def values(shape, dtype, flavour="spread", seed=0):
 
     spread: an integer's whole range, or floats of many magnitudes. ties: a few values, both zeros
     among them. special: NaN, infinities or an integer's limits, here and there. factors: values
-    whose long products neither vanish nor overflow.
+    whose long products neither vanish nor overflow. mostly zero, rarely zero: all but three values.
+    Any of these followed by " with gaps": a third of the floats are NaN.
     """
     dtype, rng = np.dtype(dtype), np.random.default_rng(seed)
     size = int(np.prod(shape))
-    if dtype == BOOL:
+    if flavour.endswith(" with gaps"):
+        flat = values(size, dtype, flavour.removesuffix(" with gaps"), seed)
+        if not is_integral(dtype):
+            gaps = [complex(np.nan, 1), complex(np.inf, np.nan)] if dtype in COMPLEX else [np.nan]
+            chosen = np.random.default_rng([seed, 1]).random(size) < 1 / 3
+            flat[chosen] = rng.choice(gaps, np.count_nonzero(chosen))
+    elif flavour.endswith(" zero"):
+        # One bit, anywhere in the element, decides; a float's sign bit alone is still zero.
+        flat, rows = np.zeros(size, dtype), np.arange(size)
+        some = rng.integers(0, max(size, 1), min(size, 3))
+        rows = some if flavour == "mostly zero" else np.delete(rows, some)
+        places = rows * dtype.itemsize + rng.integers(0, dtype.itemsize, rows.size)
+        flat.view("u1")[places] = 1 << rng.integers(0, 7 + is_integral(dtype), rows.size)
+        if not is_integral(dtype):
+            flat[::2] = -flat[::2]
+    elif dtype == BOOL:
         zeros = {"spread": 3, "ties": 100}.get(flavour, 0)
         flat = rng.choice(np.array([0] * zeros + [1, 2, 255], "u1"), size).view(bool)
     elif dtype in INTEGERS:
@@ -65,6 +81,13 @@ def values(shape, dtype, flavour="spread", seed=0):
         if flavour == "special" and size:
             flat[rng.integers(0, size, 3)] = rng.choice([np.nan, -np.nan, np.inf, -np.inf], 3)
     return flat.reshape(shape)
+
+
+def mask(shape, share=0.6, seed=0):
+    """Random bools, about `share` of them true, and those with any non-zero byte."""
+    rng = np.random.default_rng([seed, 2])
+    true = rng.choice(np.array([1, 2, 128, 255], "u1"), shape)
+    return np.where(rng.random(shape) < share, true, np.uint8(0)).view(bool)
 
 
 def plain(a):

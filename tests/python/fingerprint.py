@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections import defaultdict
+from functools import lru_cache, partial
+from itertools import product
 
 import numpy as np
 import tenfold
-from arrays import BFLOAT16, DTYPES, LAYOUTS, bits, values
-from oracle import REDUCTIONS
+from arrays import BFLOAT16, DTYPES, FLOATS, LAYOUTS, bits, mask, values
+from reductions import BY_NAME, REDUCTIONS
 
 LENGTHS = [*range(1, 131), 257, 1031]
 
@@ -26,18 +28,49 @@ def cancelling(shape, dtype="f8", seed=0):
     return a
 
 
+@lru_cache(maxsize=12)
+def _shared(make, *arguments):
+    """Large inputs take longer to make than to reduce."""
+    a = make(*arguments)
+    a.flags.writeable = False
+    return a
+
+
 def samples(op, shape, dtype):
     """Inputs on which the order of `op`'s arithmetic matters."""
-    yield values(shape, dtype, op.flavours[0])
-    if op.name in ("sum", "mean"):
-        yield cancelling(shape, dtype)
+    yield _shared(values, shape, dtype, op.flavours[0])
+    if op.name in ("sum", "mean", "nansum", "nanmean"):
+        yield _shared(cancelling, shape, dtype)
     elif op.orders:
-        yield values(shape, dtype, "ties")
+        yield _shared(values, shape, dtype, "ties")
+
+
+def with_operands(shape, dtype):
+    """Named calls that read more than one array. Each takes a view's maker, and keywords."""
+    a, b = cancelling(shape, dtype), values(shape, dtype, "factors")
+    where, weights = mask(shape), abs(values(shape, "f4", "factors", seed=1))
+
+    def call(op, x, **operands):
+        return lambda view, **k: op(view(x), **{n: view(y) for n, y in operands.items()}, **k)
+
+    calls = {
+        f"{name} where": call(BY_NAME[name], b, where=where)
+        for name in ("prod", "norm", "logsumexp", "var")
+    }
+    calls["sum where"] = call(BY_NAME["sum"], a, where=where)
+    calls["mean weights"] = call(BY_NAME["mean"], a, weights=weights)
+    calls["nanvar both"] = call(BY_NAME["nanvar"], b, where=where, weights=weights)
+    calls["sum_product"] = call(tenfold.sum_product, a, b=b)
+    return calls
+
+
+def _leading_columns(a, n, order):
+    return a[:, :n].copy(order)
 
 
 def results():
     for op in REDUCTIONS:
-        for dtype in op.dtypes:
+        for dtype in op.swept_dtypes:
             key = f"{op} {dtype}"
             for whole in (*samples(op, (5, 1031), dtype), values((5, 1031), dtype, "special")):
                 for n in LENGTHS:
@@ -55,6 +88,16 @@ def results():
         for dtype in (np.dtype("f2"), BFLOAT16):
             every_value = np.arange(2**16, dtype="u2").view(dtype)
             yield f"{op} every {dtype}", op(np.stack([every_value, every_value]), axis=0)
+
+    for dtype in FLOATS:
+        for name, call in with_operands((5, 1031), dtype).items():
+            for n, order, axis in product(LENGTHS, "CF", (0, 1)):
+                view = partial(_leading_columns, n=n, order=order)
+                yield f"{name} {dtype}", call(view, axis=axis)
+        for op in REDUCTIONS:
+            accumulator = tenfold.Accumulator(op.name, 1, **op.options)
+            for piece in np.split(values((5, 1031), dtype, op.flavours[0]), [3, 40, 500], axis=1):
+                yield f"Accumulator {op} {dtype}", accumulator.update(piece).result()
 
     for dtype in DTYPES:
         a, b = values((5, 1031), dtype, "special"), values((5, 1031), dtype, seed=1)

@@ -1,105 +1,12 @@
-"""The table of reductions, and the check of a result against the exact one.
-
-A new reduction adds a row to REDUCTIONS; the tests that run over the table then cover it.
-"""
+"""The check of a result against the exact one."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+import sys
 
 import exact
 import numpy as np
 import pytest
-import tenfold
-from arrays import COMPLEX, DTYPES, FLAVOURS, FLOATS, is_integral, native, plain
-
-
-def _real(dtype):
-    return np.dtype(f"f{dtype.itemsize // 2}") if dtype in COMPLEX else dtype
-
-
-def _widened(dtype):
-    return np.dtype("u8" if dtype.kind == "u" else "i8") if is_integral(dtype) else dtype
-
-
-def _floating(dtype):
-    return np.dtype("f8") if is_integral(dtype) else dtype
-
-
-def _magnitude(dtype):
-    return _real(_floating(dtype))
-
-
-def _numpy_squares(rows, axis):
-    wide = rows.astype(_widened(rows.dtype))
-    return np.sum((wide * wide.conj()).real, axis)
-
-
-@dataclass(frozen=True)
-class Reduction:
-    name: str
-    exact: Callable  # see exact.py
-    result_type: Callable
-    numpy: Callable  # of a 2-D array and axis=1
-    options: dict = field(default_factory=dict)
-    orders: bool = False  # so it refuses complex numbers and empty slices
-    flavours: tuple = tuple(FLAVOURS)  # see arrays.values
-
-    def __call__(self, *args, **keywords):
-        return getattr(tenfold, self.name)(*args, **self.options, **keywords)
-
-    def __repr__(self):
-        return "-".join([self.name, *(f"{k}={v}" for k, v in self.options.items())])
-
-    @property
-    def dtypes(self):
-        return [dtype for dtype in DTYPES if not (self.orders and dtype in COMPLEX)]
-
-
-def _extreme(name, pick):
-    return Reduction(name, partial(exact.extreme, pick), native, getattr(np, name), orders=True)
-
-
-def _arg(name, pick, last):
-    def numpy(rows, axis):
-        found = getattr(np, name)(rows[:, ::-1] if last else rows, axis)
-        return rows.shape[1] - 1 - found if last else found
-
-    position = partial(exact.position, pick, last=last)
-    options = {"last": True} if last else {}
-    return Reduction(name, position, lambda _: np.dtype("i8"), numpy, options, orders=True)
-
-
-def _norm(order, exact_norm):
-    def numpy(rows, axis):
-        # NumPy before 2.3 has no maximum norm of nothing.
-        return np.linalg.norm(np.pad(rows, [(0, 0), (0, 1)]), order, axis)
-
-    return Reduction("norm", exact_norm, _magnitude, numpy, {"ord": order})
-
-
-REDUCTIONS = [
-    Reduction("sum", exact.total, _widened, np.sum),
-    Reduction("prod", exact.product, _widened, np.prod, flavours=("factors", "ties")),
-    Reduction("mean", exact.mean, _floating, np.mean),
-    _extreme("min", min),
-    _extreme("max", max),
-    _arg("argmin", min, last=False),
-    _arg("argmax", max, last=False),
-    _arg("argmin", min, last=True),
-    _arg("argmax", max, last=True),
-    Reduction("sum_squares", exact.sum_squares, lambda t: _real(_widened(t)), _numpy_squares),
-    _norm(1, exact.norm1),
-    _norm(2, exact.norm2),
-    _norm(math.inf, exact.norm_inf),
-]
-BY_NAME = {repr(op): op for op in REDUCTIONS}
-
-every_reduction = pytest.mark.parametrize("op", REDUCTIONS, ids=repr)
-every_reduction_and_type = pytest.mark.parametrize(
-    ("op", "dtype"), [(op, dtype) for op in REDUCTIONS for dtype in op.dtypes], ids=str
-)
+from arrays import FLOATS, LAYOUTS, plain
 
 
 def slices(a, axis, keepdims=False):
@@ -118,8 +25,21 @@ def numbers(a):
     return (a.astype("f8") if a.dtype in FLOATS else a).tolist()
 
 
+def rows_of(operand, shape, axis):
+    """The slices of an operand that broadcasts to `shape`, as lists."""
+    return numbers(slices(np.broadcast_to(operand, shape), axis)[0])
+
+
 def _interval(answer, dtype):
     """The least and greatest results that `answer` allows, or the one right result."""
+    if isinstance(answer, exact.Within):
+        low, high = (
+            float(max(answer.low, -sys.float_info.max)),
+            float(min(answer.high, sys.float_info.max)),
+        )
+        # Rounded inwards.
+        low = low if low >= answer.low else math.nextafter(low, math.inf)
+        return low, high if high <= answer.high else math.nextafter(high, -math.inf)
     if not isinstance(answer, exact.Near):
         return [_interval(part, dtype) for part in answer] if type(answer) is tuple else answer
     value, slack = answer
@@ -138,26 +58,52 @@ def _allows(interval, x):
     return x == interval and math.copysign(1, x) == math.copysign(1, interval)
 
 
+def _check_intervals(intervals, result, context):
+    for i, (allowed, x) in enumerate(zip(intervals, numbers(np.ravel(result)), strict=True)):
+        if not _allows(allowed, x):
+            pytest.fail(f"output {i} is {x!r}, not {allowed!r} {context}")
+
+
+def check_answers(answers, result, context=""):
+    """`answers` come from exact.py, one for each output."""
+    _check_intervals([_interval(answer, result.dtype) for answer in answers], result, context)
+
+
 class Expected:
     """The results allowed for `op(a, axis)`: costly to make, cheap to check against."""
 
-    def __init__(self, op, a, axis=None, keepdims=False, dtype=None):
+    def __init__(self, op, a, axis=None, keepdims=False, dtype=None, where=None, weights=None):
         rows, self.shape = slices(a, axis, keepdims)
         self.dtype = op.result_type(rows.dtype) if dtype is None else np.dtype(dtype)
-        self.allowed = [_interval(op.exact(xs, rows.dtype), self.dtype) for xs in numbers(rows)]
+        if np.ndim(weights) == 1 and a.ndim > 1:
+            weights = np.moveaxis(np.reshape(weights, (-1,) + (1,) * (a.ndim - 1)), 0, axis)
+        others = [
+            [None] * len(rows) if x is None else rows_of(x, a.shape, axis) for x in (where, weights)
+        ]
+        self.allowed = [
+            _interval(op.answer(xs, rows.dtype, *rest), self.dtype)
+            for xs, *rest in zip(numbers(rows), *others, strict=True)
+        ]
 
     def check(self, result, context="", first=None):
         """With `first`, the result is only that many leading outputs."""
         assert result.dtype == self.dtype, context
         assert result.shape == (self.shape if first is None else (first,)), context
-        got = numbers(np.ravel(result))
-        for i, (allowed, x) in enumerate(zip(self.allowed[:first], got, strict=True)):
-            if not _allows(allowed, x):
-                pytest.fail(f"output {i} is {x!r}, not {allowed!r} {context}")
+        _check_intervals(self.allowed[:first], result, context)
 
 
 def check(op, a, axis=None, **keywords):
     result = op(a, axis=axis, **keywords)
-    expected = Expected(op, a, axis, keywords.get("keepdims", False), keywords.get("dtype"))
+    keywords.pop("threads", None)
+    expected = Expected(op, a, axis, **keywords)
     expected.check(result, f"for {op} of shape {a.shape}, strides {a.strides}, axis {axis}")
     return result
+
+
+def check_layouts(ops, rows, **operands):
+    """Reduces along axis 1, with every array in each of the layouts."""
+    for op in ops:
+        expected = Expected(op, rows, 1, **operands)
+        for name, layout in LAYOUTS.items():
+            others = {key: layout(x) for key, x in operands.items()}
+            expected.check(op(layout(rows), axis=1, **others), f"for {op} in {name} layout")

@@ -7,7 +7,7 @@ import tenfold
 from arrays import COMPLEX
 from numpy.exceptions import AxisError
 from numpy.lib.stride_tricks import as_strided
-from oracle import REDUCTIONS, every_reduction
+from reductions import REDUCTIONS, every_reduction
 from support import refused
 
 A = np.ones((3, 4))
@@ -15,9 +15,11 @@ ORDERING = [op for op in REDUCTIONS if op.orders]
 UNSUPPORTED = [np.dtype(t) for t in ("O", "U3", "S3", "M8[s]", "m8[s]", "f4,f4")]
 UNSUPPORTED += [np.dtype("g"), np.dtype("G")] if np.dtype("g").itemsize > 8 else []
 
-# Each gives a result of shape (3,), of an 8-byte type.
+# Each gives a result of shape (3,).
 CALLS = {repr(op): (op.name, lambda op=op, **k: op(A, axis=1, **k)) for op in REDUCTIONS}
 CALLS["take"] = "take", lambda **k: tenfold.take([1, 2, 3], [2, 1, 0], **k)
+CALLS["sum_product"] = "sum_product", lambda **k: tenfold.sum_product(A, A, 1, **k)
+CALLS["sum_to_shape"] = "sum_to_shape", lambda **k: tenfold.sum_to_shape(A.T, 3, **k)
 CALLS["multiply"] = "multiply", lambda **k: tenfold.multiply([1, 2, 3], [2, 1, 0], **k)
 every_call = pytest.mark.parametrize(("name", "call"), CALLS.values(), ids=list(CALLS))
 
@@ -53,10 +55,10 @@ def test_unsupported_types(dtype):
 @pytest.mark.parametrize("dtype", COMPLEX, ids=str)
 def test_complex_has_no_order_and_never_drops_its_imaginary_part(dtype):
     a = A.astype(dtype)
-    for op in ORDERING:
+    for op in (op for op in REDUCTIONS if dtype not in op.dtypes):
         with refused(TypeError, op.name, dtype):
             op(a)
-    for function in (tenfold.sum, tenfold.prod, tenfold.mean):
+    for function in (tenfold.sum, tenfold.prod, tenfold.mean, tenfold.nansum, tenfold.nanmean):
         for real in ({"dtype": "f8"}, {"out": np.empty(())}):
             with refused(TypeError, function.__name__):
                 function(a, **real)
@@ -87,7 +89,8 @@ def test_bad_out(name, call):
     dtype = call().dtype
     read_only = np.full(3, 7, dtype)
     read_only.flags.writeable = False
-    overlapping = [as_strided(np.full(3, 7, dtype), strides=(step,)) for step in (0, 4)]
+    steps = (0, dtype.itemsize // 2)
+    overlapping = [as_strided(np.full(3, 7, dtype), strides=(step,)) for step in steps]
     for out in (np.full(4, 7, dtype), np.full((3, 2), 7, dtype), read_only, *overlapping):
         before = out.tobytes()
         with refused(ValueError, name):
@@ -121,7 +124,9 @@ def test_accumulate_needs_out(op):
         op(A, accumulate=True)
 
 
-@pytest.mark.parametrize("function", [tenfold.argmin, tenfold.argmax])
+@pytest.mark.parametrize(
+    "function", [tenfold.argmin, tenfold.argmax, tenfold.nanargmin, tenfold.nanargmax]
+)
 def test_arg_out_is_int32_or_int64(function):
     for dtype in ("int16", "uint32", "uint64", "float64", "bool"):
         with refused(TypeError, function.__name__, dtype):
@@ -200,10 +205,25 @@ def assert_refused_as_any_input(x, way_out):
     for op in REDUCTIONS:
         with refused(TypeError, op.name, way_out):
             op(x)
-    for function in (tenfold.take, tenfold.multiply):
+        with refused(TypeError, op.name, way_out):
+            op(A.T, where=x, **({"initial": 0} if op.is_extreme else {}))
+    for function in (tenfold.take, tenfold.multiply, tenfold.sum_product):
         for pair in (x, [0]), ([1, 2, 3], x):
             with refused(TypeError, function.__name__, way_out):
                 function(*pair)
+    for call in (
+        lambda: tenfold.mean(A.T, weights=x),
+        lambda: tenfold.var(A.T, mean=x),
+        lambda: tenfold.minmax(x),
+        lambda: tenfold.stats(x, "sum"),
+        lambda: tenfold.stats(A.T, "sum", where=x),
+        lambda: tenfold.sum_to_shape(x, ()),
+        lambda: tenfold.Accumulator("sum").update(x),
+        lambda: tenfold.Accumulator("mean").update(A.T, where=x),
+        lambda: tenfold.Accumulator("mean").update(A.T, weights=x),
+    ):
+        with refused(TypeError, way_out):
+            call()
 
 
 @pytest.mark.parametrize("x", HIDDEN_MASKS.values(), ids=list(HIDDEN_MASKS))

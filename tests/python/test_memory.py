@@ -6,7 +6,6 @@ import sys
 import pytest
 from support import python
 
-# The peak only ever rises, so the calls come in order of the size of their results.
 SCRIPT = """
 import json, resource, sys
 import numpy as np, tenfold
@@ -15,11 +14,21 @@ def peak():
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
-memory = np.ones(2**28 + 1, "f4")
-a = memory[:-1].reshape(2**14, 2**14)
+memory = np.ones(int(sys.argv[1]) ** 2 + 1, "f4")
+a = memory[:-1].reshape(int(sys.argv[1]), -1)
+mask = memory.view(bool)[: a.size].reshape(a.shape)
 unaligned = np.ndarray(a.shape, "f4", memory, 1)
 windows = np.lib.stride_tricks.sliding_window_view(memory[:200_000], 500)
-calls = [
+names = {**vars(tenfold), **globals()}
+start, extra = peak(), {}
+for call in sys.argv[2:]:
+    nbytes = eval(call, names).nbytes
+    extra[call] = peak() - start - nbytes
+print(json.dumps(extra))
+"""
+
+# The peak only ever rises, so the calls come in order of the size of their results.
+CALLS = [
     "sum(a)",
     "argmax(a.T)",
     "prod(a[::-1, ::2])",
@@ -40,17 +49,48 @@ calls = [
     "sum(a.reshape(16, -1), 0)",
     "argmax(a.reshape(-1, 16), 1)",
 ]
-names = {**vars(tenfold), **globals()}
-start, extra = peak(), {}
-for call in calls:
-    nbytes = eval(call, names).nbytes
-    extra[call] = peak() - start - nbytes
-print(json.dumps(extra))
-"""
+STATISTICS = [
+    "var(a)",
+    "nanargmax(a.T)",
+    "nanprod(a)",
+    "any(a)",
+    "sum(a, exact=True)",
+    "sum(a, where=a.view('i4'))",
+    "sum_product(a, a.view('i4'))",
+    "Accumulator(['var', 'argmax']).update(a, where=mask).result()['var']",
+    "nanstd(a, 0)",
+    "nanmin(a.view('>f4'), 0)",
+    "nancount(unaligned, 1)",
+    "count_nonzero(a, 0)",
+    "logsumexp(a, 0)",
+    "minmax(a, 1)[0]",
+    "nanmean(a, 0, exact=True)",
+    "mean(a, 1, where=mask[::-1])",
+    "mean(a, 0, weights=a)",
+    "nanvar(a, 1, weights=a[0], where=mask)",
+    "std(a, 1, mean=a[:, :1])",
+    "stats(a, ['mean', 'std', 'minmax', 'argmax', 'logsumexp'], 0)['std']",
+    "sum_product(a[:, :1], a[0], 1)",
+    "sum_to_shape(a, len(a))",
+    "nanmean(windows, 1)",
+    "sum(a.reshape(32, -1), 0, exact=True)",
+    "var(a.reshape(16, -1), 0)",
+]
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")
+def calls_over(limit, side, calls):
+    """Those that take `limit` bytes beyond their results, on a square of float32."""
+    extra = json.loads(python("-c", SCRIPT, side, *calls, TENFOLD_NUM_THREADS=8).stdout)
+    assert list(extra) == calls
+    return {call: nbytes for call, nbytes in extra.items() if nbytes >= limit}
+
+
 def test_a_gigabyte_takes_under_16_mb_beyond_its_result():
-    extra = json.loads(python("-c", SCRIPT, TENFOLD_NUM_THREADS=8).stdout)
-    assert len(extra) > 0
-    assert {call: nbytes for call, nbytes in extra.items() if nbytes >= 16e6} == {}
+    assert calls_over(16e6, 2**14, CALLS) == {}
+
+
+def test_statistics_copy_no_operand():
+    # The largest workspace, and 2 MiB for code and stacks. The smallest operand has 64 MiB.
+    assert calls_over(18 << 20, 2**13, STATISTICS) == {}

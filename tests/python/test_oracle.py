@@ -8,7 +8,8 @@ from arrays import BFLOAT16
 from exact import round_to
 from hypothesis import example, given
 from hypothesis import strategies as st
-from oracle import BY_NAME, Expected
+from oracle import Expected
+from reductions import BY_NAME
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["f2", "f4", "f8"]))
@@ -41,8 +42,30 @@ def test_rounds_once():
         ("max", np.float32([1, np.nan]), np.float32(1)),
         ("argmax", np.float32([1, 1]), np.int64(1)),
         ("norm-ord=2", np.float64([3e200, 4e200]), np.float64(np.inf)),
+        ("var", np.float32([1, 4]), np.float32(2.25 + 2**-21)),
+        ("var", np.float64([1, 3]), np.float64(1 + 2**-44 + 2**-52)),
+        ("var", np.float64([0.1, 0.1]), np.float64(1e-300)),
+        ("var", np.float32([1, np.inf]), np.float32(np.inf)),
+        ("std", np.complex128([0, 6 + 8j]), np.float64(3)),
+        ("logsumexp", np.float64([0, 0]), np.float64(np.log(2) + 5 * 2**-52)),
+        ("logsumexp", np.float32([0, 0]), np.float32(np.log(2) - 5 * 2**-23)),
+        ("logsumexp", np.float64([1, -99]), np.float64(1 - 2**-53)),
+        ("all", np.float32([1, -0.0]), np.True_),
+        ("count_nonzero", np.float32([np.nan]), np.int64(0)),
+        ("nanargmax", np.float64([np.nan, -np.inf]), np.int64(0)),
+        ("nanmean", np.float32([np.nan, 2]), np.float32(1)),
+        ("sum-exact=True", np.float32([1, 2**-24, 2**-80]), np.float32(1)),
     ],
 )
 def test_rejects_a_near_miss(name, a, wrong):
     with pytest.raises(pytest.fail.Exception, match="output 0"):
         Expected(BY_NAME[name], a).check(wrong)
+
+
+def test_operands_mean_what_they_do_in_numpy():
+    a, where = np.array([[1.0, 2, 4, 8], [3, 9, 5, 7]]), np.array([1, 0, 1, 1], bool)
+    counts = np.array([3, 0, 1, 4])
+    Expected(BY_NAME["mean"], a, 1, weights=counts).check(np.average(a, 1, counts))
+    Expected(BY_NAME["std"], a.T, 0, weights=counts).check(np.repeat(a, counts, 1).std(1))
+    Expected(BY_NAME["var"].using(ddof=1), a, 1, where=where).check(a.var(1, ddof=1, where=where))
+    Expected(BY_NAME["argmax"], a, 1, where=where).check(np.array([3, 3]))

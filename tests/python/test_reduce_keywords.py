@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import tenfold
-from arrays import BFLOAT16, FLOATS, LAYOUTS, assert_same_bits, values
+from arrays import BFLOAT16, FLOATS, LAYOUTS, assert_same_bits, plain, values
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from oracle import BY_NAME, check, every_reduction, slices
+from oracle import check, slices
+from reductions import BY_NAME, every_reduction
 from strategies import axes, shapes, views
 
 
@@ -52,7 +53,9 @@ def test_result_follows_the_memory_order(op):
     assert op(a.transpose(1, 2, 0), axis=()).transpose(2, 0, 1).flags.c_contiguous
 
 
-@pytest.mark.parametrize("name", ["sum", "prod", "mean", "sum_squares", "norm-ord=2"])
+@pytest.mark.parametrize(
+    "name", ["sum", "prod", "mean", "sum_squares", "norm-ord=2", "nansum", "nanmean"]
+)
 @pytest.mark.parametrize("source", FLOATS, ids=str)
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_dtype_names_the_result_and_accumulation_stays_wide(name, source, dtype):
@@ -85,10 +88,7 @@ def test_integer_mean_is_exact_and_truncates_into_integers():
     assert tenfold.mean([2**62, 1, -(2**62)]) == 1 / 3
 
 
-@every_reduction
-@settings(max_examples=40)
-@given(data=st.data())
-def test_out_in_any_layout(op, data):
+def check_random_out(op, data):
     a = values(data.draw(shapes().filter(all)), data.draw(st.sampled_from(op.dtypes)), "factors")
     axis, keepdims = data.draw(axes(a.ndim)), data.draw(st.booleans())
     want = op(a, axis=axis, keepdims=keepdims)
@@ -99,6 +99,16 @@ def test_out_in_any_layout(op, data):
     assert_same_bits(out, want)
     out[...] = kept
     assert out.base.tobytes() == before, "bytes between the elements were written"
+
+
+@every_reduction
+def test_out_in_any_layout(op):
+    @settings(max_examples=op.examples // 5)
+    @given(data=st.data())
+    def run(data):
+        check_random_out(op, data)
+
+    run()
 
 
 def test_out_of_another_type():
@@ -114,7 +124,7 @@ def test_out_of_another_type():
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize("accumulate", [False, True])
 def test_out_overlapping_the_input_acts_as_a_copy(op, n, axis, accumulate):
-    dtype = "i8" if op.name.startswith("arg") else "f8"
+    dtype = "i8" if op.gives_indices else "f8"
     for part in (np.s_[0], np.s_[-1, ::-1], np.s_[:, 0], np.s_[:, -1]):
         a = values((n, n), dtype, "factors")
         want = a.copy()
@@ -128,14 +138,19 @@ def test_out_overlapping_the_input_acts_as_a_copy(op, n, axis, accumulate):
 @pytest.mark.parametrize("dtype", ["i4", "f4", "f8"])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_accumulate_adds_to_out(op, dtype, axis):
-    # Every reduction of these is a short binary fraction, so that the addition is exact.
+    # Most reductions of these are short binary fractions, so that the addition is exact.
     a = np.array([np.roll([3, -4, 0, 0], k) for k in range(4)], dtype)
     result = op(a, axis=axis)
     for layout in LAYOUTS.values():
         out = layout(np.arange(4).astype(result.dtype))
         for _ in range(2):
             assert op(a, axis=axis, out=out, accumulate=True) is out
-        assert_array_equal(out, np.arange(4) + 2 * result)
+        want = np.arange(4).astype(result.dtype) + result + result
+        if op.name in ("std", "nanstd", "logsumexp"):
+            # The result may or may not be rounded before each addition.
+            np.testing.assert_array_max_ulp(plain(out), want, 2)
+        else:
+            assert_array_equal(out, want)
 
 
 def test_accumulate_of_nothing_keeps_out():

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from arrays import LAYOUTS, Fence, values
-from oracle import Expected, check, every_reduction, every_reduction_and_type
+from oracle import Expected, check
+from reductions import every_reduction, every_reduction_and_type
 
 
 def lengths(dtype):
@@ -49,7 +50,7 @@ def test_every_layout(op, dtype):
 @pytest.mark.parametrize("dtype", ["i1", "i8", "f2", "f4", "f8"])
 def test_slices_longer_than_a_tile(op, dtype):
     # An exact floating product grows with every factor, so it gets values that keep it small.
-    cheap = op.name == "prod" and np.dtype(dtype).kind == "f"
+    cheap = op.name.endswith("prod") and np.dtype(dtype).kind == "f"
     a = values((2, 20_011), dtype, op.flavours[0])
     a = np.sign(a) if cheap else a
     expected = Expected(op, a, 1)

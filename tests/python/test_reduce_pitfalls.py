@@ -7,19 +7,13 @@ import pytest
 import tenfold
 from arrays import BFLOAT16, COMPLEX, DTYPES, FLOATS, INTEGERS, LAYOUTS, assert_same_bits, values
 from numpy.testing import assert_array_equal
-from oracle import BY_NAME, REDUCTIONS, Expected, check, numbers
+from oracle import Expected, check, check_layouts, numbers
+from reductions import BY_NAME, REDUCTIONS
 
 floats = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 ORDERING = [op for op in REDUCTIONS if op.orders]
 NORMS = [op for op in REDUCTIONS if op.name == "norm"]
 SUMS = [BY_NAME["sum"], BY_NAME["mean"], BY_NAME["sum_squares"], *NORMS]
-
-
-def check_layouts(ops, rows):
-    for op in ops:
-        expected = Expected(op, rows, 1)
-        for name, layout in LAYOUTS.items():
-            expected.check(op(layout(rows), axis=1), f"for {op} in {name} layout")
 
 
 def test_float32_does_not_stall_at_2_to_the_24():
@@ -91,8 +85,8 @@ def test_one_nan_at_each_position(dtype, order):
     for n in range(1, 131):
         a = np.ones((n, n), dtype, order)
         np.fill_diagonal(a, np.nan)
-        for op in ORDERING:
-            want = np.arange(n) if op.name.startswith("arg") else np.full(n, np.nan, dtype)
+        for op in (op for op in ORDERING if not op.skips_nan):
+            want = np.arange(n) if op.gives_indices else np.full(n, np.nan, dtype)
             assert_same_bits(op(a, axis=1), want)
             assert_same_bits(op(a[n // 2]), want[n // 2])
         assert np.isnan(tenfold.norm(a, axis=1, ord=np.inf)).all()

@@ -8,7 +8,8 @@ import numpy as np
 from arrays import is_integral
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import check, every_reduction, slices
+from oracle import check, slices
+from reductions import VARIANCES, every_reduction
 from strategies import axes, views
 from support import refused
 
@@ -30,13 +31,18 @@ def assert_agrees_with_numpy(op, rows, result):
     info = ml_dtypes.finfo(result.dtype)
     atol = 4 * float(exact.sum_bound(rows.dtype)) * sizes + float(info.smallest_subnormal)
     rtol = float(info.eps) + rows.shape[1] * 2.0**-50
+    if op in VARIANCES:
+        # NumPy measures deviations from a rounded mean.
+        rtol, atol = rtol + 2.0**-44, (2.0**-52 * sizes) ** (2 if "var" in op.name else 1)
+        atol += float(info.smallest_subnormal)
+    elif op.name == "logsumexp":
+        top = np.nan_to_num(abs(rows.astype(wide).max(axis=1, initial=-np.inf)), posinf=0)
+        rtol += 4 * float(info.eps)
+        atol = rtol * np.maximum(top, 1)
     assert np.isclose(result.astype(wide), want.astype(wide), rtol, atol, equal_nan=True).all()
 
 
-@every_reduction
-@settings(max_examples=200)
-@given(data=st.data())
-def test_random_view(op, data):
+def check_random_view(op, data):
     a = data.draw(views(op.dtypes, flavours=op.flavours))
     axis, keepdims = data.draw(axes(a.ndim)), data.draw(st.booleans())
     rows, shape = slices(a, axis, keepdims)
@@ -51,3 +57,13 @@ def test_random_view(op, data):
     assert not np.may_share_memory(result, a)
     assert type(result) is (np.ndarray if shape else result.dtype.type)
     assert_agrees_with_numpy(op, rows, np.ravel(result))
+
+
+@every_reduction
+def test_random_view(op):
+    @settings(max_examples=op.examples)
+    @given(data=st.data())
+    def run(data):
+        check_random_view(op, data)
+
+    run()

@@ -3,13 +3,14 @@
 import json
 import math
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 import pytest
 import tenfold
 from arrays import FLOATS, LAYOUTS, assert_same_bits, spaced, values
-from fingerprint import cancelling, samples
-from oracle import every_reduction
+from fingerprint import cancelling, samples, with_operands
+from reductions import every_reduction
 from support import HERE, python
 
 ISAS = tenfold.info()["available_isas"]
@@ -98,6 +99,26 @@ def test_any_batch(op, dtype, shape, axis):
             assert_same_bits(op(a[batch], axis=axis), whole[batch])
         if a.ndim == 2:
             assert_same_bits(op(a[5]), whole[5])
+
+
+@pytest.mark.parametrize("shape", [(200_003, 3), (3, 200_003), (773, 787)], ids=str)
+def test_any_thread_count_with_operands(shape):
+    for call in with_operands(shape, "f8").values():
+        for axis in (None, 0, 1):
+            want = call(np.asarray, axis=axis, threads=1)
+            for threads in (2, 7):
+                assert_same_bits(call(np.asarray, axis=axis, threads=threads), want)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(300, 3), (300, 17), (9, 10_007), (9, 259, 37)], ids=str)
+def test_any_batch_and_address_with_operands(dtype, shape):
+    for call in with_operands(shape, dtype).values():
+        whole = call(np.asarray, axis=1)
+        for batch in (np.s_[:1], np.s_[-1:], np.s_[1:8], np.s_[3:]):
+            assert_same_bits(call(itemgetter(batch), axis=1), whole[batch])
+        for offset in (1, 8, 40):
+            assert_same_bits(call(lambda a, at=offset: spaced(a, a.itemsize, at), axis=1), whole)
 
 
 @cache
