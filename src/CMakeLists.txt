@@ -9,20 +9,32 @@ add_library(tenfold
   cpu/dispatch.cc
   exec/pointwise.cc
   exec/reduce.cc
+  exec/reduce_feed.cc
   exec/reduce_output.cc
+  exec/reduce_store.cc
   exec/reduce_tile.cc
   exec/take.cc
   exec/transfer.cc
+  ops/accumulator.cc
+  ops/accumulator_bytes.cc
   ops/array.cc
   ops/checks.cc
   ops/eager.cc
   ops/info.cc
   ops/pointwise.cc
   ops/reduce.cc
+  ops/reduce_member.cc
+  ops/reduce_passes.cc
+  ops/reduce_request.cc
+  ops/reduce_single.cc
+  ops/reduce_table.cc
   ops/reduce_types.cc
+  ops/stats.cc
+  ops/sum_product.cc
   ops/take.cc
   plan/pointwise.cc
   plan/reduce.cc
+  plan/reduce_loops.cc
   plan/reduce_tiling.cc
   plan/take.cc
   runtime/cpu_limits.cc
@@ -36,7 +48,12 @@ set(kernel_sources
   cpu/reduce/sum_table.cc
   cpu/reduce/norm_table.cc
   cpu/reduce/extreme_table.cc
+  cpu/reduce/gated_table.cc
+  cpu/reduce/variance_table.cc
+  cpu/reduce/count_table.cc
+  cpu/reduce/exact_table.cc
   cpu/pack/convert.cc
+  cpu/pack/screen.cc
   cpu/pack/move.cc
   cpu/index/take.cc
   cpu/pointwise/binary.cc

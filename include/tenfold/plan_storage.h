@@ -7,6 +7,7 @@ namespace tenfold::detail {
 
 struct PlanAccess;
 
+template <std::size_t kBytes = 6144>
 class PlanStorage {
  public:
   PlanStorage() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the bytes
@@ -15,7 +16,7 @@ class PlanStorage {
   friend struct PlanAccess;
 
   bool planned_ = false;
-  alignas(16) std::byte bytes_[6144];
+  alignas(16) std::byte bytes_[kBytes];
 };
 
 }  // namespace tenfold::detail

@@ -29,7 +29,7 @@ struct PointwiseArgs {
   Output out = {};  // may be exactly `a` or `b`
 };
 
-class TENFOLD_API PointwisePlan : detail::PlanStorage {
+class TENFOLD_API PointwisePlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 

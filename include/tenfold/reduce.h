@@ -30,6 +30,23 @@ enum class Op : std::uint8_t {
   kArgMax = 6,
   kSumSquares = 7,
   kNorm = 8,
+  kVar = 9,
+  kStd = 10,
+  kLogSumExp = 11,
+  kAny = 12,
+  kAll = 13,
+  kCountNonzero = 14,
+  // These leave NaN out, and with it any complex number that has a NaN part.
+  kNanCount = 15,  // counts what is not NaN
+  kNanSum = 16,
+  kNanProd = 17,
+  kNanMean = 18,
+  kNanMin = 19,
+  kNanMax = 20,
+  kNanArgMin = 21,
+  kNanArgMax = 22,
+  kNanVar = 23,
+  kNanStd = 24,
 };
 
 // The Python function's name, such as "sum_squares"; null for a value that is not an Op.
@@ -49,16 +66,36 @@ struct ReduceOptions {
   std::optional<Scalar> initial = std::nullopt;
   // The result's type, as NumPy's `dtype=`; by default the output's. Accumulation stays wide.
   std::optional<DType> dtype = std::nullopt;
+  // A variance divides by the count, or the total weight, less this.
+  double ddof = 0;
+  // Sums and means are the exact result, rounded once. Not together with `weights`.
+  bool exact = false;
+  // The integer that an arg form gives where NaN or `where` leaves no element. Without it, the run
+  // ends in kEmptySlice.
+  std::optional<Scalar> fill_value = std::nullopt;
+
+  // The layouts of further operands, borrowed only while planning. Their data goes in ReduceArgs.
+  // Bools or integers that broadcast to the input; zero leaves an element out. min and max then
+  // need `initial`.
+  const Layout* where = nullptr;
+  // For means and variances: real frequencies, of the input's rank and broadcast to it, or 1-D
+  // along a single reduced axis. A weight of zero leaves its element out.
+  const Layout* weights = nullptr;
+  // For variances: what to measure deviations from, broadcast to the input. Not with `weights`.
+  const Layout* mean = nullptr;
 };
 
 struct ReduceArgs {
   Input in = {};
   Output out = {};
+  Input where = {};
+  Input weights = {};
+  Input mean = {};
 };
 
-class TENFOLD_API ReducePlan : detail::PlanStorage {
+class TENFOLD_API ReducePlan : detail::PlanStorage<> {
  public:
-  // The same for every executor, and at most a few megabytes. Any alignment will do.
+  // The same for every executor, and at most 16 MiB. Any alignment will do.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
   Status run(const ReduceArgs& args, std::span<std::byte> workspace,
@@ -76,5 +113,12 @@ TENFOLD_API Result<Layout> reduce_result(Op op, const Layout& in, const Axes& ax
 TENFOLD_API Result<ReducePlan> plan_reduce(Op op, const Layout& in, const Layout& out,
                                            const Axes& axes,
                                            const ReduceOptions& options = {}) noexcept;
+
+// The gradient of a broadcast: sums over the axes along which `out` would broadcast to `in`.
+// `options.keepdims` is ignored.
+TENFOLD_API Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,
+                                                 const ReduceOptions& options = {}) noexcept;
+TENFOLD_API Result<Layout> sum_to_shape_result(const Layout& in, Dims shape,
+                                               const ReduceOptions& options = {}) noexcept;
 
 }  // namespace tenfold

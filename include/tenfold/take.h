@@ -36,7 +36,7 @@ struct TakeArgs {
   std::span<const std::byte> fill_element = {};
 };
 
-class TENFOLD_API TakePlan : detail::PlanStorage {
+class TENFOLD_API TakePlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 

@@ -1,15 +1,23 @@
 // What each kernel source contributes to its instruction set's table.
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "cpu/kernels.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// Each is null for reductions or types that are not its own.
-const ReduceKernels* find_sum(Reducer reducer, DType dtype);
-const ReduceKernels* find_norm(Reducer reducer, DType dtype);
-const ReduceKernels* find_extreme(Reducer reducer, DType dtype);
-const ReduceKernels* find_arg_extreme(Reducer reducer, DType dtype);
+// One reduction with one gate: its kernels by input type, null where it has none.
+struct TableRow {
+  Reducer reducer;
+  Gate gate;
+  std::array<const ReduceKernels*, static_cast<std::size_t>(DType::kComplex128) + 1> kernels;
+};
+
+using Table = std::span<const TableRow>;
+extern const Table kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable, kVarianceTable,
+    kCountTable, kExactTable;
 
 BinaryKernel find_binary(Arithmetic op, DType dtype);
 
@@ -20,6 +28,9 @@ void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::by
               std::int64_t pitch);
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count);
 void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
+
+void select(const Screen& screen, std::int64_t width, const std::byte* filler, std::byte* dense);
+void mark_numbers(const Screen& screen, DType dtype, std::byte* dense);
 
 bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
                      std::int64_t* offsets);

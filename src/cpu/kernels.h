@@ -17,8 +17,8 @@ namespace tenfold::cpu {
 
 struct Kernels {
   const char* isa;
-  // Null if that reduction has no kernels for that type, and the input must be converted.
-  const ReduceKernels* (*reduce)(Reducer, DType);
+  // Null if that reduction has no kernels for that gate and type.
+  const ReduceKernels* (*reduce)(Reducer, Gate, DType);
   BinaryKernel (*binary)(Arithmetic, DType);
   PackKernels pack;
   IndexKernels index;

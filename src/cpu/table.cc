@@ -6,9 +6,13 @@
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-const ReduceKernels* find_reduce(Reducer reducer, DType dtype) {
-  for (const auto find : {find_sum, find_extreme, find_arg_extreme, find_norm}) {
-    if (const ReduceKernels* kernels = find(reducer, dtype)) return kernels;
+const ReduceKernels* find_reduce(Reducer reducer, Gate gate, DType dtype) {
+  for (const Table* table : {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
+                             &kGatedTable, &kCountTable, &kExactTable}) {
+    for (const TableRow& row : *table) {
+      if (row.reducer == reducer && row.gate == gate)
+        return row.kernels[static_cast<std::size_t>(dtype)];
+    }
   }
   return nullptr;
 }
@@ -19,7 +23,7 @@ constinit const Kernels kKernels = {
     .isa = TENFOLD_QUOTE(TENFOLD_ISA),
     .reduce = find_reduce,
     .binary = find_binary,
-    .pack = {gather_grid, scatter_grid, swap_bytes, convert},
+    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers},
     .index = {resolve_indices, gather_chunks},
 };
 

@@ -1,9 +1,9 @@
 // A tile's parts merge from first to last, whether one task made them all or each had its own.
 #include "exec/reduce.h"
 
-#include <cstring>
+#include <algorithm>
+#include <limits>
 
-#include "exec/reduce_output.h"
 #include "exec/reduce_scratch.h"
 #include "exec/reduce_tile.h"
 #include "exec/tasks.h"
@@ -14,74 +14,91 @@ namespace {
 // With this many tiles a thread, the last one to finish holds the others up very little.
 constexpr std::int64_t kTilesPerThread = 16;
 
-void copy_states(cpu::States from, cpu::States to, std::int64_t count, const ReduceTraits& traits) {
-  for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
-    std::memcpy(to.data + slot * to.pitch, from.data + slot * from.pitch,
-                static_cast<std::size_t>(count * traits.slot_bytes));
+// A screened element can win only a tie among all, which belongs to the first that was kept.
+void correct_keys(const MemberStates& states, std::int64_t count) {
+  for (std::int64_t at = 0; at < count * 8; at += 8) {
+    const auto read = [at](cpu::States from, std::int64_t slot) {
+      std::int64_t value;
+      std::memcpy(&value, from.data + slot * from.pitch + at, 8);
+      return value;
+    };
+    const bool kept_any = read(states.tally, 0) > 0;
+    const std::int64_t rank =
+        kept_any ? read(states.own, 0) : std::numeric_limits<std::int64_t>::min();
+    const std::int64_t key =
+        kept_any ? std::max(read(states.own, 1), read(states.tally, 1)) : kNoKey;
+    std::memcpy(states.own.data + at, &rank, 8);
+    std::memcpy(states.own.data + states.own.pitch + at, &key, 8);
   }
+}
+
+void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
+  total.for_each([&](const Member& member, const MemberStates& states) {
+    if (member.tally != nullptr && member.tally->traits.keyed) correct_keys(states, outputs.count);
+  });
+  sink.take(total, outputs);
 }
 
 // Leaves the result in `scratch.total()`.
-void reduce_parts(const Reduction& reduction, const std::byte* in, plan::OutputRange outputs,
-                  std::int64_t first, std::int64_t end, ReduceScratch& scratch) {
-  const TileReducer reducer(reduction, in, outputs, scratch);
-  reducer.reduce_part(first, scratch.total());
+void reduce_parts(const Pass& pass, plan::OutputRange outputs, std::int64_t first, std::int64_t end,
+                  ReduceScratch& scratch) {
+  TileReducer reducer(pass, outputs, scratch);
+  if (!pass.nest.scratch.merges_parts) return reducer.reduce(first, end, scratch.total());
+  reducer.reduce(first, first + 1, scratch.total());
   for (std::int64_t part = first + 1; part < end; ++part) {
-    reducer.reduce_part(part, scratch.later_part());
-    reduction.kernels->merge(scratch.total(), scratch.later_part(), outputs.count, 0);
+    reducer.reduce(part, part + 1, scratch.later_part());
+    scratch.total().merge(scratch.later_part(), outputs.count);
   }
 }
 
-void run_by_parts(const Reduction& reduction, const std::byte* in, std::byte* out,
-                  std::byte* workspace, const Executor& executor) {
-  const plan::ReduceNest& nest = reduction.nest;
-  const ReduceTraits& traits = reduction.kernels->traits;
+void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
+  const plan::ReduceNest& nest = pass.nest;
   const std::int64_t tiles = nest.tiling.tiles;
+  const std::int64_t part_bytes = (nest.workspace_bytes - plan::kSlotPaddingBytes) / nest.parts;
   const auto stored = [&](std::int64_t part, plan::OutputRange outputs) {
-    const std::int64_t pitch = nest.outputs * traits.slot_bytes;
-    return advanced({workspace + part * traits.slots * pitch, pitch}, outputs.first, traits);
+    return TileStates(pass.members, workspace + part * part_bytes, nest.outputs, outputs.first);
   };
 
   // Number the tasks in the order of their memory.
   const bool parts_outermost =
-      tiles > 1 && nest.steps[0].stride[plan::ReduceNest::kByte] > nest.kept_in[0].stride[0];
+      tiles > 1 && nest.steps[0].stride[plan::kInput] > nest.kept[0].stride[plan::kInput];
   run_tasks(executor, true, tiles * nest.parts, [&](std::int64_t task) {
     const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
     const plan::OutputRange outputs =
         nest.tiling[parts_outermost ? task % tiles : task / nest.parts];
-    ReduceScratch scratch(reduction);
-    reduce_parts(reduction, in, outputs, part, part + 1, scratch);
-    copy_states(scratch.total(), stored(part, outputs), outputs.count, traits);
+    ReduceScratch scratch(pass, outputs);
+    reduce_parts(pass, outputs, part, part + 1, scratch);
+    stored(part, outputs).copy_from(scratch.total(), outputs.count);
   });
 
   run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes, tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
-    ReduceScratch scratch(reduction);
-    copy_states(stored(0, outputs), scratch.total(), outputs.count, traits);
+    ReduceScratch scratch(pass, outputs);
+    const TileStates total = scratch.total();
+    total.copy_from(stored(0, outputs), outputs.count);
     for (std::int64_t part = 1; part < nest.parts; ++part) {
-      reduction.kernels->merge(scratch.total(), stored(part, outputs), outputs.count, 0);
+      total.merge(stored(part, outputs), outputs.count);
     }
-    write_results(reduction, scratch.total(), outputs, out);
+    deliver(total, outputs, sink);
   });
 }
 
 }  // namespace
 
-void run_reduction(const Reduction& reduction, const std::byte* in, std::byte* out,
-                   std::byte* workspace, const Executor& executor) {
-  const plan::ReduceNest& nest = reduction.nest;
+void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
+  const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0) return;
   if (nest.parallel && nest.workspace_bytes > 0) {
     const int threads = executor.concurrency();
     if (threads > 1 && nest.tiling.tiles < kTilesPerThread * threads) {
-      return run_by_parts(reduction, in, out, workspace, executor);
+      return run_by_parts(pass, workspace, executor, sink);
     }
   }
   run_tasks(executor, nest.parallel, nest.tiling.tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
-    ReduceScratch scratch(reduction);
-    reduce_parts(reduction, in, outputs, 0, nest.parts, scratch);
-    write_results(reduction, scratch.total(), outputs, out);
+    ReduceScratch scratch(pass, outputs);
+    reduce_parts(pass, outputs, 0, nest.parts, scratch);
+    deliver(scratch.total(), outputs, sink);
   });
 }
 

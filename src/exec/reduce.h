@@ -1,34 +1,67 @@
-// Runs a planned reduction on the CPU.
+// Runs a planned read of a reduction's operands on the CPU, for one set of kernels or several.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <span>
 
-#include "core/dtypes.h"
 #include "cpu/kernels.h"
 #include "plan/reduce.h"
 #include "tenfold/executor.h"
 
 namespace tenfold::exec {
 
-struct Reduction {
-  const cpu::Kernels* isa;
+// One element of any type, padded with zeros.
+using Element = std::array<std::byte, 16>;
+
+enum class PartnerIs : std::uint8_t {
+  kNone,
+  kMask,
+  kOther,
+  kKept,  // 1 for each element that is kept and 0 for the others, as weights
+};
+
+// One reduction's kernels, and how the operands reach them. Where kernels have no gate for what
+// must be left out, those elements are screened: replaced, in L1, by ones that change nothing.
+struct Member {
   const cpu::ReduceKernels* kernels;
-  Encoding in;
-  Encoding out;
-  DType result;  // results pass through this type on their way out
-  bool accumulate;
+  // Null, or reduces a bool for each element, true if it is kept. An ordinary tally counts them. A
+  // keyed one finds the first, as a screened element may tie with the best.
+  const cpu::ReduceKernels* tally;
+  PartnerIs partner;
+  bool screens_input;    // with `neutral`
+  bool screens_partner;  // with zero
+  bool screens_nan;      // besides what the mask leaves out
   bool has_initial;
-  alignas(8) std::array<std::byte, 16> initial;  // in the type of the kernels' results
-  plan::ReduceNest nest;
+  Element neutral;  // in the kernels' input type
+  Element initial;  // in the type of their results
 
   [[nodiscard]] const void* initial_or_null() const {
     return has_initial ? initial.data() : nullptr;
   }
 };
 
+struct Pass {
+  const cpu::Kernels& isa;
+  const plan::ReduceNest& nest;
+  std::span<const Member> members;
+  plan::PerOperand<Encoding> encoding;
+  plan::PerOperand<const std::byte*> data;
+};
+
+class TileStates;
+
+// Is handed each tile's final states, from any thread.
+class Sink {
+ public:
+  virtual void take(const TileStates& states, plan::OutputRange outputs) = 0;
+
+  
+protected:
+  ~Sink() = default;
+};
+
 // `workspace` has the nest's workspace_bytes.
-void run_reduction(const Reduction& reduction, const std::byte* in, std::byte* out,
-                   std::byte* workspace, const Executor& executor);
+void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink);
 
 }  // namespace tenfold::exec

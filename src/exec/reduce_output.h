@@ -1,13 +1,60 @@
-// The last stage of a reduction: finishes a tile's states and stores the results.
+// The last stage of a reduction: finishes states and stores the results.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <span>
 
 #include "exec/reduce.h"
 
 namespace tenfold::exec {
 
-void write_results(const Reduction& reduction, cpu::States states, plan::OutputRange outputs,
-                   std::byte* out);
+// What becomes of an output that NaN or a mask has left with no element.
+enum class IfEmpty : std::uint8_t { kFinish, kFail, kFill };
+
+// How one result comes from a member's states.
+struct Outlet {
+  const cpu::ReduceKernels* kernels;  // they have the member's states, and maybe another finish
+  std::size_t member;                 // among those of all passes
+  Encoding out;
+  DType result;  // results pass through this type on their way out
+  bool accumulate;
+  bool needs_freedom;
+  IfEmpty if_empty;
+  double ddof;
+  std::int64_t fill;
+  plan::OutputLoops where;
+};
+
+// The states of some outputs. `counts` is as in cpu::Finishing.
+struct Finished {
+  cpu::States states;
+  std::int64_t reduced;
+  const std::byte* counts;
+};
+
+// Returns false if an output was empty and that is a failure.
+[[nodiscard]] bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finished,
+                                 plan::OutputRange outputs, std::byte* out);
+
+// Writes the results of a pass's members, the first of which is `first_member` of all.
+class ResultWriter final : public Sink {
+ public:
+  ResultWriter(const Pass& pass, std::size_t first_member, std::span<const Outlet> outlets,
+               std::span<std::byte* const> outs)
+      : pass_(pass), first_member_(first_member), outlets_(outlets), outs_(outs) {}
+
+void take(const TileStates& states, plan::OutputRange outputs) override;
+
+  // The first outlet that had an empty output, or their number if none had.
+  [[nodiscard]] std::size_t first_failure() const;
+
+ private:
+  const Pass& pass_;
+  std::size_t first_member_;
+  std::span<const Outlet> outlets_;
+  std::span<std::byte* const> outs_;
+  std::atomic<std::uint64_t> failures_ = 0;
+};
 
 }  // namespace tenfold::exec

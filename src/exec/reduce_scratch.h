@@ -1,49 +1,35 @@
 // The stack space in which one task reduces its tile of outputs.
 #pragma once
 
-#include <algorithm>
 #include <new>
 
-#include "cpu/kernels.h"
-#include "exec/reduce.h"
+#include "exec/reduce_states.h"
 #include "exec/transfer.h"
 #include "plan/tuning.h"
 
 namespace tenfold::exec {
 
-// Columns that are read in place need no packing space, and use it for wider tiles.
+// The states come first. Where the plan lets them run into an area, that area is not used.
 class ReduceScratch {
  public:
-  explicit ReduceScratch(const Reduction& reduction) {
-    const ReduceTraits& traits = reduction.kernels->traits;
-    // The spare lanes also keep the slots of one state out of a single cache set.
-    pitch_ = round_up(reduction.nest.state_tile_bytes() / traits.slots, kCacheLine) +
-             kSpare * traits.slot_bytes;
-    tile_ = pitch_ * traits.slots;
+  ReduceScratch(const Pass& pass, plan::OutputRange outputs)
+      : pass_(pass), lanes_(outputs.count * pass.nest.ways) {}
+
+  TileStates total() { return {pass_.members, buffer_.data(), lanes_}; }
+  TileStates later_part() {
+    return {pass_.members, buffer_.data() + pass_.nest.scratch.states_bytes, lanes_};
   }
 
-  cpu::States total() { return {buffer_.data(), pitch_}; }
-  cpu::States later_part() { return {buffer_.data() + tile_, pitch_}; }
-
-  // These two are not for columns that are read in place.
   std::int64_t* listed() { return new (buffer_.data() + kListedAt) std::int64_t[plan::kMaxListed]; }
-  std::byte* packed() { return buffer_.data() + kPackedAt; }
+  std::byte* pack_area() { return buffer_.data() + kPackedAt; }
 
  private:
-  static constexpr std::int64_t kSpare = plan::kTileOverhang + cpu::kSpareLanes;
-  static constexpr std::int64_t kPadding = kMaxSlots * (kSpare * 8 + kCacheLine);
-  static constexpr std::int64_t kListedAt = 2 * (plan::kStateTileBytes + kPadding);
-  static constexpr std::int64_t kPackedAt =
-      kListedAt + plan::kMaxListed * 8 + cpu::kRowLookBackBytes;
+  static constexpr std::int64_t kPackedAt = plan::kScratchBytes - plan::kPackAreaBytes;
+  static constexpr std::int64_t kListedAt = kPackedAt - plan::kListAreaBytes;
 
-  std::int64_t pitch_;
-  std::int64_t tile_;
-  Buffer<std::max(2 * (plan::kWideStateTileBytes + kPadding), kPackedAt + plan::kPackBytes)>
-      buffer_;
+  const Pass& pass_;
+  std::int64_t lanes_;
+  Buffer<plan::kScratchBytes> buffer_;
 };
-
-inline cpu::States advanced(cpu::States states, std::int64_t lanes, const ReduceTraits& traits) {
-  return {states.data + lanes * traits.slot_bytes, states.pitch};
-}
 
 }  // namespace tenfold::exec

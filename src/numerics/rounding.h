@@ -32,27 +32,4 @@ inline float round_to_odd(double value) {
   return std::bit_cast<float>(bits);
 }
 
-// The double nearest to `sum / count`; NaN for 0 / 0.
-inline double rounded_quotient(Int128 sum, std::int64_t count) {
-  constexpr std::int64_t kExactlyHeld = std::int64_t{1} << 53;
-  if (sum == 0 || (sum <= kExactlyHeld && sum >= -kExactlyHeld && count <= kExactlyHeld)) {
-    return static_cast<double>(static_cast<std::int64_t>(sum)) / static_cast<double>(count);
-  }
-  const auto magnitude = static_cast<UInt128>(sum < 0 ? -sum : sum);
-  const auto high = static_cast<std::uint64_t>(magnitude >> 64);
-  const int zeros = high != 0 ? std::countl_zero(high)
-                              : 64 + std::countl_zero(static_cast<std::uint64_t>(magnitude));
-  // Scale so that the quotient has 62 or 63 bits, the last of which then records any remainder.
-  const auto divisor = static_cast<std::uint64_t>(count);
-  const int shift = zeros - std::countl_zero(divisor) - 2;
-  const UInt128 top = shift >= 0 ? magnitude << shift : magnitude >> -shift;
-  const auto quotient = static_cast<std::uint64_t>(top / divisor);
-  const bool inexact =
-      UInt128{quotient} * divisor != top || (shift < 0 && top << -shift != magnitude);
-  const auto scaled =
-      static_cast<double>(static_cast<std::int64_t>(quotient | (inexact ? 1U : 0U)));
-  const auto unscale = std::bit_cast<double>(static_cast<std::uint64_t>(1023 - shift) << 52);
-  return (sum < 0 ? -scaled : scaled) * unscale;
-}
-
 }  // namespace tenfold::numerics

@@ -139,6 +139,13 @@ Status check_apart(const char* operation, const char* role, const void* in, cons
   return fail(StatusCode::kOverlap, operation, "the output overlaps %s", role);
 }
 
+Status check_workspace(const char* operation, std::span<const std::byte> given,
+                       std::size_t needed) {
+  if (given.size() >= needed) return {};
+  return fail(StatusCode::kShortWorkspace, operation,
+              "the workspace has %zu bytes, but the plan needs %zu", given.size(), needed);
+}
+
 Status unplanned(const char* operation) {
   return fail(StatusCode::kInvalidArgument, operation,
               "this plan is empty: planning failed or never ran");

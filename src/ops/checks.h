@@ -53,6 +53,8 @@ class Expected {
 Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
                    const void* out, const Expected& of_out);
 
+Status check_workspace(const char* operation, std::span<const std::byte> given, std::size_t needed);
+
 Status unplanned(const char* operation);
 
 // Builds a Result<Plan> in place from `fill`, which takes the private plan and returns a Status.

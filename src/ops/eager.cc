@@ -2,13 +2,17 @@
 
 #include <memory>
 
-#include "core/errors.h"
+#include "ops/throwing.h"
 
 namespace tenfold {
 namespace {
 
-void throw_if_error(const Status& status) {
-  if (!status.ok()) throw Error(status);
+using ops::throw_if_error;
+
+void refuse_accumulate(const char* name, bool accumulate) {
+  if (!accumulate) return;
+  throw Error(fail(StatusCode::kInvalidArgument, name,
+                   "accumulate needs an output to add to; use a plan"));
 }
 
 Array allocate(const Result<Layout>& layout) {
@@ -26,13 +30,57 @@ void run(const Result<Plan>& plan, const Args& args) {
 
 }  // namespace
 
-Array reduce(Op op, const View& in, const Axes& axes, const ReduceOptions& options) {
-  if (options.accumulate) {
-    throw Error(fail(StatusCode::kInvalidArgument, "reduce",
-                     "accumulate needs an output to add to; use plan_reduce"));
-  }
-  Array result = allocate(reduce_result(op, in.layout, axes, options));
-  run(plan_reduce(op, in.layout, result.layout(), axes, options), ReduceArgs{in, result.view()});
+Array reduce(Op op, const View& in, const Axes& axes, const ReduceOptions& options,
+             const ReduceOperands& operands) {
+  refuse_accumulate("reduce", options.accumulate);
+  const ReduceOptions all = ops::with_operands("reduce", options, operands);
+  Array result = allocate(reduce_result(op, in.layout, axes, all));
+  run(plan_reduce(op, in.layout, result.layout(), axes, all),
+      ReduceArgs{in, result.view(), operands.where, operands.weights, operands.mean});
+  return result;
+}
+
+std::vector<Array> stats(Ops ops, const View& in, const Axes& axes, const ReduceOptions& options,
+                         const ReduceOperands& operands) {
+  refuse_accumulate("stats", options.accumulate);
+  const ReduceOptions all = ops::with_operands("stats", options, operands);
+  std::vector<Layout> layouts(ops.size());
+  throw_if_error(stats_results(ops, in.layout, axes, all, layouts));
+  std::vector<Array> results(layouts.begin(), layouts.end());
+  std::vector<Output> outs;
+  outs.reserve(results.size());
+  for (Array& result : results) outs.emplace_back(result.view().data);
+  // Built in place on the heap, as it would take a quarter of the stack that a call may use.
+  const std::unique_ptr<const Result<StatsPlan>> plan(
+      new auto(plan_stats(ops, in.layout, layouts, axes, all)));
+  run(*plan, StatsArgs{in, outs, operands.where, operands.weights, operands.mean});
+  return results;
+}
+
+std::pair<Array, Array> minmax(const View& in, const Axes& axes, const ReduceOptions& options,
+                               const ReduceOperands& operands) {
+  std::vector<Array> ends = stats({Op::kMin, Op::kMax}, in, axes, options, operands);
+  return {std::move(ends[0]), std::move(ends[1])};
+}
+
+Array sum_product(const View& a, const View& b, const Axes& axes, const SumProductOptions& options,
+                  const Input& where) {
+  refuse_accumulate("sum_product", options.accumulate);
+  SumProductOptions all = options;
+  all.where = ops::layout_of("sum_product", where, options.where);
+  Array result = allocate(sum_product_result(a.layout, b.layout, axes, all));
+  run(plan_sum_product(a.layout, b.layout, result.layout(), axes, all),
+      SumProductArgs{a, b, result.view(), where});
+  return result;
+}
+
+Array sum_to_shape(const View& in, Dims shape, const ReduceOptions& options,
+                   const ReduceOperands& operands) {
+  refuse_accumulate("sum_to_shape", options.accumulate);
+  const ReduceOptions all = ops::with_operands("sum_to_shape", options, operands);
+  Array result = allocate(sum_to_shape_result(in.layout, shape, all));
+  run(plan_sum_to_shape(in.layout, result.layout(), all),
+      ReduceArgs{in, result.view(), operands.where, operands.weights, operands.mean});
   return result;
 }
 

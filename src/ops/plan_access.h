@@ -12,7 +12,7 @@ struct PlanAccess {
   // Uninitialised, to be filled in place: plans are too large to copy on every small call.
   template <class Inner, class Plan>
   static Inner& create(Plan& plan) {
-    PlanStorage& storage = plan;
+    auto& storage = static_cast<typename Plan::PlanStorage&>(plan);
     static_assert(sizeof(Inner) <= sizeof storage.bytes_ && alignof(Inner) <= 16);
     static_assert(std::is_trivially_copyable_v<Inner>);
     return *new (storage.bytes_) Inner;
@@ -20,13 +20,13 @@ struct PlanAccess {
 
   template <class Plan>
   static void mark_planned(Plan& plan) {
-    static_cast<PlanStorage&>(plan).planned_ = true;
+    static_cast<typename Plan::PlanStorage&>(plan).planned_ = true;
   }
 
   // Null if the plan was default-constructed, or planning failed.
   template <class Inner, class Plan>
   static const Inner* get(const Plan& plan) {
-    const PlanStorage& storage = plan;
+    const typename Plan::PlanStorage& storage = plan;
     return storage.planned_ ? std::launder(reinterpret_cast<const Inner*>(storage.bytes_))
                             : nullptr;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/broadcast.h"
 #include "core/dtypes.h"
 #include "cpu/dispatch.h"
 #include "exec/pointwise.h"
@@ -18,29 +19,6 @@ struct PlannedPointwise {
   ops::Expected out;
   std::array<bool, 2> placed_as_output;  // element for element, given the same address
   exec::Pointwise pointwise;
-};
-
-// Grows to the shape that all the shapes it is given broadcast to.
-class BroadcastShape {
- public:
-  BroadcastShape() { extents_.fill(1); }
-
-  [[nodiscard]] bool include(std::span<const std::int64_t> shape) {
-    rank_ = std::max(rank_, shape.size());
-    std::size_t at = extents_.size() - shape.size();
-    for (const std::int64_t extent : shape) {
-      if (extents_[at] == 1) extents_[at] = extent;
-      if (extent != 1 && extent != extents_[at]) return false;
-      ++at;
-    }
-    return true;
-  }
-
-  [[nodiscard]] Dims shape() const { return std::span<const std::int64_t>(extents_).last(rank_); }
-
- private:
-  std::array<std::int64_t, kMaxRank> extents_;
-  std::size_t rank_ = 0;
 };
 
 Status parse(BinaryOp op, const Layout& a, const Layout& b, BroadcastShape& broadcast) {

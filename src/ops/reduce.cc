@@ -1,190 +1,111 @@
 #include "tenfold/reduce.h"
 
-#include <cinttypes>
-#include <limits>
-
-#include "core/dtypes.h"
-#include "cpu/dispatch.h"
-#include "exec/reduce.h"
-#include "ops/checks.h"
-#include "ops/reduce_types.h"
+#include "core/broadcast.h"
+#include "ops/reduce_single.h"
 
 namespace tenfold {
 namespace {
 
-using ops::Family;
 using ops::OpInfo;
+using ops::ReduceRequest;
+using ops::SingleReduction;
 
-struct PlannedReduction {
-  const char* name;
-  ops::Expected in;
-  ops::Expected out;
-  exec::Reduction reduction;
-};
+constexpr OpInfo kSumToShape = {"sum_to_shape", cpu::Reducer::kSum, ops::Family::kTotal,
+                                ops::Neutral::kZero, ops::kTakesNothing};
 
-// A call's arguments, checked as far as they can be without the output.
-class Request {
- public:
-  Status parse(Op op, const Layout& in, const Axes& listed, const ReduceOptions& options) {
-    info = ops::info_of(op);
-    if (info == nullptr) {
-      return fail(StatusCode::kInvalidArgument, "reduce", "%d is not an operation",
-                  static_cast<int>(op));
-    }
-    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info->name, "the input", in));
-    TENFOLD_RETURN_IF_ERROR(check_options(options));
-    TENFOLD_RETURN_IF_ERROR(parse_axes(listed, in.rank()));
-    for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
-      const bool is_reduced = ((axes >> axis) & 1U) != 0;
-      if (is_reduced) reduced *= in.shape()[axis];
-      if (!is_reduced || options.keepdims) shape_[rank_++] = is_reduced ? 1 : in.shape()[axis];
-    }
-    const bool needs_an_element =
-        info->family == Family::kArg || (info->family == Family::kExtreme && !options.initial);
-    if (reduced == 0 && needs_an_element) {
-      return fail(StatusCode::kInvalidArgument, info->name,
-                  "cannot reduce an empty axis of shape %s%s", TupleText(in.shape()).c_str(),
-                  info->takes_initial ? " without an initial value" : "");
-    }
-    return {};
+Status parse(Op op, const Layout& in, const Axes& axes, const ReduceOptions& options,
+             ReduceRequest& request) {
+  const OpInfo* info = ops::info_of(op);
+  const char* name = info != nullptr ? info->name : "reduce";
+  TENFOLD_RETURN_IF_ERROR(ops::check_options(name, {&op, 1}, options));
+  TENFOLD_RETURN_IF_ERROR(request.parse(name, in, axes, options));
+  // As in NumPy, whatever the mask holds.
+  if (options.where != nullptr && !options.initial &&
+      ops::info_of(op)->family == ops::Family::kExtreme) {
+    return fail(StatusCode::kInvalidArgument, name,
+                "where may leave a slice with no element, so it needs an initial value");
   }
-
-  [[nodiscard]] Dims shape() const { return {shape_.data(), rank_}; }
-
-  const OpInfo* info = nullptr;
-  std::uint32_t axes = 0;
-  std::int64_t reduced = 1;
-
- private:
-  Status check_options(const ReduceOptions& options) const {
-    const auto refuse = [&](const char* option) {
-      return fail(StatusCode::kInvalidArgument, info->name, "the option '%s' does not apply",
-                  option);
-    };
-    if (options.initial && !info->takes_initial) return refuse("initial");
-    if (options.last && info->family != Family::kArg) return refuse("last");
-    if (options.ord == NormOrder::kL2) return {};
-    if (info->family != Family::kNorm) return refuse("ord");
-    if (options.ord == NormOrder::kL1 || options.ord == NormOrder::kInf) return {};
-    return fail(StatusCode::kInvalidArgument, info->name, "%d is not an order",
-                static_cast<int>(options.ord));
-  }
-
-  Status parse_axes(const Axes& listed, int rank) {
-    if (listed.is_all()) axes = static_cast<std::uint32_t>((std::uint64_t{1} << rank) - 1);
-    for (const std::int64_t axis : listed.listed()) {
-      TENFOLD_RETURN_IF_ERROR(ops::check_axis(info->name, axis, rank));
-      const std::uint32_t bit = 1U << (axis < 0 ? axis + rank : axis);
-      if ((axes & bit) != 0) {
-        return fail(StatusCode::kInvalidArgument, info->name, "axis %" PRId64 " is repeated in %s",
-                    axis, TupleText(listed.listed()).c_str());
-      }
-      axes |= bit;
-    }
-    return {};
-  }
-
-  std::array<std::int64_t, kMaxRank> shape_;
-  std::size_t rank_ = 0;
-};
-
-Status check_index_range(const Request& request, DType dtype) {
-  if (request.info->family != Family::kArg || dtype != DType::kInt32 ||
-      request.reduced - 1 <= std::numeric_limits<std::int32_t>::max()) {
-    return {};
-  }
-  return fail(StatusCode::kOverflow, request.info->name,
-              "int32 cannot hold every index into %" PRId64 " elements", request.reduced);
-}
-
-Status set_initial(const OpInfo& info, const Scalar& initial, exec::Reduction& reduction) {
-  const DType working = reduction.kernels->result;
-  // A wrapping total starts from a value of the result's type, whatever its own signedness.
-  const bool wraps = info.family == Family::kTotal && is_exact(working);
-  const DType checked = wraps ? reduction.result : working;
-  decltype(reduction.initial) element;
-  TENFOLD_RETURN_IF_ERROR(
-      ops::convert_scalar(info.name, "initial", *reduction.isa, initial, checked, element.data()));
-  reduction.isa->pack.convert(checked, element.data(), working, reduction.initial.data(), 1);
   return {};
 }
 
-Status fill_plan(Op op, const Layout& in, const Layout& out, const Axes& axes,
-                 const ReduceOptions& options, PlannedReduction& planned) {
-  Request request;
-  TENFOLD_RETURN_IF_ERROR(request.parse(op, in, axes, options));
-  const OpInfo& info = *request.info;
-  exec::Reduction& reduction = planned.reduction;
-  reduction.result = options.dtype.value_or(out.dtype());
-  TENFOLD_RETURN_IF_ERROR(ops::check_types(info, in.dtype(), reduction.result, out.dtype()));
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(info.name, out, request.shape()));
-  TENFOLD_RETURN_IF_ERROR(check_index_range(request, reduction.result));
-  TENFOLD_RETURN_IF_ERROR(check_index_range(request, out.dtype()));
-
-  reduction.isa = cpu::active_kernels();
-  if (reduction.isa == nullptr) return cpu::dispatch_error();
-  reduction.kernels = &ops::choose_kernels(*reduction.isa, info, in.dtype(), reduction.result,
-                                           request.reduced, options);
-  reduction.in = encoding_of(in);
-  reduction.out = encoding_of(out);
-  reduction.accumulate = options.accumulate;
-  reduction.has_initial = options.initial.has_value();
-  if (options.initial) TENFOLD_RETURN_IF_ERROR(set_initial(info, *options.initial, reduction));
-  plan::plan_reduce_nest(in, out, request.axes, options.last, reduction.kernels->traits,
-                         reduction.nest);
-
-  planned.name = info.name;
-  planned.in.remember(in);
-  planned.out.remember(out);
-  return {};
+// The request keeps the reduced axes, and so may have more than `shape`.
+Status parse_to_shape(const Layout& in, Dims shape, const ReduceOptions& options,
+                      ReduceRequest& request) {
+  const char* name = kSumToShape.name;
+  TENFOLD_RETURN_IF_ERROR(ops::check_options(name, std::array{Op::kSum}, options));
+  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the input", in));
+  if (!broadcasts_to(shape, in.shape())) {
+    return fail(StatusCode::kInvalidArgument, name,
+                "the shape %s cannot be broadcast to the input's shape %s",
+                TupleText(shape).c_str(), TupleText(in.shape()).c_str());
+  }
+  std::array<std::int64_t, kMaxRank> axes;
+  std::size_t count = 0;
+  const std::size_t added = in.shape().size() - shape.size();
+  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
+    if (axis < added || shape[axis - added] != in.shape()[axis]) {
+      axes[count++] = static_cast<std::int64_t>(axis);
+    }
+  }
+  ReduceOptions keeping = options;
+  keeping.keepdims = true;
+  return request.parse(name, in, Axes(Dims(axes.data(), count)), keeping);
 }
 
 }  // namespace
 
-const char* name_of(Op op) noexcept {
-  const OpInfo* info = ops::info_of(op);
-  return info != nullptr ? info->name : nullptr;
-}
-
 Result<Layout> reduce_result(Op op, const Layout& in, const Axes& axes,
                              const ReduceOptions& options) noexcept {
-  Request request;
-  TENFOLD_RETURN_IF_ERROR(request.parse(op, in, axes, options));
-  const DType dtype = options.dtype.value_or(ops::default_result(request.info->family, in.dtype()));
-  TENFOLD_RETURN_IF_ERROR(ops::check_types(*request.info, in.dtype(), dtype, dtype));
-  const Layout result(dtype, request.shape());
-  TENFOLD_RETURN_IF_ERROR(ops::check_layout(request.info->name, "the result", result));
-  return result;
+  ReduceRequest request;
+  TENFOLD_RETURN_IF_ERROR(parse(op, in, axes, options, request));
+  return request.result(*ops::info_of(op), in.dtype(), options);
 }
 
 Result<ReducePlan> plan_reduce(Op op, const Layout& in, const Layout& out, const Axes& axes,
                                const ReduceOptions& options) noexcept {
-  return ops::make_plan<ReducePlan, PlannedReduction>(
-      [&](PlannedReduction& planned) { return fill_plan(op, in, out, axes, options, planned); });
+  return ops::make_plan<ReducePlan, SingleReduction>([&](SingleReduction& planned) -> Status {
+    ReduceRequest request;
+    TENFOLD_RETURN_IF_ERROR(parse(op, in, axes, options, request));
+    planned.inputs.remember(in, options);
+    return planned.plan(*ops::info_of(op), in.dtype(), request, out, options);
+  });
+}
+
+Result<Layout> sum_to_shape_result(const Layout& in, Dims shape,
+                                   const ReduceOptions& options) noexcept {
+  ReduceRequest request;
+  TENFOLD_RETURN_IF_ERROR(parse_to_shape(in, shape, options, request));
+  const Result<Layout> result = request.result(kSumToShape, in.dtype(), options);
+  if (!result) return result.error();
+  return Layout(result->dtype(), shape);
+}
+
+Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,
+                                     const ReduceOptions& options) noexcept {
+  return ops::make_plan<ReducePlan, SingleReduction>([&](SingleReduction& planned) -> Status {
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kSumToShape.name, "the output", out));
+    ReduceRequest request;
+    TENFOLD_RETURN_IF_ERROR(parse_to_shape(in, out.shape(), options, request));
+    const std::size_t rank = in.shape().size();
+    std::array<std::int64_t, kMaxRank> strides = {};
+    std::ranges::copy(out.strides(), strides.begin() + (rank - out.shape().size()));
+    const Layout full_rank(out.dtype(), request.shape(), {strides.data(), rank}, out.byte_order());
+    planned.inputs.remember(in, options);
+    TENFOLD_RETURN_IF_ERROR(planned.plan(kSumToShape, in.dtype(), request, full_rank, options));
+    planned.output.remember(out);
+    return {};
+  });
 }
 
 std::size_t ReducePlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedReduction>(*this);
-  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->reduction.nest.workspace_bytes);
+  const auto* planned = detail::PlanAccess::get<SingleReduction>(*this);
+  return planned == nullptr ? 0 : planned->workspace_bytes();
 }
 
 Status ReducePlan::run(const ReduceArgs& args, std::span<std::byte> workspace,
                        const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedReduction>(*this);
-  if (planned == nullptr) return ops::unplanned("reduce");
-  const char* name = planned->name;
-  TENFOLD_RETURN_IF_ERROR(planned->in.check(name, "the input", args.in));
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
-  if (workspace.size() < workspace_bytes()) {
-    return fail(StatusCode::kShortWorkspace, name,
-                "the workspace has %zu bytes, but the plan needs %zu", workspace.size(),
-                workspace_bytes());
-  }
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_apart(name, "the input", args.in.data, planned->in, args.out.data, planned->out));
-  exec::run_reduction(planned->reduction, static_cast<const std::byte*>(args.in.data),
-                      static_cast<std::byte*>(args.out.data), workspace.data(), executor);
-  return {};
+  const auto* planned = detail::PlanAccess::get<SingleReduction>(*this);
+  return planned == nullptr ? ops::unplanned("reduce") : planned->run(args, workspace, executor);
 }
 
 }  // namespace tenfold

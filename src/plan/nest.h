@@ -75,6 +75,8 @@ class Nest {
     }
   }
 
+  void clear() { rank_ = 0; }
+
   Loop<N> remove(std::size_t index) {
     const Loop<N> loop = loops_[index];
     std::copy(begin() + index + 1, end(), begin() + index);

@@ -2,18 +2,15 @@
 //
 // One reduced loop, the run, is handed to the kernels a segment at a time. The other reduced loops
 // and the segments make up the steps. Steps are grouped into parts, each reduced from scratch and
-// merged in order. All this fixes the order of arithmetic, so it is chosen only from the type, the
-// reduced loops and the kept loops inside them. Tiles of outputs are then mere scheduling.
+// merged in order. All this fixes the order of arithmetic, so it is chosen only from the stored
+// type, the reduced loops and the kept loops inside them. Tiles of outputs are then mere scheduling.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "core/dtypes.h"
-#include "core/reduce_traits.h"
 #include "plan/nest.h"
-#include "plan/tuning.h"
-#include "tenfold/layout.h"
+#include "plan/reduce_operands.h"
 
 namespace tenfold::plan {
 
@@ -42,41 +39,46 @@ struct Tiling {
   }
 };
 
-// A tile is narrower than its tiling's width plus this.
-inline constexpr std::int64_t kTileOverhang = 64;
+// What a reduced loop's strides measure, after the bytes of each operand.
+inline constexpr std::size_t kKey = kOperands;
+inline constexpr std::size_t kAlongRun = kKey + 1;
+using ReducedLoop = Loop<kKey + 1>;
+
+// How a task divides its kScratchBytes.
+struct ScratchPlan {
+  std::int64_t lanes;   // states in a tile
+  std::int64_t listed;  // offsets for each operand
+  std::int64_t states_bytes;
+  bool merges_parts;  // so it needs a second set of states
+};
 
 struct ReduceNest {
-  // What the strides of the reduced loops measure.
-  static constexpr std::size_t kByte = 0;
-  static constexpr std::size_t kKey = 1;
-  static constexpr std::size_t kAlongRun = 2;
-
   std::int64_t outputs;
-  std::int64_t reduced;  // elements behind each output
-  std::int64_t in_origin;
-  std::int64_t out_origin;
-  std::int64_t key_origin;
-  Nest<1> kept_in;  // these two list the outputs in the same order
-  Nest<1> kept_out;
+  std::int64_t reduced;                       // elements behind each output
+  std::array<std::int64_t, kKey + 1> origin;  // of each operand, and of the keys
+  PerOperand<bool> reads;
+  Nest<kOperands> kept;
+  // The kept axes in the order of `kept`, each plus one, and negated if it is walked backwards.
+  std::array<std::int8_t, kMaxRank> kept_axes;
+  std::size_t kept_axis_count;
 
   Form form;
-  bool direct;     // kernels read the input where it lies
-  bool streaming;  // see cpu::Tile
-  Loop<2> run;
-  Loop<1> piece;  // for packed rows: a short reduced loop inside the run
+  bool direct;           // the input lies as the kernels want it
+  bool streaming;        // see cpu::Tile
+  std::int64_t columns;  // outputs inside the run
+  ReducedLoop run;
+  ReducedLoop piece;  // for packed rows: a short reduced loop inside the run
   std::int64_t segment;
   std::int64_t ways;
-  Nest<3> steps;
+  Nest<kAlongRun + 1> steps;
   std::int64_t parts;
 
   bool parallel;
   Tiling tiling;
+  ScratchPlan scratch;
   std::int64_t workspace_bytes;  // 0 unless tasks may take single parts
 
   [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
-  [[nodiscard]] std::int64_t state_tile_bytes() const {
-    return reads_columns_in_place() ? kWideStateTileBytes : kStateTileBytes;
-  }
 
   [[nodiscard]] std::int64_t first_step_of(std::int64_t part) const {
     const std::int64_t total = steps.size();
@@ -84,9 +86,19 @@ struct ReduceNest {
   }
 };
 
-// Bit i of `axes` marks axis i as reduced. `out` may have or lack the reduced axes. With `last`,
-// keys are negated indices.
-void plan_reduce_nest(const Layout& in, const Layout& out, std::uint32_t axes, bool last,
-                      const ReduceTraits& traits, ReduceNest& nest);
+void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest);
+
+// Whether one set of kernels would give the same bits in both.
+bool same_arithmetic(const ReduceNest& a, const ReduceNest& b);
+
+// An output's offsets, in the order in which a nest lists its outputs.
+struct OutputLoops {
+  std::int64_t origin;
+  Nest<1> loops;
+};
+
+// `out` may have or lack the reduced axes.
+void plan_output(const ReduceOperands& operands, const ReduceNest& nest, const Layout& out,
+                 OutputLoops& output);
 
 }  // namespace tenfold::plan

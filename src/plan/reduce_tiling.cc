@@ -8,9 +8,15 @@
 namespace tenfold::plan {
 namespace {
 
-constexpr std::int64_t kMaxWorkspaceBytes = 4 << 20;
-constexpr std::int64_t kWorkspaceSlack = 1 << 10;  // vectors read past the last state
+constexpr std::int64_t kMaxWorkspaceBytes = 16 << 20;
 constexpr std::int64_t kPlentyOfTiles = 1024;
+// Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
+constexpr std::int64_t kWidestVector = 64;
+constexpr std::int64_t kPackingBytes = kPackAreaBytes + kListAreaBytes;
+
+std::int64_t lanes_in(std::int64_t bytes, const ReduceNeeds& needs) {
+  return (bytes - needs.slots * kSlotPaddingBytes) / needs.state_bytes;
+}
 
 Tiling cut(std::int64_t outputs, std::int64_t group, std::int64_t width, std::int64_t least = 1) {
   std::int64_t per_group = ceil_div(group, width);
@@ -25,59 +31,82 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
   return std::min(width, round_up(ceil_div(nest.outputs, kTasks / nest.parts), least));
 }
 
+void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
+  ScratchPlan& scratch = nest.scratch;
+  std::int64_t room = kScratchBytes - kPackingBytes;
+  if (nest.reads_columns_in_place()) room += needs.packs ? kListAreaBytes : kPackingBytes;
+  scratch.merges_parts = needs.ordered && nest.parts > 1;
+  scratch.states_bytes = scratch.merges_parts ? room / 2 : room;
+  scratch.lanes = lanes_in(scratch.states_bytes, needs);
+  const bool alone = !needs.reads[kMask] && !needs.reads[kOther];
+  scratch.listed = alone ? kMaxListed : kMaxListed / std::int64_t{kOperands};
+}
+
 // Rows are read four at a time, from the four quarters of a tile.
-void tile_rows(std::int64_t outputs_inside, const ReduceTraits& traits, ReduceNest& nest) {
+void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest) {
   const std::int64_t row_bytes =
-      std::min(nest.run.extent, nest.segment) * nest.piece.extent * size_of(traits.input);
-  const std::int64_t most = std::min(nest.state_tile_bytes() / traits.state_bytes(), kMaxListed);
+      std::min(nest.run.extent, nest.segment) * nest.piece.extent * bytes;
+  const std::int64_t most = round_down(std::min(nest.scratch.lanes, nest.scratch.listed), 4);
   const std::int64_t by_size =
       row_bytes >= kTaskBytes ? 1 : round_up(2 * kTaskBytes / row_bytes, 4);
   // Outputs that lie between the elements of a run share its cache lines.
-  const bool interleaved = nest.run.stride[0] > nest.kept_in.innermost().stride[0];
+  const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
   const std::int64_t width = std::min(std::max(by_size, sharing), most);
   nest.tiling =
       cut(nest.outputs, nest.outputs, shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
 }
 
-void tile_columns(const ReduceTraits& traits, ReduceNest& nest) {
-  const std::int64_t bytes = size_of(traits.input);
-  const std::int64_t columns = nest.kept_in.innermost().extent;
+void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
+  const std::int64_t columns = nest.kept.innermost().extent;
   const std::int64_t rows = std::min(nest.run.extent, nest.segment);
-  std::int64_t most = round_down(nest.state_tile_bytes() / traits.state_bytes(), kTileOverhang);
-  if (nest.direct) {
-    const std::int64_t width = shareable(nest, std::min(most, 16384 / bytes), 512 / bytes);
-    const std::int64_t runs =
-        std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
-    nest.tiling = runs == 0 ? cut(nest.outputs, columns, width, kTileOverhang)
-                            : cut(nest.outputs, nest.outputs, runs * columns);
-    return;
-  }
-  if (nest.kept_in.rank() > 1) most = std::min(most, kMaxListed);
-  const std::int64_t fitting =
-      std::max<std::int64_t>(kPackBytes / (rows * bytes + traits.state_bytes()), 8);
-  const std::int64_t width = std::min(most, round_down(fitting, fitting >= 64 ? 64 : 8));
-  nest.tiling = cut(nest.outputs, nest.outputs, shareable(nest, width, 64));
+  const std::int64_t grain = nest.scratch.lanes >= 4 * kWidestVector ? kWidestVector : 8;
+  // States may outgrow L1 only to let each row stream for two pages.
+  const std::int64_t wanted =
+      std::clamp((32 << 10) / needs.state_bytes, 8192 / bytes, 16384 / bytes);
+  const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
+  const std::int64_t width = shareable(nest, most, 512 / bytes);
+  const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
+  nest.tiling = runs == 0 ? cut(nest.outputs, columns, width, grain)
+                          : cut(nest.outputs, nest.outputs, runs * columns);
+}
+
+void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
+  const std::int64_t rows = std::min(nest.run.extent, nest.segment);
+  std::int64_t width = kPackBytes / (rows * bytes + std::min<std::int64_t>(needs.state_bytes, 64));
+  width = std::min(std::max<std::int64_t>(width, 8), nest.scratch.lanes);
+  if (nest.kept.rank() > 1) width = std::min(width, nest.scratch.listed);
+  width = round_down(width, width >= kWidestVector ? kWidestVector : 8);
+  nest.tiling = cut(nest.outputs, nest.outputs, shareable(nest, width, kWidestVector));
 }
 
 }  // namespace
 
-void schedule_tiles(std::int64_t outputs_inside, const ReduceTraits& traits, ReduceNest& nest) {
+std::int64_t narrow_lanes(const ReduceNeeds& needs) {
+  return lanes_in((kScratchBytes - kPackingBytes) / 2, needs);
+}
+
+void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const ReduceNeeds& needs,
+                    ReduceNest& nest) {
   // Narrow types take longer per byte, and each output costs about as much as a few elements.
-  const std::int64_t cost = std::max<std::int64_t>(size_of(traits.input), 2);
+  const std::int64_t cost = std::max<std::int64_t>(width, needs.packs ? 4 : 2);
   nest.parallel = nest.outputs * (nest.reduced + 2) >= kParallelBytes / cost;
 
+  plan_scratch(needs, nest);
   if (nest.form == Form::kRow) {
-    tile_rows(outputs_inside, traits, nest);
-  } else if (nest.form == Form::kColumn) {
-    tile_columns(traits, nest);
+    tile_rows(outputs_inside, width, nest);
+  } else if (nest.form == Form::kNarrow) {
+    nest.tiling = cut(nest.outputs, nest.outputs, nest.columns);
+  } else if (nest.direct) {
+    tile_direct_columns(width, needs, nest);
   } else {
-    nest.tiling = cut(nest.outputs, nest.outputs, nest.kept_in.innermost().extent);
+    tile_packed_columns(width, needs, nest);
   }
 
   if (nest.parts > 1 && nest.tiling.tiles < kPlentyOfTiles) {
-    const std::int64_t bytes = nest.parts * nest.outputs * traits.state_bytes();
-    if (bytes <= kMaxWorkspaceBytes) nest.workspace_bytes = bytes + kWorkspaceSlack;
+    // Vectors read past the last state.
+    const std::int64_t bytes = nest.parts * nest.outputs * needs.state_bytes + kSlotPaddingBytes;
+    if (bytes <= kMaxWorkspaceBytes) nest.workspace_bytes = bytes;
   }
 }
 

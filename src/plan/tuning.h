@@ -7,11 +7,17 @@ namespace tenfold::plan {
 
 // A packed tile: half of a 32 KiB L1 cache. It bounds segments, so it has a say in a sum's bits.
 inline constexpr std::int64_t kPackBytes = 16 << 10;
-inline constexpr std::int64_t kStateTileBytes = 16 << 10;
-// For columns that are read in place: each row then streams for two pages or more.
-inline constexpr std::int64_t kWideStateTileBytes = 32 << 10;
 // The most offsets that are listed at once, where elements are not evenly spaced.
 inline constexpr std::int64_t kMaxListed = 1024;
+
+// A reduction's task keeps its states on the stack, and the two areas below if it needs them.
+inline constexpr std::int64_t kScratchBytes = 76 << 10;
+inline constexpr std::int64_t kListAreaBytes = kMaxListed * 8;
+// For the packed tiles of all operands, and the padding around them.
+inline constexpr std::int64_t kPackedOperandBytes = 24 << 10;
+inline constexpr std::int64_t kPackAreaBytes = kPackedOperandBytes + 1024;
+// The most that a slot of states takes beyond its lanes.
+inline constexpr std::int64_t kSlotPaddingBytes = 128;
 
 // The traffic that one task aims for: a few microseconds, against some 50 ns to hand it out.
 inline constexpr std::int64_t kTaskBytes = 64 << 10;

@@ -15,6 +15,19 @@ struct Grid {
   Positions columns;
 };
 
+// Rows of contiguous elements.
+struct Rows {
+  const std::byte* data;
+  Positions rows;
+};
+
+// Elements, and a byte for each that is zero if it is to be left out.
+struct Screen {
+  Rows elements;
+  Rows keep;
+  std::int64_t length;
+};
+
 // Elements are 1, 2, 4, 8 or 16 bytes wide.
 struct PackKernels {
   void (*gather)(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
@@ -23,6 +36,12 @@ struct PackKernels {
   // Rounds to nearest; twice only from a 64-bit integer to bfloat16. Integers wrap; a float
   // truncates and saturates into an integer, with NaN as 0. Complex converts only to complex.
   void (*convert)(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
+  // Copies the elements that are kept, and `filler` for the others. `dense` may be the elements.
+  void (*select)(const Screen& screen, std::int64_t width, const std::byte* filler,
+                 std::byte* dense);
+  // Writes a byte for each element, of 32-bit floats or wider: whether it is kept and free of NaN.
+  // With null `keep.data` all are kept. `dense` may be those bytes.
+  void (*mark_numbers)(const Screen& screen, DType dtype, std::byte* dense);
 };
 
 }  // namespace tenfold::cpu

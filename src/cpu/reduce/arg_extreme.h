@@ -11,19 +11,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-template <class T, Want kWant>
+template <class T, Want kWant, Nan kNan = Nan::kWins>
 struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
   static constexpr bool kKeyed = true;
   static constexpr std::int64_t kRowBlock = 2048 / kBytes<T>;  // short, to keep searches short
-  using Order = Ranking<T, kWant>;
+  using Order = Ranking<T, kWant, kNan>;
   using Rank = typename Order::Rank;
   template <class D>
   using State = std::array<hn::Vec<D>, 2>;
 
-  // The key loses every tie, yet leaves room to be shifted.
   template <class D>
   static HWY_INLINE State<D> identity(D d) {
-    return {Greatest::identity(d), hn::Set(d, std::int64_t{1} << 62)};
+    return {Greatest::identity(d), hn::Set(d, kNoKey)};
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
@@ -48,7 +47,8 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
       const auto best = hn::BitCast(df, draft[0]);
       const auto value = hn::BitCast(df, x);
       const auto no_better = kWant == Want::kGreatest ? hn::Le(value, best) : hn::Ge(value, best);
-      const auto wins = hn::AndNot(no_better, hn::Eq(best, best));
+      const auto blocks_if_nan = kNan == Nan::kWins ? best : value;
+      const auto wins = hn::AndNot(no_better, hn::Eq(blocks_if_nan, blocks_if_nan));
       return {
           hn::BitCast(d, hn::IfThenElse(wins, value, best)),
           hn::BitCast(d, hn::IfThenElse(wins, hn::BitCast(df, here), hn::BitCast(df, draft[1])))};
@@ -70,7 +70,7 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
 
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
-    return std::array{Order::lowest_tie(block.template reduce<Greatest>(Order()))};
+    return std::array{Order::lowest_tie(block.template reduce<Greatest>(Order())[0])};
   }
   template <class V, class Block, class Into>
   static HWY_INLINE void commit(const std::array<V, 1>& best, const Block& block, Into into) {
@@ -92,7 +92,7 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
     for (std::size_t row = 0; row < ranks.size(); ++row) {
       if ((hopeful >> row & 1) == 0) continue;
       const std::int64_t index =
-          find(block.data[row], block.count, static_cast<Rank>(ranks[row]), block.key_step < 0);
+          find(block.rows[row].data, block.count, static_cast<Rank>(ranks[row]), block.key_step < 0);
       into.at(static_cast<std::int64_t>(row))
           .add(one, {hn::Set(one, ranks[row]), hn::Set(one, block.key + index * block.key_step)});
     }
@@ -110,8 +110,7 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
   template <class D>
   static HWY_INLINE hn::Mask<D> beats(const State<D>& a, const State<D>& b) {
     if constexpr (kLanes<D> == 1) {
-      // GCC 12 for Arm miscompiles logic on one-lane 64-bit masks: true comes out as 1, not all
-      // ones.
+      // No logic on one-lane masks: see policy.h.
       const auto lane = [](auto v) HWY_ATTR { return hn::GetLane(v); };
       const bool wins =
           lane(a[0]) > lane(b[0]) || (lane(a[0]) == lane(b[0]) && lane(a[1]) < lane(b[1]));
@@ -153,8 +152,21 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
 struct IndexOfKey {
   using Result = std::int64_t;
   template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, std::int64_t, std::byte* out) {
+  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
     store(hn::Abs(state[1]), out);
+  }
+};
+
+// Likewise, but kNoKey where the best is a NaN that loses.
+template <class T>
+struct IndexOfNumber {
+  using Result = std::int64_t;
+  using Order = Ranking<T, Want::kGreatest, Nan::kLoses>;
+  template <class D, class State>
+  static HWY_INLINE void finish(D d, const State& state, const Finishing&, std::byte* out) {
+    const auto lowest_number = hn::Set(d, Order::kSignBit + 2 * Order::kFraction);
+    store(hn::IfThenElse(hn::Lt(state[0], lowest_number), hn::Set(d, kNoKey), hn::Abs(state[1])),
+          out);
   }
 };
 

@@ -7,129 +7,96 @@
 
 #include <algorithm>
 #include <array>
+#include <new>
 
 #include "cpu/entry_points.h"
-#include "cpu/reduce/policy.h"
+#include "cpu/reduce/column_block.h"
+#include "cpu/reduce/state_ref.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-inline constexpr std::int64_t kRowsPerPass = 4;
-inline constexpr std::int64_t kDraftTileBytes = 16 << 10;
-
-// The order in which a tile's rows are visited. If they are dealt out, each four come from the four
-// quarters of the tile, so that narrow rows make four long streams too.
-struct RowOrder {
-  std::int64_t stride;
-  std::int64_t quarter;  // 0 for first to last
-
-  [[nodiscard]] HWY_INLINE std::int64_t offset(std::int64_t turn) const {
-    const bool dealt = turn < kRowsPerPass * quarter;
-    return (dealt ? turn % kRowsPerPass * quarter + turn / kRowsPerPass : turn) * stride;
-  }
-};
-
-// A vector of neighbouring outputs, by the rows of `count` consecutive turns.
-template <class P>
-struct ColumnBlock {
-  using Input = typename P::Input;
-  using Tag = Full<typename P::Lane>;
-
-  const std::byte* data;
-  RowOrder order;
-  std::int64_t first;
-  std::int64_t count;
-  std::int64_t key;
-  std::int64_t key_step;
-
-  // Combines map(elements, parameters...) over each column.
-  template <class Monoid, class Map, class... Parameters>
-  [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
-    auto total = map(row(0), parameters...);
-    for (std::int64_t i = 1; i < count; ++i)
-      total = Monoid::combine(total, map(row(i), parameters...));
-    return total;
-  }
-
-  [[nodiscard]] HWY_INLINE auto row(std::int64_t i) const {
-    return load_as<Input>(Tag(), data + order.offset(first + i));
-  }
-};
+inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
 
 // Absorbs one block of rows, across a whole number of vectors.
 template <class P>
 class ColumnSweep {
  public:
+  using Tag = typename ColumnBlock<P>::Tag;
+  using Draft = decltype(P::begin(load_elements<P>(Tag(), Place()), StateRef<P>()));
+  static constexpr std::int64_t kStep = kLanes<Tag>;
+  static constexpr std::int64_t kMostDrafts = kDraftTileBytes / kBytes<Draft>;
+
+  // `drafts` has room for kMostDrafts, or for all the vectors.
   static HWY_INLINE void run(const ColumnBlock<P>& block, std::int64_t length, const Tile& tile,
-                             StateRef<P> into) {
+                             Draft* drafts, StateRef<P> into) {
     if (block.count <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
       in_one_go(block, length / kStep, tile.upcoming, into);
     } else {
-      in_passes(block, length / kStep, into);
+      in_passes(block, length / kStep, drafts, into);
     }
   }
 
  private:
-  using Tag = typename ColumnBlock<P>::Tag;
-  static constexpr std::int64_t kStep = kLanes<Tag>;
-  static constexpr std::int64_t kStepBytes = kStep * kBytes<typename P::Input>;
-
-  static HWY_INLINE auto element(const std::byte* at) {
-    return load_as<typename P::Input>(Tag(), at);
-  }
-  using Draft = decltype(P::begin(load_as<typename P::Input>(Tag(), nullptr), StateRef<P>()));
+  static HWY_INLINE auto element(Place at) { return load_elements<P>(Tag(), at); }
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
                                      StateRef<P> into) {
-    constexpr std::int64_t kTogether = sizeof(Draft) > HWY_MAX_BYTES ? 2 : 4;
-    const std::int64_t first = block.order.offset(block.first);
+    constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
+    constexpr std::int64_t kTogether = kVectorsEach > 2 ? 1 : 4 / kVectorsEach;
+    const Step first = block.order.offset(block.first);
     const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
     for (std::int64_t left = vectors; left > 0; left -= kTogether) {
       for (std::int64_t at = 0; at < to_fetch; at += kCacheLine)
         prefetch(upcoming.base, upcoming.offset + at);
       upcoming.offset += to_fetch;
       // Past the end, the last vector is read again and not committed.
-      std::array<const std::byte*, kTogether> data;
+      std::array<Place, kTogether> tops;
       std::array<Draft, kTogether> drafts;
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kTogether; ++i) {
         const std::int64_t v = std::min(static_cast<std::int64_t>(i), left - 1);
-        data[i] = block.data + first + v * kStepBytes;
-        drafts[i] = P::begin(element(data[i]), into.at(v * kStep));
+        tops[i] = block.top + first + block.across(v * kStep);
+        drafts[i] = P::begin(element(tops[i]), into.at(v * kStep));
       }
       for (std::int64_t row = 1; row < block.count; ++row) {
         TENFOLD_UNROLL
         for (std::size_t i = 0; i < kTogether; ++i) {
-          drafts[i] = P::step(drafts[i], element(data[i] + row * block.order.stride), row);
+          drafts[i] = P::step(drafts[i], element(tops[i] + block.order.stride * row), row);
         }
       }
       TENFOLD_UNROLL
-      for (std::size_t i = 0; i < kTogether; ++i, block.data += kStepBytes, into = into.at(kStep)) {
+      for (std::size_t i = 0; i < kTogether; ++i) {
         if (static_cast<std::int64_t>(i) == left) return;
         P::commit(drafts[i], block, into);
+        block.top = block.top + block.across(kStep);
+        into = into.at(kStep);
       }
     }
   }
 
   // The last few rows are added on the way from the drafts to the states.
-  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, StateRef<P> into) {
+  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
+                                     StateRef<P> into) {
     const std::int64_t passed = round_down(block.count, kRowsPerPass);
-    const std::int64_t rest = block.order.offset(block.first + passed);
-    std::array<Draft, kDraftTileBytes / sizeof(Draft)> drafts;
-    for (std::int64_t left = vectors; left > 0; left -= std::ssize(drafts)) {
-      const std::int64_t count = std::min(left, std::ssize(drafts));
-      pass<true>(block, 0, count, drafts.data(), into);
+    const Step rest = block.order.offset(block.first + passed);
+    const std::int64_t most = ceil_div(vectors, ceil_div(vectors, kMostDrafts));
+    for (std::int64_t left = vectors; left > 0; left -= most) {
+      const std::int64_t count = std::min(left, most);
+      pass<true>(block, 0, count, drafts, into);
       for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
-        pass<false>(block, turn, count, drafts.data(), into);
+        pass<false>(block, turn, count, drafts, into);
       }
-      for (std::int64_t v = 0; v < count; ++v, block.data += kStepBytes, into = into.at(kStep)) {
-        Draft draft = drafts[static_cast<std::size_t>(v)];
+      for (std::int64_t v = 0; v < count; ++v) {
+        Draft draft = drafts[v];
         for (std::int64_t i = passed; i < block.count; ++i) {
-          draft = P::step(draft, element(block.data + rest + (i - passed) * block.order.stride), i);
+          draft = P::step(draft, element(block.top + rest + block.order.stride * (i - passed)), i);
         }
         P::commit(draft, block, into);
+        block.top = block.top + block.across(kStep);
+        into = into.at(kStep);
       }
     }
   }
@@ -137,13 +104,13 @@ class ColumnSweep {
   template <bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
-    const std::byte* data = block.data + block.order.offset(block.first + turn);
-    const std::int64_t apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
-    for (std::int64_t v = 0; v < vectors; ++v, data += kStepBytes) {
-      Draft draft = kFirst ? P::begin(element(data), into.at(v * kStep)) : drafts[v];
+    Place at = block.top + block.order.offset(block.first + turn);
+    const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
+    for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
+      Draft draft = kFirst ? P::begin(element(at), into.at(v * kStep)) : drafts[v];
       TENFOLD_UNROLL
       for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
-        draft = P::step(draft, element(data + i * apart), turn + i);
+        draft = P::step(draft, element(at + apart * i), turn + i);
       }
       drafts[v] = draft;
     }
@@ -151,20 +118,24 @@ class ColumnSweep {
 };
 
 template <class P>
-void absorb_columns(const Tile& tile, std::int64_t first_column, std::int64_t length,
-                    StateRef<P> into) {
+HWY_NOINLINE void absorb_columns(const Tile& tile, std::int64_t first_column, std::int64_t length,
+                                 typename ColumnSweep<P>::Draft* drafts, StateRef<P> into) {
   const std::int64_t rows = tile.rows.count;
   const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
-  ColumnBlock<P> block = {tile.data + first_column * kBytes<typename P::Input>,
-                          {tile.rows.stride, deals ? rows / kRowsPerPass : 0},
-                          0,
-                          0,
-                          tile.key,
-                          tile.key_step};
+  ColumnBlock<P> block = {
+      .top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
+      .partner_step = partner_step<P>(tile),
+      .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
+                deals ? rows / kRowsPerPass : 0},
+      .first = 0,
+      .count = 0,
+      .key = tile.key,
+      .key_step = tile.key_step};
+  block.top = block.top + block.across(first_column);
   // A draft keeps the first of equals, so rows must come in the order of their keys.
   if (P::kKeyed && tile.key_step < 0) {
-    block.data += (rows - 1) * block.order.stride;
-    block.order.stride = -block.order.stride;
+    block.top = block.top + block.order.stride * (rows - 1);
+    block.order.stride = block.order.stride * -1;
     block.key += (rows - 1) * block.key_step;
     block.key_step = -block.key_step;
   }
@@ -172,30 +143,47 @@ void absorb_columns(const Tile& tile, std::int64_t first_column, std::int64_t le
                 "later blocks would need new keys");
   for (; block.first < rows; block.first += P::kColumnBlock, into.empty = false) {
     block.count = std::min(P::kColumnBlock, rows - block.first);
-    ColumnSweep<P>::run(block, length, tile, into);
+    ColumnSweep<P>::run(block, length, tile, drafts, into);
   }
+}
+
+template <class P>
+HWY_NOINLINE void absorb_wide_columns(const Tile& tile, std::int64_t first_column,
+                                      std::int64_t length, StateRef<P> into) {
+  std::array<typename ColumnSweep<P>::Draft, ColumnSweep<P>::kMostDrafts> drafts;
+  absorb_columns<P>(tile, first_column, length, drafts.data(), into);
 }
 
 // Fewer columns than lanes: they are copied into rows that are a vector wide.
 template <class P>
 HWY_NOINLINE void absorb_few_columns(Tile tile, StateRef<P> into) {
-  constexpr std::int64_t kStep = kLanes<Full<typename P::Lane>>;
-  constexpr std::int64_t kPitch = kStep * kBytes<typename P::Input>;
-  std::array<std::byte, kMaxColumnRows * kPitch> padded;
-  pad_rows(tile.data, tile.rows, tile.length * kBytes<typename P::Input>, padded.data(), kPitch);
+  constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
+  constexpr std::int64_t kWidth = kBytes<typename P::Input>;
+  constexpr std::int64_t kPartnerWidth =
+      kBytes<std::conditional_t<Paired<P>, typename P::Partner, char>>;
+  std::array<std::byte, kMaxColumnRows * kStep * kWidth> padded;
+  std::array<std::byte, Paired<P> ? kMaxColumnRows * kStep * kPartnerWidth : 1> padded_partner;
+  pad_rows(tile.data, tile.rows, tile.length * kWidth, padded.data(), kStep * kWidth);
   tile.data = padded.data();
-  tile.rows.stride = kPitch;
-  absorb_columns<P>(tile, 0, kStep, into);
+  tile.rows.stride = kStep * kWidth;
+  if (Paired<P> && !tile.partner.repeats) {
+    pad_rows(tile.partner.data, tile.partner.rows, tile.length * kPartnerWidth,
+             padded_partner.data(), kStep * kPartnerWidth);
+    tile.partner.data = padded_partner.data();
+    tile.partner.rows.stride = kStep * kPartnerWidth;
+  }
+  typename ColumnSweep<P>::Draft draft;
+  absorb_columns<P>(tile, 0, kStep, &draft, into);
 }
 
 // A ragged end is covered by one more vector, which overlaps its neighbour. That vector works on a
 // copy of its states, so the shared columns come out the same both times.
 template <class P>
 void reduce_columns(const Tile& tile, States states) {
-  constexpr std::int64_t kStep = kLanes<Full<typename P::Lane>>;
+  constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
   const StateRef<P> all = {states.data, states.pitch, tile.first};
   const std::int64_t whole = tile.length / kStep * kStep;
-  if (whole == tile.length) return absorb_columns<P>(tile, 0, whole, all);
+  if (whole == tile.length) return absorb_wide_columns<P>(tile, 0, whole, all);
 
   LocalStates<P, kStep> local = {};
   const StateRef<P> end = local.ref(tile.first);
@@ -206,8 +194,8 @@ void reduce_columns(const Tile& tile, States states) {
   }
   const std::int64_t last = tile.length - kStep;
   if (!tile.first) end.copy_from(all.at(last), kStep);
-  absorb_columns<P>(tile, 0, whole, all);
-  absorb_columns<P>(tile, last, kStep, end);
+  absorb_wide_columns<P>(tile, 0, whole, all);
+  absorb_wide_columns<P>(tile, last, kStep, end);
   all.at(last).copy_from(end, kStep);
 }
 

@@ -1,29 +1,37 @@
 // Minima and maxima.
-#include "cpu/entry_points.h"
 #include "cpu/reduce/extreme.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
+using enum Gate;
+using enum Reducer;
+
 template <class T>
 using Min = Extreme<T, Want::kLeast>;
 template <class T>
 using Max = Extreme<T, Want::kGreatest>;
+template <class T>
+using NanMin = Extreme<T, Want::kLeast, Nan::kLoses>;
+template <class T>
+using NanMax = Extreme<T, Want::kGreatest, Nan::kLoses>;
+template <class T>
+using LowEnd = EndOfRange<T, Want::kLeast>;
+template <class T>
+using HighEnd = EndOfRange<T, Want::kGreatest>;
 
-template <template <class> class P>
-const ReduceKernels* for_ordered(DType dtype) {
-  return kernels_for<P, P>(dtype, Floats(), NarrowIntegers(), WideIntegers());
-}
+constexpr std::array kRows = {
+    table_row<Min, Min>(kMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<Max, Max>(kMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<NanMin, NanMin>(kMin, kNumbers, WideFloats()),
+    table_row<NanMax, NanMax>(kMax, kNumbers, WideFloats()),
+    table_row<Range, LowEnd>(kMinOfRange, kOpen, WideFloats()),
+    table_row<Range, HighEnd>(kMaxOfRange, kOpen, WideFloats()),
+};
 
 }  // namespace
 
-const ReduceKernels* find_extreme(Reducer reducer, DType dtype) {
-  switch (reducer) {
-    case Reducer::kMin: return for_ordered<Min>(dtype);
-    case Reducer::kMax: return for_ordered<Max>(dtype);
-    default: return nullptr;
-  }
-}
+constinit const Table kExtremeTable = kRows;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

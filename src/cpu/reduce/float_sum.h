@@ -18,13 +18,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// Knuth's two-sum of the high parts, whose exact error joins the low parts.
+// Knuth's two-sum: the rounded sum, and exactly what the rounding lost.
+template <class V>
+HWY_INLINE std::array<V, 2> two_sum(V a, V b) {
+  const V sum = hn::Add(a, b);
+  const V b_taken = hn::Sub(sum, a);
+  return {sum, hn::Add(hn::Sub(a, hn::Sub(sum, b_taken)), hn::Sub(b, b_taken))};
+}
+
 template <class V>
 HWY_INLINE std::array<V, 2> add_compensated(V a_high, V a_low, V b_high, V b_low) {
-  const V high = hn::Add(a_high, b_high);
-  const V b_taken = hn::Sub(high, a_high);
-  const V lost = hn::Add(hn::Sub(a_high, hn::Sub(high, b_taken)), hn::Sub(b_high, b_taken));
-  return {high, hn::Add(hn::Add(a_low, b_low), lost)};
+    const auto [high, lost] = two_sum(a_high, b_high);
+return {high, hn::Add(hn::Add(a_low, b_low), lost)};
 }
 
 // An infinite total leaves NaN in the compensation, which is then ignored. Adding to +0 also gives
@@ -55,27 +60,42 @@ struct InDoubles : Policy<T, double, double, kSlots> {
   static constexpr std::int64_t kColumnBlock = kNoSpareBits ? 16 : kMaxColumnRows;
 };
 
-template <class T, class Term>
-struct CompensatedSum : InDoubles<T, 2>, Folding<Plus, Term> {
+// kTerms compensated totals side by side: the high and the low part of each in turn.
+template <class T, class Terms, std::size_t kTerms = 1, class PartnerType = void>
+struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
+  using Partner = PartnerType;
+  static constexpr std::size_t kRowTerms = kTerms;
   template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
+  using State = std::array<hn::Vec<D>, 2 * kTerms>;
 
   template <class D>
   static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d), hn::Zero(d)};
+    return identities<Plus, 2 * kTerms>(d);
   }
   template <class D>
   static HWY_INLINE State<D> seed(D d, const std::byte* value) {
-    return {hn::Set(d, read<double>(value)), hn::Zero(d)};
+    State<D> state = identity(d);
+    state[0] = hn::Set(d, read<double>(value));
+    if constexpr (kTerms > 1) state[2] = hn::Set(d, read<double>(value + 8));
+    return state;
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-    into.add(d, {draft[0], hn::Zero(d)});
+    into.add(d, array_from<2 * kTerms>([&](std::size_t i) TENFOLD_INLINED {
+               return i % 2 == 0 ? draft[i / 2] : hn::Zero(d);
+             }));
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return add_compensated(a[0], a[1], b[0], b[1]);
+    State<D> sums;
+    TENFOLD_UNROLL
+    for (std::size_t i = 0; i < 2 * kTerms; i += 2) {
+      const auto [high, low] = add_compensated(a[i], a[i + 1], b[i], b[i + 1]);
+      sums[i] = high;
+      sums[i + 1] = low;
+    }
+    return sums;
   }
 };
 
@@ -105,94 +125,62 @@ struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Term> {
   }
 };
 
-struct RealPart {
-  template <class V>
-  HWY_INLINE V operator()(Parts<V> z) const {
-    return z.re;
+// Total number `term` of a state.
+template <class V, std::size_t kSlots>
+HWY_INLINE V total_of(const std::array<V, kSlots>& state, std::size_t term) {
+  if constexpr (kSlots == 1) {
+    return hn::Add(state[0], hn::Zero(hn::DFromV<V>()));
+  } else {
+    return compensated_total(state[2 * term], state[2 * term + 1]);
   }
-};
-
-struct ImaginaryPart {
-  template <class V>
-  HWY_INLINE V operator()(Parts<V> z) const {
-    return z.im;
-  }
-};
-
-template <Complex T>
-struct ComplexSum : InDoubles<T, 4>, Folding<Plus, RealPart, ImaginaryPart> {
-  template <class D>
-  using State = std::array<hn::Vec<D>, 4>;
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
-  }
-  template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
-    return {hn::Set(d, read<double>(value)), hn::Zero(d), hn::Set(d, read<double>(value + 8)),
-            hn::Zero(d)};
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    const typename Block::Tag d;
-    into.add(d, {draft[0], hn::Zero(d), draft[1], hn::Zero(d)});
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    const auto re = add_compensated(a[0], a[1], b[0], b[1]);
-    const auto im = add_compensated(a[2], a[3], b[2], b[3]);
-    return {re[0], re[1], im[0], im[1]};
-  }
-};
+}
 
 // What is done to a finished total.
 struct AsIs {
-  template <class V>
-  static HWY_INLINE V apply(V total, std::int64_t /*count*/) {
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
     return total;
   }
 };
 
 struct DividedByCount {
-  template <class V>
-  static HWY_INLINE V apply(V total, std::int64_t count) {
-    return hn::Div(total, hn::Set(hn::DFromV<V>(), static_cast<double>(count)));
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State&, const Finishing& how) {
+    return hn::Div(total, counts_of(hn::DFromV<V>(), how));
   }
 };
 
+template <class First = AsIs>
 struct SquareRoot {
-  template <class V>
-  static HWY_INLINE V apply(V total, std::int64_t /*count*/) {
-    return hn::Sqrt(total);
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State& state, const Finishing& how) {
+    return hn::Sqrt(First::apply(total, state, how));
   }
 };
 
 template <class Then>
 struct RealTotal {
   using Result = double;
-  template <class D, class V>
-  static HWY_INLINE void finish(D d, const std::array<V, 1>& state, std::int64_t count,
-                                std::byte* out) {
-    store(Then::apply(hn::Add(state[0], hn::Zero(d)), count), out);
-  }
-  template <class D, class V>
-  static HWY_INLINE void finish(D, const std::array<V, 2>& state, std::int64_t count,
-                                std::byte* out) {
-    store(Then::apply(compensated_total(state[0], state[1]), count), out);
+  template <class D, class State>
+  static HWY_INLINE void finish(D, const State& state, const Finishing& how, std::byte* out) {
+    store(Then::apply(total_of(state, 0), state, how), out);
   }
 };
 
-template <class Then>
+template <class Then, bool kConjugates = false>
 struct ComplexTotal {
   using Result = std::complex<double>;
   template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, std::int64_t count, std::byte* out) {
-    hn::StoreInterleaved2(Then::apply(compensated_total(state[0], state[1]), count),
-                          Then::apply(compensated_total(state[2], state[3]), count), d,
+  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
+    const auto im = Then::apply(total_of(state, 1), state, how);
+    hn::StoreInterleaved2(Then::apply(total_of(state, 0), state, how),
+                          kConjugates ? hn::Sub(hn::Zero(d), im) : im, d,
                           reinterpret_cast<double*>(out));
   }
 };
+
+template <class T, class Then>
+using FloatTotal = std::conditional_t<Complex<T>, ComplexTotal<Then>, RealTotal<Then>>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/reduce/float_sum.h"
-#include "numerics/rounding.h"
+#include "numerics/exact_quotient.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -12,8 +12,9 @@ using IntegerLike = std::conditional_t<std::is_signed_v<T>, hwy::SignedFromSize<
                                        hwy::UnsignedFromSize<kWidth>>;
 
 // A state of one 64-bit integer. Blocks are combined in Lane, which must be able to hold them.
-template <class T, class Lane, class Monoid, class Term>
+template <class T, class Lane, class Monoid, class Term, class PartnerType = void>
 struct Wrapping : Policy<T, Lane, std::int64_t, 1>, Folding<Monoid, Term> {
+  using Partner = PartnerType;
   template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
@@ -54,7 +55,7 @@ struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Value> {
   static HWY_INLINE auto summarize(const Block& block, Into) {
     constexpr std::uint8_t kBias = std::is_signed_v<T> ? 0x80 : 0;
     const auto biased = block.template reduce<PlusBytes>(
-        [](auto x) HWY_ATTR { return hn::Xor(x, hn::Set(hn::DFromV<decltype(x)>(), kBias)); });
+        [](auto x) HWY_ATTR { return hn::Xor(x, hn::Set(hn::DFromV<decltype(x)>(), kBias)); })[0];
     const auto bias =
         hn::Set(hn::DFromV<decltype(biased)>(), kBias * static_cast<std::uint64_t>(block.count));
     return std::array{hn::Sub(biased, bias)};
@@ -75,30 +76,26 @@ using IntegerProduct =
     Wrapping<T, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>, Times,
              Value>;
 
-// Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones.
+// Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones within a block.
 template <class T>
 inline constexpr std::uint64_t kUnsignedBias = std::is_signed_v<T> ? std::uint64_t{1} << 63 : 0;
 
-struct LowWord {
-  template <class V>
-  HWY_INLINE V operator()(V x) const {
-    return hn::And(x, hn::Set(hn::DFromV<V>(), 0xFFFFFFFF));
-  }
-};
-
 template <class T>
-struct HighWord {
+struct LowAndHighWord {
   template <class V>
-  HWY_INLINE V operator()(V x) const {
-    return hn::ShiftRight<32>(hn::Xor(x, hn::Set(hn::DFromV<V>(), kUnsignedBias<T>)));
+  HWY_INLINE std::array<V, 2> operator()(V x) const {
+    const hn::DFromV<V> d;
+    return {hn::And(x, hn::Set(d, 0xFFFFFFFF)),
+            hn::ShiftRight<32>(hn::Xor(x, hn::Set(d, kUnsignedBias<T>)))};
   }
 };
 
 // The sum of 64-bit integers in 128 bits.
 template <class T>
 struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
-                         Folding<Plus, LowWord, HighWord<T>> {
-  template <class D>
+                         Folding<Plus, LowAndHighWord<T>> {
+  static constexpr std::size_t kRowTerms = 2;
+template <class D>
   using State = std::array<hn::Vec<D>, 2>;
 
   template <class D>
@@ -106,10 +103,15 @@ struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
     return {hn::Zero(d), hn::Zero(d)};
   }
   template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
     const auto [low, high] = draft;
-    into.add(d, merge(d, {low, hn::Zero(d)}, {hn::ShiftLeft<32>(high), hn::ShiftRight<32>(high)}));
+    const auto sum =
+        merge(d, {low, hn::Zero(d)}, {hn::ShiftLeft<32>(high), hn::ShiftRight<32>(high)});
+    const auto bias = numerics::UInt128{kUnsignedBias<T>} * static_cast<std::uint64_t>(block.count);
+    into.add(d, merge(d, sum,
+                      {hn::Set(d, static_cast<std::uint64_t>(-bias)),
+                       hn::Set(d, static_cast<std::uint64_t>(-bias >> 64))}));
   }
   template <class D>
   static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
@@ -122,34 +124,35 @@ struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
 template <class T>
 using IntegerTotal = Plain<IntegerLike<T, 8>>;
 
-// The caller sees to it that the sum of narrow integers stays below 2^51.
+// The caller sees to it that the sum of narrow integers stays below 2^51, and that the division is
+// safe to round again.
 struct NarrowIntegerMean {
   using Result = double;
   template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, std::int64_t count, std::byte* out) {
-    // Within that range, adding to the bits of 1.5 * 2^52 adds to its value.
-    const hn::Rebind<double, D> df;
-    const auto magic = hn::Set(df, 0x1.8p52);
-    const auto sum = hn::Sub(hn::BitCast(df, hn::Add(state[0], hn::BitCast(d, magic))), magic);
-    store(DividedByCount::apply(sum, count), out);
+  static HWY_INLINE void finish(D, const State& state, const Finishing& how, std::byte* out) {
+    store(DividedByCount::apply(small_to_double(state[0]), state, how), out);
   }
 };
 
-template <class T, class V>
-HWY_INLINE numerics::Int128 exact_sum(const std::array<V, 2>& state, std::int64_t count) {
-  using numerics::UInt128;
-  const UInt128 biased = UInt128{hn::GetLane(state[1])} << 64 | hn::GetLane(state[0]);
-  return static_cast<numerics::Int128>(biased - UInt128{kUnsignedBias<T>} *
-                                                    static_cast<std::uint64_t>(count));
+template <class T, class States>
+HWY_INLINE numerics::Int128 integer_sum_in(const States& states) {
+  if constexpr (sizeof(T) < 8) {
+    return read<std::int64_t>(states.slot(0));
+  } else {
+    const numerics::UInt128 high = read<std::uint64_t>(states.slot(1));
+    return static_cast<numerics::Int128>(high << 64 | read<std::uint64_t>(states.slot(0)));
+  }
 }
 
-template <class T>
-struct WideIntegerMean {
+// The exact sum or mean, rounded once.
+template <class T, bool kDivides>
+struct RoundedIntegerTotal {
   using Result = double;
-  static constexpr bool kLaneByLane = true;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, std::int64_t count, std::byte* out) {
-    write(numerics::rounded_quotient(exact_sum<T>(state, count), count), out);
+  template <class States>
+  static HWY_INLINE void finish_lane(const States& states, const Finishing& how, std::byte* out) {
+    write(numerics::rounded_quotient(integer_sum_in<T>(states), kDivides ? count_of(how) : 1,
+                                     how.narrows),
+          out);
   }
 };
 
@@ -157,15 +160,11 @@ struct WideIntegerMean {
 template <class T>
 struct TruncatedMean {
   using Result = IntegerLike<T, 8>;
-  static constexpr bool kLaneByLane = true;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, std::int64_t count, std::byte* out) {
-    const std::int64_t divisor = std::max<std::int64_t>(count, 1);
-    if constexpr (sizeof(T) == 8) {
-      write(static_cast<Result>(exact_sum<T>(state, count) / divisor), out);
-    } else {
-      write(hn::GetLane(state[0]) / divisor, out);
-    }
+  template <class States>
+  static HWY_INLINE void finish_lane(const States& states, const Finishing& how, std::byte* out) {
+    using Sum = std::conditional_t<sizeof(T) == 8, numerics::Int128, std::int64_t>;
+    const auto sum = static_cast<Sum>(integer_sum_in<T>(states));
+    write(static_cast<Result>(sum / std::max<std::int64_t>(count_of(how), 1)), out);
   }
 };
 

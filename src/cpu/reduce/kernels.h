@@ -23,6 +23,35 @@ enum class Reducer : std::uint8_t {
   kNorm1,
   kNorm2,
   kNormInf,
+  kMinOfRange,  // these two share their states
+  kMaxOfRange,
+  kVar,
+  kStd,
+  kLogSumExp,
+  kAny,
+  kAll,
+  kCountNonzero,
+  kCount,
+  kExactSum,
+  kExactMean,
+  kExactIntegerSum,  // into a floating result
+  // These have a partner: the mean, or the other factor.
+  kVarAbout,
+  kStdAbout,
+  kSumProduct,
+  kSumProductConjugatePartner,
+  kSumProductConjugateInput,
+};
+
+constexpr bool takes_partner(Reducer reducer) { return reducer >= Reducer::kVarAbout; }
+
+// Which elements a kernel lets in, and how much each counts.
+enum class Gate : std::uint8_t {
+  kOpen,
+  kNumbers,  // all but NaN
+  kMask,     // those whose partner, a bool, is true
+  kWeights,  // each as much as its partner, a float64, says
+  kWeightedNumbers,
 };
 
 // Partial results: one array per slot of the state, `pitch` bytes apart.
@@ -31,8 +60,8 @@ struct States {
   std::int64_t pitch;
 };
 
-// `start`, `merge` and `finish` work in whole vectors, so their buffers need this many spare lanes.
-inline constexpr std::int64_t kSpareLanes = 64;
+// `start`, `merge` and `finish` work in whole vectors, so each slot needs this much to spare.
+inline constexpr std::int64_t kSpareBytes = 64;
 // A Row kernel reads this far back from a row's end, even if the row is shorter.
 inline constexpr std::int64_t kRowLookBackBytes = 128;
 
@@ -42,6 +71,16 @@ struct Upcoming {
   const std::byte* base;
   std::int64_t offset;
   std::int64_t bytes_per_column;
+};
+
+// A repeating partner's rows hold this many copies of their element.
+inline constexpr std::int64_t kRepeatedElements = 8;
+
+// A second operand, with an element for each of a tile's.
+struct Partner {
+  const std::byte* data;
+  Positions rows;
+  bool repeats;  // one element stands for its whole row
 };
 
 // Rows of `length` contiguous elements.
@@ -57,13 +96,24 @@ struct Tile {
   // This changes the order of arithmetic.
   bool streaming = false;
   Upcoming upcoming = {};
+  Partner partner = {};
+};
+
+// What results depend on, besides their states.
+struct Finishing {
+  std::int64_t reduced;     // the number of elements behind each state...
+  const std::byte* counts;  // ...unless this has an int64 for each
+  double ddof;
+  bool needs_freedom;  // a variance is NaN, never infinite, when ddof uses up its count
+  bool narrows;        // float64 results will be rounded again, so exact ones round to odd
 };
 
 struct ReduceKernels {
   ReduceTraits traits;
   DType result;
 
-  // Sets states to the identity, or to `initial` (one element of the result type) if not null.
+  // Sets states to the identity, or to `initial` if not null: one element of the result type,
+  // padded with zeros to 16 bytes.
   void (*start)(States states, std::int64_t count, const void* initial);
   // State i absorbs row i.
   void (*row)(const Tile& tile, States states);
@@ -71,8 +121,7 @@ struct ReduceKernels {
   void (*column)(const Tile& tile, States states);
   // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
-  // `reduced` is the number of elements behind each state.
-  void (*finish)(States states, std::int64_t count, std::int64_t reduced, std::byte* results);
+  void (*finish)(States states, std::int64_t count, Finishing how, std::byte* results);
 };
 
 }  // namespace tenfold::cpu

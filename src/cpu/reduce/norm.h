@@ -70,7 +70,7 @@ struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Square> {
     const auto scale = scale_for(squares);
     if (!hn::AllTrue(d, hn::Eq(scale, hn::Set(d, 1.0)))) {
       squares = block.template reduce<Plus>(
-          [](auto x, auto factor) HWY_ATTR { return Square()(scaled(x, factor)); }, scale);
+          [](auto x, auto factor) HWY_ATTR { return Square()(scaled(x, factor)); }, scale)[0];
     }
     into.add(d, {squares, hn::Zero(d), scale});
   }
@@ -91,7 +91,7 @@ struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Square> {
 struct UnscaledRoot {
   using Result = double;
   template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, std::int64_t, std::byte* out) {
+  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
     store(hn::Div(hn::Sqrt(compensated_total(state[0], state[1])), state[2]), out);
   }
 };
@@ -114,6 +114,7 @@ using PeakType = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
 template <class T>
 struct Peak : Policy<T, PeakType<T>, PeakType<T>, 1>, Folding<GreatestMagnitude, Magnitude<T>> {
+  static constexpr bool kOrdered = false;
   template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 

@@ -1,11 +1,14 @@
-// Sums of squares and norms.
-#include "cpu/entry_points.h"
+// Sums of squares, norms and logsumexp.
 #include "cpu/reduce/integer_sum.h"
+#include "cpu/reduce/log_sum_exp.h"
 #include "cpu/reduce/norm.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
+
+using enum Gate;
+using enum Reducer;
 
 template <class T>
 constexpr bool kSquaresMayOverflow =
@@ -24,24 +27,21 @@ template <class T>
 using SafeSumSquares =
     std::conditional_t<kSquaresMayOverflow<T>, ScaledSumSquares<T>, SumSquares<T>>;
 template <class T>
-using Root = std::conditional_t<kSquaresMayOverflow<T>, UnscaledRoot, RealTotal<SquareRoot>>;
+using Root = std::conditional_t<kSquaresMayOverflow<T>, UnscaledRoot, RealTotal<SquareRoot<>>>;
 
 template <class T>
 using PeakResult = Plain<PeakType<T>>;
 
+constexpr std::array kRows = {
+    table_row<SumSquares, Total>(kSumSquares, kOpen, Floats(), Bytes(), WideIntegers(), Complexes()),
+    table_row<SumMagnitudes, Total>(kNorm1, kOpen, WideFloats(), Complexes()),
+    table_row<SafeSumSquares, Root>(kNorm2, kOpen, Floats(), Complexes()),
+    table_row<Peak, PeakResult>(kNormInf, kOpen, WideFloats(), Complexes()),
+    table_row<LogSumExp, LogSumExp>(kLogSumExp, kOpen, WideFloats()),
+};
+
 }  // namespace
 
-const ReduceKernels* find_norm(Reducer reducer, DType dtype) {
-  using Bytes = Types<bool, std::int8_t, std::uint8_t>;
-  switch (reducer) {
-    case Reducer::kSumSquares:
-      return kernels_for<SumSquares, Total>(dtype, Floats(), Bytes(), WideIntegers(), Complexes());
-    case Reducer::kNorm1:
-      return kernels_for<SumMagnitudes, Total>(dtype, WideFloats(), Complexes());
-    case Reducer::kNorm2: return kernels_for<SafeSumSquares, Root>(dtype, Floats(), Complexes());
-    case Reducer::kNormInf: return kernels_for<Peak, PeakResult>(dtype, WideFloats(), Complexes());
-    default: return nullptr;
-  }
-}
+constinit const Table kNormTable = kRows;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -4,6 +4,7 @@
 // elements. The draft is then committed to a state, which is good for any number.
 //
 //   Input, Lane            the element type in memory, and the lane type that it is loaded as
+//   Partner                optional: a second operand's type; elements then come as Pairs
 //   Slot, kSlots           a state is kSlots values of type Slot
 //   kRowBlock, kColumnBlock  the most elements in one draft
 //   identity(d)            the state of no elements
@@ -13,17 +14,22 @@
 //   commit(draft, block, into)  merges it into a StateRef; it may read the block again
 //   seed(d, value)         optional: the state of an `initial` value
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
+//   is_settled(d, state)   optional: no further element could change these states
 //
 // Most policies get begin, step and summarize from Folding. A finisher turns states into results,
 // so that sum and mean can share one policy's loops:
 //
 //   Result                 the element type that it writes
-//   finish(d, state, count, out)
+//   finish(d, state, how, out), or finish_lane(states, how, out) for one result at a time
+//
+// GCC 12 for Arm miscompiles And, Or and Not on masks of one 64-bit lane, which commit and merge
+// may be given. Nested IfThenElse is safe.
 #pragma once
 
 #include <array>
 
 #include "cpu/reduce/kernels.h"
+#include "cpu/reduce/monoids.h"
 #include "cpu/simd/elements.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -32,10 +38,14 @@ namespace tenfold::cpu::TENFOLD_ISA {
 template <class InputType, class LaneType, class SlotType, std::size_t kSlotCount>
 struct Policy {
   using Input = InputType;
+  using Partner = void;
   using Lane = LaneType;
   using Slot = SlotType;
   static constexpr std::size_t kSlots = kSlotCount;
-  static_assert(kSlots <= kMaxSlots && sizeof(Slot) <= 8);
+  static_assert(sizeof(Slot) <= 8);
+  // Slots after those, which scalar code uses now and then. The policy then has copy_spilled, and
+  // absorb in place of merge.
+  static constexpr std::size_t kSpillSlots = 0;
 
   template <class D>
   using State = std::array<hn::Vec<D>, kSlots>;
@@ -45,147 +55,77 @@ struct Policy {
   static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
   static constexpr std::int64_t kRowBlock = 8192 / kBytes<Input>;
   static constexpr std::int64_t kColumnBlock = kMaxColumnRows;
+  static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
+  static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kSequential = false;
   static constexpr bool kKeyed = false;
 };
 
-// The states of some neighbouring outputs.
 template <class P>
-struct StateRef {
-  std::byte* data;
-  std::int64_t pitch;
-  bool empty;  // nothing has been stored here yet
+concept Paired = !std::is_void_v<typename P::Partner>;
 
-  [[nodiscard]] HWY_INLINE StateRef at(std::int64_t lane) const {
-    return {data + lane * kBytes<typename P::Slot>, pitch, empty};
-  }
-
-  template <class D>
-  [[nodiscard]] HWY_INLINE typename P::template State<D> get(D d) const {
-    return get(d, std::make_index_sequence<P::kSlots>());
-  }
-
-  template <class V>
-  HWY_INLINE void set(const std::array<V, P::kSlots>& state) const {
-    set(state, std::make_index_sequence<P::kSlots>());
-  }
-
-  template <class D>
-  HWY_INLINE void add(D d, const typename P::template State<D>& state) const {
-    if (empty) return set(state);
-    set(P::merge(d, get(d), state));
-  }
-
-  HWY_INLINE void copy_from(const StateRef& from, std::int64_t lanes) const {
-    for (std::int64_t slot = 0; slot < std::int64_t{P::kSlots}; ++slot) {
-      std::memcpy(data + slot * pitch, from.data + slot * from.pitch,
-                  static_cast<std::size_t>(lanes) * sizeof(typename P::Slot));
-    }
-  }
-
- private:
-  template <class D, std::size_t... kSlot>
-  [[nodiscard]] HWY_INLINE typename P::template State<D> get(D d,
-                                                             std::index_sequence<kSlot...>) const {
-    return {load(d, data + std::int64_t{kSlot} * pitch)...};
-  }
-
-  template <class State, std::size_t... kSlot>
-  HWY_INLINE void set(const State& state, std::index_sequence<kSlot...>) const {
-    (store(state[kSlot], data + std::int64_t{kSlot} * pitch), ...);
-  }
+// A bool partner comes as the mask of the lanes where it is false.
+template <class X, class Y>
+struct Pair {
+  X x;
+  Y y;
 };
 
-// Room for a few states on the stack.
-template <class P, std::size_t kCount>
-struct LocalStates {
-  static constexpr std::size_t kPitch = kCount * sizeof(typename P::Slot);
-  [[nodiscard]] HWY_INLINE StateRef<P> ref(bool empty) { return {bytes.data(), kPitch, empty}; }
+// A distance in the input and in its partner.
+struct Step {
+  std::int64_t data;
+  std::int64_t partner;
 
-  alignas(HWY_MAX_BYTES) std::array<std::byte, P::kSlots * kPitch> bytes;
+  HWY_INLINE Step operator*(std::int64_t times) const { return {data * times, partner * times}; }
 };
 
-template <class P, class D, class State>
-HWY_INLINE State shifted([[maybe_unused]] D d, const State& state,
-                         [[maybe_unused]] std::int64_t key) {
-  if constexpr (P::kKeyed) {
-    return P::shift(d, state, key);
+// Where an element lies, and its partner if it has one.
+struct Place {
+  const std::byte* data;
+  const std::byte* partner;
+
+  HWY_INLINE Place operator+(Step step) const { return {data + step.data, partner + step.partner}; }
+};
+
+// The bytes from one of the partner's elements to the next.
+template <class P>
+HWY_INLINE std::int64_t partner_step(const Tile& tile) {
+  if constexpr (Paired<P>) {
+    return tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
   } else {
-    return state;
+    return 0;
   }
 }
 
-// Ways to combine lanes.
-struct Plus {
-  template <class D>
-  static HWY_INLINE hn::Vec<D> identity(D d) {
-    return hn::Zero(d);
-  }
-  template <class V>
-  static HWY_INLINE V combine(V a, V b) {
-    return hn::Add(a, b);
-  }
-};
-
-// The element itself, as a term.
-struct Value {
-  template <class V>
-  HWY_INLINE V operator()(V x) const {
+template <class P, class D>
+HWY_INLINE auto load_elements(D d, Place at) {
+  const auto x = load_as<typename P::Input>(d, at.data);
+  using X = std::remove_const_t<decltype(x)>;
+  if constexpr (std::is_same_v<typename P::Partner, bool>) {
+    return Pair<X, hn::Mask<D>>{x, load_zero_bytes(d, at.partner)};
+  } else if constexpr (Paired<P>) {
+    static_assert(kLanes<D> <= kRepeatedElements);
+    const auto y = load_as<typename P::Partner>(d, at.partner);
+    return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
+  } else {
     return x;
   }
-};
-
-// Monoid::combine for an inner loop. AMD cores widen floats on their adders and leave the
-// multipliers idle, so a plain sum adds there: x * 1 + total has the bits of x + total, fused or
-// not.
-template <class Monoid, class Term, class V>
-HWY_INLINE V combine_streamed(V total, V x) {
-  if constexpr (HWY_TARGET == HWY_AVX2 && std::is_same_v<Monoid, Plus> &&
-                std::is_same_v<Term, Value> && std::is_floating_point_v<hn::TFromV<V>>) {
-    return hn::MulAdd(x, hn::Set(hn::DFromV<V>(), 1), total);
-  } else {
-    return Monoid::combine(total, x);
-  }
 }
 
-struct Times {
-  template <class D>
-  static HWY_INLINE hn::Vec<D> identity(D d) {
-    return hn::Set(d, 1);
-  }
-  template <class V>
-  static HWY_INLINE V combine(V a, V b) {
-    return hn::Mul(a, b);
-  }
-};
-
-// For integer lanes only: Highway's Max treats NaN differently on each instruction set.
-struct Greatest {
-  template <class D>
-  static HWY_INLINE hn::Vec<D> identity(D d) {
-    return hn::Set(d, hwy::LimitsMin<hn::TFromD<D>>());
-  }
-  template <class V>
-  static HWY_INLINE V combine(V a, V b) {
-    return hn::Max(a, b);
-  }
-};
-
-// Drafts that combine one or more terms of each element, in any grouping.
-template <class Monoid, class... Terms>
+// Drafts that combine the terms of each element, a vector or an array of them, in any grouping.
+template <class Monoid, class Terms>
 struct Folding {
   template <class X, class Into>
   static HWY_INLINE auto begin(X x, Into) {
-    return std::array{Terms()(x)...};
+    return as_array(Terms()(x));
   }
   template <class Draft, class X>
   static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
-    std::size_t term = 0;
-    return {combine_streamed<Monoid, Terms>(draft[term++], Terms()(x))...};
+    return combine_streamed<Monoid, Terms>(draft, as_array(Terms()(x)));
   }
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
-    return std::array{block.template reduce<Monoid>(Terms())...};
+    return block.template reduce<Monoid>(Terms());
   }
 };
 
@@ -194,10 +134,28 @@ template <class T>
 struct Plain {
   using Result = T;
   template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, std::int64_t, std::byte* out) {
+  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
     store(state[0], out);
   }
 };
+
+HWY_INLINE std::int64_t count_of(const Finishing& how) {
+  return how.counts != nullptr ? read<std::int64_t>(how.counts) : how.reduced;
+}
+
+// For integers below 2^51 in magnitude: adding them to the bits of 1.5 * 2^52 adds to its value.
+template <class V>
+HWY_INLINE auto small_to_double(V integers) {
+  const hn::Rebind<double, hn::DFromV<V>> df;
+  const auto magic = hn::Set(df, 0x1.8p52);
+  return hn::Sub(hn::BitCast(df, hn::Add(integers, hn::BitCast(hn::DFromV<V>(), magic))), magic);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> counts_of(D d, const Finishing& how) {
+  if (how.counts == nullptr) return hn::Set(d, static_cast<double>(how.reduced));
+  return small_to_double(load(hn::RebindToSigned<D>(), how.counts));
+}
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -27,9 +27,10 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
       return {hn::Set(d, read<double>(value))};
     }
   }
+  // A draft carries on from the state, and then replaces it.
   template <class X, class Into>
   static HWY_INLINE auto begin(X x, Into into) {
-    return step(so_far(Full<double>(), into), x, 0);
+    return step(into.so_far(Full<double>()), x, 0);
   }
   template <class Draft, class X>
   static HWY_INLINE Draft step(const Draft& product, X x, std::int64_t /*row*/) {
@@ -42,7 +43,7 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
   }
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into into) {
-    auto product = so_far(Single<double>(), into);
+    auto product = into.so_far(Single<double>());
     for (std::int64_t i = 0; i < block.count; ++i)
       product = step(product, block.element(Single<double>(), 0, i), i);
     return product;
@@ -61,18 +62,12 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
     }
   }
 
- private:
-  // A draft carries on from the state, and then replaces it.
-  template <class D, class Into>
-  static HWY_INLINE State<D> so_far(D d, Into into) {
-    return into.empty ? identity(d) : into.get(d);
-  }
-};
+ };
 
 struct ComplexProductResult {
   using Result = std::complex<double>;
   template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, std::int64_t, std::byte* out) {
+  static HWY_INLINE void finish(D d, const State& state, const Finishing&, std::byte* out) {
     hn::StoreInterleaved2(state[0], state[1], d, reinterpret_cast<double*>(out));
   }
 };

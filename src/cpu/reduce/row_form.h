@@ -6,200 +6,85 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
-#include "cpu/reduce/policy.h"
+#include "cpu/reduce/row_block.h"
+#include "cpu/reduce/state_ref.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kStreams = 4;
-// As many as have their 64-bit states in one vector, and their lanes in registers.
-inline constexpr std::size_t kRowsTogether = HWY_MAX_BYTES == 16 ? 2 : 4;
-// Streams shorter than two pages gain nothing. Measured on Zen 3, as is the distance.
+// Streams shorter than two pages gain nothing. Measured on Zen 3.
 inline constexpr std::int64_t kLongRowBytes = kStreams * 8192;
-inline constexpr std::int64_t kRowPrefetchBytes = 768;
 
-// Lane i meets lane i + n/2 until kLeft remain, which is the same tree for any vector width.
-template <class Monoid, std::size_t kLeft, class V>
-HWY_INLINE auto fold_lanes(V v) {
-  using D = hn::DFromV<V>;
-  if constexpr (kLanes<D> == kLeft) {
-    return v;
-  } else {
-    const hn::Half<D> half;
-    return fold_lanes<Monoid, kLeft>(
-        Monoid::combine(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
-  }
+// As many as have their 64-bit states in one vector, and their lanes in registers.
+template <class P>
+inline constexpr std::int64_t kRowsTogether =
+    HWY_MAX_BYTES == 16 || (HWY_MAX_BYTES == 32 && P::kRowTerms > 1) ? 2 : 4;
+
+template <class P>
+HWY_INLINE Place start_of_row(const Tile& tile, std::int64_t row) {
+  return {tile.data + tile.rows[row],
+          Paired<P> ? tile.partner.data + tile.partner.rows[row] : nullptr};
 }
-
-// Finishes that tree for n vectors of n lanes at once. Lane i of the result belongs to vector i.
-template <class Monoid, class V, std::size_t kCount>
-HWY_INLINE V fold_each(const std::array<V, kCount>& v) {
-  const hn::DFromV<V> d;
-  if constexpr (kCount == 4) {
-    const auto halves = [d](V a, V b) HWY_ATTR {
-      return Monoid::combine(hn::ConcatLowerLower(d, b, a), hn::ConcatUpperUpper(d, b, a));
-    };
-    return fold_each<Monoid>(std::array{halves(v[0], v[1]), halves(v[2], v[3])});
-  } else if constexpr (kCount == 2) {
-    return Monoid::combine(hn::ConcatEven(d, v[1], v[0]), hn::ConcatOdd(d, v[1], v[0]));
-  } else {
-    return v[0];
-  }
-}
-
-// Equally long stretches of kRows rows, one to each lane of Tag. It reads up to kRowLanes elements
-// back from their ends.
-template <class P, std::size_t kRows>
-struct RowBlock {
-  using Input = typename P::Input;
-  using Tag = hn::CappedTag<typename P::RowLane, kRows>;
-  using Wide = Full<typename P::RowLane>;
-
-  std::array<const std::byte*, kRows> data;
-  std::int64_t count;
-  std::int64_t key;
-  std::int64_t key_step;
-
-  template <class D>
-  [[nodiscard]] HWY_INLINE auto element(D d, std::size_t row, std::int64_t i) const {
-    return load_as<Input>(d, data[row] + i * kBytes<Input>);
-  }
-
-  // Combines map(elements, parameters...) over each row. Parameters have one lane per row too.
-  template <class Monoid, class Map, class... Parameters>
-  [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
-    return reduce_spread<Monoid>(map, spread(parameters)...);
-  }
-
-  // Lane i of `v`, across a whole vector, for each i.
-  static HWY_INLINE std::array<hn::Vec<Wide>, kRows> spread(hn::Vec<Tag> v) {
-    std::array<hn::TFromD<Tag>, kRows> lanes;
-    store(v, reinterpret_cast<std::byte*>(lanes.data()));
-    std::array<hn::Vec<Wide>, kRows> spread;
-    TENFOLD_UNROLL
-    for (std::size_t row = 0; row < kRows; ++row) spread[row] = hn::Set(Wide(), lanes[row]);
-    return spread;
-  }
-
- private:
-  static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
-
-  template <class Monoid, class V>
-  static HWY_INLINE auto lifted(V terms) {
-    if constexpr (requires { Monoid::lift(terms); }) {
-      return Monoid::lift(terms);
-    } else {
-      return terms;
-    }
-  }
-
-  template <class Monoid, class Map, class... Spread>
-  [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, const Spread&... spread) const {
-    const Wide d;
-    constexpr std::int64_t kStep = P::kRowLanes;
-    const auto nothing = lifted<Monoid>(Monoid::identity(d));
-    std::array<std::array<std::decay_t<decltype(nothing)>, kVectors>, kRows> lanes;
-    TENFOLD_UNROLL
-    for (std::size_t i = 0; i < kRows * kVectors; ++i) lanes[i / kVectors][i % kVectors] = nothing;
-
-    std::int64_t at = 0;
-    for (; at + kStep <= count; at += kStep) {
-      TENFOLD_UNROLL
-      for (std::size_t i = 0; i < kRows * kVectors; ++i) {
-        const std::size_t row = i / kVectors;
-        const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
-        if (lane * kBytes<Input> % kCacheLine == 0) {
-          prefetch(data[row], (at + lane) * kBytes<Input> + kRowPrefetchBytes);
-        }
-        auto& total = lanes[row][i % kVectors];
-        total = combine_streamed<Monoid, Map>(
-            total, lifted<Monoid>(map(element(d, row, at + lane), spread[row]...)));
-      }
-    }
-
-    // The tail is the last kStep elements, less those that were counted already.
-    const std::int64_t counted = at + kStep - count;
-    TENFOLD_UNROLL
-    for (std::size_t vector = 0; vector < kVectors; ++vector) {
-      const auto lane = static_cast<std::int64_t>(vector) * kLanes<Wide>;
-      if (lane + kLanes<Wide> <= counted) continue;
-      const auto skip =
-          hn::FirstN(d, static_cast<std::size_t>(std::max<std::int64_t>(counted - lane, 0)));
-      TENFOLD_UNROLL
-      for (std::size_t row = 0; row < kRows; ++row) {
-        const auto terms = map(element(d, row, count - kStep + lane), spread[row]...);
-        auto& total = lanes[row][vector];
-        total = Monoid::combine(total,
-                                lifted<Monoid>(hn::IfThenElse(skip, Monoid::identity(d), terms)));
-      }
-    }
-
-    std::array<decltype(fold_lanes<Monoid, kRows>(nothing)), kRows> folded;
-    TENFOLD_UNROLL
-    for (std::size_t row = 0; row < kRows; ++row) {
-      folded[row] = fold_lanes<Monoid, kRows>(fold_vectors<Monoid, 0, 1>(lanes[row]));
-    }
-    return fold_each<Monoid>(folded);
-  }
-
-  // The same tree as fold_lanes, across vectors.
-  template <class Monoid, std::size_t kFirst, std::size_t kApart, class V>
-  static HWY_INLINE V fold_vectors(const std::array<V, kVectors>& lanes) {
-    if constexpr (kApart == kVectors) {
-      return lanes[kFirst];
-    } else {
-      return Monoid::combine(fold_vectors<Monoid, kFirst, 2 * kApart>(lanes),
-                             fold_vectors<Monoid, kFirst + kApart, 2 * kApart>(lanes));
-    }
-  }
-};
 
 // Absorbs rows of any length, a block at a time.
 template <class P, std::size_t kRows>
 HWY_INLINE void absorb_rows(RowBlock<P, kRows> block, StateRef<P> into) {
-  for (std::int64_t left = block.count; left > 0; left -= P::kRowBlock) {
-    block.count = std::min(left, P::kRowBlock);
+  const typename RowBlock<P, kRows>::Tag d;
+  constexpr bool kSettles = requires { P::is_settled(d, into.get(d)); };
+  // What settles at all tends to do so at once.
+  std::int64_t most = kSettles ? P::kRowLanes : P::kRowBlock;
+  for (std::int64_t left = block.count; left > 0; left -= block.count, most = P::kRowBlock) {
+    block.count = std::min(left, most);
     P::commit(P::summarize(block, into), block, into);
     into.empty = false;
+    if constexpr (kSettles) {
+      if (P::is_settled(d, into.get(d))) return;
+    }
     TENFOLD_UNROLL
-    for (const std::byte*& data : block.data) data += block.count * kBytes<typename P::Input>;
+    for (std::size_t row = 0; row < kRows; ++row) block.rows[row] = block.place(row, block.count);
     block.key += block.count * block.key_step;
   }
 }
 
+// Absorbs a row from its element `first` on.
 template <class P>
-HWY_NOINLINE void absorb_one_row(const std::byte* data, std::int64_t length, std::int64_t key,
-                                 std::int64_t key_step, StateRef<P> into) {
-  absorb_rows<P, 1>({{data}, length, key, key_step}, into);
+HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_t first,
+                                 StateRef<P> into) {
+  const Step along = {kBytes<typename P::Input>, partner_step<P>(tile)};
+  absorb_rows<P, 1>({{start_of_row<P>(tile, row) + along * first},
+                     along.partner,
+                     tile.length - first,
+                     tile.key + first * tile.key_step,
+                     tile.key_step},
+                    into);
 }
 
 // Absorbs the tile's first `groups * kRowsTogether` rows, taking together those `groups` apart.
 template <class P>
-HWY_NOINLINE void absorb_distant_rows(const Tile tile, std::int64_t groups, StateRef<P> states) {
-  const Single<typename P::Slot> one;
+HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups, StateRef<P> states) {
+  constexpr std::int64_t kRows = kRowsTogether<P>;
+  const Tile tile = given;  // stores to the states cannot alias a copy
   for (std::int64_t group = 0; group < groups; ++group) {
-    RowBlock<P, kRowsTogether> block = {{}, tile.length, tile.key, tile.key_step};
-    LocalStates<P, kRowsTogether> local;
+    RowBlock<P, kRows> block = {{}, partner_step<P>(tile), tile.length, tile.key, tile.key_step};
+    LocalStates<P, kRows> local;
     const StateRef<P> together = local.ref(states.empty);
     TENFOLD_UNROLL
-    for (std::int64_t i = 0; i < std::int64_t{kRowsTogether}; ++i) {
-      block.data[static_cast<std::size_t>(i)] = tile.data + tile.rows[group + i * groups];
-      if (!states.empty) together.at(i).set(states.at(group + i * groups).get(one));
+    for (std::int64_t i = 0; i < kRows; ++i) {
+      block.rows[static_cast<std::size_t>(i)] = start_of_row<P>(tile, group + i * groups);
+      if (!states.empty) together.at(i).copy_from(states.at(group + i * groups), 1);
     }
     absorb_rows(block, together);
     TENFOLD_UNROLL
-    for (std::int64_t i = 0; i < std::int64_t{kRowsTogether}; ++i) {
-      states.at(group + i * groups).set(together.at(i).get(one));
+    for (std::int64_t i = 0; i < kRows; ++i) {
+      states.at(group + i * groups).copy_from(together.at(i), 1);
     }
   }
 }
 
 template <class P>
-void absorb_long_row(const Tile& tile, const std::byte* data, StateRef<P> into) {
-  constexpr std::int64_t kWidth = kBytes<typename P::Input>;
+void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
   const Single<typename P::Slot> one;
   const std::int64_t quarter = round_down(tile.length / kStreams, P::kRowLanes);
   const std::int64_t apart = quarter * tile.key_step;
@@ -207,16 +92,20 @@ void absorb_long_row(const Tile& tile, const std::byte* data, StateRef<P> into) 
   // An arg form searches less once it knows the best so far, and seeing that twice does no harm.
   const StateRef<P> quarters = local.ref(into.empty || !P::kKeyed);
   for (std::int64_t i = 0; i < kStreams && !quarters.empty; ++i) {
-    quarters.at(i).set(shifted<P>(one, into.get(one), -i * apart));
+    local.ref(true).at(i).absorb(one, into, 1, -i * apart);
   }
-  absorb_distant_rows<P>(
-      {data, {kStreams, quarter * kWidth}, quarter, tile.key, tile.key_step, false},
-      kStreams / std::int64_t{kRowsTogether}, quarters);
+  const Place start = start_of_row<P>(tile, row);
+  Tile cut = tile;
+  cut.data = start.data;
+  cut.rows = {kStreams, quarter * kBytes<typename P::Input>};
+  cut.partner.data = start.partner;
+  cut.partner.rows = {kStreams, quarter * partner_step<P>(tile)};
+  cut.length = quarter;
+  absorb_distant_rows<P>(cut, kStreams / kRowsTogether<P>, quarters);
   for (std::int64_t i = 0; i < kStreams; ++i, into.empty = false) {
-    into.add(one, shifted<P>(one, quarters.at(i).get(one), i * apart));
+    into.absorb(one, quarters.at(i), 1, i * apart);
   }
-  absorb_one_row<P>(data + kStreams * quarter * kWidth, tile.length - kStreams * quarter,
-                    tile.key + kStreams * apart, tile.key_step, into);
+  absorb_one_row<P>(tile, row, kStreams * quarter, into);
 }
 
 template <class P>
@@ -225,18 +114,14 @@ void reduce_rows(const Tile& tile, States states) {
   std::int64_t row = 0;
   if constexpr (!P::kSequential) {
     if (tile.length * kBytes<typename P::Input> >= kLongRowBytes) {
-      for (; row < tile.rows.count; ++row)
-        absorb_long_row<P>(tile, tile.data + tile.rows[row], all.at(row));
+      for (; row < tile.rows.count; ++row) absorb_long_row<P>(tile, row, all.at(row));
       return;
     }
-    const std::int64_t groups = tile.rows.count / std::int64_t{kRowsTogether};
+    const std::int64_t groups = tile.rows.count / kRowsTogether<P>;
     if (groups > 0) absorb_distant_rows<P>(tile, groups, all);
-    row = groups * std::int64_t{kRowsTogether};
+    row = groups * kRowsTogether<P>;
   }
-  for (; row < tile.rows.count; ++row) {
-    absorb_one_row<P>(tile.data + tile.rows[row], tile.length, tile.key, tile.key_step,
-                      all.at(row));
-  }
+  for (; row < tile.rows.count; ++row) absorb_one_row<P>(tile, row, 0, all.at(row));
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -27,29 +27,36 @@ void merge_states(States into, States from, std::int64_t count, std::int64_t key
   const StateRef<P> earlier = {into.data, into.pitch, false};
   const StateRef<P> later = {from.data, from.pitch, false};
   for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) {
-    earlier.at(i).add(d, shifted<P>(d, later.at(i).get(d), key_shift));
+    earlier.at(i).absorb(d, later.at(i), count - i, key_shift);
   }
 }
 
-// A finisher that works lane by lane says so, and is spared the lanes past the end.
 template <class P, class Finisher>
-void finish_states(States states, std::int64_t count, std::int64_t reduced, std::byte* results) {
-  using Slot = typename P::Slot;
-  using D = std::conditional_t < requires { Finisher::kLaneByLane; }
-  , Single<Slot>, Full < Slot >> ;
+void finish_states(States states, std::int64_t count, Finishing how, std::byte* results) {
   const StateRef<P> all = {states.data, states.pitch, false};
-  for (std::int64_t i = 0; i < count; i += kLanes<D>) {
-    Finisher::finish(D(), all.at(i).get(D()), reduced,
-                     results + i * kBytes<typename Finisher::Result>);
+  constexpr bool kLaneByLane = requires { Finisher::finish_lane(all, how, results); };
+  const Full<typename P::Slot> d;
+  constexpr std::int64_t kStep = kLaneByLane ? 1 : kLanes<decltype(d)>;
+  for (std::int64_t i = 0; i < count; i += kStep) {
+    std::byte* out = results + i * kBytes<typename Finisher::Result>;
+    if constexpr (kLaneByLane) {
+      Finisher::finish_lane(all.at(i), how, out);
+    } else {
+      Finisher::finish(d, all.at(i).get(d), how, out);
+    }
+    if (how.counts != nullptr) how.counts += kStep * kBytes<std::int64_t>;
   }
 }
 
-template <class P, class Finisher>
+// T is the policy's input, or a type that it reads alike.
+template <class T, class P, class Finisher>
 inline constexpr ReduceKernels kReduceKernels = {
-    .traits = {.input = dtype_of<typename P::Input>(),
-               .slots = P::kSlots,
+    .traits = {.input = dtype_of<T>(),
+               .partner = dtype_of<std::conditional_t<Paired<P>, typename P::Partner, T>>(),
+               .slots = P::kSlots + P::kSpillSlots,
                .slot_bytes = sizeof(typename P::Slot),
                .row_lanes = P::kRowLanes,
+               .ordered = P::kOrdered,
                .sequential = P::kSequential,
                .keyed = P::kKeyed},
     .result = dtype_of<typename Finisher::Result>(),
@@ -66,19 +73,22 @@ struct Types {};
 using WideFloats = Types<float, double>;
 using Floats = Types<Float16, BFloat16, float, double>;
 using Complexes = Types<std::complex<float>, std::complex<double>>;
+using Bytes = Types<bool, std::int8_t, std::uint8_t>;
+using WidestComplex = Types<std::complex<double>>;
 using NarrowIntegers = Types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t,
                              std::int32_t, std::uint32_t>;
 using WideIntegers = Types<std::int64_t, std::uint64_t>;
 
 // One row of a table of reductions: a policy and a finisher for each of some lists of types.
-template <template <class> class P, template <class> class Finisher, class... T, class... More>
-const ReduceKernels* kernels_for(DType dtype, Types<T...> /*types*/, More... more) {
-  const ReduceKernels* found = nullptr;
-  ((found = dtype == dtype_of<T>() ? &kReduceKernels<P<T>, Finisher<T>> : found), ...);
-  if constexpr (sizeof...(More) > 0) {
-    if (found == nullptr) return kernels_for<P, Finisher>(dtype, more...);
-  }
-  return found;
+template <template <class> class P, template <class> class Finisher, class... Lists>
+constexpr TableRow table_row(Reducer reducer, Gate gate, Lists... lists) {
+  TableRow row = {reducer, gate, {}};
+  const auto fill = [&]<class... T>(Types<T...>) {
+    ((row.kernels[static_cast<std::size_t>(dtype_of<T>())] = &kReduceKernels<T, P<T>, Finisher<T>>),
+     ...);
+  };
+  (fill(lists), ...);
+  return row;
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -1,8 +1,10 @@
 // Elements of any type as vector lanes of the type that a kernel works in.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <type_traits>
+#include <utility>
 
 #include "cpu/simd/halves.h"
 #include "cpu/simd/memory.h"
@@ -18,6 +20,29 @@ struct Parts {
   V re;
   V im;
 };
+
+// A real number has one part and a complex number two.
+template <class T>
+inline constexpr std::size_t kPartsOf = Complex<T> ? 2 : 1;
+
+template <class V>
+HWY_INLINE std::array<V, 1> parts_of(V x) {
+  return {x};
+}
+template <class V>
+HWY_INLINE std::array<V, 2> parts_of(Parts<V> z) {
+  return {z.re, z.im};
+}
+
+// {make(0), make(1), ...}, with constant indices, so that arrays of vectors stay in registers.
+template <class Make, std::size_t... kIndex>
+HWY_INLINE auto array_from(const Make& make, std::index_sequence<kIndex...>) {
+  return std::array{make(kIndex)...};
+}
+template <std::size_t kCount, class Make>
+HWY_INLINE auto array_from(const Make& make) {
+  return array_from(make, std::make_index_sequence<kCount>());
+}
 
 // Converts exactly to lanes that are at least as wide. Integers extend by their own signedness.
 template <class D, class V>
@@ -47,6 +72,41 @@ HWY_INLINE void for_each_widened(V v, const Use& use, std::int64_t first = 0) {
     const hn::Half<D> half;
     for_each_widened<To>(hn::LowerHalf(half, v), use, first);
     for_each_widened<To>(hn::UpperHalf(half, v), use, first + kLanes<D> / 2);
+  }
+}
+
+// The same for several vectors side by side.
+template <class To, class V, std::size_t kCount, class Use>
+HWY_INLINE void for_each_widened(const std::array<V, kCount>& v, const Use& use,
+                                 std::int64_t first = 0) {
+  using D = hn::DFromV<V>;
+  if constexpr (kLanes<D> <= kLanes<Full<To>>) {
+    const hn::Rebind<To, D> d;
+    use(d, first, array_from<kCount>([&](std::size_t i) TENFOLD_INLINED { return widen(d, v[i]); }));
+  } else {
+    const hn::Half<D> half;
+    const auto lower = [&](std::size_t i) TENFOLD_INLINED { return hn::LowerHalf(half, v[i]); };
+    const auto upper = [&](std::size_t i) TENFOLD_INLINED { return hn::UpperHalf(half, v[i]); };
+    for_each_widened<To>(array_from<kCount>(lower), use, first);
+    for_each_widened<To>(array_from<kCount>(upper), use, first + kLanes<D> / 2);
+  }
+}
+
+// Which lanes have a zero among these bytes, one to a lane.
+template <class D>
+HWY_INLINE hn::Mask<D> load_zero_bytes(D d, const std::byte* from) {
+  const hn::RebindToUnsigned<D> du;
+  if constexpr (sizeof(hn::TFromD<D>) == 8) {
+    // A broadcast is part of the load, whereas widening would take two shuffles.
+    using Bytes = hwy::UnsignedFromSize<kLanes<D>>;
+    alignas(64) static constexpr std::array<std::uint64_t, 8> kOwnByte = {
+        0xFFULL,       0xFFULL << 8,  0xFFULL << 16, 0xFFULL << 24,
+        0xFFULL << 32, 0xFFULL << 40, 0xFFULL << 48, 0xFFULL << 56};
+    const auto all = hn::BitCast(du, hn::Set(hn::Repartition<Bytes, D>(), read<Bytes>(from)));
+    return hn::RebindMask(d, hn::Eq(hn::And(all, hn::Load(du, kOwnByte.data())), hn::Zero(du)));
+  } else {
+    const auto bytes = widen(du, load(hn::Rebind<std::uint8_t, D>(), from));
+    return hn::RebindMask(d, hn::Eq(bytes, hn::Zero(du)));
   }
 }
 

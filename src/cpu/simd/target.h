@@ -30,6 +30,9 @@
 // For short loops of constant length, so that the arrays that they index stay in registers.
 #define TENFOLD_UNROLL _Pragma("GCC unroll 16")
 
+// For lambdas in inner loops, which GCC stops inlining once a kernel has grown.
+#define TENFOLD_INLINED HWY_ATTR __attribute__((always_inline))
+
 namespace tenfold::cpu::TENFOLD_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;

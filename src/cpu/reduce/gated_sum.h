@@ -1,0 +1,65 @@
+// Sums and means of only some elements, of weighted ones, and of products.
+#pragma once
+
+#include <limits>
+
+#include "cpu/reduce/float_sum.h"
+#include "cpu/reduce/gates.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+// The parts of an element as its gate lets them in, and then its weight if kWeighs.
+template <class T, class Gate, bool kWeighs>
+struct GatedTerms {
+  static constexpr bool kAddsOnMultipliers = true;
+  static constexpr std::size_t kCount = kPartsOf<T> + (kWeighs ? 1 : 0);
+  template <class E>
+  HWY_INLINE auto operator()(E e) const {
+    const auto parts = parts_of(Gate::value(e));
+    return array_from<kCount>([&](std::size_t i) TENFOLD_INLINED {
+      if constexpr (kWeighs) {
+        if (i == kPartsOf<T>) return Gate::weight(e);
+      }
+      return Gate::weigh(e, Gate::admit(e, parts[i]));
+    });
+  }
+};
+
+template <class T, class Gate, bool kWeighs>
+using GatedSum = CompensatedSum<T, GatedTerms<T, Gate, kWeighs>,
+                                GatedTerms<T, Gate, kWeighs>::kCount, typename Gate::Partner>;
+
+// By the state's last total. Weights that cancel give NaN, as no weights do.
+struct DividedByWeight {
+  template <class V, std::size_t kSlots>
+  static HWY_INLINE V apply(V total, const std::array<V, kSlots>& state, const Finishing&) {
+    const hn::DFromV<V> d;
+    const V weight = total_of(state, kSlots / 2 - 1);
+    const V nan = hn::Set(d, std::numeric_limits<double>::quiet_NaN());
+    return hn::IfThenElse(hn::Eq(weight, hn::Zero(d)), nan, hn::Div(total, weight));
+  }
+};
+
+template <bool kConjugatesPartner>
+struct Product {
+  template <class V>
+  HWY_INLINE V operator()(Pair<V, V> e) const {
+    return hn::Mul(e.x, e.y);
+  }
+  template <class V>
+  HWY_INLINE std::array<V, 2> operator()(Pair<Parts<V>, Parts<V>> e) const {
+    const V re_re = hn::Mul(e.x.re, e.y.re);
+    const V im_im = hn::Mul(e.x.im, e.y.im);
+    const V re_im = hn::Mul(e.x.re, e.y.im);
+    const V im_re = hn::Mul(e.x.im, e.y.re);
+    if constexpr (kConjugatesPartner) {
+      return {hn::Add(re_re, im_im), hn::Sub(im_re, re_im)};
+    } else {
+      return {hn::Sub(re_re, im_im), hn::Add(im_re, re_im)};
+    }
+  }
+};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

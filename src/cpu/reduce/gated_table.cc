@@ -1,0 +1,55 @@
+// Sums and means that leave elements out or weigh them, and sums of products.
+#include "cpu/reduce/gated_sum.h"
+#include "cpu/reduce/integer_sum.h"
+#include "cpu/reduce/table_row.h"
+
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+using enum Gate;
+using enum Reducer;
+
+template <class T>
+using NanSum = GatedSum<T, NumbersGate, true>;
+template <class T>
+using MaskedSum = GatedSum<T, MaskGate, false>;
+template <class T>
+using WeightedSum = GatedSum<T, WeightsGate, true>;
+template <class T>
+using WeightedNanSum = GatedSum<T, WeightedNumbersGate, true>;
+
+template <class T, bool kConjugates = false>
+using SumOfProducts =
+    std::conditional_t<std::is_integral_v<T>, Wrapping<T, T, Plus, Product<false>, T>,
+                       CompensatedSum<T, Product<kConjugates>, kPartsOf<T>, T>>;
+template <class T>
+using SumProduct = SumOfProducts<T>;
+template <class T>
+using SumConjugateProduct = SumOfProducts<T, true>;
+
+template <class T>
+using Total = std::conditional_t<std::is_integral_v<T>, IntegerTotal<T>, FloatTotal<T, AsIs>>;
+template <class T>
+using Conjugate = ComplexTotal<AsIs, true>;
+template <class T>
+using Mean = FloatTotal<T, DividedByCount>;
+template <class T>
+using WeightedMean = FloatTotal<T, DividedByWeight>;
+
+constexpr std::array kRows = {
+    table_row<NanSum, Total>(kSum, kNumbers, WideFloats()),
+    table_row<NanSum, WeightedMean>(kMean, kNumbers, WideFloats()),
+    table_row<MaskedSum, Total>(kSum, kMask, WideFloats()),
+    table_row<MaskedSum, Mean>(kMean, kMask, WideFloats()),
+    table_row<WeightedSum, WeightedMean>(kMean, kWeights, WideFloats(), WidestComplex()),
+    table_row<WeightedNanSum, WeightedMean>(kMean, kWeightedNumbers, WideFloats()),
+    table_row<SumProduct, Total>(kSumProduct, kOpen, WideFloats(), WideIntegers(), Complexes()),
+    table_row<SumConjugateProduct, Total>(kSumProductConjugatePartner, kOpen, Complexes()),
+    table_row<SumConjugateProduct, Conjugate>(kSumProductConjugateInput, kOpen, Complexes()),
+};
+
+}  // namespace
+
+constinit const Table kGatedTable = kRows;
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

@@ -1,0 +1,112 @@
+// log(sum(exp(x))), with no overflow and an error that does not grow with the length.
+//
+// A block is read twice: for its maximum, and for the sum of exp(x - maximum). A state is the
+// maximum and a compensated sum of exp(x) / 2^k, where 2^k is about exp(maximum). Merging then
+// rescales by a power of two, which is exact however often the maximum rises.
+#pragma once
+
+#include <limits>
+
+#include "cpu/reduce/float_sum.h"
+#include "cpu/simd/exp_log.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+// NaN wins. Of two zeros the first does, which is the same on every instruction set.
+struct GreatestFloat {
+  template <class D>
+  static HWY_INLINE hn::Vec<D> identity(D d) {
+    return hn::Set(d, -std::numeric_limits<hn::TFromD<D>>::infinity());
+  }
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    const hn::DFromV<V> d;
+    return hn::IfThenElse(hn::Le(b, a), a, hn::Or(b, hn::VecFromMask(d, hn::IsNaN(a))));
+  }
+};
+
+// Its own finisher.
+template <class T>
+struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestFloat, Value> {
+  using Result = double;
+  static constexpr std::int64_t kRowBlock = 1024;
+  static constexpr std::int64_t kColumnBlock = 32;  // they are read again, a vector at a time
+  static constexpr std::size_t kRowTerms = 2;
+  template <class D>
+  using State = std::array<hn::Vec<D>, 3>;
+
+  template <class D>
+  static HWY_INLINE State<D> identity(D d) {
+    return {GreatestFloat::identity(d), hn::Zero(d), hn::Zero(d)};
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
+    const auto sums = block.template reduce<Plus>(SplitExp(), draft[0]);
+    for_each_widened<double>(
+        std::array{draft[0], sums[0], sums[1]},
+        [&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
+          const auto top = scaled_exp(wide[0]);
+          into.at(lane).add(d, {wide[0], hn::Mul(wide[1], top), hn::Mul(wide[2], top)});
+        });
+  }
+  template <class D>
+  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+    const auto top = GreatestFloat::combine(a[0], b[0]);
+    const auto factor_for = [&](auto own) TENFOLD_INLINED {
+      const auto halvings = hn::Max(hn::Sub(power_for(own), power_for(top)), hn::Set(d, -256));
+      return times_power_of_two(hn::Set(d, 1), hn::Add(halvings, hn::Set(d, Wide::kRounder)));
+    };
+    const auto to_a = factor_for(a[0]);
+    const auto to_b = factor_for(b[0]);
+    const auto [high, low] = add_compensated(hn::Mul(a[1], to_a), hn::Mul(a[2], to_a),
+                                             hn::Mul(b[1], to_b), hn::Mul(b[2], to_b));
+    return {top, high, low};
+  }
+  template <class D>
+  static HWY_INLINE void finish(D d, const State<D>& state, const Finishing&, std::byte* out) {
+    const auto ratio = hn::Div(hn::Add(state[1], state[2]), scaled_exp(state[0]));
+    const auto one = hn::Set(d, 1);
+    store(hn::Add(state[0], log_above_one(hn::IfThenElse(hn::Gt(ratio, one), ratio, one))), out);
+  }
+
+ private:
+  using Wide = ExpConstants<double>;
+
+  // Terms of at most 1, as a part on a grid so coarse that a block of them adds up exactly, and a
+  // rest so small that its roundings do not matter.
+  struct SplitExp {
+    template <class V>
+    HWY_INLINE std::array<V, 2> operator()(V x, V top) const {
+      const V grid = hn::Set(hn::DFromV<V>(), kRowBlock);
+      const V term = exp_below(x, top);
+      const V coarse = hn::Sub(hn::Add(term, grid), grid);
+      return {coarse, hn::Sub(term, coarse)};
+    }
+  };
+
+  // Beyond this, the sum cannot change the maximum.
+  template <class V>
+  static HWY_INLINE V bounded(V top) {
+    const hn::DFromV<V> d;
+    return hn::Min(hn::Max(top, hn::Set(d, -0x1p60)), hn::Set(d, 0x1p60));
+  }
+
+  template <class V>
+  static HWY_INLINE V power_for(V top) {
+    return hn::Round(hn::Mul(bounded(top), hn::Set(hn::DFromV<V>(), kLog2E)));
+  }
+
+  // exp(top) / 2^power_for(top), to within a rounding of `top`.
+  template <class V>
+  static HWY_INLINE V scaled_exp(V top) {
+    const hn::DFromV<V> d;
+    const V k = power_for(top);
+    const V r = hn::Sub(hn::Sub(bounded(top), hn::Mul(k, hn::Set(d, Wide::kLn2High))),
+                        hn::Mul(k, hn::Set(d, Wide::kLn2Low)));
+    return exp_near_zero(hn::Min(hn::Max(r, hn::Set(d, -0.5)), hn::Set(d, 0.5)));
+  }
+};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,44 @@
+// Variances and standard deviations.
+#include "cpu/reduce/variance.h"
+#include "cpu/reduce/table_row.h"
+
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+using enum Gate;
+using enum Reducer;
+
+template <class T>
+using AllMoments = Moments<T, OpenGate>;
+template <class T>
+using NanMoments = Moments<T, NumbersGate>;
+template <class T>
+using WeightedMoments = Moments<T, WeightsGate>;
+template <class T>
+using Var = Spread<T, false>;
+template <class T>
+using Std = Spread<T, true>;
+
+template <class T>
+using Distances = CompensatedSum<T, SquaredDistance, 1, T>;
+template <class T>
+using VarAbout = RealTotal<DividedByFreedom>;
+template <class T>
+using StdAbout = RealTotal<SquareRoot<DividedByFreedom>>;
+
+constexpr std::array kRows = {
+    table_row<AllMoments, Var>(kVar, kOpen, WideFloats(), WidestComplex()),
+    table_row<AllMoments, Std>(kStd, kOpen, WideFloats(), WidestComplex()),
+    table_row<NanMoments, Var>(kVar, kNumbers, WideFloats()),
+    table_row<NanMoments, Std>(kStd, kNumbers, WideFloats()),
+    table_row<WeightedMoments, Var>(kVar, kWeights, WideFloats(), WidestComplex()),
+    table_row<WeightedMoments, Std>(kStd, kWeights, WideFloats(), WidestComplex()),
+    table_row<Distances, VarAbout>(kVarAbout, kOpen, Types<double>(), WidestComplex()),
+    table_row<Distances, StdAbout>(kStdAbout, kOpen, Types<double>(), WidestComplex()),
+};
+
+}  // namespace
+
+constinit const Table kVarianceTable = kRows;
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

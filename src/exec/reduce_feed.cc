@@ -1,0 +1,287 @@
+#include "exec/reduce_feed.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/transfer.h"
+
+namespace tenfold::exec {
+
+using plan::Form;
+using plan::kInput;
+using plan::kMask;
+using plan::kOther;
+
+namespace {
+
+// Fewer would spend too long on committing drafts, and more would pack too little of each row.
+constexpr std::int64_t kLeastPackedRows = 16;
+constexpr Element kZero = {};
+
+bool screens(const Member& member) {
+  return member.screens_input || member.screens_partner || member.partner == PartnerIs::kKept;
+}
+
+std::int64_t partner_width(const Member& member) {
+  const bool own_buffer = member.partner == PartnerIs::kOther || member.partner == PartnerIs::kKept;
+  return own_buffer ? size_of(member.kernels->traits.partner) : 0;
+}
+
+}  // namespace
+
+bool Feeder::uses_mask(const Member& member) const {
+  return nest_.reads[kMask] && (screens(member) || member.partner == PartnerIs::kMask);
+}
+
+Feeder::Way Feeder::way_for(std::size_t operand, DType dtype, const ReduceTraits& traits) const {
+  const Encoding stored = pass_.encoding[operand];
+  const std::int64_t width = size_of(dtype);
+  const std::int64_t along = nest_.run.stride[operand];
+  // Outputs that lie outside the run have no say in the arithmetic, so neither have their strides.
+  const std::int64_t across = nest_.kept.innermost().stride[operand];
+  const bool native = stored.is_native(dtype);
+  switch (nest_.form) {
+    case Form::kRow:
+      if (nest_.piece.extent > 1 || nest_.run.extent < traits.row_lanes) return Way::kPacked;
+      if (along == 0) return Way::kRepeated;
+      return native && along == width ? Way::kInPlace : Way::kPacked;
+    case Form::kColumn:
+      if (across == 0) return Way::kRepeated;
+      return native && across == width ? Way::kInPlace : Way::kPacked;
+    default:
+      return native && across == width && along == nest_.columns * width ? Way::kInPlace
+                                                                         : Way::kPacked;
+  }
+}
+
+Feeder::Route Feeder::route_for(const Member& member) const {
+  const ReduceTraits& traits = member.kernels->traits;
+  Route route = {{way_for(kInput, traits.input, traits), Way::kInPlace, Way::kInPlace}, {}, {}, {}};
+  if (uses_mask(member)) {
+    route.ways[kMask] =
+        way_for(kMask, DType::kBool, member.tally != nullptr ? member.tally->traits : traits);
+      }
+if (member.partner == PartnerIs::kOther) route.ways[kOther] = way_for(kOther, traits.partner, traits);
+
+  // Only a partner can repeat, and a tally needs the whole mask.
+  const bool heavy = screens(member) || route.ways[kInput] != Way::kInPlace ||
+                     (member.tally != nullptr && route.ways[kMask] != Way::kInPlace);
+  route.cuts_run = heavy || std::ranges::count(route.ways, Way::kPacked) > 0;
+  // Columns that are not read in place may be listed.
+  const bool scattered = nest_.form == Form::kColumn && !nest_.direct;
+  route.packs = heavy || scattered;
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    Way& way = route.ways[k];
+    if (scattered || (heavy && way == Way::kRepeated)) way = Way::kPacked;
+    if (route.packs || way != Way::kPacked) continue;
+    const bool same_for_all = std::ranges::all_of(
+        nest_.kept, [k](const auto& loop) { return loop.stride[k] == 0; });
+    if (nest_.form == Form::kRow && same_for_all) way = Way::kShared;
+    route.packs = way == Way::kPacked;
+  }
+  const std::int64_t width = size_of(traits.input);
+  const std::int64_t keep_width = uses_mask(member) || member.screens_nan ? 1 : 0;
+  route.elements = std::min(plan::kPackBytes / width,
+                            plan::kPackedOperandBytes / (width + keep_width + partner_width(member)));
+  return route;
+}
+
+void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
+  if (routed_ != &member) route_ = route_for(member);
+  routed_ = &member;
+  const Route& route = route_;
+  const std::int64_t piece = nest_.piece.extent;
+  std::int64_t length = step.length;
+  std::int64_t outputs = step.outputs();
+  if (route.cuts_run && nest_.form == Form::kRow) {
+    length = std::min(length, piece > 1 ? route.elements / piece : round_down(route.elements, 64));
+  } else if (route.cuts_run && nest_.form == Form::kNarrow) {
+    length = std::min(length, round_down(route.elements / nest_.columns, nest_.ways));
+  } else if (route.cuts_run) {
+    length = std::min(length, std::max(route.elements / nest_.columns, kLeastPackedRows));
+  }
+  if (route.packs && nest_.form != Form::kNarrow && outputs * length * piece > route.elements) {
+    outputs = route.elements / (length * piece);
+    if (nest_.form == Form::kColumn && outputs > 8) outputs = round_down(outputs, outputs >= 64 ? 32 : 8);
+  } else if (nest_.form == Form::kRow && std::ranges::count(route.ways, Way::kRepeated) > 0) {
+    outputs = std::min(outputs, kMaxColumnRows);
+  }
+  if (length == step.length && outputs == step.outputs()) return absorb(member, route, step, states);
+
+  const auto absorb_slice = [&](std::int64_t lane, std::int64_t first) {
+    const plan::OutputRange range = {lane, std::min(outputs, step.outputs() - lane)};
+    absorb(member, route, slice_of(step, range, first, std::min(length, step.length - first)),
+           states.at(lane, member));
+  };
+  // In the order of memory.
+  if (nest_.form == Form::kRow) {
+    for (std::int64_t lane = 0; lane < step.outputs(); lane += outputs) {
+      for (std::int64_t first = 0; first < step.length; first += length) absorb_slice(lane, first);
+    }
+  } else {
+    for (std::int64_t first = 0; first < step.length; first += length) {
+      for (std::int64_t lane = 0; lane < step.outputs(); lane += outputs) absorb_slice(lane, first);
+    }
+  }
+}
+
+Patch Feeder::slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
+                       std::int64_t length) const {
+  Patch patch = {
+      {}, {}, length, step.key + first * nest_.run.stride[plan::kKey], step.first && first == 0};
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    const Stretch kept = slice(step.kept[k], outputs.first, outputs.count);
+    patch.data[k] = step.data[k] + kept.origin + first * nest_.run.stride[k];
+    patch.kept[k] = kept.positions;
+  }
+  return patch;
+}
+
+// The input's, the mask's and the partner's buffers follow one another, each after some room for
+// Row kernels to look back into. A repeated partner is alone, and takes more than its share.
+std::byte* Feeder::buffer_for(std::size_t operand, const Member& member, const Route& route) const {
+  std::byte* buffer = pack_area_ + cpu::kRowLookBackBytes;
+  const auto skip = [&](std::int64_t width) {
+    buffer += round_up(route.elements * width, kCacheLine) + cpu::kRowLookBackBytes;
+  };
+  if (operand == kInput || route.ways[operand] == Way::kRepeated) return buffer;
+  skip(size_of(member.kernels->traits.input));
+  if (operand == kOther && (uses_mask(member) || member.screens_nan)) skip(1);
+  return buffer;
+}
+
+// With the kernel's rows as its rows. Pieces are left out.
+cpu::Grid Feeder::grid_of(std::size_t operand, const Patch& patch) const {
+  const Positions run = {patch.length, nest_.run.stride[operand]};
+  return nest_.form == Form::kRow ? cpu::Grid{patch.kept[operand], run}
+                                  : cpu::Grid{run, patch.kept[operand]};
+}
+
+cpu::Rows Feeder::fetch(std::size_t operand, Way way, DType dtype, const Patch& patch,
+                        std::byte* buffer) {
+  cpu::Grid grid = grid_of(operand, patch);
+  const std::byte* data = patch.data[operand];
+  if (way == Way::kInPlace) return {data, grid.rows};
+
+  const std::int64_t rows = grid.rows.count;
+  if (way == Way::kRepeated) grid.columns = {cpu::kRepeatedElements, 0};
+  if (way == Way::kShared) grid.rows = {1, 0};
+  const std::int64_t pitch = grid.columns.count * nest_.piece.extent * size_of(dtype);
+  const cpu::Rows packed = {buffer, {rows, way == Way::kShared ? 0 : pitch}};
+  const Held wanted = {data, patch.kept[operand].listed, patch.outputs(), patch.length, dtype};
+  if (operand == kInput && held_ == wanted) return packed;
+  if (operand == kInput) held_ = wanted;
+
+  const Transfer transfer(pass_.isa, pass_.encoding[operand], dtype);
+  if (nest_.piece.extent == 1) {
+    transfer.read(data, grid, buffer);
+    return packed;
+  }
+  const cpu::Grid pieces = {grid.columns, {nest_.piece.extent, nest_.piece.stride[operand]}};
+  for (std::int64_t i = 0; i < grid.rows.count; ++i) {
+    transfer.read(data + grid.rows[i], pieces, buffer + i * pitch);
+  }
+  return packed;
+}
+
+void Feeder::absorb(const Member& member, const Route& route, const Patch& patch,
+                    const MemberStates& states) {
+  const ReduceTraits& traits = member.kernels->traits;
+  const cpu::PackKernels& pack = pass_.isa.pack;
+  const cpu::Grid grid = grid_of(kInput, patch);
+  const std::int64_t length = grid.columns.count * nest_.piece.extent;
+  const auto buffer = [&](std::size_t operand) { return buffer_for(operand, member, route); };
+  const auto operand = [&](std::size_t k, DType dtype) {
+    return fetch(k, route.ways[k], dtype, patch, buffer(k));
+  };
+  const auto dense = [&](std::size_t k, DType dtype) {
+    return cpu::Rows{buffer(k), {grid.rows.count, length * size_of(dtype)}};
+  };
+  // Another member's buffers lie elsewhere, so they may cover what was held.
+  const bool alone = member.partner == PartnerIs::kNone && !screens(member);
+  if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
+
+  cpu::Rows input = operand(kInput, traits.input);
+  cpu::Rows keep = uses_mask(member) ? operand(kMask, DType::kBool) : cpu::Rows{};
+  if (member.screens_nan) {
+    pack.mark_numbers({input, keep, length}, traits.input, buffer(kMask));
+    keep = dense(kMask, DType::kBool);
+  }
+  const auto screened = [&](std::size_t k, cpu::Rows rows, DType dtype, const Element& filler) {
+    pack.select({rows, keep, length}, size_of(dtype), filler.data(), buffer(k));
+    return dense(k, dtype);
+  };
+  if (member.screens_input) {
+    input = screened(kInput, input, traits.input, member.neutral);
+    held_ = {};
+  }
+
+  cpu::Rows partner = keep;
+  if (member.partner == PartnerIs::kOther) {
+    partner = operand(kOther, traits.partner);
+    if (member.screens_partner) partner = screened(kOther, partner, traits.partner, kZero);
+  } else if (member.partner == PartnerIs::kKept) {
+    Transfer(pass_.isa, {DType::kBool, false}, traits.partner)
+        .read(keep.data, {keep.rows, {length, 1}}, buffer(kOther));
+    partner = dense(kOther, traits.partner);
+  }
+
+  const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
+  cpu::Tile tile = {.data = input.data,
+                    .rows = input.rows,
+                    .length = length,
+                    .key = patch.key,
+                    .key_step = nest_.run.stride[plan::kKey],
+                    .first = patch.first,
+                    .streaming = nest_.streaming && in_place,
+                    .upcoming = upcoming(patch, !in_place),
+                    .partner = {partner.data, partner.rows,
+                                std::ranges::count(route.ways, Way::kRepeated) > 0}};
+  call(*member.kernels, tile, states.own);
+  if (member.tally == nullptr) return;
+  tile.data = keep.data;
+  tile.rows = keep.rows;
+  tile.upcoming = {};
+  call(*member.tally, tile, states.tally);
+}
+
+cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
+  if (nest_.form != Form::kColumn) return {};
+  const std::int64_t width = size_of(pass_.encoding[kInput].dtype);
+  const std::int64_t along = nest_.run.stride[kInput];
+  const Positions& kept = patch.kept[kInput];
+  // After a dense slab, the next one most likely follows.
+  if (!packed && along == kept.count * width) {
+    return {patch.data[kInput], patch.length * along, patch.length * width};
+  }
+  // The transposing pack has fetched the first half of the next tile, and the kernel does the rest.
+  if (packed && kept.listed == nullptr && kept.stride <= 2 * patch.length * width &&
+      along < kept.stride) {
+    return {patch.data[kInput], kept.count * kept.stride * 3 / 2, kept.stride / 2};
+  }
+  return {};
+}
+
+void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const {
+  if (nest_.form == Form::kRow) return kernels.row(tile, states);
+  if (nest_.form == Form::kColumn) return kernels.column(tile, states);
+
+  // The rows are dense, so `ways` of them make one.
+  const std::int64_t columns = tile.length;
+  const std::int64_t rows = tile.rows.count / nest_.ways;
+  const std::int64_t left = tile.rows.count - rows * nest_.ways;
+  tile.rows = {rows, tile.rows.stride * nest_.ways};
+  tile.partner.rows = {rows, tile.partner.rows.stride * nest_.ways};
+  tile.length = columns * nest_.ways;
+  tile.key_step *= nest_.ways;
+  if (rows > 0) kernels.column(tile, states);
+  if (left == 0) return;
+  tile.data += rows * tile.rows.stride;
+  tile.partner.data += rows * tile.partner.rows.stride;
+  tile.key += rows * tile.key_step;
+  tile.rows.count = tile.partner.rows.count = 1;
+  tile.length = columns * left;
+  kernels.column(tile, states);
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,83 @@
+// Brings the operands to one member's kernels: where they lie if it can, and else packed,
+// converted and screened in L1, a little at a time.
+//
+// How a step is cut along the run shapes the arithmetic. It depends on the member and on the inner
+// loops alone, never on the tile or on other members.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "exec/reduce.h"
+#include "exec/reduce_states.h"
+
+namespace tenfold::exec {
+
+// Some outputs, by a stretch of the run.
+struct Patch {
+  plan::PerOperand<const std::byte*> data;
+  plan::PerOperand<Positions> kept;
+  std::int64_t length;
+  std::int64_t key;
+  bool first;  // the states hold nothing yet
+
+  [[nodiscard]] std::int64_t outputs() const { return kept[plan::kInput].count; }
+};
+
+class Feeder {
+ public:
+  Feeder(const Pass& pass, std::byte* pack_area)
+      : pass_(pass), nest_(pass.nest), pack_area_(pack_area) {}
+
+  void feed(const Member& member, const Patch& step, const MemberStates& states);
+
+ private:
+  // How an operand reaches the kernels.
+  enum class Way : std::uint8_t {
+    kInPlace,
+    kRepeated,  // constant along each of the kernel's rows, so a few copies stand for it
+    kShared,    // the same in all those rows, so one is packed
+    kPacked,
+  };
+
+  struct Route {
+    plan::PerOperand<Way> ways;
+    bool packs;             // some operand is packed in full
+    bool cuts_run;          // for a reason that does not depend on the outer loops
+    std::int64_t elements;  // the most that can be packed
+  };
+
+  // What the input's buffer holds, so that the next member need not pack it again.
+  struct Held {
+    const std::byte* data;
+    const std::int64_t* listed;
+    std::int64_t outputs;
+    std::int64_t length;
+    DType dtype;
+
+    bool operator==(const Held&) const = default;
+  };
+
+  [[nodiscard]] bool uses_mask(const Member& member) const;
+  [[nodiscard]] Way way_for(std::size_t operand, DType dtype, const ReduceTraits& traits) const;
+  [[nodiscard]] Route route_for(const Member& member) const;
+  [[nodiscard]] Patch slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
+                               std::int64_t length) const;
+  [[nodiscard]] std::byte* buffer_for(std::size_t operand, const Member& member,
+                                      const Route& route) const;
+  [[nodiscard]] cpu::Grid grid_of(std::size_t operand, const Patch& patch) const;
+  cpu::Rows fetch(std::size_t operand, Way way, DType dtype, const Patch& patch, std::byte* buffer);
+  void absorb(const Member& member, const Route& route, const Patch& patch,
+              const MemberStates& states);
+  [[nodiscard]] cpu::Upcoming upcoming(const Patch& patch, bool packed) const;
+  void call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const;
+
+  const Pass& pass_;
+  const plan::ReduceNest& nest_;
+  std::byte* pack_area_;
+  Held held_ = {};
+  const Member* routed_ = nullptr;
+  Route route_;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,42 @@
+#include "ops/reduce_single.h"
+
+#include "cpu/dispatch.h"
+
+namespace tenfold::ops {
+
+Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& request,
+                             const Layout& out, const ReduceOptions& options) {
+  op_ = &op;
+  isa_ = cpu::active_kernels();
+  if (isa_ == nullptr) return cpu::dispatch_error();
+  TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, options));
+  TENFOLD_RETURN_IF_ERROR(
+      choose_member(*isa_, {op, options, in, encoding_of(out), request.reduced}, member_, outlet_));
+  TENFOLD_RETURN_IF_ERROR(check_output(op.name, out, request.shape()));
+
+  const plan::ReduceOperands& operands = request.operands;
+  encoding_ = operands.encoding;
+  plan::plan_reduce_nest(operands, needs_of({&member_, 1}, operands, options.where != nullptr),
+                         nest_);
+  outlet_.member = 0;
+  plan::plan_output(operands, nest_, out, outlet_.where);
+  output.remember(out);
+  return {};
+}
+
+Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
+                            const Executor& executor) const {
+  const char* name = op_->name;
+  exec::Pass pass = {*isa_, nest_, {&member_, 1}, encoding_, {}};
+  TENFOLD_RETURN_IF_ERROR(
+      inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));
+  TENFOLD_RETURN_IF_ERROR(output.check(name, "the output", args.out));
+  TENFOLD_RETURN_IF_ERROR(check_workspace(name, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.out.data, output));
+  auto* const out = static_cast<std::byte*>(args.out.data);
+  exec::ResultWriter writer(pass, 0, {&outlet_, 1}, {&out, 1});
+  exec::run_pass(pass, workspace.data(), executor, writer);
+  return writer.first_failure() == 0 ? empty_slice(*op_) : Status();
+}
+
+}  // namespace tenfold::ops

@@ -1,0 +1,36 @@
+// The private plan of a reduction with one result.
+#pragma once
+
+#include <span>
+
+#include "ops/reduce_member.h"
+#include "ops/reduce_request.h"
+
+namespace tenfold::ops {
+
+class SingleReduction {
+ public:
+  // `op` outlives the plan. The caller then sets `inputs`.
+  Status plan(const OpInfo& op, DType in, const ReduceRequest& request, const Layout& out,
+              const ReduceOptions& options);
+
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return static_cast<std::size_t>(nest_.workspace_bytes);
+  }
+
+  Status run(const ReduceArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const;
+
+  ExpectedInputs inputs;
+  Expected output;
+
+ private:
+  const OpInfo* op_;
+  const cpu::Kernels* isa_;
+  plan::PerOperand<Encoding> encoding_;
+  exec::Member member_;
+  exec::Outlet outlet_;
+  plan::ReduceNest nest_;
+};
+
+}  // namespace tenfold::ops
