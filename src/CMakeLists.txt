@@ -43,21 +43,26 @@ add_library(tenfold
 add_library(tenfold::tenfold ALIAS tenfold)
 
 # Compiled once for each instruction set.
-set(kernel_sources
-  cpu/reduce/arg_table.cc
+set(reduce_tables
   cpu/reduce/sum_table.cc
   cpu/reduce/norm_table.cc
-  cpu/reduce/extreme_table.cc
   cpu/reduce/gated_table.cc
   cpu/reduce/variance_table.cc
+  cpu/reduce/arg_table.cc
+  cpu/reduce/extreme_table.cc
   cpu/reduce/count_table.cc
-  cpu/reduce/exact_table.cc
-  cpu/pack/convert.cc
+  cpu/reduce/exact_table.cc)
+set(kernel_sources
+  ${reduce_tables}
+cpu/pack/convert.cc
   cpu/pack/screen.cc
   cpu/pack/move.cc
   cpu/index/take.cc
   cpu/pointwise/binary.cc
   cpu/table.cc)
+
+# These are vectorised and unrolled by hand, so -O3 would only take longer.
+set_source_files_properties(${reduce_tables} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
 set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)

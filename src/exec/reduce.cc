@@ -22,7 +22,8 @@ void correct_keys(const MemberStates& states, std::int64_t count) {
       std::memcpy(&value, from.data + slot * from.pitch + at, 8);
       return value;
     };
-    const bool kept_any = read(states.tally, 0) > 0;
+    // A bool ranks as a signed byte, false lowest.
+    const bool kept_any = read(states.tally, 0) > std::numeric_limits<std::int8_t>::min();
     const std::int64_t rank =
         kept_any ? read(states.own, 0) : std::numeric_limits<std::int64_t>::min();
     const std::int64_t key =

@@ -263,6 +263,7 @@ cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
 }
 
 void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const {
+  tile.flip = kernels.flip;
   if (nest_.form == Form::kRow) return kernels.row(tile, states);
   if (nest_.form == Form::kColumn) return kernels.column(tile, states);
 

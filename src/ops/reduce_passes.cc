@@ -16,7 +16,7 @@ constexpr std::int64_t kMostSharedSlots = 40;
 // Whether they have the same loops and are fed the same, as a sum and a mean are.
 bool are_alike(const exec::Member& a, const exec::Member& b) {
   const auto work = [](const exec::Member& m) {
-    return std::tie(m.kernels->row, m.kernels->column, m.kernels->traits.input, m.tally, m.partner,
+    return std::tie(m.kernels->row, m.kernels->column, m.kernels->flip, m.kernels->traits.input, m.tally, m.partner,
                     m.screens_input, m.screens_partner, m.screens_nan, m.has_initial, m.neutral,
                     m.initial);
   };

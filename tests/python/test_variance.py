@@ -112,19 +112,20 @@ def test_too_few_elements():
 @pytest.mark.parametrize("dtype", ["i2", "f2", "f4", "f8", "c8"])
 @pytest.mark.parametrize("n", [3, 259])
 def test_deviations_from_a_given_mean(op, dtype, n):
+    ddof = 0 if dtype == "i2" else 1  # with none to spare, nanvar of integers is var, as in NumPy
     a = values((4, n), dtype, op.flavours[0])
     centres, where = values((4, 1), dtype, seed=1), mask(a.shape, 0.8)
     for keywords in ({}, {"where": where}):
         expected = [
             Expected(
-                op.using(mean=numbers(centres)[i][0], ddof=1),
+                op.using(mean=numbers(centres)[i][0], ddof=ddof),
                 a[i],
                 **{k: x[i] for k, x in keywords.items()},
             )
             for i in range(4)
         ]
         for layout in LAYOUTS.values():
-            result = op(layout(a), axis=1, mean=layout(centres), ddof=1, **keywords)
+            result = op(layout(a), axis=1, mean=layout(centres), ddof=ddof, **keywords)
             for one, x in zip(expected, result, strict=True):
                 one.check(x)
 

@@ -11,11 +11,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-template <class T, Want kWant, Nan kNan = Nan::kWins>
-struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
+template <class T, Nan kNan = Nan::kWins>
+struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
+  static constexpr bool kFlips = true;
   static constexpr bool kKeyed = true;
   static constexpr std::int64_t kRowBlock = 2048 / kBytes<T>;  // short, to keep searches short
-  using Order = Ranking<T, kWant, kNan>;
+  using Order = Ranking<T, kNan>;
   using Rank = typename Order::Rank;
   template <class D>
   using State = std::array<hn::Vec<D>, 2>;
@@ -46,9 +47,8 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
       const hn::Rebind<T, decltype(d)> df;
       const auto best = hn::BitCast(df, draft[0]);
       const auto value = hn::BitCast(df, x);
-      const auto no_better = kWant == Want::kGreatest ? hn::Le(value, best) : hn::Ge(value, best);
       const auto blocks_if_nan = kNan == Nan::kWins ? best : value;
-      const auto wins = hn::AndNot(no_better, hn::Eq(blocks_if_nan, blocks_if_nan));
+      const auto wins = hn::AndNot(hn::Le(value, best), hn::Eq(blocks_if_nan, blocks_if_nan));
       return {
           hn::BitCast(d, hn::IfThenElse(wins, value, best)),
           hn::BitCast(d, hn::IfThenElse(wins, hn::BitCast(df, here), hn::BitCast(df, draft[1])))};
@@ -92,7 +92,7 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
     for (std::size_t row = 0; row < ranks.size(); ++row) {
       if ((hopeful >> row & 1) == 0) continue;
       const std::int64_t index =
-          find(block.rows[row].data, block.count, static_cast<Rank>(ranks[row]), block.key_step < 0);
+          find(block.reader, block.rows[row], block.count, static_cast<Rank>(ranks[row]), block.key_step < 0);
       into.at(static_cast<std::int64_t>(row))
           .add(one, {hn::Set(one, ranks[row]), hn::Set(one, block.key + index * block.key_step)});
     }
@@ -122,11 +122,11 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
 
   // The first or last element whose rank is at least `rank`. It stays in bounds even if another
   // thread has changed the input and there is none.
-  static HWY_INLINE std::int64_t find(const std::byte* data, std::int64_t count, Rank rank,
+  static HWY_INLINE std::int64_t find(Reader<ArgExtreme> reader, Place start, std::int64_t count, Rank rank,
                                       bool last) {
     const Full<Rank> d;
     const auto matches = [&](auto tag, std::int64_t at) HWY_ATTR {
-      return hn::Not(hn::Lt(Order()(load_as<T>(tag, data + at * kBytes<T>)), hn::Set(tag, rank)));
+      return hn::Not(hn::Lt(Order()(reader(tag, start + reader.step() * at)), hn::Set(tag, rank)));
     };
     constexpr std::int64_t kStep = kLanes<decltype(d)>;
     const Single<Rank> one;
@@ -148,25 +148,19 @@ struct ArgExtreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, std::int64_t, 2> {
   }
 };
 
-// Keys are indices, negated if the last of equals is wanted.
+// Keys are indices, negated if the last of equals is wanted. A NaN that loses has none.
+template <class T, Want kWant, Nan kNan = Nan::kWins>
 struct IndexOfKey {
   using Result = std::int64_t;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
-    store(hn::Abs(state[1]), out);
-  }
-};
-
-// Likewise, but kNoKey where the best is a NaN that loses.
-template <class T>
-struct IndexOfNumber {
-  using Result = std::int64_t;
-  using Order = Ranking<T, Want::kGreatest, Nan::kLoses>;
+  static constexpr RankOf<T> kFlip = kFlipFor<T, kWant>;
   template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing&, std::byte* out) {
-    const auto lowest_number = hn::Set(d, Order::kSignBit + 2 * Order::kFraction);
-    store(hn::IfThenElse(hn::Lt(state[0], lowest_number), hn::Set(d, kNoKey), hn::Abs(state[1])),
-          out);
+    auto index = hn::Abs(state[1]);
+    if constexpr (kNan == Nan::kLoses) {
+      const auto lowest_number = hn::Set(d, Ranking<T>::kSignBit + 2 * Ranking<T>::kFraction);
+      index = hn::IfThenElse(hn::Lt(state[0], lowest_number), hn::Set(d, kNoKey), index);
+    }
+    store(index, out);
   }
 };
 

@@ -9,21 +9,23 @@ using enum Gate;
 using enum Reducer;
 
 template <class T>
-using ArgMin = ArgExtreme<T, Want::kLeast>;
+using Best = ArgExtreme<Signed<T>>;
 template <class T>
-using ArgMax = ArgExtreme<T, Want::kGreatest>;
+using BestNumber = ArgExtreme<T, Nan::kLoses>;
 template <class T>
-using NanArgMin = ArgExtreme<T, Want::kLeast, Nan::kLoses>;
+using Min = IndexOfKey<T, Want::kLeast>;
 template <class T>
-using NanArgMax = ArgExtreme<T, Want::kGreatest, Nan::kLoses>;
+using Max = IndexOfKey<T, Want::kGreatest>;
 template <class T>
-using Index = IndexOfKey;
+using NanMin = IndexOfKey<T, Want::kLeast, Nan::kLoses>;
+template <class T>
+using NanMax = IndexOfKey<T, Want::kGreatest, Nan::kLoses>;
 
 constexpr std::array kRows = {
-    table_row<ArgMin, Index>(kArgMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<ArgMax, Index>(kArgMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<NanArgMin, IndexOfNumber>(kArgMin, kNumbers, WideFloats()),
-    table_row<NanArgMax, IndexOfNumber>(kArgMax, kNumbers, WideFloats()),
+    table_row<Best, Min>(kArgMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<Best, Max>(kArgMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<BestNumber, NanMin>(kArgMin, kNumbers, WideFloats()),
+    table_row<BestNumber, NanMax>(kArgMax, kNumbers, WideFloats()),
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ struct ColumnBlock {
   using Tag = Full<typename P::Lane>;
 
   Place top;
-  std::int64_t partner_step;
+  Reader<P> reader;
   RowOrder order;
   std::int64_t first;
   std::int64_t count;
@@ -36,18 +36,20 @@ struct ColumnBlock {
   std::int64_t key_step;
 
   [[nodiscard]] HWY_INLINE Step across(std::int64_t columns) const {
-    return Step{kBytes<Input>, Paired<P> ? partner_step : 0} * columns;
+    return reader.step() * columns;
   }
 
   [[nodiscard]] HWY_INLINE Place place(std::size_t lane, std::int64_t i) const {
     return top + order.offset(first + i) + across(static_cast<std::int64_t>(lane));
   }
 
+  [[nodiscard]] HWY_INLINE auto element(Place at) const { return reader(Tag(), at); }
+
   // Combines the terms map(elements, parameters...) over each column, into an array.
   template <class Monoid, class Map, class... Parameters>
   [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
     const auto terms_at = [&](std::int64_t i) TENFOLD_INLINED {
-      return as_array(map(load_elements<P>(Tag(), place(0, i)), parameters...));
+      return as_array(map(element(place(0, i)), parameters...));
     };
     auto totals = terms_at(0);
     for (std::int64_t i = 1; i < count; ++i) totals = combine<Monoid>(totals, terms_at(i));

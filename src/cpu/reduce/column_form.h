@@ -23,7 +23,7 @@ template <class P>
 class ColumnSweep {
  public:
   using Tag = typename ColumnBlock<P>::Tag;
-  using Draft = decltype(P::begin(load_elements<P>(Tag(), Place()), StateRef<P>()));
+  using Draft = decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), StateRef<P>()));
   static constexpr std::int64_t kStep = kLanes<Tag>;
   static constexpr std::int64_t kMostDrafts = kDraftTileBytes / kBytes<Draft>;
 
@@ -38,8 +38,6 @@ class ColumnSweep {
   }
 
  private:
-  static HWY_INLINE auto element(Place at) { return load_elements<P>(Tag(), at); }
-
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
@@ -59,12 +57,12 @@ class ColumnSweep {
       for (std::size_t i = 0; i < kTogether; ++i) {
         const std::int64_t v = std::min(static_cast<std::int64_t>(i), left - 1);
         tops[i] = block.top + first + block.across(v * kStep);
-        drafts[i] = P::begin(element(tops[i]), into.at(v * kStep));
+        drafts[i] = P::begin(block.element(tops[i]), into.at(v * kStep));
       }
       for (std::int64_t row = 1; row < block.count; ++row) {
         TENFOLD_UNROLL
         for (std::size_t i = 0; i < kTogether; ++i) {
-          drafts[i] = P::step(drafts[i], element(tops[i] + block.order.stride * row), row);
+          drafts[i] = P::step(drafts[i], block.element(tops[i] + block.order.stride * row), row);
         }
       }
       TENFOLD_UNROLL
@@ -92,7 +90,7 @@ class ColumnSweep {
       for (std::int64_t v = 0; v < count; ++v) {
         Draft draft = drafts[v];
         for (std::int64_t i = passed; i < block.count; ++i) {
-          draft = P::step(draft, element(block.top + rest + block.order.stride * (i - passed)), i);
+          draft = P::step(draft, block.element(block.top + rest + block.order.stride * (i - passed)), i);
         }
         P::commit(draft, block, into);
         block.top = block.top + block.across(kStep);
@@ -107,10 +105,10 @@ class ColumnSweep {
     Place at = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
     for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
-      Draft draft = kFirst ? P::begin(element(at), into.at(v * kStep)) : drafts[v];
+      Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
       TENFOLD_UNROLL
       for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
-        draft = P::step(draft, element(at + apart * i), turn + i);
+        draft = P::step(draft, block.element(at + apart * i), turn + i);
       }
       drafts[v] = draft;
     }
@@ -124,7 +122,7 @@ HWY_NOINLINE void absorb_columns(const Tile& tile, std::int64_t first_column, st
   const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
   ColumnBlock<P> block = {
       .top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
-      .partner_step = partner_step<P>(tile),
+      .reader = Reader<P>(tile),
       .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
                 deals ? rows / kRowsPerPass : 0},
       .first = 0,

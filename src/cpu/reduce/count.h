@@ -28,7 +28,7 @@ struct IsNumber {
   template <class V>
   HWY_INLINE V operator()(V bits) const {
     const hn::DFromV<V> d;
-    using Order = Ranking<T, Want::kGreatest>;
+    using Order = Ranking<T>;
     const V infinity = hn::Set(d, Order::kOtherBits & ~Order::kFraction);
     return hn::IfThenZeroElse(hn::Gt(hn::And(bits, hn::Set(d, Order::kOtherBits)), infinity),
                               hn::Set(d, 1));

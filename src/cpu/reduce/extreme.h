@@ -2,7 +2,8 @@
 //
 // Every element maps to a signed integer of its own width, its rank, such that the wanted element
 // has the greatest. Integer instructions then serve all types alike, 16-bit floats included, and
-// agree about NaN and signed zeros on every instruction set.
+// agree about NaN and signed zeros on every instruction set. Minima and unsigned types only flip
+// some bits first, so they share the loops of a signed maximum.
 #pragma once
 
 #include <limits>
@@ -22,9 +23,24 @@ inline constexpr int kFractionBits<Float16> = 10;
 template <>
 inline constexpr int kFractionBits<BFloat16> = 7;
 
-template <class T, Want kWant, Nan kNan = Nan::kWins>
+template <class T>
+using RankOf = hwy::SignedFromSize<sizeof(T)>;
+
+// The type whose maximum has the loops for T's extremes, and the bits to flip for them.
+template <class T>
+using Signed = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, RankOf<T>, T>;
+
+template <class T, Want kWant>
+inline constexpr auto kFlipFor = [] {
+  constexpr RankOf<T> kSignBit = std::numeric_limits<RankOf<T>>::min();
+  constexpr RankOf<T> kReverse = std::is_integral_v<T> ? -1 : kSignBit;
+  return static_cast<RankOf<T>>((std::is_unsigned_v<T> ? kSignBit : 0) ^
+                                (kWant == Want::kLeast ? kReverse : 0));
+}();
+
+template <class T, Nan kNan = Nan::kWins>
 struct Ranking {
-  using Rank = hwy::SignedFromSize<sizeof(T)>;
+  using Rank = RankOf<T>;
   static constexpr bool kIsFloat = !std::is_integral_v<T>;
   static constexpr Rank kSignBit = std::numeric_limits<Rank>::min();
   static constexpr Rank kOtherBits = std::numeric_limits<Rank>::max();
@@ -32,28 +48,28 @@ struct Ranking {
       static_cast<Rank>(kIsFloat ? (std::uint64_t{1} << kFractionBits<T>)-1 : 0);
   static constexpr auto kTurn = static_cast<Rank>(kNan == Nan::kWins ? -kFraction : kFraction);
 
-  // For a float: negate it if the least is wanted, and invert a negative one's magnitude bits. The
-  // order is then -NaN, -inf, ..., -0, +0, ..., inf, NaN. Subtracting the number of negative NaNs
-  // wraps those round to the top; adding it wraps the others round to the bottom.
+  // For a float: invert a negative one's magnitude bits. The order is then -NaN, -inf, ..., -0, +0,
+  // ..., inf, NaN. Subtracting the number of negative NaNs wraps those round to the top; adding it
+  // wraps the others round to the bottom.
   template <class V>
   HWY_INLINE V operator()(V bits) const {
     if constexpr (kIsFloat) {
-      return hn::Add(invert_negatives(flip(bits)), hn::Set(hn::DFromV<V>(), kTurn));
+      return hn::Add(invert_negatives(bits), hn::Set(hn::DFromV<V>(), kTurn));
     } else {
-      return flip(bits);
+      return bits;
     }
   }
 
   template <class V>
   static HWY_INLINE V bits_of(V rank) {
     if constexpr (kIsFloat) {
-      return flip(invert_negatives(hn::Sub(rank, hn::Set(hn::DFromV<V>(), kTurn))));
+      return invert_negatives(hn::Sub(rank, hn::Set(hn::DFromV<V>(), kTurn)));
     } else {
-      return flip(rank);
+      return rank;
     }
   }
 
-  // The lowest rank that the arg forms count as equal: the zeros tie, and so do NaNs that win.
+// The lowest rank that the arg forms count as equal: the zeros tie, and so do NaNs that win.
   template <class V>
   static HWY_INLINE V lowest_tie(V rank) {
     if constexpr (kIsFloat) {
@@ -72,23 +88,13 @@ struct Ranking {
     return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(hn::DFromV<V>(), kOtherBits)));
   }
 
- private:
-template <class V>
-  static HWY_INLINE V flip(V bits) {
-    constexpr Rank kToSigned = std::is_unsigned_v<T> ? kSignBit : 0;
-    constexpr Rank kReverse = kWant == Want::kGreatest ? 0 : (kIsFloat ? kSignBit : -1);
-    constexpr auto kFlip = static_cast<Rank>(kToSigned ^ kReverse);
-    return kFlip == 0 ? bits : hn::Xor(bits, hn::Set(hn::DFromV<V>(), kFlip));
-  }
-};
+ };
 
-// Its own finisher.
-template <class T, Want kWant, Nan kNan = Nan::kWins>
-struct Extreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, hwy::SignedFromSize<sizeof(T)>, 1>,
-                 Folding<Greatest, Ranking<T, kWant, kNan>> {
-  using Result = T;
-  using Order = Ranking<T, kWant, kNan>;
-  template <class D>
+template <class T, Nan kNan = Nan::kWins>
+struct Extreme : Policy<T, RankOf<T>, RankOf<T>, 1>, Folding<Greatest, Ranking<T, kNan>> {
+  static constexpr bool kFlips = true;
+  using Order = Ranking<T, kNan>;
+template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
   template <class D>
@@ -107,9 +113,15 @@ struct Extreme : Policy<T, hwy::SignedFromSize<sizeof(T)>, hwy::SignedFromSize<s
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
     return {hn::Max(a[0], b[0])};
   }
-  template <class D>
-  static HWY_INLINE void finish(D, const State<D>& state, const Finishing&, std::byte* out) {
-    store(Order::bits_of(state[0]), out);
+  };
+
+template <class T, Want kWant, Nan kNan = Nan::kWins>
+struct ValueOfRank {
+  using Result = T;
+  static constexpr RankOf<T> kFlip = kFlipFor<T, kWant>;
+  template <class D, class State>
+  static HWY_INLINE void finish(D d, const State& state, const Finishing&, std::byte* out) {
+    store(hn::Xor(Ranking<T, kNan>::bits_of(state[0]), hn::Set(d, kFlip)), out);
   }
 };
 
@@ -130,7 +142,7 @@ template <class T>
 struct InTotalOrder {
   template <class V>
   HWY_INLINE std::array<V, 2> operator()(V bits) const {
-    const V key = Ranking<T, Want::kGreatest>::invert_negatives(bits);
+    const V key = Ranking<T>::invert_negatives(bits);
     return {key, key};
   }
 };
@@ -138,7 +150,7 @@ struct InTotalOrder {
 // The minimum and the maximum of floats, for the price of one: both are among the two ends of the
 // order from -NaN to NaN.
 template <class T>
-struct Range : Policy<T, hwy::SignedFromSize<sizeof(T)>, hwy::SignedFromSize<sizeof(T)>, 2>,
+struct Range : Policy<T, RankOf<T>, RankOf<T>, 2>,
                Folding<Span, InTotalOrder<T>> {
   static constexpr std::size_t kRowTerms = 2;
   template <class D>
@@ -161,12 +173,12 @@ struct Range : Policy<T, hwy::SignedFromSize<sizeof(T)>, hwy::SignedFromSize<siz
 template <class T, Want kWant>
 struct EndOfRange {
   using Result = T;
-  using Order = Ranking<T, kWant>;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
-    store(Order::bits_of(hn::Max(Order()(Order::invert_negatives(state[0])),
-                                 Order()(Order::invert_negatives(state[1])))),
-          out);
+    template <class D, class State>
+  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
+    const auto rank = [d](auto key) TENFOLD_INLINED {
+      return Ranking<T>()(hn::Xor(Ranking<T>::invert_negatives(key), hn::Set(d, kFlipFor<T, kWant>)));
+    };
+    ValueOfRank<T, kWant>::finish(d, std::array{hn::Max(rank(state[0]), rank(state[1]))}, how, out);
   }
 };
 

@@ -9,23 +9,27 @@ using enum Gate;
 using enum Reducer;
 
 template <class T>
-using Min = Extreme<T, Want::kLeast>;
+using Best = Extreme<Signed<T>>;
 template <class T>
-using Max = Extreme<T, Want::kGreatest>;
+using BestNumber = Extreme<T, Nan::kLoses>;
 template <class T>
-using NanMin = Extreme<T, Want::kLeast, Nan::kLoses>;
+using Min = ValueOfRank<T, Want::kLeast>;
 template <class T>
-using NanMax = Extreme<T, Want::kGreatest, Nan::kLoses>;
+using Max = ValueOfRank<T, Want::kGreatest>;
+template <class T>
+using NanMin = ValueOfRank<T, Want::kLeast, Nan::kLoses>;
+template <class T>
+using NanMax = ValueOfRank<T, Want::kGreatest, Nan::kLoses>;
 template <class T>
 using LowEnd = EndOfRange<T, Want::kLeast>;
 template <class T>
 using HighEnd = EndOfRange<T, Want::kGreatest>;
 
 constexpr std::array kRows = {
-    table_row<Min, Min>(kMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<Max, Max>(kMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<NanMin, NanMin>(kMin, kNumbers, WideFloats()),
-    table_row<NanMax, NanMax>(kMax, kNumbers, WideFloats()),
+    table_row<Best, Min>(kMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<Best, Max>(kMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
+    table_row<BestNumber, NanMin>(kMin, kNumbers, WideFloats()),
+    table_row<BestNumber, NanMax>(kMax, kNumbers, WideFloats()),
     table_row<Range, LowEnd>(kMinOfRange, kOpen, WideFloats()),
     table_row<Range, HighEnd>(kMaxOfRange, kOpen, WideFloats()),
 };

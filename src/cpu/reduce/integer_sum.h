@@ -62,18 +62,22 @@ struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Value> {
   }
 };
 
+// What wraps in 64 bits does so alike for both signs.
+template <class T>
+using Wrapped = std::conditional_t<sizeof(T) == 8, std::int64_t, T>;
+
 template <class T>
 using IntegerSum =
     std::conditional_t<sizeof(T) == 1, ByteSum<T>,
-                       Wrapping<T, IntegerLike<T, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
+                       Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
 
 template <class T>
 using IntegerSumSquares =
-    Wrapping<T, std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>, Plus, Square>;
+    Wrapping<Wrapped<T>, std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>, Plus, Square>;
 
 template <class T>
 using IntegerProduct =
-    Wrapping<T, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>, Times,
+    Wrapping<Wrapped<T>, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>, Times,
              Value>;
 
 // Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones within a block.

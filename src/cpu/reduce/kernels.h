@@ -97,6 +97,7 @@ struct Tile {
   bool streaming = false;
   Upcoming upcoming = {};
   Partner partner = {};
+  std::int64_t flip = 0;  // as in ReduceKernels
 };
 
 // What results depend on, besides their states.
@@ -111,6 +112,8 @@ struct Finishing {
 struct ReduceKernels {
   ReduceTraits traits;
   DType result;
+  // Bits to invert in every element, so that one set of loops can serve several orders.
+  std::int64_t flip;
 
   // Sets states to the identity, or to `initial` if not null: one element of the result type,
   // padded with zeros to 16 bytes.

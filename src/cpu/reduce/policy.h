@@ -59,6 +59,7 @@ struct Policy {
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kSequential = false;
   static constexpr bool kKeyed = false;
+  static constexpr bool kFlips = false;  // elements come with the bits of Tile::flip inverted
 };
 
 template <class P>
@@ -87,30 +88,40 @@ struct Place {
   HWY_INLINE Place operator+(Step step) const { return {data + step.data, partner + step.partner}; }
 };
 
-// The bytes from one of the partner's elements to the next.
+// Loads a policy's elements from a tile.
 template <class P>
-HWY_INLINE std::int64_t partner_step(const Tile& tile) {
-  if constexpr (Paired<P>) {
-    return tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
-  } else {
-    return 0;
+class Reader {
+ public:
+  HWY_INLINE explicit Reader(const Tile& tile) : flip_(tile.flip) {
+    if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
   }
-}
 
-template <class P, class D>
-HWY_INLINE auto load_elements(D d, Place at) {
-  const auto x = load_as<typename P::Input>(d, at.data);
-  using X = std::remove_const_t<decltype(x)>;
-  if constexpr (std::is_same_v<typename P::Partner, bool>) {
-    return Pair<X, hn::Mask<D>>{x, load_zero_bytes(d, at.partner)};
-  } else if constexpr (Paired<P>) {
-    static_assert(kLanes<D> <= kRepeatedElements);
-    const auto y = load_as<typename P::Partner>(d, at.partner);
-    return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
-  } else {
-    return x;
+  // From one element of a row to the next.
+  [[nodiscard]] HWY_INLINE Step step() const {
+    return {kBytes<typename P::Input>, Paired<P> ? partner_step_ : 0};
   }
-}
+
+  template <class D>
+  [[nodiscard]] HWY_INLINE auto operator()(D d, Place at) const {
+    const auto x = load_as<typename P::Input>(d, at.data);
+    using X = std::remove_const_t<decltype(x)>;
+    if constexpr (std::is_same_v<typename P::Partner, bool>) {
+      return Pair<X, hn::Mask<D>>{x, load_zero_bytes(d, at.partner)};
+    } else if constexpr (Paired<P>) {
+      static_assert(kLanes<D> <= kRepeatedElements);
+      const auto y = load_as<typename P::Partner>(d, at.partner);
+      return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
+    } else if constexpr (P::kFlips) {
+      return hn::Xor(x, hn::Set(d, static_cast<hn::TFromD<D>>(flip_)));
+    } else {
+      return x;
+    }
+  }
+
+ private:
+  std::int64_t partner_step_ = 0;
+  std::int64_t flip_;
+};
 
 // Drafts that combine the terms of each element, a vector or an array of them, in any grouping.
 template <class Monoid, class Terms>

@@ -60,18 +60,18 @@ struct RowBlock {
   using Wide = Full<typename P::RowLane>;
 
   std::array<Place, kRows> rows;
-  std::int64_t partner_step;
+  Reader<P> reader;
   std::int64_t count;
   std::int64_t key;
   std::int64_t key_step;
 
   [[nodiscard]] HWY_INLINE Place place(std::size_t row, std::int64_t i) const {
-    return rows[row] + Step{kBytes<Input>, Paired<P> ? partner_step : 0} * i;
+    return rows[row] + reader.step() * i;
   }
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto element(D d, std::size_t row, std::int64_t i) const {
-    return load_elements<P>(d, place(row, i));
+    return reader(d, place(row, i));
   }
 
   // map(one of the block's elements), for each row.
@@ -114,7 +114,7 @@ struct RowBlock {
 
   HWY_INLINE void fetch_ahead(Place at) const {
     prefetch(at.data, kRowPrefetchBytes);
-    if constexpr (Paired<P>) prefetch(at.partner, kRowPrefetchBytes / kBytes<Input> * partner_step);
+    if constexpr (Paired<P>) prefetch(at.partner, kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
   }
 
   template <class Monoid, class Map, class... Spread>

@@ -52,9 +52,9 @@ HWY_INLINE void absorb_rows(RowBlock<P, kRows> block, StateRef<P> into) {
 template <class P>
 HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_t first,
                                  StateRef<P> into) {
-  const Step along = {kBytes<typename P::Input>, partner_step<P>(tile)};
-  absorb_rows<P, 1>({{start_of_row<P>(tile, row) + along * first},
-                     along.partner,
+  const Reader<P> reader(tile);
+  absorb_rows<P, 1>({{start_of_row<P>(tile, row) + reader.step() * first},
+ reader,
                      tile.length - first,
                      tile.key + first * tile.key_step,
                      tile.key_step},
@@ -67,7 +67,7 @@ HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups, St
   constexpr std::int64_t kRows = kRowsTogether<P>;
   const Tile tile = given;  // stores to the states cannot alias a copy
   for (std::int64_t group = 0; group < groups; ++group) {
-    RowBlock<P, kRows> block = {{}, partner_step<P>(tile), tile.length, tile.key, tile.key_step};
+    RowBlock<P, kRows> block = {{}, Reader<P>(tile), tile.length, tile.key, tile.key_step};
     LocalStates<P, kRows> local;
     const StateRef<P> together = local.ref(states.empty);
     TENFOLD_UNROLL
@@ -99,7 +99,7 @@ void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
   cut.data = start.data;
   cut.rows = {kStreams, quarter * kBytes<typename P::Input>};
   cut.partner.data = start.partner;
-  cut.partner.rows = {kStreams, quarter * partner_step<P>(tile)};
+  cut.partner.rows = {kStreams, quarter * Reader<P>(tile).step().partner};
   cut.length = quarter;
   absorb_distant_rows<P>(cut, kStreams / kRowsTogether<P>, quarters);
   for (std::int64_t i = 0; i < kStreams; ++i, into.empty = false) {

@@ -9,13 +9,27 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-template <class P>
+// A finisher may say how the elements that it is to finish must be flipped.
+template <class Finisher>
+constexpr std::int64_t flip_of() {
+  if constexpr (requires { Finisher::kFlip; }) {
+    return Finisher::kFlip;
+  } else {
+    return 0;
+  }
+}
+
+template <class P, std::int64_t kFlip>
 void start_states(States states, std::int64_t count, const void* initial) {
   const Full<typename P::Slot> d;
   auto state = P::identity(d);
   const auto* value = static_cast<const std::byte*>(initial);
   if constexpr (requires { P::seed(d, value); }) {
-    if (value != nullptr) state = P::seed(d, value);
+    if (value != nullptr) {
+      std::array<std::int64_t, 2> flipped = read<std::array<std::int64_t, 2>>(value);
+      flipped[0] ^= kFlip;
+      state = P::seed(d, reinterpret_cast<const std::byte*>(flipped.data()));
+    }
   }
   const StateRef<P> all = {states.data, states.pitch, true};
   for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) all.at(i).set(state);
@@ -60,7 +74,8 @@ inline constexpr ReduceKernels kReduceKernels = {
                .sequential = P::kSequential,
                .keyed = P::kKeyed},
     .result = dtype_of<typename Finisher::Result>(),
-    .start = start_states<P>,
+    .flip = flip_of<Finisher>(),
+    .start = start_states<P, flip_of<Finisher>()>,
     .row = reduce_rows<P>,
     .column = reduce_columns<P>,
     .merge = merge_states<P>,
