@@ -51,7 +51,8 @@ set(reduce_tables
   cpu/reduce/arg_table.cc
   cpu/reduce/extreme_table.cc
   cpu/reduce/count_table.cc
-  cpu/reduce/exact_table.cc)
+  cpu/reduce/exact_table.cc
+  cpu/reduce/log_sum_exp_table.cc)
 set(kernel_sources
   ${reduce_tables}
 cpu/pack/convert.cc
@@ -63,6 +64,9 @@ cpu/pack/convert.cc
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
 set_source_files_properties(${reduce_tables} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
+set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 # The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
 set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)

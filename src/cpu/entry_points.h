@@ -17,7 +17,7 @@ struct TableRow {
 
 using Table = std::span<const TableRow>;
 extern const Table kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable, kVarianceTable,
-    kCountTable, kExactTable;
+    kCountTable, kExactTable, kLogSumExpTable;
 
 BinaryKernel find_binary(Arithmetic op, DType dtype);
 

@@ -8,7 +8,7 @@ namespace {
 
 const ReduceKernels* find_reduce(Reducer reducer, Gate gate, DType dtype) {
   for (const Table* table : {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
-                             &kGatedTable, &kCountTable, &kExactTable}) {
+                             &kGatedTable, &kCountTable, &kExactTable, &kLogSumExpTable}) {
     for (const TableRow& row : *table) {
       if (row.reducer == reducer && row.gate == gate)
         return row.kernels[static_cast<std::size_t>(dtype)];

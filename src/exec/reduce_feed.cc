@@ -15,7 +15,7 @@ using plan::kOther;
 namespace {
 
 // Fewer would spend too long on committing drafts, and more would pack too little of each row.
-constexpr std::int64_t kLeastPackedRows = 16;
+constexpr std::int64_t kLeastPackedRows = 32;
 constexpr Element kZero = {};
 
 bool screens(const Member& member) {

@@ -78,8 +78,9 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
   member.screens_partner = weighted || paired;
   if (weighted) return;
   if (op.neutral == Neutral::kNone && !paired) {
-    member.kernels = isa.reduce(reducer, Gate::kWeights, input);
-    member.partner = PartnerIs::kKept;
+    const auto* gated = member.screens_nan ? nullptr : find(isa, reducer, Gate::kMask, input);
+    member.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
+    member.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
     return;
   }
   if (const auto* gated = isa.reduce(reducer, Gate::kMask, input); gated != nullptr && !skips_nan) {

@@ -121,7 +121,7 @@ DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduce
       }
       const bool narrow = !is_exact(in) && in != DType::kFloat64 && options.mean == nullptr &&
                           real_of(result) != DType::kFloat64;
-      return narrow ? DType::kFloat32 : DType::kFloat64;
+      return narrow ? in : DType::kFloat64;
     }
     default: return accumulated_type(op, in, result, reduced, options);
   }

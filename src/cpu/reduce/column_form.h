@@ -43,7 +43,7 @@ class ColumnSweep {
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
                                      StateRef<P> into) {
     constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
-    constexpr std::int64_t kTogether = kVectorsEach > 2 ? 1 : 4 / kVectorsEach;
+    constexpr std::int64_t kTogether = kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
     const Step first = block.order.offset(block.first);
     const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
     for (std::int64_t left = vectors; left > 0; left -= kTogether) {
@@ -99,12 +99,34 @@ class ColumnSweep {
     }
   }
 
+  // Vector v's share of the next pass's rows. The hardware finds each new stream too late for a tile
+  // that is only a page or two wide.
+  template <class T>
+  static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t ahead, std::int64_t apart,
+                                     std::int64_t v) {
+    constexpr std::int64_t kPassBytes = kRowsPerPass * kStep * kBytes<T>;
+    TENFOLD_UNROLL
+    for (std::int64_t at = 0; at < kPassBytes; at += kCacheLine) {
+      const auto line = static_cast<std::uint64_t>(v * kPassBytes + at) / kCacheLine;
+      prefetch<Cache::kL2>(start, ahead + static_cast<std::int64_t>(line % kRowsPerPass) * apart +
+                                      static_cast<std::int64_t>(line / kRowsPerPass) * kCacheLine);
+    }
+  }
+
   template <bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
     Place at = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
+    const Place start = at;
+    const Step ahead = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
     for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
+      fetch_share<typename P::Input>(start.data, ahead.data, apart.data, v);
+      if constexpr (Paired<P>) {
+        if (block.across(1).partner != 0) {
+          fetch_share<typename P::Partner>(start.partner, ahead.partner, apart.partner, v);
+        }
+      }
       Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
       TENFOLD_UNROLL
       for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {

@@ -26,13 +26,26 @@ struct GreatestFloat {
   }
 };
 
+// Quicker, and anything at all if there is a NaN.
+struct GreatestUnlessNan : GreatestFloat {
+  template <class V>
+  static HWY_INLINE V combine(V a, V b) {
+    return hn::Max(a, b);
+  }
+};
+
+struct FirstRead : Value {
+  static constexpr bool kLeavesPrefetchToNextRead = true;
+};
+
 // Its own finisher.
 template <class T>
-struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestFloat, Value> {
+struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestUnlessNan, FirstRead> {
   using Result = double;
   static constexpr std::int64_t kRowBlock = 1024;
   static constexpr std::int64_t kColumnBlock = 32;  // they are read again, a vector at a time
   static constexpr std::size_t kRowTerms = 2;
+  static constexpr std::int64_t kRowPrefetchBytes = kRowBlock * kBytes<T>;
   template <class D>
   using State = std::array<hn::Vec<D>, 3>;
 
@@ -42,10 +55,16 @@ struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestFloat, Value> {
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
-    const auto sums = block.template reduce<Plus>(SplitExp(), draft[0]);
+        const auto sums = block.template reduce<Plus>(SplitExp(), draft[0]);
+    std::array summary = {draft[0], sums[0], sums[1]};
+    // An element was NaN or the maximum is infinite, and either way that is the block's result.
+    if (const auto odd = hn::IsNaN(sums[0]); !hn::AllFalse(typename Block::Tag(), odd)) {
+      summary = {hn::IfThenElse(odd, careful_maximum(block), draft[0]),
+                 hn::IfThenZeroElse(odd, sums[0]), hn::IfThenZeroElse(odd, sums[1])};
+    }
     for_each_widened<double>(
-        std::array{draft[0], sums[0], sums[1]},
-        [&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
+        summary,
+[&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
           const auto top = scaled_exp(wide[0]);
           into.at(lane).add(d, {wide[0], hn::Mul(wide[1], top), hn::Mul(wide[2], top)});
         });
@@ -55,7 +74,7 @@ struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestFloat, Value> {
     const auto top = GreatestFloat::combine(a[0], b[0]);
     const auto factor_for = [&](auto own) TENFOLD_INLINED {
       const auto halvings = hn::Max(hn::Sub(power_for(own), power_for(top)), hn::Set(d, -256));
-      return times_power_of_two(hn::Set(d, 1), hn::Add(halvings, hn::Set(d, Wide::kRounder)));
+      return power_of_two(hn::Add(halvings, hn::Set(d, Wide::kRounder)));
     };
     const auto to_a = factor_for(a[0]);
     const auto to_b = factor_for(b[0]);
@@ -84,6 +103,11 @@ struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestFloat, Value> {
       return {coarse, hn::Sub(term, coarse)};
     }
   };
+
+  template <class Block>
+  static HWY_NOINLINE hn::Vec<typename Block::Tag> careful_maximum(const Block block) {
+    return block.template reduce<GreatestFloat>(Value())[0];
+  }
 
   // Beyond this, the sum cannot change the maximum.
   template <class V>

@@ -1,6 +1,5 @@
-// Sums of squares, norms and logsumexp.
+// Sums of squares and norms.
 #include "cpu/reduce/integer_sum.h"
-#include "cpu/reduce/log_sum_exp.h"
 #include "cpu/reduce/norm.h"
 #include "cpu/reduce/table_row.h"
 
@@ -37,7 +36,6 @@ constexpr std::array kRows = {
     table_row<SumMagnitudes, Total>(kNorm1, kOpen, WideFloats(), Complexes()),
     table_row<SafeSumSquares, Root>(kNorm2, kOpen, Floats(), Complexes()),
     table_row<Peak, PeakResult>(kNormInf, kOpen, WideFloats(), Complexes()),
-    table_row<LogSumExp, LogSumExp>(kLogSumExp, kOpen, WideFloats()),
 };
 
 }  // namespace

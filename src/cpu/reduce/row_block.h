@@ -9,8 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-inline constexpr std::int64_t kRowPrefetchBytes = 768;  // measured on Zen 3
-
 // Lane i meets lane i + n/2 until kLeft remain, which is the same tree for any vector width.
 template <class Monoid, std::size_t kLeft, class V, std::size_t kTerms>
 HWY_INLINE auto fold_lanes(const std::array<V, kTerms>& v) {
@@ -113,14 +111,15 @@ struct RowBlock {
   }
 
   HWY_INLINE void fetch_ahead(Place at) const {
-    prefetch(at.data, kRowPrefetchBytes);
-    if constexpr (Paired<P>) prefetch(at.partner, kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
+    prefetch(at.data, P::kRowPrefetchBytes);
+    if constexpr (Paired<P>) prefetch(at.partner, P::kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
   }
 
   template <class Monoid, class Map, class... Spread>
   [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, const Spread&... spread) const {
     const Wide d;
     constexpr std::int64_t kStep = P::kRowLanes;
+    constexpr bool kQuiet = requires { Map::kLeavesPrefetchToNextRead; };
     const auto terms_at = [&](std::size_t row, std::int64_t i) TENFOLD_INLINED {
       return as_array(map(element(d, row, i), spread[row]...));
     };
@@ -139,7 +138,7 @@ struct RowBlock {
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {
         const std::size_t row = i / kVectors;
         const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
-        if (lane * kBytes<Input> % kCacheLine == 0) fetch_ahead(place(row, at + lane));
+        if (!kQuiet && lane * kBytes<Input> % kCacheLine == 0) fetch_ahead(place(row, at + lane));
         Totals& totals = lanes[row][i % kVectors];
         totals = combine_streamed<Monoid, Map>(totals, lifted<Monoid>(terms_at(row, at + lane)));
       }

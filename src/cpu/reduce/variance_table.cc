@@ -13,6 +13,8 @@ using AllMoments = Moments<T, OpenGate>;
 template <class T>
 using NanMoments = Moments<T, NumbersGate>;
 template <class T>
+using MaskedMoments = Moments<T, MaskGate>;
+template <class T>
 using WeightedMoments = Moments<T, WeightsGate>;
 template <class T>
 using Var = Spread<T, false>;
@@ -27,10 +29,12 @@ template <class T>
 using StdAbout = RealTotal<SquareRoot<DividedByFreedom>>;
 
 constexpr std::array kRows = {
-    table_row<AllMoments, Var>(kVar, kOpen, WideFloats(), WidestComplex()),
-    table_row<AllMoments, Std>(kStd, kOpen, WideFloats(), WidestComplex()),
+    table_row<AllMoments, Var>(kVar, kOpen, Floats(), WidestComplex()),
+    table_row<AllMoments, Std>(kStd, kOpen, Floats(), WidestComplex()),
     table_row<NanMoments, Var>(kVar, kNumbers, WideFloats()),
     table_row<NanMoments, Std>(kStd, kNumbers, WideFloats()),
+    table_row<MaskedMoments, Var>(kVar, kMask, WideFloats()),
+    table_row<MaskedMoments, Std>(kStd, kMask, WideFloats()),
     table_row<WeightedMoments, Var>(kVar, kWeights, WideFloats(), WidestComplex()),
     table_row<WeightedMoments, Std>(kStd, kWeights, WideFloats(), WidestComplex()),
     table_row<Distances, VarAbout>(kVarAbout, kOpen, Types<double>(), WidestComplex()),

@@ -13,7 +13,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 // kSeries: e^r = 1 + r + r^2 (c0 + c1 r + ...) for |r| <= ln(2) / 2, fitted for the least greatest
 // relative error: 0.9 eps in float32 and 0.02 eps in float64. kLn2High has few enough bits that its
-// multiples are exact.
+// multiples are exact. Adding kRounder rounds to an integer, and leaves it biased in the low bits.
 template <class T>
 struct ExpConstants;
 
@@ -23,7 +23,7 @@ struct ExpConstants<float> {
                                          0x1.10625ap-7F};
   static constexpr float kLn2High = 0x1.62e4p-1F;
   static constexpr float kLn2Low = 0x1.7f7d1cp-20F;
-  static constexpr float kRounder = 0x1.8p23F;
+  static constexpr float kRounder = 0x1.8p23F + 127;
   static constexpr float kNegligible = -64;
 };
 
@@ -35,19 +35,24 @@ struct ExpConstants<double> {
       0x1.28ad9c41f9732p-22, 0x1.ad807cdc5210bp-26};
   static constexpr double kLn2High = 0x1.62e42ffp-1;
   static constexpr double kLn2Low = -0x1.718432a1b0e26p-35;
-  static constexpr double kRounder = 0x1.8p52;
+  static constexpr double kRounder = 0x1.8p52 + 1023;
   static constexpr double kNegligible = -128;
 };
 
 inline constexpr double kLog2E = 0x1.71547652b82fep0;
 
+// An even number of coefficients, in pairs, which halves the chain of dependent operations.
 template <class V, class T, std::size_t kCount>
 HWY_INLINE V polynomial(V x, const std::array<T, kCount>& coefficients) {
+  static_assert(kCount % 2 == 0);
   const hn::DFromV<V> d;
-  V sum = hn::Set(d, coefficients.back());
+  const auto pair = [&](std::size_t i) TENFOLD_INLINED {
+    return hn::Add(hn::Mul(hn::Set(d, coefficients[i + 1]), x), hn::Set(d, coefficients[i]));
+  };
+  V sum = pair(kCount - 2);
   TENFOLD_UNROLL
-  for (std::size_t i = 2; i <= kCount; ++i) {
-    sum = hn::Add(hn::Mul(sum, x), hn::Set(d, coefficients[kCount - i]));
+  for (std::size_t i = 4; i <= kCount; i += 2) {
+    sum = hn::Add(hn::Mul(sum, hn::Mul(x, x)), pair(kCount - i));
   }
   return sum;
 }
@@ -59,17 +64,16 @@ HWY_INLINE V exp_near_zero(V r) {
   return hn::Add(hn::Add(rest, r), hn::Set(hn::DFromV<V>(), 1));
 }
 
-// x * 2^k, given k + kRounder, if the result is normal.
+// 2^k, given k + kRounder, if it is normal.
 template <class V>
-HWY_INLINE V times_power_of_two(V x, V rounded) {
+HWY_INLINE V power_of_two(V rounded) {
   const hn::DFromV<V> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
   constexpr int kFraction = std::numeric_limits<hn::TFromV<V>>::digits - 1;
   return hn::BitCast(
-      d, hn::Add(hn::BitCast(du, x), hn::ShiftLeft<kFraction>(hn::BitCast(du, rounded))));
+      d, hn::ShiftLeft<kFraction>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), rounded)));
 }
 
-// e^(x - top) for x <= top: exactly 1 at the top, and 0 far below it or if the difference is NaN.
+// e^(x - top) for x <= top: exactly 1 at the top, 0 far below it, and NaN if the difference is.
 // The difference is never rounded on its own, as that would cost digits in proportion to it.
 template <class V>
 HWY_INLINE V exp_below(V x, V top) {
@@ -82,8 +86,8 @@ HWY_INLINE V exp_below(V x, V top) {
   const V k = hn::Sub(rounded, rounder);
   const V near_top = hn::NegMulAdd(k, hn::Set(d, Constants::kLn2High), x);
   const V r = hn::Sub(hn::Sub(near_top, top), hn::Mul(k, hn::Set(d, Constants::kLn2Low)));
-  return hn::IfThenElseZero(hn::Gt(distance, hn::Set(d, Constants::kNegligible)),
-                            times_power_of_two(exp_near_zero(r), rounded));
+  return hn::IfThenZeroElse(hn::Lt(distance, hn::Set(d, Constants::kNegligible)),
+                            hn::Mul(exp_near_zero(r), power_of_two(rounded)));
 }
 
 // For finite float64 of at least 1. With x = 2^e m, log m = 2 atanh((m - 1) / (m + 1)).

@@ -33,10 +33,14 @@ HWY_INLINE void write(T value, std::byte* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
+enum class Cache : std::uint8_t { kL2 = 2, kL1 = 3 };
+
 // The address may lie outside any buffer, so it is not formed as a pointer into one.
+template <Cache kInto = Cache::kL1>
 HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(kInto));
 }
 
 // Copies a length that is fixed at compile time.
