@@ -119,7 +119,8 @@ void ResultWriter::take(const TileStates& states, plan::OutputRange outputs) {
   for (std::size_t i = 0; i < outlets_.size(); ++i) {
     const std::size_t member = outlets_[i].member - first_member_;
     if (member >= pass_.members.size()) continue;
-    const MemberStates own = states.of(member);
+    MemberStates own = states.of(member);
+    own.own.data += outlets_[i].first_slot * own.own.pitch;
     if (!write_results(pass_.isa, outlets_[i], {own.own, pass_.nest.reduced, own.tally.data},
                        outputs, outs_[i])) {
       failures_.fetch_or(std::uint64_t{1} << i, std::memory_order_relaxed);

@@ -14,8 +14,9 @@ enum class IfEmpty : std::uint8_t { kFinish, kFail, kFill };
 
 // How one result comes from a member's states.
 struct Outlet {
-  const cpu::ReduceKernels* kernels;  // they have the member's states, and maybe another finish
+  const cpu::ReduceKernels* kernels;  // for their finish
   std::size_t member;                 // among those of all passes
+  std::int64_t first_slot;            // of their states, among the member's
   Encoding out;
   DType result;  // results pass through this type on their way out
   bool accumulate;

@@ -154,6 +154,7 @@ Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member
   }
 
   outlet.kernels = member.kernels;
+  outlet.first_slot = 0;
   outlet.out = out;
   outlet.result = result;
   outlet.accumulate = options.accumulate;

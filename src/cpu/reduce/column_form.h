@@ -99,40 +99,39 @@ class ColumnSweep {
     }
   }
 
-  // Vector v's share of the next pass's rows. The hardware finds each new stream too late for a tile
-  // that is only a page or two wide.
+    // One vector's share of the next pass's rows.
   template <class T>
-  static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t ahead, std::int64_t apart,
-                                     std::int64_t v) {
-    constexpr std::int64_t kPassBytes = kRowsPerPass * kStep * kBytes<T>;
+  static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t offset) {
     TENFOLD_UNROLL
-    for (std::int64_t at = 0; at < kPassBytes; at += kCacheLine) {
-      const auto line = static_cast<std::uint64_t>(v * kPassBytes + at) / kCacheLine;
-      prefetch<Cache::kL2>(start, ahead + static_cast<std::int64_t>(line % kRowsPerPass) * apart +
-                                      static_cast<std::int64_t>(line / kRowsPerPass) * kCacheLine);
+    for (std::int64_t at = 0; at < kRowsPerPass * kStep * kBytes<T>; at += kCacheLine) {
+      prefetch<Cache::kL2>(start, offset + at);
     }
   }
 
+  // Each quarter of a pass fetches one row of the next, as the hardware finds a new stream too late
+  // for a tile that is only a page or two wide.
   template <bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
-    Place at = block.top + block.order.offset(block.first + turn);
+    const Place start = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
-    const Place start = at;
-    const Step ahead = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
-    for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
-      fetch_share<typename P::Input>(start.data, ahead.data, apart.data, v);
-      if constexpr (Paired<P>) {
-        if (block.across(1).partner != 0) {
-          fetch_share<typename P::Partner>(start.partner, ahead.partner, apart.partner, v);
+    const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
+    Place at = start;
+    for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
+      Step ahead = next + apart * row;
+      for (const std::int64_t end = std::min(v + ceil_div(vectors, kRowsPerPass), vectors); v < end;
+           ++v) {
+        fetch_share<typename P::Input>(start.data, ahead.data);
+        if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
+        Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
+        TENFOLD_UNROLL
+        for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
+          draft = P::step(draft, block.element(at + apart * i), turn + i);
         }
+        drafts[v] = draft;
+        at = at + block.across(kStep);
+        ahead = ahead + block.across(kRowsPerPass * kStep);
       }
-      Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
-      TENFOLD_UNROLL
-      for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
-        draft = P::step(draft, block.element(at + apart * i), turn + i);
-      }
-      drafts[v] = draft;
     }
   }
 };

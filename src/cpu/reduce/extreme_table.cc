@@ -1,5 +1,5 @@
 // Minima and maxima.
-#include "cpu/reduce/extreme.h"
+#include "cpu/reduce/range.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {

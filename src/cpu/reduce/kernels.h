@@ -27,6 +27,7 @@ enum class Reducer : std::uint8_t {
   kMaxOfRange,
   kVar,
   kStd,
+  kVarAndSum,  // the slots of kVar, and then those of kSum
   kLogSumExp,
   kAny,
   kAll,

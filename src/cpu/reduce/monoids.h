@@ -100,7 +100,9 @@ HWY_INLINE std::array<V, kCount> combine_streamed(const std::array<V, kCount>& t
                                                   const std::array<V, kCount>& terms) {
   if constexpr (std::is_same_v<Monoid, Plus> && requires { Terms::kAddsOnMultipliers; }) {
     return array_from<kCount>([&](std::size_t i) TENFOLD_INLINED {
-      return add_on_multipliers(totals[i], terms[i]);
+      // Three terms would crowd the multipliers in turn.
+      return kCount > 2 && i == 0 ? hn::Add(totals[i], terms[i])
+                                  : add_on_multipliers(totals[i], terms[i]);
     });
   } else {
     return combine<Monoid>(totals, terms);

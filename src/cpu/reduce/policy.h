@@ -78,6 +78,7 @@ struct Step {
   std::int64_t data;
   std::int64_t partner;
 
+  HWY_INLINE Step operator+(Step more) const { return {data + more.data, partner + more.partner}; }
   HWY_INLINE Step operator*(std::int64_t times) const { return {data * times, partner * times}; }
 };
 

@@ -40,6 +40,29 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
   template <class D>
   using State = std::array<hn::Vec<D>, kSlots>;
 
+  struct Deviations {
+    static constexpr bool kAddsOnMultipliers = true;
+    template <class E, class V>
+    HWY_INLINE std::array<V, kRowTerms> operator()(E e, V first_pivot, V last_pivot) const {
+      const auto parts = parts_of(Gate::value(e));
+      std::array<V, kRowTerms> terms;
+      TENFOLD_UNROLL
+      for (std::size_t part = 0; part < kParts; ++part) {
+        const V deviation = Gate::admit(e, hn::Sub(parts[part], part == 0 ? first_pivot : last_pivot));
+        terms[part] = Gate::weigh(e, deviation);
+        const V square = hn::Mul(terms[part], deviation);
+        terms[kParts] = part == 0 ? square : hn::Add(terms[kParts], square);
+      }
+      if constexpr (kWeighs) terms.back() = Gate::weight(e);
+      if constexpr (std::is_same_v<Partner, double>) {
+        // A negative frequency means nothing, so it becomes NaN.
+        const hn::DFromV<V> d;
+        terms.back() = hn::Or(terms.back(), hn::VecFromMask(d, hn::Lt(terms.back(), hn::Zero(d))));
+      }
+      return terms;
+    }
+  };
+
   template <class D>
   static HWY_INLINE State<D> identity(D d) {
     return identities<Plus, kSlots>(d);
@@ -50,7 +73,7 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     const auto pivots = choose_pivots(Full<double>(), into, [&](std::size_t part) TENFOLD_INLINED {
       return Gate::admit(e, parts_of(Gate::value(e))[part]);
     });
-    return drafted(Deviations()(e, pivots.front(), pivots.back()), pivots);
+    return joined(Deviations()(e, pivots.front(), pivots.back()), pivots);
   }
   template <class V, class E>
   static HWY_INLINE auto step(std::array<V, kRowTerms + kParts> draft, E e, std::int64_t /*row*/) {
@@ -60,16 +83,19 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     return draft;
   }
   template <class Block, class Into>
-  static HWY_INLINE auto summarize(const Block& block, Into into) {
-    const auto pivots = choose_pivots(typename Block::Tag(), into, [&](std::size_t part) HWY_ATTR {
+    static HWY_INLINE auto pivots_for(const Block& block, Into into) {
+    return choose_pivots(typename Block::Tag(), into, [&](std::size_t part) HWY_ATTR {
       return block.sample([&](auto e) TENFOLD_INLINED {
         return Gate::admit(e, parts_of(Gate::value(e))[part]);
       });
     });
-    return read_about(block, pivots);
+  }
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into into) {
+    return read_about(block, pivots_for(block, into));
   }
 
-  template <class Draft, class Block, class Into>
+template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(Draft draft, const Block& block, Into into) {
     const typename Block::Tag d;
     const auto held = into.empty ? hn::Zero(d) : load(d, into.slot(0));
@@ -129,29 +155,6 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
   // Each read gains some 45 bits on the mean. Only weights that differ by that much need a second.
   static constexpr int kMostRereads = 48;
 
-  struct Deviations {
-    static constexpr bool kAddsOnMultipliers = true;
-    template <class E, class V>
-    HWY_INLINE std::array<V, kRowTerms> operator()(E e, V first_pivot, V last_pivot) const {
-      const auto parts = parts_of(Gate::value(e));
-      std::array<V, kRowTerms> terms;
-      TENFOLD_UNROLL
-      for (std::size_t part = 0; part < kParts; ++part) {
-        const V deviation = Gate::admit(e, hn::Sub(parts[part], part == 0 ? first_pivot : last_pivot));
-        terms[part] = Gate::weigh(e, deviation);
-        const V square = hn::Mul(terms[part], deviation);
-        terms[kParts] = part == 0 ? square : hn::Add(terms[kParts], square);
-      }
-      if constexpr (kWeighs) terms.back() = Gate::weight(e);
-      if constexpr (std::is_same_v<Partner, double>) {
-        // A negative frequency means nothing, so it becomes NaN.
-        const hn::DFromV<V> d;
-        terms.back() = hn::Or(terms.back(), hn::VecFromMask(d, hn::Lt(terms.back(), hn::Zero(d))));
-      }
-      return terms;
-    }
-  };
-
   template <class V>
   struct Centred {
     V weight;
@@ -166,17 +169,9 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     state[3 + 2 * part] = mean[1];
   }
 
-  template <class V>
-  static HWY_INLINE auto drafted(const std::array<V, kRowTerms>& sums,
-                                 const std::array<V, kParts>& pivots) {
-    return array_from<kRowTerms + kParts>([&](std::size_t i) TENFOLD_INLINED {
-      return i < kRowTerms ? sums[i] : pivots[i - kRowTerms];
-    });
-  }
-
   template <class Block, class V>
   static HWY_INLINE auto read_about(const Block& block, const std::array<V, kParts>& pivots) {
-    return drafted(block.template reduce<Plus>(Deviations(), pivots.front(), pivots.back()), pivots);
+    return joined(block.template reduce<Plus>(Deviations(), pivots.front(), pivots.back()), pivots);
   }
 
   template <class D, class Into, class Sample>

@@ -1,5 +1,6 @@
 // Variances and standard deviations.
-#include "cpu/reduce/variance.h"
+#include "cpu/reduce/gated_sum.h"
+#include "cpu/reduce/moments_and_sum.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -22,6 +23,11 @@ template <class T>
 using Std = Spread<T, true>;
 
 template <class T>
+using AndSum = MomentsAndSum<T, OpenGate, CompensatedSum<T, Value>>;
+template <class T>
+using AndNanSum = MomentsAndSum<T, NumbersGate, GatedSum<T, NumbersGate, true>>;
+
+template <class T>
 using Distances = CompensatedSum<T, SquaredDistance, 1, T>;
 template <class T>
 using VarAbout = RealTotal<DividedByFreedom>;
@@ -37,6 +43,8 @@ constexpr std::array kRows = {
     table_row<MaskedMoments, Std>(kStd, kMask, WideFloats()),
     table_row<WeightedMoments, Var>(kVar, kWeights, WideFloats(), WidestComplex()),
     table_row<WeightedMoments, Std>(kStd, kWeights, WideFloats(), WidestComplex()),
+    table_row<AndSum, Var>(kVarAndSum, kOpen, Types<float>()),
+    table_row<AndNanSum, Var>(kVarAndSum, kNumbers, Types<float>()),
     table_row<Distances, VarAbout>(kVarAbout, kOpen, Types<double>(), WidestComplex()),
     table_row<Distances, StdAbout>(kStdAbout, kOpen, Types<double>(), WidestComplex()),
 };

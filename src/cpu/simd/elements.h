@@ -44,6 +44,16 @@ HWY_INLINE auto array_from(const Make& make) {
   return array_from(make, std::make_index_sequence<kCount>());
 }
 
+template <std::size_t kFirst, std::size_t kCount, class Array>
+HWY_INLINE auto part_of(const Array& whole) {
+  return array_from<kCount>([&](std::size_t i) TENFOLD_INLINED { return whole[kFirst + i]; });
+}
+
+template <class V, std::size_t kA, std::size_t kB>
+HWY_INLINE auto joined(const std::array<V, kA>& a, const std::array<V, kB>& b) {
+  return array_from<kA + kB>([&](std::size_t i) TENFOLD_INLINED { return i < kA ? a[i] : b[i - kA]; });
+}
+
 // Converts exactly to lanes that are at least as wide. Integers extend by their own signedness.
 template <class D, class V>
 HWY_INLINE hn::Vec<D> widen(D d, V v) {
