@@ -14,8 +14,6 @@ using plan::kOther;
 
 namespace {
 
-// Fewer would spend too long on committing drafts, and more would pack too little of each row.
-constexpr std::int64_t kLeastPackedRows = 32;
 constexpr Element kZero = {};
 
 bool screens(const Member& member) {
@@ -98,7 +96,9 @@ void Feeder::feed(const Member& member, const Patch& step, const MemberStates& s
   } else if (route.cuts_run && nest_.form == Form::kNarrow) {
     length = std::min(length, round_down(route.elements / nest_.columns, nest_.ways));
   } else if (route.cuts_run) {
-    length = std::min(length, std::max(route.elements / nest_.columns, kLeastPackedRows));
+    // Fewer rows pack more of each, but commit more often, which costs as the states are large.
+    const auto least = std::clamp<std::int64_t>(member.kernels->traits.state_bytes(), 8, 32);
+    length = std::min(length, std::max(route.elements / nest_.columns, least));
   }
   if (route.packs && nest_.form != Form::kNarrow && outputs * length * piece > route.elements) {
     outputs = route.elements / (length * piece);

@@ -33,12 +33,8 @@ void select_as(const Screen& screen, const std::byte* filler, std::byte* dense) 
       store(hn::IfThenElse(load_zero_bytes(d, keep + i), hn::Set(d, value), x), to + i * kBytes<T>);
     };
     std::int64_t i = 0;
-    for (; i + kLanes<Full<T>> <= count; i += kLanes<Full<T>>) {
-      // What follows in the row is most likely the next to be screened.
-      prefetch(from, (i + count) * kBytes<T>);
-      move(Full<T>(), i);
-    }
-    for (; i < count; ++i) move(Single<T>(), i);
+        for (; i + kLanes<Full<T>> <= count; i += kLanes<Full<T>>) move(Full<T>(), i);
+for (; i < count; ++i) move(Single<T>(), i);
   });
 }
 

@@ -38,6 +38,8 @@ class ColumnSweep {
   }
 
  private:
+  static constexpr bool kReadsTwice = requires { typename P::SecondRead; };
+
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
@@ -59,12 +61,16 @@ class ColumnSweep {
         tops[i] = block.top + first + block.across(v * kStep);
         drafts[i] = P::begin(block.element(tops[i]), into.at(v * kStep));
       }
-      for (std::int64_t row = 1; row < block.count; ++row) {
-        TENFOLD_UNROLL
-        for (std::size_t i = 0; i < kTogether; ++i) {
-          drafts[i] = P::step(drafts[i], block.element(tops[i] + block.order.stride * row), row);
+      const auto read_rows = [&]<class Read>(Read, std::int64_t row) TENFOLD_INLINED {
+        for (; row < block.count; ++row) {
+          TENFOLD_UNROLL
+          for (std::size_t i = 0; i < kTogether; ++i) {
+            drafts[i] = Read::step(drafts[i], block.element(tops[i] + block.order.stride * row), row);
+          }
         }
-      }
+      };
+      read_rows(P(), 1);
+      if constexpr (kReadsTwice) read_rows(typename P::SecondRead(), 0);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kTogether; ++i) {
         if (static_cast<std::int64_t>(i) == left) return;
@@ -75,31 +81,37 @@ class ColumnSweep {
     }
   }
 
-  // The last few rows are added on the way from the drafts to the states.
-  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
+    static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
                                      StateRef<P> into) {
-    const std::int64_t passed = round_down(block.count, kRowsPerPass);
-    const Step rest = block.order.offset(block.first + passed);
     const std::int64_t most = ceil_div(vectors, ceil_div(vectors, kMostDrafts));
     for (std::int64_t left = vectors; left > 0; left -= most) {
       const std::int64_t count = std::min(left, most);
-      pass<true>(block, 0, count, drafts, into);
-      for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
-        pass<false>(block, turn, count, drafts, into);
-      }
+      pass<P, true>(block, 0, count, drafts, into);
+      read_from<P>(kRowsPerPass, block, count, drafts);
+      if constexpr (kReadsTwice) read_from<typename P::SecondRead>(0, block, count, drafts);
       for (std::int64_t v = 0; v < count; ++v) {
-        Draft draft = drafts[v];
-        for (std::int64_t i = passed; i < block.count; ++i) {
-          draft = P::step(draft, block.element(block.top + rest + block.order.stride * (i - passed)), i);
-        }
-        P::commit(draft, block, into);
+        P::commit(drafts[v], block, into);
         block.top = block.top + block.across(kStep);
         into = into.at(kStep);
       }
     }
   }
 
-    // One vector's share of the next pass's rows.
+  template <class Read>
+  static HWY_INLINE void read_from(std::int64_t turn, const ColumnBlock<P>& block,
+                                   std::int64_t vectors, Draft* HWY_RESTRICT drafts) {
+    for (; turn + kRowsPerPass <= block.count; turn += kRowsPerPass) {
+      pass<Read, false>(block, turn, vectors, drafts, {});
+    }
+    for (; turn < block.count; ++turn) {
+      Place at = block.place(0, turn);
+      for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
+        drafts[v] = Read::step(drafts[v], block.element(at), turn);
+      }
+    }
+  }
+
+// One vector's share of the next pass's rows.
   template <class T>
   static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t offset) {
     TENFOLD_UNROLL
@@ -110,7 +122,7 @@ class ColumnSweep {
 
   // Each quarter of a pass fetches one row of the next, as the hardware finds a new stream too late
   // for a tile that is only a page or two wide.
-  template <bool kFirst>
+  template <class Read, bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
     const Place start = block.top + block.order.offset(block.first + turn);
@@ -126,7 +138,7 @@ class ColumnSweep {
         Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL
         for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
-          draft = P::step(draft, block.element(at + apart * i), turn + i);
+          draft = Read::step(draft, block.element(at + apart * i), turn + i);
         }
         drafts[v] = draft;
         at = at + block.across(kStep);

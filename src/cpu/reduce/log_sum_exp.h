@@ -40,10 +40,9 @@ struct FirstRead : Value {
 
 // Its own finisher.
 template <class T>
-struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestUnlessNan, FirstRead> {
+struct LogSumExp : Policy<T, T, double, 3> {
   using Result = double;
   static constexpr std::int64_t kRowBlock = 1024;
-  static constexpr std::int64_t kColumnBlock = 32;  // they are read again, a vector at a time
   static constexpr std::size_t kRowTerms = 2;
   static constexpr std::int64_t kRowPrefetchBytes = kRowBlock * kBytes<T>;
   template <class D>
@@ -53,22 +52,43 @@ struct LogSumExp : Policy<T, T, double, 3>, Folding<GreatestUnlessNan, FirstRead
   static HWY_INLINE State<D> identity(D d) {
     return {GreatestFloat::identity(d), hn::Zero(d), hn::Zero(d)};
   }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
-        const auto sums = block.template reduce<Plus>(SplitExp(), draft[0]);
-    std::array summary = {draft[0], sums[0], sums[1]};
-    // An element was NaN or the maximum is infinite, and either way that is the block's result.
-    if (const auto odd = hn::IsNaN(sums[0]); !hn::AllFalse(typename Block::Tag(), odd)) {
-      summary = {hn::IfThenElse(odd, careful_maximum(block), draft[0]),
-                 hn::IfThenZeroElse(odd, sums[0]), hn::IfThenZeroElse(odd, sums[1])};
+  
+  // A draft is the maximum and the two sums of SplitExp.
+  template <class V, class Into>
+  static HWY_INLINE std::array<V, 3> begin(V x, Into) {
+    return {x, hn::Zero(hn::DFromV<V>()), hn::Zero(hn::DFromV<V>())};
+  }
+  template <class V>
+  static HWY_INLINE std::array<V, 3> step(const std::array<V, 3>& draft, V x, std::int64_t) {
+    return {GreatestUnlessNan::combine(draft[0], x), draft[1], draft[2]};
+  }
+  struct SecondRead {
+    template <class V>
+    static HWY_INLINE std::array<V, 3> step(const std::array<V, 3>& draft, V x, std::int64_t) {
+      return joined(part_of<0, 1>(draft), combine<Plus>(part_of<1, 2>(draft), SplitExp()(x, draft[0])));
     }
-    for_each_widened<double>(
-        summary,
+  };
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    const auto top = block.template reduce<GreatestUnlessNan>(FirstRead());
+    return joined(top, block.template reduce<Plus>(SplitExp(), top[0]));
+  }
+
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(Draft draft, const Block& block, Into into) {
+    // An element was NaN or the maximum is infinite, and either way that is the block's result.
+    if (const auto odd = hn::IsNaN(draft[1]); !hn::AllFalse(typename Block::Tag(), odd)) {
+      draft = {hn::IfThenElse(odd, careful_maximum(block), draft[0]),
+               hn::IfThenZeroElse(odd, draft[1]), hn::IfThenZeroElse(odd, draft[2])};
+    }
+for_each_widened<double>(
+        draft,
 [&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
           const auto top = scaled_exp(wide[0]);
           into.at(lane).add(d, {wide[0], hn::Mul(wide[1], top), hn::Mul(wide[2], top)});
         });
   }
+
   template <class D>
   static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
     const auto top = GreatestFloat::combine(a[0], b[0]);
