@@ -18,6 +18,16 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
 
+template <class P>
+struct LastReadOf {
+  using Type = P;
+};
+template <class P>
+requires requires { typename P::SecondRead; }
+struct LastReadOf<P> {
+  using Type = typename P::SecondRead;
+};
+
 // Absorbs one block of rows, across a whole number of vectors.
 template <class P>
 class ColumnSweep {
@@ -38,9 +48,14 @@ class ColumnSweep {
   }
 
  private:
-  static constexpr bool kReadsTwice = requires { typename P::SecondRead; };
+    using LastRead = typename LastReadOf<P>::Type;
+  static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
+  // Large drafts make sweeps narrow and slow, and the hardware then finds each new stream too late.
+  // On Zen 3, fetching ahead gains those a tenth or more, and costs the others as much.
+  static constexpr bool kMayFetch = sizeof(Draft) > HWY_MAX_BYTES;
+  static constexpr std::int64_t kMostFetchedVectors = 6144 / (kStep * kBytes<typename P::Input>);
 
-  // Several vectors share each turn of the short loop over rows, which would else cost more than
+// Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
                                      StateRef<P> into) {
@@ -70,7 +85,7 @@ class ColumnSweep {
         }
       };
       read_rows(P(), 1);
-      if constexpr (kReadsTwice) read_rows(typename P::SecondRead(), 0);
+      if constexpr (kReadsTwice) read_rows(LastRead(), 0);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kTogether; ++i) {
         if (static_cast<std::int64_t>(i) == left) return;
@@ -81,32 +96,36 @@ class ColumnSweep {
     }
   }
 
-    static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
+      // The last few rows are added on the way from the drafts to the states.
+  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
                                      StateRef<P> into) {
+    const std::int64_t passed = round_down(block.count, kRowsPerPass);
+    const Step rest = block.order.offset(block.first + passed);
+    const auto add_rest = [&]<class Read>(Read, Draft draft, Place top) TENFOLD_INLINED {
+      for (std::int64_t i = passed; i < block.count; ++i) {
+        draft = Read::step(draft, block.element(top + rest + block.order.stride * (i - passed)), i);
+      }
+      return draft;
+    };
     const std::int64_t most = ceil_div(vectors, ceil_div(vectors, kMostDrafts));
     for (std::int64_t left = vectors; left > 0; left -= most) {
       const std::int64_t count = std::min(left, most);
       pass<P, true>(block, 0, count, drafts, into);
-      read_from<P>(kRowsPerPass, block, count, drafts);
-      if constexpr (kReadsTwice) read_from<typename P::SecondRead>(0, block, count, drafts);
+      for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
+        pass<P, false>(block, turn, count, drafts, into);
+      }
+      if constexpr (kReadsTwice) {
+        for (std::int64_t v = 0; v < count; ++v) {
+          drafts[v] = add_rest(P(), drafts[v], block.top + block.across(v * kStep));
+        }
+        for (std::int64_t turn = 0; turn < passed; turn += kRowsPerPass) {
+          pass<LastRead, false>(block, turn, count, drafts, into);
+        }
+      }
       for (std::int64_t v = 0; v < count; ++v) {
-        P::commit(drafts[v], block, into);
+        P::commit(add_rest(LastRead(), drafts[v], block.top), block, into);
         block.top = block.top + block.across(kStep);
         into = into.at(kStep);
-      }
-    }
-  }
-
-  template <class Read>
-  static HWY_INLINE void read_from(std::int64_t turn, const ColumnBlock<P>& block,
-                                   std::int64_t vectors, Draft* HWY_RESTRICT drafts) {
-    for (; turn + kRowsPerPass <= block.count; turn += kRowsPerPass) {
-      pass<Read, false>(block, turn, vectors, drafts, {});
-    }
-    for (; turn < block.count; ++turn) {
-      Place at = block.place(0, turn);
-      for (std::int64_t v = 0; v < vectors; ++v, at = at + block.across(kStep)) {
-        drafts[v] = Read::step(drafts[v], block.element(at), turn);
       }
     }
   }
@@ -120,22 +139,24 @@ class ColumnSweep {
     }
   }
 
-  // Each quarter of a pass fetches one row of the next, as the hardware finds a new stream too late
-  // for a tile that is only a page or two wide.
+  // Each quarter of a pass fetches one row of the next.
   template <class Read, bool kFirst>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
     const Place start = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
     const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
+        const bool fetches = kMayFetch && vectors <= kMostFetchedVectors;
+    const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
     Place at = start;
     for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
       Step ahead = next + apart * row;
-      for (const std::int64_t end = std::min(v + ceil_div(vectors, kRowsPerPass), vectors); v < end;
-           ++v) {
-        fetch_share<typename P::Input>(start.data, ahead.data);
-        if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
-        Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
+      for (const std::int64_t end = std::min(v + share, vectors); v < end; ++v) {
+        if (fetches) {
+          fetch_share<typename P::Input>(start.data, ahead.data);
+          if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
+        }
+Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL
         for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
           draft = Read::step(draft, block.element(at + apart * i), turn + i);
