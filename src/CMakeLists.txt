@@ -23,6 +23,7 @@ add_library(tenfold
   ops/info.cc
   ops/pointwise.cc
   ops/reduce.cc
+  ops/reduce_fusion.cc
   ops/reduce_member.cc
   ops/reduce_passes.cc
   ops/reduce_request.cc

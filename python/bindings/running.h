@@ -28,14 +28,20 @@ Status run(const Result<Plan>& plan, const Args& args, const Executor& executor,
   return plan->run(args, {workspace.get(), bytes}, executor);
 }
 
+// In a frame of its own, or each of a function's calls would keep a plan on the stack.
+template <class Compute>
+NB_NOINLINE Status compute_into(const Compute& compute, const NumpyArray& out) {
+  return compute(out);
+}
+
 // `compute` runs the operation into an array. If `out` overlaps an input, it works on a copy.
 template <class Compute>
 nb::object into_given(const char* name, const NumpyArray& out, const Compute& compute) {
-  if (const Status status = compute(out); status.code() != StatusCode::kOverlap) {
+  if (const Status status = compute_into(compute, out); status.code() != StatusCode::kOverlap) {
     check(name, status);
   } else {
     const NumpyArray apart = out.copy(name);
-    check(name, compute(apart));
+    check(name, compute_into(compute, apart));
     out.assign(apart);
   }
   return out.object();
@@ -43,7 +49,7 @@ nb::object into_given(const char* name, const NumpyArray& out, const Compute& co
 
 template <class Compute>
 nb::object into_new(const char* name, const NumpyArray& out, const Compute& compute) {
-  check(name, compute(out));
+  check(name, compute_into(compute, out));
   return out.result();
 }
 

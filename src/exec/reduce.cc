@@ -1,9 +1,6 @@
 // A tile's parts merge from first to last, whether one task made them all or each had its own.
 #include "exec/reduce.h"
 
-#include <algorithm>
-#include <limits>
-
 #include "exec/reduce_scratch.h"
 #include "exec/reduce_tile.h"
 #include "exec/tasks.h"
@@ -14,28 +11,10 @@ namespace {
 // With this many tiles a thread, the last one to finish holds the others up very little.
 constexpr std::int64_t kTilesPerThread = 16;
 
-// A screened element can win only a tie among all, which belongs to the first that was kept.
-void correct_keys(const MemberStates& states, std::int64_t count) {
-  for (std::int64_t at = 0; at < count * 8; at += 8) {
-    const auto read = [at](cpu::States from, std::int64_t slot) {
-      std::int64_t value;
-      std::memcpy(&value, from.data + slot * from.pitch + at, 8);
-      return value;
-    };
-    // A bool ranks as a signed byte, false lowest.
-    const bool kept_any = read(states.tally, 0) > std::numeric_limits<std::int8_t>::min();
-    const std::int64_t rank =
-        kept_any ? read(states.own, 0) : std::numeric_limits<std::int64_t>::min();
-    const std::int64_t key =
-        kept_any ? std::max(read(states.own, 1), read(states.tally, 1)) : kNoKey;
-    std::memcpy(states.own.data + at, &rank, 8);
-    std::memcpy(states.own.data + states.own.pitch + at, &key, 8);
-  }
-}
-
 void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
   total.for_each([&](const Member& member, const MemberStates& states) {
-    if (member.tally != nullptr && member.tally->traits.keyed) correct_keys(states, outputs.count);
+    if (member.tally == nullptr || !member.tally->traits.keyed) return;
+    member.kernels->prefer_kept(states.own, states.tally, outputs.count);
   });
   sink.take(total, outputs);
 }

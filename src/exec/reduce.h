@@ -56,8 +56,7 @@ class Sink {
  public:
   virtual void take(const TileStates& states, plan::OutputRange outputs) = 0;
 
-  
-protected:
+ protected:
   ~Sink() = default;
 };
 

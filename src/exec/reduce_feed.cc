@@ -35,7 +35,8 @@ Feeder::Way Feeder::way_for(std::size_t operand, DType dtype, const ReduceTraits
   const Encoding stored = pass_.encoding[operand];
   const std::int64_t width = size_of(dtype);
   const std::int64_t along = nest_.run.stride[operand];
-  // Outputs that lie outside the run have no say in the arithmetic, so neither have their strides.
+  // With no outputs inside the run this is an outer loop's, but a single column is never cut.
+  static_assert(plan::kPackedOperandBytes / (16 + 1 + 16) >= kMaxColumnRows);
   const std::int64_t across = nest_.kept.innermost().stride[operand];
   const bool native = stored.is_native(dtype);
   switch (nest_.form) {
@@ -58,13 +59,14 @@ Feeder::Route Feeder::route_for(const Member& member) const {
   if (uses_mask(member)) {
     route.ways[kMask] =
         way_for(kMask, DType::kBool, member.tally != nullptr ? member.tally->traits : traits);
-      }
-if (member.partner == PartnerIs::kOther) route.ways[kOther] = way_for(kOther, traits.partner, traits);
+  }
+  if (member.partner == PartnerIs::kOther)
+    route.ways[kOther] = way_for(kOther, traits.partner, traits);
 
   // Only a partner can repeat, and a tally needs the whole mask.
   const bool heavy = screens(member) || route.ways[kInput] != Way::kInPlace ||
                      (member.tally != nullptr && route.ways[kMask] != Way::kInPlace);
-  route.cuts_run = heavy || std::ranges::count(route.ways, Way::kPacked) > 0;
+  const bool cuts_run = heavy || std::ranges::count(route.ways, Way::kPacked) > 0;
   // Columns that are not read in place may be listed.
   const bool scattered = nest_.form == Form::kColumn && !nest_.direct;
   route.packs = heavy || scattered;
@@ -72,16 +74,33 @@ if (member.partner == PartnerIs::kOther) route.ways[kOther] = way_for(kOther, tr
     Way& way = route.ways[k];
     if (scattered || (heavy && way == Way::kRepeated)) way = Way::kPacked;
     if (route.packs || way != Way::kPacked) continue;
-    const bool same_for_all = std::ranges::all_of(
-        nest_.kept, [k](const auto& loop) { return loop.stride[k] == 0; });
+    const bool same_for_all =
+        std::ranges::all_of(nest_.kept, [k](const auto& loop) { return loop.stride[k] == 0; });
     if (nest_.form == Form::kRow && same_for_all) way = Way::kShared;
     route.packs = way == Way::kPacked;
   }
   const std::int64_t width = size_of(traits.input);
   const std::int64_t keep_width = uses_mask(member) || member.screens_nan ? 1 : 0;
-  route.elements = std::min(plan::kPackBytes / width,
-                            plan::kPackedOperandBytes / (width + keep_width + partner_width(member)));
+  route.elements =
+      std::min(plan::kPackBytes / width,
+               plan::kPackedOperandBytes / (width + keep_width + partner_width(member)));
+  route.longest = cuts_run ? longest_cut(traits, route.elements) : nest_.segment;
   return route;
+}
+
+// The one choice here that shapes the arithmetic. Kernels that are fused must get the same answer
+// as each would alone, so it does not look at their states.
+std::int64_t Feeder::longest_cut(const ReduceTraits& traits, std::int64_t elements) const {
+  switch (nest_.form) {
+    case Form::kRow:
+      return nest_.piece.extent > 1 ? elements / nest_.piece.extent : round_down(elements, 64);
+    case Form::kNarrow: return round_down(elements / nest_.columns, nest_.ways);
+    default: {
+      // Fewer rows pack more of each, but commit more often.
+      const std::int64_t least = traits.ordered ? 32 : (traits.keyed ? 16 : 8);
+      return std::max(elements / nest_.columns, least);
+    }
+  }
 }
 
 void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
@@ -89,24 +108,17 @@ void Feeder::feed(const Member& member, const Patch& step, const MemberStates& s
   routed_ = &member;
   const Route& route = route_;
   const std::int64_t piece = nest_.piece.extent;
-  std::int64_t length = step.length;
+  const std::int64_t length = std::min(step.length, route.longest);
   std::int64_t outputs = step.outputs();
-  if (route.cuts_run && nest_.form == Form::kRow) {
-    length = std::min(length, piece > 1 ? route.elements / piece : round_down(route.elements, 64));
-  } else if (route.cuts_run && nest_.form == Form::kNarrow) {
-    length = std::min(length, round_down(route.elements / nest_.columns, nest_.ways));
-  } else if (route.cuts_run) {
-    // Fewer rows pack more of each, but commit more often, which costs as the states are large.
-    const auto least = std::clamp<std::int64_t>(member.kernels->traits.state_bytes(), 8, 32);
-    length = std::min(length, std::max(route.elements / nest_.columns, least));
-  }
   if (route.packs && nest_.form != Form::kNarrow && outputs * length * piece > route.elements) {
     outputs = route.elements / (length * piece);
-    if (nest_.form == Form::kColumn && outputs > 8) outputs = round_down(outputs, outputs >= 64 ? 32 : 8);
+    if (nest_.form == Form::kColumn && outputs > 8)
+      outputs = round_down(outputs, outputs >= 64 ? 32 : 8);
   } else if (nest_.form == Form::kRow && std::ranges::count(route.ways, Way::kRepeated) > 0) {
     outputs = std::min(outputs, kMaxColumnRows);
   }
-  if (length == step.length && outputs == step.outputs()) return absorb(member, route, step, states);
+  if (length == step.length && outputs == step.outputs())
+    return absorb(member, route, step, states);
 
   const auto absorb_slice = [&](std::int64_t lane, std::int64_t first) {
     const plan::OutputRange range = {lane, std::min(outputs, step.outputs() - lane)};
@@ -227,16 +239,16 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   }
 
   const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
-  cpu::Tile tile = {.data = input.data,
-                    .rows = input.rows,
-                    .length = length,
-                    .key = patch.key,
-                    .key_step = nest_.run.stride[plan::kKey],
-                    .first = patch.first,
-                    .streaming = nest_.streaming && in_place,
-                    .upcoming = upcoming(patch, !in_place),
-                    .partner = {partner.data, partner.rows,
-                                std::ranges::count(route.ways, Way::kRepeated) > 0}};
+  cpu::Tile tile = {
+      .data = input.data,
+      .rows = input.rows,
+      .length = length,
+      .key = patch.key,
+      .key_step = nest_.run.stride[plan::kKey],
+      .first = patch.first,
+      .streaming = nest_.streaming && in_place,
+      .upcoming = upcoming(patch, !in_place),
+      .partner = {partner.data, partner.rows, std::ranges::count(route.ways, Way::kRepeated) > 0}};
   call(*member.kernels, tile, states.own);
   if (member.tally == nullptr) return;
   tile.data = keep.data;

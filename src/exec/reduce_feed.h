@@ -43,8 +43,8 @@ class Feeder {
   struct Route {
     plan::PerOperand<Way> ways;
     bool packs;             // some operand is packed in full
-    bool cuts_run;          // for a reason that does not depend on the outer loops
     std::int64_t elements;  // the most that can be packed
+    std::int64_t longest;   // stretch of the run that the kernels get at once
   };
 
   // What the input's buffer holds, so that the next member need not pack it again.
@@ -60,6 +60,7 @@ class Feeder {
 
   [[nodiscard]] bool uses_mask(const Member& member) const;
   [[nodiscard]] Way way_for(std::size_t operand, DType dtype, const ReduceTraits& traits) const;
+  [[nodiscard]] std::int64_t longest_cut(const ReduceTraits& traits, std::int64_t elements) const;
   [[nodiscard]] Route route_for(const Member& member) const;
   [[nodiscard]] Patch slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
                                std::int64_t length) const;

@@ -29,7 +29,7 @@ bool has_zero(const std::byte* counts, std::int64_t count) {
 // Some results, which move between two buffers as their type changes.
 class Results {
  public:
-    Results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& finished,
+  Results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& finished,
           std::int64_t count)
       : isa_(isa), dtype_(outlet.kernels->result), count_(count) {
     const cpu::Finishing how = {.reduced = finished.reduced,
@@ -51,7 +51,7 @@ class Results {
     return missing;
   }
 
-void convert_to(DType dtype) {
+  void convert_to(DType dtype) {
     if (dtype == dtype_) return;
     isa_.pack.convert(dtype_, values_, dtype, spare_, count_);
     std::swap(values_, spare_);
@@ -96,8 +96,8 @@ bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finis
   for (std::int64_t done = 0; done < outputs.count; done += kChunk) {
     const std::int64_t count = std::min(kChunk, outputs.count - done);
     const Stretch where =
-        stretch_of(outlet.where.loops, 0, outputs.first + done, count, listed.data());
-    std::byte* base = out + outlet.where.origin + where.origin;
+        stretch_of(outlet.order.loops, 0, outputs.first + done, count, listed.data());
+    std::byte* base = out + outlet.order.origin + where.origin;
     const cpu::Grid grid = one_row(where.positions);
 
     Results results(isa, outlet, finished, count);

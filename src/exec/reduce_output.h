@@ -24,7 +24,7 @@ struct Outlet {
   IfEmpty if_empty;
   double ddof;
   std::int64_t fill;
-  plan::OutputLoops where;
+  plan::OutputLoops order;
 };
 
 // The states of some outputs. `counts` is as in cpu::Finishing.
@@ -45,7 +45,7 @@ class ResultWriter final : public Sink {
                std::span<std::byte* const> outs)
       : pass_(pass), first_member_(first_member), outlets_(outlets), outs_(outs) {}
 
-void take(const TileStates& states, plan::OutputRange outputs) override;
+  void take(const TileStates& states, plan::OutputRange outputs) override;
 
   // The first outlet that had an empty output, or their number if none had.
   [[nodiscard]] std::size_t first_failure() const;

@@ -88,8 +88,8 @@ class TileStates {
 
  private:
   cpu::States take(const ReduceTraits& traits, std::byte*& next) const {
-    const cpu::States states = {next,
-                                padded_ ? padded_pitch(lanes_, traits) : lanes_ * traits.slot_bytes};
+    const cpu::States states = {
+        next, padded_ ? padded_pitch(lanes_, traits) : lanes_ * traits.slot_bytes};
     next += traits.slots * states.pitch;
     return advanced(states, first_, traits);
   }

@@ -49,8 +49,8 @@ void merge_tile(const Pass& pass, const Outlet& outlet, const Store& store, Memb
   std::array<std::int64_t, kMostLanes> listed;
   for (std::int64_t done = 0; done < outputs.count; done += local.lanes()) {
     const std::int64_t count = std::min(local.lanes(), outputs.count - done);
-    Stretch where = stretch_of(outlet.where.loops, 0, outputs.first + done, count, listed.data());
-    where.origin += outlet.where.origin;
+    Stretch where = stretch_of(outlet.order.loops, 0, outputs.first + done, count, listed.data());
+    where.origin += outlet.order.origin;
     if (store.counts != nullptr) {
       add_counts(store.counts, where,
                  from.tally.data != nullptr ? from.tally.data + 8 * done : nullptr,
@@ -88,12 +88,13 @@ bool write_stored(const cpu::Kernels& isa, const Member& member, const Outlet& o
                   const Store& store, std::int64_t reduced, std::byte* out) {
   const runtime::DefaultFloatMode mode;
   const cpu::ReduceKernels& kernels = *outlet.kernels;
-  const std::int64_t outputs = outlet.where.loops.size();
+  const std::int64_t outputs = outlet.order.loops.size();
   LocalCopy local(kernels.traits);
   for (std::int64_t done = 0; done < outputs; done += local.lanes()) {
     const std::int64_t count = std::min(local.lanes(), outputs - done);
     Finished finished = {advanced(store.states, done, kernels.traits), reduced, nullptr};
-    if (store.counts != nullptr) finished.counts = reinterpret_cast<std::byte*>(store.counts + done);
+    if (store.counts != nullptr)
+      finished.counts = reinterpret_cast<std::byte*>(store.counts + done);
     if (member.has_initial) {
       kernels.start(local.states(), count, member.initial.data());
       kernels.merge(local.states(), finished.states, count, 0);

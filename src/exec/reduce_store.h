@@ -15,7 +15,7 @@ struct Store {
   std::int64_t* counts;  // null, or the elements that each has kept; padded too
 };
 
-// Merges a pass's states into stores, one for each outlet. An outlet's `where` counts in outputs.
+// Merges a pass's states into stores, one for each outlet. An outlet's `order` counts in outputs.
 class StoreMerger final : public Sink {
  public:
   StoreMerger(const Pass& pass, std::size_t first_member, std::span<const Outlet> outlets,

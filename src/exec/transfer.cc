@@ -26,7 +26,7 @@ void for_each_piece(const cpu::Grid& grid, std::int64_t most, const Use& use) {
 }
 
 // One long row if the rows follow one another without gaps.
-cpu::Grid joined(const cpu::Grid& grid) {
+cpu::Grid as_one_row_if_dense(const cpu::Grid& grid) {
   const Positions& columns = grid.columns;
   if (columns.count == 1 && columns.listed == nullptr) return one_row(grid.rows);
   if (columns.listed != nullptr || !grid.rows.has_stride(columns.count * columns.stride))
@@ -42,7 +42,7 @@ bool Transfer::needs_no_staging(const cpu::Grid& grid) const {
 }
 
 void Transfer::read(const std::byte* base, const cpu::Grid& given, std::byte* dense) const {
-  const cpu::Grid grid = joined(given);
+  const cpu::Grid grid = as_one_row_if_dense(given);
   const std::int64_t width = size_of(stored_.dtype);
   const auto fetch = [&](const std::byte* from, const cpu::Grid& piece, std::byte* to) {
     pack_.gather(from, piece, width, to);
@@ -70,7 +70,7 @@ void Transfer::read(const std::byte* base, const cpu::Grid& given, std::byte* de
 }
 
 void Transfer::write(const std::byte* dense, std::byte* base, const cpu::Grid& given) const {
-  const cpu::Grid grid = joined(given);
+  const cpu::Grid grid = as_one_row_if_dense(given);
   const std::int64_t width = size_of(stored_.dtype);
   if (stored_.is_native(working_)) return pack_.scatter(dense, width, base, grid);
 

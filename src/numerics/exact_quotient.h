@@ -73,8 +73,9 @@ inline double rounded_quotient(std::span<std::int64_t> digits, int exponent, std
     quotient = (quotient << kDigitBits) + next;
     rest -= next * by;
   }
-  const bool inexact = rest != 0 || std::any_of(digits.begin(), digits.begin() + std::max(unread, 0),
-                                                [](std::int64_t digit) { return digit != 0; });
+  const bool inexact =
+      rest != 0 || std::any_of(digits.begin(), digits.begin() + std::max(unread, 0),
+                               [](std::int64_t digit) { return digit != 0; });
   const double magnitude = rounded(quotient, inexact, exponent + unread * kDigitBits, to_odd);
   return negative ? -magnitude : magnitude;
 }

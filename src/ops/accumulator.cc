@@ -53,7 +53,8 @@ void check_alike(const Pieces& held, const Pieces& added) {
            name_of(added.dtype), name_of(held.dtype));
   }
   if (added.shape != held.shape) {
-    refuse(StatusCode::kInvalidArgument, "a piece that reduces to %s cannot join ones that reduce to %s",
+    refuse(StatusCode::kInvalidArgument,
+           "a piece that reduces to %s cannot join ones that reduce to %s",
            TupleText(added.shape).c_str(), TupleText(held.shape).c_str());
   }
   if (added.weighted != held.weighted) refuse("either every piece has weights or none has");
@@ -61,10 +62,11 @@ void check_alike(const Pieces& held, const Pieces& added) {
 
 // Takes in another extent, moved by `shift`.
 template <class Extent>
-Extent joined(const Extent& held, const Extent& added, std::int64_t shift) {
+Extent extended(const Extent& held, const Extent& added, std::int64_t shift) {
   if (shift < 0) refuse(StatusCode::kInvalidArgument, "the offset %" PRId64 " is negative", shift);
   if (added.end > kMaxKey - shift || added.elements > kMaxKey - held.elements) {
-    refuse(StatusCode::kOverflow, "pieces cannot reach beyond 2^61 from the offset %" PRId64, shift);
+    refuse(StatusCode::kOverflow, "pieces cannot reach beyond 2^61 from the offset %" PRId64,
+           shift);
   }
   const std::int64_t begin = added.begin + shift;
   Extent both = held;
@@ -102,9 +104,8 @@ Accumulator::State::Recipe Accumulator::State::recipe(std::size_t which, DType i
   const ops::OpInfo& op = *recipe.op;
   ReduceOptions own = ops::options_for(op, operands);
   const Encoding result = {ops::result_type(op, in, own), false};
-  // The states must hold any number of elements; an index only has to hold those that came.
-  const std::int64_t reduced = op.family == ops::Family::kArg ? extent_.end : kMaxKey;
-  throw_if_error(ops::choose_member(active_isa_kernels(), {op, own, in, result, reduced},
+  // The states must hold any number of elements.
+  throw_if_error(ops::choose_member(active_isa_kernels(), {op, own, in, result, kMaxKey},
                                     recipe.member, recipe.outlet));
   if (out && out->dtype != result.dtype) {
     refuse(StatusCode::kInvalidType, "the output has the type %s, but the result has %s",
@@ -130,7 +131,8 @@ std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const exec::Member member = recipe(i, pieces).member;
     const ReduceTraits& traits = member.kernels->traits;
-    all[i].states.resize(static_cast<std::size_t>(traits.slots * exec::padded_pitch(outputs, traits)));
+    all[i].states.resize(
+        static_cast<std::size_t>(traits.slots * exec::padded_pitch(outputs, traits)));
     if (member.tally != nullptr && !traits.keyed) {
       all[i].counts.resize(static_cast<std::size_t>(outputs + cpu::kSpareBytes / 8));
     }
@@ -155,8 +157,8 @@ void Accumulator::State::update(const View& piece, const UpdateOptions& given,
   Pieces pieces = {piece.layout.dtype(), options.weights != nullptr, {shape.begin(), shape.end()}};
   if (pieces_) check_alike(*pieces_, pieces);
   const std::int64_t offset = given.offset.value_or(extent_.next);
-  const Extent extent = joined(
-      extent_, {request.reduced, 0, request.reduced, 0, given.offset.has_value()}, offset);
+  const Extent extent =
+      extended(extent_, {request.reduced, 0, request.reduced, 0, given.offset.has_value()}, offset);
 
   std::vector<exec::Member> members;
   std::vector<exec::Outlet> outlets;
@@ -200,7 +202,7 @@ void Accumulator::State::merge(const State& other) {
 
   const bool follows = !other.extent_.anchored && other.extent_.end > extent_.begin;
   const std::int64_t shift = follows ? extent_.end : 0;
-  Extent extent = joined(extent_, other.extent_, shift);
+  Extent extent = extended(extent_, other.extent_, shift);
   extent.next = extent.end;
   std::vector<const cpu::ReduceKernels*> kernels;
   for (std::size_t i = 0; i < ops_.size(); ++i) kernels.push_back(recipe(i, *known).member.kernels);
@@ -213,8 +215,9 @@ void Accumulator::State::merge(const State& other) {
   const runtime::DefaultFloatMode mode;
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const ReduceTraits& traits = kernels[i]->traits;
-    kernels[i]->merge(store_of(totals_[i], traits).states, store_of(other.totals_[i], traits).states,
-                      outputs.size(), options_.last ? -shift : shift);
+    kernels[i]->merge(store_of(totals_[i], traits).states,
+                      store_of(other.totals_[i], traits).states, outputs.size(),
+                      options_.last ? -shift : shift);
     std::ranges::transform(totals_[i].counts, other.totals_[i].counts, totals_[i].counts.begin(),
                            std::plus());
   }
@@ -247,8 +250,8 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
     refuse(StatusCode::kInvalidArgument, "%s needs an element, but every piece was empty",
            own.op->name);
   }
-  own.outlet.where.origin = 0;
-  plan::walk_row_major(out.layout, own.outlet.where.loops);
+  own.outlet.order.origin = 0;
+  plan::walk_row_major(out.layout, own.outlet.order.loops);
   if (!exec::write_stored(active_isa_kernels(), own.member, own.outlet,
                           store_of(totals_[which], own.member.kernels->traits), extent_.elements,
                           static_cast<std::byte*>(out.data))) {
@@ -259,7 +262,8 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
 Accumulator::Accumulator(Ops ops, const Axes& axes, const ReduceOptions& options)
     : state_(std::make_unique<State>(ops, axes, options)) {}
 Accumulator::Accumulator(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Accumulator::Accumulator(const Accumulator& other) : state_(std::make_unique<State>(*other.state_)) {}
+Accumulator::Accumulator(const Accumulator& other)
+    : state_(std::make_unique<State>(*other.state_)) {}
 Accumulator::~Accumulator() = default;
 
 Accumulator& Accumulator::operator=(const Accumulator& other) {
@@ -267,7 +271,8 @@ Accumulator& Accumulator::operator=(const Accumulator& other) {
   return *this;
 }
 
-void Accumulator::update(const View& piece, const UpdateOptions& options, const Executor& executor) {
+void Accumulator::update(const View& piece, const UpdateOptions& options,
+                         const Executor& executor) {
   state_->update(piece, options, executor);
 }
 

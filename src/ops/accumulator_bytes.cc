@@ -45,7 +45,9 @@ class Writer {
     put(value ? value->dtype() : DType::kOpaque);
     if (value) append({static_cast<const std::byte*>(value->data()), 16});
   }
-  void append(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
+  void append(std::span<const std::byte> more) {
+    bytes.insert(bytes.end(), more.begin(), more.end());
+  }
 
   std::vector<std::byte> bytes;
 };
@@ -123,7 +125,8 @@ std::vector<std::byte> Accumulator::State::serialized_options() const {
 
 std::vector<std::byte> Accumulator::State::serialize() const {
   Writer out;
-  for (const std::string_view text : {kMagic, std::string_view(version()), std::string_view("\n")}) {
+  for (const std::string_view text :
+       {kMagic, std::string_view(version()), std::string_view("\n")}) {
     out.append(std::as_bytes(std::span(text)));
   }
   out.append(serialized_options());
@@ -168,7 +171,8 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   for (Totals& totals : state.totals_) {
     Totals given = {in.get_list<std::byte>(), in.get_list<std::int64_t>()};
     // Two builds may have one version and yet other states.
-    if (given.states.size() != totals.states.size() || given.counts.size() != totals.counts.size()) {
+    if (given.states.size() != totals.states.size() ||
+        given.counts.size() != totals.counts.size()) {
       refuse_damaged();
     }
     totals = std::move(given);

@@ -11,8 +11,8 @@ using ops::throw_if_error;
 
 void refuse_accumulate(const char* name, bool accumulate) {
   if (!accumulate) return;
-  throw Error(fail(StatusCode::kInvalidArgument, name,
-                   "accumulate needs an output to add to; use a plan"));
+  throw Error(
+      fail(StatusCode::kInvalidArgument, name, "accumulate needs an output to add to; use a plan"));
 }
 
 Array allocate(const Result<Layout>& layout) {

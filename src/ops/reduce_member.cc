@@ -60,7 +60,8 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
   const bool skips_nan = op.skips_nan && !is_exact(working);
   if (weighted) member.partner = PartnerIs::kOther;
   if (skips_nan) {
-    member.kernels = find(isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
+    member.kernels =
+        find(isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
   }
   if (member.kernels != nullptr && !weighted) {
     if (masked) screen_input(isa, std::numeric_limits<double>::quiet_NaN(), member);

@@ -18,7 +18,7 @@ struct Wanted {
 };
 
 // Checks the types and the scalars. The states do not depend on whether there is a mask. It leaves
-// the outlet's `member` and `where` to the caller.
+// the outlet's `member` and `order` to the caller.
 Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member& member,
                      exec::Outlet& outlet);
 

@@ -16,9 +16,9 @@ constexpr std::int64_t kMostSharedSlots = 40;
 // Whether they have the same loops and are fed the same, as a sum and a mean are.
 bool are_alike(const exec::Member& a, const exec::Member& b) {
   const auto work = [](const exec::Member& m) {
-    return std::tie(m.kernels->row, m.kernels->column, m.kernels->flip, m.kernels->traits.input, m.tally, m.partner,
-                    m.screens_input, m.screens_partner, m.screens_nan, m.has_initial, m.neutral,
-                    m.initial);
+    return std::tie(m.kernels->row, m.kernels->column, m.kernels->flip, m.kernels->traits.input,
+                    m.tally, m.partner, m.screens_input, m.screens_partner, m.screens_nan,
+                    m.has_initial, m.neutral, m.initial);
   };
   return work(a) == work(b);
 }
@@ -84,7 +84,7 @@ void ReducePasses::plan(const plan::ReduceOperands& operands, bool masked,
     plan_nest({first, members_.data() + count}, nest);
     workspace_bytes_ = std::max(workspace_bytes_, static_cast<std::size_t>(nest.workspace_bytes));
     for (const std::size_t i : std::span(joined.data(), taken)) {
-      plan::plan_output(operands_, nest, outs[i], outlets[i].where);
+      plan::plan_output(operands_, nest, outs[i], outlets[i].order);
     }
   }
 }

@@ -12,7 +12,7 @@ namespace tenfold::ops {
 class ReducePasses {
  public:
   // `wanted` has a member for each outlet, and `outs` a layout. Sets the outlets' `member` and
-  // `where`. Outlets whose members are alike share one.
+  // `order`. Outlets whose members are alike share one.
   void plan(const plan::ReduceOperands& operands, bool masked, std::span<const exec::Member> wanted,
             std::span<const Layout> outs, std::span<exec::Outlet> outlets);
 

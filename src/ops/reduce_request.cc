@@ -145,7 +145,8 @@ Status ExpectedInputs::check(const char* name, const Input& in, const Input& whe
   }
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] != nullptr) TENFOLD_RETURN_IF_ERROR(expected_[k].check(name, roles_[k], *given[k]));
+    if (roles_[k] != nullptr)
+      TENFOLD_RETURN_IF_ERROR(expected_[k].check(name, roles_[k], *given[k]));
     data[k] = static_cast<const std::byte*>(given[k]->data);
   }
   return {};

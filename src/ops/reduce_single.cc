@@ -19,7 +19,7 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
   plan::plan_reduce_nest(operands, needs_of({&member_, 1}, operands, options.where != nullptr),
                          nest_);
   outlet_.member = 0;
-  plan::plan_output(operands, nest_, out, outlet_.where);
+  plan::plan_output(operands, nest_, out, outlet_.order);
   output.remember(out);
   return {};
 }

@@ -62,7 +62,8 @@ Status check_values(const char* name, const ReduceOptions& options) {
   }
   if (options.weights == nullptr) return {};
   if (options.exact) return refuse("an exact result cannot have weights");
-  return options.mean != nullptr ? refuse("a given mean cannot be combined with weights") : Status();
+  return options.mean != nullptr ? refuse("a given mean cannot be combined with weights")
+                                 : Status();
 }
 
 }  // namespace
@@ -77,7 +78,7 @@ ReduceOptions options_for(const OpInfo& op, const ReduceOptions& options) {
   if ((op.takes & kTakesInitial) == 0) own.initial.reset();
   if ((op.takes & kTakesExact) == 0) own.exact = false;
   if ((op.takes & kTakesWeights) == 0) own.weights = nullptr;
-  if (op.family >= kExtreme) own.dtype.reset();
+  if (!computes_a_number(op.family)) own.dtype.reset();
   if (op.family != kNorm) own.ord = NormOrder::kL2;
   if (op.family != kArg) {
     own.last = false;
@@ -116,7 +117,8 @@ Status check_options(const char* name, std::span<const Op> ops, const ReduceOpti
       {options.mean != nullptr && lacks(kSpread), "mean"},
   }};
   for (const auto& [stray, option] : strays) {
-    if (stray) return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply", option);
+    if (stray)
+      return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply", option);
   }
   return check_values(name, options);
 }
@@ -128,7 +130,9 @@ Status check_shared_options(const char* name, std::span<const Op> ops,
                 kMaxStats, ops.size());
   }
   TENFOLD_RETURN_IF_ERROR(check_options(name, ops, options));
-  const auto takes_dtype = [&](Op op) { return options_for(*info_of(op), options).dtype.has_value(); };
+  const auto takes_dtype = [&](Op op) {
+    return options_for(*info_of(op), options).dtype.has_value();
+  };
   if (!options.dtype || std::ranges::any_of(ops, takes_dtype)) return {};
   return fail(StatusCode::kInvalidArgument, name, "the option 'dtype' does not apply");
 }

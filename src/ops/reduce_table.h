@@ -22,6 +22,12 @@ enum class Family : std::uint8_t {
   kTruth,    // bool
 };
 
+// Whether it computes a new number, for which a `dtype` makes sense.
+constexpr bool computes_a_number(Family family) {
+  return family != Family::kExtreme && family != Family::kArg && family != Family::kCount &&
+         family != Family::kTruth;
+}
+
 // An element that changes nothing, to stand in for one that is left out.
 enum class Neutral : std::uint8_t { kZero, kOne, kLowest, kHighest, kNone };
 

@@ -74,9 +74,11 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
     return fail(StatusCode::kInvalidType, op.name, format, name_of(dtype));
   };
   const Family family = op.family;
-  const bool orders = family == Family::kExtreme || family == Family::kArg || family == Family::kSoftMax;
+  const bool orders =
+      family == Family::kExtreme || family == Family::kArg || family == Family::kSoftMax;
   if (is_complex(in) && orders) return refuse("%s values have no order", in);
-  const bool floats = family == Family::kNorm || family == Family::kSpread || family == Family::kSoftMax;
+  const bool floats =
+      family == Family::kNorm || family == Family::kSpread || family == Family::kSoftMax;
   const bool counts = family == Family::kCount || family == Family::kTruth;
   for (const DType target : {result, out}) {
     if (kind_of(target) == Kind::kOpaque)
@@ -84,7 +86,8 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
     if (family == Family::kArg && target != DType::kInt32 && target != DType::kInt64) {
       return refuse("indices are int32 or int64, not %s", target);
     }
-    if (floats && is_exact(target)) return refuse("the result needs a floating type, not %s", target);
+    if (floats && is_exact(target))
+      return refuse("the result needs a floating type, not %s", target);
     if (is_complex(in) && is_exact(target) && !counts)
       return refuse("complex input cannot give a result of type %s", target);
     if ((is_complex(default_result(family, in)) || is_complex(result)) && !is_complex(target)) {
@@ -92,7 +95,7 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
     }
   }
   // Such a dtype converts the elements first, and only an integer sum may take NaN for 0.
-  if (op.skips_nan && family <= Family::kMean && options.dtype && is_exact(result) &&
+  if (op.skips_nan && computes_a_number(family) && options.dtype && is_exact(result) &&
       !is_exact(in) && (op.reducer != Reducer::kSum || result == DType::kBool)) {
     return refuse("NaN cannot be told apart in %s; use a floating dtype", result);
   }

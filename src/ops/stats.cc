@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/dispatch.h"
+#include "ops/reduce_fusion.h"
 #include "ops/reduce_member.h"
 #include "ops/reduce_passes.h"
 #include "ops/reduce_request.h"
@@ -37,37 +38,6 @@ Status parse(Ops listed, const Layout& in, std::size_t outputs, const Axes& axes
   return request.parse(kName, in, axes, options);
 }
 
-// A minimum and a maximum can come from one set of kernels, unless they are fed differently.
-void share_range(const cpu::Kernels& isa, Ops listed, std::span<exec::Member> members,
-                 std::span<exec::Outlet> outlets) {
-  if (std::ranges::count(listed, Op::kMin) == 0 || std::ranges::count(listed, Op::kMax) == 0) return;
-  for (std::size_t i = 0; i < listed.size(); ++i) {
-    if (listed[i] != Op::kMin && listed[i] != Op::kMax) continue;
-    if (members[i].screens_input || members[i].has_initial) return;
-    const auto end = listed[i] == Op::kMin ? cpu::Reducer::kMinOfRange : cpu::Reducer::kMaxOfRange;
-    const auto* range = isa.reduce(end, cpu::Gate::kOpen, members[i].kernels->traits.input);
-    if (range != nullptr) members[i].kernels = outlets[i].kernels = range;
-  }
-}
-
-// Likewise a variance and a sum or a mean.
-void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec::Member> members,
-               std::span<exec::Outlet> outlets) {
-  const cpu::ReduceKernels* both = isa.reduce(cpu::Reducer::kVarAndSum, gate, in);
-  if (both == nullptr) return;
-  const cpu::ReduceKernels* var = isa.reduce(cpu::Reducer::kVar, gate, in);
-  const auto runs = [](const cpu::ReduceKernels* kernels) {
-    return [=](const exec::Member& m) { return m.kernels->row == kernels->row && !m.has_initial; };
-  };
-  const auto is_var = runs(var);
-  const auto is_sum = runs(isa.reduce(cpu::Reducer::kSum, gate, in));
-  if (std::ranges::none_of(members, is_var) || std::ranges::none_of(members, is_sum)) return;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    if (is_sum(members[i])) outlets[i].first_slot = var->traits.slots;
-    if (is_sum(members[i]) || is_var(members[i])) members[i].kernels = both;
-  }
-}
-
 Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, const Axes& axes,
                  const ReduceOptions& options, PlannedStats& planned) {
   ops::ReduceRequest request;
@@ -89,13 +59,10 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   }
   planned.count = listed.size();
   planned.inputs.remember(in, options);
-    const std::span wanted(members.data(), listed.size());
-  share_range(*planned.isa, listed, wanted, planned.outlets);
-  for (const cpu::Gate gate : {cpu::Gate::kOpen, cpu::Gate::kNumbers}) {
-    share_sum(*planned.isa, gate, in.dtype(), wanted, planned.outlets);
-  }
+  const std::span wanted(members.data(), listed.size());
+  ops::fuse_members(*planned.isa, listed, in.dtype(), wanted, planned.outlets);
   planned.passes.plan(request.operands, options.where != nullptr, wanted, outs, planned.outlets);
-return {};
+  return {};
 }
 
 Status check_outputs(const PlannedStats& planned, std::span<const Output> outs,

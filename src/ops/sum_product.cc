@@ -42,8 +42,12 @@ Status parse(const Layout& a, const Layout& b, const Axes& axes, const ReduceOpt
                 "the shapes %s and %s do not broadcast together", TupleText(a.shape()).c_str(),
                 TupleText(b.shape()).c_str());
   }
-  if (options.dtype == DType::kBool) {
-    return fail(StatusCode::kInvalidType, kName, "the result cannot have the type bool");
+  // A lower kind of dtype converts elements, which here would be the factors and not the products.
+  const DType promoted = promote(a.dtype(), b.dtype());
+  if (options.dtype == DType::kBool ||
+      (options.dtype && is_exact(*options.dtype) && !is_exact(promoted))) {
+    return fail(StatusCode::kInvalidType, kName, "products of %s cannot be summed as %s",
+                name_of(promoted), name_of(*options.dtype));
   }
   TENFOLD_RETURN_IF_ERROR(request.parse(kName, Layout(DType::kBool, both.shape()), axes, options));
   request.set_operand(plan::kInput, a);

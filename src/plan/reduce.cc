@@ -115,7 +115,8 @@ class FormChooser {
     nest_.streaming = run.extent * row >= kStreamingBytes;
     const auto wanted = static_cast<std::uint64_t>(ceil_div(nest_.streaming ? 512 : 128, row));
     const auto fitting = static_cast<std::uint64_t>(narrow_lanes(needs_) / nest_.columns);
-    nest_.ways = static_cast<std::int64_t>(std::min(std::bit_ceil(wanted), std::bit_floor(fitting)));
+    nest_.ways =
+        static_cast<std::int64_t>(std::min(std::bit_ceil(wanted), std::bit_floor(fitting)));
     nest_.segment = nest_.ways * kMaxColumnRows;
   }
 
@@ -131,10 +132,9 @@ class FormChooser {
         std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kInput]) >= kStreamingBytes;
     // Packing or not gives the same bits, so this alone may depend on outer loops.
     nest_.direct = wide || (contiguous && nest_.kept.rank() == 1);
-    nest_.segment =
-        nest_.streaming
-            ? kMaxColumnRows
-            : std::clamp<std::int64_t>(kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);
+    nest_.segment = nest_.streaming ? kMaxColumnRows
+                                    : std::clamp<std::int64_t>(
+                                          kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);
   }
 
   std::int64_t width_;

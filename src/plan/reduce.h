@@ -3,7 +3,8 @@
 // One reduced loop, the run, is handed to the kernels a segment at a time. The other reduced loops
 // and the segments make up the steps. Steps are grouped into parts, each reduced from scratch and
 // merged in order. All this fixes the order of arithmetic, so it is chosen only from the stored
-// type, the reduced loops and the kept loops inside them. Tiles of outputs are then mere scheduling.
+// type, the reduced loops and the kept loops inside them. Tiles of outputs are then mere
+// scheduling. Steps that must be packed are cut further, by the same rule, in exec/reduce_feed.h.
 #pragma once
 
 #include <cstddef>

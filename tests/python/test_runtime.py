@@ -192,6 +192,10 @@ def work():
             for axis in (0, 1):
                 tenfold.norm(view, axis, threads=1)
                 tenfold.sum(view, axis, threads=1)
+                tenfold.var(view, axis, where=view != 0, weights=view.real, threads=1)
+                tenfold.sum_product(view, view, axis, threads=1)
+                tenfold.stats(view, ["nanmean", "std", "any"], axis, exact=True, threads=1)
+                tenfold.Accumulator("nansum", axis, exact=True, threads=1).update(view).result()
                 tenfold.take(view, np.zeros(9, ">i2"), axis, threads=1)
             tenfold.multiply(view, view[::-1].astype(">f4" if dtype == "u1" else dtype), threads=1)
     print("done")

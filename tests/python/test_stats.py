@@ -178,3 +178,12 @@ def test_minmax_of_nothing():
     with refused(ValueError):
         tenfold.minmax(np.empty((3, 0)), 1)
     assert tenfold.minmax([], initial=2) == (2, 2)
+
+
+@pytest.mark.parametrize("dtype", ["<f4", ">f4"])
+@pytest.mark.parametrize("names", [["sum", "var"], ["nansum", "nanstd"]])
+def test_a_sum_beside_a_variance_keeps_its_order(names, dtype):
+    for row in (8, 16, 32, 64):
+        a = np.zeros((128, 1024), dtype)
+        a[0], a[row], a[row + 16] = 2.0**60, 1, -(2.0**60)
+        assert_same_bits(tenfold.stats(a, names, 0)[names[0]], getattr(tenfold, names[0])(a, 0))

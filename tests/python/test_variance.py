@@ -141,3 +141,29 @@ def test_dtype_names_the_result(name):
     for dtype in ("f4", "f8"):
         check(BY_NAME[name], a, 1, dtype=dtype)
     assert tenfold.var(np.float64([0, 3]), dtype="f2") == np.float16(2.25)
+
+
+@pytest.mark.parametrize("n", [2, 40, 700])
+@pytest.mark.parametrize("value", [1e308, -np.finfo(float).max, 7e305])
+def test_huge_equal_values_beside_gaps(value, n):
+    a = np.full((9, n + 2), value)
+    a[:, [0, -1]] = np.nan
+    kept = ~np.isnan(a)
+    for layout in LAYOUTS.values():
+        x = layout(a)
+        assert_array_equal(tenfold.nanvar(x, 1), np.zeros(9))
+        assert_array_equal(tenfold.var(x, 1, where=kept), np.zeros(9))
+        assert_array_equal(tenfold.var(x, 1, weights=kept * 0.3), np.zeros(9))
+
+
+def test_a_variance_beyond_float64_is_infinite():
+    assert tenfold.var([1e308, -1e308]) == tenfold.var([1e200, -1e200]) == np.inf
+
+
+def test_fractional_weights_do_not_drift_over_many_merges():
+    n = 50_000
+    total = tenfold.Accumulator("var")
+    weight = np.array([0.1])
+    for piece in np.arange(n, dtype=float).reshape(n, 1):
+        total.update(piece, weights=weight)
+    assert abs(total.result() / ((n * n - 1) / 12) - 1) < 2.0**-44

@@ -25,47 +25,53 @@ HWY_INLINE void for_each_row(const Screen& screen, std::int64_t width, const Use
 template <class T>
 void select_as(const Screen& screen, const std::byte* filler, std::byte* dense) {
   const auto value = read<T>(filler);
-  for_each_row(screen, kBytes<T>, [&](const std::byte* from, const std::byte* keep,
-                                      std::int64_t count, std::int64_t done) HWY_ATTR {
-    std::byte* to = dense + done * kBytes<T>;
-    const auto move = [&](auto d, std::int64_t i) TENFOLD_INLINED {
-      const auto x = load(d, from + i * kBytes<T>);
-      store(hn::IfThenElse(load_zero_bytes(d, keep + i), hn::Set(d, value), x), to + i * kBytes<T>);
-    };
-    std::int64_t i = 0;
-        for (; i + kLanes<Full<T>> <= count; i += kLanes<Full<T>>) move(Full<T>(), i);
-for (; i < count; ++i) move(Single<T>(), i);
-  });
+  for_each_row(screen, kBytes<T>,
+               [&](const std::byte* from, const std::byte* keep, std::int64_t count,
+                   std::int64_t done) HWY_ATTR {
+                 std::byte* to = dense + done * kBytes<T>;
+                 const auto move = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+                   const auto x = load(d, from + i * kBytes<T>);
+                   store(hn::IfThenElse(load_zero_bytes(d, keep + i), hn::Set(d, value), x),
+                         to + i * kBytes<T>);
+                 };
+                 std::int64_t i = 0;
+                 for (; i + kLanes<Full<T>> <= count; i += kLanes<Full<T>>) move(Full<T>(), i);
+                 for (; i < count; ++i) move(Single<T>(), i);
+               });
 }
 
 void select_16_bytes(const Screen& screen, const std::byte* filler, std::byte* dense) {
-  for_each_row(screen, 16, [&](const std::byte* from, const std::byte* keep, std::int64_t count,
-                               std::int64_t done) HWY_ATTR {
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memmove(dense + (done + i) * 16, keep[i] != std::byte{0} ? from + i * 16 : filler, 16);
-    }
-  });
+  for_each_row(screen, 16,
+               [&](const std::byte* from, const std::byte* keep, std::int64_t count,
+                   std::int64_t done) HWY_ATTR {
+                 for (std::int64_t i = 0; i < count; ++i) {
+                   std::memmove(dense + (done + i) * 16,
+                                keep[i] != std::byte{0} ? from + i * 16 : filler, 16);
+                 }
+               });
 }
 
 // The plain loops are left to the compiler's vectoriser.
 template <class Real, std::int64_t kParts>
 void mark_as(const Screen& screen, std::byte* dense) {
   constexpr std::int64_t kWidth = kParts * kBytes<Real>;
-  for_each_row(screen, kWidth, [&](const std::byte* from, const std::byte* keep, std::int64_t count,
-                                   std::int64_t done) HWY_ATTR {
-    const auto is_number = [from](std::int64_t i) TENFOLD_INLINED {
-      return !__builtin_isunordered(read<Real>(from + i * kWidth),
-                                    read<Real>(from + (i + 1) * kWidth - kBytes<Real>));
-    };
-    std::byte* to = dense + done;
-    if (keep == nullptr) {
-      for (std::int64_t i = 0; i < count; ++i) to[i] = static_cast<std::byte>(is_number(i));
-      return;
-    }
-    for (std::int64_t i = 0; i < count; ++i) {
-      to[i] = keep[i] & (is_number(i) ? std::byte{0xFF} : std::byte{0});
-    }
-  });
+  for_each_row(
+      screen, kWidth,
+      [&](const std::byte* from, const std::byte* keep, std::int64_t count, std::int64_t done)
+          HWY_ATTR {
+            const auto is_number = [from](std::int64_t i) TENFOLD_INLINED {
+              return !__builtin_isunordered(read<Real>(from + i * kWidth),
+                                            read<Real>(from + (i + 1) * kWidth - kBytes<Real>));
+            };
+            std::byte* to = dense + done;
+            if (keep == nullptr) {
+              for (std::int64_t i = 0; i < count; ++i) to[i] = static_cast<std::byte>(is_number(i));
+              return;
+            }
+            for (std::int64_t i = 0; i < count; ++i) {
+              to[i] = keep[i] & (is_number(i) ? std::byte{0xFF} : std::byte{0});
+            }
+          });
 }
 
 }  // namespace

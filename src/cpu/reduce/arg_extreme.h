@@ -35,6 +35,15 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
     return {state[0], hn::Add(state[1], hn::Set(d, key))};
   }
 
+  // A screened element ranks lowest, so it can win only a tie among all. That belongs to the first
+  // one that was kept.
+  template <class D>
+  static HWY_INLINE State<D> prefer_kept(D d, const State<D>& state, const State<D>& kept) {
+    const auto any = hn::Gt(kept[0], hn::Set(d, kFlipFor<bool, Want::kGreatest>));  // false's rank
+    return {hn::IfThenElse(any, state[0], identity(d)[0]),
+            hn::IfThenElse(any, hn::Max(state[1], kept[1]), identity(d)[1])};
+  }
+
   template <class V, class Into>
   static HWY_INLINE std::array<V, 2> begin(V x, Into) {
     return {kComparesFloats ? x : tied_rank(x), hn::Zero(hn::DFromV<V>())};
@@ -91,8 +100,8 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
     const Single<std::int64_t> one;
     for (std::size_t row = 0; row < ranks.size(); ++row) {
       if ((hopeful >> row & 1) == 0) continue;
-      const std::int64_t index =
-          find(block.reader, block.rows[row], block.count, static_cast<Rank>(ranks[row]), block.key_step < 0);
+      const std::int64_t index = find(block.reader, block.rows[row], block.count,
+                                      static_cast<Rank>(ranks[row]), block.key_step < 0);
       into.at(static_cast<std::int64_t>(row))
           .add(one, {hn::Set(one, ranks[row]), hn::Set(one, block.key + index * block.key_step)});
     }
@@ -122,8 +131,8 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
 
   // The first or last element whose rank is at least `rank`. It stays in bounds even if another
   // thread has changed the input and there is none.
-  static HWY_INLINE std::int64_t find(Reader<ArgExtreme> reader, Place start, std::int64_t count, Rank rank,
-                                      bool last) {
+  static HWY_INLINE std::int64_t find(Reader<ArgExtreme> reader, Place start, std::int64_t count,
+                                      Rank rank, bool last) {
     const Full<Rank> d;
     const auto matches = [&](auto tag, std::int64_t at) HWY_ATTR {
       return hn::Not(hn::Lt(Order()(reader(tag, start + reader.step() * at)), hn::Set(tag, rank)));

@@ -48,14 +48,14 @@ class ColumnSweep {
   }
 
  private:
-    using LastRead = typename LastReadOf<P>::Type;
+  using LastRead = typename LastReadOf<P>::Type;
   static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
   // Large drafts make sweeps narrow and slow, and the hardware then finds each new stream too late.
   // On Zen 3, fetching ahead gains those a tenth or more, and costs the others as much.
   static constexpr bool kMayFetch = sizeof(Draft) > HWY_MAX_BYTES;
   static constexpr std::int64_t kMostFetchedVectors = 6144 / (kStep * kBytes<typename P::Input>);
 
-// Several vectors share each turn of the short loop over rows, which would else cost more than
+  // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
   static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
                                      StateRef<P> into) {
@@ -80,7 +80,8 @@ class ColumnSweep {
         for (; row < block.count; ++row) {
           TENFOLD_UNROLL
           for (std::size_t i = 0; i < kTogether; ++i) {
-            drafts[i] = Read::step(drafts[i], block.element(tops[i] + block.order.stride * row), row);
+            drafts[i] =
+                Read::step(drafts[i], block.element(tops[i] + block.order.stride * row), row);
           }
         }
       };
@@ -96,7 +97,7 @@ class ColumnSweep {
     }
   }
 
-      // The last few rows are added on the way from the drafts to the states.
+  // The last few rows are added on the way from the drafts to the states.
   static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
                                      StateRef<P> into) {
     const std::int64_t passed = round_down(block.count, kRowsPerPass);
@@ -130,7 +131,7 @@ class ColumnSweep {
     }
   }
 
-// One vector's share of the next pass's rows.
+  // One vector's share of the next pass's rows.
   template <class T>
   static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t offset) {
     TENFOLD_UNROLL
@@ -146,7 +147,7 @@ class ColumnSweep {
     const Place start = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
     const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
-        const bool fetches = kMayFetch && vectors <= kMostFetchedVectors;
+    const bool fetches = kMayFetch && vectors <= kMostFetchedVectors;
     const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
     Place at = start;
     for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
@@ -156,7 +157,7 @@ class ColumnSweep {
           fetch_share<typename P::Input>(start.data, ahead.data);
           if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
         }
-Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
+        Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL
         for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
           draft = Read::step(draft, block.element(at + apart * i), turn + i);
@@ -174,15 +175,14 @@ HWY_NOINLINE void absorb_columns(const Tile& tile, std::int64_t first_column, st
                                  typename ColumnSweep<P>::Draft* drafts, StateRef<P> into) {
   const std::int64_t rows = tile.rows.count;
   const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
-  ColumnBlock<P> block = {
-      .top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
-      .reader = Reader<P>(tile),
-      .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
-                deals ? rows / kRowsPerPass : 0},
-      .first = 0,
-      .count = 0,
-      .key = tile.key,
-      .key_step = tile.key_step};
+  ColumnBlock<P> block = {.top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
+                          .reader = Reader<P>(tile),
+                          .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
+                                    deals ? rows / kRowsPerPass : 0},
+                          .first = 0,
+                          .count = 0,
+                          .key = tile.key,
+                          .key_step = tile.key_step};
   block.top = block.top + block.across(first_column);
   // A draft keeps the first of equals, so rows must come in the order of their keys.
   if (P::kKeyed && tile.key_step < 0) {

@@ -99,7 +99,8 @@ struct ExactState {
     Digits sum;
     if (!has_spilled()) return sum;
     const std::byte* from = digits;
-    for (std::int64_t& digit : sum.digits) digit = read<std::int64_t>(std::exchange(from, from + pitch));
+    for (std::int64_t& digit : sum.digits)
+      digit = read<std::int64_t>(std::exchange(from, from + pitch));
     return sum;
   }
 

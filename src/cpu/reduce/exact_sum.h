@@ -2,9 +2,9 @@
 //
 // A block is summed in one float64 word, or in two by two-sum, beside the range of its exponents.
 // With p-bit elements, at most 2^L of them, and exponents that span r, every partial sum is a
-// multiple of the least element's last place. So w words are exact if r + p + w L <= 53 w. A float32
-// block that one word cannot hold is read again with two. A block that two cannot hold goes into the
-// superaccumulator element by element.
+// multiple of the least element's last place. So w words are exact if r + p + w L <= 53 w. A
+// float32 block that one word cannot hold is read again with two. A block that two cannot hold goes
+// into the superaccumulator element by element.
 #pragma once
 
 #include <bit>
@@ -148,12 +148,14 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
     const hn::DFromV<V> d;
     const hn::RebindToSigned<decltype(d)> di;
     const auto exponent = [&](V magnitude) TENFOLD_INLINED {
-      return hn::BitCast(di, hn::ShiftRight<53>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), magnitude)));
+      return hn::BitCast(
+          di, hn::ShiftRight<53>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), magnitude)));
     };
     const auto top = exponent(terms[kWords]);
     const auto growth =
         static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
-    const std::int64_t room = std::int64_t{kWords} * (53 - growth) - std::numeric_limits<Real>::digits;
+    const std::int64_t room =
+        std::int64_t{kWords} * (53 - growth) - std::numeric_limits<Real>::digits;
     auto excess = hn::Sub(hn::Sub(top, exponent(terms[kWords + 1])), hn::Set(di, room));
     if constexpr (std::is_same_v<Real, float>) {
       // These cannot overflow, so a sum that is not finite is right.

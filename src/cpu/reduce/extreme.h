@@ -69,32 +69,32 @@ struct Ranking {
     }
   }
 
-// The lowest rank that the arg forms count as equal: the zeros tie, and so do NaNs that win.
+  // The lowest rank that the arg forms count as equal: the zeros tie, and so do NaNs that win.
   template <class V>
   static HWY_INLINE V lowest_tie(V rank) {
     if constexpr (kIsFloat) {
       const hn::DFromV<V> d;
       const V lowest_nan = hn::Set(d, static_cast<Rank>(kOtherBits - 2 * kFraction + 1));
       const auto is_upper_zero = hn::Eq(rank, hn::Set(d, kTurn));
-      return hn::Add(kNan == Nan::kWins ? hn::Min(rank, lowest_nan) : rank, hn::VecFromMask(d, is_upper_zero));
+      return hn::Add(kNan == Nan::kWins ? hn::Min(rank, lowest_nan) : rank,
+                     hn::VecFromMask(d, is_upper_zero));
     } else {
       return rank;
     }
   }
 
-   // Its own inverse.
+  // Its own inverse.
   template <class V>
   static HWY_INLINE V invert_negatives(V bits) {
     return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(hn::DFromV<V>(), kOtherBits)));
   }
-
- };
+};
 
 template <class T, Nan kNan = Nan::kWins>
 struct Extreme : Policy<T, RankOf<T>, RankOf<T>, 1>, Folding<Greatest, Ranking<T, kNan>> {
   static constexpr bool kFlips = true;
   using Order = Ranking<T, kNan>;
-template <class D>
+  template <class D>
   using State = std::array<hn::Vec<D>, 1>;
 
   template <class D>
@@ -113,7 +113,7 @@ template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
     return {hn::Max(a[0], b[0])};
   }
-  };
+};
 
 template <class T, Want kWant, Nan kNan = Nan::kWins>
 struct ValueOfRank {

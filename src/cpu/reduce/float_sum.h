@@ -28,8 +28,8 @@ HWY_INLINE std::array<V, 2> two_sum(V a, V b) {
 
 template <class V>
 HWY_INLINE std::array<V, 2> add_compensated(V a_high, V a_low, V b_high, V b_low) {
-    const auto [high, lost] = two_sum(a_high, b_high);
-return {high, hn::Add(hn::Add(a_low, b_low), lost)};
+  const auto [high, lost] = two_sum(a_high, b_high);
+  return {high, hn::Add(hn::Add(a_low, b_low), lost)};
 }
 
 // An infinite total leaves NaN in the compensation, which is then ignored. Adding to +0 also gives

@@ -42,7 +42,7 @@ struct DividedByWeight {
 };
 
 template <bool kConjugatesPartner>
-struct Product {
+struct PairProduct {
   template <class V>
   HWY_INLINE V operator()(Pair<V, V> e) const {
     return hn::Mul(e.x, e.y);

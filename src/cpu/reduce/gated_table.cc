@@ -20,8 +20,9 @@ using WeightedNanSum = GatedSum<T, WeightedNumbersGate, true>;
 
 template <class T, bool kConjugates = false>
 using SumOfProducts =
-    std::conditional_t<std::is_integral_v<T>, Wrapping<std::int64_t, std::int64_t, Plus, Product<false>, std::int64_t>,
-                       CompensatedSum<T, Product<kConjugates>, kPartsOf<T>, T>>;
+    std::conditional_t<std::is_integral_v<T>,
+                       Wrapping<std::int64_t, std::int64_t, Plus, PairProduct<false>, std::int64_t>,
+                       CompensatedSum<T, PairProduct<kConjugates>, kPartsOf<T>, T>>;
 template <class T>
 using SumProduct = SumOfProducts<T>;
 template <class T>

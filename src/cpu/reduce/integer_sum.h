@@ -67,18 +67,19 @@ template <class T>
 using Wrapped = std::conditional_t<sizeof(T) == 8, std::int64_t, T>;
 
 template <class T>
-using IntegerSum =
-    std::conditional_t<sizeof(T) == 1, ByteSum<T>,
-                       Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
+using IntegerSum = std::conditional_t<
+    sizeof(T) == 1, ByteSum<T>,
+    Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
 
 template <class T>
 using IntegerSumSquares =
-    Wrapping<Wrapped<T>, std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>, Plus, Square>;
+    Wrapping<Wrapped<T>, std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t>, Plus,
+             Square>;
 
 template <class T>
 using IntegerProduct =
-    Wrapping<Wrapped<T>, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>, Times,
-             Value>;
+    Wrapping<Wrapped<T>, std::conditional_t<std::is_same_v<T, bool>, std::int16_t, std::int64_t>,
+             Times, Value>;
 
 // Signed 64-bit integers are moved up by 2^63, and summed as unsigned ones within a block.
 template <class T>
@@ -99,7 +100,7 @@ template <class T>
 struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
                          Folding<Plus, LowAndHighWord<T>> {
   static constexpr std::size_t kRowTerms = 2;
-template <class D>
+  template <class D>
   using State = std::array<hn::Vec<D>, 2>;
 
   template <class D>

@@ -126,6 +126,9 @@ struct ReduceKernels {
   // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
   void (*finish)(States states, std::int64_t count, Finishing how, std::byte* results);
+  // Keyed kernels only: takes back what screened elements won. `kept` are the states of kArgMax on
+  // bools that say which were not screened.
+  void (*prefer_kept)(States states, States kept, std::int64_t count);
 };
 
 }  // namespace tenfold::cpu

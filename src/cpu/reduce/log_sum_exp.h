@@ -52,7 +52,7 @@ struct LogSumExp : Policy<T, T, double, 3> {
   static HWY_INLINE State<D> identity(D d) {
     return {GreatestFloat::identity(d), hn::Zero(d), hn::Zero(d)};
   }
-  
+
   // A draft is the maximum and the two sums of SplitExp.
   template <class V, class Into>
   static HWY_INLINE std::array<V, 3> begin(V x, Into) {
@@ -65,7 +65,8 @@ struct LogSumExp : Policy<T, T, double, 3> {
   struct SecondRead {
     template <class V>
     static HWY_INLINE std::array<V, 3> step(const std::array<V, 3>& draft, V x, std::int64_t) {
-      return joined(part_of<0, 1>(draft), combine<Plus>(part_of<1, 2>(draft), SplitExp()(x, draft[0])));
+      return joined(part_of<0, 1>(draft),
+                    combine<Plus>(part_of<1, 2>(draft), SplitExp()(x, draft[0])));
     }
   };
   template <class Block, class Into>
@@ -81,9 +82,8 @@ struct LogSumExp : Policy<T, T, double, 3> {
       draft = {hn::IfThenElse(odd, careful_maximum(block), draft[0]),
                hn::IfThenZeroElse(odd, draft[1]), hn::IfThenZeroElse(odd, draft[2])};
     }
-for_each_widened<double>(
-        draft,
-[&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
+    for_each_widened<double>(
+        draft, [&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
           const auto top = scaled_exp(wide[0]);
           into.at(lane).add(d, {wide[0], hn::Mul(wide[1], top), hn::Mul(wide[2], top)});
         });

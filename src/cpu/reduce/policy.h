@@ -15,6 +15,7 @@
 //   commit(draft, block, into)  merges it into a StateRef; it may read the block again
 //   seed(d, value)         optional: the state of an `initial` value
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
+//   prefer_kept(d, state, kept)  if kKeyed: see ReduceKernels
 //   is_settled(d, state)   optional: no further element could change these states
 //
 // Most policies get begin, step and summarize from Folding. A finisher turns states into results,

@@ -61,8 +61,7 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
       return {hn::Mul(a[0], b[0])};
     }
   }
-
- };
+};
 
 struct ComplexProductResult {
   using Result = std::complex<double>;

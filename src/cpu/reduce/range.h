@@ -1,6 +1,7 @@
 // The minimum and the maximum of floats, for the price of one.
 //
-// Both are among the two ends of the order from -NaN to NaN, which a state keeps as signed integers.
+// Both are among the two ends of the order from -NaN to NaN, which a state keeps as signed
+// integers.
 #pragma once
 
 #include "cpu/reduce/extreme.h"
@@ -86,10 +87,11 @@ struct Range : Policy<T, RankOf<T>, RankOf<T>, 2>, Folding<EndsOf<T>, EndsOf<T>>
 template <class T, Want kWant>
 struct EndOfRange {
   using Result = T;
-    template <class D, class State>
+  template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
     const auto rank = [d](auto key) TENFOLD_INLINED {
-      return Ranking<T>()(hn::Xor(Ranking<T>::invert_negatives(key), hn::Set(d, kFlipFor<T, kWant>)));
+      return Ranking<T>()(
+          hn::Xor(Ranking<T>::invert_negatives(key), hn::Set(d, kFlipFor<T, kWant>)));
     };
     ValueOfRank<T, kWant>::finish(d, std::array{hn::Max(rank(state[0]), rank(state[1]))}, how, out);
   }

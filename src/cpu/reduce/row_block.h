@@ -78,7 +78,8 @@ struct RowBlock {
     std::array<hn::TFromD<Tag>, kRows> lanes;
     TENFOLD_UNROLL
     for (std::size_t row = 0; row < kRows; ++row) {
-      lanes[row] = hn::GetLane(hn::Reverse(Wide(), map(element(Wide(), row, count - kLanes<Wide>))));
+      lanes[row] =
+          hn::GetLane(hn::Reverse(Wide(), map(element(Wide(), row, count - kLanes<Wide>))));
     }
     return hn::LoadU(Tag(), lanes.data());
   }
@@ -92,6 +93,9 @@ struct RowBlock {
 
  private:
   static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
+  // Integers combine in any order, and most of them quickly enough to share one register.
+  static constexpr std::size_t kChains =
+      std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
 
   // Lane i of `v`, across a whole vector, for each i.
   static HWY_INLINE std::array<hn::Vec<Wide>, kRows> spread(hn::Vec<Tag> v) {
@@ -112,7 +116,8 @@ struct RowBlock {
 
   HWY_INLINE void fetch_ahead(Place at) const {
     prefetch(at.data, P::kRowPrefetchBytes);
-    if constexpr (Paired<P>) prefetch(at.partner, P::kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
+    if constexpr (Paired<P>)
+      prefetch(at.partner, P::kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
   }
 
   template <class Monoid, class Map, class... Spread>
@@ -126,10 +131,10 @@ struct RowBlock {
     constexpr std::size_t kTerms = std::tuple_size_v<decltype(terms_at(0, 0))>;
     const auto nothing = identities<Monoid, kTerms>(d);
     using Totals = decltype(lifted<Monoid>(nothing));
-    std::array<std::array<Totals, kVectors>, kRows> lanes;
+    std::array<std::array<Totals, kChains>, kRows> lanes;
     TENFOLD_UNROLL
-    for (std::size_t i = 0; i < kRows * kVectors; ++i) {
-      lanes[i / kVectors][i % kVectors] = lifted<Monoid>(nothing);
+    for (std::size_t i = 0; i < kRows * kChains; ++i) {
+      lanes[i / kChains][i % kChains] = lifted<Monoid>(nothing);
     }
 
     std::int64_t at = 0;
@@ -139,7 +144,7 @@ struct RowBlock {
         const std::size_t row = i / kVectors;
         const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
         if (!kQuiet && lane * kBytes<Input> % kCacheLine == 0) fetch_ahead(place(row, at + lane));
-        Totals& totals = lanes[row][i % kVectors];
+        Totals& totals = lanes[row][i % kChains];
         totals = combine_streamed<Monoid, Map>(totals, lifted<Monoid>(terms_at(row, at + lane)));
       }
     }
@@ -158,7 +163,8 @@ struct RowBlock {
         const auto fresh = array_from<kTerms>([&](std::size_t i) TENFOLD_INLINED {
           return hn::IfThenElse(skip, nothing[i], terms[i]);
         });
-        lanes[row][vector] = combine<Monoid>(lanes[row][vector], lifted<Monoid>(fresh));
+        Totals& totals = lanes[row][vector % kChains];
+        totals = combine<Monoid>(totals, lifted<Monoid>(fresh));
       }
     }
 
@@ -174,8 +180,8 @@ struct RowBlock {
 
   // The same tree as fold_lanes, across vectors.
   template <class Monoid, std::size_t kFirst, std::size_t kApart, class Totals>
-  static HWY_INLINE Totals fold_vectors(const std::array<Totals, kVectors>& lanes) {
-    if constexpr (kApart == kVectors) {
+  static HWY_INLINE Totals fold_vectors(const std::array<Totals, kChains>& lanes) {
+    if constexpr (kApart == kChains) {
       return lanes[kFirst];
     } else {
       return combine<Monoid>(fold_vectors<Monoid, kFirst, 2 * kApart>(lanes),

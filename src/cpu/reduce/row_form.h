@@ -19,8 +19,10 @@ inline constexpr std::int64_t kLongRowBytes = kStreams * 8192;
 
 // As many as have their 64-bit states in one vector, and their lanes in registers.
 template <class P>
-inline constexpr std::int64_t kRowsTogether =
-    HWY_MAX_BYTES == 16 || (HWY_MAX_BYTES == 32 && P::kRowTerms > 1) ? 2 : 4;
+inline constexpr std::int64_t kRowsTogether = HWY_MAX_BYTES == 16 ||
+                                                      (HWY_MAX_BYTES == 32 && P::kRowTerms > 1)
+                                                  ? 2
+                                                  : 4;
 
 template <class P>
 HWY_INLINE Place start_of_row(const Tile& tile, std::int64_t row) {
@@ -54,7 +56,7 @@ HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_
                                  StateRef<P> into) {
   const Reader<P> reader(tile);
   absorb_rows<P, 1>({{start_of_row<P>(tile, row) + reader.step() * first},
- reader,
+                     reader,
                      tile.length - first,
                      tile.key + first * tile.key_step,
                      tile.key_step},

@@ -61,7 +61,8 @@ struct StateRef {
   HWY_INLINE void copy_from(const StateRef& from, std::int64_t lanes) const {
     TENFOLD_UNROLL
     for (std::size_t i = 0; i < P::kSlots; ++i) {
-      std::memcpy(slot(i), from.slot(i), static_cast<std::size_t>(lanes) * sizeof(typename P::Slot));
+      std::memcpy(slot(i), from.slot(i),
+                  static_cast<std::size_t>(lanes) * sizeof(typename P::Slot));
     }
     if constexpr (P::kSpillSlots > 0) {
       for (std::int64_t lane = 0; lane < lanes; ++lane) P::copy_spilled(from.at(lane), at(lane));

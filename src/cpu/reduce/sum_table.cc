@@ -34,9 +34,10 @@ using Total = Finisher<T, IntegerTotal<T>, AsIs>;
 template <class T>
 using FullSum = std::conditional_t<kIsWideInteger<T>, ExactIntegerSum<T>, Sum<T>>;
 template <class T>
-using Mean = Finisher<
-    T, std::conditional_t<kIsWideInteger<T>, RoundedIntegerTotal<T, true>, NarrowIntegerMean>,
-    DividedByCount>;
+using Mean =
+    Finisher<T,
+             std::conditional_t<kIsWideInteger<T>, RoundedIntegerTotal<T, true>, NarrowIntegerMean>,
+             DividedByCount>;
 template <class T>
 using RoundedTotal = RoundedIntegerTotal<T, false>;
 
@@ -52,7 +53,8 @@ constexpr std::array kRows = {
     table_row<FullSum, Mean>(kMean, kOpen, Floats(), NarrowIntegers(), WideIntegers(), Complexes()),
     table_row<FullSum, TruncatedMean>(kTruncatedMean, kOpen, NarrowIntegers(), WideIntegers()),
     table_row<FullSum, RoundedTotal>(kExactIntegerSum, kOpen, WideIntegers()),
-    table_row<Product, ProductResult>(kProd, kOpen, WideFloats(), Types<bool>(), WideIntegers(), Complexes()),
+    table_row<Product, ProductResult>(kProd, kOpen, WideFloats(), Types<bool>(), WideIntegers(),
+                                      Complexes()),
 };
 
 }  // namespace

@@ -62,6 +62,18 @@ void finish_states(States states, std::int64_t count, Finishing how, std::byte* 
   }
 }
 
+template <class P>
+void prefer_kept_states(States states, States kept, std::int64_t count) {
+  if constexpr (P::kKeyed) {
+    const Full<typename P::Slot> d;
+    const StateRef<P> all = {states.data, states.pitch, false};
+    const StateRef<P> firsts = {kept.data, kept.pitch, false};
+    for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) {
+      all.at(i).set(P::prefer_kept(d, all.at(i).get(d), firsts.at(i).get(d)));
+    }
+  }
+}
+
 // T is the policy's input, or a type that it reads alike.
 template <class T, class P, class Finisher>
 inline constexpr ReduceKernels kReduceKernels = {
@@ -80,6 +92,7 @@ inline constexpr ReduceKernels kReduceKernels = {
     .column = reduce_columns<P>,
     .merge = merge_states<P>,
     .finish = finish_states<P, Finisher>,
+    .prefer_kept = prefer_kept_states<P>,
 };
 
 template <class... T>

@@ -1,8 +1,8 @@
 // Variances that keep their digits when the mean dwarfs the spread.
 //
-// A block sums its deviations from a pivot (S1) and their squares (S2), and its sum of squares about
-// its own mean is M2 = S2 - S1^2 / weight. The error of that is a few roundings of S2, so the pivot
-// must be near enough for S2 to be within a small factor of what the block adds to the state:
+// A block sums its deviations from a pivot (S1) and their squares (S2), and its sum of squares
+// about its own mean is M2 = S2 - S1^2 / weight. The error of that is a few roundings of S2, so the
+// pivot must be near enough for S2 to be within a small factor of what the block adds to the state:
 //
 // - The state's mean is, once the state has half the block's weight: a distance from it is then
 //   spread between the two, and adds to the result.
@@ -23,8 +23,8 @@ namespace tenfold::cpu::TENFOLD_ISA {
 // A state is the weight, M2, the mean of each part as high and low, and for float64 the
 // compensations of the first two.
 template <class T>
-inline constexpr std::size_t kMomentSlots =
-    2 + 2 * kPartsOf<T> + (InDoubles<T, 1>::kNoSpareBits ? 2 : 0);
+inline constexpr std::size_t kMomentSlots = 2 + 2 * kPartsOf<T> +
+                                            (InDoubles<T, 1>::kNoSpareBits ? 2 : 0);
 
 template <class T, class Gate>
 struct Moments : InDoubles<T, kMomentSlots<T>> {
@@ -48,7 +48,8 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
       std::array<V, kRowTerms> terms;
       TENFOLD_UNROLL
       for (std::size_t part = 0; part < kParts; ++part) {
-        const V deviation = Gate::admit(e, hn::Sub(parts[part], part == 0 ? first_pivot : last_pivot));
+        const V deviation =
+            Gate::admit(e, hn::Sub(parts[part], part == 0 ? first_pivot : last_pivot));
         terms[part] = Gate::weigh(e, deviation);
         const V square = hn::Mul(terms[part], deviation);
         terms[kParts] = part == 0 ? square : hn::Add(terms[kParts], square);
@@ -83,11 +84,10 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     return draft;
   }
   template <class Block, class Into>
-    static HWY_INLINE auto pivots_for(const Block& block, Into into) {
+  static HWY_INLINE auto pivots_for(const Block& block, Into into) {
     return choose_pivots(typename Block::Tag(), into, [&](std::size_t part) HWY_ATTR {
-      return block.sample([&](auto e) TENFOLD_INLINED {
-        return Gate::admit(e, parts_of(Gate::value(e))[part]);
-      });
+      return block.sample(
+          [&](auto e) TENFOLD_INLINED { return Gate::admit(e, parts_of(Gate::value(e))[part]); });
     });
   }
   template <class Block, class Into>
@@ -95,7 +95,7 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     return read_about(block, pivots_for(block, into));
   }
 
-template <class Draft, class Block, class Into>
+  template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(Draft draft, const Block& block, Into into) {
     const typename Block::Tag d;
     const auto held = into.empty ? hn::Zero(d) : load(d, into.slot(0));
@@ -137,13 +137,16 @@ template <class Draft, class Block, class Into>
       set_mean(both, part, two_sum(heavy(high), hn::Add(heavy(high + 1), move)));
       added = hn::Add(added, hn::Mul(hn::Mul(move, heavy(0)), gap));
     }
-    if constexpr (kCompensates) {
-      constexpr std::size_t kLow = kSlots - 2;
-      both[kLow] = add_compensated(a[0], a[kLow], b[0], b[kLow])[1];
-      both[kLow + 1] = add_compensated(a[1], a[kLow + 1], added, b[kLow + 1])[1];
-    }
     both[0] = weight;
     both[1] = hn::Add(a[1], added);
+    if constexpr (kCompensates) {
+      constexpr std::size_t kLow = kSlots - 2;
+      // The next share comes from the weight's high part alone, so that must not drift.
+      const auto [high, low] = two_sum(weight, add_compensated(a[0], a[kLow], b[0], b[kLow])[1]);
+      both[0] = high;
+      both[kLow] = low;
+      both[kLow + 1] = add_compensated(a[1], a[kLow + 1], added, b[kLow + 1])[1];
+    }
     return both;
   }
 
@@ -190,14 +193,15 @@ template <class Draft, class Block, class Into>
     block.m2 = draft[kParts];
     TENFOLD_UNROLL
     for (std::size_t part = 0; part < kParts; ++part) {
-      block.offsets[part] = hn::IfThenZeroElse(hn::Eq(block.weight, hn::Zero(d)),
-                                               hn::Div(draft[part], block.weight));
+      block.offsets[part] =
+          hn::IfThenZeroElse(hn::Eq(block.weight, hn::Zero(d)), hn::Div(draft[part], block.weight));
       block.m2 = hn::Sub(block.m2, hn::Mul(draft[part], block.offsets[part]));
     }
     return block;
   }
 
-  // The draft's own, wherever they will do. `held` is the state's weight.
+  // The draft's own wherever they will do, and else the block's means, which may not be finite.
+  // `held` is the state's weight.
   template <class D, class Draft>
   static HWY_INLINE auto better_pivots(D d, const Draft& draft, std::int64_t count,
                                        hn::Vec<D> held) {
@@ -207,16 +211,28 @@ template <class Draft, class Block, class Into>
     return array_from<kParts>([&](std::size_t part) TENFOLD_INLINED {
       const auto pivot = draft[kRowTerms + part];
       const auto mean = hn::Add(pivot, block.offsets[part]);
-      const auto finite = hn::IfThenElse(hn::Lt(hn::Abs(mean), hn::Set(d, kInfinity)), mean, pivot);
-      return hn::IfThenElse(near, pivot, hn::IfThenElse(outweighed, pivot, finite));
+      return hn::IfThenElse(near, pivot, hn::IfThenElse(outweighed, pivot, mean));
     });
   }
 
   template <class Draft, class V>
   static HWY_INLINE auto moves(const Draft& draft, const std::array<V, kParts>& pivots) {
     V distance = hn::Abs(hn::Sub(pivots[0], draft[kRowTerms]));
-    if constexpr (kParts > 1) distance = hn::Add(distance, hn::Abs(hn::Sub(pivots[1], draft.back())));
+    if constexpr (kParts > 1)
+      distance = hn::Add(distance, hn::Abs(hn::Sub(pivots[1], draft.back())));
     return hn::Gt(distance, hn::Zero(hn::DFromV<V>()));
+  }
+
+  // For elements whose sum overflows. The shrinking leaves room for the mean's own rounding.
+  template <class Block, class V>
+  static HWY_INLINE V huge_mean(const Block& block, std::size_t part, V weight) {
+    const auto scaled = [part](auto e) TENFOLD_INLINED {
+      const auto x = parts_of(Gate::value(e))[part];
+      return Gate::weigh(e,
+                         Gate::admit(e, hn::Mul(x, hn::Set(hn::DFromV<decltype(x)>(), 0x1p-512))));
+    };
+    const V mean = hn::Div(block.template reduce<Plus>(scaled)[0], weight);
+    return hn::Mul(mean, hn::Set(hn::DFromV<V>(), 0x1.ffffffffffp511));
   }
 
   // A lane whose pivot stays gets the same sums again, so its neighbours do not change its bits.
@@ -224,7 +240,18 @@ template <class Draft, class Block, class Into>
   static HWY_NOINLINE Draft recentred(Draft draft, const Block block, V held) {
     const typename Block::Tag d;
     for (int left = kMostRereads; left > 0; --left) {
-      const auto pivots = better_pivots(d, draft, block.count, held);
+      auto pivots = better_pivots(d, draft, block.count, held);
+      TENFOLD_UNROLL
+      for (std::size_t part = 0; part < kParts; ++part) {
+        if constexpr (kCompensates) {
+          if (const auto overflowed = hn::IsInf(pivots[part]); !hn::AllFalse(d, overflowed)) {
+            const V weight = centred(d, draft, block.count).weight;
+            pivots[part] = hn::IfThenElse(overflowed, huge_mean(block, part, weight), pivots[part]);
+          }
+        }
+        pivots[part] =
+            hn::IfThenElse(hn::IsFinite(pivots[part]), pivots[part], draft[kRowTerms + part]);
+      }
       if (hn::AllFalse(d, moves(draft, pivots))) break;
       draft = read_about(block, pivots);
     }
@@ -238,8 +265,8 @@ HWY_INLINE V per_degree_of_freedom(V squares, V weight, const Finishing& how) {
   const hn::DFromV<V> d;
   const V nan = hn::Set(d, std::numeric_limits<double>::quiet_NaN());
   const V freedom = hn::Sub(weight, hn::Set(d, how.ddof));
-  const V divisor = hn::IfThenElse(hn::Gt(freedom, hn::Zero(d)), freedom,
-                                   how.needs_freedom ? nan : hn::Zero(d));
+  const V divisor =
+      hn::IfThenElse(hn::Gt(freedom, hn::Zero(d)), freedom, how.needs_freedom ? nan : hn::Zero(d));
   return hn::IfThenElse(hn::Gt(weight, hn::Zero(d)), hn::Div(squares, divisor), nan);
 }
 

@@ -51,7 +51,8 @@ HWY_INLINE auto part_of(const Array& whole) {
 
 template <class V, std::size_t kA, std::size_t kB>
 HWY_INLINE auto joined(const std::array<V, kA>& a, const std::array<V, kB>& b) {
-  return array_from<kA + kB>([&](std::size_t i) TENFOLD_INLINED { return i < kA ? a[i] : b[i - kA]; });
+  return array_from<kA + kB>([&](std::size_t i)
+                                 TENFOLD_INLINED { return i < kA ? a[i] : b[i - kA]; });
 }
 
 // Converts exactly to lanes that are at least as wide. Integers extend by their own signedness.
@@ -92,7 +93,8 @@ HWY_INLINE void for_each_widened(const std::array<V, kCount>& v, const Use& use,
   using D = hn::DFromV<V>;
   if constexpr (kLanes<D> <= kLanes<Full<To>>) {
     const hn::Rebind<To, D> d;
-    use(d, first, array_from<kCount>([&](std::size_t i) TENFOLD_INLINED { return widen(d, v[i]); }));
+    use(d, first,
+        array_from<kCount>([&](std::size_t i) TENFOLD_INLINED { return widen(d, v[i]); }));
   } else {
     const hn::Half<D> half;
     const auto lower = [&](std::size_t i) TENFOLD_INLINED { return hn::LowerHalf(half, v[i]); };
