@@ -32,12 +32,6 @@ struct StatsArgs {
 
 class TENFOLD_API StatsPlan : detail::PlanStorage<30 << 10> {
  public:
-  StatsPlan() = default;
-  StatsPlan(const StatsPlan&) = default;
-  StatsPlan& operator=(const StatsPlan&) = default;
-  // Not trivial, so that `new auto(plan_stats(...))` builds its 30 KiB in place, off the stack.
-  ~StatsPlan() {}  // NOLINT(modernize-use-equals-default)
-
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
   Status run(const StatsArgs& args, std::span<std::byte> workspace,

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "core/errors.h"
@@ -64,7 +65,7 @@ Result<Plan> make_plan(const Fill& fill) {
   if (const Status status = fill(detail::PlanAccess::create<Inner>(*result)); status.ok()) {
     detail::PlanAccess::mark_planned(*result);
   } else {
-    result = status;
+    std::construct_at(&result, status);  // assigning would put a second plan on the stack
   }
   return result;
 }

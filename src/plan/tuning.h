@@ -11,7 +11,7 @@ inline constexpr std::int64_t kPackBytes = 16 << 10;
 inline constexpr std::int64_t kMaxListed = 1024;
 
 // A reduction's task keeps its states on the stack, and the two areas below if it needs them.
-inline constexpr std::int64_t kScratchBytes = 76 << 10;
+inline constexpr std::int64_t kScratchBytes = 72 << 10;
 inline constexpr std::int64_t kListAreaBytes = kMaxListed * 8;
 // For the packed tiles of all operands, and the padding around them. Like kPackBytes, the first has
 // a say in a sum's bits.
