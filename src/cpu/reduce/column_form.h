@@ -50,8 +50,9 @@ class ColumnSweep {
  private:
   using LastRead = typename LastReadOf<P>::Type;
   static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
-  // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new stream too late.
-  // On Zen 3, fetching ahead gains those a tenth or more, and costs the others as much.
+  // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
+  // stream too late. On Zen 3, fetching ahead gains those a tenth or more, and costs the others as
+  // much.
   static constexpr bool kMayFetch = sizeof(Draft) > HWY_MAX_BYTES || Paired<P>;
   static constexpr std::int64_t kMostFetchedVectors = 6144 / (kStep * kBytes<typename P::Input>);
 

@@ -114,6 +114,12 @@ struct RowBlock {
     }
   }
 
+  // Short of registers, GCC would rather spill a total, which then waits for its own store.
+  template <class Parameter>
+  static HWY_INLINE void keep_in_memory(Parameter& parameter) {
+    asm("" : "+m"(parameter));
+  }
+
   HWY_INLINE void fetch_ahead(Place at) const {
     prefetch(at.data, P::kRowPrefetchBytes);
     if constexpr (Paired<P>)
@@ -121,7 +127,7 @@ struct RowBlock {
   }
 
   template <class Monoid, class Map, class... Spread>
-  [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, const Spread&... spread) const {
+  [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, Spread... spread) const {
     const Wide d;
     constexpr std::int64_t kStep = P::kRowLanes;
     constexpr bool kQuiet = requires { Map::kLeavesPrefetchToNextRead; };
@@ -137,8 +143,9 @@ struct RowBlock {
       lanes[i / kChains][i % kChains] = lifted<Monoid>(nothing);
     }
 
-    std::int64_t at = 0;
-    for (; at + kStep <= count; at += kStep) {
+    const std::int64_t whole = count & -kStep;
+    for (std::int64_t at = 0; at != whole; at += kStep) {
+      if constexpr (kTerms > 2) (keep_in_memory(spread), ...);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {
         const std::size_t row = i / kVectors;
@@ -150,7 +157,7 @@ struct RowBlock {
     }
 
     // The tail is the last kStep elements, less those that were counted already.
-    const std::int64_t counted = at + kStep - count;
+    const std::int64_t counted = whole + kStep - count;
     TENFOLD_UNROLL
     for (std::size_t vector = 0; vector < kVectors; ++vector) {
       const auto lane = static_cast<std::int64_t>(vector) * kLanes<Wide>;
