@@ -11,12 +11,14 @@ add_library(tenfold
   exec/reduce.cc
   exec/reduce_feed.cc
   exec/reduce_output.cc
+  exec/reduce_route.cc
   exec/reduce_store.cc
   exec/reduce_tile.cc
   exec/take.cc
   exec/transfer.cc
   ops/accumulator.cc
   ops/accumulator_bytes.cc
+  ops/accumulator_state.cc
   ops/array.cc
   ops/checks.cc
   ops/eager.cc
@@ -65,6 +67,11 @@ cpu/pack/convert.cc
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
 set_source_files_properties(${reduce_tables} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# Watching the scope of every inlined vector would keep them all in memory, and triple the build.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
+  set_property(SOURCE ${reduce_tables} APPEND PROPERTY COMPILE_OPTIONS
+    -fno-sanitize-address-use-after-scope)
+endif()
 # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
 set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

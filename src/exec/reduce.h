@@ -36,6 +36,9 @@ struct Member {
   Element neutral;  // in the kernels' input type
   Element initial;  // in the type of their results
 
+  [[nodiscard]] bool screens() const {
+    return screens_input || screens_partner || partner == PartnerIs::kKept;
+  }
   [[nodiscard]] const void* initial_or_null() const {
     return has_initial ? initial.data() : nullptr;
   }

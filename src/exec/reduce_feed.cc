@@ -1,7 +1,6 @@
 #include "exec/reduce_feed.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "exec/transfer.h"
 
@@ -16,95 +15,10 @@ namespace {
 
 constexpr Element kZero = {};
 
-bool screens(const Member& member) {
-  return member.screens_input || member.screens_partner || member.partner == PartnerIs::kKept;
-}
-
-std::int64_t partner_width(const Member& member) {
-  const bool own_buffer = member.partner == PartnerIs::kOther || member.partner == PartnerIs::kKept;
-  return own_buffer ? size_of(member.kernels->traits.partner) : 0;
-}
-
 }  // namespace
 
-bool Feeder::uses_mask(const Member& member) const {
-  return nest_.reads[kMask] && (screens(member) || member.partner == PartnerIs::kMask);
-}
-
-Feeder::Way Feeder::way_for(std::size_t operand, DType dtype, const ReduceTraits& traits) const {
-  const Encoding stored = pass_.encoding[operand];
-  const std::int64_t width = size_of(dtype);
-  const std::int64_t along = nest_.run.stride[operand];
-  // With no outputs inside the run this is an outer loop's, but a single column is never cut.
-  static_assert(plan::kPackedOperandBytes / (16 + 1 + 16) >= kMaxColumnRows);
-  const std::int64_t across = nest_.kept.innermost().stride[operand];
-  const bool native = stored.is_native(dtype);
-  switch (nest_.form) {
-    case Form::kRow:
-      if (nest_.piece.extent > 1 || nest_.run.extent < traits.row_lanes) return Way::kPacked;
-      if (along == 0) return Way::kRepeated;
-      return native && along == width ? Way::kInPlace : Way::kPacked;
-    case Form::kColumn:
-      if (across == 0) return Way::kRepeated;
-      return native && across == width ? Way::kInPlace : Way::kPacked;
-    default:
-      return native && across == width && along == nest_.columns * width ? Way::kInPlace
-                                                                         : Way::kPacked;
-  }
-}
-
-Feeder::Route Feeder::route_for(const Member& member) const {
-  const ReduceTraits& traits = member.kernels->traits;
-  Route route = {{way_for(kInput, traits.input, traits), Way::kInPlace, Way::kInPlace}, {}, {}, {}};
-  if (uses_mask(member)) {
-    route.ways[kMask] =
-        way_for(kMask, DType::kBool, member.tally != nullptr ? member.tally->traits : traits);
-  }
-  if (member.partner == PartnerIs::kOther)
-    route.ways[kOther] = way_for(kOther, traits.partner, traits);
-
-  // Only a partner can repeat, and a tally needs the whole mask.
-  const bool heavy = screens(member) || route.ways[kInput] != Way::kInPlace ||
-                     (member.tally != nullptr && route.ways[kMask] != Way::kInPlace);
-  const bool cuts_run = heavy || std::ranges::count(route.ways, Way::kPacked) > 0;
-  // Columns that are not read in place may be listed.
-  const bool scattered = nest_.form == Form::kColumn && !nest_.direct;
-  route.packs = heavy || scattered;
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    Way& way = route.ways[k];
-    if (scattered || (heavy && way == Way::kRepeated)) way = Way::kPacked;
-    if (route.packs || way != Way::kPacked) continue;
-    const bool same_for_all =
-        std::ranges::all_of(nest_.kept, [k](const auto& loop) { return loop.stride[k] == 0; });
-    if (nest_.form == Form::kRow && same_for_all) way = Way::kShared;
-    route.packs = way == Way::kPacked;
-  }
-  const std::int64_t width = size_of(traits.input);
-  const std::int64_t keep_width = uses_mask(member) || member.screens_nan ? 1 : 0;
-  route.elements =
-      std::min(plan::kPackBytes / width,
-               plan::kPackedOperandBytes / (width + keep_width + partner_width(member)));
-  route.longest = cuts_run ? longest_cut(traits, route.elements) : nest_.segment;
-  return route;
-}
-
-// The one choice here that shapes the arithmetic. Kernels that are fused must get the same answer
-// as each would alone, so it does not look at their states.
-std::int64_t Feeder::longest_cut(const ReduceTraits& traits, std::int64_t elements) const {
-  switch (nest_.form) {
-    case Form::kRow:
-      return nest_.piece.extent > 1 ? elements / nest_.piece.extent : round_down(elements, 64);
-    case Form::kNarrow: return round_down(elements / nest_.columns, nest_.ways);
-    default: {
-      // Fewer rows pack more of each, but commit more often.
-      const std::int64_t least = traits.ordered ? 32 : (traits.keyed ? 16 : 8);
-      return std::max(elements / nest_.columns, least);
-    }
-  }
-}
-
 void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
-  if (routed_ != &member) route_ = route_for(member);
+  if (routed_ != &member) route_ = route_for(pass_, member);
   routed_ = &member;
   const Route& route = route_;
   const std::int64_t piece = nest_.piece.extent;
@@ -114,7 +28,7 @@ void Feeder::feed(const Member& member, const Patch& step, const MemberStates& s
     outputs = route.elements / (length * piece);
     if (nest_.form == Form::kColumn && outputs > 8)
       outputs = round_down(outputs, outputs >= 64 ? 32 : 8);
-  } else if (nest_.form == Form::kRow && std::ranges::count(route.ways, Way::kRepeated) > 0) {
+  } else if (nest_.form == Form::kRow && route.has(Way::kRepeated)) {
     outputs = std::min(outputs, kMaxColumnRows);
   }
   if (length == step.length && outputs == step.outputs())
@@ -158,7 +72,7 @@ std::byte* Feeder::buffer_for(std::size_t operand, const Member& member, const R
   };
   if (operand == kInput || route.ways[operand] == Way::kRepeated) return buffer;
   skip(size_of(member.kernels->traits.input));
-  if (operand == kOther && (uses_mask(member) || member.screens_nan)) skip(1);
+  if (operand == kOther && (route.reads_mask || member.screens_nan)) skip(1);
   return buffer;
 }
 
@@ -210,11 +124,11 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
     return cpu::Rows{buffer(k), {grid.rows.count, length * size_of(dtype)}};
   };
   // Another member's buffers lie elsewhere, so they may cover what was held.
-  const bool alone = member.partner == PartnerIs::kNone && !screens(member);
+  const bool alone = member.partner == PartnerIs::kNone && !member.screens();
   if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
 
   cpu::Rows input = operand(kInput, traits.input);
-  cpu::Rows keep = uses_mask(member) ? operand(kMask, DType::kBool) : cpu::Rows{};
+  cpu::Rows keep = route.reads_mask ? operand(kMask, DType::kBool) : cpu::Rows{};
   if (member.screens_nan) {
     pack.mark_numbers({input, keep, length}, traits.input, buffer(kMask));
     keep = dense(kMask, DType::kBool);
@@ -239,16 +153,15 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   }
 
   const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
-  cpu::Tile tile = {
-      .data = input.data,
-      .rows = input.rows,
-      .length = length,
-      .key = patch.key,
-      .key_step = nest_.run.stride[plan::kKey],
-      .first = patch.first,
-      .streaming = nest_.streaming && in_place,
-      .upcoming = upcoming(patch, !in_place),
-      .partner = {partner.data, partner.rows, std::ranges::count(route.ways, Way::kRepeated) > 0}};
+  cpu::Tile tile = {.data = input.data,
+                    .rows = input.rows,
+                    .length = length,
+                    .key = patch.key,
+                    .key_step = nest_.run.stride[plan::kKey],
+                    .first = patch.first,
+                    .streaming = nest_.streaming && in_place,
+                    .upcoming = upcoming(patch, !in_place),
+                    .partner = {partner.data, partner.rows, route.has(Way::kRepeated)}};
   call(*member.kernels, tile, states.own);
   if (member.tally == nullptr) return;
   tile.data = keep.data;

@@ -1,14 +1,11 @@
 // Brings the operands to one member's kernels: where they lie if it can, and else packed,
 // converted and screened in L1, a little at a time.
-//
-// How a step is cut along the run shapes the arithmetic. It depends on the member and on the inner
-// loops alone, never on the tile or on other members.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "exec/reduce.h"
+#include "exec/reduce_route.h"
 #include "exec/reduce_states.h"
 
 namespace tenfold::exec {
@@ -32,21 +29,6 @@ class Feeder {
   void feed(const Member& member, const Patch& step, const MemberStates& states);
 
  private:
-  // How an operand reaches the kernels.
-  enum class Way : std::uint8_t {
-    kInPlace,
-    kRepeated,  // constant along each of the kernel's rows, so a few copies stand for it
-    kShared,    // the same in all those rows, so one is packed
-    kPacked,
-  };
-
-  struct Route {
-    plan::PerOperand<Way> ways;
-    bool packs;             // some operand is packed in full
-    std::int64_t elements;  // the most that can be packed
-    std::int64_t longest;   // stretch of the run that the kernels get at once
-  };
-
   // What the input's buffer holds, so that the next member need not pack it again.
   struct Held {
     const std::byte* data;
@@ -58,10 +40,6 @@ class Feeder {
     bool operator==(const Held&) const = default;
   };
 
-  [[nodiscard]] bool uses_mask(const Member& member) const;
-  [[nodiscard]] Way way_for(std::size_t operand, DType dtype, const ReduceTraits& traits) const;
-  [[nodiscard]] std::int64_t longest_cut(const ReduceTraits& traits, std::int64_t elements) const;
-  [[nodiscard]] Route route_for(const Member& member) const;
   [[nodiscard]] Patch slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
                                std::int64_t length) const;
   [[nodiscard]] std::byte* buffer_for(std::size_t operand, const Member& member,
@@ -78,7 +56,7 @@ class Feeder {
   std::byte* pack_area_;
   Held held_ = {};
   const Member* routed_ = nullptr;
-  Route route_;
+  Route route_ = {};
 };
 
 }  // namespace tenfold::exec

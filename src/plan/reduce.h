@@ -4,7 +4,7 @@
 // and the segments make up the steps. Steps are grouped into parts, each reduced from scratch and
 // merged in order. All this fixes the order of arithmetic, so it is chosen only from the stored
 // type, the reduced loops and the kept loops inside them. Tiles of outputs are then mere
-// scheduling. Steps that must be packed are cut further, by the same rule, in exec/reduce_feed.h.
+// scheduling. Steps that must be packed are cut further, by the same rule, in exec/reduce_route.h.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,7 @@
 // Variances and standard deviations.
 #include "cpu/reduce/gated_sum.h"
 #include "cpu/reduce/moments_and_sum.h"
+#include "cpu/reduce/spread.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
