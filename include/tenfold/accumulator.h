@@ -1,8 +1,8 @@
 // Reductions over data that arrives in pieces, with partial results that merge.
 //
 // Pieces agree in type, rank and kept extents, and may differ along the reduced axes. An
-// accumulator holds a few numbers for each output, so it allocates, and it throws tenfold::Error.
-// A call that throws leaves it as it was. It is not for several threads at once.
+// accumulator holds up to a few hundred bytes for each output, so it allocates, and it throws
+// tenfold::Error. A call that throws leaves it as it was. It is not for several threads at once.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,7 @@ namespace tenfold {
 
 struct UpdateOptions {
   // The index of the piece's first element, as the arg forms count: flat over the reduced axes.
-  // By default the piece follows the one before.
+  // By default the piece follows the one before. Its elements must be consecutive in that count.
   std::optional<std::int64_t> offset = std::nullopt;
   // Views, as in ReduceOperands. Either every piece has weights or none has.
   Input where = {};
@@ -41,7 +41,8 @@ class TENFOLD_API Accumulator {
               const Executor& executor = PoolExecutor());
 
   // Takes in the pieces of `other`, which has the same operations, axes and options. If it was
-  // never given an offset, they start at 0 where this one has left room, and else follow its own.
+  // never given an offset, they start at 0 if they all fit before this one's first, and else follow
+  // its last. The arg forms refuse to follow pieces that have gaps between them.
   void merge(const Accumulator& other);
 
   // The result so far for one of the operations; more pieces may follow. It needs at least one

@@ -55,7 +55,7 @@ void check_alike(const Pieces& held, const Pieces& added) {
   }
   if (added.shape != held.shape) {
     refuse(StatusCode::kInvalidArgument,
-           "a piece that reduces to %s cannot join ones that reduce to %s",
+           "with 1 for each reduced axis, a piece has the shape %s, but those before it have %s",
            TupleText(added.shape).c_str(), TupleText(held.shape).c_str());
   }
   if (added.weighted != held.weighted) refuse("either every piece has weights or none has");
@@ -202,6 +202,11 @@ void Accumulator::State::merge(const State& other) {
   if (!other.pieces_) return;
 
   const bool follows = !other.extent_.anchored && other.extent_.end > extent_.begin;
+  const auto indexes = [](Op op) { return ops::info_of(op)->family == ops::Family::kArg; };
+  const bool has_gaps = extent_.elements < extent_.end - extent_.begin;
+  if (follows && has_gaps && std::ranges::any_of(ops_, indexes)) {
+    refuse("pieces with no offset could belong in a gap between these or after them; give offsets");
+  }
   const std::int64_t shift = follows ? extent_.end : 0;
   Extent extent = extended(extent_, other.extent_, shift);
   extent.next = extent.end;

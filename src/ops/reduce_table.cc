@@ -47,7 +47,7 @@ constexpr std::array<OpInfo, 25> kOps = {{
     {"nanstd", Reducer::kStd, kSpread, kNone, kTakesWeights, kSkipsNan},
 }};
 
-Status check_values(const char* name, const ReduceOptions& options) {
+Status check_values(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
   const auto refuse = [&](const char* text) {
     return fail(StatusCode::kInvalidArgument, name, "%s", text);
   };
@@ -61,9 +61,13 @@ Status check_values(const char* name, const ReduceOptions& options) {
                 name_of(options.fill_value->dtype()));
   }
   if (options.weights == nullptr) return {};
-  if (options.exact) return refuse("an exact result cannot have weights");
-  return options.mean != nullptr ? refuse("a given mean cannot be combined with weights")
-                                 : Status();
+  for (const Op op : ops) {
+    const ReduceOptions own = options_for(*info_of(op), options);
+    if (own.weights == nullptr) continue;
+    if (own.exact) return refuse("an exact result cannot have weights");
+    if (own.mean != nullptr) return refuse("a given mean cannot be combined with weights");
+  }
+  return {};
 }
 
 }  // namespace
@@ -120,7 +124,7 @@ Status check_options(const char* name, std::span<const Op> ops, const ReduceOpti
     if (stray)
       return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply", option);
   }
-  return check_values(name, options);
+  return check_values(name, ops, options);
 }
 
 Status check_shared_options(const char* name, std::span<const Op> ops,

@@ -251,3 +251,11 @@ def test_bad_arguments():
         Accumulator("sum", 2).update([1.0])
     with refused(TypeError, "complex128"):
         Accumulator("max").update([1j])
+
+
+def test_pieces_without_offsets_do_not_guess_at_a_gap():
+    total = tenfold.Accumulator("argmax").update([0, 0], offset=4)
+    total.merge(tenfold.Accumulator("argmax").update([0, 1]))
+    with pytest.raises(ValueError, match="offset"):
+        total.merge(tenfold.Accumulator("argmax").update([9, 0]))
+    assert total.merge(tenfold.Accumulator("argmax").update([9, 0], offset=2)).result() == 2

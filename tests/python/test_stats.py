@@ -187,3 +187,10 @@ def test_a_sum_beside_a_variance_keeps_its_order(names, dtype):
         a = np.zeros((128, 1024), dtype)
         a[0], a[row], a[row + 16] = 2.0**60, 1, -(2.0**60)
         assert_same_bits(tenfold.stats(a, names, 0)[names[0]], getattr(tenfold, names[0])(a, 0))
+
+
+def test_exact_and_weights_may_go_to_different_reductions():
+    x, weights = [2.0**60, 1, -(2.0**60)], [0, 1, 0]
+    assert tenfold.stats(x, ["sum", "var"], exact=True, weights=weights) == {"sum": 1, "var": 0}
+    with pytest.raises(ValueError, match="weights"):
+        tenfold.stats(x, ["sum", "mean"], exact=True, weights=weights)

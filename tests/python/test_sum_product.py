@@ -185,3 +185,9 @@ def test_sum_to_shape_edges():
 def test_a_shape_that_does_not_broadcast(shape):
     with refused(ValueError, "sum_to_shape"):
         tenfold.sum_to_shape(np.ones((3, 4)), shape)
+
+
+@pytest.mark.parametrize("dtype", ["i8", "?"])
+def test_a_dtype_that_would_truncate_the_factors_is_refused(dtype):
+    with pytest.raises(TypeError, match="sum_product"):
+        tenfold.sum_product([2.5], [2.0], dtype=dtype)

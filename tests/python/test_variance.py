@@ -167,3 +167,9 @@ def test_fractional_weights_do_not_drift_over_many_merges():
     for piece in np.arange(n, dtype=float).reshape(n, 1):
         total.update(piece, weights=weight)
     assert abs(total.result() / ((n * n - 1) / 12) - 1) < 2.0**-44
+
+
+@pytest.mark.parametrize("name", ["mean", "nanmean", "var", "std", "nanvar"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_weights_that_overflow_give_nan(name, dtype):
+    assert np.isnan(getattr(tenfold, name)(np.array([0.25, 0.5], dtype), weights=[1e308, 1e308]))

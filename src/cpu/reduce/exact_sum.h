@@ -162,6 +162,10 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
       excess = hn::IfThenZeroElse(hn::Eq(top, hn::Set(di, 0x7FF)), excess);
     } else {
       excess = hn::Max(excess, hn::Sub(top, hn::Set(di, 1023 + 900)));
+      // The sum of a quiet NaN is right too.
+      const auto head =
+          hn::ShiftRight<52>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), terms[kWords]));
+      excess = hn::IfThenZeroElse(hn::Eq(hn::BitCast(di, head), hn::Set(di, 0xFFF)), excess);
     }
     return hn::RebindMask(d, hn::Gt(excess, hn::Zero(di)));
   }

@@ -30,14 +30,15 @@ template <class T, class Gate, bool kWeighs>
 using GatedSum = CompensatedSum<T, GatedTerms<T, Gate, kWeighs>,
                                 GatedTerms<T, Gate, kWeighs>::kCount, typename Gate::Partner>;
 
-// By the state's last total. Weights that cancel give NaN, as no weights do.
+// By the state's last total. Weights that cancel or overflow give NaN, as no weights do.
 struct DividedByWeight {
   template <class V, std::size_t kSlots>
   static HWY_INLINE V apply(V total, const std::array<V, kSlots>& state, const Finishing&) {
     const hn::DFromV<V> d;
     const V weight = total_of(state, kSlots / 2 - 1);
     const V nan = hn::Set(d, std::numeric_limits<double>::quiet_NaN());
-    return hn::IfThenElse(hn::Eq(weight, hn::Zero(d)), nan, hn::Div(total, weight));
+    const V mean = hn::IfThenElse(hn::IsInf(weight), nan, hn::Div(total, weight));
+    return hn::IfThenElse(hn::Eq(weight, hn::Zero(d)), nan, mean);
   }
 };
 

@@ -16,7 +16,8 @@ HWY_INLINE V per_degree_of_freedom(V squares, V weight, const Finishing& how) {
   const V freedom = hn::Sub(weight, hn::Set(d, how.ddof));
   const V divisor =
       hn::IfThenElse(hn::Gt(freedom, hn::Zero(d)), freedom, how.needs_freedom ? nan : hn::Zero(d));
-  return hn::IfThenElse(hn::Gt(weight, hn::Zero(d)), hn::Div(squares, divisor), nan);
+  const V variance = hn::IfThenElse(hn::IsInf(weight), nan, hn::Div(squares, divisor));
+  return hn::IfThenElse(hn::Gt(weight, hn::Zero(d)), variance, nan);
 }
 
 // Finishes the states of variance.h.
