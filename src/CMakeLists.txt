@@ -74,7 +74,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
 endif()
 # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
 set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fsched-pressure>")
 
 # The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
 set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)

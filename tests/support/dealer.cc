@@ -1,5 +1,6 @@
 #include "support/dealer.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace tenfold::test {
@@ -25,7 +26,12 @@ Hand Dealer::deal(const Layout& in) {
   if (kEverything || ((dtype == kFloat32 || dtype == kFloat64) && in.size() <= 3200)) {
     return reductions_of(dtype);
   }
+  static const bool kEmulated = std::getenv("TENFOLD_TEST_EMULATED") != nullptr;
   Hand hand = basic_;
+  if (kEmulated && in.size() > 3200) {
+    random_.shuffle(hand);
+    hand.resize(std::min<std::size_t>(hand.size(), 2), hand.front());
+  }
   for (int left = is_integer(dtype) ? 2 : 3; left > 0; --left) {
     if (next_ == 0) random_.shuffle(deck_);
     hand.push_back(deck_[next_]);

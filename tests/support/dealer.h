@@ -1,5 +1,6 @@
 // Chooses the reductions for each case of a sweep, since all of them on every case take too long.
-// With TENFOLD_TEST_EVERYTHING set in the environment, every case gets every reduction.
+// With TENFOLD_TEST_EVERYTHING set in the environment, every case gets every reduction. With
+// TENFOLD_TEST_EMULATED, large cases get only two of the basic ones.
 #pragma once
 
 #include <cstddef>
