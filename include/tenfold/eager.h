@@ -8,12 +8,16 @@
 #include <vector>
 
 #include "tenfold/array.h"
+#include "tenfold/embedding_bag.h"
 #include "tenfold/export.h"
+#include "tenfold/group_reduce.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/reduce.h"
+#include "tenfold/scatter.h"
 #include "tenfold/stats.h"
 #include "tenfold/sum_product.h"
 #include "tenfold/take.h"
+#include "tenfold/take_gradient.h"
 
 namespace tenfold {
 
@@ -81,6 +85,50 @@ TENFOLD_API Array take(const View& in, const View& indices,
                        std::optional<std::int64_t> axis = kFlatten,
                        const TakeOptions& options = {});
 
+TENFOLD_API Array take_along_axis(const View& in, const View& indices,
+                                  std::optional<std::int64_t> axis = -1,
+                                  const TakeOptions& options = {});
+
+TENFOLD_API Array gather_nd(const View& in, const View& indices, std::int64_t batch_dims = 0,
+                            const TakeOptions& options = {});
+
+// As views. Their layouts take the place of those in EmbeddingBagOptions.
+struct BagOperands {
+  Input offsets = {};
+  Input weights = {};
+};
+
+TENFOLD_API Array embedding_bag(Op op, const View& table, const View& indices,
+                                const BagOperands& operands = {},
+                                const EmbeddingBagOptions& options = {});
+
+TENFOLD_API void scatter_reduce(ScatterOp op, const MutableView& target, const View& indices,
+                                const View& values, std::optional<std::int64_t> axis = 0,
+                                const ScatterOptions& options = {});
+
+TENFOLD_API void scatter_along_axis(ScatterOp op, const MutableView& target, const View& indices,
+                                    const View& values, std::optional<std::int64_t> axis,
+                                    const ScatterOptions& options = {});
+
+TENFOLD_API void scatter_nd(ScatterOp op, const MutableView& target, const View& indices,
+                            const View& values, const ScatterOptions& options = {});
+
+TENFOLD_API Array take_gradient(const View& grad, const View& indices, std::int64_t size,
+                                std::int64_t axis = 0, IndexMode mode = IndexMode::kRaise);
+
+// The distinct rows, ascending, and their gradients.
+TENFOLD_API std::pair<Array, Array> sparse_take_gradient(const View& grad, const View& indices,
+                                                         std::int64_t size, std::int64_t axis = 0,
+                                                         IndexMode mode = IndexMode::kRaise);
+
+// `weights` is a view, or nothing.
+TENFOLD_API Array group_reduce(Op op, const View& in, const View& labels, std::int64_t num_groups,
+                               const Axes& axes = {0}, const GroupOptions& options = {},
+                               const Input& weights = {});
+
 TENFOLD_API Array multiply(const View& a, const View& b, const PointwiseOptions& options = {});
+TENFOLD_API Array add(const View& a, const View& b);
+TENFOLD_API Array subtract(const View& a, const View& b);
+TENFOLD_API Array divide(const View& a, const View& b);
 
 }  // namespace tenfold

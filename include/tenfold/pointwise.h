@@ -16,10 +16,15 @@
 
 namespace tenfold {
 
-enum class BinaryOp : std::uint8_t { kMultiply = 0 };
+enum class BinaryOp : std::uint8_t {
+  kMultiply = 0,
+  kAdd = 1,
+  kSubtract = 2,  // not of two bools
+  kDivide = 3,    // true division: integers give float64
+};
 
 struct PointwiseOptions {
-  // Uses the complex conjugate of `b`.
+  // For kMultiply: uses the complex conjugate of `b`.
   bool conjugate = false;
 };
 
@@ -40,10 +45,10 @@ class TENFOLD_API PointwisePlan : detail::PlanStorage<> {
   friend struct detail::PlanAccess;
 };
 
-// The broadcast shape and the promoted type, laid out dense and row-major.
+// The broadcast shape and the result's type, laid out dense and row-major.
 TENFOLD_API Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept;
 
-// Both inputs broadcast to the shape of `out`, whose type is of the promoted type's kind or a
+// Both inputs broadcast to the shape of `out`, whose type is of the result's kind or a
 // higher one (bool, unsigned, signed, floating, complex).
 TENFOLD_API Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
                                                  const Layout& out,

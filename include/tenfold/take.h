@@ -1,4 +1,8 @@
-// Gathers slices along one axis: out[i..., j..., k...] = in[i..., indices[j...], k...].
+// Gathers. They share their options, their arguments and their kind of plan.
+//
+//   take             out[i..., j..., k...] = in[i..., indices[j...], k...]
+//   take_along_axis  out[i..., j, k...]    = in[i..., indices[i..., j, k...], k...]
+//   gather_nd        out[b..., j..., k...] = in[b..., indices[b..., j..., :], k...]
 //
 // As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
@@ -36,7 +40,7 @@ struct TakeArgs {
   std::span<const std::byte> fill_element = {};
 };
 
-class TENFOLD_API TakePlan : detail::PlanStorage<> {
+class TENFOLD_API TakePlan : detail::PlanStorage<12288> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
@@ -56,5 +60,21 @@ TENFOLD_API Result<Layout> take_result(const Layout& in, const Layout& indices,
 TENFOLD_API Result<TakePlan> plan_take(const Layout& in, const Layout& indices, const Layout& out,
                                        std::optional<std::int64_t> axis,
                                        const TakeOptions& options = {}) noexcept;
+
+// `indices` has the input's rank, and the two broadcast together along the other axes.
+TENFOLD_API Result<Layout> take_along_axis_result(const Layout& in, const Layout& indices,
+                                                  std::optional<std::int64_t> axis) noexcept;
+TENFOLD_API Result<TakePlan> plan_take_along_axis(const Layout& in, const Layout& indices,
+                                                  const Layout& out,
+                                                  std::optional<std::int64_t> axis,
+                                                  const TakeOptions& options = {}) noexcept;
+
+// The last axis of `indices` holds coordinates, for the input's axes after the first `batch_dims`.
+// Those the two have in common. The mode applies to each coordinate.
+TENFOLD_API Result<Layout> gather_nd_result(const Layout& in, const Layout& indices,
+                                            std::int64_t batch_dims) noexcept;
+TENFOLD_API Result<TakePlan> plan_gather_nd(const Layout& in, const Layout& indices,
+                                            const Layout& out, std::int64_t batch_dims,
+                                            const TakeOptions& options = {}) noexcept;
 
 }  // namespace tenfold

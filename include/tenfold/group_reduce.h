@@ -1,0 +1,63 @@
+// A reduction for each label: group g is made of the positions along `axes` whose label is g.
+//
+// As in reduce.h, neither planning nor running allocates or throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tenfold/reduce.h"
+
+namespace tenfold {
+
+struct GroupOptions {
+  // What a group with no member gives, and in the nanarg forms a group of NaN. Without it, the
+  // former gives the reduction's identity, or else NaN, or else the run ends in kEmptySlice.
+  std::optional<Scalar> fill_value = std::nullopt;
+
+  // These are as in ReduceOptions.
+  const Layout* weights = nullptr;
+  std::optional<DType> dtype = std::nullopt;
+  double ddof = 0;
+  bool exact = false;
+  bool last = false;
+  NormOrder ord = NormOrder::kL2;
+};
+
+struct GroupArgs {
+  Input in = {};
+  Input labels = {};
+  Output out = {};
+  Input weights = {};
+};
+
+class TENFOLD_API GroupPlan : detail::PlanStorage<12288> {
+ public:
+  // The same for every executor, and in proportion to the labels or the result at most.
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+
+  // A negative label is in no group, and one of `num_groups` or more is kIndexOutOfRange. After an
+  // error in the data, the output's contents are unspecified.
+  Status run(const GroupArgs& args, std::span<std::byte> workspace,
+             const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  friend struct detail::PlanAccess;
+};
+
+// `labels` holds integers, and has the input's extents along `axes`, in the order listed. One axis
+// of `num_groups` stands where the lowest of them stood. The arg forms give an index into the
+// input's axis, or a flat row-major one over several.
+TENFOLD_API Result<Layout> group_reduce_result(Op op, const Layout& in, const Layout& labels,
+                                               std::int64_t num_groups, const Axes& axes,
+                                               const GroupOptions& options = {}) noexcept;
+
+// `out` has the result's shape, with any strides and any type that the result converts to.
+TENFOLD_API Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& labels,
+                                                const Layout& out, std::int64_t num_groups,
+                                                const Axes& axes,
+                                                const GroupOptions& options = {}) noexcept;
+
+}  // namespace tenfold

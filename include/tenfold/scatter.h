@@ -1,0 +1,69 @@
+// The inverses of the gathers in take.h: each value is combined, in place, into the element of the
+// target that the gather would have read it from.
+//
+// As in reduce.h, neither planning nor running allocates or throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tenfold/take.h"
+
+namespace tenfold {
+
+enum class ScatterOp : std::uint8_t {
+  kSum = 0,
+  kProd = 1,
+  kMin = 2,
+  kMax = 3,
+  kAssign = 4,  // the last value in row-major order wins
+};
+
+struct ScatterOptions {
+  // kFill drops the values of indices that are out of range.
+  IndexMode mode = IndexMode::kRaise;
+  // If false, an element that receives a value first forgets its own.
+  bool include_self = true;
+};
+
+struct ScatterArgs {
+  Output target = {};
+  Input indices = {};
+  Input values = {};
+};
+
+class TENFOLD_API ScatterPlan : detail::PlanStorage<12288> {
+ public:
+  // The same for every executor, and in proportion to the indices or the target at most.
+  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+
+  // After any error the target is unchanged.
+  Status run(const ScatterArgs& args, std::span<std::byte> workspace,
+             const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  friend struct detail::PlanAccess;
+};
+
+// In all three, `values` broadcasts to the shape that the gather would give. Its type is of the
+// target's kind or a lower one (bool, unsigned, signed, floating, complex).
+
+// The inverse of take.
+TENFOLD_API Result<ScatterPlan> plan_scatter_reduce(ScatterOp op, const Layout& target,
+                                                    const Layout& indices, const Layout& values,
+                                                    std::optional<std::int64_t> axis,
+                                                    const ScatterOptions& options = {}) noexcept;
+
+// The inverse of take_along_axis.
+TENFOLD_API Result<ScatterPlan> plan_scatter_along_axis(
+    ScatterOp op, const Layout& target, const Layout& indices, const Layout& values,
+    std::optional<std::int64_t> axis, const ScatterOptions& options = {}) noexcept;
+
+// The inverse of gather_nd without batch axes.
+TENFOLD_API Result<ScatterPlan> plan_scatter_nd(ScatterOp op, const Layout& target,
+                                                const Layout& indices, const Layout& values,
+                                                const ScatterOptions& options = {}) noexcept;
+
+}  // namespace tenfold
