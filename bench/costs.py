@@ -18,7 +18,7 @@ from functools import lru_cache
 import numpy as np
 import tenfold
 from board import one_round
-from libraries import Call
+from calls import Call
 
 INPUT_BYTES = 256 << 20
 ROWS = 8192
