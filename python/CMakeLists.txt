@@ -11,13 +11,18 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/arguments.cc
   bindings/arrays.cc
   bindings/broadcast_sums.cc
+  bindings/embedding_bag.cc
+  bindings/group_reduce.cc
   bindings/memory_order.cc
   bindings/module.cc
   bindings/pointwise.cc
   bindings/reduce.cc
   bindings/reduce_keywords.cc
+  bindings/scatter.cc
   bindings/stats.cc
-  bindings/take.cc)
+  bindings/take.cc
+  bindings/take_gradient.cc
+  bindings/workspace.cc)
 # A small call passes through many short functions, so inline across them.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_lto LANGUAGES CXX)

@@ -35,12 +35,13 @@ bool is_absent(nb::handle value) {
          std::string_view(Py_TYPE(value.ptr())->tp_name) == "_NoValueType";
 }
 
-std::int64_t integer_from(const char* operation, const char* name, nb::handle value) {
+std::int64_t integer_from(const char* operation, const char* name, nb::handle value,
+                          const char* expected) {
   if (!PyLong_CheckExact(value.ptr())) call_helper("refuse_misreadable", operation, value);
   const bool is_array = PyArray_Check(value.ptr());
   if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool) ||
       PyIndex_Check(value.ptr()) == 0 || (is_array && !PyArray_IsZeroDim(value.ptr()))) {
-    raise(PyExc_TypeError, "%s: %s must be an integer, not %R", operation, name, value.ptr());
+    raise(PyExc_TypeError, "%s: %s must be %s, not %R", operation, name, expected, value.ptr());
   }
   const Py_ssize_t result = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);
   if (result == -1 && PyErr_Occurred() != nullptr) {
@@ -49,6 +50,20 @@ std::int64_t integer_from(const char* operation, const char* name, nb::handle va
     raise(PyExc_OverflowError, "%s: %s %R does not fit in 64 bits", operation, name, value.ptr());
   }
   return result;
+}
+
+std::size_t choice_from(const char* operation, const char* name, nb::handle value,
+                        std::span<const char* const> choices) {
+  for (std::size_t i = 0; PyUnicode_Check(value.ptr()) && i < choices.size(); ++i) {
+    if (PyUnicode_CompareWithASCIIString(value.ptr(), choices[i]) == 0) return i;
+  }
+  std::string listed;
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (i > 0) listed += i + 1 < choices.size() ? ", " : " or ";
+    listed.append("'").append(choices[i]).append("'");
+  }
+  raise(PyExc_ValueError, "%s: %s must be %s, not %R", operation, name, listed.c_str(),
+        value.ptr());
 }
 
 double real_from(const char* operation, const char* name, nb::handle value) {
@@ -96,9 +111,17 @@ Axes axes_from(const char* operation, nb::handle axis, std::optional<int> rank) 
   return Axes(Dims(axes.data(), count));
 }
 
+std::optional<std::int64_t> index_axis_from(const char* operation, nb::handle axis,
+                                            std::optional<int> rank) {
+  if (axis.is_none()) return kFlatten;
+  const std::int64_t value = integer_from(operation, "axis", axis, "an integer or None");
+  if (rank && names_the_scalar(*rank, axis, value)) return kFlatten;
+  return value;
+}
+
 std::vector<std::int64_t> shape_from(const char* operation, nb::handle shape) {
   if (PySequence_Check(shape.ptr()) == 0 || PyArray_IsZeroDim(shape.ptr()))
-    return {integer_from(operation, "shape", shape)};
+    return {integer_from(operation, "shape", shape, "an integer or a sequence of integers")};
   if (!PyTuple_CheckExact(shape.ptr())) call_helper("refuse_misreadable", operation, shape);
   std::vector<std::int64_t> extents;
   for (const nb::handle item : shape) {
@@ -142,14 +165,10 @@ NormOrder norm_order_from(const char* operation, nb::handle ord) {
 }
 
 IndexMode index_mode_from(const char* operation, nb::handle mode) {
-  static constexpr std::array kNames = {"raise", "clip", "wrap",
-                                        "fill"};  // in the order of IndexMode
-  for (std::size_t i = 0; PyUnicode_Check(mode.ptr()) && i < kNames.size(); ++i) {
-    if (PyUnicode_CompareWithASCIIString(mode.ptr(), kNames[i]) == 0)
-      return static_cast<IndexMode>(i);
-  }
-  raise(PyExc_ValueError, "%s: mode must be 'raise', 'clip', 'wrap' or 'fill', not %R", operation,
-        mode.ptr());
+  // In the order of IndexMode.
+  static constexpr std::array kNames = {"raise", "clip", "wrap", "fill"};
+  if (mode.is_none()) return IndexMode::kRaise;
+  return static_cast<IndexMode>(choice_from(operation, "mode", mode, kNames));
 }
 
 }  // namespace tenfold::python

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "numpy_api.h"
@@ -22,8 +23,12 @@ inline void check(const char* operation, const Status& status) {
 // A null handle, None, or NumPy's marker for "not given", which wrappers around NumPy pass on.
 bool is_absent(nb::handle value);
 
-// `name` is the keyword. Bools are refused.
-std::int64_t integer_from(const char* operation, const char* name, nb::handle value);
+// `name` is the keyword, and `expected` all that it accepts. Bools are refused.
+std::int64_t integer_from(const char* operation, const char* name, nb::handle value,
+                          const char* expected = "an integer");
+// The position of a string among `choices`.
+std::size_t choice_from(const char* operation, const char* name, nb::handle value,
+                        std::span<const char* const> choices);
 // Zero if it is absent.
 double real_from(const char* operation, const char* name, nb::handle value);
 int thread_count_from(const char* operation, nb::handle count);
@@ -37,6 +42,9 @@ inline bool names_the_scalar(int rank, nb::handle axis, std::int64_t value) {
 
 // `rank` is the input's, where it is known.
 Axes axes_from(const char* operation, nb::handle axis, std::optional<int> rank = std::nullopt);
+// None is kFlatten. With the array's `rank`, so is a scalar's only axis, as in np.take.
+std::optional<std::int64_t> index_axis_from(const char* operation, nb::handle axis,
+                                            std::optional<int> rank = std::nullopt);
 std::vector<std::int64_t> shape_from(const char* operation, nb::handle shape);
 std::optional<DType> result_dtype_from(const char* operation, nb::handle dtype);
 std::optional<Scalar> scalar_from(const char* operation, const char* name, nb::handle value);

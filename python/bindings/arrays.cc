@@ -4,6 +4,8 @@
 #include <numeric>
 #include <string_view>
 
+#include "arguments.h"
+
 namespace tenfold::python {
 namespace {
 
@@ -98,14 +100,21 @@ NumpyArray NumpyArray::input(const char* operation, nb::handle object, Elements 
   return {operation, std::move(array), elements};
 }
 
-NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements elements) {
+NumpyArray NumpyArray::indices(const char* operation, nb::handle object) {
+  if (PyArray_CheckExact(object.ptr())) return input(operation, object);
+  return input(operation, call_helper("as_indices", operation, object));
+}
+
+NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements elements,
+                              const char* name) {
   if (!PyArray_CheckExact(object.ptr())) call_helper("refuse_misreadable", operation, object);
   if (!PyArray_Check(object.ptr())) {
-    raise(PyExc_TypeError, "%s: out must be a NumPy array, not %s", operation,
+    raise(PyExc_TypeError, "%s: %s must be a NumPy array, not %s", operation, name,
           Py_TYPE(object.ptr())->tp_name);
   }
   NumpyArray out(operation, nb::borrow(object), elements);
-  if (!PyArray_ISWRITEABLE(out.array())) raise(PyExc_ValueError, "%s: out is read-only", operation);
+  if (!PyArray_ISWRITEABLE(out.array()))
+    raise(PyExc_ValueError, "%s: %s is read-only", operation, name);
   return out;
 }
 
@@ -134,9 +143,33 @@ NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
           Elements::kAnyButObjects};
 }
 
+NumpyArray NumpyArray::zeros(const Layout& like) {
+  PyArray_Descr* descr = descr_of(like.dtype());
+  Py_INCREF(descr);
+  const auto* shape = reinterpret_cast<const npy_intp*>(like.shape().data());
+  return {"tenfold", checked(PyArray_Zeros(like.rank(), shape, descr, 0)), Elements::kNumbers};
+}
+
 nb::object NumpyArray::result() const {
   if (layout_.rank() > 0) return object_;
   return checked(PyArray_ToScalar(data(), array()));
+}
+
+nb::object NumpyArray::trimmed(std::size_t axis, std::int64_t length) && {
+  if (layout_.shape()[axis] == length) return std::move(object_);
+  std::array<npy_intp, kMaxRank> shape;
+  std::ranges::copy(layout_.shape(), shape.begin());
+  shape[axis] = length;
+  if (axis == 0) {  // what is kept comes first in memory, so it need not move
+    PyArray_Dims dims = {shape.data(), layout_.rank()};
+    checked(PyArray_Resize(array(), &dims, 0, NPY_CORDER));
+    return std::move(object_);
+  }
+  Py_INCREF(descr());
+  const nb::object kept =
+      checked(PyArray_NewFromDescr(&PyArray_Type, descr(), layout_.rank(), shape.data(),
+                                   PyArray_STRIDES(array()), data(), 0, nullptr));
+  return checked(PyArray_NewCopy(reinterpret_cast<PyArrayObject*>(kept.ptr()), NPY_CORDER));
 }
 
 NumpyArray NumpyArray::copy(const char* operation) const {
@@ -145,6 +178,15 @@ NumpyArray NumpyArray::copy(const char* operation) const {
 
 void NumpyArray::assign(const NumpyArray& from) const {
   if (PyArray_CopyInto(array(), from.array()) < 0) throw nb::python_error();
+}
+
+OptionalArray::OptionalArray(const char* operation, nb::handle given) {
+  if (!is_absent(given)) array_.emplace(NumpyArray::input(operation, given));
+}
+
+OptionalArray OptionalArray::indices(const char* operation, nb::handle given) {
+  if (is_absent(given)) return {operation, given};
+  return {operation, NumpyArray::indices(operation, given).object()};
 }
 
 OperandPair operand_pair_from(const char* operation, nb::handle a, nb::handle b) {

@@ -6,6 +6,7 @@
 
 #include "numpy_api.h"
 #include "tenfold/layout.h"
+#include "tenfold/view.h"
 
 namespace tenfold::python {
 
@@ -22,12 +23,17 @@ class NumpyArray {
   // Reads anything as np.asarray would, unless that would misread it.
   static NumpyArray input(const char* operation, nb::handle object,
                           Elements elements = Elements::kNumbers);
+  // Likewise, but Python's integers stay integers, and an empty list is one of integers.
+  static NumpyArray indices(const char* operation, nb::handle object);
+  // `name` is the keyword.
   static NumpyArray output(const char* operation, nb::handle object,
-                           Elements elements = Elements::kNumbers);
+                           Elements elements = Elements::kNumbers, const char* name = "out");
 
   // Uninitialised. With `weights`, one per axis, the heavier of two axes gets the larger stride.
   static NumpyArray allocate(const Layout& like, PyArray_Descr* descr,
                              const std::int64_t* weights = nullptr);
+  // Row-major. A large one costs nothing until its pages are touched.
+  static NumpyArray zeros(const Layout& like);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] void* data() const { return PyArray_DATA(array()); }
@@ -36,6 +42,8 @@ class NumpyArray {
 
   // A NumPy scalar in place of an array with no axes.
   [[nodiscard]] nb::object result() const;
+  // The first `length` slices along `axis` of a new row-major array, with no spare memory.
+  [[nodiscard]] nb::object trimmed(std::size_t axis, std::int64_t length) &&;
 
   [[nodiscard]] NumpyArray copy(const char* operation) const;
   void assign(const NumpyArray& from) const;
@@ -48,6 +56,30 @@ class NumpyArray {
 
   nb::object object_;
   Layout layout_;
+};
+
+// A further operand, such as `where` or `weights`: an array, or nothing.
+class OptionalArray {
+ public:
+  OptionalArray(const char* operation, nb::handle given);
+
+  // NumPy's default of True is no mask.
+  static OptionalArray mask(const char* operation, nb::handle where) {
+    return {operation, where.ptr() == Py_True ? nb::handle() : where};
+  }
+
+  static OptionalArray indices(const char* operation, nb::handle given);
+
+  [[nodiscard]] const Layout* layout() const { return array_ ? &array_->layout() : nullptr; }
+
+  [[nodiscard]] Input input() const {
+    Input operand(array_ ? array_->data() : nullptr);
+    operand.layout = layout();
+    return operand;
+  }
+
+ private:
+  std::optional<NumpyArray> array_;
 };
 
 struct OperandPair {

@@ -38,6 +38,10 @@ NB_MODULE(_core, module) {
   python::bind_broadcast_sums(module);
   python::bind_stats(module);
   python::bind_accumulator(module);
-  python::bind_take(module);
+  python::bind_gathers(module);
+  python::bind_scatters(module);
+  python::bind_take_gradient(module);
+  python::bind_embedding_bag(module);
+  python::bind_group_reduce(module);
   python::bind_pointwise(module);
 }

@@ -12,7 +12,11 @@ void bind_reductions(nb::module_& module);
 void bind_broadcast_sums(nb::module_& module);
 void bind_stats(nb::module_& module);
 void bind_accumulator(nb::module_& module);
-void bind_take(nb::module_& module);
+void bind_gathers(nb::module_& module);
+void bind_scatters(nb::module_& module);
+void bind_take_gradient(nb::module_& module);
+void bind_embedding_bag(nb::module_& module);
+void bind_group_reduce(nb::module_& module);
 void bind_pointwise(nb::module_& module);
 
 }  // namespace tenfold::python

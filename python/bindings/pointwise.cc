@@ -1,4 +1,7 @@
 #include "tenfold/pointwise.h"
+
+#include <array>
+
 #include "memory_order.h"
 #include "operations.h"
 #include "running.h"
@@ -6,23 +9,27 @@
 namespace tenfold::python {
 namespace {
 
-nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle out,
+// In the order of BinaryOp.
+constexpr std::array kNames = {"multiply", "add", "subtract", "divide"};
+
+nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b, nb::handle out,
                      nb::handle conjugate, nb::handle threads) {
-  const char* name = "multiply";
+  if (number >= kNames.size()) raise(PyExc_ValueError, "%d is not a pointwise operation", number);
+  const auto op = static_cast<BinaryOp>(number);
+  const char* name = kNames[number];
   const OperandPair operands = operand_pair_from(name, given_a, given_b);
   const NumpyArray& a = operands.a;
   const NumpyArray& b = operands.b;
   const PointwiseOptions options = {.conjugate = flag_from(conjugate)};
   const PoolExecutor executor = executor_from(name, threads);
   const auto compute = [&](const NumpyArray& into) {
-    return run(
-        plan_pointwise(static_cast<BinaryOp>(op), a.layout(), b.layout(), into.layout(), options),
-        PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into));
+    return run(plan_pointwise(op, a.layout(), b.layout(), into.layout(), options),
+               PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into));
   };
   if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GET_ITEM(out.ptr(), 0);
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
 
-  const Result<Layout> result = pointwise_result(static_cast<BinaryOp>(op), a.layout(), b.layout());
+  const Result<Layout> result = pointwise_result(op, a.layout(), b.layout());
   check(name, result.error());
   const Weights weights = pointwise_weights(a.layout(), b.layout(), *result);
   return into_new(name, NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
@@ -33,6 +40,9 @@ nb::object pointwise(int op, nb::handle given_a, nb::handle given_b, nb::handle 
 
 void bind_pointwise(nb::module_& module) {
   module.attr("MULTIPLY") = static_cast<int>(BinaryOp::kMultiply);
+  module.attr("ADD") = static_cast<int>(BinaryOp::kAdd);
+  module.attr("SUBTRACT") = static_cast<int>(BinaryOp::kSubtract);
+  module.attr("DIVIDE") = static_cast<int>(BinaryOp::kDivide);
   const auto any = nb::arg().none();
   module.def("pointwise", pointwise, nb::arg(), any, any, any, any, any);
 }

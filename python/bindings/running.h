@@ -1,12 +1,12 @@
 // Runs a plan into a new array or a given one.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "arguments.h"
 #include "arrays.h"
+#include "workspace.h"
 
 namespace tenfold::python {
 
@@ -18,14 +18,13 @@ inline std::int64_t bytes_of(const NumpyArray& array) {
 }
 
 template <class Plan, class Args>
-Status run(const Result<Plan>& plan, const Args& args, const Executor& executor,
-           std::int64_t traffic) {
+auto run(const Result<Plan>& plan, const Args& args, const Executor& executor, std::int64_t traffic)
+    -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
-  const std::size_t bytes = plan->workspace_bytes();
-  const auto workspace = bytes > 0 ? std::make_unique_for_overwrite<std::byte[]>(bytes) : nullptr;
+  const Workspace workspace(plan->workspace_bytes());
   std::optional<nb::gil_scoped_release> released;
   if (traffic >= kBytesWorthReleasing) released.emplace();
-  return plan->run(args, {workspace.get(), bytes}, executor);
+  return plan->run(args, workspace.bytes(), executor);
 }
 
 // In a frame of its own, or each of a function's calls would keep a plan on the stack.

@@ -1,5 +1,7 @@
 #include "tenfold/stats.h"
 
+#include <memory>
+
 #include "memory_order.h"
 #include "operations.h"
 #include "reduce_keywords.h"

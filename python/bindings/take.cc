@@ -7,6 +7,25 @@ namespace {
 
 using Elements = NumpyArray::Elements;
 
+// What tells the gathers apart. For gather_nd, `axis` is the number of batch axes.
+struct Gather {
+  const char* name;
+  decltype(&take_result) result;
+  decltype(&plan_take) plan;
+};
+
+constexpr Gather kTake = {"take", take_result, plan_take};
+constexpr Gather kAlongAxis = {"take_along_axis", take_along_axis_result, plan_take_along_axis};
+constexpr Gather kNd = {
+    "gather_nd",
+    [](const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
+      return gather_nd_result(in, indices, axis.value_or(0));
+    },
+    [](const Layout& in, const Layout& indices, const Layout& out, std::optional<std::int64_t> axis,
+       const TakeOptions& options) noexcept {
+      return plan_gather_nd(in, indices, out, axis.value_or(0), options);
+    }};
+
 // The input's shape with the output's type, so that planning can check an output of another type.
 Layout stand_in(const Layout& in, const Layout& out) {
   if (out.dtype() == DType::kOpaque)
@@ -14,20 +33,12 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
-nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, nb::handle out,
-                nb::handle mode, nb::handle fill_value, nb::handle threads) {
-  const char* name = "take";
-  const NumpyArray in = NumpyArray::input(name, a, Elements::kAnyButObjects);
-  const NumpyArray indices =
-      NumpyArray::input(name, PyArray_CheckExact(given_indices.ptr())
-                                  ? nb::borrow(given_indices)
-                                  : call_helper("as_indices", name, given_indices));
-  std::optional<std::int64_t> axis;
-  if (!given_axis.is_none()) axis = integer_from(name, "axis", given_axis);
-  if (axis && names_the_scalar(in.layout().rank(), given_axis, *axis)) axis = kFlatten;
-
-  TakeOptions options;
-  if (!mode.is_none()) options.mode = index_mode_from(name, mode);
+nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_indices,
+                  std::optional<std::int64_t> axis, nb::handle out, nb::handle mode,
+                  nb::handle fill_value, nb::handle threads) {
+  const char* name = form.name;
+  const NumpyArray indices = NumpyArray::indices(name, given_indices);
+  TakeOptions options = {.mode = index_mode_from(name, mode)};
   nb::bytes fill_element;
   std::span<const std::byte> fill;
   if (in.layout().dtype() != DType::kOpaque) {
@@ -39,11 +50,11 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
   }
   const PoolExecutor executor = executor_from(name, threads);
   const auto compute = [&](const NumpyArray& into) {
-    return run(plan_take(in.layout(), indices.layout(), into.layout(), axis, options),
+    return run(form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
                TakeArgs{in.data(), indices.data(), into.data(), fill}, executor, bytes_of(into));
   };
   const auto allocate = [&] {
-    const Result<Layout> result = take_result(in.layout(), indices.layout(), axis);
+    const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
     check(name, result.error());
     return NumpyArray::allocate(*result, in.descr());
   };
@@ -54,14 +65,39 @@ nb::object take(nb::handle a, nb::handle given_indices, nb::handle given_axis, n
   if (PyArray_EquivTypes(into.descr(), in.descr()) != 0 && !PyDataType_HASFIELDS(in.descr())) {
     return into_given(name, into, compute);
   }
-  check(name, plan_take(stand_in(in.layout(), into.layout()), indices.layout(), into.layout(), axis,
-                        {.mode = options.mode})
-                  .error());
+  const auto only_plan = [&](const NumpyArray& given) -> Status {
+    return form
+        .plan(stand_in(in.layout(), given.layout()), indices.layout(), given.layout(), axis,
+              {.mode = options.mode})
+        .error();
+  };
+  check(name, compute_into(only_plan, into));
   call_helper("check_cast", name, in.object(), into.object());
   const NumpyArray taken = allocate();
-  check(name, compute(taken));
+  check(name, compute_into(compute, taken));
   call_helper("copy_into", into.object(), taken.object());
   return into.object();
+}
+
+nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out, nb::handle mode,
+                nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kTake.name, a, Elements::kAnyButObjects);
+  return gather(kTake, in, indices, index_axis_from(kTake.name, axis, in.layout().rank()), out,
+                mode, fill_value, threads);
+}
+
+nb::object take_along_axis(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
+                           nb::handle mode, nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kAlongAxis.name, a, Elements::kAnyButObjects);
+  return gather(kAlongAxis, in, indices, index_axis_from(kAlongAxis.name, axis), out, mode,
+                fill_value, threads);
+}
+
+nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb::handle out,
+                     nb::handle mode, nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kNd.name, a, Elements::kAnyButObjects);
+  return gather(kNd, in, indices, integer_from(kNd.name, "batch_dims", batch_dims), out, mode,
+                fill_value, threads);
 }
 
 struct TakeSpec {
@@ -100,6 +136,11 @@ array([30, 30, -1])
 
 }  // namespace
 
-void bind_take(nb::module_& module) { NativeFunction<TakeSpec>::define(module); }
+void bind_gathers(nb::module_& module) {
+  NativeFunction<TakeSpec>::define(module);
+  const auto any = nb::arg().none();
+  module.def("take_along_axis", take_along_axis, any, any, any, any, any, any, any);
+  module.def("gather_nd", gather_nd, any, any, any, any, any, any, any);
+}
 
 }  // namespace tenfold::python

@@ -1,4 +1,4 @@
-"""Reduce, gather and broadcast at the speed of memory, accurately, with reproducible bits.
+"""Reduce, index and broadcast at the speed of memory, accurately, with reproducible bits.
 
 The reductions share these arguments:
 
@@ -29,11 +29,15 @@ The reductions share these arguments:
 """
 
 from tenfold._core import __version__, take
-from tenfold._pointwise import multiply
+from tenfold._indexing.embeddings import embedding_bag, take_gradient
+from tenfold._indexing.gathers import gather_nd, take_along_axis
+from tenfold._indexing.scatters import scatter_along_axis, scatter_nd, scatter_reduce
+from tenfold._pointwise import add, divide, multiply, subtract
 from tenfold._reductions.accumulator import Accumulator
 from tenfold._reductions.broadcast_sums import sum_product, sum_to_shape
 from tenfold._reductions.counts import all, any, count_nonzero, nancount
 from tenfold._reductions.extremes import max, min, minmax, nanmax, nanmin
+from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.indices import argmax, argmin, nanargmax, nanargmin
 from tenfold._reductions.magnitudes import logsumexp, norm, sum_squares
 from tenfold._reductions.means import mean, nanmean
@@ -45,12 +49,17 @@ from tenfold._runtime import get_num_threads, info, set_num_threads
 __all__ = [
     "Accumulator",
     "__version__",
+    "add",
     "all",
     "any",
     "argmax",
     "argmin",
     "count_nonzero",
+    "divide",
+    "embedding_bag",
+    "gather_nd",
     "get_num_threads",
+    "group_reduce",
     "info",
     "logsumexp",
     "max",
@@ -70,13 +79,19 @@ __all__ = [
     "nanvar",
     "norm",
     "prod",
+    "scatter_along_axis",
+    "scatter_nd",
+    "scatter_reduce",
     "set_num_threads",
     "stats",
     "std",
+    "subtract",
     "sum",
     "sum_product",
     "sum_squares",
     "sum_to_shape",
     "take",
+    "take_along_axis",
+    "take_gradient",
     "var",
 ]

@@ -1,8 +1,8 @@
-from typing import Any, Literal, SupportsIndex, overload
+from typing import Any, SupportsIndex, overload
 
 from numpy.typing import ArrayLike
 
-from tenfold._typing import Array
+from tenfold._typing import Array, Mode
 
 __version__: str
 
@@ -33,6 +33,9 @@ NANVAR: int
 NANSTD: int
 REDUCTIONS: dict[str, int]
 MULTIPLY: int
+ADD: int
+SUBTRACT: int
+DIVIDE: int
 
 class Accumulator:
     @overload
@@ -126,11 +129,105 @@ def take(
     indices: ArrayLike,
     axis: SupportsIndex | None = None,
     out: Array | None = None,
-    mode: Literal["raise", "clip", "wrap", "fill"] = "raise",
+    mode: Mode = "raise",
     *,
     fill_value: object = None,
     threads: int | None = None,
 ) -> Any: ...
+def take_along_axis(
+    a: object,
+    indices: object,
+    axis: object,
+    out: object,
+    mode: object,
+    fill_value: object,
+    threads: object,
+    /,
+) -> Array: ...
+def gather_nd(
+    a: object,
+    indices: object,
+    batch_dims: object,
+    out: object,
+    mode: object,
+    fill_value: object,
+    threads: object,
+    /,
+) -> Any: ...
+def scatter_reduce(
+    target: object,
+    indices: object,
+    values: object,
+    op: object,
+    axis: object,
+    mode: object,
+    include_self: object,
+    threads: object,
+    /,
+) -> None: ...
+def scatter_along_axis(
+    target: object,
+    indices: object,
+    values: object,
+    op: object,
+    axis: object,
+    mode: object,
+    include_self: object,
+    threads: object,
+    /,
+) -> None: ...
+def scatter_nd(
+    target: object,
+    indices: object,
+    values: object,
+    op: object,
+    mode: object,
+    include_self: object,
+    threads: object,
+    /,
+) -> None: ...
+def take_gradient(
+    grad: object,
+    indices: object,
+    size: object,
+    axis: object,
+    mode: object,
+    out: object,
+    accumulate: object,
+    threads: object,
+    /,
+) -> Array: ...
+def sparse_take_gradient(
+    grad: object, indices: object, size: object, axis: object, mode: object, threads: object, /
+) -> tuple[Array, Array]: ...
+def embedding_bag(
+    table: object,
+    indices: object,
+    offsets: object,
+    op: object,
+    weights: object,
+    padding_index: object,
+    out: object,
+    threads: object,
+    /,
+) -> Array: ...
+def group_reduce(
+    a: object,
+    labels: object,
+    op: object,
+    num_groups: object,
+    axis: object,
+    fill_value: object,
+    weights: object,
+    dtype: object,
+    ddof: object,
+    exact: object,
+    last: object,
+    ord: object,
+    out: object,
+    threads: object,
+    /,
+) -> Array: ...
 def pointwise(
     op: int, a: object, b: object, out: object, conjugate: object, threads: object, /
 ) -> Any: ...

@@ -113,6 +113,23 @@ def as_operands(operation: str, a: object, b: object) -> tuple[Array, Array]:
     return first, _weak_array(operation, b, first.dtype)
 
 
+def as_values(operation: str, values: object, dtype: np.dtype[Any]) -> Array:
+    """What a scatter writes. Python numbers, in lists too, take `dtype` where they can."""
+    if type(values) in _PYTHON_NUMBERS:
+        return _weak_array(operation, values, dtype)
+    array = as_array(operation, values)
+    types = _leaf_types(values)
+    if not types <= _PYTHON_NUMBERS:
+        return array
+    dtype = _weak_dtype(next((t for t in (complex, float, int) if t in types), bool), dtype)
+    if dtype.kind in "iu" and array.size > 0:
+        exact = array if array.dtype.kind in "biu" else np.asarray(values, dtype=object)
+        _check_range(operation, int(exact.min()), dtype)
+        _check_range(operation, int(exact.max()), dtype)
+    with np.errstate(all="ignore"):
+        return np.asarray(values, dtype)
+
+
 def bfloat16_dtype() -> np.dtype[Any]:
     dtype: np.dtype[Any] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
     return dtype
@@ -130,8 +147,21 @@ def copy_into(out: Array, result: Array) -> None:
         np.copyto(out, result, "same_kind")
 
 
+def _check_range(operation: str, number: int, dtype: np.dtype[Any]) -> None:
+    limits = np.iinfo(dtype)
+    if not limits.min <= number <= limits.max:
+        raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
+
+
 def _is_bfloat16(dtype: np.dtype[Any]) -> bool:
     return dtype.type.__name__ == "bfloat16"
+
+
+def _leaf_types(value: object) -> set[type]:
+    if not isinstance(value, (list, tuple, range)):
+        return {type(value)}
+    types = set(map(type, value))
+    return types if types <= _PYTHON_NUMBERS else set().union(*map(_leaf_types, value))
 
 
 def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:
@@ -146,8 +176,9 @@ def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:
 def _weak_array(operation: str, number: object, partner: np.dtype[Any]) -> Array:
     dtype = _weak_dtype(type(number), partner.newbyteorder("="))
     if dtype.kind in "iu" and isinstance(number, int):
-        limits = np.iinfo(dtype)
-        if not limits.min <= number <= limits.max:
-            raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
+        if operation == "divide":  # which works in float64, so the number need not fit its partner
+            dtype = np.dtype(np.float64)
+        else:
+            _check_range(operation, number, dtype)
     with np.errstate(all="ignore"):
         return np.asarray(number, dtype)

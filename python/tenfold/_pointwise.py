@@ -28,3 +28,37 @@ def multiply(
     array([2.-1.j, 3.+0.j])
     """
     return _core.pointwise(_core.MULTIPLY, a, b, out, conjugate, threads)
+
+
+def add(a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None) -> Any:
+    """Add with NumPy's broadcasting and type promotion. Two bools give their logical or.
+
+    >>> tenfold.add([[10], [20]], [1, 2])
+    array([[11, 12],
+           [21, 22]])
+    """
+    return _core.pointwise(_core.ADD, a, b, out, False, threads)
+
+
+def subtract(
+    a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None
+) -> Any:
+    """Subtract `b` from `a` with NumPy's broadcasting and type promotion. Two bools are refused.
+
+    >>> tenfold.subtract([5, 7], 0.5)
+    array([4.5, 6.5])
+    """
+    return _core.pointwise(_core.SUBTRACT, a, b, out, False, threads)
+
+
+def divide(
+    a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None
+) -> Any:
+    """Divide `a` by `b` with NumPy's broadcasting and type promotion. Integers give float64.
+
+    A zero divisor gives an infinity or NaN, with no warning.
+
+    >>> tenfold.divide([1, 3, 0], [2, 0, 0])
+    array([0.5, inf, nan])
+    """
+    return _core.pointwise(_core.DIVIDE, a, b, out, False, threads)

@@ -1,0 +1,1 @@
+"""Gathers, their inverses, and what an embedding layer makes of both."""
