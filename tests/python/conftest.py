@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("arrays", "oracle", "support")
+pytest.register_assert_rewrite("arrays", "oracle", "scatters", "support")
 
 # The same examples on every run and machine, however slow.
 settings.register_profile(

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 import tenfold
 from arrays import BFLOAT16, DTYPES, FLOATS, LAYOUTS, bits, mask, values
+from indexed_calls import FAMILIES
 from reductions import BY_NAME, REDUCTIONS
 
 LENGTHS = [*range(1, 131), 257, 1031]
@@ -68,6 +69,21 @@ def _leading_columns(a, n, order):
     return a[:, :n].copy(order)
 
 
+def small_indexed_results(a, b, indices):
+    """On rows with every kind of tail, and on single elements."""
+    slots, ordering = indices % 5, ["max"] * (a.dtype.kind != "c")
+    for n in (1, 3, 19, 1031):
+        target, rows = a[:, :n].copy(), b[:, :n].take(slots[::-1][: 40 if n > 1 else None], 0)
+        where = slots[: len(rows)]
+        for op in ["sum", "prod", "assign", *ordering]:
+            yield f"scatter {op}", tenfold.scatter_reduce(target.copy(), where, rows, op)
+        for op in ["sum", "mean", *ordering]:
+            yield f"embedding_bag {op}", tenfold.embedding_bag(target, where, [0, 1, 5], op)
+        for op in REDUCTIONS:
+            if n < 1031 and a.dtype in op.swept_dtypes:
+                yield f"group {op}", op.grouped(rows, where, fill_value=False)
+
+
 def results():
     for op in REDUCTIONS:
         for dtype in op.swept_dtypes:
@@ -105,8 +121,21 @@ def results():
         for n in LENGTHS:
             for other in (b[:, :n], b[:, :1], b[0, :n]):
                 yield f"multiply {dtype}", tenfold.multiply(a[:, :n], other, conjugate=n % 2 == 0)
+                if n % 16 == 3:
+                    for name in ["add", "divide"] + ["subtract"] * (dtype.kind != "b"):
+                        yield f"{name} {dtype}", getattr(tenfold, name)(a[:, :n], other)
             for mode in ("clip", "wrap", "fill"):
                 yield f"take {dtype}", tenfold.take(a, indices[:n] // 16, 1, mode=mode)
+        picks = indices[:1030].reshape(5, -1) // 16
+        for mode in ("clip", "wrap", "fill"):
+            yield f"take_along_axis {dtype}", tenfold.take_along_axis(a, picks, mode=mode)
+            yield f"gather_nd {dtype}", tenfold.gather_nd(a, picks[..., None], 1, mode=mode)
+        for name, result in small_indexed_results(a, b, picks.ravel()):
+            yield f"{name} {dtype}", result
+
+    for family in FAMILIES:
+        for key, call in family():
+            yield key, call()
 
 
 if __name__ == "__main__":

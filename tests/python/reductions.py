@@ -61,6 +61,9 @@ class Reduction:
     def __call__(self, *args, **keywords):
         return getattr(tenfold, self.name)(*args, **{**self.options, **keywords})
 
+    def grouped(self, a, labels, *args, **keywords):
+        return tenfold.group_reduce(a, labels, self.name, *args, **{**self.options, **keywords})
+
     def __repr__(self):
         return "-".join([self.name, *(f"{k}={v}" for k, v in self.options.items())])
 
@@ -210,6 +213,7 @@ REDUCTIONS = [
 # A bare name gives the first row of that name.
 BY_NAME = {op.name: op for op in reversed(REDUCTIONS)} | {repr(op): op for op in REDUCTIONS}
 VARIANCES = [BY_NAME[name] for name in ("var", "std", "nanvar", "nanstd")]
+WEIGHTED = [BY_NAME["mean"], BY_NAME["nanmean"], *VARIANCES]
 
 every_reduction = pytest.mark.parametrize("op", REDUCTIONS, ids=repr)
 every_reduction_and_type = pytest.mark.parametrize(

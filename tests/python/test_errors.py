@@ -12,6 +12,7 @@ from support import refused
 
 A = np.ones((3, 4))
 ORDERING = [op for op in REDUCTIONS if op.orders]
+ARITHMETIC = [tenfold.multiply, tenfold.add, tenfold.subtract, tenfold.divide]
 UNSUPPORTED = [np.dtype(t) for t in ("O", "U3", "S3", "M8[s]", "m8[s]", "f4,f4")]
 UNSUPPORTED += [np.dtype("g"), np.dtype("G")] if np.dtype("g").itemsize > 8 else []
 
@@ -20,7 +21,17 @@ CALLS = {repr(op): (op.name, lambda op=op, **k: op(A, axis=1, **k)) for op in RE
 CALLS["take"] = "take", lambda **k: tenfold.take([1, 2, 3], [2, 1, 0], **k)
 CALLS["sum_product"] = "sum_product", lambda **k: tenfold.sum_product(A, A, 1, **k)
 CALLS["sum_to_shape"] = "sum_to_shape", lambda **k: tenfold.sum_to_shape(A.T, 3, **k)
-CALLS["multiply"] = "multiply", lambda **k: tenfold.multiply([1, 2, 3], [2, 1, 0], **k)
+CALLS |= {
+    name: (name, lambda name=name, rest=rest, **k: getattr(tenfold, name)([1, 2, 3], *rest, **k))
+    for name, rest in {
+        **{function.__name__: [[2, 1, 0]] for function in ARITHMETIC},
+        "take_along_axis": [[2, 1, 0]],
+        "gather_nd": [[[2], [1], [0]]],
+        "embedding_bag": [[[2], [1], [0]]],
+        "take_gradient": [[2, 1, 0], 3],
+        "group_reduce": [[2, 1, 0], "sum"],
+    }.items()
+}
 every_call = pytest.mark.parametrize(("name", "call"), CALLS.values(), ids=list(CALLS))
 
 
@@ -48,8 +59,9 @@ def test_unsupported_types(dtype):
     with refused(TypeError, "sum", dtype):
         tenfold.sum(A, 1, out=a)
     for pair in (a, np.ones(3)), (np.ones(3), a):
-        with refused(TypeError, "multiply", dtype):
-            tenfold.multiply(*pair)
+        for function in ARITHMETIC:
+            with refused(TypeError, function.__name__, dtype):
+                function(*pair)
 
 
 @pytest.mark.parametrize("dtype", COMPLEX, ids=str)
@@ -151,8 +163,9 @@ def test_scalars_that_the_type_cannot_hold(dtype, value):
         tenfold.sum(a, dtype=dtype, initial=value)
     with refused(OverflowError, "take", value):
         tenfold.take(a, [5], mode="fill", fill_value=value)
-    with refused(OverflowError, value):
-        tenfold.multiply(a, value)
+    for function in (tenfold.multiply, tenfold.add, tenfold.subtract):
+        with refused(OverflowError, value):
+            function(a, value)
 
 
 @pytest.mark.parametrize("bad", [np.int64(13), np.int8(-14), np.int64(2**32), np.uint64(2**64 - 1)])
@@ -179,13 +192,14 @@ def test_other_bad_takes():
             tenfold.take(np.zeros(3, holds_objects), [0])
 
 
-def test_other_bad_multiplies():
-    with refused(ValueError, "multiply", 4, 5):
-        tenfold.multiply(A, np.ones(5))
+@pytest.mark.parametrize("function", ARITHMETIC)
+def test_other_bad_arithmetic(function):
+    with refused(ValueError, function.__name__, 4, 5):
+        function(A, np.ones(5))
     for b, dtype in (1j, "float64"), (0.5, "int64"):
         out = np.zeros(A.shape, dtype)
-        with refused(TypeError, "multiply", dtype):
-            tenfold.multiply(A, b, out)
+        with refused(TypeError, function.__name__, dtype):
+            function(A, b, out)
         assert not out.any()
 
 
@@ -207,7 +221,7 @@ def assert_refused_as_any_input(x, way_out):
             op(x)
         with refused(TypeError, op.name, way_out):
             op(A.T, where=x, **({"initial": 0} if op.is_extreme else {}))
-    for function in (tenfold.take, tenfold.multiply, tenfold.sum_product):
+    for function in (tenfold.take, *ARITHMETIC, tenfold.sum_product):
         for pair in (x, [0]), ([1, 2, 3], x):
             with refused(TypeError, function.__name__, way_out):
                 function(*pair)

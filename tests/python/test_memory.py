@@ -19,6 +19,7 @@ a = memory[:-1].reshape(int(sys.argv[1]), -1)
 mask = memory.view(bool)[: a.size].reshape(a.shape)
 unaligned = np.ndarray(a.shape, "f4", memory, 1)
 windows = np.lib.stride_tricks.sliding_window_view(memory[:200_000], 500)
+rows, zeros = np.arange(len(a)), np.broadcast_to(0, a.shape)
 names = {**vars(tenfold), **globals()}
 start, extra = peak(), {}
 for call in sys.argv[2:]:
@@ -76,6 +77,24 @@ STATISTICS = [
     "sum(a.reshape(32, -1), 0, exact=True)",
     "var(a.reshape(16, -1), 0)",
 ]
+# `rows` names each row of `a`, and `zeros` as many elements as `a` has.
+INDEXING = [
+    "embedding_bag(a, rows[None])",
+    "embedding_bag(a, rows, [0, 1, 9], 'max')",
+    "embedding_bag(a.T, rows, [0], 'mean', a[0], 5)",
+    "embedding_bag(a.view('>f4'), rows.reshape(4, -1))",
+    "embedding_bag(memory, zeros)",
+    "group_reduce(a, rows % 3, 'nanvar')",
+    "group_reduce(a, rows % 3, 'argmax', axis=1)",
+    "take_gradient(a[:, :8], rows * 10**5, 10**9, sparse=True)[1]",
+    "take_gradient(a[0, :2], [0, -1], 2**26)[:0]",  # zeros that nothing touches
+    "take_gradient(a.T, rows % 3, 3)",
+    "scatter_reduce(a[:3].copy(), rows % 3, unaligned)",
+    "scatter_reduce(a, rows[::-1], np.int8(1), 'max')[:0]",
+    "divide(a, a[0].astype('f8'), out=a)[:0]",
+    "take_along_axis(a.T, zeros[::8], 0)",
+    "gather_nd(a, np.broadcast_to(0, (a.size // 8, 2)))",
+]
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")
 
@@ -94,3 +113,21 @@ def test_a_gigabyte_takes_under_16_mb_beyond_its_result():
 def test_statistics_copy_no_operand():
     # The largest workspace, and 2 MiB for code and stacks. The smallest operand has 64 MiB.
     assert calls_over(18 << 20, 2**13, STATISTICS) == {}
+
+
+def test_indexing_gathers_no_temporary():
+    assert calls_over(18 << 20, 2**12, INDEXING) == {}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+def test_a_workspace_that_cannot_be_allocated():
+    script = """
+import resource, numpy as np, tenfold
+resource.setrlimit(resource.RLIMIT_AS, (2**40, resource.getrlimit(resource.RLIMIT_AS)[1]))
+grad, indices = np.broadcast_to(1.0, 2**40), np.broadcast_to(0, 2**40)
+try:
+    tenfold.take_gradient(grad, indices, 2**20, sparse=True)
+except MemoryError:
+    print(tenfold.take_gradient(grad[:3], indices[:3], 1))
+"""
+    assert python("-c", script).stdout == "[3.]\n"

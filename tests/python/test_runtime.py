@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -118,6 +119,8 @@ def test_concurrent_callers():
             tenfold.argmax(a, axis=0, threads=threads),
             tenfold.take(a, np.arange(999, 0, -3), axis=1, threads=threads),
             tenfold.multiply(a, a[0], threads=threads),
+            tenfold.take_gradient(a, np.arange(700) % 9, 9, threads=threads),
+            tenfold.group_reduce(a, np.arange(700) % 9, "mean", threads=threads),
         ]
 
     def caller(a):
@@ -131,12 +134,30 @@ def test_concurrent_callers():
         list(pool.map(caller, inputs))
 
 
-@pytest.mark.parametrize("name", ["sum", "take", "multiply"])
+# With `out`, no allocation of NumPy's can be what releases the GIL.
+LARGE_CALLS = {
+    "sum": lambda f, a, i, out: f(a, out=out[0, ...]),
+    "take": lambda f, a, i, out: f(a, i, out=out),
+    "multiply": lambda f, a, i, out: f(a, a, out),
+    "divide": lambda f, a, i, out: f(a, a, out),
+    "take_along_axis": lambda f, a, i, out: f(a, i, out=out),
+    "gather_nd": lambda f, a, i, out: f(a, i[:, None], out=out),
+    "embedding_bag": lambda f, a, i, out: f(a, i[None], out=out[:1]),
+    "scatter_reduce": lambda f, a, i, out: f(out[:1], i, a),
+    "scatter_along_axis": lambda f, a, i, out: f(out[:1], i, a, 0),
+    "scatter_nd": lambda f, a, i, out: f(out[:1], i[:, None], a),
+    "take_gradient": lambda f, a, i, out: f(a, i, 1, out=out[:1]),
+    "group_reduce": lambda f, a, i, out: f(a, i, "sum", 1, out=out[:1]),
+}
+
+
+@pytest.mark.parametrize("name", LARGE_CALLS)
 def test_large_calls_release_the_gil(name):
     a = np.ones(4_000_000)
-    # With `out`, no allocation of NumPy's can be what releases it.
-    out = np.empty(() if name == "sum" else a.shape)
-    operands = {"sum": [a], "take": [a, np.zeros(a.size, "i8")], "multiply": [a, a]}[name]
+    function, operands = (
+        partial(getattr(tenfold, name), threads=1),
+        (a, np.zeros(a.size, "i8"), np.zeros(a.size)),
+    )
     go, ran = threading.Event(), threading.Event()
     other = threading.Thread(target=lambda: go.wait() and ran.set())
 
@@ -146,7 +167,7 @@ def test_large_calls_release_the_gil(name):
         other.start()
         go.set()
         for _ in range(200):
-            getattr(tenfold, name)(*operands, out=out, threads=1)
+            LARGE_CALLS[name](function, *operands)
             if released := ran.is_set():
                 break
     finally:
@@ -203,3 +224,30 @@ threading.stack_size(128 << 10)
 threading.Thread(target=work).start()
 """
     assert python("-c", script).stdout == "done\n"
+
+
+def test_indexing_fits_a_thread_with_a_small_stack():
+    script = """
+import threading, numpy as np, tenfold
+def work():
+    for dtype in ("f4", ">f2", "c16", "u1"):
+        for shape, slots in ((40, 3000), 3), ((3000, 3), 3000), ((110_000, 1), 3):
+            a, i = np.ones(shape, dtype), (np.arange(shape[0]) % slots).astype(">i2")
+            target = np.ones((slots, shape[1]), dtype)
+            tenfold.take_along_axis(a, i[:, None], 0)
+            tenfold.gather_nd(a, i[:, None])
+            tenfold.embedding_bag(a, i, [0, 9], "mean", i, 1)
+            tenfold.scatter_reduce(target, i, a)
+            tenfold.scatter_along_axis(target, i[:, None], a, 0, "prod", include_self=False)
+            tenfold.scatter_nd(target, i[:, None], a)
+            tenfold.take_gradient(a, i, slots)
+            tenfold.take_gradient(a, i, 2**62, sparse=True)
+            tenfold.group_reduce(a, i, "nanvar", weights=i)
+            tenfold.group_reduce(a, i, "sum", exact=True)
+            tenfold.group_reduce(a, i, "norm")
+            tenfold.divide(a, i[:, None])
+    print("done")
+threading.stack_size(128 << 10)
+threading.Thread(target=work).start()
+"""
+    assert python("-c", script, TENFOLD_NUM_THREADS=1).stdout == "done\n"

@@ -8,8 +8,9 @@ from operator import itemgetter
 import numpy as np
 import pytest
 import tenfold
-from arrays import FLOATS, LAYOUTS, assert_same_bits, spaced, values
+from arrays import FLOATS, LAYOUTS, assert_same_bits, bits, spaced, values
 from fingerprint import cancelling, samples, with_operands
+from indexed_calls import FAMILIES
 from reductions import every_reduction
 from support import HERE, python
 
@@ -56,11 +57,20 @@ def test_any_thread_count_in_other_layouts(op, dtype, layout):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "c8", "c16"])
-def test_multiply_at_any_thread_count(dtype):
+@pytest.mark.parametrize("name", ["multiply", "add", "subtract", "divide"])
+def test_arithmetic_at_any_thread_count(name, dtype):
+    function = getattr(tenfold, name)
     a, b = values((1031, 517), dtype), values((1031, 1), dtype, seed=1)
-    want = tenfold.multiply(a, b, threads=1)
+    want = function(a, b, threads=1)
     for threads in range(2, 9):
-        assert_same_bits(tenfold.multiply(a, b, threads=threads), want)
+        assert_same_bits(function(a, b, threads=threads), want)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_indexing_at_any_thread_count(family):
+    for name, call in family():
+        distinct = len({bits(call(threads=threads)) for threads in (1, 2, 3, 8)})
+        assert distinct == 1, name
 
 
 @every_reduction

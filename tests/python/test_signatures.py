@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 import tenfold
 from arrays import assert_same_bits
-from reductions import BY_NAME, REDUCTIONS, VARIANCES, every_reduction
+from reductions import BY_NAME, REDUCTIONS, VARIANCES, WEIGHTED, every_reduction
 from support import refused
 
 A = np.ones((3, 4))
 NAMESAKES = sorted({op.name for op in REDUCTIONS if hasattr(np, op.name)})
-WEIGHTED = [BY_NAME["mean"], BY_NAME["nanmean"], *VARIANCES]
 
 
 def positional(function):
@@ -57,6 +56,46 @@ def test_our_own_signatures(name, names):
     assert name in tenfold.__all__
     assert positional(getattr(tenfold, name)) == names.split()
     assert {"threads", "where"} <= {*signature(getattr(tenfold, name)).parameters}
+
+
+SCATTER_KEYWORDS = "mode='raise', include_self=True"
+
+
+@pytest.mark.parametrize(
+    ("name", "leading", "keywords"),
+    [
+        ("take_along_axis", "a, indices, axis=-1", "out=None, mode='raise', fill_value=None"),
+        ("gather_nd", "a, indices, batch_dims=0", "out=None, mode='raise', fill_value=None"),
+        (
+            "embedding_bag",
+            "table, indices, offsets=None, op='sum', weights=None, padding_index=None",
+            "out=None",
+        ),
+        ("scatter_reduce", "target, indices, values, op='sum', axis=0", SCATTER_KEYWORDS),
+        ("scatter_along_axis", "target, indices, values, axis, op='assign'", SCATTER_KEYWORDS),
+        ("scatter_nd", "target, indices, values, op='assign'", SCATTER_KEYWORDS),
+        (
+            "take_gradient",
+            "grad, indices, size, axis=0, mode='raise', sparse=False",
+            "out=None, accumulate=False",
+        ),
+        (
+            "group_reduce",
+            "a, labels, op, num_groups=None, axis=0",
+            "fill_value=None, weights=None, dtype=None, ddof=0, exact=False, "
+            "last=False, ord=2, out=None",
+        ),
+        ("multiply", "a, b, out=None", "conjugate=False"),
+        *((name, "a, b, out=None", "threads=None") for name in ("add", "subtract", "divide")),
+    ],
+)
+def test_indexing_and_arithmetic_signatures(name, leading, keywords):
+    function = getattr(tenfold, name)
+    parameters = signature(function).parameters.items()
+    written = {key: str(p.replace(annotation=Parameter.empty)) for key, p in parameters}
+    assert name in tenfold.__all__
+    assert [written.pop(key) for key in positional(function)] == leading.split(", ")
+    assert {*written.values()} == {*keywords.split(", "), "threads=None"}
 
 
 @every_reduction

@@ -3,22 +3,13 @@
 import numpy as np
 import pytest
 import tenfold
-from arrays import DTYPES, INTEGERS, LAYOUTS, Fence, assert_same_bits, plain, values
+from arrays import DTYPES, LAYOUTS, Fence, assert_same_bits, plain, values
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from indexing import MODES, WIDE_INDICES, every_mode, index_views, resolve
 from numpy.testing import assert_array_equal
 from strategies import shapes, views
 from support import refused
-
-MODES = ["raise", "clip", "wrap", "fill"]
-every_mode = pytest.mark.parametrize("mode", MODES)
-
-
-def resolve(index, n, mode):
-    """A position on an axis of length `n`; `n` itself stands for the fill value."""
-    if mode == "clip":
-        return min(max(index, 0), n - 1)
-    return index % n if mode == "wrap" or -n <= index < n else n
 
 
 def expected(a, indices, axis, mode, fill_value=0):
@@ -39,16 +30,8 @@ def test_random_views(mode, data):
         st.one_of(st.integers(-a.ndim, a.ndim - 1), st.none()) if a.ndim else st.none()
     )
     n = a.size if axis is None else a.shape[axis]
-
-    def fill(size, dtype, flavour, seed):
-        reach, limits = n if mode == "raise" else 2 * n + 2, np.iinfo(dtype)
-        if mode != "raise" and flavour != "ties":
-            return values(size, dtype, flavour, seed)
-        low, high = max(-reach, limits.min), min(max(reach - 1, 0), limits.max)
-        return np.random.default_rng(seed).integers(low, high, size, dtype, endpoint=True)
-
     shape = data.draw(shapes(40, 32 if axis is None else 33 - a.ndim))
-    indices = data.draw(views(INTEGERS, shape, ["ties", "spread", "ties", "special"], fill))
+    indices = data.draw(index_views(shape, n, mode))
     shape = shape if axis is None else (*a.shape[:axis], *shape, *a.shape[axis:][1:])
     if 0 in shape:
         assert tenfold.take(a, indices, axis, mode=mode).shape == shape
@@ -102,8 +85,7 @@ def test_any_type_without_objects(dtype):
 @pytest.mark.parametrize("axis", [None, 0, 1, 2])
 def test_indices_count_by_their_true_value(mode, axis):
     a = np.arange(1, 106, dtype="f4").reshape(3, 5, 7)
-    signed = np.int64([2**32 + 1, -(2**32) + 1, 2**31, 2**63 - 1, -(2**63), -1, 0])
-    for indices in (signed, np.uint64([2**64 - 1, 2**63, 2**32 + 1, 1])):
+    for indices in WIDE_INDICES:
         for many in (indices, np.tile(indices, 9)):
             assert_same_bits(tenfold.take(a, many, axis, mode=mode), expected(a, many, axis, mode))
     assert_same_bits(tenfold.take(a, 2**32 + 1, axis, mode="clip"), a.take(-1, axis))

@@ -7,10 +7,9 @@ import tenfold
 from arrays import BOOL, DTYPES, FLOATS, INTEGERS, LAYOUTS, Fence, mask, values
 from numpy.testing import assert_array_equal
 from oracle import Expected, check, check_layouts
-from reductions import BY_NAME, VARIANCES
+from reductions import BY_NAME, VARIANCES, WEIGHTED
 
-MEAN, NANMEAN, VAR = (BY_NAME[name] for name in ("mean", "nanmean", "var"))
-WEIGHTED = [MEAN, NANMEAN, *VARIANCES]
+MEAN, VAR = BY_NAME["mean"], BY_NAME["var"]
 every_weighted = pytest.mark.parametrize("op", WEIGHTED, ids=repr)
 
 
