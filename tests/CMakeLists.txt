@@ -16,11 +16,17 @@ set(support_sources
   support/tensor.cc
   support/values.cc)
 
+# Mostly glue between the above and the plans.
+set(job_sources support/gathers.cc support/groups.cc support/job.cc support/scatters.cc)
+
 set(test_sources
   ops/accumulator_test.cc
+  ops/arithmetic_test.cc
+  ops/bags_and_groups_test.cc
   ops/eager_test.cc
   ops/errors_test.cc
   ops/exact_test.cc
+  ops/indexing_errors_test.cc
   ops/multiply_test.cc
   ops/plans_test.cc
   ops/reduce_operands_test.cc
@@ -28,6 +34,7 @@ set(test_sources
   ops/reduce_sweep_test.cc
   ops/reduce_values_test.cc
   ops/same_bits_test.cc
+  ops/scatter_test.cc
   ops/statistics_errors_test.cc
   ops/statistics_values_test.cc
   ops/stats_test.cc
@@ -38,13 +45,14 @@ set(test_sources
   support/oracle_test.cc)
 
 # Support comes first so that the linker keeps its optimised copies of shared inline functions.
-add_executable(tenfold_tests ${support_sources} ${test_sources})
+add_executable(tenfold_tests ${support_sources} ${job_sources} ${test_sources})
 target_include_directories(tenfold_tests
   PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold tenfold_warnings GTest::gtest_main)
 
 # Optimising GoogleTest's macros costs more time than it saves.
 set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
+set_source_files_properties(${job_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 # Shares of the suite for `ctest -j`. The last runs whatever the others do not name.
 set(named "")
@@ -59,5 +67,7 @@ tenfold_add_share(reduce_details "ReduceValues.*:ReduceOptions.*")
 tenfold_add_share(statistics
   "OperandSweep.*:OperandValues.*:Exact.*:StatisticsValues.*:Stats.*:Accumulators.*")
 tenfold_add_share(same_bits "SameBits.*")
+tenfold_add_share(scatters "Scatter.*:TakeGradient.*")
+tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

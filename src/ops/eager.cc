@@ -7,6 +7,8 @@
 namespace tenfold {
 namespace {
 
+using ops::allocate;
+using ops::run;
 using ops::throw_if_error;
 
 void refuse_accumulate(const char* name, bool accumulate) {
@@ -15,17 +17,11 @@ void refuse_accumulate(const char* name, bool accumulate) {
       fail(StatusCode::kInvalidArgument, name, "accumulate needs an output to add to; use a plan"));
 }
 
-Array allocate(const Result<Layout>& layout) {
-  throw_if_error(layout.error());
-  return Array(*layout);
-}
-
-template <class Plan, class Args>
-void run(const Result<Plan>& plan, const Args& args) {
-  throw_if_error(plan.error());
-  const std::size_t bytes = plan->workspace_bytes();
-  const auto workspace = bytes > 0 ? std::make_unique_for_overwrite<std::byte[]>(bytes) : nullptr;
-  throw_if_error(plan->run(args, {workspace.get(), bytes}));
+Array pointwise(BinaryOp op, const View& a, const View& b, const PointwiseOptions& options = {}) {
+  Array result = allocate(pointwise_result(op, a.layout, b.layout));
+  run(plan_pointwise(op, a.layout, b.layout, result.layout(), options),
+      PointwiseArgs{a, b, result.view()});
+  return result;
 }
 
 }  // namespace
@@ -84,19 +80,12 @@ Array sum_to_shape(const View& in, Dims shape, const ReduceOptions& options,
   return result;
 }
 
-Array take(const View& in, const View& indices, std::optional<std::int64_t> axis,
-           const TakeOptions& options) {
-  Array result = allocate(take_result(in.layout, indices.layout, axis));
-  run(plan_take(in.layout, indices.layout, result.layout(), axis, options),
-      TakeArgs{in, indices, result.view()});
-  return result;
+Array multiply(const View& a, const View& b, const PointwiseOptions& options) {
+  return pointwise(BinaryOp::kMultiply, a, b, options);
 }
 
-Array multiply(const View& a, const View& b, const PointwiseOptions& options) {
-  Array result = allocate(pointwise_result(BinaryOp::kMultiply, a.layout, b.layout));
-  run(plan_pointwise(BinaryOp::kMultiply, a.layout, b.layout, result.layout(), options),
-      PointwiseArgs{a, b, result.view()});
-  return result;
-}
+Array add(const View& a, const View& b) { return pointwise(BinaryOp::kAdd, a, b); }
+Array subtract(const View& a, const View& b) { return pointwise(BinaryOp::kSubtract, a, b); }
+Array divide(const View& a, const View& b) { return pointwise(BinaryOp::kDivide, a, b); }
 
 }  // namespace tenfold

@@ -1,6 +1,8 @@
 // For the parts of the interface that take views and throw.
 #pragma once
 
+#include <memory>
+
 #include "core/errors.h"
 #include "tenfold/eager.h"
 
@@ -8,6 +10,27 @@ namespace tenfold::ops {
 
 inline void throw_if_error(const Status& status) {
   if (!status.ok()) throw Error(status);
+}
+
+template <class T>
+void throw_if_error(const Result<T>& result) {
+  throw_if_error(result.error());
+}
+
+inline Array allocate(const Result<Layout>& layout) {
+  throw_if_error(layout);
+  return Array(*layout);
+}
+
+// Supplies the workspace. Returns the run's value, if it has one.
+template <class Plan, class Args>
+auto run(const Result<Plan>& plan, const Args& args) {
+  throw_if_error(plan);
+  const std::size_t bytes = plan->workspace_bytes();
+  const auto workspace = bytes > 0 ? std::make_unique_for_overwrite<std::byte[]>(bytes) : nullptr;
+  const auto outcome = plan->run(args, {workspace.get(), bytes});
+  throw_if_error(outcome);
+  if constexpr (requires { *outcome; }) return *outcome;
 }
 
 // The layout of an operand that is a view, or else `otherwise`, as a bare pointer needs one.

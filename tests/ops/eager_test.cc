@@ -117,6 +117,60 @@ TEST(Eager, ResultsFeedOtherHelpers) {
   EXPECT_EQ(tenfold::sum(tenfold::multiply(in, in)).item<float>(), 34);
 }
 
+TEST(Eager, Arithmetic) {
+  const tenfold::View a = view(kData, {3});
+  const tenfold::View two = view(kData + 5, {});
+  EXPECT_EQ(contents<float>(tenfold::add(a, two)), Floats({5, -2, 2}));
+  EXPECT_EQ(contents<float>(tenfold::subtract(a, two)), Floats({1, -6, -2}));
+  EXPECT_EQ(contents<float>(tenfold::divide(a, two)), Floats({1.5, -2, 0}));
+}
+
+TEST(Eager, GathersBagsAndGroups) {
+  using tenfold::Op;
+  const tenfold::View in = view(kData, {2, 3});
+  const int picks[] = {1, 0, 1};
+  const int starts[] = {0, 2};
+  const float weights[] = {1, 2, 3};
+  EXPECT_EQ(contents<float>(tenfold::take_along_axis(in, view(picks, {2, 1}))), Floats({-4, 1}));
+  EXPECT_EQ(tenfold::gather_nd(in, view(picks, {2})).item<float>(), 1);
+  EXPECT_EQ(contents<float>(tenfold::gather_nd(in, view(picks, {2, 1}), 1)), Floats({-4, 1}));
+  const tenfold::View three = view(picks, {3});
+  EXPECT_EQ(contents<float>(tenfold::embedding_bag(Op::kSum, in, three,
+                                                   {view(starts, {2}), view(weights, {3})})),
+            Floats({7, -6, 2, 3, 6, 6}));
+  EXPECT_EQ(contents<float>(tenfold::group_reduce(Op::kMean, in, three, 3, {-1}, {.fill_value = 9},
+                                                  view(weights, {3}))),
+            Floats({-4, 0.75, 9, 2, 1.75, 9}));
+}
+
+TEST(Eager, ScattersInPlace) {
+  using enum tenfold::ScatterOp;
+  Floats cells = {1, 1, 1, 1};
+  const tenfold::MutableView target = view(cells.data(), {2, 2});
+  const int picks[] = {1, 0};
+  tenfold::scatter_reduce(kSum, target, view(picks, {1}), view(kData, {2}));
+  EXPECT_EQ(cells, Floats({1, 1, 4, -3}));
+  tenfold::scatter_along_axis(kProd, target, view(picks, {2, 1}), view(kData, {2, 1}), 1);
+  EXPECT_EQ(cells, Floats({1, 3, -16, -3}));
+  tenfold::scatter_nd(kMin, target, view(picks, {2}), view(kData, {}), {.include_self = false});
+  EXPECT_EQ(cells, Floats({1, 3, 3, -3}));
+}
+
+TEST(Eager, TheSparseGradientHoldsOnlyTheRowsTaken) {
+  const tenfold::View grad = view(kData, {2, 3});
+  const int taken[] = {-1, 1, 3};
+  EXPECT_EQ(contents<float>(tenfold::take_gradient(grad, view(taken, {3}), 4, 1)),
+            Floats({0, -4, 0, 3, 0, 2, 0, 3}));
+  const auto [rows, values] = tenfold::sparse_take_gradient(grad, view(taken, {3}), 4, -1);
+  EXPECT_EQ(contents<std::int64_t>(rows), Indices({1, 3}));
+  EXPECT_EQ(shape(values), Indices({2, 2}));
+  EXPECT_EQ(contents<float>(values), Floats({-4, 3, 2, 3}));
+  const auto none =
+      tenfold::sparse_take_gradient(grad, view(taken + 1, {2}), 1, 0, tenfold::IndexMode::kFill);
+  EXPECT_EQ(shape(none.second), Indices({0, 3}));
+  EXPECT_THROW(tenfold::sparse_take_gradient(grad, view(taken, {3}), 3, 1), tenfold::Error);
+}
+
 TEST(Eager, ConjugatesTheSecondOperand) {
   const std::complex<double> a(1, 2);
   const std::complex<double> b(0, 1);

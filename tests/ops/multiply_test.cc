@@ -10,19 +10,10 @@
 namespace tenfold::test {
 namespace {
 
-Numbers broadcast_values(const Tensor& in, const Layout& out) {
-  const Layout stretched = broadcast(in.layout(), out.shape());
-  Numbers values;
-  for (const std::int64_t offset : offsets_of(out.shape(), stretched.strides())) {
-    values.push_back(in.get(offset));
-  }
-  return values;
-}
-
 Numbers plain_multiply(const Tensor& a, const Tensor& b, const Layout& out, bool conjugate) {
   const DType dtype = promoted(a.dtype(), b.dtype());
-  Numbers products = broadcast_values(a, out);
-  const Numbers factors = broadcast_values(b, out);
+  Numbers products = a.values_broadcast_to(out.shape());
+  const Numbers factors = b.values_broadcast_to(out.shape());
   for (std::size_t i = 0; i < products.size(); ++i) {
     Number& x = products[i];
     const Number& y = factors[i];

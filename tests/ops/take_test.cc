@@ -1,114 +1,33 @@
-// take, byte for byte against a plain loop.
+// The gathers, byte for byte against plain loops.
 #include "tenfold/take.h"
 
-#include <algorithm>
-
+#include "support/dealer.h"
+#include "support/gathers.h"
 #include "support/harness.h"
-#include "support/values.h"
 
 namespace tenfold::test {
 namespace {
 
+using enum Addressing;
 using enum IndexMode;
-using Axis = std::optional<std::int64_t>;
-
-constexpr IndexMode kModes[] = {kRaise, kClip, kWrap, kFill};
-
-// Negative where the fill value is due.
-std::int64_t resolve(Int128 index, std::int64_t n, IndexMode mode) {
-  if (mode == kClip) return static_cast<std::int64_t>(std::clamp<Int128>(index, 0, n - 1));
-  if (mode != kWrap && (index < -n || index >= n)) return -1;
-  return static_cast<std::int64_t>((index % n + n) % n);
-}
-
-// The input as (outer, length, inner), and the result's shape.
-struct Geometry {
-  Geometry(const Layout& in, const Layout& indices, Axis axis) : length(in.size()) {
-    result = shape_of(indices);
-    if (!axis) return;
-    const Shape shape = shape_of(in);
-    const auto at = shape.begin() + (*axis < 0 ? *axis + in.rank() : *axis);
-    length = *at;
-    for (auto extent = shape.begin(); extent != at; ++extent) outer *= *extent;
-    for (auto extent = at + 1; extent != shape.end(); ++extent) inner *= *extent;
-    result.insert(result.begin(), shape.begin(), at);
-    result.insert(result.end(), at + 1, shape.end());
-  }
-
-  std::int64_t outer = 1;
-  std::int64_t length;
-  std::int64_t inner = 1;
-  Shape result;
-};
-
-Bytes plain_take(const Tensor& in, const Tensor& indices, const Geometry& geometry, IndexMode mode,
-                 const Bytes& fill) {
-  const Bytes source = in.element_bytes();
-  const Numbers positions = indices.values();
-  const std::int64_t row = geometry.inner * in.layout().element_bytes();
-  Bytes result;
-  for (std::int64_t outer = 0; outer < geometry.outer; ++outer) {
-    for (const Number& position : positions) {
-      const std::int64_t index = resolve(position.integer, geometry.length, mode);
-      if (index >= 0) {
-        const auto from = source.begin() + (outer * geometry.length + index) * row;
-        result.insert(result.end(), from, from + row);
-      } else {
-        for (std::int64_t i = 0; i < geometry.inner; ++i) {
-          result.insert(result.end(), fill.begin(), fill.end());
-        }
-      }
-    }
-  }
-  return result;
-}
 
 class Take : public testing::Test {
  protected:
-  // `fill` is the element that `options` ask for, or an opaque one, if it is not all zeros.
-  AssertionResult check(const Layout& layout, const Tensor& indices, Axis axis,
-                        const TakeOptions& options, Bytes fill = {}) {
-    const Tensor in = random_tensor(layout, Values::kRawBits, random_);
-    const Geometry geometry(layout, indices.layout(), axis);
-    const bool zeros = fill.empty();
-    fill.resize(static_cast<std::size_t>(layout.element_bytes()));
-    const Bytes expected = plain_take(in, indices, geometry, options.mode, fill);
-
-    const Result<Layout> dense = take_result(layout, indices.layout(), axis);
-    if (!dense) return succeeds(dense.error());
-    EXPECT_EQ(shape_of(*dense), geometry.result);
-    EXPECT_EQ(dense->dtype(), layout.dtype());
-    std::span<const std::byte> as_bytes;
-    if (!zeros && layout.dtype() == DType::kOpaque) as_bytes = fill;
-    const Source table(in);
-    const Source positions(indices);
-    return right_everywhere(
-               scramble_outputs_ ? scrambled(*dense, random_) : *dense,
-               [&](Guard guard, const Executor& executor, const MutableView& out) {
-                 return run_plan(plan_take(layout, indices.layout(), out.layout, axis, options),
-                                 TakeArgs{table.at(guard), positions.at(guard), out, as_bytes},
-                                 executor);
-               },
-               [&](const Tensor& out) -> std::string {
-                 const Bytes got = out.element_bytes();
-                 if (got == expected) return "";
-                 const auto same = std::ranges::mismatch(got, expected).in1 - got.begin();
-                 return "wrong element " + std::to_string(same / layout.element_bytes());
-               })
-           << "\n  from " << describe(layout) << "\n  by " << describe(indices.layout())
-           << "\n  on axis " << (axis ? std::to_string(*axis) : "none") << " in mode "
-           << static_cast<int>(options.mode);
+  AssertionResult check(const Lookup& lookup, bool own_fill = false) {
+    Job job = gather_job(lookup, random_, own_fill);
+    if (scramble_outputs_) job.out = scrambled(job.out, random_);
+    return passes(job);
   }
 
-  // With random indices: valid ones for kRaise, and some far outside the axis for other modes.
   AssertionResult check(const Layout& in, const Layout& indices, Axis axis, IndexMode mode) {
-    const std::int64_t reach = Geometry(in, indices, axis).length * (mode == kRaise ? 1 : 3);
-    Numbers values(static_cast<std::size_t>(indices.size()));
-    for (Number& value : values) {
-      const Int128 low = std::max<Int128>(-reach, lowest(indices.dtype()));
-      value = random_.between(low, std::min<Int128>(reach - 1, highest(indices.dtype())));
-    }
-    return check(in, Tensor(indices, values), axis, {.mode = mode});
+    return check({kRows, in, indices, axis, mode});
+  }
+
+  AssertionResult check(const Layout& in, const Tensor& indices, Axis axis, IndexMode mode,
+                        Addressing addressing = kRows) {
+    Job job = gather_job({addressing, in, indices.layout(), axis, mode}, random_);
+    job.inputs[1] = indices.copy();
+    return passes(job);
   }
 
   Random random_;
@@ -152,25 +71,30 @@ TEST_F(Take, IndicesAreComparedByTrueValue) {
     const Int128 high = highest(index_type);
     const Tensor indices(Layout(index_type, {43}), {lowest(index_type), high, high / 2 + 1,
                                                     (Int128{1} << 32) + 1, -1, -7, -8, 6, 7, 0});
+    const Tensor pairs(Layout(index_type, {43, 2}), indices.values());
     for (const IndexMode mode : {kClip, kWrap, kFill}) {
-      EXPECT_TRUE(check(Layout(kFloat32, {7, 7}), indices, 0, {.mode = mode}));
-      EXPECT_TRUE(check(Layout(kFloat32, {7, 7}), indices, 1, {.mode = mode}));
+      EXPECT_TRUE(check(Layout(kFloat32, {7, 7}), indices, 0, mode));
+      EXPECT_TRUE(check(Layout(kFloat32, {7, 7}), indices, 1, mode));
+      EXPECT_TRUE(check(Layout(kFloat32, {7}), indices, 0, mode, kAlongAxis));
+      EXPECT_TRUE(check(Layout(kFloat32, {7, 7}), pairs, 0, mode, kCoordinates));
     }
   }
-  EXPECT_TRUE(check(Layout(kInt16, {300}), vector_of(kUInt8, {0, 127, 128, 255}), 0, {}));
+  EXPECT_TRUE(check(Layout(kInt16, {300}), vector_of(kUInt8, {0, 127, 128, 255}), 0, kRaise));
 }
 
 TEST_F(Take, FillValues) {
-  const Tensor indices(Layout(kInt64, {37}), {0, 9, -9, 2});
+  std::vector<Layout> inputs = {Layout::opaque(23, {3, 5})};
   for (const DType dtype : all_types()) {
-    for (const Layout& in : {Layout(dtype, {3, 5}), swapped(Layout(dtype, {3, 5}))}) {
-      const Bytes one = Tensor(with_strides(in, {}, {}), {1}).element_bytes();
-      EXPECT_TRUE(check(in, indices, 0, {.mode = kFill, .fill_value = 1}, one));
-      EXPECT_TRUE(check(in, indices, 1, {.mode = kFill, .fill_value = 1}, one));
-    }
+    inputs.emplace_back(dtype, Shape{3, 5});
+    inputs.push_back(swapped(inputs.back()));
   }
-  const Bytes record(23, std::byte{0x5A});
-  EXPECT_TRUE(check(Layout::opaque(23, {3, 5}), indices, 0, {.mode = kFill}, record));
+  for (const Layout& in : inputs) {
+    for (const int axis : {0, 1}) {
+      EXPECT_TRUE(check({kRows, in, Layout(kInt64, {37}), axis, kFill}, true));
+      EXPECT_TRUE(check({kCoordinates, in, Layout(kInt64, {37, axis + 1}), 0, kFill}, true));
+    }
+    EXPECT_TRUE(check({kAlongAxis, in, Layout(kInt64, {3, 37}), 1, kFill}, true));
+  }
 }
 
 TEST_F(Take, ScalarsAndEmptyArrays) {
@@ -178,9 +102,9 @@ TEST_F(Take, ScalarsAndEmptyArrays) {
   EXPECT_TRUE(check(Layout(kInt32, {4}), Layout(kInt64, {}), 0, kRaise));
   EXPECT_TRUE(check(Layout(kInt32, {}), Layout(kInt64, {3}), kFlatten, kRaise));
   EXPECT_TRUE(check(Layout(kInt32, {0, 5}), Layout(kInt64, {0}), 0, kRaise));
-  EXPECT_TRUE(check(Layout(kInt32, {0, 5}), vector_of(kInt64, {0, -1}), 0, {.mode = kFill}));
+  EXPECT_TRUE(check(Layout(kInt32, {0, 5}), vector_of(kInt64, {0, -1}), 0, kFill));
   // An empty result checks no index.
-  EXPECT_TRUE(check(Layout(kInt32, {0, 5}), vector_of(kInt64, {99}), 1, {}));
+  EXPECT_TRUE(check(Layout(kInt32, {0, 5}), vector_of(kInt64, {99}), 1, kRaise));
 }
 
 TEST_F(Take, RandomViews) {
@@ -212,6 +136,57 @@ TEST_F(Take, LargeEnoughForThreads) {
     EXPECT_TRUE(check(Layout(kFloat64, {3, 50001}), Layout(kInt64, {2}), 0, mode));
     const Layout transposed = fortran(Layout(kInt16, {70, 90}));
     EXPECT_TRUE(check(transposed, fortran(Layout(kInt32, {301, 333})), kFlatten, mode));
+  }
+}
+
+TEST_F(Take, AlongAnAxisAndByCoordinatesAtEveryLength) {
+  const std::vector<DType> index_types = integer_types();
+  for (const int bytes : {1, 2, 4, 8, 16}) {
+    const auto in = [bytes](Dims shape) { return Layout::opaque(bytes, shape); };
+    for (std::int64_t n = 1; n <= sweep_size(70, 35); ++n) {
+      const DType type = random_.pick(index_types);
+      const IndexMode mode = kModes[random_.bits() % 4];
+      for (const Lookup& lookup : {
+               Lookup{kAlongAxis, in({2, 40}), Layout(type, {2, n}), 1, mode},
+               Lookup{kAlongAxis, in({5, n}), Layout(type, {3, n}), 0, mode},
+               Lookup{kAlongAxis, in({5, n}), Layout(type, {3, 1}), 0, mode},
+               Lookup{kCoordinates, in({4, 5, 6}), Layout(type, {n, 3}), 0, mode},
+               Lookup{kCoordinates, in({2, 3, 4, n}), Layout(type, {2, 3, 2}), 1, mode},
+           }) {
+        ASSERT_TRUE(check(lookup));
+      }
+    }
+  }
+}
+
+TEST_F(Take, AlongAnAxisAndByCoordinatesInRandomViews) {
+  std::vector<DType> types = all_types();
+  types.push_back(kOpaque);
+  for (int trial = 0; trial < sweep_size(800, 200); ++trial) {
+    const Addressing addressing = trial % 2 == 0 ? kAlongAxis : kCoordinates;
+    Lookup lookup = random_lookup(addressing, random_.pick(types), true, random_);
+    if (random_.one_in(8)) lookup.table = repeated(lookup.table, 0);
+    scramble_outputs_ = random_.one_in(2);
+    ASSERT_TRUE(check(lookup));
+  }
+}
+
+TEST_F(Take, AlongAnAxisAndByCoordinatesWhenEmptyOrLarge) {
+  const auto i32 = [](Dims shape) { return Layout(kInt32, shape); };
+  const auto f64 = [](Dims shape) { return Layout(kFloat64, shape); };
+  for (const Lookup& lookup : {
+           Lookup{kAlongAxis, f64({3, 4}), i32({3, 0}), 1},
+           Lookup{kAlongAxis, f64({0, 4}), i32({1, 2}), 1},
+           Lookup{kAlongAxis, f64({3, 0}), i32({3, 2}), 1, kFill},
+           Lookup{kCoordinates, f64({3, 4}), i32({0, 2})},
+           Lookup{kCoordinates, f64({3, 4}), i32({2})},
+           Lookup{kCoordinates, f64({3, 0}), i32({5, 2}), 0, kFill},
+           Lookup{kAlongAxis, f64({301, 200}), i32({301, 333}), 1, kWrap},
+           Lookup{kAlongAxis, f64({200, 333}), fortran(i32({301, 333})), 0},
+           Lookup{kCoordinates, f64({70, 90}), i32({90001, 2}), 0, kFill},
+           Lookup{kCoordinates, f64({3, 20, 30, 33}), i32({3, 1001, 2}), 1, kClip},
+       }) {
+    EXPECT_TRUE(check(lookup));
   }
 }
 

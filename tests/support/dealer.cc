@@ -4,6 +4,16 @@
 #include <cstdlib>
 
 namespace tenfold::test {
+namespace {
+
+bool is_emulated() {
+  static const bool kEmulated = std::getenv("TENFOLD_TEST_EMULATED") != nullptr;
+  return kEmulated;
+}
+
+}  // namespace
+
+int sweep_size(int native, int emulated) { return is_emulated() ? emulated : native; }
 
 Hand reductions_of(DType dtype) {
   Hand hand;
@@ -26,9 +36,8 @@ Hand Dealer::deal(const Layout& in) {
   if (kEverything || ((dtype == kFloat32 || dtype == kFloat64) && in.size() <= 3200)) {
     return reductions_of(dtype);
   }
-  static const bool kEmulated = std::getenv("TENFOLD_TEST_EMULATED") != nullptr;
   Hand hand = basic_;
-  if (kEmulated && in.size() > 3200) {
+  if (is_emulated() && in.size() > 3200) {
     random_.shuffle(hand);
     hand.resize(std::min<std::size_t>(hand.size(), 2), hand.front());
   }

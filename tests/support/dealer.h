@@ -31,4 +31,7 @@ class Dealer {
 // The rows of the table that accept the type.
 Hand reductions_of(DType dtype);
 
+// A sweep's length or step: `emulated` with TENFOLD_TEST_EMULATED set, and else `native`.
+int sweep_size(int native, int emulated);
+
 }  // namespace tenfold::test

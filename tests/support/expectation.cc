@@ -46,6 +46,12 @@ std::string Expected::text(DType dtype) const {
          " give or take " + describe(static_cast<double>(re.slack), kFloat64);
 }
 
+std::string Expected::fault_in(const Number& result, DType dtype, std::size_t position) const {
+  if (admits(result, dtype)) return "";
+  return "result " + std::to_string(position) + " is " + describe(result, dtype) + ", not " +
+         text(dtype);
+}
+
 bool is_extreme(Op op) { return among(op, {kMin, kMax, kNanMin, kNanMax}); }
 bool is_arg(Op op) { return among(op, {kArgMin, kArgMax, kNanArgMin, kNanArgMax}); }
 bool is_variance(Op op) { return among(op, {kVar, kStd, kNanVar, kNanStd}); }

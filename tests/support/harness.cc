@@ -1,6 +1,7 @@
 #include "support/harness.h"
 
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -29,6 +30,85 @@ std::string find_fault(const Tensor& out, const std::optional<Tensor>& first, co
   return fault;
 }
 
+class ShufflingExecutor final : public Executor {
+ public:
+  explicit ShufflingExecutor(int concurrency) : concurrency_(concurrency) {}
+
+  [[nodiscard]] int concurrency() const noexcept override { return concurrency_; }
+  // A stride that shares no factor with the count meets every task, and allocates nothing.
+  void run(std::int64_t count, TaskRef task) const noexcept override {
+    shared_ = shared_ || count > 1;
+    std::int64_t stride = count * 5 / 8 + 1;
+    while (std::gcd(stride, count) != 1) ++stride;
+    for (std::int64_t i = 0; i < count; ++i) task((i * stride + count / 2) % count);
+  }
+  [[nodiscard]] bool shared() const { return shared_; }
+
+ private:
+  int concurrency_;
+  mutable bool shared_ = false;
+};
+
+Computation computation_of(const Job& job, const std::vector<Source>& sources) {
+  // Starting the pool's threads allocates, which is not to be held against a plan.
+  const auto nothing = [](std::int64_t) {};
+  static const bool kStarted [[maybe_unused]] = (PoolExecutor(3).run(3, TaskRef(nothing)), true);
+
+  return [&](Guard guard, const Executor& executor, const MutableView& out) {
+    std::vector<View> views;
+    views.reserve(sources.size());
+    for (const Source& source : sources) views.push_back(source.at(guard));
+    if (job.start) {
+      const std::span<std::byte> memory = job.start->memory();
+      const auto lead = static_cast<std::byte*>(job.start->view().data) - memory.data();
+      std::memcpy(static_cast<std::byte*>(out.data) - lead, memory.data(), memory.size());
+    }
+    return job.compute(views, out, {guard, executor});
+  };
+}
+
+std::vector<Source> sources_of(const Job& job) {
+  std::vector<Source> sources;
+  sources.reserve(job.inputs.size());
+  for (const Tensor& input : job.inputs) sources.emplace_back(input, job.shift);
+  return sources;
+}
+
+AssertionResult about(const Job& job, AssertionResult verdict) {
+  if (verdict) return verdict;
+  verdict << "\n  for " << job.name << ", shifted by " << job.shift;
+  for (const Tensor& input : job.inputs) verdict << "\n  of " << describe(input.layout());
+  return verdict;
+}
+
+AssertionResult check_job(const Job& job) {
+  if (!job.layout_fault.empty()) return AssertionFailure() << job.layout_fault;
+  const std::vector<Source> sources = sources_of(job);
+  const Computation compute = computation_of(job, sources);
+  std::optional<Tensor> judged;
+  const auto judge = [&](const Tensor& out) {
+    judged = out.copy();
+    return job.judge(job, out);
+  };
+  AssertionResult verdict = right_everywhere(job.out, compute, judge, job.shift);
+  if (!verdict || !judged) return verdict;
+
+  for (const int concurrency : {64, 7, 2, 1}) {
+    const ShufflingExecutor executor(concurrency);
+    const Tensor out(job.out);
+    const Status status = compute(Guard::kEnd, executor, out.view());
+    if (!status.ok() || !out.gaps_untouched() ||
+        !(same_memory(out, *judged) || same_bits(out, *judged))) {
+      return AssertionFailure() << "other bits at concurrency " << concurrency << ". "
+                                << status.message();
+    }
+    if (concurrency < 64 || executor.shared()) continue;
+    if (job.must_share) return AssertionFailure() << "right, but never shared among threads";
+    break;
+  }
+  return verdict;
+}
+
 }  // namespace
 
 ScopedIsa::ScopedIsa(const char* name) : previous_(name) {
@@ -46,13 +126,13 @@ Source::Source(const Tensor& tensor, std::size_t shift)
   }
 }
 
-AssertionResult right_everywhere(const Layout& out, const Computation& compute,
-                                 const Judge& judge) {
+AssertionResult right_everywhere(const Layout& out, const Computation& compute, const Judge& judge,
+                                 std::size_t shift) {
   std::optional<Tensor> first;
   for (const char* isa : cpu::available_isas()) {
     const ScopedIsa scope(isa);
     for (const auto& [guard, threads] : {std::pair(Guard::kEnd, 1), std::pair(Guard::kStart, 3)}) {
-      Tensor result(out, guard);
+      Tensor result(out, guard, shift);
       const Status status = compute(guard, PoolExecutor(threads), result.view());
       const std::string fault = status.ok() ? find_fault(result, first, judge)
                                             : std::string("refused: ") + status.message();
@@ -64,6 +144,49 @@ AssertionResult right_everywhere(const Layout& out, const Computation& compute,
     }
   }
   return first ? AssertionSuccess() : AssertionFailure() << "no instruction set is available";
+}
+
+AssertionResult passes(const Job& job) { return about(job, check_job(job)); }
+
+AssertionResult refused(const Job& job, StatusCode code,
+                        std::initializer_list<std::string_view> words) {
+  const std::vector<Source> sources = sources_of(job);
+  const Computation compute = computation_of(job, sources);
+  const PoolExecutor alone(1);
+  const PoolExecutor threaded(3);
+  const ShufflingExecutor shuffling(64);
+  const Executor* const executors[] = {&alone, &threaded, &shuffling};
+  for (const char* isa : cpu::available_isas()) {
+    const ScopedIsa scope(isa);
+    for (const Executor* executor : executors) {
+      const Guard guard = executor == &threaded ? Guard::kStart : Guard::kEnd;
+      const Tensor out(job.out, guard);
+      AssertionResult verdict = fails(compute(guard, *executor, out.view()), code, words);
+      if (verdict && (!out.gaps_untouched() || (job.start && !same_memory(out, *job.start)))) {
+        verdict = AssertionFailure() << "the output was written";
+      }
+      if (!verdict) {
+        return about(job,
+                     verdict << "\n  on " << isa << " at concurrency " << executor->concurrency());
+      }
+    }
+  }
+  return AssertionSuccess();
+}
+
+AssertionResult workspace_in_proportion(
+    const std::function<Result<std::size_t>(std::int64_t n)>& of) {
+  constexpr std::size_t kFixed = 16 << 20;
+  for (const std::int64_t n : {10'000'000, 100'000'000}) {
+    const Result<std::size_t> small = of(n);
+    const Result<std::size_t> large = of(10 * n);
+    if (!small || !large) return succeeds(small ? large.error() : small.error());
+    if (*large > 10 * *small + kFixed) {
+      return AssertionFailure() << *small << " bytes for " << n << ", and " << *large
+                                << " for ten times that";
+    }
+  }
+  return AssertionSuccess();
 }
 
 Status thrown_by(const std::function<void()>& work) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/job.h"
 #include "support/tensor.h"
 #include "tenfold/executor.h"
 #include "tenfold/status.h"
@@ -59,7 +60,24 @@ using Judge = std::function<std::string(const Tensor& out)>;
 
 // On every instruction set, against both guards, alone and threaded: the judge is satisfied, the
 // bits agree, and no byte outside the output's elements is written.
-AssertionResult right_everywhere(const Layout& out, const Computation& compute, const Judge& judge);
+AssertionResult right_everywhere(const Layout& out, const Computation& compute, const Judge& judge,
+                                 std::size_t shift = 0);
+
+// Right everywhere, and with the same bits from executors of any concurrency that shuffle the
+// tasks.
+AssertionResult passes(const Job& job);
+// In all those settings it fails as `fails` describes, and leaves its `start` as it was.
+AssertionResult refused(const Job& job, StatusCode code,
+                        std::initializer_list<std::string_view> words = {});
+
+// At ten times n indices, a plan's workspace is at most ten times as large, plus a fixed part.
+AssertionResult workspace_in_proportion(
+    const std::function<Result<std::size_t>(std::int64_t n)>& of);
+
+template <class Plan>
+Result<std::size_t> workspace_of(const Result<Plan>& plan) {
+  return plan ? Result(plan->workspace_bytes()) : plan.error();
+}
 
 // The code and message of the tenfold::Error that `work` throws, or success.
 Status thrown_by(const std::function<void()>& work);

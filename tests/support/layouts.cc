@@ -81,6 +81,11 @@ Layout scrambled(const Layout& layout, Random& random) {
   return with_strides(layout, layout.shape(), strides);
 }
 
+Layout any_view(const Layout& layout, Random& random) {
+  const Layout view = random.one_in(3) ? layout : scrambled(layout, random);
+  return layout.dtype() != DType::kOpaque && random.one_in(8) ? swapped(view) : view;
+}
+
 Shape random_shape(int rank, std::int64_t most_elements, Random& random) {
   Shape shape;
   for (int axis = 0; axis < rank; ++axis) {

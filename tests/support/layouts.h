@@ -31,6 +31,8 @@ Layout swapped(const Layout& layout);
 Layout broadcast(const Layout& layout, Dims shape);
 // Axes in any order, with gaps and reversals. No two elements overlap.
 Layout scrambled(const Layout& layout, Random& random);
+// Mostly scrambled, and now and then byte-swapped.
+Layout any_view(const Layout& layout, Random& random);
 
 // Mostly tiny extents, with a few long ones.
 Shape random_shape(int rank, std::int64_t most_elements, Random& random);

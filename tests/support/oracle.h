@@ -35,6 +35,8 @@ struct Expected {
 
   [[nodiscard]] bool admits(const Number& result, DType dtype) const;
   [[nodiscard]] std::string text(DType dtype) const;
+  // What is wrong with the result at this row-major position, or nothing.
+  [[nodiscard]] std::string fault_in(const Number& result, DType dtype, std::size_t position) const;
 };
 
 // The values behind one result, in row-major order.

@@ -41,10 +41,8 @@ std::string ReduceCase::judge(Reduction reduction, const Variation& variation,
     const Expected expected =
         reduction.expect({part(slices_), in_.layout().dtype(), in_order_ && !variation.any_order,
                           part(where), part(weights), part(means)});
-    if (!expected.admits(results[i], out.dtype())) {
-      return "result " + std::to_string(i) + " is " + describe(results[i], out.dtype()) + ", not " +
-             expected.text(out.dtype());
-    }
+    std::string fault = expected.fault_in(results[i], out.dtype(), i);
+    if (!fault.empty()) return fault;
   }
   return "";
 }

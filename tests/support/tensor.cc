@@ -56,10 +56,13 @@ void Tensor::set(std::int64_t offset, const Number& number) {
   if (layout().byte_order() == ByteOrder::kSwapped) swap_bytes(dtype(), at(offset));
 }
 
-Numbers Tensor::values() const {
+Numbers Tensor::values() const { return values_broadcast_to(layout().shape()); }
+
+Numbers Tensor::values_broadcast_to(Dims shape) const {
+  const Shape places = offsets_of(shape, broadcast(layout(), shape).strides());
   Numbers values;
-  values.reserve(static_cast<std::size_t>(layout().size()));
-  for (const std::int64_t offset : offsets()) values.push_back(get(offset));
+  values.reserve(places.size());
+  for (const std::int64_t offset : places) values.push_back(get(offset));
   return values;
 }
 

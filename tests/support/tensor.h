@@ -33,6 +33,7 @@ class Tensor {
 
   // In row-major order.
   [[nodiscard]] Numbers values() const;
+  [[nodiscard]] Numbers values_broadcast_to(Dims shape) const;
   [[nodiscard]] Bytes element_bytes() const;
   // One slice after another. The slicing is of this layout, or of a broadcast of it.
   [[nodiscard]] Numbers slices(const Slicing& slicing) const;
