@@ -7,22 +7,40 @@ add_library(tenfold
   core/layout.cc
   core/overlap.cc
   cpu/dispatch.cc
+  exec/bag.cc
+  exec/combiner.cc
+  exec/group.cc
+  exec/group_output.cc
+  exec/group_tile.cc
+  exec/index_tile.cc
   exec/pointwise.cc
   exec/reduce.cc
   exec/reduce_feed.cc
   exec/reduce_output.cc
   exec/reduce_route.cc
+  exec/reduce_screen.cc
   exec/reduce_store.cc
   exec/reduce_tile.cc
+  exec/scatter.cc
+  exec/scatter_shares.cc
+  exec/scatter_sorted.cc
+  exec/sort.cc
   exec/take.cc
   exec/transfer.cc
+  exec/zero.cc
   ops/accumulator.cc
   ops/accumulator_bytes.cc
   ops/accumulator_state.cc
   ops/array.cc
   ops/checks.cc
   ops/eager.cc
+  ops/eager_indexing.cc
+  ops/embedding_bag.cc
+  ops/expected_indices.cc
+  ops/group_reduce.cc
+  ops/indexing.cc
   ops/info.cc
+  ops/planned_scatter.cc
   ops/pointwise.cc
   ops/reduce.cc
   ops/reduce_fusion.cc
@@ -32,13 +50,19 @@ add_library(tenfold
   ops/reduce_single.cc
   ops/reduce_table.cc
   ops/reduce_types.cc
+  ops/scatter.cc
   ops/stats.cc
   ops/sum_product.cc
   ops/take.cc
+  ops/take_gradient.cc
+  plan/bag.cc
+  plan/group.cc
+  plan/indexing.cc
   plan/pointwise.cc
   plan/reduce.cc
   plan/reduce_loops.cc
   plan/reduce_tiling.cc
+  plan/scatter.cc
   plan/take.cc
   runtime/cpu_limits.cc
   runtime/pool.cc
@@ -58,18 +82,20 @@ set(reduce_tables
   cpu/reduce/log_sum_exp_table.cc)
 set(kernel_sources
   ${reduce_tables}
-cpu/pack/convert.cc
+  cpu/pack/convert.cc
   cpu/pack/screen.cc
   cpu/pack/move.cc
+  cpu/index/combine.cc
   cpu/index/take.cc
   cpu/pointwise/binary.cc
   cpu/table.cc)
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
-set_source_files_properties(${reduce_tables} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set(hand_tuned ${reduce_tables} cpu/index/combine.cc cpu/pointwise/binary.cc)
+set_source_files_properties(${hand_tuned} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Watching the scope of every inlined vector would keep them all in memory, and triple the build.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
-  set_property(SOURCE ${reduce_tables} APPEND PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE ${hand_tuned} APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize-address-use-after-scope)
 endif()
 # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.

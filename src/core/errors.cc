@@ -35,4 +35,12 @@ TupleText::TupleText(std::span<const std::int64_t> values) {
   std::snprintf(&text_[used], text_.size() - used, "%s", end);
 }
 
+IntegerText::IntegerText(std::int64_t bits, bool is_unsigned) {
+  if (is_unsigned) {
+    std::snprintf(text_.data(), text_.size(), "%" PRIu64, static_cast<std::uint64_t>(bits));
+  } else {
+    std::snprintf(text_.data(), text_.size(), "%" PRId64, bits);
+  }
+}
+
 }  // namespace tenfold

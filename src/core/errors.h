@@ -23,6 +23,15 @@ class TupleText {
   std::array<char, 104> text_;
 };
 
+class IntegerText {
+ public:
+  explicit IntegerText(std::int64_t bits, bool is_unsigned = false);
+  [[nodiscard]] const char* c_str() const { return text_.data(); }
+
+ private:
+  std::array<char, 24> text_;
+};
+
 #define TENFOLD_RETURN_IF_ERROR(expression)                              \
   do {                                                                   \
     if (const Status status = (expression); !status.ok()) return status; \

@@ -24,7 +24,7 @@ constinit const Kernels kKernels = {
     .reduce = find_reduce,
     .binary = find_binary,
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers},
-    .index = {resolve_indices, gather_chunks},
+    .index = {resolve_indices, gather_chunks, find_combine},
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -6,13 +6,11 @@
 #include <span>
 
 #include "cpu/kernels.h"
+#include "exec/memory.h"
 #include "plan/reduce.h"
 #include "tenfold/executor.h"
 
 namespace tenfold::exec {
-
-// One element of any type, padded with zeros.
-using Element = std::array<std::byte, 16>;
 
 enum class PartnerIs : std::uint8_t {
   kNone,

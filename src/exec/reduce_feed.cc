@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/reduce_screen.h"
 #include "exec/transfer.h"
 
 namespace tenfold::exec {
@@ -10,12 +11,6 @@ using plan::Form;
 using plan::kInput;
 using plan::kMask;
 using plan::kOther;
-
-namespace {
-
-constexpr Element kZero = {};
-
-}  // namespace
 
 void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
   if (routed_ != &member) route_ = route_for(pass_, member);
@@ -113,46 +108,28 @@ cpu::Rows Feeder::fetch(std::size_t operand, Way way, DType dtype, const Patch& 
 void Feeder::absorb(const Member& member, const Route& route, const Patch& patch,
                     const MemberStates& states) {
   const ReduceTraits& traits = member.kernels->traits;
-  const cpu::PackKernels& pack = pass_.isa.pack;
   const cpu::Grid grid = grid_of(kInput, patch);
   const std::int64_t length = grid.columns.count * nest_.piece.extent;
   const auto buffer = [&](std::size_t operand) { return buffer_for(operand, member, route); };
   const auto operand = [&](std::size_t k, DType dtype) {
     return fetch(k, route.ways[k], dtype, patch, buffer(k));
   };
-  const auto dense = [&](std::size_t k, DType dtype) {
-    return cpu::Rows{buffer(k), {grid.rows.count, length * size_of(dtype)}};
-  };
   // Another member's buffers lie elsewhere, so they may cover what was held.
   const bool alone = member.partner == PartnerIs::kNone && !member.screens();
   if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
 
-  cpu::Rows input = operand(kInput, traits.input);
-  cpu::Rows keep = route.reads_mask ? operand(kMask, DType::kBool) : cpu::Rows{};
-  if (member.screens_nan) {
-    pack.mark_numbers({input, keep, length}, traits.input, buffer(kMask));
-    keep = dense(kMask, DType::kBool);
+    OperandRows rows = {operand(kInput, traits.input)};
+  if (route.reads_mask) rows[kMask] = operand(kMask, DType::kBool);
+  if (member.partner == PartnerIs::kOther) rows[kOther] = operand(kOther, traits.partner);
+  if (member.screens()) {
+    screen(pass_.isa, member, length, {buffer(kInput), buffer(kMask), buffer(kOther)}, rows);
+    if (member.screens_input) held_ = {};
   }
-  const auto screened = [&](std::size_t k, cpu::Rows rows, DType dtype, const Element& filler) {
-    pack.select({rows, keep, length}, size_of(dtype), filler.data(), buffer(k));
-    return dense(k, dtype);
-  };
-  if (member.screens_input) {
-    input = screened(kInput, input, traits.input, member.neutral);
-    held_ = {};
-  }
+  const cpu::Rows& input = rows[kInput];
+  const cpu::Rows& keep = rows[kMask];
+  const cpu::Rows& partner = member.partner == PartnerIs::kMask ? keep : rows[kOther];
 
-  cpu::Rows partner = keep;
-  if (member.partner == PartnerIs::kOther) {
-    partner = operand(kOther, traits.partner);
-    if (member.screens_partner) partner = screened(kOther, partner, traits.partner, kZero);
-  } else if (member.partner == PartnerIs::kKept) {
-    Transfer(pass_.isa, {DType::kBool, false}, traits.partner)
-        .read(keep.data, {keep.rows, {length, 1}}, buffer(kOther));
-    partner = dense(kOther, traits.partner);
-  }
-
-  const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
+const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
   cpu::Tile tile = {.data = input.data,
                     .rows = input.rows,
                     .length = length,

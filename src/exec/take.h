@@ -1,13 +1,11 @@
 // Runs a planned take on the CPU.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
-#include "core/dtypes.h"
-#include "cpu/kernels.h"
+#include "exec/index_tile.h"
+#include "exec/memory.h"
 #include "plan/take.h"
 #include "tenfold/executor.h"
 
@@ -15,16 +13,10 @@ namespace tenfold::exec {
 
 struct Take {
   const cpu::Kernels* isa;
-  Encoding indices;
-  IndexMode mode;
+  IndexKind indices;
   std::int64_t element_bytes;
-  alignas(8) std::array<std::byte, 16> fill;  // wider elements are filled with zeros
+  alignas(8) Element fill;  // wider elements are filled with zeros
   plan::TakeNest nest;
-};
-
-struct BadIndex {
-  std::int64_t position;  // in row-major order
-  std::int64_t value;     // to be read as unsigned if the indices are
 };
 
 struct TakeData {
@@ -34,7 +26,7 @@ struct TakeData {
   const std::byte* fill;  // overrides the plan's, if not null
 };
 
-// Returns the first index that kRaise refuses, if any.
-std::optional<BadIndex> run_take(const Take& take, const TakeData& data, const Executor& executor);
+// Returns false if an index was refused.
+[[nodiscard]] bool run_take(const Take& take, const TakeData& data, const Executor& executor);
 
 }  // namespace tenfold::exec

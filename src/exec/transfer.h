@@ -37,4 +37,9 @@ class Transfer {
 
 inline cpu::Grid one_row(const Positions& columns) { return {{1, 0}, columns}; }
 
+inline void fill(const cpu::Kernels& isa, const std::byte* element, DType dtype, std::int64_t count,
+                 std::byte* dense) {
+  isa.pack.gather(element, one_row({count, 0}), size_of(dtype), dense);
+}
+
 }  // namespace tenfold::exec

@@ -77,6 +77,13 @@ Status check_numeric(const char* operation, const char* role, const Layout& layo
               name_of(layout.dtype()));
 }
 
+Status check_weight_type(const char* operation, const Layout& weights) {
+  TENFOLD_RETURN_IF_ERROR(check_numeric(operation, "weights", weights));
+  if (!is_complex(weights.dtype())) return {};
+  return fail(StatusCode::kInvalidType, operation, "weights must be real, not %s",
+              name_of(weights.dtype()));
+}
+
 Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape) {
   TENFOLD_RETURN_IF_ERROR(check_layout(operation, "the output", out));
   if (!std::ranges::equal(out.shape(), shape)) {
@@ -96,6 +103,25 @@ Status check_axis(const char* operation, std::int64_t axis, int rank) {
   if (axis >= -rank && axis < rank) return {};
   return fail(StatusCode::kInvalidAxis, operation,
               "axis %" PRId64 " is out of bounds for array of dimension %d", axis, rank);
+}
+
+Status check_broadcast(const char* operation, Dims a, Dims b, BroadcastShape& both) {
+  if (both.include(a) && both.include(b)) return {};
+  return fail(StatusCode::kInvalidArgument, operation,
+              "the shapes %s and %s do not broadcast together", TupleText(a).c_str(),
+              TupleText(b).c_str());
+}
+
+Status check_cast(const char* operation, const char* from, DType from_type, const char* to,
+                  DType to_type) {
+  if (kind_of(to_type) >= kind_of(from_type)) return {};
+  return fail(StatusCode::kInvalidType, operation, "cannot cast the %s %s to %s of type %s",
+              name_of(from_type), from, to, name_of(to_type));
+}
+
+Status check_absent(const char* operation, const char* role, const Input& given) {
+  if (given.data == nullptr && given.layout == nullptr) return {};
+  return fail(StatusCode::kInvalidArgument, operation, "%s was passed, but not planned for", role);
 }
 
 Status convert_scalar(const char* operation, const char* role, const cpu::Kernels& isa,
@@ -137,6 +163,12 @@ Status check_apart(const char* operation, const char* role, const void* in, cons
                    const void* out, const Expected& of_out) {
   if (!may_overlap(in, of_in.footprint(), out, of_out.footprint())) return {};
   return fail(StatusCode::kOverlap, operation, "the output overlaps %s", role);
+}
+
+Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
+                   const void* out, const Expected& of_out) {
+  TENFOLD_RETURN_IF_ERROR(of_in.check(operation, role, in));
+  return check_apart(operation, role, in.data, of_in, out, of_out);
 }
 
 Status check_workspace(const char* operation, std::span<const std::byte> given,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "core/broadcast.h"
 #include "core/errors.h"
 #include "core/overlap.h"
 #include "cpu/kernels.h"
@@ -18,8 +19,16 @@ namespace tenfold::ops {
 // `operation` and `role` name things in the caller's terms: "sum", "the input".
 Status check_layout(const char* operation, const char* role, const Layout& layout);
 Status check_numeric(const char* operation, const char* role, const Layout& layout);
+Status check_weight_type(const char* operation, const Layout& weights);
 Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape);
 Status check_axis(const char* operation, std::int64_t axis, int rank);
+// Also sets `both`.
+Status check_broadcast(const char* operation, Dims a, Dims b, BroadcastShape& both);
+// NumPy's "same_kind" rule. `from` and `to` say whose types they are.
+Status check_cast(const char* operation, const char* from, DType from_type, const char* to,
+                  DType to_type);
+// Refuses data for an operand that the plan does not have.
+Status check_absent(const char* operation, const char* role, const Input& given);
 
 // Writes one element of type `dtype`, or refuses a value that the type cannot hold.
 Status convert_scalar(const char* operation, const char* role, const cpu::Kernels& isa,
@@ -52,6 +61,10 @@ class Expected {
 };
 
 Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
+                   const void* out, const Expected& of_out);
+
+// Expected::check and check_apart together.
+Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
                    const void* out, const Expected& of_out);
 
 Status check_workspace(const char* operation, std::span<const std::byte> given, std::size_t needed);

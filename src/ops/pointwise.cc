@@ -11,27 +11,48 @@
 namespace tenfold {
 namespace {
 
-constexpr const char* kName = "multiply";
+struct BinaryInfo {
+  const char* name;
+  cpu::Arithmetic arithmetic;
+};
+
+// In the order of BinaryOp.
+constexpr std::array<BinaryInfo, 4> kOps = {{{"multiply", cpu::Arithmetic::kMultiply},
+                                             {"add", cpu::Arithmetic::kAdd},
+                                             {"subtract", cpu::Arithmetic::kSubtract},
+                                             {"divide", cpu::Arithmetic::kDivide}}};
+
 constexpr std::array<const char*, 2> kRoles = {"the first operand", "the second operand"};
 
 struct PlannedPointwise {
+  const char* name;
   std::array<ops::Expected, 2> inputs;
   ops::Expected out;
   std::array<bool, 2> placed_as_output;  // element for element, given the same address
   exec::Pointwise pointwise;
 };
 
-Status parse(BinaryOp op, const Layout& a, const Layout& b, BroadcastShape& broadcast) {
-  if (op != BinaryOp::kMultiply) {
-    return fail(StatusCode::kInvalidArgument, "pointwise", "%d is not an operation",
-                static_cast<int>(op));
+struct Request {
+  Status parse(BinaryOp op, const Layout& a, const Layout& b) {
+    const auto index = static_cast<std::size_t>(op);
+    if (index >= kOps.size()) {
+      return fail(StatusCode::kInvalidArgument, "pointwise", "%zu is not an operation", index);
+    }
+    info = kOps[index];
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kRoles[0], a));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kRoles[1], b));
+    dtype = promote(a.dtype(), b.dtype());
+    if (op == BinaryOp::kDivide && is_exact(dtype)) dtype = DType::kFloat64;
+    if (op == BinaryOp::kSubtract && dtype == DType::kBool) {
+      return fail(StatusCode::kInvalidType, info.name, "cannot subtract one bool from another");
+    }
+    return ops::check_broadcast(info.name, a.shape(), b.shape(), result);
   }
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kRoles[0], a));
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kRoles[1], b));
-  if (broadcast.include(a.shape()) && broadcast.include(b.shape())) return {};
-  return fail(StatusCode::kInvalidArgument, kName, "the shapes %s and %s do not broadcast together",
-              TupleText(a.shape()).c_str(), TupleText(b.shape()).c_str());
-}
+
+  BinaryInfo info;
+  DType dtype;
+  BroadcastShape result;
+};
 
 bool is_placed_as(const Layout& in, const Layout& out) {
   if (in.element_bytes() != out.element_bytes() || in.size() != out.size()) return false;
@@ -44,25 +65,26 @@ bool is_placed_as(const Layout& in, const Layout& out) {
 
 Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& out,
                  const PointwiseOptions& options, PlannedPointwise& planned) {
-  BroadcastShape result;
-  TENFOLD_RETURN_IF_ERROR(parse(op, a, b, result));
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the output", out));
-  BroadcastShape widened = result;
+    Request request;
+  TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
+  const char* name = planned.name = request.info.name;
+  if (options.conjugate && op != BinaryOp::kMultiply) {
+    return fail(StatusCode::kInvalidArgument, name, "the option 'conjugate' does not apply");
+  }
+  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the output", out));
+  BroadcastShape widened = request.result;
   const bool fits = widened.include(out.shape());
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, fits ? widened.shape() : result.shape()));
+  TENFOLD_RETURN_IF_ERROR(
+      ops::check_output(name, out, fits ? widened.shape() : request.result.shape()));
+  TENFOLD_RETURN_IF_ERROR(ops::check_cast(name, "result", request.dtype, "an output", out.dtype()));
 
   exec::Pointwise& pointwise = planned.pointwise;
-  pointwise.compute = promote(a.dtype(), b.dtype());
-  if (kind_of(out.dtype()) < kind_of(pointwise.compute)) {
-    return fail(StatusCode::kInvalidType, kName,
-                "cannot cast the %s result to an output of type %s", name_of(pointwise.compute),
-                name_of(out.dtype()));
-  }
-  pointwise.isa = cpu::active_kernels();
+  pointwise.compute = request.dtype;
+pointwise.isa = cpu::active_kernels();
   if (pointwise.isa == nullptr) return cpu::dispatch_error();
   const bool conjugate = options.conjugate && is_complex(b.dtype());
   pointwise.kernel = pointwise.isa->binary(
-      conjugate ? cpu::Arithmetic::kMultiplyConjugate : cpu::Arithmetic::kMultiply,
+      conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic,
       pointwise.compute);
   pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
   plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
@@ -77,11 +99,11 @@ Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& ou
 }  // namespace
 
 Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept {
-  BroadcastShape broadcast;
-  TENFOLD_RETURN_IF_ERROR(parse(op, a, b, broadcast));
-  const Layout result(promote(a.dtype(), b.dtype()), broadcast.shape());
-  TENFOLD_RETURN_IF_ERROR(ops::check_layout(kName, "the result", result));
-  return result;
+    Request request;
+  TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
+  const Layout result(request.dtype, request.result.shape());
+  TENFOLD_RETURN_IF_ERROR(ops::check_layout(request.info.name, "the result", result));
+return result;
 }
 
 Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
@@ -96,13 +118,14 @@ std::size_t PointwisePlan::workspace_bytes() const noexcept { return 0; }
 Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> /*workspace*/,
                           const Executor& executor) const noexcept {
   const auto* planned = detail::PlanAccess::get<PlannedPointwise>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
+  if (planned == nullptr) return ops::unplanned("pointwise");
+  const char* name = planned->name;
+  TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
   for (std::size_t k = 0; k < 2; ++k) {
     const Input& input = k == 0 ? args.a : args.b;
-    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(kName, kRoles[k], input));
+    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(name, kRoles[k], input));
     if (input.data == args.out.data && planned->placed_as_output[k]) continue;
-    TENFOLD_RETURN_IF_ERROR(ops::check_apart(kName, kRoles[k], input.data, planned->inputs[k],
+    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, kRoles[k], input.data, planned->inputs[k],
                                              args.out.data, planned->out));
   }
   exec::run_pointwise(planned->pointwise, static_cast<const std::byte*>(args.a.data),

@@ -78,12 +78,8 @@ Status ReduceRequest::parse_broadcast(const char* name, const char* role, std::s
 }
 
 Status ReduceRequest::parse_weights(const char* name, const Layout& weights) {
-  TENFOLD_RETURN_IF_ERROR(check_numeric(name, "weights", weights));
-  if (is_complex(weights.dtype())) {
-    return fail(StatusCode::kInvalidType, name, "weights must be real, not %s",
-                name_of(weights.dtype()));
-  }
-  if (weights.shape().size() == operands.rank) {
+    TENFOLD_RETURN_IF_ERROR(check_weight_type(name, weights));
+if (weights.shape().size() == operands.rank) {
     return parse_broadcast(name, "weights", kOther, weights);
   }
   const auto along = static_cast<std::size_t>(std::countr_zero(operands.axes));
@@ -134,14 +130,10 @@ void ExpectedInputs::remember(std::size_t operand, const char* role, const Layou
 Status ExpectedInputs::check(const char* name, const Input& in, const Input& where,
                              const Input& weights, const Input& mean,
                              plan::PerOperand<const std::byte*>& data) const {
-  const auto check_absent = [name](const char* role, const Input& given) {
-    if (given.data == nullptr && given.layout == nullptr) return Status();
-    return fail(StatusCode::kInvalidArgument, name, "%s was passed, but not planned for", role);
-  };
-  if (!masked()) TENFOLD_RETURN_IF_ERROR(check_absent("where", where));
-  if (!other_is_mean_) TENFOLD_RETURN_IF_ERROR(check_absent("mean", mean));
+  if (!masked()) TENFOLD_RETURN_IF_ERROR(check_absent(name, "where", where));
+  if (!other_is_mean_) TENFOLD_RETURN_IF_ERROR(check_absent(name, "mean", mean));
   if (other_is_mean_ || roles_[kOther] == nullptr) {
-    TENFOLD_RETURN_IF_ERROR(check_absent("weights", weights));
+    TENFOLD_RETURN_IF_ERROR(check_absent(name, "weights", weights));
   }
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};
   for (std::size_t k = 0; k < plan::kOperands; ++k) {

@@ -66,7 +66,9 @@ class Nest {
     if (loop.extent != 1) loops_[rank_++] = loop;
   }
 
-  // The same, but joins it to the loop outside it where that walks the same offsets.
+  void push_always(const Loop<N>& loop) { loops_[rank_++] = loop; }
+
+  // As push, but joins it to the loop outside it where that walks the same offsets.
   void push_merging(const Loop<N>& loop) {
     if (loop.extent != 1 && rank_ > 0 && loops_[rank_ - 1].continues(loop)) {
       loops_[rank_ - 1] = {loops_[rank_ - 1].extent * loop.extent, loop.stride};

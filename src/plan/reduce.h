@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "plan/cut.h"
 #include "plan/nest.h"
 #include "plan/reduce_operands.h"
 
@@ -21,10 +22,7 @@ enum class Form : std::uint8_t {
   kNarrow,  // Column on a dense N x C block, seen as rows of `ways` x C
 };
 
-struct OutputRange {
-  std::int64_t first;
-  std::int64_t count;
-};
+using OutputRange = Range;
 
 // Cuts each group of outputs into tiles of `width`; a group's last tile takes what is left.
 struct Tiling {

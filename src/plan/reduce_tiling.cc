@@ -18,7 +18,7 @@ std::int64_t lanes_in(std::int64_t bytes, const ReduceNeeds& needs) {
   return (bytes - needs.slots * kSlotPaddingBytes) / needs.state_bytes;
 }
 
-Tiling cut(std::int64_t outputs, std::int64_t group, std::int64_t width, std::int64_t least = 1) {
+Tiling tiles_of(std::int64_t outputs, std::int64_t group, std::int64_t width, std::int64_t least = 1) {
   std::int64_t per_group = ceil_div(group, width);
   if (per_group > 1 && group - (per_group - 1) * width < least) --per_group;
   return {group, width, per_group, outputs == group ? per_group : outputs / group * per_group};
@@ -54,7 +54,7 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
   const std::int64_t width = std::min(std::max(by_size, sharing), most);
   nest.tiling =
-      cut(nest.outputs, nest.outputs, shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
+      tiles_of(nest.outputs, nest.outputs, shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
 }
 
 void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -67,8 +67,8 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
   const std::int64_t width = shareable(nest, most, 512 / bytes);
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
-  nest.tiling = runs == 0 ? cut(nest.outputs, columns, width, grain)
-                          : cut(nest.outputs, nest.outputs, runs * columns);
+  nest.tiling = runs == 0 ? tiles_of(nest.outputs, columns, width, grain)
+                          : tiles_of(nest.outputs, nest.outputs, runs * columns);
 }
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -77,7 +77,7 @@ void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   width = std::min(std::max<std::int64_t>(width, 8), nest.scratch.lanes);
   if (nest.kept.rank() > 1) width = std::min(width, nest.scratch.listed);
   width = round_down(width, width >= kWidestVector ? kWidestVector : 8);
-  nest.tiling = cut(nest.outputs, nest.outputs, shareable(nest, width, kWidestVector));
+  nest.tiling = tiles_of(nest.outputs, nest.outputs, shareable(nest, width, kWidestVector));
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   if (nest.form == Form::kRow) {
     tile_rows(outputs_inside, width, nest);
   } else if (nest.form == Form::kNarrow) {
-    nest.tiling = cut(nest.outputs, nest.outputs, nest.columns);
+    nest.tiling = tiles_of(nest.outputs, nest.outputs, nest.columns);
   } else if (nest.direct) {
     tile_direct_columns(width, needs, nest);
   } else {

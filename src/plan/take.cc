@@ -8,12 +8,7 @@
 namespace tenfold::plan {
 namespace {
 
-// Pieces of nearly equal size, none above `most`.
-TakeNest::Cut cut(std::int64_t total, std::int64_t most) {
-  if (total <= most) return {total, 1};
-  const std::int64_t size = ceil_div(total, ceil_div(total, std::max<std::int64_t>(most, 1)));
-  return {size, ceil_div(total, size)};
-}
+constexpr std::int64_t kShortestRun = 32;
 
 // The output's finest loop, unless that would leave a kernel call with almost nothing to do.
 Loop<2> remove_rows(Nest<2>& loops, std::int64_t indices) {
@@ -21,42 +16,41 @@ Loop<2> remove_rows(Nest<2>& loops, std::int64_t indices) {
   return loops.remove(loops.longest());
 }
 
-void list_loops(const Layout& in, const Layout& indices, const Layout& out,
-                std::optional<std::size_t> axis, TakeNest& nest) {
-  // An empty input's strides mean nothing, and only kFill gets this far with one.
-  const auto in_stride = [&](std::size_t i) { return in.size() == 0 ? 0 : in.strides()[i]; };
-  const std::size_t index_rank = indices.shape().size();
-  if (axis) {
-    nest.axis.push({in.shape()[*axis], {in_stride(*axis)}});
-    for (std::size_t i = 0; i < in.shape().size(); ++i) {
-      if (i == *axis) continue;
-      const std::size_t out_axis = i < *axis ? i : i + index_rank - 1;
-      nest.outer.push({in.shape()[i], {in_stride(i), out.strides()[out_axis]}});
-    }
-  } else if (in.size() == 0) {
-    nest.axis.push({0, {0}});
-  } else {
-    walk_row_major(in, nest.axis);
-  }
-  walk_row_major(indices, nest.index_in);
-  for (std::size_t i = 0; i < index_rank; ++i) {
-    nest.index_out.push_merging({indices.shape()[i], {out.strides()[axis.value_or(0) + i]}});
-  }
-
-  nest.outer.sort_by(TakeNest::kOut);
+void list_loops(const Indexing& indexing, const Layout& in, const Layout& indices,
+                const Layout& out, TakeNest& nest) {
+  // An empty input's strides mean nothing, and it is never read.
+  static constexpr Strides kStill = {};
+  const Dims strides = in.size() == 0 ? Dims(kStill) : Dims(in.strides());
+  map_indices(indexing, {in.shape(), strides}, indices, out.strides(), nest.map, nest.outer);
+nest.outer.sort_by(kDenseSide);
   nest.outer.merge();
   nest.chunk = in.element_bytes();
   const auto [extent, stride] = nest.outer.innermost();
-  if (stride[TakeNest::kOut] == nest.chunk &&
-      (stride[TakeNest::kIn] == nest.chunk || in.size() == 0)) {
+  if (stride[kDenseSide] == nest.chunk &&
+      (stride[kTableSide] == nest.chunk || in.size() == 0)) {
     nest.chunk *= nest.outer.pop().extent;
   }
-  nest.rows = remove_rows(nest.outer, indices.size());
+  nest.rows = remove_rows(nest.outer, nest.map.count);
+}
+
+void measure_reach(TakeNest& nest) {
+  const IndexMap& map = nest.map;
+  nest.reach = reach_of(map.chosen);
+  nest.reach.bytes += nest.chunk;
+  const auto [run, stride] = map.table.innermost();
+  nest.by_runs = map.table.rank() > 1 && stride[0] == 0 && run >= kShortestRun;
+  if (nest.by_runs) return;
+  const Reach own = reach_of(map.table);
+  nest.reach = {nest.reach.low + own.low, nest.reach.bytes + own.bytes};
 }
 
 // Spares small calls the divisions below.
 void make_one_task(TakeNest& nest) {
-  nest.outer_cut = nest.row_cut = nest.index_cut = nest.chunk_cut = {0, 1};
+  const auto whole = [](std::int64_t total) { return Cut{total, total, 1}; };
+  nest.outer_cut = whole(nest.outer.size());
+  nest.row_cut = whole(nest.rows.extent);
+  nest.index_cut = whole(nest.map.count);
+  nest.chunk_cut = whole(nest.chunk);
   nest.tasks = 1;
   nest.parallel = false;
 }
@@ -64,17 +58,17 @@ void make_one_task(TakeNest& nest) {
 void cut_tasks(TakeNest& nest) {
   const auto [in_row, out_row] = nest.rows.stride;
   const bool rows_are_finer = nest.rows.extent >= 4 && std::abs(in_row) < kCacheLine &&
-                              std::abs(out_row) < std::abs(nest.index_out.innermost().stride[0]);
+                              std::abs(out_row) < std::abs(nest.map.dense.innermost().stride[0]);
   const bool few_indices =
-      nest.index_count * nest.chunk <= 32 && nest.index_count < 8 && nest.rows.extent >= 8;
+      nest.map.count * nest.chunk <= 32 && nest.map.count < 8 && nest.rows.extent >= 8;
   nest.index_by_index = rows_are_finer || few_indices;
 
   // A chunk from anywhere in a long axis costs a cache line, however small it is.
-  const bool scattered = nest.reach_bytes > 4 * kTaskBytes && !nest.index_by_index;
+  const bool scattered = nest.reach.bytes > 4 * kTaskBytes && !nest.index_by_index;
   const std::int64_t least_cost = scattered ? kCacheLine : 8;
-  const std::int64_t total = nest.outer.size() * nest.rows.extent * nest.index_count;
-  const std::int64_t most_indices = nest.index_in.rank() > 1 ? kMaxListed : kMaxIndexTile;
-  if (nest.index_count <= most_indices && total * nest.chunk <= kTaskBytes / 8)
+  const std::int64_t total = nest.outer.size() * nest.rows.extent * nest.map.count;
+  const std::int64_t most_indices = nest.map.indices.rank() > 1 ? kMaxListed : kMaxIndexTile;
+  if (nest.map.count <= most_indices && total * nest.chunk <= kTaskBytes / 8)
     return make_one_task(nest);
   nest.parallel = total >= kParallelBytes / 2 / std::max(nest.chunk, least_cost);
   nest.chunk_cut = cut(nest.chunk, kTaskBytes);
@@ -83,11 +77,11 @@ void cut_tasks(TakeNest& nest) {
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
     nest.row_cut = cut(nest.rows.extent, std::min<std::int64_t>(moves, 512));
-    nest.index_cut = cut(nest.index_count, std::min(moves / nest.row_cut.size, most_indices));
+    nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
     const std::int64_t least_rows = nest.chunk < kCacheLine ? 16 : 1;
-    nest.index_cut = cut(nest.index_count, std::min(moves, most_indices));
+    nest.index_cut = cut(nest.map.count, std::min(moves, most_indices));
     nest.row_cut = cut(nest.rows.extent, std::max(moves / nest.index_cut.size, least_rows));
   }
   nest.outer_cut = cut(nest.outer.size(), moves / (nest.index_cut.size * nest.row_cut.size));
@@ -97,20 +91,14 @@ void cut_tasks(TakeNest& nest) {
 
 }  // namespace
 
-void plan_take_nest(const Layout& in, const Layout& indices, const Layout& out,
-                    std::optional<std::size_t> axis, TakeNest& nest) {
+void plan_take_nest(const Indexing& indexing, const Layout& in, const Layout& indices,
+                    const Layout& out, TakeNest& nest) {
   nest.tasks = 0;
+  nest.parallel = false;
   if (out.size() == 0 || out.element_bytes() == 0) return;
-  list_loops(in, indices, out, axis, nest);
-  nest.length = nest.axis.size();
-  nest.index_count = indices.size();
-  nest.reach_low = 0;
-  nest.reach_bytes = nest.chunk;
-  for (const auto& [extent, stride] : nest.axis) {
-    nest.reach_low += std::min<std::int64_t>(stride[0] * (extent - 1), 0);
-    nest.reach_bytes += std::abs(stride[0] * (extent - 1));
-  }
-  cut_tasks(nest);
+  list_loops(indexing, in, indices, out, nest);
+  measure_reach(nest);
+cut_tasks(nest);
 }
 
 }  // namespace tenfold::plan

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "cpu/pack/kernels.h"
 #include "tenfold/index_mode.h"
 
 namespace tenfold::cpu {
@@ -32,16 +33,48 @@ struct GatherTile {
   std::int64_t out_row;
   std::int64_t chunk;
   bool index_by_index;  // the rows are the inner loop
+  bool rows_follow;     // the next call will read `in_row` further on
   // Every offset is in [reach_low, reach_low + reach_bytes); these only guide prefetching.
   std::int64_t reach_low;
   std::int64_t reach_bytes;
 };
+
+enum class Combine : std::uint8_t {
+  kSum,
+  kProd,
+  kMin,
+  kMax,
+  kAssign,
+  // These add into float64. A compensated sum keeps what its roundings lost in a second plane.
+  kWeightedSum,
+  kCompensatedSum,
+  kCompensatedWeightedSum,
+};
+
+// Combines each row of `from` in turn, `length` contiguous elements, into those at
+// `into + places[i]`.
+struct CombineTile {
+  std::byte* into;
+  const std::int64_t* places;
+  Rows from;
+  std::int64_t length;
+  const double* weights = nullptr;  // one for each row
+  std::int64_t plane = 0;           // bytes from a total to its compensation
+  // These only guide prefetching.
+  bool far_into = false;
+  bool far_from = false;
+  const std::byte* upcoming = nullptr;  // the next tile's indices
+};
+
+using CombineKernel = void (*)(const CombineTile&);
 
 struct IndexKernels {
   // Turns 64-bit indices into offsets, and says whether any of them is kMissing.
   bool (*resolve)(const std::byte* indices, std::int64_t count, const IndexRule& rule,
                   std::int64_t* offsets);
   void (*gather)(const GatherTile& tile);
+  // Null if there is no kernel between those types.
+  CombineKernel (*combine)(Combine op, DType from, DType into);
 };
 
 }  // namespace tenfold::cpu

@@ -162,7 +162,7 @@ void gather_chunks(const GatherTile& tile) {
   const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
   with_copier(tile.chunk, [&](auto copy) HWY_ATTR {
     if (tile.index_by_index) return gather_index_by_index(tile, copy);
-    if (tile.rows == 1 && (short_axis || near)) return gather_cached(tile, copy);
+    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near)) return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
     return gather_looking_ahead(tile, copy);
   });

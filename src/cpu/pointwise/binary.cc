@@ -3,12 +3,16 @@
 // An operation turns kStep bytes of each operand into kStep bytes of output.
 #include <array>
 
+#include "core/dtypes.h"
 #include "cpu/entry_points.h"
+#include "cpu/pointwise/formulas.h"
 #include "cpu/simd/elements.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
+
+using namespace formulas;
 
 template <class Element, class Lane, class Formula>
 struct OnLanes {
@@ -20,7 +24,7 @@ struct OnLanes {
   }
 };
 
-// A product of 16-bit floats is exact in float32, barring underflow, so it is rounded only once.
+// float32 has over twice their precision, so rounding to it first changes no result.
 template <Half T, class Formula>
 struct OnHalves {
   static constexpr std::int64_t kWidth = 2;
@@ -28,49 +32,6 @@ struct OnHalves {
   static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
     const Full<float> d;
     store_half<T>(Formula::of(d, load_half<T>(d, a), load_half<T>(d, b)), out);
-  }
-};
-
-struct Sum {
-  template <class D, class V>
-  static HWY_INLINE V of(D, V a, V b) {
-    return hn::Add(a, b);
-  }
-};
-
-struct Product {
-  template <class D, class V>
-  static HWY_INLINE V of(D, V a, V b) {
-    return hn::Mul(a, b);
-  }
-};
-
-// Two to a 16-bit lane, as x86 has no 8-bit multiply.
-struct ByteProduct {
-  template <class D, class V>
-  static HWY_INLINE V of(D d, V a, V b) {
-    const V low = hn::Set(d, 0xFF);
-    return hn::Or(hn::And(hn::Mul(a, b), low), hn::Mul(hn::ShiftRight<8>(a), hn::AndNot(low, b)));
-  }
-};
-
-struct BothTrue {
-  template <class D, class V>
-  static HWY_INLINE V of(D d, V a, V b) {
-    return hn::Min(hn::Min(a, b), hn::Set(d, 1));
-  }
-};
-
-// Four products and two sums, each rounded: a fused multiply-add would differ between CPUs.
-template <bool kConjugate>
-struct ComplexProduct {
-  template <class D, class V>
-  static HWY_INLINE V of(D d, V a, V b) {
-    const V straight = hn::Mul(a, hn::DupEven(b));
-    const V crossed = hn::Mul(hn::Reverse2(d, a), hn::DupOdd(b));
-    const V negate = kConjugate ? hn::OddEven(hn::SignBit(d), hn::Zero(d))
-                                : hn::OddEven(hn::Zero(d), hn::SignBit(d));
-    return hn::Add(straight, hn::Xor(crossed, negate));
   }
 };
 
@@ -139,49 +100,50 @@ void run_binary(const BinaryTile& shared_tile) {
 template <class Lane, class Formula, class Element = Lane>
 constexpr BinaryKernel kOnLanes = run_binary<OnLanes<Element, Lane, Formula>>;
 
-template <class Real>
-BinaryKernel complex_product(bool conjugate) {
-  return conjugate ? kOnLanes<Real, ComplexProduct<true>, std::complex<Real>>
-                   : kOnLanes<Real, ComplexProduct<false>, std::complex<Real>>;
-}
-
-BinaryKernel find_product(DType dtype, bool conjugate) {
+template <class Formula, class ComplexFormula>
+BinaryKernel find_for_floats(DType dtype) {
   switch (dtype) {
-    case DType::kBool: return kOnLanes<std::uint8_t, BothTrue>;
-    case DType::kInt8:
-    case DType::kUInt8: return kOnLanes<std::uint16_t, ByteProduct, std::uint8_t>;
-    case DType::kInt16:
-    case DType::kUInt16: return kOnLanes<std::uint16_t, Product>;
-    case DType::kInt32:
-    case DType::kUInt32: return kOnLanes<std::uint32_t, Product>;
-    case DType::kInt64:
-    case DType::kUInt64: return kOnLanes<std::uint64_t, Product>;
-    case DType::kFloat16: return run_binary<OnHalves<Float16, Product>>;
-    case DType::kBFloat16: return run_binary<OnHalves<BFloat16, Product>>;
-    case DType::kFloat32: return kOnLanes<float, Product>;
-    case DType::kFloat64: return kOnLanes<double, Product>;
-    case DType::kComplex64: return complex_product<float>(conjugate);
-    case DType::kComplex128: return complex_product<double>(conjugate);
+    case DType::kFloat16: return run_binary<OnHalves<Float16, Formula>>;
+    case DType::kBFloat16: return run_binary<OnHalves<BFloat16, Formula>>;
+    case DType::kFloat32: return kOnLanes<float, Formula>;
+    case DType::kFloat64: return kOnLanes<double, Formula>;
+    case DType::kComplex64: return kOnLanes<float, ComplexFormula, std::complex<float>>;
+    case DType::kComplex128: return kOnLanes<double, ComplexFormula, std::complex<double>>;
     default: return nullptr;
   }
 }
 
-// Only the wide types, in which reductions accumulate into their output.
-BinaryKernel find_addition(DType dtype) {
-  switch (dtype) {
-    case DType::kInt64:
-    case DType::kUInt64: return kOnLanes<std::uint64_t, Sum>;
-    case DType::kFloat64: return kOnLanes<double, Sum>;
-    case DType::kComplex128: return kOnLanes<double, Sum, std::complex<double>>;
-    default: return nullptr;
+template <class Formula, class ComplexFormula = Formula>
+BinaryKernel find_for_numbers(DType dtype) {
+  if (!is_integer(dtype)) return find_for_floats<Formula, ComplexFormula>(dtype);
+  switch (size_of(dtype)) {
+    case 2: return kOnLanes<std::uint16_t, Formula>;
+    case 4: return kOnLanes<std::uint32_t, Formula>;
+    case 8: return kOnLanes<std::uint64_t, Formula>;
+    default:
+      if constexpr (std::is_same_v<Formula, Product>) {
+        return kOnLanes<std::uint16_t, ByteProduct, std::uint8_t>;
+      } else {
+        return kOnLanes<std::uint8_t, Formula>;
+      }
   }
 }
 
 }  // namespace
 
 BinaryKernel find_binary(Arithmetic op, DType dtype) {
-  if (op == Arithmetic::kAdd) return find_addition(dtype);
-  return find_product(dtype, op == Arithmetic::kMultiplyConjugate);
+  const bool logical = dtype == DType::kBool;
+  switch (op) {
+    case Arithmetic::kAdd:
+      return logical ? kOnLanes<std::uint8_t, Logical<true>> : find_for_numbers<Sum>(dtype);
+    case Arithmetic::kSubtract: return find_for_numbers<Difference>(dtype);
+    case Arithmetic::kMultiply:
+      return logical ? kOnLanes<std::uint8_t, Logical<false>>
+                     : find_for_numbers<Product, ComplexProduct<false>>(dtype);
+    case Arithmetic::kMultiplyConjugate:
+      return find_for_floats<Product, ComplexProduct<true>>(dtype);
+    default: return find_for_floats<Quotient, ComplexQuotient>(dtype);
+  }
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

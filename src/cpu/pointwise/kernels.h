@@ -6,7 +6,7 @@
 
 namespace tenfold::cpu {
 
-enum class Arithmetic : std::uint8_t { kAdd, kMultiply, kMultiplyConjugate };
+enum class Arithmetic : std::uint8_t { kAdd, kSubtract, kMultiply, kMultiplyConjugate, kDivide };
 
 struct BinaryOperand {
   const std::byte* data;

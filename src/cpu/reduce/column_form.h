@@ -9,7 +9,7 @@
 #include <array>
 #include <new>
 
-#include "cpu/entry_points.h"
+#include "cpu/reduce/tables.h"
 #include "cpu/reduce/column_block.h"
 #include "cpu/reduce/state_ref.h"
 

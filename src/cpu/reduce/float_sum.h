@@ -14,17 +14,10 @@
 #pragma once
 
 #include "cpu/reduce/policy.h"
+#include "cpu/simd/two_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
-
-// Knuth's two-sum: the rounded sum, and exactly what the rounding lost.
-template <class V>
-HWY_INLINE std::array<V, 2> two_sum(V a, V b) {
-  const V sum = hn::Add(a, b);
-  const V b_taken = hn::Sub(sum, a);
-  return {sum, hn::Add(hn::Sub(a, hn::Sub(sum, b_taken)), hn::Sub(b, b_taken))};
-}
 
 template <class V>
 HWY_INLINE std::array<V, 2> add_compensated(V a_high, V a_low, V b_high, V b_low) {

@@ -43,6 +43,11 @@ HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(kInto));
 }
 
+HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::int64_t bytes) {
+  for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, offset + at);
+  prefetch(base, offset + bytes - 1);
+}
+
 // Copies a length that is fixed at compile time.
 template <std::int64_t kLength>
 struct CopyExactly {

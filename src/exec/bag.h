@@ -1,0 +1,58 @@
+// Runs a planned embedding bag on the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "exec/combiner.h"
+#include "exec/index_tile.h"
+#include "exec/memory.h"
+#include "plan/bag.h"
+#include "tenfold/executor.h"
+
+namespace tenfold::exec {
+
+// One way to reduce a bag.
+struct BagSum {
+  Combiner combiner;
+  bool compensated;
+};
+
+struct Bag {
+  // Plain float64 additions of this many narrower floats stay within the bound of their sum.
+  static constexpr std::int64_t kLongestShortBag = 4096;
+
+  const cpu::Kernels* isa;
+  IndexKind indices;
+  std::optional<Encoding> offsets;
+  std::int64_t offset_stride;
+  std::optional<Encoding> weights;
+  std::int64_t padding;  // a row's number, or -1
+  Encoding out;
+  DType working;
+  Element identity;
+  bool divides;
+  BagSum of_short_bags;
+  BagSum of_long_bags;
+  plan::BagNest nest;
+};
+
+struct BagData {
+  const std::byte* table;
+  const std::byte* indices;
+  const std::byte* offsets;
+  const std::byte* weights;
+  std::byte* out;
+};
+
+// Returns false if an index or an offset was refused.
+[[nodiscard]] bool run_bag(const Bag& bag, const BagData& data, const Executor& executor);
+
+struct BadOffset {
+  std::int64_t position;
+  std::int64_t value;
+};
+std::optional<BadOffset> first_bad_offset(const Bag& bag, const BagData& data);
+
+}  // namespace tenfold::exec

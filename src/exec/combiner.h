@@ -1,0 +1,33 @@
+// Brings rows to a combining kernel: where they lie if it can, and else packed and converted in L1.
+#pragma once
+
+#include <cstdint>
+
+#include "core/dtypes.h"
+#include "cpu/kernels.h"
+
+namespace tenfold::exec {
+
+class Combiner {
+ public:
+  // Returns false if `op` has no kernel for the type `into`.
+  bool choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into);
+
+  // The elements of the tile's rows are `stride` bytes apart. In the type that they are combined
+  // into, a row takes at most kPackBytes.
+  void run(const cpu::CombineTile& tile, std::int64_t stride) const {
+    const bool contiguous = stride == size_of(from_.dtype) || tile.length == 1;
+    in_place_ != nullptr && contiguous ? in_place_(tile) : pack_and_run(tile, stride);
+  }
+
+ private:
+  void pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) const;
+
+  const cpu::Kernels* isa_;
+  Encoding from_;
+  DType packed_;
+  cpu::CombineKernel in_place_;  // null if the rows must be converted
+  cpu::CombineKernel after_packing_;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,130 @@
+#include "exec/group.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "exec/group_output.h"
+#include "exec/tasks.h"
+
+namespace tenfold::exec {
+namespace {
+
+// A tile's states and its groups' sizes, on a task's stack.
+class Scratch {
+ public:
+  explicit Scratch(const Group& group) : group_(group) {}
+
+  TileStates states() { return {{&group_.member, 1}, buffer_.data(), group_.nest.lanes()}; }
+  std::int64_t* sizes() { return sizes_.data(); }
+
+  // In a frame of its own, which is gone by the time that results are written.
+  [[gnu::noinline]] void reduce(const GroupData& data, const Sorted& sorted, GroupTile tile) {
+    const TileStates spare = {
+        {&group_.member, 1}, buffer_.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
+    GroupReducer(group_, data, sorted, tile).reduce(states(), spare, sizes());
+  }
+
+ private:
+  const Group& group_;
+  std::array<std::int64_t, plan::kMaxTileGroups> sizes_;
+  Buffer<plan::kGroupStateBytes> buffer_;
+};
+
+// What one part has in the workspace.
+class Part {
+ public:
+  Part(const Group& group, const GroupData& data, std::int64_t number)
+      : group_(group), data_(aligned(data.workspace) + number * group.nest.part_bytes) {}
+
+  [[nodiscard]] std::byte* sort_space() const { return data_; }
+  [[nodiscard]] std::int64_t* sizes() const {
+    return reinterpret_cast<std::int64_t*>(data_ + group_.nest.sort.workspace_bytes);
+  }
+  [[nodiscard]] TileStates states(std::int64_t tile) const {
+    const plan::GroupNest& nest = group_.nest;
+    return {{&group_.member, 1},
+            data_ + nest.part_bytes - (nest.tiles() - tile) * nest.tile_bytes,
+            nest.lanes()};
+  }
+
+ private:
+  const Group& group_;
+  std::byte* data_;
+};
+
+[[gnu::noinline]] void add_block(const Group& group, const GroupData& data, const Sorted& sorted,
+                                 const Part& part, bool first) {
+  Scratch scratch(group);
+  for (std::int64_t number = 0; number < group.nest.tiles(); ++number) {
+    const GroupTile tile(group.nest, number);
+    scratch.reduce(data, sorted, tile);
+    first ? part.states(number).copy_from(scratch.states(), tile.lanes())
+          : part.states(number).merge(scratch.states(), tile.lanes());
+    std::int64_t* sizes = part.sizes() + tile.groups.first;
+    for (std::int64_t g = 0; tile.kept.first == 0 && g < tile.groups.count; ++g) {
+      sizes[g] = (first ? 0 : sizes[g]) + scratch.sizes()[g];
+    }
+  }
+}
+
+// Each of these returns false if a label was refused.
+bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader& reader,
+                   const Executor& executor, GroupWriter& writer) {
+  const plan::GroupNest& nest = group.nest;
+  const bool passed = run_tasks_while_true(executor, true, nest.part_cut.count, [&](auto number) {
+    const Part part(group, data, number);
+    const Range blocks = nest.part_cut[number];
+    for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
+      const Range positions = Range{0, nest.labels.count}.piece(block * nest.block, nest.block);
+      const std::optional<Sorted> sorted =
+          sort_by_slot(nest.sort, reader, positions, part.sort_space(), InlineExecutor());
+      if (!sorted) return false;
+      add_block(group, data, *sorted, part, block == blocks.first);
+    }
+    return true;
+  });
+  if (!passed) return false;
+
+  const bool parallel = nest.part_cut.count * nest.tiles() * nest.tile_bytes >= plan::kParallelBytes;
+  run_tasks(executor, parallel, nest.tiles(), [&](std::int64_t number) {
+    const GroupTile tile(nest, number);
+    const TileStates total = Part(group, data, 0).states(number);
+    std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
+    for (std::int64_t p = 0; p < nest.part_cut.count; ++p) {
+      const Part part(group, data, p);
+      if (p > 0) total.merge(part.states(number), tile.lanes());
+      const std::int64_t* own = part.sizes() + tile.groups.first;
+      std::transform(own, own + tile.groups.count, sizes.begin(), sizes.begin(), std::plus());
+    }
+    writer.write(tile, total.of(0), sizes.data());
+  });
+  return true;
+}
+
+bool run_sorted(const Group& group, const GroupData& data, const IndexReader& reader,
+                const Executor& executor, GroupWriter& writer) {
+  const plan::GroupNest& nest = group.nest;
+  const std::optional<Sorted> sorted =
+      sort_by_slot(nest.sort, reader, {0, nest.labels.count}, aligned(data.workspace), executor);
+  if (!sorted) return false;
+  run_tasks(executor, nest.parallel, nest.tiles(), [&](std::int64_t number) {
+    const GroupTile tile(nest, number);
+    Scratch scratch(group);
+    scratch.reduce(data, *sorted, tile);
+    writer.write(tile, scratch.states().of(0), scratch.sizes());
+  });
+  return true;
+}
+
+}  // namespace
+
+GroupOutcome run_group(const Group& group, const GroupData& data, const Executor& executor) {
+  const IndexReader reader = {*group.isa, group.labels, group.nest.labels, data.labels};
+  GroupWriter writer(group, data.out);
+  const auto run = group.nest.part_cut.count > 0 ? run_in_blocks : run_sorted;
+  return run(group, data, reader, executor, writer) ? writer.outcome()
+                                                    : GroupOutcome{GroupOutcome::kBadLabel, 0};
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,40 @@
+// Runs a planned grouped reduction on the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "exec/index_tile.h"
+#include "exec/reduce_output.h"
+#include "plan/group.h"
+
+namespace tenfold::exec {
+
+struct Group {
+  const cpu::Kernels* isa;
+  IndexKind labels;
+  std::array<Encoding, 2> stored;  // the input and the weights
+  Member member;
+  Outlet outlet;  // but for its order
+  bool last;
+  IfEmpty if_no_member;
+  Element fill;  // in the output's type
+  plan::GroupNest nest;
+};
+
+struct GroupData {
+  std::array<const std::byte*, 2> operands;
+  const std::byte* labels;
+  std::byte* out;
+  std::byte* workspace;
+};
+
+struct GroupOutcome {
+  enum Kind : std::uint8_t { kDone, kBadLabel, kNoMember, kOnlyNan };
+  Kind kind;
+  std::int64_t group;  // the lowest that failed
+};
+
+GroupOutcome run_group(const Group& group, const GroupData& data, const Executor& executor);
+
+}  // namespace tenfold::exec

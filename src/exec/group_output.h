@@ -1,0 +1,33 @@
+// Finishes a tile of groups and stores its results.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+
+#include "exec/group_tile.h"
+
+namespace tenfold::exec {
+
+// Any thread may write a tile.
+class GroupWriter {
+ public:
+  GroupWriter(const Group& group, std::byte* out) : group_(group), out_(out) {}
+
+  // `sizes` has the number of members of each of the tile's groups.
+  void write(GroupTile tile, const MemberStates& states, const std::int64_t* sizes);
+
+  [[nodiscard]] GroupOutcome outcome() const;
+
+ private:
+  static constexpr std::int64_t kNoFailure = std::numeric_limits<std::int64_t>::max();
+
+  void write_piece(Range groups, Range kept, const MemberStates& states, const std::int64_t* sizes);
+  void fail(std::int64_t group, bool has_members);
+
+  const Group& group_;
+  std::byte* out_;
+  std::atomic<std::int64_t> failure_ = kNoFailure;  // twice the group, plus one if it has members
+};
+
+}  // namespace tenfold::exec

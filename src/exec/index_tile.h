@@ -1,0 +1,46 @@
+// Turns a tile of indices, however they are stored, into offsets.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/dtypes.h"
+#include "cpu/kernels.h"
+#include "plan/cut.h"
+#include "plan/indexing.h"
+
+namespace tenfold::exec {
+
+using plan::Range;
+
+// What a plan knows about its indices.
+struct IndexKind {
+  Encoding stored;
+  IndexMode mode;
+  bool labels;  // a negative one selects nothing, and is no error
+};
+
+enum class Resolved : std::uint8_t { kAll, kSomeMissing, kRefused };
+
+struct IndexReader {
+  // Writes the offset of each position's slice, or cpu::kMissing. There are at most kMaxIndexTile.
+  Resolved resolve(Range positions, std::int64_t* offsets) const;
+  // Likewise, without what the positions themselves add.
+  Resolved resolve_chosen(Range positions, std::int64_t* offsets) const;
+
+  // Whether any index at all could be refused.
+  [[nodiscard]] bool may_refuse() const;
+  // Where the indices from this position on lie, if that is worth prefetching.
+  [[nodiscard]] const std::byte* upcoming(std::int64_t position) const;
+
+  const cpu::Kernels& isa;
+  const IndexKind& kind;
+  const plan::IndexMap& map;
+  const std::byte* data;
+};
+
+// Turns row-major positions in a strided array into offsets. cpu::kMissing stays.
+void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions);
+
+}  // namespace tenfold::exec

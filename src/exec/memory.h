@@ -1,0 +1,46 @@
+// Small ways with raw memory that the executors share.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "core/arithmetic.h"
+#include "core/positions.h"
+
+namespace tenfold::exec {
+
+// One element of any type, padded with zeros.
+using Element = std::array<std::byte, 16>;
+
+inline std::int64_t integer_at(const std::byte* integers, std::int64_t i) {
+  std::int64_t value;
+  std::memcpy(&value, integers + 8 * i, sizeof value);
+  return value;
+}
+
+// The first cache line of a workspace that was planned with one to spare.
+inline std::byte* aligned(std::byte* workspace) {
+  return workspace + (-reinterpret_cast<std::uintptr_t>(workspace) & (kCacheLine - 1));
+}
+
+// The address may lie outside any buffer, so it is not formed as a pointer into one.
+inline void prefetch_line(const std::byte* base, std::int64_t offset) {
+  const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+// Asks for rows that lie anywhere all at once, where copying them would wait for each in turn.
+inline void prefetch_rows(const std::byte* base, Positions rows, Positions columns) {
+  constexpr std::int64_t kMostBytes = 1024;  // by then the hardware has found the stream
+  if (rows.listed == nullptr || columns.listed != nullptr) return;
+  if (columns.stride < 0 || columns.stride > kCacheLine) return;
+  const std::int64_t bytes = std::min(columns.count * columns.stride, kMostBytes);
+  for (std::int64_t i = 0; i < rows.count; ++i) {
+    for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch_line(base, rows.listed[i] + at);
+  }
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,199 @@
+#include "tenfold/embedding_bag.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <limits>
+
+#include "cpu/dispatch.h"
+#include "exec/bag.h"
+#include "ops/expected_indices.h"
+#include "ops/indexing.h"
+#include "ops/reduce_types.h"
+#include "runtime/float_mode.h"
+
+namespace tenfold {
+namespace {
+
+using cpu::Combine;
+
+constexpr const char* kName = "embedding_bag";
+
+struct PlannedBag {
+  ops::Expected table;
+  ops::ExpectedIndices indices;
+  ops::Expected offsets;
+  ops::Expected weights;
+  ops::Expected out;
+  exec::Bag bag;
+};
+
+Status check_bags(const Layout& indices, const Layout* offsets) {
+  if (offsets != nullptr) {
+    TENFOLD_RETURN_IF_ERROR(ops::check_layout(kName, "offsets", *offsets));
+    TENFOLD_RETURN_IF_ERROR(ops::check_integers(kName, "offsets", *offsets));
+    if (offsets->rank() != 1) {
+      return fail(StatusCode::kInvalidArgument, kName, "offsets must be 1-D, not of shape %s",
+                  TupleText(offsets->shape()).c_str());
+    }
+  }
+  if (indices.rank() == (offsets != nullptr ? 1 : 2)) return {};
+  return fail(StatusCode::kInvalidArgument, kName,
+              "indices must be 1-D with offsets or 2-D without, not of shape %s %s",
+              TupleText(indices.shape()).c_str(), offsets != nullptr ? "with them" : "without");
+}
+
+Status check_weights(Op op, const Layout& indices, const Layout& weights) {
+  if (op == Op::kMax) return fail(StatusCode::kInvalidArgument, kName, "max takes no weights");
+  TENFOLD_RETURN_IF_ERROR(ops::check_weight_type(kName, weights));
+  if (std::ranges::equal(weights.shape(), indices.shape())) return {};
+  return fail(StatusCode::kInvalidArgument, kName,
+              "weights of shape %s must have the indices' shape %s",
+              TupleText(weights.shape()).c_str(), TupleText(indices.shape()).c_str());
+}
+
+Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingBagOptions& options,
+             plan::Indexing& indexing, Layout& result) {
+  if (op != Op::kSum && op != Op::kMean && op != Op::kMax) {
+    return fail(StatusCode::kInvalidArgument, kName, "the operation must be sum, mean or max");
+  }
+  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the table", table));
+  if (table.rank() == 0) return fail(StatusCode::kInvalidArgument, kName, "the table has no axis");
+  TENFOLD_RETURN_IF_ERROR(
+      ops::parse_indexing(kName, {ops::Gather::kTake, 0}, table.shape(), indices, indexing));
+  TENFOLD_RETURN_IF_ERROR(check_bags(indices, options.offsets));
+  const bool weighted = options.weights != nullptr;
+  if (weighted) TENFOLD_RETURN_IF_ERROR(check_weights(op, indices, *options.weights));
+  if (op == Op::kMax && is_complex(table.dtype())) {
+    return fail(StatusCode::kInvalidType, kName, "%s values have no order", name_of(table.dtype()));
+  }
+  const std::int64_t rows = table.shape()[0];
+  if (const auto padding = options.padding_index; padding && (*padding < -rows || *padding >= rows)) {
+    return fail(StatusCode::kIndexOutOfRange, kName,
+                "padding_index %" PRId64 " is out of bounds for axis 0 with size %" PRId64,
+                *padding, rows);
+  }
+  std::array<std::int64_t, kMaxRank> shape;
+  std::ranges::copy(table.shape(), shape.begin());
+  shape[0] = (options.offsets != nullptr ? *options.offsets : indices).shape()[0];
+  result = Layout(ops::result_type(*ops::info_of(weighted ? Op::kMean : op), table.dtype(), {}),
+                  {shape.data(), table.shape().size()});
+  return ops::check_layout(kName, "the result", result);
+}
+
+void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
+  const auto choose = [&](exec::BagSum& sum, Combine combine, bool compensated) {
+    sum.combiner.choose(*bag.isa, combine, table, bag.working);
+    sum.compensated = compensated;
+  };
+  bag.divides = op == Op::kMean;
+  bag.identity = {};
+  if (op == Op::kMax || is_exact(result)) {
+    bag.working = is_half(result) ? DType::kFloat32 : result;
+    choose(bag.of_short_bags, op == Op::kMax ? Combine::kMax : Combine::kSum, false);
+    bag.of_long_bags = bag.of_short_bags;
+    if (op != Op::kMax || result == DType::kBool) return;
+    const double lowest = -std::numeric_limits<double>::infinity();
+    const runtime::DefaultFloatMode mode;
+    bag.isa->pack.convert(DType::kFloat64, reinterpret_cast<const std::byte*>(&lowest), bag.working,
+                          bag.identity.data(), 1);
+    return;
+  }
+  bag.working = widest_of(result);
+  choose(bag.of_long_bags,
+         bag.weights ? Combine::kCompensatedWeightedSum : Combine::kCompensatedSum, true);
+  bag.of_short_bags = bag.of_long_bags;
+  if (kind_of(table.dtype) == Kind::kFloat && table.dtype != DType::kFloat64) {
+    choose(bag.of_short_bags, bag.weights ? Combine::kWeightedSum : Combine::kSum, false);
+  }
+}
+
+Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout& out,
+                 const EmbeddingBagOptions& options, PlannedBag& planned) {
+  plan::Indexing indexing;
+  Layout result;
+  TENFOLD_RETURN_IF_ERROR(parse(op, table, indices, options, indexing, result));
+  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the output", out));
+  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, result.shape()));
+  TENFOLD_RETURN_IF_ERROR(
+      ops::check_cast(kName, "result", result.dtype(), "an output", out.dtype()));
+
+  exec::Bag& bag = planned.bag;
+  bag.isa = cpu::active_kernels();
+  if (bag.isa == nullptr) return cpu::dispatch_error();
+  bag.indices = {encoding_of(indices), IndexMode::kRaise, false};
+  bag.out = encoding_of(out);
+  bag.padding = -1;
+  if (const auto padding = options.padding_index) {
+    bag.padding = *padding < 0 ? *padding + table.shape()[0] : *padding;
+  }
+  if (options.offsets != nullptr) {
+    bag.offsets = encoding_of(*options.offsets);
+    bag.offset_stride = options.offsets->strides()[0];
+    planned.offsets.remember(*options.offsets);
+  }
+  if (options.weights != nullptr) {
+    bag.weights = encoding_of(*options.weights);
+    planned.weights.remember(*options.weights);
+  }
+  choose_kernels(op, encoding_of(table), result.dtype(), bag);
+  plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
+                      bag.nest);
+  planned.table.remember(table);
+  planned.indices.remember(indices, indexing, table.shape());
+  planned.out.remember(out);
+  return {};
+}
+
+Status refuse(const PlannedBag& planned, const exec::BagData& data) {
+  const exec::Bag& bag = planned.bag;
+  const std::optional<exec::BadOffset> bad = exec::first_bad_offset(bag, data);
+  if (!bad) return planned.indices.refuse(kName, *bag.isa, bag.indices, data.indices);
+  const bool is_unsigned = bag.offsets && bag.offsets->dtype == DType::kUInt64;
+  return fail(StatusCode::kInvalidArgument, kName,
+              "offset %s at position %" PRId64 " is out of order: offsets begin at 0, never "
+              "decrease, and go up to the number of indices, %" PRId64,
+              IntegerText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
+}
+
+}  // namespace
+
+Result<Layout> embedding_bag_result(Op op, const Layout& table, const Layout& indices,
+                                    const EmbeddingBagOptions& options) noexcept {
+  plan::Indexing indexing;
+  Layout result;
+  TENFOLD_RETURN_IF_ERROR(parse(op, table, indices, options, indexing, result));
+  return result;
+}
+
+Result<EmbeddingBagPlan> plan_embedding_bag(Op op, const Layout& table, const Layout& indices,
+                                            const Layout& out,
+                                            const EmbeddingBagOptions& options) noexcept {
+  return ops::make_plan<EmbeddingBagPlan, PlannedBag>(
+      [&](PlannedBag& planned) { return fill_plan(op, table, indices, out, options, planned); });
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): plans share one interface
+std::size_t EmbeddingBagPlan::workspace_bytes() const noexcept { return 0; }
+
+Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> /*workspace*/,
+                             const Executor& executor) const noexcept {
+  const auto* planned = detail::PlanAccess::get<PlannedBag>(*this);
+  if (planned == nullptr) return ops::unplanned(kName);
+  const exec::Bag& bag = planned->bag;
+  const auto check = [&](const char* role, const Input& given, const ops::Expected& expected,
+                         bool wanted) {
+    if (!wanted) return ops::check_absent(kName, role, given);
+    return ops::check_input(kName, role, given, expected, args.out.data, planned->out);
+  };
+  TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
+  TENFOLD_RETURN_IF_ERROR(check("the table", args.table, planned->table, true));
+  TENFOLD_RETURN_IF_ERROR(planned->indices.check(kName, args.indices, args.out.data, planned->out));
+  TENFOLD_RETURN_IF_ERROR(check("offsets", args.offsets, planned->offsets, bag.offsets.has_value()));
+  TENFOLD_RETURN_IF_ERROR(check("weights", args.weights, planned->weights, bag.weights.has_value()));
+  const auto bytes = [](const Input& given) { return static_cast<const std::byte*>(given.data); };
+  const exec::BagData data = {bytes(args.table), bytes(args.indices), bytes(args.offsets),
+                              bytes(args.weights), static_cast<std::byte*>(args.out.data)};
+  return exec::run_bag(bag, data, executor) ? Status() : refuse(*planned, data);
+}
+
+}  // namespace tenfold

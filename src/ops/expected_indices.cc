@@ -1,0 +1,85 @@
+#include "ops/expected_indices.h"
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "exec/transfer.h"
+#include "plan/tuning.h"
+
+namespace tenfold::ops {
+namespace {
+
+bool is_refused(const exec::IndexKind& kind, std::int64_t value, std::int64_t length) {
+  const bool beyond_int64 = value < 0 && kind.stored.dtype == DType::kUInt64;
+  if (kind.labels) return beyond_int64 || value >= length;
+  if (kind.mode != IndexMode::kRaise) return length == 0;
+  return beyond_int64 || value < -length || value >= length;
+}
+
+}  // namespace
+
+void ExpectedIndices::remember(const Layout& indices, const plan::Indexing& indexing, Dims table) {
+  role = "the index array";
+  expected_.remember(indices);
+  axes_.clear();
+  for (std::size_t axis = 0; axis < indices.shape().size(); ++axis) {
+    axes_.push_always({indices.shape()[axis], {indices.strides()[axis]}});
+  }
+  flattened_ = indexing.choice == plan::Choice::kFlattened;
+  first_chosen_ = indexing.first_chosen;
+  coordinates_ = flattened_ ? 1 : indexing.chosen;
+  lengths_[0] = 1;
+  for (std::size_t i = 0; i < indexing.chosen; ++i) {
+    const std::int64_t length = table[first_chosen_ + i];
+    flattened_ ? lengths_[0] *= length : lengths_[i] = length;
+  }
+}
+
+Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
+                               const exec::IndexKind& kind, const std::byte* data) const {
+  plan::Nest<1> loops = axes_;
+  loops.merge();
+  const exec::Transfer transfer(isa, kind.stored, widest_of(kind.stored.dtype));
+  std::array<std::int64_t, plan::kMaxListed> listed;
+  std::array<std::int64_t, plan::kMaxListed> values;
+  const plan::Range all = {0, loops.size()};
+  std::size_t coordinate = 0;
+  for (std::int64_t first = 0; first < all.count; first += plan::kMaxListed) {
+    const std::int64_t count = all.piece(first, plan::kMaxListed).count;
+    const Stretch where = stretch_of(loops, 0, first, count, listed.data());
+    transfer.read(data + where.origin, exec::one_row(where.positions),
+                  reinterpret_cast<std::byte*>(values.data()));
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int64_t value = values[static_cast<std::size_t>(i)];
+      if (is_refused(kind, value, lengths_[coordinate]))
+        return describe(name, kind, first + i, value);
+      if (++coordinate == coordinates_) coordinate = 0;
+    }
+  }
+  return fail(StatusCode::kIndexOutOfRange, name, "%s changed while it was being read", role);
+}
+
+Status ExpectedIndices::describe(const char* name, const exec::IndexKind& kind, std::int64_t flat,
+                                 std::int64_t value) const {
+    const IntegerText number(value, kind.stored.dtype == DType::kUInt64);
+  const IntegerText plain(flat);
+const std::size_t coordinate = static_cast<std::size_t>(flat) % coordinates_;
+  std::array<std::int64_t, kMaxRank> place;
+  for (std::size_t axis = axes_.rank(); axis-- > 0; flat /= axes_[axis].extent) {
+    place[axis] = flat % axes_[axis].extent;
+  }
+  const TupleText tuple({place.data(), axes_.rank()});
+  const char* position = axes_.rank() <= 1 ? plain.c_str() : tuple.c_str();
+  if (kind.labels) {
+    return fail(StatusCode::kIndexOutOfRange, name,
+                "label %s at position %s is out of bounds for %" PRId64 " groups", number.c_str(),
+                position, lengths_[0]);
+  }
+  std::array<char, 32> axis = {"the flattened array"};
+  if (!flattened_) std::snprintf(axis.data(), axis.size(), "axis %zu", first_chosen_ + coordinate);
+  return fail(StatusCode::kIndexOutOfRange, name,
+              "index %s at position %s is out of bounds for %s with size %" PRId64, number.c_str(),
+              position, axis.data(), lengths_[coordinate]);
+}
+
+}  // namespace tenfold::ops

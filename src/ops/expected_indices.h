@@ -1,0 +1,37 @@
+// What a plan remembers of its indices or labels: enough to check them, and to name a bad one.
+#pragma once
+
+#include "exec/index_tile.h"
+#include "ops/checks.h"
+
+namespace tenfold::ops {
+
+class ExpectedIndices {
+ public:
+  void remember(const Layout& indices, const plan::Indexing& indexing, Dims table);
+
+  Status check(const char* name, const Input& given, const void* out,
+               const Expected& of_out) const {
+    return check_input(name, role, given, expected_, out, of_out);
+  }
+
+  // After a run has refused an index. Finds the first in row-major order, so that the error does
+  // not depend on which thread met one first.
+  Status refuse(const char* name, const cpu::Kernels& isa, const exec::IndexKind& kind,
+                const std::byte* data) const;
+
+  const char* role;
+
+ private:
+  Status describe(const char* name, const exec::IndexKind& kind, std::int64_t flat,
+                  std::int64_t value) const;
+
+  Expected expected_;
+  plan::Nest<1> axes_;
+  bool flattened_;
+  std::size_t first_chosen_;
+  std::size_t coordinates_;
+  std::array<std::int64_t, kMaxRank> lengths_;  // for each coordinate
+};
+
+}  // namespace tenfold::ops

@@ -1,0 +1,44 @@
+#include "plan/bag.h"
+
+#include <algorithm>
+
+#include "plan/tuning.h"
+
+namespace tenfold::plan {
+
+void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& indices,
+                   const Layout* weights, const Layout& out, std::int64_t working_bytes,
+                   BagNest& nest) {
+  nest.tasks = 0;
+  nest.parallel = false;
+  if (out.size() == 0) return;
+
+  Strides numbering = {};
+  if (table.size() > 0) std::ranges::copy(table.strides(), numbering.begin());
+  nest.row_stride = table.shape()[0] > 1 ? numbering[0] : 0;
+  numbering[0] = 1;
+  Strides dense = {};
+  if (weights != nullptr) std::ranges::copy(weights->strides(), dense.begin());
+  std::ranges::copy(out.strides().subspan(1), dense.begin() + indices.rank());
+  map_indices(indexing, {table.shape(), numbering}, indices, dense, nest.map, nest.outer);
+  nest.outer.sort_by(kTableSide);
+  nest.outer.merge();
+  nest.columns = nest.outer.pop();
+  nest.bag_stride = out.strides()[0];
+  nest.far = table.size() * table.element_bytes() > kCachedBytes;
+
+  // Long bags that are too few to share out are cut into narrower pieces.
+  const std::int64_t bags = out.shape()[0];
+  const std::int64_t length = nest.map.count / bags + 1;
+  const std::int64_t width = table.element_bytes();
+  const bool few = bags < 8 && length >= kTaskBytes / (nest.columns.extent * width);
+  nest.column_cut = cut(nest.columns.extent, few ? 512 / width : kPackBytes / 2 / working_bytes,
+                        kCacheLine / 2);
+  const std::int64_t rows = 4 * kTaskBytes / (nest.column_cut.size * width + kCacheLine);
+  nest.bag_cut = cut(bags, rows / length);
+  nest.outer_cut = cut(nest.outer.size(), rows / (length * nest.bag_cut.size));
+  nest.tasks = nest.bag_cut.count * nest.outer_cut.count * nest.column_cut.count;
+  nest.parallel = length * bags >= rows / 2 / (nest.outer.size() * nest.column_cut.count);
+}
+
+}  // namespace tenfold::plan

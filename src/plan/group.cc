@@ -1,0 +1,126 @@
+#include "plan/group.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "plan/tuning.h"
+
+namespace tenfold::plan {
+namespace {
+
+// These shape the arithmetic.
+constexpr std::int64_t kLeastColumns = 8;
+constexpr std::int64_t kStreamingRowBytes = 1024;
+constexpr std::int64_t kBlockBytes = 256 << 10;
+constexpr std::int64_t kLongestBlock = 16384;  // unless the groups need more
+constexpr std::int64_t kMembersPerBlock = 64;  // of each group, to repay a call and a merge
+constexpr std::int64_t kMostGroupsInBlocks = 4096;
+constexpr std::int64_t kMostColumnsInBlocks = 2048;
+constexpr std::int64_t kBlocksPerPart = 4;
+constexpr std::int64_t kMaxParts = 64;
+
+void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& out,
+                GroupNest& nest) {
+  const auto first = static_cast<std::size_t>(std::countr_zero(operands.axes));
+  nest.group_stride = out.strides()[first];
+  std::int64_t finest = 0;  // of the grouped axes' strides
+  for (std::size_t axis = 0, out_axis = 0; axis < operands.rank; ++axis) {
+    const std::int64_t extent = operands.shape[axis];
+    const std::int64_t in = operands.strides[axis][kInput];
+    const std::int64_t weights = needs.reads[kOther] ? operands.strides[axis][kOther] : 0;
+    if (operands.reduces(axis)) {
+      nest.members[GroupNest::kIn].push_merging({extent, {in}});
+      nest.members[GroupNest::kWeights].push_merging({extent, {weights}});
+      if (in != 0 && (finest == 0 || std::abs(in) < finest)) finest = std::abs(in);
+      if (axis == first) ++out_axis;
+    } else {
+      nest.kept.push({extent, {in, weights, out.strides()[out_axis++]}});
+    }
+  }
+  nest.kept.sort_by(GroupNest::kIn);
+  nest.columns = 1;
+  for (const auto& [extent, stride] : nest.kept) {
+    if (std::abs(stride[GroupNest::kIn]) < finest) nest.columns *= extent;
+  }
+  nest.kept.merge();
+}
+
+void cut_parts(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
+  const std::int64_t count = nest.labels.count;
+  nest.part_cut = {0, 0, 0};
+  nest.block = count;
+  if (needs.sequential || groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks) return;
+  const std::int64_t block = std::max(std::min(kBlockBytes / (nest.columns * width), kLongestBlock),
+                                      kMembersPerBlock * groups);
+  if (count < 2 * kBlocksPerPart * block) return;
+  nest.block = block;
+  const std::int64_t blocks = ceil_div(count, block);
+  // Each part has its own room to sort in, so their number grows with the root of the work.
+  const auto root = std::int64_t{1} << std::bit_width(static_cast<std::uint64_t>(blocks)) / 2;
+  nest.part_cut = cut(blocks, ceil_div(blocks, std::min({root, blocks / kBlocksPerPart, kMaxParts})));
+}
+
+void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
+  const std::int64_t room = kGroupStateBytes - 2 * needs.slots * kSlotPaddingBytes;
+  nest.spare_lanes = std::min(room / needs.state_bytes / 4, kMaxListedKept);
+  const std::int64_t lanes = room / needs.state_bytes - nest.spare_lanes;
+
+  // Tiles stay within a long innermost loop, so that their columns need no list.
+  const std::int64_t inner = nest.kept.innermost().extent;
+  const bool within = nest.kept.rank() <= 1 || (nest.by_columns && inner >= 64);
+  const std::int64_t stretch = within ? inner : nest.kept.size();
+  nest.stretches = nest.kept.size() / stretch;
+  std::int64_t most = within ? lanes : std::min(lanes, kMaxListedKept);
+  if (!nest.by_columns) {
+    // The groups take turns over the same slabs, which should stay in cache meanwhile.
+    const std::int64_t slabs = kCachedBytes / 2 / (nest.columns * width) / (nest.block + 1);
+    most = std::min({most, nest.spare_lanes, nest.columns * std::max<std::int64_t>(slabs, 8)});
+  }
+  const std::int64_t grain = most >= 64 ? 16 : 1;
+  nest.kept_cut = cut(stretch, round_down(most, grain), grain);
+
+  std::int64_t together = std::min(lanes / nest.kept_cut.size, kMaxTileGroups);
+  if (nest.part_cut.count == 0 && (nest.by_columns || nest.kept_cut.count * nest.stretches < 64)) {
+    const std::int64_t members = nest.block / groups + 1;
+    together = std::min(together, 4 * kTaskBytes / (nest.kept_cut.size * width + 16) / members);
+  }
+  nest.group_cut = cut(groups, together);
+  nest.tile_bytes =
+      round_down(nest.lanes() * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine);
+}
+
+}  // namespace
+
+void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& labels,
+                     const Layout& out, GroupNest& nest) {
+  const std::int64_t groups = out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
+  const std::int64_t width = size_of(operands.encoding[kInput].dtype);
+  list_loops(operands, needs, out, nest);
+  IndexMap& map = nest.labels;
+  map.count = map.block = labels.size();
+  if (map.count > 0) walk_row_major(labels, map.indices);
+  map.flattened = false;
+  map.chosen.push_always({groups, {1}});
+
+  nest.part_cut = {0, 0, 0};
+  nest.block = map.count;
+  nest.group_cut = nest.kept_cut = {0, 0, 0};
+  nest.stretches = 0;
+  nest.parallel = false;
+  if (out.size() > 0) {
+    nest.by_columns = nest.columns >= kLeastColumns;
+    nest.streaming = nest.columns * width >= kStreamingRowBytes;
+    nest.parallel = map.count + groups >= kParallelBytes / (nest.kept.size() * width + 16);
+    cut_parts(needs, groups, width, nest);
+    cut_tiles(needs, groups, width, nest);
+    nest.far = nest.block > kCachedBytes / (nest.columns * width);
+  }
+
+  const bool in_blocks = nest.part_cut.count > 0;
+  nest.sort = plan_sort(nest.block, map.count, groups, !in_blocks);
+  nest.part_bytes = nest.sort.workspace_bytes;
+  if (in_blocks) nest.part_bytes += round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
+  nest.workspace_bytes = std::max<std::int64_t>(nest.part_cut.count, 1) * nest.part_bytes + kCacheLine;
+}
+
+}  // namespace tenfold::plan

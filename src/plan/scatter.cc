@@ -1,0 +1,107 @@
+#include "plan/scatter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "plan/tuning.h"
+
+namespace tenfold::plan {
+namespace {
+
+// These decide the number of parts, and so have a say in a sum's bits.
+constexpr std::int64_t kMaxParts = 64;
+constexpr std::int64_t kPartBytes = 256 << 10;
+constexpr std::int64_t kValuesPerSlot = 32;  // in each part, to repay clearing and merging it
+constexpr std::int64_t kNarrowBytes = 32;
+constexpr std::int64_t kPlentyOfBlocks = 16;
+
+constexpr std::int64_t kColumnPieceBytes = 4 << 10;
+
+// What moving one row costs, counting its index.
+std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
+
+std::int64_t count_parts(const ScatterNest& nest, std::int64_t row_bytes) {
+  const IndexMap& map = nest.map;
+  if (map.count / map.block >= kPlentyOfBlocks) return 1;
+  const std::int64_t each = map.count / nest.slots.size();
+  // Threads that share out the destinations each read every index, which narrow rows do not repay.
+  const std::int64_t least = row_bytes < kNarrowBytes ? std::min<std::int64_t>(each / 4, 4) : 1;
+  const std::int64_t parts = std::min({std::max(each / kValuesPerSlot, least), kMaxParts,
+                                       map.count * cost_of(row_bytes) / kPartBytes});
+  return static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(parts, 1))));
+}
+
+ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, std::int64_t parts,
+                            std::int64_t row_bytes) {
+  if (needs.sorted || (needs.staged && needs.in_order)) return ScatterMethod::kSorted;
+  if (parts > 1) return ScatterMethod::kTables;
+  if (!needs.staged) return ScatterMethod::kInPlace;
+  // Sorting costs about as much for each position as 64 bytes of table.
+  const bool small = nest.slots.size() * row_bytes <= nest.map.count * 64;
+  return small && row_bytes <= 64 ? ScatterMethod::kTables : ScatterMethod::kSorted;
+}
+
+void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest) {
+  const IndexMap& map = nest.map;
+  const std::int64_t columns = nest.columns.extent;
+  nest.column_cut = cut(columns, kColumnPieceBytes / needs.working_bytes, kCacheLine);
+  const std::int64_t cost = cost_of(nest.column_cut.size * needs.working_bytes);
+  const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task
+  nest.parallel =
+      map.count * nest.outer.size() * nest.column_cut.count >= ceil_div(kParallelBytes, cost);
+  nest.far = nest.slots.size() > kCachedBytes / (columns * needs.working_bytes);
+
+  if (nest.method == ScatterMethod::kInPlace) {
+    nest.position_cut = cut(map.count, rows, map.block);
+  } else if (nest.method == ScatterMethod::kTables) {
+    nest.position_cut = cut(map.count, ceil_div(map.count, parts));
+  } else {
+    nest.position_cut = cut(map.count, rows / 2);
+  }
+  // A few slabs share each tile of resolved indices, as long as their targets stay in cache.
+  const std::int64_t sharing = std::clamp<std::int64_t>(
+      std::min(nest.outer.size() / 16, kCachedBytes / cost / nest.slots.size()), 1, 8);
+  nest.outer_cut = cut(nest.outer.size(), std::max(rows / nest.position_cut.size, sharing));
+}
+
+}  // namespace
+
+void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& indices,
+                       Dims value_strides, const ScatterNeeds& needs, ScatterNest& nest) {
+  nest.method = ScatterMethod::kNothing;
+  nest.workspace_bytes = 0;
+  nest.map.count = 0;
+  if (std::ranges::count(indexing.shape(), 0) > 0) return;
+  const Strides numbering = number_slots(indexing, target, indices, nest.slots);
+  map_indices(indexing, {target.shape, {numbering.data(), target.shape.size()}}, indices,
+              value_strides, nest.map, nest.outer);
+  // With no slot the indices must still be refused.
+  if (nest.slots.size() == 0) return;
+
+  nest.outer.sort_by(kTableSide);
+  nest.outer.merge();
+  const Loop<2> finest = nest.outer.innermost();
+  const bool contiguous = finest.stride[kTableSide] == needs.target_bytes;
+  const std::int64_t row_bytes = (contiguous ? finest.extent : 1) * needs.working_bytes;
+  const std::int64_t parts = needs.in_order || needs.sorted ? 1 : count_parts(nest, row_bytes);
+  nest.method = choose_method(nest, needs, parts, row_bytes);
+  if (nest.method == ScatterMethod::kInPlace) {
+    Nest<2> unsorted;
+    map_indices(indexing, target, indices, value_strides, nest.map, unsorted);
+  }
+  nest.columns =
+      contiguous || nest.method == ScatterMethod::kSorted ? nest.outer.pop() : Loop<2>{1, {}};
+  cut_tasks(needs, parts, nest);
+
+  if (nest.method == ScatterMethod::kTables) {
+    nest.table_bytes = round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 1), kCacheLine);
+    nest.workspace_bytes = nest.position_cut.count * nest.table_bytes + kCacheLine;
+  } else if (nest.method == ScatterMethod::kSorted) {
+    nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);
+    // After the sort's own, each piece's number of slots.
+    nest.workspace_bytes = nest.sort.workspace_bytes + 8 * nest.position_cut.count + kCacheLine;
+  }
+}
+
+}  // namespace tenfold::plan
