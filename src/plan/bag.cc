@@ -13,15 +13,17 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   nest.parallel = false;
   if (out.size() == 0) return;
 
-  Strides numbering = {};
-  if (table.size() > 0) std::ranges::copy(table.strides(), numbering.begin());
-  nest.row_stride = table.shape()[0] > 1 ? numbering[0] : 0;
-  numbering[0] = 1;
-  Strides dense = {};
-  if (weights != nullptr) std::ranges::copy(weights->strides(), dense.begin());
-  std::ranges::copy(out.strides().subspan(1), dense.begin() + indices.rank());
-  map_indices(indexing, {table.shape(), numbering}, indices, dense, nest.map, nest.outer);
-  nest.outer.sort_by(kTableSide);
+    const auto table_stride = [&](std::size_t axis) {
+    return table.size() > 0 && table.shape()[axis] > 1 ? table.strides()[axis] : 0;
+  };
+  nest.row_stride = table_stride(0);
+  static constexpr Strides kStill = {};
+  map_indices(indexing, {table.shape().first(1), {1}}, indices,
+              weights != nullptr ? Dims(weights->strides()) : Dims(kStill), nest.map, nest.outer);
+  for (std::size_t axis = 1; axis < table.shape().size(); ++axis) {
+    nest.outer.push({table.shape()[axis], {table_stride(axis), out.strides()[axis]}});
+  }
+nest.outer.sort_by(kTableSide);
   nest.outer.merge();
   nest.columns = nest.outer.pop();
   nest.bag_stride = out.strides()[0];

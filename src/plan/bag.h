@@ -24,7 +24,7 @@ struct BagNest {
   bool parallel;
 };
 
-// `indexing` is that of a take along axis 0. `weights` may be null.
+// `indexing` is that of a take from the table's first axis alone. `weights` may be null.
 void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& indices,
                    const Layout* weights, const Layout& out, std::int64_t working_bytes,
                    BagNest& nest);

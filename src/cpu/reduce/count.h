@@ -62,7 +62,7 @@ struct TruthOfCount {
   using Result = std::conditional_t<Complex<T>, double, std::int64_t>;
   template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
-    const auto enough = hn::Set(d, static_cast<Result>(kAll ? how.reduced : 1));
+    const auto enough = kAll ? counts_of(d, how) : hn::Set(d, 1);
     store(hn::IfThenZeroElse(hn::Lt(state[0], enough), hn::Set(d, 1)), out);
   }
 };

@@ -168,8 +168,13 @@ HWY_INLINE auto small_to_double(V integers) {
 
 template <class D>
 HWY_INLINE hn::Vec<D> counts_of(D d, const Finishing& how) {
-  if (how.counts == nullptr) return hn::Set(d, static_cast<double>(how.reduced));
-  return small_to_double(load(hn::RebindToSigned<D>(), how.counts));
+  using T = hn::TFromD<D>;
+  if (how.counts == nullptr) return hn::Set(d, static_cast<T>(how.reduced));
+  if constexpr (std::is_floating_point_v<T>) {
+    return small_to_double(load(hn::RebindToSigned<D>(), how.counts));
+  } else {
+    return load(d, how.counts);
+  }
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
