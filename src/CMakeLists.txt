@@ -11,6 +11,7 @@ add_library(tenfold
   exec/combiner.cc
   exec/group.cc
   exec/group_output.cc
+  exec/group_records.cc
   exec/group_tile.cc
   exec/index_tile.cc
   exec/pointwise.cc
@@ -22,8 +23,8 @@ add_library(tenfold
   exec/reduce_store.cc
   exec/reduce_tile.cc
   exec/scatter.cc
-  exec/scatter_shares.cc
   exec/scatter_sorted.cc
+  exec/shares.cc
   exec/sort.cc
   exec/take.cc
   exec/transfer.cc
@@ -65,6 +66,7 @@ add_library(tenfold
   plan/scatter.cc
   plan/take.cc
   runtime/cpu_limits.cc
+  runtime/pages.cc
   runtime/pool.cc
   runtime/threads.cc)
 add_library(tenfold::tenfold ALIAS tenfold)

@@ -82,7 +82,7 @@ class Totals {
     for (std::int64_t first = all.first; first < all.end(); first += kTile) {
       if (!add_tile(sum, all.piece(first, kTile), starts, current, table)) return false;
     }
-    if (sum.compensated) {
+    if (sum.compensated && bag_.integer_mean == nullptr) {
       bag_.isa->binary(cpu::Arithmetic::kAdd, bag_.working)({{buffer_.data(), 0, false},
                                                              {buffer_.data() + kPlane, 0, false},
                                                              buffer_.data(),
@@ -97,8 +97,14 @@ class Totals {
     std::byte* const rows = buffer_.data();
     for (std::size_t i = 0; std::cmp_less(i, bags_); ++i) {
       if (!bag_.weights) divisors_[i] = static_cast<double>(members_[i]);
+      std::byte* const row = rows + static_cast<std::int64_t>(i) * pitch_;
+      if (bag_.integer_mean != nullptr) {
+        const bool narrows = real_of(bag_.out.dtype) != DType::kFloat64;
+        bag_.integer_mean->finish({row, kPlane}, columns_.count,
+                                  {members_[i], nullptr, 0, false, narrows}, row);
+      }
       if (members_[i] > 0) continue;
-      std::memset(rows + static_cast<std::int64_t>(i) * pitch_, 0, static_cast<std::size_t>(pitch_));
+      std::memset(row, 0, static_cast<std::size_t>(pitch_));
       divisors_[i] = 1;
     }
     if (bag_.divides) {
@@ -107,7 +113,7 @@ class Totals {
           {{rows, pitch_, false}, divisors, rows, pitch_, bags_, pitch_ / 8});
     }
     const std::int64_t stride = nest_.columns.stride[kDenseSide];
-    Transfer(*bag_.isa, bag_.out, bag_.working)
+    Transfer(*bag_.isa, bag_.out, bag_.integer_mean != nullptr ? DType::kFloat64 : bag_.working)
         .write(rows, out + columns_.first * stride,
                {{bags_, nest_.bag_stride}, {columns_.count, stride}});
   }
@@ -153,7 +159,8 @@ class Totals {
                       .length = columns_.count,
                       .weights = weights,
                       .plane = kPlane,
-                      .far_from = nest_.far},
+                      .in_runs = true,
+.far_from = nest_.far},
                      stride);
     return true;
   }

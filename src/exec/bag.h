@@ -33,6 +33,8 @@ struct Bag {
   DType working;
   Element identity;
   bool divides;
+  // Null, or finishes a mean of 64-bit integers from the two words of their sum.
+  const cpu::ReduceKernels* integer_mean;
   BagSum of_short_bags;
   BagSum of_long_bags;
   plan::BagNest nest;

@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include "exec/group_output.h"
+#include "exec/group_records.h"
 #include "exec/tasks.h"
 
 namespace tenfold::exec {
@@ -74,13 +74,13 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
   const plan::GroupNest& nest = group.nest;
   const bool passed = run_tasks_while_true(executor, true, nest.part_cut.count, [&](auto number) {
     const Part part(group, data, number);
-    const Range blocks = nest.part_cut[number];
-    for (std::int64_t block = blocks.first; block < blocks.end(); ++block) {
-      const Range positions = Range{0, nest.labels.count}.piece(block * nest.block, nest.block);
-      const std::optional<Sorted> sorted =
+        const Range own = nest.part_cut[number];
+    for (std::int64_t first = own.first; first < own.end(); first += nest.block) {
+      const Range positions = own.piece(first, nest.block);
+const std::optional<Sorted> sorted =
           sort_by_slot(nest.sort, reader, positions, part.sort_space(), InlineExecutor());
       if (!sorted) return false;
-      add_block(group, data, *sorted, part, block == blocks.first);
+      add_block(group, data, *sorted, part, first == own.first);
     }
     return true;
   });
@@ -122,7 +122,9 @@ bool run_sorted(const Group& group, const GroupData& data, const IndexReader& re
 GroupOutcome run_group(const Group& group, const GroupData& data, const Executor& executor) {
   const IndexReader reader = {*group.isa, group.labels, group.nest.labels, data.labels};
   GroupWriter writer(group, data.out);
-  const auto run = group.nest.part_cut.count > 0 ? run_in_blocks : run_sorted;
+  // In the order of GroupMethod.
+  constexpr std::array kMethods = {run_sorted, run_in_blocks, run_with_records};
+  const auto run = kMethods[static_cast<std::size_t>(group.nest.method)];
   return run(group, data, reader, executor, writer) ? writer.outcome()
                                                     : GroupOutcome{GroupOutcome::kBadLabel, 0};
 }

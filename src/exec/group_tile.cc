@@ -256,8 +256,8 @@ if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows)
 
 // A key has so far been a member's rank in its group.
 void GroupReducer::keys_to_positions(const MemberStates& states) const {
-  if (member_.tally != nullptr) member_.kernels->prefer_kept(states.own, states.tally, tile_.lanes());
-  const std::int64_t sign = group_.last ? -1 : 1;
+    member_.settle(states.own, states.tally, tile_.lanes());
+const std::int64_t sign = group_.last ? -1 : 1;
   std::byte* key = states.own.data + states.own.pitch;
   for (std::size_t g = 0; std::cmp_less(g, tile_.groups.count); ++g) {
     for (std::int64_t k = 0; k < tile_.kept.count; ++k, key += 8) {

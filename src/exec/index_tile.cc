@@ -83,8 +83,10 @@ Resolved IndexReader::resolve(Range positions, std::int64_t* offsets) const {
   const Resolved resolved = resolve_chosen(positions, offsets);
   if (map.table.rank() == 0) return resolved;
   std::array<std::int64_t, plan::kMaxIndexTile> listed;
-  const auto [origin, own] =
-      stretch_of(map.table, 0, positions.first, positions.count, listed.data());
+  const Stretch stretch = stretch_of(map.table, 0, positions.first, positions.count, listed.data());
+  // Copies that stores cannot alias.
+  const std::int64_t origin = stretch.origin;
+  const Positions own = stretch.positions;
   if (resolved != Resolved::kAll) {
     for (std::int64_t i = 0; i < own.count; ++i) {
       offsets[i] += offsets[i] == kMissing ? 0 : origin + own[i];
@@ -92,7 +94,8 @@ Resolved IndexReader::resolve(Range positions, std::int64_t* offsets) const {
   } else if (own.listed != nullptr) {
     for (std::int64_t i = 0; i < own.count; ++i) offsets[i] += own.listed[i];
   } else {
-    for (std::int64_t i = 0; i < own.count; ++i) offsets[i] += origin + i * own.stride;
+    std::int64_t next = origin;
+    for (std::int64_t i = 0; i < own.count; ++i, next += own.stride) offsets[i] += next;
   }
   return resolved;
 }

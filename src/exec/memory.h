@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.h"
 #include "core/positions.h"
+#include "runtime/pages.h"
 
 namespace tenfold::exec {
 
@@ -24,6 +25,11 @@ inline std::int64_t integer_at(const std::byte* integers, std::int64_t i) {
 // The first cache line of a workspace that was planned with one to spare.
 inline std::byte* aligned(std::byte* workspace) {
   return workspace + (-reinterpret_cast<std::uintptr_t>(workspace) & (kCacheLine - 1));
+}
+
+// `middle` is as in plan/uncached.h. Pages that the system has just cleared are in cache anyway.
+inline bool should_bypass_cache(const std::byte* out, std::int64_t middle) {
+  return middle != 0 && !runtime::is_fresh_page(out + middle);
 }
 
 // The address may lie outside any buffer, so it is not formed as a pointer into one.

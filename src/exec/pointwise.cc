@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/memory.h"
 #include "exec/tasks.h"
 #include "exec/transfer.h"
 #include "plan/tuning.h"
@@ -47,12 +48,12 @@ class Operand {
 
   // Runs the kernel, given its inputs, into this array.
   void write(cpu::BinaryKernel kernel, cpu::BinaryOperand a, cpu::BinaryOperand b, std::byte* slab,
-             const Window& window) {
+             const Window& window, bool bypasses_cache) {
     std::byte* data = slab + offset_of(window);
     const bool packed = access_ == Access::kPacked;
     kernel({a, b, packed ? buffer_.data() : data, packed ? window.columns * width_ : row_stride(),
             nest_.flat ? 1 : window.rows,
-            nest_.flat ? window.rows * window.columns : window.columns});
+            nest_.flat ? window.rows * window.columns : window.columns, bypasses_cache});
     if (packed) transfer_.write(buffer_.data(), data, grid_of(window));
   }
 
@@ -86,6 +87,7 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
                    std::byte* out, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
   if (nest.tiles == 0) return;
+  const bool bypasses_cache = out != a && out != b && should_bypass_cache(out, nest.middle);
   run_tasks(
       executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
         Operand left(pointwise, PointwiseNest::kA);
@@ -103,7 +105,7 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
                                  std::min(nest.tile_columns, columns - column)};
           result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
                        right.read(b + slab.offset(PointwiseNest::kB), window),
-                       out + slab.offset(PointwiseNest::kOut), window);
+                       out + slab.offset(PointwiseNest::kOut), window, bypasses_cache);
           column += window.columns;
           if (column < columns) continue;
           column = 0;

@@ -37,6 +37,10 @@ struct Member {
   [[nodiscard]] bool screens() const {
     return screens_input || screens_partner || partner == PartnerIs::kKept;
   }
+  // Once states have seen all their elements: takes back what screened ones won.
+  void settle(cpu::States own, cpu::States of_tally, std::int64_t count) const {
+    if (tally != nullptr && tally->traits.keyed) kernels->prefer_kept(own, of_tally, count);
+  }
   [[nodiscard]] const void* initial_or_null() const {
     return has_initial ? initial.data() : nullptr;
   }

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cstring>
+#include <bit>
 
-#include "exec/scatter_shares.h"
+#include "exec/shares.h"
 #include "exec/slot_batch.h"
 #include "exec/tasks.h"
 
@@ -18,6 +17,8 @@ using plan::kTableSide;
 using plan::ScatterMethod;
 
 constexpr std::int64_t kTile = plan::kMaxListed;
+// For single elements, so that indices, values and a small table all stay in L1.
+constexpr std::int64_t kShortTile = 256;
 
 bool all_indices_pass(const IndexReader& reader, const Executor& executor) {
   if (!reader.may_refuse()) return true;
@@ -33,6 +34,18 @@ bool all_indices_pass(const IndexReader& reader, const Executor& executor) {
   });
 }
 
+std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const std::int64_t row_bytes = nest.column_cut.size * size_of(scatter.working);
+  // Passing over another's index takes about as long as combining a narrow row that is in cache.
+  if (!nest.parallel || (row_bytes < 32 && !nest.far)) return 1;
+  const std::int64_t wanted = executor.concurrency() * (row_bytes >= 512 ? 4 : 1);
+  if (executor.concurrency() == 1 || nest.tasks() >= wanted) return 1;
+  const std::int64_t work = nest.position_cut.size * nest.outer_cut.size * (row_bytes + 8);
+  return std::min({ceil_div(wanted, nest.tasks()), std::max(row_bytes / 2, Shares::kMostOfNarrowRows),
+                   ceil_div(work, plan::kTaskBytes), nest.slots.size()});
+}
+
 // One part's private table.
 class Table {
  public:
@@ -40,6 +53,7 @@ class Table {
       : data_(aligned(workspace) + part * scatter.nest.table_bytes),
         width_(size_of(scatter.working)),
         pitch_(scatter.nest.columns.extent * width_),
+        shift_(std::countr_zero(std::bit_floor(static_cast<std::uint64_t>(pitch_)))),
         slab_bytes_(scatter.nest.slots.size() * pitch_),
         marks_(data_ + scatter.nest.outer.size() * slab_bytes_) {}
 
@@ -47,12 +61,26 @@ class Table {
     return data_ + slab * slab_bytes_ + column * width_;
   }
   [[nodiscard]] std::int64_t pitch() const { return pitch_; }
-  [[nodiscard]] std::byte* marks() const { return marks_; }
+
+  // A row's mark is found by shifting its offset, which is quicker than dividing.
+  void mark(std::span<const std::int64_t> offsets) const {
+    std::byte* const marks = marks_;
+    const int shift = shift_;
+    for (const std::int64_t offset : offsets) marks[offset >> shift] = std::byte{1};
+  }
+  [[nodiscard]] bool is_marked(std::int64_t slot) const {
+    return marks_[slot * pitch_ >> shift_] != std::byte{0};
+  }
+  void unmark(Range slots) const {
+    std::fill(marks_ + (slots.first * pitch_ >> shift_), marks_ + (slots.end() * pitch_ >> shift_),
+              std::byte{0});
+  }
 
  private:
   std::byte* data_;
   std::int64_t width_;
   std::int64_t pitch_;
+  int shift_;
   std::int64_t slab_bytes_;
   std::byte* marks_;  // non-zero for each slot that was touched
 };
@@ -93,23 +121,16 @@ class Walk {
   bool into_table() {
     const Table table(scatter_, data_.workspace, part_);
     const bool marks = columns_.first == 0 && outer_.first == 0;
-    // With few slots all are soon marked. Other shares' marks must not be read.
-    std::int64_t unmarked = marks ? 0 : nest_.slots.size();
+        // With few slots all are soon marked. Other shares' marks must not be read.
+    const std::int64_t slots = nest_.slots.size();
+    std::int64_t unmarked = marks ? 0 : slots;
     return each_tile([&](const cpu::CombineTile& tile) {
-      std::int64_t* const places = places_.data();
-      const std::int64_t count = tile.from.rows.count;
-      if (std::byte* const marked = table.marks(); unmarked < nest_.slots.size()) {
-        for (std::int64_t i = 0; i < count; ++i) marked[places[i]] = std::byte{1};
-        while (alone_ && unmarked < nest_.slots.size() && marked[unmarked] != std::byte{0})
-          ++unmarked;
+      if (unmarked < slots) {
+        table.mark({tile.places, static_cast<std::size_t>(tile.from.rows.count)});
+        while (alone_ && unmarked < slots && table.is_marked(unmarked)) ++unmarked;
       }
-      const cpu::IndexRule to_rows = {nest_.slots.size(), table.pitch(), IndexMode::kRaise, true};
-      scatter_.isa->index.resolve(reinterpret_cast<const std::byte*>(places), count, to_rows,
-                                  scaled_.data());
-      cpu::CombineTile scaled = tile;
-      scaled.places = scaled_.data();
-      each_slab([&](std::int64_t number, const auto& slab) {
-        add_values(scaled, slab, table.at(number, columns_.first));
+each_slab([&](std::int64_t number, const auto& slab) {
+        add_values(tile, slab, table.at(number, columns_.first));
       });
     });
   }
@@ -148,8 +169,12 @@ class Walk {
 
   template <class Use>
   bool each_tile(const Use& use) {
-    for (std::int64_t first = positions_.first; first < positions_.end(); first += kTile) {
-      const Range tile = positions_.piece(first, kTile);
+    const std::int64_t most = columns_.count == 1 && outer_.count == 1 && alone_ ? kShortTile : kTile;
+    // A tile that stays within a long run of the table's loop needs no list of its offsets.
+    const std::int64_t run = nest_.map.table.innermost().extent;
+    for (Range tile = {positions_.first, 0}; tile.end() < positions_.end();) {
+      const std::int64_t first = tile.end();
+      tile = positions_.piece(first, run >= 64 ? std::min(most, run - first % run) : most);
       const Resolved resolved = reader_.resolve(tile, places_.data());
       if (resolved == Resolved::kRefused) return false;
       auto [origin, values] = stretch_of(nest_.map.dense, 0, first, tile.count, offsets_.data());
@@ -177,7 +202,6 @@ class Walk {
   Range positions_;
   Range outer_;
   std::array<std::int64_t, kTile> places_;
-  std::array<std::int64_t, kTile> scaled_;
   std::array<std::int64_t, kTile> offsets_;
 };
 
@@ -192,9 +216,7 @@ void clear_tables(const Scatter& scatter, const ScatterData& data, const Executo
               const Table table(scatter, data.workspace, task);
               fill(*scatter.isa, scatter.identity.data(), scatter.working, piece.count,
                    table.at(0, piece.first));
-              if (piece.first >= slots) return;
-              std::fill(table.marks() + piece.first, table.marks() + std::min(piece.end(), slots),
-                        std::byte{0});
+                            if (piece.first < slots) table.unmark(Range{0, slots}.piece(piece.first, piece.count));
             });
 }
 
@@ -208,17 +230,19 @@ void merge_slots(const Scatter& scatter, const ScatterData& data, Range slots, R
   const std::int64_t pitch = Table(scatter, data.workspace, 0).pitch();
   for (std::int64_t first = slots.first; first < slots.end(); first += batch.capacity()) {
     const auto size = static_cast<std::size_t>(slots.piece(first, batch.capacity()).count);
-    std::array<std::byte, SlotBatch::kMaxSlots> touched = {};
+        std::array<bool, SlotBatch::kMaxSlots> touched = {};
     for (std::int64_t part = 0; part < parts; ++part) {
-      const std::byte* marks = Table(scatter, data.workspace, part).marks() + first;
-      for (std::size_t i = 0; i < size; ++i) touched[i] |= marks[i];
+      const Table table(scatter, data.workspace, part);
+      for (std::size_t i = 0; i < size; ++i) {
+        touched[i] |= table.is_marked(first + static_cast<std::int64_t>(i));
+      }
     }
-    std::int64_t count = 0;
+std::int64_t count = 0;
     for (std::size_t i = 0; i < size; ++i) {
       const std::int64_t slot = batch.slots()[count] = first + static_cast<std::int64_t>(i);
       offsets[static_cast<std::size_t>(count)] = slot * pitch;
       places[static_cast<std::size_t>(count)] = count * batch.pitch();
-      count += touched[i] != std::byte{0} ? 1 : 0;
+      count += touched[i] ? 1 : 0;
     }
     if (count == 0) continue;
     batch.take_up(count);
@@ -262,7 +286,7 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   const bool in_place = nest.method == ScatterMethod::kInPlace;
   if (in_place && !all_indices_pass(reader, executor)) return false;
   if (!in_place) clear_tables(scatter, data, executor);
-  const Shares shares(scatter, reader, executor);
+  const Shares shares(count_shares(scatter, executor), reader);
   const bool passed = run_tasks_while_true(
       executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
         Walk walk(scatter, data, shares, task);

@@ -63,7 +63,8 @@ void add_values(const Scatter& scatter, const Sorted sorted, Range items, const 
                            .places = places.data(),
                            .from = {values + columns.first * stride, {tile.count, 0, offsets.data()}},
                            .length = columns.count,
-                           .far_from = true},
+                           .in_runs = true,
+.far_from = true},
                           stride);
   }
 }

@@ -44,7 +44,7 @@ void fill_bytes(const Take& take, const std::byte* given, Range bytes, std::byte
   for (; done < count; done *= 2) std::memcpy(out + done, out, std::min(done, count - done));
 }
 
-bool run_task(const Take& take, const TakeData& data, std::int64_t task) {
+bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::int64_t task) {
   const TakeNest& nest = take.nest;
   const plan::IndexMap& map = nest.map;
   const Range bytes = nest.chunk_cut.peel(task);
@@ -82,7 +82,7 @@ bool run_task(const Take& take, const TakeData& data, std::int64_t task) {
       if (std::cmp_less(found, range.count)) {
         take.isa->index.gather({data.in + from + own.offset(0), run, offsets.data() + done, count,
                                 out_index, rows.count, next_row, out_row, bytes.count,
-                                nest.index_by_index, rows_follow, nest.reach.low, nest.reach.bytes});
+                                nest.index_by_index, rows_follow, bypasses_cache && found == 0, nest.reach.low, nest.reach.bytes});
       }
       for (; next < found && missing[next] < done + count; ++next) {
         for (std::int64_t row = 0; row < rows.count; ++row) {
@@ -101,8 +101,9 @@ bool run_task(const Take& take, const TakeData& data, std::int64_t task) {
 }  // namespace
 
 bool run_take(const Take& take, const TakeData& data, const Executor& executor) {
+  const bool bypasses_cache = should_bypass_cache(data.out, take.nest.middle);
   return run_tasks_while_true(executor, take.nest.parallel, take.nest.tasks,
-                              [&](std::int64_t task) { return run_task(take, data, task); });
+                              [&](std::int64_t task) { return run_task(take, data, bypasses_cache, task); });
 }
 
 }  // namespace tenfold::exec

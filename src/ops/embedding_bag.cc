@@ -85,7 +85,12 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
     sum.combiner.choose(*bag.isa, combine, table, bag.working);
     sum.compensated = compensated;
   };
-  bag.divides = op == Op::kMean;
+  // Narrower integers add up exactly in float64.
+  const bool wide_integers = is_integer(table.dtype) && size_of(table.dtype) == 8;
+  bag.integer_mean = op == Op::kMean && wide_integers && !bag.weights
+                         ? bag.isa->reduce(cpu::Reducer::kMean, cpu::Gate::kOpen, table.dtype)
+                         : nullptr;
+  bag.divides = op == Op::kMean && bag.integer_mean == nullptr;
   bag.identity = {};
   if (op == Op::kMax || is_exact(result)) {
     bag.working = is_half(result) ? DType::kFloat32 : result;
@@ -98,7 +103,7 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
                           bag.identity.data(), 1);
     return;
   }
-  bag.working = widest_of(result);
+  bag.working = bag.integer_mean != nullptr ? table.dtype : widest_of(result);
   choose(bag.of_long_bags,
          bag.weights ? Combine::kCompensatedWeightedSum : Combine::kCompensatedSum, true);
   bag.of_short_bags = bag.of_long_bags;

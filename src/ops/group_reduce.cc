@@ -154,7 +154,7 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
     group.labels = {encoding_of(labels), IndexMode::kFill, true};
     group.stored = {operands.encoding[plan::kInput], operands.encoding[plan::kOther]};
     group.last = options.last;
-    plan::plan_group_nest(operands, ops::needs_of({&group.member, 1}, operands, false),
+    plan::plan_group_nest(operands, ops::needs_of({&group.member, 1}, operands, false), group.member.kernels->listed != nullptr,
                           request.labels, out, group.nest);
     planned.inputs.remember(in, request.options);
     planned.labels.remember(labels, plan::Indexing(), Dims{num_groups});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "plan/parts.h"
 #include "plan/tuning.h"
 
 namespace tenfold::plan {
@@ -18,6 +19,9 @@ constexpr std::int64_t kMostGroupsInBlocks = 4096;
 constexpr std::int64_t kMostColumnsInBlocks = 2048;
 constexpr std::int64_t kBlocksPerPart = 4;
 constexpr std::int64_t kMaxParts = 64;
+constexpr std::int64_t kMostKeptInRecords = 4;
+// Every element is a merge, and a narrow variance stays within its bound for only so many.
+constexpr std::int64_t kLongestPartOfRecords = 1 << 27;
 
 void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& out,
                 GroupNest& nest) {
@@ -45,19 +49,43 @@ void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const 
   nest.kept.merge();
 }
 
+// Returns false if sorting is better.
+bool plan_records(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width,
+                  GroupNest& nest) {
+  const std::int64_t count = nest.labels.count;
+  const std::int64_t kept = nest.kept.size();
+  if (kept > kMostKeptInRecords) return false;
+  nest.record_bytes = round_up(8 + kept * needs.state_bytes, 8);
+  // A sort takes 16 bytes for each label.
+  if (groups > std::max(32 * count, kCachedBytes) / nest.record_bytes) return false;
+  const std::int64_t parts =
+      needs.sequential ? 1 : count_tables(count, 8 + kept * width, groups, nest.record_bytes);
+  if (count / parts > kLongestPartOfRecords) return false;
+
+  nest.method = GroupMethod::kRecords;
+  nest.part_cut = cut(count, ceil_div(count, parts));
+  nest.part_bytes = round_up(groups * nest.record_bytes, kCacheLine);
+  nest.far = nest.part_bytes > kCachedBytes;
+  nest.kept_cut = cut(kept, kept);
+  nest.stretches = 1;
+  const std::int64_t room = kGroupStateBytes / 2 - needs.slots * kSlotPaddingBytes;
+  nest.group_cut = cut(groups, std::min(room / needs.state_bytes / kept, kMaxTileGroups));
+  return true;
+}
+
 void cut_parts(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
   const std::int64_t count = nest.labels.count;
-  nest.part_cut = {0, 0, 0};
-  nest.block = count;
   if (needs.sequential || groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks) return;
   const std::int64_t block = std::max(std::min(kBlockBytes / (nest.columns * width), kLongestBlock),
                                       kMembersPerBlock * groups);
   if (count < 2 * kBlocksPerPart * block) return;
+  nest.method = GroupMethod::kBlocks;
   nest.block = block;
   const std::int64_t blocks = ceil_div(count, block);
   // Each part has its own room to sort in, so their number grows with the root of the work.
   const auto root = std::int64_t{1} << std::bit_width(static_cast<std::uint64_t>(blocks)) / 2;
-  nest.part_cut = cut(blocks, ceil_div(blocks, std::min({root, blocks / kBlocksPerPart, kMaxParts})));
+  const std::int64_t parts = std::min({root, blocks / kBlocksPerPart, kMaxParts});
+  nest.part_cut = cut(count, ceil_div(count, parts));
 }
 
 void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
@@ -80,7 +108,7 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
   nest.kept_cut = cut(stretch, round_down(most, grain), grain);
 
   std::int64_t together = std::min(lanes / nest.kept_cut.size, kMaxTileGroups);
-  if (nest.part_cut.count == 0 && (nest.by_columns || nest.kept_cut.count * nest.stretches < 64)) {
+  if (nest.method == GroupMethod::kSorted && (nest.by_columns || nest.kept_cut.count * nest.stretches < 64)) {
     const std::int64_t members = nest.block / groups + 1;
     together = std::min(together, 4 * kTaskBytes / (nest.kept_cut.size * width + 16) / members);
   }
@@ -91,7 +119,7 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
 
 }  // namespace
 
-void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& labels,
+void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, bool listed, const Layout& labels,
                      const Layout& out, GroupNest& nest) {
   const std::int64_t groups = out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
@@ -102,7 +130,8 @@ void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, c
   map.flattened = false;
   map.chosen.push_always({groups, {1}});
 
-  nest.part_cut = {0, 0, 0};
+    nest.method = GroupMethod::kSorted;
+  nest.part_cut = cut(map.count, map.count);
   nest.block = map.count;
   nest.group_cut = nest.kept_cut = {0, 0, 0};
   nest.stretches = 0;
@@ -111,16 +140,20 @@ void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, c
     nest.by_columns = nest.columns >= kLeastColumns;
     nest.streaming = nest.columns * width >= kStreamingRowBytes;
     nest.parallel = map.count + groups >= kParallelBytes / (nest.kept.size() * width + 16);
-    cut_parts(needs, groups, width, nest);
-    cut_tiles(needs, groups, width, nest);
-    nest.far = nest.block > kCachedBytes / (nest.columns * width);
+    if (!listed || !operands.reduces(0) || !plan_records(needs, groups, width, nest)) {
+      cut_parts(needs, groups, width, nest);
+      cut_tiles(needs, groups, width, nest);
+      nest.far = nest.block > kCachedBytes / (nest.columns * width);
+    }
   }
 
-  const bool in_blocks = nest.part_cut.count > 0;
-  nest.sort = plan_sort(nest.block, map.count, groups, !in_blocks);
-  nest.part_bytes = nest.sort.workspace_bytes;
+  const bool in_blocks = nest.method == GroupMethod::kBlocks;
+  if (nest.method != GroupMethod::kRecords) {
+    nest.sort = plan_sort(nest.block, map.count, groups, !in_blocks);
+    nest.part_bytes = nest.sort.workspace_bytes;
+  }
   if (in_blocks) nest.part_bytes += round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
-  nest.workspace_bytes = std::max<std::int64_t>(nest.part_cut.count, 1) * nest.part_bytes + kCacheLine;
+  nest.workspace_bytes = nest.part_cut.count * nest.part_bytes + kCacheLine;
 }
 
 }  // namespace tenfold::plan

@@ -1,10 +1,8 @@
 // Turns the layouts of a grouped reduction into loops and a schedule.
 //
-// The labels are sorted, and each group's members go to the ordinary reduction kernels. A tile is
-// some neighbouring groups by some kept elements. With many labels and few groups, the labels are
-// instead sorted a block at a time, in cache: each part reduces its blocks into states of its own,
-// and parts merge in order. Form, blocks and parts shape the arithmetic, so they depend on the
-// grouped axes and the kept loops inside them alone.
+// A tile is some neighbouring groups by some kept elements. Parts of the labels are reduced from
+// scratch, and merge in order. Method, form, blocks and parts shape the arithmetic, so the kept
+// loops outside the grouped axes have no say in them, unless axis 0 is grouped.
 #pragma once
 
 #include <cstdint>
@@ -20,12 +18,19 @@ inline constexpr std::int64_t kGroupStateBytes = 32 << 10;
 inline constexpr std::int64_t kMaxTileGroups = 512;
 inline constexpr std::int64_t kMaxListedKept = 256;
 
+enum class GroupMethod : std::uint8_t {
+  kSorted,   // one sort of all the labels, after which members go to the Row and Column kernels
+  kBlocks,   // likewise a block at a time, in cache, for many labels in few groups
+  kRecords,  // no sort: the Listed kernel takes each element to its group's record
+};
+
 struct GroupNest {
   // The strides of the kept loops, and the first two also of the members.
   static constexpr std::size_t kIn = 0;
   static constexpr std::size_t kWeights = 1;
   static constexpr std::size_t kOut = 2;
 
+  GroupMethod method;
   IndexMap labels;
   std::array<Nest<1>, 2> members;
   Nest<3> kept;
@@ -34,7 +39,7 @@ struct GroupNest {
   std::int64_t columns;  // kept elements inside the grouped axes
   bool by_columns;       // long groups go to the Column kernel too, and not to the Row kernel
   bool streaming;        // see cpu::Tile
-  bool far;              // members are not in cache
+  bool far;              // members, or records, are not in cache
 
   // Tiles cut each stretch of `kept_cut.total` kept elements.
   Cut group_cut;
@@ -44,18 +49,20 @@ struct GroupNest {
   std::int64_t tile_bytes;   // of a tile's states
   bool parallel;
 
-  Cut part_cut;  // of the blocks; a count of 0 for one sort of all the labels
+    Cut part_cut;  // of the labels
   std::int64_t block;
   SortPlan sort;
-  std::int64_t part_bytes;  // the sort's, a size for each group, and the states of every tile
-  std::int64_t workspace_bytes;
+  std::int64_t record_bytes;
+  // Its records; or else the sort's, a size for each group, and the states of every tile.
+  std::int64_t part_bytes;
+std::int64_t workspace_bytes;
 
   [[nodiscard]] std::int64_t tiles() const { return group_cut.count * kept_cut.count * stretches; }
   [[nodiscard]] std::int64_t lanes() const { return group_cut.size * kept_cut.size; }
 };
 
-// `labels` has the grouped axes in the input's order.
-void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& labels,
+// `labels` has the grouped axes in the input's order. `listed` says that there are such kernels.
+void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, bool listed, const Layout& labels,
                      const Layout& out, GroupNest& nest);
 
 }  // namespace tenfold::plan

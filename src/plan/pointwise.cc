@@ -5,6 +5,7 @@
 #include "core/arithmetic.h"
 #include "core/dtypes.h"
 #include "plan/tuning.h"
+#include "plan/uncached.h"
 
 namespace tenfold::plan {
 namespace {
@@ -115,6 +116,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
       packs && out.size() > 64 * kTaskBytes ? 4 * kTaskBytes : kTaskBytes;
   nest.tiles_per_task = ceil_div(task_bytes / bytes, nest.tile_rows * nest.tile_columns);
   nest.parallel = out.size() >= kParallelBytes / 2 / bytes;
+  const std::int64_t row_bytes = nest.tile_columns * (nest.flat ? nest.tile_rows : 1) * bytes;
+  const bool in_order =
+      nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;
+  nest.middle = in_order ? uncached_middle(out) : 0;
 }
 
 }  // namespace tenfold::plan

@@ -40,6 +40,7 @@ struct PointwiseNest {
   std::int64_t tiles;  // 0 if there is nothing to write
   std::int64_t tiles_per_task;
   bool parallel;
+  std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
 };
 
 // `a` and `b` broadcast to the shape of `out`. The kernel works in the type `compute`.

@@ -1,18 +1,13 @@
 #include "plan/scatter.h"
 
 #include <algorithm>
-#include <bit>
 
+#include "plan/parts.h"
 #include "plan/tuning.h"
 
 namespace tenfold::plan {
 namespace {
 
-// These decide the number of parts, and so have a say in a sum's bits.
-constexpr std::int64_t kMaxParts = 64;
-constexpr std::int64_t kPartBytes = 256 << 10;
-constexpr std::int64_t kValuesPerSlot = 32;  // in each part, to repay clearing and merging it
-constexpr std::int64_t kNarrowBytes = 32;
 constexpr std::int64_t kPlentyOfBlocks = 16;
 
 constexpr std::int64_t kColumnPieceBytes = 4 << 10;
@@ -23,13 +18,7 @@ std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
 std::int64_t count_parts(const ScatterNest& nest, std::int64_t row_bytes) {
   const IndexMap& map = nest.map;
   if (map.count / map.block >= kPlentyOfBlocks) return 1;
-  const std::int64_t each = map.count / nest.slots.size();
-  // Threads that share out the destinations each read every index, which narrow rows do not repay.
-  const std::int64_t least = row_bytes < kNarrowBytes ? std::min<std::int64_t>(each / 4, 4) : 1;
-  const std::int64_t parts = std::min({std::max(each / kValuesPerSlot, least), kMaxParts,
-                                       map.count * cost_of(row_bytes) / kPartBytes});
-  return static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(parts, 1))));
+    return count_tables(map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
 }
 
 ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, std::int64_t parts,
@@ -89,13 +78,16 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   if (nest.method == ScatterMethod::kInPlace) {
     Nest<2> unsorted;
     map_indices(indexing, target, indices, value_strides, nest.map, unsorted);
+  } else if (nest.method == ScatterMethod::kTables) {
+    for (Loop<1>& loop : nest.map.chosen) loop.stride[0] *= row_bytes;
+    for (Loop<1>& loop : nest.map.table) loop.stride[0] *= row_bytes;
   }
   nest.columns =
       contiguous || nest.method == ScatterMethod::kSorted ? nest.outer.pop() : Loop<2>{1, {}};
   cut_tasks(needs, parts, nest);
 
   if (nest.method == ScatterMethod::kTables) {
-    nest.table_bytes = round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 1), kCacheLine);
+    nest.table_bytes = round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 2), kCacheLine);
     nest.workspace_bytes = nest.position_cut.count * nest.table_bytes + kCacheLine;
   } else if (nest.method == ScatterMethod::kSorted) {
     nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);

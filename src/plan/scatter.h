@@ -30,7 +30,7 @@ struct ScatterNeeds {
 
 struct ScatterNest {
   ScatterMethod method;
-  IndexMap map;  // to the target's offsets if in place, and else to slots
+  IndexMap map;  // to offsets in the target or a table, or if sorted to slots
   Nest<1> slots;
   Nest<2> outer;
   Loop<2> columns;  // of the kernels' rows
@@ -42,7 +42,7 @@ struct ScatterNest {
   Cut column_cut;
   bool parallel;
 
-  std::int64_t table_bytes;  // of one part: [outer][slot][column], and then a mark for each slot
+  std::int64_t table_bytes;  // of one part: [outer][slot][column], and then marks for the slots
   SortPlan sort;
   std::int64_t workspace_bytes;
 

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "plan/tuning.h"
+#include "plan/uncached.h"
 
 namespace tenfold::plan {
 namespace {
@@ -95,10 +96,14 @@ void plan_take_nest(const Indexing& indexing, const Layout& in, const Layout& in
                     const Layout& out, TakeNest& nest) {
   nest.tasks = 0;
   nest.parallel = false;
+  nest.middle = 0;
   if (out.size() == 0 || out.element_bytes() == 0) return;
   list_loops(indexing, in, indices, out, nest);
   measure_reach(nest);
 cut_tasks(nest);
+  const auto [run, stride] = nest.map.dense.innermost();
+  const bool in_order = stride[0] == nest.chunk && run * nest.chunk >= kLeastStreamedBytes;
+  if (nest.parallel && in_order && !nest.index_by_index) nest.middle = uncached_middle(out);
 }
 
 }  // namespace tenfold::plan

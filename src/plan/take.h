@@ -28,6 +28,7 @@ struct TakeNest {
   Cut row_cut;
   Cut index_cut;
   Cut chunk_cut;
+  std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
   std::int64_t tasks;  // 0 if there is nothing to write
   bool parallel;
 };

@@ -1,12 +1,7 @@
-// Combines rows into listed places, one after another: the loop behind scatters and bags.
-//
-// A rule applies to any number of lanes, so a ragged end is done in ever smaller vectors.
-#include <algorithm>
-
+// Which rule serves which operation and types: the kernels behind scatters and bags.
 #include "cpu/entry_points.h"
+#include "cpu/index/combine_loops.h"
 #include "cpu/pointwise/formulas.h"
-#include "cpu/simd/elements.h"
-#include "cpu/simd/two_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -14,148 +9,8 @@ namespace {
 
 using namespace formulas;
 
-// Measured on Zen 3.
-constexpr std::int64_t kLinesInFlight = 24;
-
-template <class FromType, class LaneType, std::int64_t kLanesEach, bool kHasWeights = false>
-struct Rule {
-  using From = FromType;
-  using Lane = LaneType;
-  static constexpr std::int64_t kUnit = kLanesEach;  // lanes to an element
-  static constexpr bool kWeighted = kHasWeights;
-
-  template <class D>
-  static HWY_INLINE hn::Vec<D> term(D d, const std::byte* from, [[maybe_unused]] double weight) {
-    if constexpr (kWeighted) {
-      return hn::Mul(load_as<From>(d, from), hn::Set(d, weight));
-    } else {
-      return load_as<From>(d, from);
-    }
-  }
-};
-
-template <class Base, class Formula>
-struct Plainly : Base {
-  template <class D>
-  static HWY_INLINE void apply(D d, hn::Vec<D> x, std::byte* into, std::int64_t /*plane*/) {
-    store(Formula::of(d, load(d, into), x), into);
-  }
-};
-
-template <class Base>
-struct Compensating : Base {
-  template <class D>
-  static HWY_INLINE void apply(D d, hn::Vec<D> x, std::byte* into, std::int64_t plane) {
-    const auto [high, lost] = two_sum(load(d, into), x);
-    store(high, into);
-    // What an infinite total lost is NaN.
-    store(hn::Add(load(d, into + plane), hn::IfThenElseZero(hn::Eq(lost, lost), lost)),
-          into + plane);
-  }
-};
-
-template <class R>
-struct Row {
-  const std::byte* from;
-  std::byte* into;
-  double weight;
-  std::int64_t plane;
-
-  HWY_INLINE Row(const CombineTile& tile, std::int64_t i, std::int64_t offset)
-      : from(tile.from.data + offset),
-        into(tile.into + tile.places[i]),
-        weight(R::kWeighted ? tile.weights[i] : 0),
-        plane(tile.plane) {}
-
-  template <std::int64_t kCount>
-  HWY_INLINE void step() {
-    const hn::FixedTag<typename R::Lane, kCount> d;
-    R::apply(d, R::term(d, from, weight), into, plane);
-    from += kCount * kBytes<typename R::From>;
-    into += kCount * kBytes<typename R::Lane>;
-  }
-
-  template <std::int64_t kCount>
-  HWY_INLINE void finish(std::int64_t lanes) {
-    if constexpr (kCount >= R::kUnit) {
-      if ((lanes & kCount) != 0) step<kCount>();
-      finish<kCount / 2>(lanes);
-    }
-  }
-};
-
-// Fetches the start of the rows that are a fixed number of lines ahead.
-class Lookahead {
- public:
-  HWY_INLINE Lookahead(const CombineTile& tile, std::int64_t from_bytes, std::int64_t into_bytes)
-      : from_bytes_(tile.far_from ? std::min(from_bytes, kMostBytes) : 0),
-        into_bytes_(tile.far_into ? std::min(into_bytes, kMostBytes) : 0) {
-    const std::int64_t lines = ceil_div(std::max(from_bytes_, into_bytes_), kCacheLine);
-    distance_ = lines == 0 ? tile.from.rows.count : ceil_div(kLinesInFlight, lines);
-    for (std::int64_t i = -distance_; i < 0 && lines > 0; ++i) fetch(tile, i);
-  }
-
-  HWY_INLINE void fetch(const CombineTile& tile, std::int64_t now) const {
-    const std::int64_t i = now + distance_;
-    if (i >= tile.from.rows.count) return;
-    if (from_bytes_ > 0) prefetch_bytes(tile.from.data, tile.from.rows[i], from_bytes_);
-    if (into_bytes_ > 0) prefetch_bytes(tile.into, tile.places[i], into_bytes_);
-  }
-
- private:
-  static constexpr std::int64_t kMostBytes = kLinesInFlight * kCacheLine;
-
-  std::int64_t from_bytes_;
-  std::int64_t into_bytes_;
-  std::int64_t distance_;
-};
-
-template <class R>
-HWY_NOINLINE void combine_elements(const CombineTile tile) {
-  constexpr std::int64_t kGroup = 8;
-  const Positions rows = tile.from.rows;
-  const auto combine = [&](std::int64_t i, std::int64_t offset)
-                           TENFOLD_INLINED { Row<R>(tile, i, offset).template step<R::kUnit>(); };
-  std::int64_t i = 0;
-  // Each element's lines are asked for as it comes by, so these loads overlap without help.
-  if (rows.listed == nullptr && !tile.far_into) {
-    for (; i + kGroup <= rows.count; i += kGroup) {
-      prefetch<Cache::kL2>(tile.upcoming, 8 * i);
-      prefetch(tile.from.data, (i + 16 * kGroup) * rows.stride);
-      TENFOLD_UNROLL
-      for (std::int64_t j = 0; j < kGroup; ++j) combine(i + j, (i + j) * rows.stride);
-    }
-  }
-  for (; i < rows.count; ++i) {
-    const std::int64_t ahead = std::min(i + kLinesInFlight, rows.count - 1);
-    prefetch(tile.into, tile.places[ahead]);
-    prefetch(tile.from.data, rows[ahead]);
-    combine(i, rows[i]);
-  }
-}
-
-template <class R>
-void combine_rows(const CombineTile& given) {
-  if (given.length == 1) return combine_elements<R>(given);
-  const CombineTile tile = given;  // a copy that stores cannot alias
-  constexpr std::int64_t kStep = kLanes<Full<typename R::Lane>>;
-  const std::int64_t lanes = tile.length * R::kUnit;
-  const Lookahead lookahead(tile, lanes * kBytes<typename R::From>,
-                            lanes * kBytes<typename R::Lane>);
-  for (std::int64_t i = 0; i < tile.from.rows.count; ++i) {
-    lookahead.fetch(tile, i);
-    Row<R> row(tile, i, tile.from.rows[i]);
-    std::int64_t left = lanes;
-    for (; left >= 2 * kStep; left -= 2 * kStep) {
-      row.template step<kStep>();
-      row.template step<kStep>();
-    }
-    if (left > 0) row.template finish<kStep>(left);
-  }
-}
-
 template <class Lane, class Formula, std::int64_t kUnit = 1, class From = Lane>
-constexpr CombineKernel kPlain = combine_rows<Plainly<Rule<From, Lane, kUnit>, Formula>>;
+constexpr CombineKernel kPlain = combine_rows<Plainly<Terms<From, Lane, kUnit>, Formula>>;
 
 template <class T>
 CombineKernel find_for_real(Combine op) {
@@ -214,14 +69,14 @@ CombineKernel find_widening(Combine op, DType into) {
     if (into == DType::kFloat32 && op == Combine::kMax) return kPlain<float, Extreme<true>, 1, From>;
   }
   if (into != DType::kFloat64) return nullptr;
-  if (op == Combine::kWeightedSum) return combine_rows<Plainly<Rule<From, double, 1, true>, Sum>>;
+  if (op == Combine::kWeightedSum) return combine_rows<Plainly<Terms<From, double, 1, true>, Sum>>;
   return op == Combine::kSum ? kPlain<double, Sum, 1, From> : nullptr;
 }
 
 template <class From, std::int64_t kUnit>
 CombineKernel find_compensating(Combine op) {
-  return op == Combine::kCompensatedSum ? combine_rows<Compensating<Rule<From, double, kUnit>>>
-                                        : combine_rows<Compensating<Rule<From, double, kUnit, true>>>;
+  return op == Combine::kCompensatedSum ? combine_rows<Compensating<Terms<From, double, kUnit>>>
+                                        : combine_rows<Compensating<Terms<From, double, kUnit, true>>>;
 }
 
 }  // namespace
@@ -230,6 +85,8 @@ CombineKernel find_combine(Combine op, DType from, DType into) {
   if (op == Combine::kAssign) return from == into ? find_assignment(size_of(into)) : nullptr;
   if (op == Combine::kCompensatedSum || op == Combine::kCompensatedWeightedSum) {
     if (into == DType::kComplex128) return from == into ? find_compensating<double, 2>(op) : nullptr;
+    if (into == DType::kInt64) return from == into ? combine_rows<Carrying<true>> : nullptr;
+    if (into == DType::kUInt64) return from == into ? combine_rows<Carrying<false>> : nullptr;
     if (from == DType::kFloat32) return find_compensating<float, 1>(op);
     return from == into ? find_compensating<double, 1>(op) : nullptr;
   }

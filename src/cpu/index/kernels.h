@@ -34,6 +34,7 @@ struct GatherTile {
   std::int64_t chunk;
   bool index_by_index;  // the rows are the inner loop
   bool rows_follow;     // the next call will read `in_row` further on
+  bool bypasses_cache;  // the output is dense, and will not be read again soon
   // Every offset is in [reach_low, reach_low + reach_bytes); these only guide prefetching.
   std::int64_t reach_low;
   std::int64_t reach_bytes;
@@ -45,8 +46,8 @@ enum class Combine : std::uint8_t {
   kMin,
   kMax,
   kAssign,
-  // These add into float64. A compensated sum keeps what its roundings lost in a second plane.
-  kWeightedSum,
+  kWeightedSum,  // into float64
+  // A second plane keeps what the roundings of float64 lost, or what 64-bit integers carried.
   kCompensatedSum,
   kCompensatedWeightedSum,
 };
@@ -60,7 +61,8 @@ struct CombineTile {
   std::int64_t length;
   const double* weights = nullptr;  // one for each row
   std::int64_t plane = 0;           // bytes from a total to its compensation
-  // These only guide prefetching.
+  // These only guide speed.
+  bool in_runs = false;  // neighbouring rows often share their place
   bool far_into = false;
   bool far_from = false;
   const std::byte* upcoming = nullptr;  // the next tile's indices

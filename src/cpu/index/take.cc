@@ -160,12 +160,17 @@ void gather_chunks(const GatherTile& tile) {
   const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
   // Loads of single elements overlap well enough by themselves while they hit the last-level cache.
   const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
-  with_copier(tile.chunk, [&](auto copy) HWY_ATTR {
+  const auto gather = [&](auto copy) HWY_ATTR {
     if (tile.index_by_index) return gather_index_by_index(tile, copy);
     if (tile.rows == 1 && !tile.rows_follow && (short_axis || near)) return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
     return gather_looking_ahead(tile, copy);
-  });
+  };
+  const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
+                    static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);
+  if (!tile.bypasses_cache || grid % 16 != 0) return with_copier(tile.chunk, gather);
+  gather(CopyPastCache{tile.chunk});
+  finish_streaming();
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

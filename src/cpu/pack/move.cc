@@ -99,9 +99,31 @@ void gather_down(const std::byte* base, Grid grid, std::int64_t first, std::byte
   }
 }
 
+// Short rows of one repeated element. Each vector runs on into the next rows, which overwrite it,
+// so the last few are left. Returns how many rows it packed.
+template <class T>
+std::int64_t spread_rows(const std::byte* base, Grid grid, std::byte* dense) {
+  const hn::Full128<T> d;
+  const std::int64_t pitch = grid.columns.count * kBytes<T>;
+  const std::int64_t rows = std::max<std::int64_t>(grid.rows.count - ceil_div(16, pitch), 0);
+  for (std::int64_t at = round_down(pitch - 1, 16); at >= 0; at -= 16) {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < rows; ++i) {
+      store(hn::Set(d, read<T>(base + i * grid.rows.stride)), dense + i * pitch + at);
+    }
+  }
+  return rows;
+}
+
 template <class T>
 void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
   if constexpr (sizeof(T) <= 8) {
+    const auto [rows, columns] = grid;
+    if (columns.has_stride(0) && columns.count > 1 && columns.count < 16 && rows.listed == nullptr && rows.count > 16) {
+      const std::int64_t done = spread_rows<T>(base, grid, dense);
+      return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
+                            0, dense + done * columns.count * kBytes<T>);
+    }
     if (Transposer<T>::accepts(grid)) {
       return gather_down<T>(base, grid, Transposer<T>::run(base, grid, dense), dense);
     }

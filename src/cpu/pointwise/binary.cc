@@ -1,7 +1,9 @@
 // Arithmetic on two arrays, element by element.
 //
 // An operation turns kStep bytes of each operand into kStep bytes of output.
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/dtypes.h"
 #include "cpu/entry_points.h"
@@ -66,10 +68,62 @@ class RowReader {
   std::array<std::byte, Op::kStep> copy_;
 };
 
+// Whole lines bypass the cache. One core draws more from memory by reading two places at once.
+template <class Op>
+HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
+  constexpr std::int64_t kAhead = 1024;
+  const std::int64_t bytes = tile.length * Op::kWidth;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const RowReader<Op> a(tile.a, row);
+    const RowReader<Op> b(tile.b, row);
+    std::byte* out = tile.out + row * tile.out_pitch;
+    alignas(kCacheLine) std::array<std::byte, kCacheLine> line;
+    const auto compute = [&](std::int64_t at) TENFOLD_INLINED {
+      TENFOLD_UNROLL
+      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
+        Op::apply(a.at(at + i), b.at(at + i), line.data() + i);
+      }
+    };
+    const auto stream_line = [&](std::int64_t at) TENFOLD_INLINED {
+      prefetch(a.at(at), kAhead);
+      prefetch(b.at(at), kAhead);
+      compute(at);
+      TENFOLD_UNROLL
+      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
+        stream(hn::FixedTag<std::uint32_t, Op::kStep / 4>(), line.data() + i, out + at + i);
+      }
+    };
+    const auto head = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
+    const std::int64_t lines = (bytes - head) / kCacheLine;
+    const std::int64_t half = lines / 2 * kCacheLine;
+    for (std::int64_t at = head; at < head + half; at += kCacheLine) {
+      stream_line(at);
+      stream_line(at + half);
+    }
+        const std::int64_t rest = head + 2 * half;
+    for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
+      for (std::int64_t at = first; at < end; at += kCacheLine) {
+        const std::int64_t from = std::min(at, bytes - kCacheLine);
+        compute(from);
+        std::memcpy(out + at, line.data() + (at - from),
+                    static_cast<std::size_t>(std::min(kCacheLine, end - at)));
+      }
+    }
+  }
+finish_streaming();
+}
+
 template <class Op>
 void run_binary(const BinaryTile& shared_tile) {
   const BinaryTile tile = shared_tile;  // a copy that stores cannot alias
   const std::int64_t bytes = tile.length * Op::kWidth;
+  if constexpr (Op::kStep >= 16) {
+    const auto grid =
+        reinterpret_cast<std::uintptr_t>(tile.out) | static_cast<std::uintptr_t>(tile.out_pitch);
+    if (tile.bypasses_cache && bytes >= 4 * kCacheLine && grid % Op::kWidth == 0) {
+      return run_past_cache<Op>(tile);
+    }
+  }
   const std::int64_t last = bytes - Op::kStep;
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     RowReader<Op> a(tile.a, row);

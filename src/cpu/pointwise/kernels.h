@@ -22,6 +22,7 @@ struct BinaryTile {
   std::int64_t out_pitch;
   std::int64_t rows;
   std::int64_t length;
+  bool bypasses_cache = false;  // only if `out` is neither operand
 };
 
 using BinaryKernel = void (*)(const BinaryTile&);

@@ -22,10 +22,10 @@ struct RowOrder {
 };
 
 // A vector of neighbouring outputs, by the rows of `count` consecutive turns.
-template <class P>
+template <class P, class D = Full<typename P::Lane>>
 struct ColumnBlock {
   using Input = typename P::Input;
-  using Tag = Full<typename P::Lane>;
+  using Tag = D;
 
   Place top;
   Reader<P> reader;

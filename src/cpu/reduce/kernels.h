@@ -110,6 +110,10 @@ struct Finishing {
   bool narrows;        // float64 results will be rounded again, so exact ones round to odd
 };
 
+// The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by the
+// state that lies `places[i]` bytes from the first.
+using ListedKernel = void (*)(const Tile& tile, const std::int64_t* places, States states);
+
 struct ReduceKernels {
   ReduceTraits traits;
   DType result;
@@ -123,6 +127,7 @@ struct ReduceKernels {
   void (*row)(const Tile& tile, States states);
   // State j absorbs element j of every row.
   void (*column)(const Tile& tile, States states);
+  ListedKernel listed;  // may be null
   // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
   void (*finish)(States states, std::int64_t count, Finishing how, std::byte* results);

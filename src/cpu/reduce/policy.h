@@ -1,4 +1,4 @@
-// What a reduction has to say about itself. row_form.h and column_form.h do the rest.
+// What a reduction has to say about itself. The *_form.h files do the rest.
 //
 // A block of elements is summed up in a draft: cheap, in registers, and good for only so many
 // elements. The draft is then committed to a state, which is good for any number.

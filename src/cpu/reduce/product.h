@@ -30,7 +30,7 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
   // A draft carries on from the state, and then replaces it.
   template <class X, class Into>
   static HWY_INLINE auto begin(X x, Into into) {
-    return step(into.so_far(Full<double>()), x, 0);
+    return step(into.so_far(tag_of(x)), x, 0);
   }
   template <class Draft, class X>
   static HWY_INLINE Draft step(const Draft& product, X x, std::int64_t /*row*/) {

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "cpu/reduce/column_form.h"
+#include "cpu/reduce/listed_form.h"
 #include "cpu/reduce/row_form.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -90,6 +91,7 @@ inline constexpr ReduceKernels kReduceKernels = {
     .start = start_states<P, flip_of<Finisher>()>,
     .row = reduce_rows<P>,
     .column = reduce_columns<P>,
+    .listed = listed_kernel<P>(),
     .merge = merge_states<P>,
     .finish = finish_states<P, Finisher>,
     .prefer_kept = prefer_kept_states<P>,

@@ -34,6 +34,11 @@ HWY_INLINE std::array<V, 2> parts_of(Parts<V> z) {
   return {z.re, z.im};
 }
 
+template <class X>
+HWY_INLINE auto tag_of(X x) {
+  return hn::DFromV<typename decltype(parts_of(x))::value_type>();
+}
+
 // {make(0), make(1), ...}, with constant indices, so that arrays of vectors stay in registers.
 template <class Make, std::size_t... kIndex>
 HWY_INLINE auto array_from(const Make& make, std::index_sequence<kIndex...>) {

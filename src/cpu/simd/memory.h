@@ -77,6 +77,26 @@ struct CopyVectors {
   }
 };
 
+// Stores that bypass the cache spare the read of each line that they replace. `to` is aligned to the
+// vector, and neighbouring stores must soon complete its line.
+template <class D>
+HWY_INLINE void stream(D d, const std::byte* from, std::byte* to) {
+  hn::Stream(load(d, from), d, reinterpret_cast<hn::TFromD<D>*>(to));
+}
+
+// Makes those stores visible to other threads.
+HWY_INLINE void finish_streaming() { hwy::FlushStream(); }
+
+// Streams a multiple of 16 bytes to an address that is one too.
+struct CopyPastCache {
+  std::int64_t length;
+  HWY_INLINE void operator()(const std::byte* from, std::byte* to) const {
+    for (std::int64_t at = 0; at < length; at += 16) {
+      stream(hn::Full128<std::uint32_t>(), from + at, to + at);
+    }
+  }
+};
+
 // Calls `use` with a copier of `length` bytes, so that a loop around it has no branch on the
 // length.
 template <class Use>

@@ -1,4 +1,4 @@
-// Shares a scatter's destinations among threads, when there is too little else to share.
+// Shares the slots that indices choose among threads, when there is too little else to share.
 //
 // Each share reads every index and keeps its own, so a slot still meets its values in order, and
 // the number of shares can follow the threads without changing a bit.
@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-#include "exec/scatter.h"
+#include "exec/index_tile.h"
 
 namespace tenfold::exec {
 
@@ -23,8 +23,11 @@ struct Share {
 
 class Shares {
  public:
+  // Beyond this, reading the indices takes longer than a share's own narrow rows.
+  static constexpr std::int64_t kMostOfNarrowRows = 8;
+
   // Samples the indices, so that skewed ones are shared evenly too.
-  Shares(const Scatter& scatter, const IndexReader& reader, const Executor& executor);
+  Shares(std::int64_t wanted, const IndexReader& reader);
 
   [[nodiscard]] std::int64_t count() const { return count_; }
   Share operator[](std::int64_t i) const;

@@ -1,9 +1,7 @@
-#include "exec/scatter_shares.h"
+#include "exec/shares.h"
 
 #include <algorithm>
 #include <limits>
-
-#include "plan/tuning.h"
 
 namespace tenfold::exec {
 namespace {
@@ -11,28 +9,15 @@ namespace {
 constexpr std::int64_t kSampleRun = 4;
 constexpr std::int64_t kMostSamples = 2048;
 
-std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const std::int64_t row_bytes = nest.column_cut.size * size_of(scatter.working);
-  // Passing over another's index takes about as long as combining a narrow row that is in cache.
-  if (!nest.parallel || (row_bytes < 32 && !nest.far)) return 1;
-  const std::int64_t wanted = executor.concurrency() * (row_bytes >= 512 ? 4 : 1);
-  if (executor.concurrency() == 1 || nest.tasks() >= wanted) return 1;
-  const std::int64_t work = nest.position_cut.size * nest.outer_cut.size * (row_bytes + 8);
-  return std::min({ceil_div(wanted, nest.tasks()), std::max<std::int64_t>(row_bytes / 2, 8),
-                   ceil_div(work, plan::kTaskBytes), nest.slots.size(),
-                   ceil_div(nest.map.count, kSampleRun)});
-}
-
 }  // namespace
 
-Shares::Shares(const Scatter& scatter, const IndexReader& reader, const Executor& executor)
-    : count_(std::min(count_shares(scatter, executor), kMost)) {
+Shares::Shares(std::int64_t wanted, const IndexReader& reader)
+    : count_(std::clamp<std::int64_t>(std::min(wanted, reader.map.count), 1, kMost)) {
   bounds_[0] = cpu::kMissing + 1;
   bounds_[static_cast<std::size_t>(count_)] = std::numeric_limits<std::int64_t>::max();
   if (count_ == 1) return;
 
-  const Range all = {0, scatter.nest.map.count};
+  const Range all = {0, reader.map.count};
   const std::int64_t runs = std::min({64 * count_, kMostSamples / kSampleRun, all.count / 256 + 1});
   std::array<std::int64_t, kMostSamples> sample;
   std::int64_t* end = sample.data();

@@ -1,0 +1,257 @@
+#include "exec/group_records.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "exec/shares.h"
+#include "exec/tasks.h"
+
+namespace tenfold::exec {
+namespace {
+
+using plan::kInput;
+using plan::kMask;
+using plan::kOther;
+
+// Short, so that labels, elements and records all stay in L1. These two shape the arithmetic.
+constexpr std::int64_t kTile = 256;
+constexpr std::int64_t kLeastMeanRun = 16;
+
+// A record is its group's size, and then each slot's states for all the kept elements.
+class Table {
+ public:
+  Table(const Group& group, const GroupData& data, std::int64_t part)
+      : group_(group), data_(aligned(data.workspace) + part * group.nest.part_bytes) {}
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+  // Of the first group. Another's lie a whole number of records further on.
+  [[nodiscard]] MemberStates states() const {
+    const cpu::States own = states_from(data_ + 8, *group_.member.kernels);
+    const cpu::ReduceKernels* tally = group_.member.tally;
+    const std::int64_t slots = group_.member.kernels->traits.slots;
+    return {own, tally != nullptr ? states_from(own.data + slots * own.pitch, *tally) : own};
+  }
+
+  void clear(Range groups) const {
+    const std::int64_t bytes = group_.nest.record_bytes;
+    std::byte* const first = data_ + groups.first * bytes;
+    std::memset(first, 0, static_cast<std::size_t>(bytes));
+    Buffer<plan::kPackBytes> buffer;
+    const std::int64_t kept = group_.nest.kept.size();
+    each_slot(TileStates({&group_.member, 1}, buffer.data(), kept).of(0), groups.first,
+              [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
+                kernels.start(whole, kept, nullptr);
+                std::memcpy(own, in_tile, static_cast<std::size_t>(kept * kernels.traits.slot_bytes));
+              });
+    group_.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes, 1}}, 1, first + bytes);
+  }
+
+  // Adds to `sizes`.
+  void load(Range groups, const MemberStates& states, std::int64_t* sizes) const {
+    const std::int64_t bytes = group_.nest.record_bytes;
+    for (std::int64_t g = 0; g < groups.count; ++g) {
+      sizes[g] += integer_at(data_ + (groups.first + g) * bytes, 0);
+    }
+    each_slot(states, groups.first, [&](const auto& kernels, auto, auto* in_tile, auto* own) {
+      const std::int64_t width = kernels.traits.slot_bytes;
+      group_.isa->pack.gather(own, {{groups.count, bytes}, {group_.nest.kept.size(), width}}, width,
+                              in_tile);
+    });
+  }
+
+ private:
+  [[nodiscard]] cpu::States states_from(std::byte* data, const cpu::ReduceKernels& kernels) const {
+    return {data, group_.nest.kept.size() * kernels.traits.slot_bytes};
+  }
+
+  template <class Use>
+  void each_slot(const MemberStates& tile, std::int64_t group, const Use& use) const {
+    const auto of = [&](const cpu::ReduceKernels& kernels, cpu::States whole, cpu::States own) {
+      for (std::int64_t slot = 0; slot < kernels.traits.slots; ++slot) {
+        use(kernels, whole, whole.data + slot * whole.pitch,
+            own.data + group * group_.nest.record_bytes + slot * own.pitch);
+      }
+    };
+    of(*group_.member.kernels, tile.own, states().own);
+    if (group_.member.tally != nullptr) of(*group_.member.tally, tile.tally, states().tally);
+  }
+
+  const Group& group_;
+  std::byte* data_;
+};
+
+// One task's walk through a part's positions.
+class Walk {
+ public:
+  Walk(const Group& group, const GroupData& data, std::int64_t part, Share share)
+      : group_(group), nest_(group.nest), data_(data), table_(group, data, part), share_(share) {}
+
+  bool add(const IndexReader& reader, Range positions) {
+    if (reader.resolve_chosen(positions, labels_.data()) == Resolved::kRefused) return false;
+    const std::byte* upcoming = reader.upcoming(positions.end());
+    const bool in_runs = count_members(positions.count, upcoming);
+    if (picked_ == 0) return true;
+    plan::Cursor<3> kept(nest_.kept, 0);
+    for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
+      const OperandRows rows = fetch(positions, kept, in_runs);
+      const MemberStates states = table_.states().at(k, group_.member);
+      const std::int64_t sign = group_.last ? -1 : 1;
+      cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false};
+      tile.partner = {rows[kOther].data, {1, 0}, false};
+      const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
+        tile.data = from.data;
+        tile.flip = kernels.flip;
+        tile.rows = {picked_, 0, picks_.data()};
+        in_runs ? absorb_runs(kernels, tile, into) : kernels.listed(tile, places_.data(), into);
+      };
+      call(*group_.member.kernels, rows[kInput], states.own);
+      if (group_.member.tally != nullptr) call(*group_.member.tally, rows[kMask], states.tally);
+    }
+    return true;
+  }
+
+ private:
+  // Picks this share's elements. Returns whether labels come in long runs, whoever's they are.
+  bool count_members(std::int64_t count, const std::byte* upcoming) {
+    const std::int64_t* const labels = labels_.data();
+    std::int64_t* const picks = picks_.data();
+    std::int64_t* const places = places_.data();
+    const Share share = share_;
+    const auto bytes = static_cast<std::uint64_t>(nest_.record_bytes);
+    std::int64_t picked = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      picks[picked] = i;
+      places[picked] = static_cast<std::int64_t>(static_cast<std::uint64_t>(labels[i]) * bytes);
+      picked += share.has(labels[i]) ? 1 : 0;
+    }
+    picked_ = picked;
+    std::int64_t changes = 0;
+    for (std::int64_t i = 1; i < count && changes * kLeastMeanRun < count; ++i) {
+      changes += labels[i] != labels[i - 1] ? 1 : 0;
+    }
+    for (std::int64_t at = 0; at < 8 * count; at += kCacheLine) prefetch_line(upcoming, at);
+    if (changes * kLeastMeanRun < count) {
+      each_run([&](std::int64_t i, std::int64_t length) { grow(places[i], length); });
+      return true;
+    }
+    for (std::int64_t i = 0; i < picked && nest_.far; ++i) {
+      prefetch_line(table_.data(), places[i]);
+      prefetch_line(table_.data(), places[i] + nest_.record_bytes - 1);
+    }
+    for (std::int64_t i = 0; i < picked; ++i) grow(places[i], 1);
+    return false;
+  }
+
+  void grow(std::int64_t place, std::int64_t members) const {
+    *reinterpret_cast<std::int64_t*>(table_.data() + place) += members;
+  }
+
+  // Calls use(first pick, length) for neighbouring elements of one group.
+  template <class Use>
+  void each_run(const Use& use) const {
+    const std::int64_t* const picks = picks_.data();
+    const std::int64_t* const places = places_.data();
+    for (std::int64_t i = 0, end = 1; i < picked_; i = end++) {
+      while (end < picked_ && places[end] == places[i] && picks[end] == picks[end - 1] + 1) ++end;
+      use(i, end - i);
+    }
+  }
+
+  void absorb_runs(const cpu::ReduceKernels& kernels, const cpu::Tile& whole, cpu::States into) const {
+    each_run([&](std::int64_t i, std::int64_t length) {
+      const std::int64_t first = picks_[static_cast<std::size_t>(i)];
+      cpu::Tile run = whole;
+      run.data += first * size_of(kernels.traits.input);
+      if (run.partner.data != nullptr) run.partner.data += first * size_of(kernels.traits.partner);
+      run.rows = {1, 0};
+      run.length = length;
+      run.key += first * run.key_step;
+      kernels.row(run, {into.data + places_[static_cast<std::size_t>(i)], into.pitch});
+    });
+  }
+
+  // Row kernels look back, so runs are always packed.
+  OperandRows fetch(Range positions, const plan::Cursor<3>& kept, bool packs) {
+    const Member& member = group_.member;
+    const auto buffer = [&](std::size_t k) { return buffers_[k].data() + cpu::kRowLookBackBytes; };
+    const auto operand = [&](std::size_t k, DType dtype, std::byte* dense) -> cpu::Rows {
+      const auto [origin, where] =
+          stretch_of(nest_.members[k], 0, positions.first, positions.count, labels_.data());
+      const std::byte* base = data_.operands[k] + kept.offset(k) + origin;
+      if (!packs && group_.stored[k].is_native(dtype) && where.has_stride(size_of(dtype))) {
+        return {base, {1, 0}};
+      }
+      Transfer(*group_.isa, group_.stored[k], dtype).read(base, one_row(where), dense);
+      return {dense, {1, 0}};
+    };
+    OperandRows rows = {operand(0, member.kernels->traits.input, buffer(kInput))};
+    if (member.partner == PartnerIs::kOther) {
+      rows[kOther] = operand(1, member.kernels->traits.partner, buffer(kOther));
+    }
+    if (member.screens()) {
+      screen(*group_.isa, member, positions.count, {buffer(kInput), buffer(kMask), buffer(kOther)},
+             rows);
+    }
+    return rows;
+  }
+
+  const Group& group_;
+  const plan::GroupNest& nest_;
+  const GroupData& data_;
+  Table table_;
+  Share share_;
+  std::int64_t picked_ = 0;
+  std::array<std::int64_t, kTile> labels_;  // and then scratch
+  std::array<std::int64_t, kTile> picks_;
+  std::array<std::int64_t, kTile> places_;
+  plan::PerOperand<Buffer<cpu::kRowLookBackBytes + 16 * kTile>> buffers_;
+};
+
+void finish_tile(const Group& group, const GroupData& data, GroupTile tile, GroupWriter& writer) {
+  Buffer<plan::kGroupStateBytes / 2> first;
+  Buffer<plan::kGroupStateBytes / 2> second;
+  const TileStates total({&group.member, 1}, first.data(), group.nest.lanes());
+  const TileStates later({&group.member, 1}, second.data(), group.nest.lanes());
+  std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
+  for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
+    Table(group, data, part).load(tile.groups, (part == 0 ? total : later).of(0), sizes.data());
+    if (part > 0) total.merge(later, tile.lanes());
+  }
+  const MemberStates states = total.of(0);
+  group.member.settle(states.own, states.tally, tile.lanes());
+  writer.write(tile, states, sizes.data());
+}
+
+}  // namespace
+
+bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
+                      const Executor& executor, GroupWriter& writer) {
+  const plan::GroupNest& nest = group.nest;
+  const std::int64_t parts = nest.part_cut.count;
+  const bool large = nest.workspace_bytes >= plan::kParallelBytes;
+  const plan::Cut pieces = plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
+  run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
+    const Range groups = pieces.peel(task);
+    Table(group, data, task).clear(groups);
+  });
+
+  const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;
+  const Shares shares(std::min({wanted, Shares::kMostOfNarrowRows, nest.group_cut.total}), reader);
+  const bool passed =
+      run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
+        Walk walk(group, data, task % parts, shares[task / parts]);
+        const Range own = nest.part_cut[task % parts];
+        for (std::int64_t first = own.first; first < own.end(); first += kTile) {
+          if (!walk.add(reader, own.piece(first, kTile))) return false;
+        }
+        return true;
+      });
+  if (!passed) return false;
+  run_tasks(executor, large, nest.tiles(),
+            [&](std::int64_t number) { finish_tile(group, data, {nest, number}, writer); });
+  return true;
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,13 @@
+// Groups of single elements, or of a few, without a sort: each element is absorbed into its group's
+// record in its part's private table.
+#pragma once
+
+#include "exec/group_output.h"
+
+namespace tenfold::exec {
+
+// The method is kRecords. Returns false if a label was refused.
+bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
+                      const Executor& executor, GroupWriter& writer);
+
+}  // namespace tenfold::exec
