@@ -1,3 +1,4 @@
+#include "last_gather.h"
 #include "native_function.h"
 #include "operations.h"
 #include "running.h"
@@ -6,6 +7,9 @@ namespace tenfold::python {
 namespace {
 
 using Elements = NumpyArray::Elements;
+
+// Even if each misses the cache, these are not worth a second thread.
+constexpr std::int64_t kFewIndices = 1024;
 
 // What tells the gathers apart. For gather_nd, `axis` is the number of batch axes.
 struct Gather {
@@ -33,6 +37,26 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
+// Null unless the result is so small that the call keeps the GIL. Allocating an array runs no Python
+// code, so no other call can come between planning and running.
+nb::object gather_small(const Gather& form, const NumpyArray& in, const NumpyArray& indices,
+                        std::optional<std::int64_t> axis, IndexMode mode) {
+  static LastGather last;
+  if (const LastGather::Key key = {&form, axis, mode};
+      !last.matches(key, in.layout(), indices.layout())) {
+    const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
+    check(form.name, result.error());
+    if (result->size() * result->element_bytes() >= kBytesWorthReleasing) return {};
+    last.prepare(key, in.layout(), indices.layout(), *result, [&] {
+      return form.plan(in.layout(), indices.layout(), *result, axis, {.mode = mode});
+    });
+  }
+  check(form.name, last.plan().error());
+  const NumpyArray out = NumpyArray::allocate(last.result(), in.descr());
+  check(form.name, last.plan()->run({in.data(), indices.data(), out.data()}, {}, InlineExecutor()));
+  return out.result();
+}
+
 nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_indices,
                   std::optional<std::int64_t> axis, nb::handle out, nb::handle mode,
                   nb::handle fill_value, nb::handle threads) {
@@ -49,6 +73,9 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
     fill = {static_cast<const std::byte*>(fill_element.data()), fill_element.size()};
   }
   const PoolExecutor executor = executor_from(name, threads);
+  if (out.is_none() && fill_value.is_none() && indices.layout().size() < kFewIndices) {
+    if (nb::object small = gather_small(form, in, indices, axis, options.mode)) return small;
+  }
   const auto compute = [&](const NumpyArray& into) {
     return run(form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
                TakeArgs{in.data(), indices.data(), into.data(), fill}, executor, bytes_of(into));

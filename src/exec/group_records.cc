@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include "exec/shares.h"
 #include "exec/tasks.h"
@@ -14,11 +15,19 @@ using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
-// Short, so that labels, elements and records all stay in L1. These two shape the arithmetic.
-constexpr std::int64_t kTile = 256;
+// These shape the arithmetic. A short tile leaves room in L1 for the records, and a long one lets
+// distant records be fetched well ahead.
+constexpr std::int64_t kShortTile = 256;
+constexpr std::int64_t kTile = 1024;
 constexpr std::int64_t kLeastMeanRun = 16;
 
-// A record is its group's size, and then each slot's states for all the kept elements.
+constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
+  std::array<std::int64_t, kTile> numbers = {};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}();
+
+// A record is each slot's states for all the kept elements, and then maybe its group's size.
 class Table {
  public:
   Table(const Group& group, const GroupData& data, std::int64_t part)
@@ -28,7 +37,7 @@ class Table {
 
   // Of the first group. Another's lie a whole number of records further on.
   [[nodiscard]] MemberStates states() const {
-    const cpu::States own = states_from(data_ + 8, *group_.member.kernels);
+    const cpu::States own = states_from(data_, *group_.member.kernels);
     const cpu::ReduceKernels* tally = group_.member.tally;
     const std::int64_t slots = group_.member.kernels->traits.slots;
     return {own, tally != nullptr ? states_from(own.data + slots * own.pitch, *tally) : own};
@@ -51,8 +60,8 @@ class Table {
   // Adds to `sizes`.
   void load(Range groups, const MemberStates& states, std::int64_t* sizes) const {
     const std::int64_t bytes = group_.nest.record_bytes;
-    for (std::int64_t g = 0; g < groups.count; ++g) {
-      sizes[g] += integer_at(data_ + (groups.first + g) * bytes, 0);
+    for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
+      sizes[g] += integer_at(data_ + (groups.first + g + 1) * bytes, -1);
     }
     each_slot(states, groups.first, [&](const auto& kernels, auto, auto* in_tile, auto* own) {
       const std::int64_t width = kernels.traits.slot_bytes;
@@ -85,73 +94,77 @@ class Table {
 // One task's walk through a part's positions.
 class Walk {
  public:
-  Walk(const Group& group, const GroupData& data, std::int64_t part, Share share)
-      : group_(group), nest_(group.nest), data_(data), table_(group, data, part), share_(share) {}
+  Walk(const Group& group, const GroupData& data, std::int64_t part, const Shares& shares, std::int64_t share)
+      : group_(group), nest_(group.nest), data_(data), table_(group, data, part), share_(shares[share]), alone_(shares.count() == 1) {}
 
   bool add(const IndexReader& reader, Range positions) {
-    if (reader.resolve_chosen(positions, labels_.data()) == Resolved::kRefused) return false;
-    const std::byte* upcoming = reader.upcoming(positions.end());
-    const bool in_runs = count_members(positions.count, upcoming);
-    if (picked_ == 0) return true;
+    const Resolved resolved = reader.resolve_chosen(positions, places_.data());
+    if (resolved == Resolved::kRefused) return false;
+        const bool in_runs = has_long_runs(positions.count);
+    pick(positions.count, alone_ && resolved == Resolved::kAll);
+if (picked_ == 0) return true;
     plan::Cursor<3> kept(nest_.kept, 0);
     for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
       const OperandRows rows = fetch(positions, kept, in_runs);
       const MemberStates states = table_.states().at(k, group_.member);
       const std::int64_t sign = group_.last ? -1 : 1;
-      cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false};
+      cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false,
+ nest_.far, {reader.upcoming(positions.end()), 0, size_of(group_.labels.stored.dtype)}};
       tile.partner = {rows[kOther].data, {1, 0}, false};
       const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
         tile.data = from.data;
         tile.flip = kernels.flip;
-        tile.rows = {picked_, 0, picks_.data()};
+        tile.rows = {picked_, 0, picks_};
         in_runs ? absorb_runs(kernels, tile, into) : kernels.listed(tile, places_.data(), into);
       };
       call(*group_.member.kernels, rows[kInput], states.own);
       if (group_.member.tally != nullptr) call(*group_.member.tally, rows[kMask], states.tally);
     }
+        if (nest_.counts_members) count_members(in_runs);
     return true;
   }
 
  private:
-  // Picks this share's elements. Returns whether labels come in long runs, whoever's they are.
-  bool count_members(std::int64_t count, const std::byte* upcoming) {
-    const std::int64_t* const labels = labels_.data();
-    std::int64_t* const picks = picks_.data();
+  // Whoever's they are, so that shares have no say.
+  [[nodiscard]] bool has_long_runs(std::int64_t count) const {
+    const std::int64_t* const places = places_.data();
+    std::int64_t changes = 0;
+    for (std::int64_t i = 1; i < count && changes * kLeastMeanRun < count; ++i) {
+      changes += places[i] != places[i - 1] ? 1 : 0;
+    }
+    return changes * kLeastMeanRun < count;
+  }
+
+  // Keeps this share's elements.
+  void pick(std::int64_t count, bool all) {
+    picks_ = all ? kEveryElement.data() : own_picks_.data();
+    picked_ = count;
+    if (all) return;
+    std::int64_t* const picks = own_picks_.data();
     std::int64_t* const places = places_.data();
     const Share share = share_;
-    const auto bytes = static_cast<std::uint64_t>(nest_.record_bytes);
     std::int64_t picked = 0;
     for (std::int64_t i = 0; i < count; ++i) {
       picks[picked] = i;
-      places[picked] = static_cast<std::int64_t>(static_cast<std::uint64_t>(labels[i]) * bytes);
-      picked += share.has(labels[i]) ? 1 : 0;
+      const std::int64_t place = places[picked] = places[i];
+      picked += share.has(place) ? 1 : 0;
     }
     picked_ = picked;
-    std::int64_t changes = 0;
-    for (std::int64_t i = 1; i < count && changes * kLeastMeanRun < count; ++i) {
-      changes += labels[i] != labels[i - 1] ? 1 : 0;
-    }
-    for (std::int64_t at = 0; at < 8 * count; at += kCacheLine) prefetch_line(upcoming, at);
-    if (changes * kLeastMeanRun < count) {
-      each_run([&](std::int64_t i, std::int64_t length) { grow(places[i], length); });
-      return true;
-    }
-    for (std::int64_t i = 0; i < picked && nest_.far; ++i) {
-      prefetch_line(table_.data(), places[i]);
-      prefetch_line(table_.data(), places[i] + nest_.record_bytes - 1);
-    }
-    for (std::int64_t i = 0; i < picked; ++i) grow(places[i], 1);
-    return false;
   }
 
-  void grow(std::int64_t place, std::int64_t members) const {
-    *reinterpret_cast<std::int64_t*>(table_.data() + place) += members;
+  void count_members(bool in_runs) const {
+    const auto grow = [sizes = table_.data() + nest_.record_bytes - 8, places = places_.data()](
+                          std::int64_t i, std::int64_t members) {
+      *reinterpret_cast<std::int64_t*>(sizes + places[i]) += members;
+    };
+    if (in_runs) return each_run(grow);
+    for (std::int64_t i = 0, picked = picked_; i < picked; ++i) grow(i, 1);
   }
 
-  // Calls use(first pick, length) for neighbouring elements of one group.
+// Calls use(first pick, length) for neighbouring elements of one group.
   template <class Use>
   void each_run(const Use& use) const {
-    const std::int64_t* const picks = picks_.data();
+    const std::int64_t* const picks = picks_;
     const std::int64_t* const places = places_.data();
     for (std::int64_t i = 0, end = 1; i < picked_; i = end++) {
       while (end < picked_ && places[end] == places[i] && picks[end] == picks[end - 1] + 1) ++end;
@@ -161,7 +174,7 @@ class Walk {
 
   void absorb_runs(const cpu::ReduceKernels& kernels, const cpu::Tile& whole, cpu::States into) const {
     each_run([&](std::int64_t i, std::int64_t length) {
-      const std::int64_t first = picks_[static_cast<std::size_t>(i)];
+      const std::int64_t first = picks_[i];
       cpu::Tile run = whole;
       run.data += first * size_of(kernels.traits.input);
       if (run.partner.data != nullptr) run.partner.data += first * size_of(kernels.traits.partner);
@@ -175,10 +188,10 @@ class Walk {
   // Row kernels look back, so runs are always packed.
   OperandRows fetch(Range positions, const plan::Cursor<3>& kept, bool packs) {
     const Member& member = group_.member;
-    const auto buffer = [&](std::size_t k) { return buffers_[k].data() + cpu::kRowLookBackBytes; };
+    const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes, keep_.data() + cpu::kRowLookBackBytes, weights_.data() + cpu::kRowLookBackBytes};
     const auto operand = [&](std::size_t k, DType dtype, std::byte* dense) -> cpu::Rows {
       const auto [origin, where] =
-          stretch_of(nest_.members[k], 0, positions.first, positions.count, labels_.data());
+          stretch_of(nest_.members[k], 0, positions.first, positions.count, listed_.data());
       const std::byte* base = data_.operands[k] + kept.offset(k) + origin;
       if (!packs && group_.stored[k].is_native(dtype) && where.has_stride(size_of(dtype))) {
         return {base, {1, 0}};
@@ -186,12 +199,12 @@ class Walk {
       Transfer(*group_.isa, group_.stored[k], dtype).read(base, one_row(where), dense);
       return {dense, {1, 0}};
     };
-    OperandRows rows = {operand(0, member.kernels->traits.input, buffer(kInput))};
+    OperandRows rows = {operand(0, member.kernels->traits.input, buffers[kInput])};
     if (member.partner == PartnerIs::kOther) {
-      rows[kOther] = operand(1, member.kernels->traits.partner, buffer(kOther));
+      rows[kOther] = operand(1, member.kernels->traits.partner, buffers[kOther]);
     }
     if (member.screens()) {
-      screen(*group_.isa, member, positions.count, {buffer(kInput), buffer(kMask), buffer(kOther)},
+      screen(*group_.isa, member, positions.count, buffers,
              rows);
     }
     return rows;
@@ -202,11 +215,15 @@ class Walk {
   const GroupData& data_;
   Table table_;
   Share share_;
+  bool alone_;
   std::int64_t picked_ = 0;
-  std::array<std::int64_t, kTile> labels_;  // and then scratch
-  std::array<std::int64_t, kTile> picks_;
+  const std::int64_t* picks_ = nullptr;
+  std::array<std::int64_t, kTile> own_picks_;
+  std::array<std::int64_t, kTile> listed_;
   std::array<std::int64_t, kTile> places_;
-  plan::PerOperand<Buffer<cpu::kRowLookBackBytes + 16 * kTile>> buffers_;
+  Buffer<cpu::kRowLookBackBytes + 16 * kTile> input_;
+  Buffer<cpu::kRowLookBackBytes + kTile> keep_;
+  Buffer<cpu::kRowLookBackBytes + 8 * kTile> weights_;
 };
 
 void finish_tile(const Group& group, const GroupData& data, GroupTile tile, GroupWriter& writer) {
@@ -241,10 +258,11 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
   const Shares shares(std::min({wanted, Shares::kMostOfNarrowRows, nest.group_cut.total}), reader);
   const bool passed =
       run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
-        Walk walk(group, data, task % parts, shares[task / parts]);
+        Walk walk(group, data, task % parts, shares, task / parts);
         const Range own = nest.part_cut[task % parts];
-        for (std::int64_t first = own.first; first < own.end(); first += kTile) {
-          if (!walk.add(reader, own.piece(first, kTile))) return false;
+        const std::int64_t tile = nest.far ? kTile : kShortTile;
+        for (std::int64_t first = own.first; first < own.end(); first += tile) {
+          if (!walk.add(reader, own.piece(first, tile))) return false;
         }
         return true;
       });

@@ -74,6 +74,7 @@ void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std
   const MemberStates all = states.of(0);
   member_.kernels->start(all.own, tile_.lanes(), nullptr);
   if (member_.tally != nullptr) member_.tally->start(all.tally, tile_.lanes(), nullptr);
+  if (nest_.fetches_slabs) fetch_slabs();
   starts_[0] = sorted_.after(tile_.groups.first - 1, 0);
   count_members(sizes);
   for (std::int64_t g = 0, start = starts_[0]; g < tile_.groups.count; start += sizes[g++]) {
@@ -85,6 +86,19 @@ void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std
   }
   reduce_short(sizes, all, spare.of(0));
   if (member_.kernels->traits.keyed) keys_to_positions(all);
+}
+
+// Each group would else pick a few lines from each, in an order that no hardware foresees. These are
+// loads, since a CPU drops most prefetches of so long a burst.
+void GroupReducer::fetch_slabs() const {
+  const auto [members, stride] = nest_.members[GroupNest::kIn].innermost();
+  const std::int64_t step = kCacheLine / std::abs(stride[0]);
+  for (std::int64_t k = 0; k < tile_.kept.count; k += nest_.columns) {
+    const volatile std::byte* slab = data_[0] + kept_[0][k];
+    for (std::int64_t i = 0; i < members; i += step) {
+      [[maybe_unused]] const std::byte loaded = slab[i * stride[0]];
+    }
+  }
 }
 
 void GroupReducer::count_members(std::int64_t* sizes) const {

@@ -45,6 +45,7 @@ class GroupReducer {
     Range kept;  // within the tile's
   };
 
+  void fetch_slabs() const;
   void count_members(std::int64_t* sizes) const;
   void reduce_short(const std::int64_t* sizes, const MemberStates& states, const MemberStates& spare);
   void reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,

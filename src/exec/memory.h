@@ -36,6 +36,7 @@ inline bool should_bypass_cache(const std::byte* out, std::int64_t middle) {
 inline void prefetch_line(const std::byte* base, std::int64_t offset) {
   const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  asm volatile("");  // GCC drops calls to a function that does nothing but prefetch
 }
 
 // Asks for rows that lie anywhere all at once, where copying them would wait for each in turn.

@@ -98,19 +98,18 @@ class Request {
   std::array<std::int64_t, kMaxRank> shape_;
 };
 
-// What a group with no member gives. The others' states already finish as their identity.
+// What a group with no member gives. Without a fill, its states finish as the identity or NaN.
 Status set_fill(const Request& request, std::optional<Scalar> fill, exec::Group& group) {
   const Family family = request.op.family;
   const DType result = group.outlet.result;
-  const bool has_identity = family != Family::kMean && family != Family::kSpread &&
-                            family != Family::kExtreme && family != Family::kArg;
   const bool holds_nan = !is_exact(result) && !is_exact(group.outlet.out.dtype);
-  if (!fill && !has_identity && holds_nan) {
-    constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-    fill = is_complex(result) ? Scalar(std::complex(kNan, kNan)) : Scalar(kNan);
+  if (!fill && family == Family::kExtreme && holds_nan) {
+    fill = std::numeric_limits<double>::quiet_NaN();
   }
-  group.if_no_member = fill ? IfEmpty::kFill : (has_identity ? IfEmpty::kFinish : IfEmpty::kFail);
-  if (!fill) return {};
+  const bool fails = family == Family::kExtreme || family == Family::kArg ||
+                     (family == Family::kMean && !holds_nan);
+  group.if_no_member = fill ? IfEmpty::kFill : (fails ? IfEmpty::kFail : IfEmpty::kFinish);
+if (!fill) return {};
   exec::Element element;
   for (const DType dtype : {group.outlet.out.dtype, result}) {
     TENFOLD_RETURN_IF_ERROR(
@@ -119,6 +118,15 @@ Status set_fill(const Request& request, std::optional<Scalar> fill, exec::Group&
   const runtime::DefaultFloatMode mode;
   group.isa->pack.convert(result, element.data(), group.outlet.out.dtype, group.fill.data(), 1);
   return {};
+}
+
+plan::GroupNeeds needs_of(const Request& request, DType in, const exec::Group& group) {
+  const ops::OpInfo& op = request.op;
+  const bool counts_itself = request.options.weights != nullptr || (op.skips_nan && !is_exact(in));
+  const bool sizes = group.if_no_member != IfEmpty::kFinish || op.reducer == cpu::Reducer::kAll ||
+                     (op.family == Family::kMean && !counts_itself);
+  return {ops::needs_of({&group.member, 1}, request.reduction.operands, false),
+          group.member.kernels->listed != nullptr, sizes};
 }
 
 }  // namespace
@@ -154,8 +162,7 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
     group.labels = {encoding_of(labels), IndexMode::kFill, true};
     group.stored = {operands.encoding[plan::kInput], operands.encoding[plan::kOther]};
     group.last = options.last;
-    plan::plan_group_nest(operands, ops::needs_of({&group.member, 1}, operands, false), group.member.kernels->listed != nullptr,
-                          request.labels, out, group.nest);
+    plan::plan_group_nest(operands, needs_of(request, in.dtype(), group), request.labels, out, group.nest);
     planned.inputs.remember(in, request.options);
     planned.labels.remember(labels, plan::Indexing(), Dims{num_groups});
     planned.labels.role = "the array of labels";

@@ -78,10 +78,9 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   scatter.indices = {encoding_of(request.indices), request.options.mode, false};
   scatter.target = encoding_of(request.target);
   scatter.include_self = request.options.include_self || op == ScatterOp::kAssign;
-  // A sparse gradient's rows start from +0, as the dense one's do.
-  set_identity(sparse ? 0 : identity, scatter);
+    set_identity(request.zeroed ? 0 : identity, scatter);
 
-  // Parts of a floating product could overflow where the whole does not.
+// Parts of a floating product could overflow where the whole does not.
   const bool in_order = op == ScatterOp::kAssign || (op == ScatterOp::kProd && !is_exact(dtype));
   const plan::ScatterNeeds needs = {size_of(dtype), size_of(working),
                                     !scatter.target.is_native(working), in_order, sparse};
@@ -89,6 +88,9 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   const plan::Strides strides = broadcast_strides(request.values, request.indexing.rank);
   plan::plan_scatter_nest(request.indexing, {shape, request.target.strides()}, request.indices,
                           strides, needs, scatter.nest);
+  if (request.zeroed && scatter.nest.method != plan::ScatterMethod::kInPlace) {
+    scatter.include_self = false;
+  }
 
   target.remember(request.target);
   indices.remember(request.indices, request.indexing, shape);

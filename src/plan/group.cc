@@ -50,12 +50,13 @@ void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const 
 }
 
 // Returns false if sorting is better.
-bool plan_records(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width,
+bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t width,
                   GroupNest& nest) {
   const std::int64_t count = nest.labels.count;
   const std::int64_t kept = nest.kept.size();
   if (kept > kMostKeptInRecords) return false;
-  nest.record_bytes = round_up(8 + kept * needs.state_bytes, 8);
+  nest.record_bytes = round_up(kept * needs.state_bytes, 8) + (needs.sizes ? 8 : 0);
+  nest.counts_members = needs.sizes;
   // A sort takes 16 bytes for each label.
   if (groups > std::max(32 * count, kCachedBytes) / nest.record_bytes) return false;
   const std::int64_t parts =
@@ -63,6 +64,7 @@ bool plan_records(const ReduceNeeds& needs, std::int64_t groups, std::int64_t wi
   if (count / parts > kLongestPartOfRecords) return false;
 
   nest.method = GroupMethod::kRecords;
+  nest.labels.chosen[0].stride[0] = nest.record_bytes;
   nest.part_cut = cut(count, ceil_div(count, parts));
   nest.part_bytes = round_up(groups * nest.record_bytes, kCacheLine);
   nest.far = nest.part_bytes > kCachedBytes;
@@ -115,11 +117,17 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
   nest.group_cut = cut(groups, together);
   nest.tile_bytes =
       round_down(nest.lanes() * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine);
+
+  const std::int64_t apart = std::abs(nest.members[GroupNest::kIn].innermost().stride[0]);
+  const bool close = nest.members[GroupNest::kIn].rank() == 1 && apart > 0 && apart <= kCacheLine;
+  nest.fetches_slabs =
+      close && nest.parallel && !nest.by_columns && nest.group_cut.count == 1 &&
+      nest.labels.count <= 2 * kCachedBytes / apart / ceil_div(nest.kept_cut.size, nest.columns);
 }
 
 }  // namespace
 
-void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, bool listed, const Layout& labels,
+void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, const Layout& labels,
                      const Layout& out, GroupNest& nest) {
   const std::int64_t groups = out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
@@ -140,7 +148,7 @@ void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, b
     nest.by_columns = nest.columns >= kLeastColumns;
     nest.streaming = nest.columns * width >= kStreamingRowBytes;
     nest.parallel = map.count + groups >= kParallelBytes / (nest.kept.size() * width + 16);
-    if (!listed || !operands.reduces(0) || !plan_records(needs, groups, width, nest)) {
+    if (!needs.listed || !operands.reduces(0) || !plan_records(needs, groups, width, nest)) {
       cut_parts(needs, groups, width, nest);
       cut_tiles(needs, groups, width, nest);
       nest.far = nest.block > kCachedBytes / (nest.columns * width);

@@ -24,6 +24,11 @@ enum class GroupMethod : std::uint8_t {
   kRecords,  // no sort: the Listed kernel takes each element to its group's record
 };
 
+struct GroupNeeds : ReduceNeeds {
+  bool listed;  // there are Listed kernels
+  bool sizes;   // results depend on the groups' numbers of members
+};
+
 struct GroupNest {
   // The strides of the kept loops, and the first two also of the members.
   static constexpr std::size_t kIn = 0;
@@ -31,7 +36,7 @@ struct GroupNest {
   static constexpr std::size_t kOut = 2;
 
   GroupMethod method;
-  IndexMap labels;
+  IndexMap labels;  // to the groups' numbers, or the offsets of their records
   std::array<Nest<1>, 2> members;
   Nest<3> kept;
   std::int64_t group_stride;  // of the output
@@ -41,7 +46,9 @@ struct GroupNest {
   bool streaming;        // see cpu::Tile
   bool far;              // members, or records, are not in cache
 
-  // Tiles cut each stretch of `kept_cut.total` kept elements.
+    bool fetches_slabs;  // a tile takes all the members of a few kept elements, and they lie close
+
+// Tiles cut each stretch of `kept_cut.total` kept elements.
   Cut group_cut;
   Cut kept_cut;
   std::int64_t stretches;
@@ -53,6 +60,7 @@ struct GroupNest {
   std::int64_t block;
   SortPlan sort;
   std::int64_t record_bytes;
+  bool counts_members;
   // Its records; or else the sort's, a size for each group, and the states of every tile.
   std::int64_t part_bytes;
 std::int64_t workspace_bytes;
@@ -61,8 +69,8 @@ std::int64_t workspace_bytes;
   [[nodiscard]] std::int64_t lanes() const { return group_cut.size * kept_cut.size; }
 };
 
-// `labels` has the grouped axes in the input's order. `listed` says that there are such kernels.
-void plan_group_nest(const ReduceOperands& operands, const ReduceNeeds& needs, bool listed, const Layout& labels,
+// `labels` has the grouped axes in the input's order.
+void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, const Layout& labels,
                      const Layout& out, GroupNest& nest);
 
 }  // namespace tenfold::plan

@@ -11,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 // How far ahead to fetch. Measured on Zen 3.
-inline constexpr std::int64_t kElementsAhead = 32;
+inline constexpr std::int64_t kElementsAhead = 48;
 inline constexpr std::int64_t kBytesAhead = 4096;
 
 // kVectors vectors of kCount lanes, from `lane` on in one place, held in registers.
@@ -141,7 +141,7 @@ template <class R>
 HWY_NOINLINE void combine_row_by_row(const CombineTile tile) {
   using Ahead = Lookahead<R>;
   const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, kBytesAhead / 2);
+  const Ahead lookahead(tile, lanes, kBytesAhead);
   for (std::int64_t i = 0; i < tile.from.rows.count; ++i) {
     const std::byte* from = tile.from.data + tile.from.rows[i];
     const std::int64_t next = lookahead.of(tile, i);

@@ -98,7 +98,7 @@ template <class Copy>
 HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
   const std::int64_t fetch = std::min(tile.chunk, kLinesInFlight * kCacheLine);
   const std::int64_t distance =
-      std::min(ceil_div(kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
+      std::min(ceil_div(2 * kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;

@@ -54,6 +54,8 @@ class RowReader {
     return data_ + (offset & mask_);
   }
 
+  [[nodiscard]] HWY_INLINE bool repeats() const { return mask_ == 0; }
+
   // For a row that is shorter than one step.
   HWY_INLINE void pad(std::int64_t bytes) {
     if (mask_ == 0) return;
@@ -71,7 +73,8 @@ class RowReader {
 // Whole lines bypass the cache. One core draws more from memory by reading two places at once.
 template <class Op>
 HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
-  constexpr std::int64_t kAhead = 1024;
+  constexpr std::int64_t kLinesAhead = 16;
+  constexpr std::int64_t kPage = 4096;
   const std::int64_t bytes = tile.length * Op::kWidth;
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const RowReader<Op> a(tile.a, row);
@@ -84,9 +87,16 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
         Op::apply(a.at(at + i), b.at(at + i), line.data() + i);
       }
     };
+    // A load waits for an earlier store to the same place in another page. Arrays that were
+    // allocated in turn often lie so, unless they are walked backwards.
+    const auto trails = [&](const RowReader<Op>& in) TENFOLD_INLINED {
+      const auto lead = reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in.at(0));
+      return !in.repeats() && (lead - 1) % kPage < 4 * kCacheLine;
+    };
+    const std::int64_t step = trails(a) || trails(b) ? -kCacheLine : kCacheLine;
     const auto stream_line = [&](std::int64_t at) TENFOLD_INLINED {
-      prefetch(a.at(at), kAhead);
-      prefetch(b.at(at), kAhead);
+      prefetch(a.at(at), kLinesAhead * step);
+      prefetch(b.at(at), kLinesAhead * step);
       compute(at);
       TENFOLD_UNROLL
       for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
@@ -96,7 +106,7 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
     const auto head = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
     const std::int64_t lines = (bytes - head) / kCacheLine;
     const std::int64_t half = lines / 2 * kCacheLine;
-    for (std::int64_t at = head; at < head + half; at += kCacheLine) {
+    for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0; --left, at += step) {
       stream_line(at);
       stream_line(at + half);
     }

@@ -58,6 +58,8 @@ template <class T, class Terms, std::size_t kTerms = 1, class PartnerType = void
 struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   using Partner = PartnerType;
   static constexpr std::size_t kRowTerms = kTerms;
+  // Adding to a count loses nothing.
+  static constexpr bool kEndsInCount = kTerms > kPartsOf<T> && !std::is_same_v<Partner, double>;
   template <class D>
   using State = std::array<hn::Vec<D>, 2 * kTerms>;
 
@@ -75,11 +77,19 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-    into.add(d, array_from<2 * kTerms>([&](std::size_t i) TENFOLD_INLINED {
-               return i % 2 == 0 ? draft[i / 2] : hn::Zero(d);
-             }));
+        if (into.empty) {
+      return into.set(array_from<2 * kTerms>(
+          [&](std::size_t i) TENFOLD_INLINED { return i % 2 == 0 ? draft[i / 2] : hn::Zero(d); }));
+    }
+    TENFOLD_UNROLL
+    for (std::size_t term = 0; term < kTerms; ++term) {
+      const auto [high, lost] = two_sum(load(d, into.slot(2 * term)), draft[term]);
+      store(high, into.slot(2 * term));
+      if (kEndsInCount && term + 1 == kTerms) break;
+      store(hn::Add(load(d, into.slot(2 * term + 1)), lost), into.slot(2 * term + 1));
+    }
   }
-  template <class D>
+template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
     State<D> sums;
     TENFOLD_UNROLL

@@ -18,12 +18,20 @@ inline constexpr bool kHasListedForm =
 
 template <class P>
 void reduce_listed(const Tile& given, const std::int64_t* places, States states) {
+  constexpr std::int64_t kAhead = 48;  // measured on Zen 3
   const Tile tile = given;  // stores to the states cannot alias a copy
   const Reader<P> reader(tile);
   const Place start = {tile.data, Paired<P> ? tile.partner.data : nullptr};
+  const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
+    prefetch(states.data, places[i]);
+    prefetch(states.data, places[i] + std::int64_t{P::kSlots - 1} * states.pitch);
+  };
+  for (std::int64_t i = 0; tile.streaming && i < std::min(kAhead, tile.rows.count); ++i) fetch(i);
   for (std::int64_t i = 0; i < tile.rows.count; ++i) {
     const std::int64_t pick = tile.rows.listed[i];
-    prefetch(tile.data, (pick + 2 * tile.length) * kBytes<typename P::Input>);
+    if (tile.streaming) fetch(std::min(i + kAhead, tile.rows.count - 1));
+    prefetch(tile.data, (pick + tile.length) * kBytes<typename P::Input>);
+    prefetch(tile.upcoming.base, pick * tile.upcoming.bytes_per_column);
     const ColumnBlock<P, Single<typename P::Lane>> block = {.top = start + reader.step() * pick,
                                                             .reader = reader,
                                                             .order = {},
