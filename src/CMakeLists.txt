@@ -24,6 +24,7 @@ add_library(tenfold
   exec/reduce_tile.cc
   exec/scatter.cc
   exec/scatter_sorted.cc
+  exec/scatter_tables.cc
   exec/shares.cc
   exec/sort.cc
   exec/take.cc

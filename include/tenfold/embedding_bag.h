@@ -31,7 +31,7 @@ struct EmbeddingBagArgs {
   Input weights = {};
 };
 
-class TENFOLD_API EmbeddingBagPlan : detail::PlanStorage<12288> {
+class TENFOLD_API EmbeddingBagPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 

@@ -33,7 +33,7 @@ struct GroupArgs {
   Input weights = {};
 };
 
-class TENFOLD_API GroupPlan : detail::PlanStorage<12288> {
+class TENFOLD_API GroupPlan : detail::PlanStorage<7168> {
  public:
   // The same for every executor, and in proportion to the labels or the result at most.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;

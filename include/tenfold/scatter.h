@@ -34,7 +34,7 @@ struct ScatterArgs {
   Input values = {};
 };
 
-class TENFOLD_API ScatterPlan : detail::PlanStorage<12288> {
+class TENFOLD_API ScatterPlan : detail::PlanStorage<> {
  public:
   // The same for every executor, and in proportion to the indices or the target at most.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;

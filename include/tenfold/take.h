@@ -40,7 +40,7 @@ struct TakeArgs {
   std::span<const std::byte> fill_element = {};
 };
 
-class TENFOLD_API TakePlan : detail::PlanStorage<12288> {
+class TENFOLD_API TakePlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 

@@ -26,7 +26,7 @@ struct TakeGradientArgs {
   Output out = {};
 };
 
-class TENFOLD_API TakeGradientPlan : detail::PlanStorage<12288> {
+class TENFOLD_API TakeGradientPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
@@ -55,7 +55,7 @@ struct SparseTakeGradientArgs {
 };
 
 // Only the rows that were taken. Neither time nor memory depends on `size`.
-class TENFOLD_API SparseTakeGradientPlan : detail::PlanStorage<12288> {
+class TENFOLD_API SparseTakeGradientPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 

@@ -1,5 +1,5 @@
-// The plan of the last small gather. A loop that repeats its shapes spends a third of such a call on
-// planning otherwise.
+// The plan of the last small gather. A loop that repeats its shapes spends a third of such a call
+// on planning otherwise.
 #pragma once
 
 #include <new>
@@ -41,7 +41,8 @@ class LastGather {
  private:
   static bool same(const Layout& a, const Layout& b) {
     bool equal = a.dtype() == b.dtype() && a.element_bytes() == b.element_bytes() &&
-                 a.byte_order() == b.byte_order() && a.rank() == b.rank() && a.defect() == b.defect();
+                 a.byte_order() == b.byte_order() && a.rank() == b.rank() &&
+                 a.defect() == b.defect();
     for (std::size_t axis = 0; equal && axis < a.shape().size(); ++axis) {
       equal = a.shape()[axis] == b.shape()[axis] && a.strides()[axis] == b.strides()[axis];
     }

@@ -21,7 +21,9 @@ template <class Plan, class Args>
 auto run(const Result<Plan>& plan, const Args& args, const Executor& executor, std::int64_t traffic)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
-  const Workspace workspace(plan->workspace_bytes());
+  // Reductions use theirs only when tiles are too few for the threads.
+  constexpr bool kReduces = requires { args.where; };
+  const Workspace workspace(plan->workspace_bytes(), !kReduces);
   std::optional<nb::gil_scoped_release> released;
   if (traffic >= kBytesWorthReleasing) released.emplace();
   return plan->run(args, workspace.bytes(), executor);

@@ -37,8 +37,8 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
-// Null unless the result is so small that the call keeps the GIL. Allocating an array runs no Python
-// code, so no other call can come between planning and running.
+// Null unless the result is so small that the call keeps the GIL. Allocating an array runs no
+// Python code, so no other call can come between planning and running.
 nb::object gather_small(const Gather& form, const NumpyArray& in, const NumpyArray& indices,
                         std::optional<std::int64_t> axis, IndexMode mode) {
   static LastGather last;

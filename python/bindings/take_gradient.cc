@@ -50,15 +50,16 @@ nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handl
                                                     request.size, request.axis);
   check(kName, table.error());
 
-    // Adding to new zeros leaves the pages of rows that were not taken untouched. Less memory than
+  // Adding to new zeros leaves the pages of rows that were not taken untouched. Less memory than
   // this is recycled by the allocator, which would clear it on one thread.
   constexpr std::int64_t kLeastLazyBytes = 32 << 20;
   const bool lazy = out.is_none() && table->size() * table->element_bytes() >= kLeastLazyBytes;
   const auto allocate = [&] {
-    return lazy ? NumpyArray::zeros(*table) : NumpyArray::allocate(*table, descr_of(table->dtype()));
+    return lazy ? NumpyArray::zeros(*table)
+                : NumpyArray::allocate(*table, descr_of(table->dtype()));
   };
   const TakeGradientOptions options = {.mode = request.mode, .accumulate = accumulate || lazy};
-const auto compute = [&](const NumpyArray& into) {
+  const auto compute = [&](const NumpyArray& into) {
     check_shape(into, *table);
     return run(plan_take_gradient(request.grad.layout(), request.indices.layout(), into.layout(),
                                   request.axis, options),

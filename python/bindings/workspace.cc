@@ -10,8 +10,8 @@ constexpr std::size_t kLargeBytes = 4 << 20;
 
 }  // namespace
 
-void Workspace::allocate(std::size_t size) {
-  if (size < kLargeBytes) {
+void Workspace::allocate(std::size_t size, bool filled) {
+  if (size < kLargeBytes || !filled) {
     small_ = std::make_unique_for_overwrite<std::byte[]>(size);
     bytes_ = {small_.get(), size};
     return;

@@ -12,14 +12,15 @@ namespace tenfold::python {
 // Hold the GIL to build or destroy one. Failing to allocate is a MemoryError.
 class Workspace {
  public:
-  explicit Workspace(std::size_t size) {
-    if (size > 0) allocate(size);
+  // Huge pages count in full once touched, so they are only for what is `filled` anyway.
+  Workspace(std::size_t size, bool filled) {
+    if (size > 0) allocate(size, filled);
   }
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
 
  private:
-  void allocate(std::size_t size);
+  void allocate(std::size_t size, bool filled);
 
   std::unique_ptr<std::byte[]> small_;
   nb::object large_;

@@ -141,7 +141,12 @@ class Totals {
       while (starts[current + 1] <= tile.first + i) ++current;
       const std::int64_t place = static_cast<std::int64_t>(current) * pitch_;
       const std::int64_t before = kept;
-      for (const auto end = std::min(starts[current + 1] - tile.first, tile.count); i < end; ++i) {
+      const std::int64_t end = std::min(starts[current + 1] - tile.first, tile.count);
+      if (padding < 0) {
+        std::fill(places + i, places + end, place);
+        kept = i = end;
+      }
+      for (; i < end; ++i) {
         const std::int64_t row = rows[i];
         rows[kept] = row * row_stride;
         places[kept] = place;
@@ -160,7 +165,7 @@ class Totals {
                       .weights = weights,
                       .plane = kPlane,
                       .in_runs = true,
-.far_from = nest_.far},
+                      .far_from = nest_.far},
                      stride);
     return true;
   }
@@ -205,7 +210,9 @@ bool run_task(const Bag& bag, const BagData& data, std::int64_t task) {
     if (bounds.read(bag, data, bags)) return false;
     for (std::int64_t done = 0; done < bags.count;) {
       const std::int64_t* starts = bounds.starts() + done;
-      const auto is_long = [&](auto i) { return starts[i + 1] - starts[i] > Bag::kLongestShortBag; };
+      const auto is_long = [&](auto i) {
+        return starts[i + 1] - starts[i] > Bag::kLongestShortBag;
+      };
       const std::int64_t most = std::min(totals.capacity(), bags.count - done);
       std::int64_t count = 1;
       while (count < most && is_long(count) == is_long(0)) ++count;

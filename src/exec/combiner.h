@@ -17,7 +17,15 @@ class Combiner {
   // into, a row takes at most kPackBytes.
   void run(const cpu::CombineTile& tile, std::int64_t stride) const {
     const bool contiguous = stride == size_of(from_.dtype) || tile.length == 1;
-    in_place_ != nullptr && contiguous ? in_place_(tile) : pack_and_run(tile, stride);
+    const bool in_place = in_place_ != nullptr && contiguous;
+    if (in_place && (tile.length == 1 || tile.slabs.count == 1)) return in_place_(tile);
+    cpu::CombineTile slab = tile;
+    slab.slabs.count = 1;
+    for (std::int64_t i = 0; i < tile.slabs.count; ++i) {
+      slab.into = tile.into + i * tile.slabs.into;
+      slab.from.data = tile.from.data + i * tile.slabs.from;
+      in_place ? in_place_(slab) : pack_and_run(slab, stride);
+    }
   }
 
  private:

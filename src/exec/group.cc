@@ -74,10 +74,10 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
   const plan::GroupNest& nest = group.nest;
   const bool passed = run_tasks_while_true(executor, true, nest.part_cut.count, [&](auto number) {
     const Part part(group, data, number);
-        const Range own = nest.part_cut[number];
+    const Range own = nest.part_cut[number];
     for (std::int64_t first = own.first; first < own.end(); first += nest.block) {
       const Range positions = own.piece(first, nest.block);
-const std::optional<Sorted> sorted =
+      const std::optional<Sorted> sorted =
           sort_by_slot(nest.sort, reader, positions, part.sort_space(), InlineExecutor());
       if (!sorted) return false;
       add_block(group, data, *sorted, part, first == own.first);
@@ -86,7 +86,8 @@ const std::optional<Sorted> sorted =
   });
   if (!passed) return false;
 
-  const bool parallel = nest.part_cut.count * nest.tiles() * nest.tile_bytes >= plan::kParallelBytes;
+  const bool parallel =
+      nest.part_cut.count * nest.tiles() * nest.tile_bytes >= plan::kParallelBytes;
   run_tasks(executor, parallel, nest.tiles(), [&](std::int64_t number) {
     const GroupTile tile(nest, number);
     const TileStates total = Part(group, data, 0).states(number);

@@ -50,11 +50,14 @@ void GroupWriter::write_piece(Range groups, Range kept, const MemberStates& stat
   if (group_.if_no_member == IfEmpty::kFill) {
     const std::int64_t pitch = kept.count * size_of(outlet.out.dtype);
     Buffer<Results::kMost * 16> filled;
-    fill(*group_.isa, group_.fill.data(), outlet.out.dtype, empties > 0 ? kept.count : 1, filled.data());
+    fill(*group_.isa, group_.fill.data(), outlet.out.dtype, empties > 0 ? kept.count : 1,
+         filled.data());
     // One row of fill values, scattered to every empty group.
     std::for_each_n(empty.begin(), empties, [&](std::int64_t& g) { g *= pitch; });
     group_.isa->index.combine(cpu::Combine::kAssign, outlet.out.dtype, outlet.out.dtype)(
-        {results.data(), empty.data(), {filled.data(), {static_cast<std::int64_t>(empties), 0}},
+        {results.data(),
+         empty.data(),
+         {filled.data(), {static_cast<std::int64_t>(empties), 0}},
          kept.count});
   }
 

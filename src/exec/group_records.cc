@@ -52,7 +52,8 @@ class Table {
     each_slot(TileStates({&group_.member, 1}, buffer.data(), kept).of(0), groups.first,
               [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
                 kernels.start(whole, kept, nullptr);
-                std::memcpy(own, in_tile, static_cast<std::size_t>(kept * kernels.traits.slot_bytes));
+                std::memcpy(own, in_tile,
+                            static_cast<std::size_t>(kept * kernels.traits.slot_bytes));
               });
     group_.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes, 1}}, 1, first + bytes);
   }
@@ -94,22 +95,34 @@ class Table {
 // One task's walk through a part's positions.
 class Walk {
  public:
-  Walk(const Group& group, const GroupData& data, std::int64_t part, const Shares& shares, std::int64_t share)
-      : group_(group), nest_(group.nest), data_(data), table_(group, data, part), share_(shares[share]), alone_(shares.count() == 1) {}
+  Walk(const Group& group, const GroupData& data, std::int64_t part, const Shares& shares,
+       std::int64_t share)
+      : group_(group),
+        nest_(group.nest),
+        data_(data),
+        table_(group, data, part),
+        share_(shares[share]),
+        alone_(shares.count() == 1) {}
 
   bool add(const IndexReader& reader, Range positions) {
     const Resolved resolved = reader.resolve_chosen(positions, places_.data());
     if (resolved == Resolved::kRefused) return false;
-        const bool in_runs = has_long_runs(positions.count);
+    const bool in_runs = has_long_runs(positions.count);
     pick(positions.count, alone_ && resolved == Resolved::kAll);
-if (picked_ == 0) return true;
+    if (picked_ == 0) return true;
     plan::Cursor<3> kept(nest_.kept, 0);
     for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
       const OperandRows rows = fetch(positions, kept, in_runs);
       const MemberStates states = table_.states().at(k, group_.member);
       const std::int64_t sign = group_.last ? -1 : 1;
-      cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false,
- nest_.far, {reader.upcoming(positions.end()), 0, size_of(group_.labels.stored.dtype)}};
+      cpu::Tile tile = {nullptr,
+                        {},
+                        positions.count,
+                        sign * positions.first,
+                        sign,
+                        false,
+                        nest_.far,
+                        {reader.upcoming(positions.end()), 0, size_of(group_.labels.stored.dtype)}};
       tile.partner = {rows[kOther].data, {1, 0}, false};
       const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
         tile.data = from.data;
@@ -120,7 +133,7 @@ if (picked_ == 0) return true;
       call(*group_.member.kernels, rows[kInput], states.own);
       if (group_.member.tally != nullptr) call(*group_.member.tally, rows[kMask], states.tally);
     }
-        if (nest_.counts_members) count_members(in_runs);
+    if (nest_.counts_members) count_members(in_runs);
     return true;
   }
 
@@ -161,7 +174,7 @@ if (picked_ == 0) return true;
     for (std::int64_t i = 0, picked = picked_; i < picked; ++i) grow(i, 1);
   }
 
-// Calls use(first pick, length) for neighbouring elements of one group.
+  // Calls use(first pick, length) for neighbouring elements of one group.
   template <class Use>
   void each_run(const Use& use) const {
     const std::int64_t* const picks = picks_;
@@ -172,7 +185,8 @@ if (picked_ == 0) return true;
     }
   }
 
-  void absorb_runs(const cpu::ReduceKernels& kernels, const cpu::Tile& whole, cpu::States into) const {
+  void absorb_runs(const cpu::ReduceKernels& kernels, const cpu::Tile& whole,
+                   cpu::States into) const {
     each_run([&](std::int64_t i, std::int64_t length) {
       const std::int64_t first = picks_[i];
       cpu::Tile run = whole;
@@ -188,7 +202,9 @@ if (picked_ == 0) return true;
   // Row kernels look back, so runs are always packed.
   OperandRows fetch(Range positions, const plan::Cursor<3>& kept, bool packs) {
     const Member& member = group_.member;
-    const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes, keep_.data() + cpu::kRowLookBackBytes, weights_.data() + cpu::kRowLookBackBytes};
+    const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes,
+                                                  keep_.data() + cpu::kRowLookBackBytes,
+                                                  weights_.data() + cpu::kRowLookBackBytes};
     const auto operand = [&](std::size_t k, DType dtype, std::byte* dense) -> cpu::Rows {
       const auto [origin, where] =
           stretch_of(nest_.members[k], 0, positions.first, positions.count, listed_.data());
@@ -204,8 +220,7 @@ if (picked_ == 0) return true;
       rows[kOther] = operand(1, member.kernels->traits.partner, buffers[kOther]);
     }
     if (member.screens()) {
-      screen(*group_.isa, member, positions.count, buffers,
-             rows);
+      screen(*group_.isa, member, positions.count, buffers, rows);
     }
     return rows;
   }
@@ -248,7 +263,8 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
   const plan::GroupNest& nest = group.nest;
   const std::int64_t parts = nest.part_cut.count;
   const bool large = nest.workspace_bytes >= plan::kParallelBytes;
-  const plan::Cut pieces = plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
+  const plan::Cut pieces =
+      plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
     Table(group, data, task).clear(groups);
@@ -267,8 +283,9 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
         return true;
       });
   if (!passed) return false;
-  run_tasks(executor, large, nest.tiles(),
-            [&](std::int64_t number) { finish_tile(group, data, {nest, number}, writer); });
+  run_tasks(executor, large, nest.tiles(), [&](std::int64_t number) {
+    finish_tile(group, data, {nest, number}, writer);
+  });
   return true;
 }
 

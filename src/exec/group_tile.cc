@@ -74,7 +74,7 @@ void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std
   const MemberStates all = states.of(0);
   member_.kernels->start(all.own, tile_.lanes(), nullptr);
   if (member_.tally != nullptr) member_.tally->start(all.tally, tile_.lanes(), nullptr);
-  if (nest_.fetches_slabs) fetch_slabs();
+  if (nest_.fetches_slabs && tile_.groups.first == 0) fetch_slabs();
   starts_[0] = sorted_.after(tile_.groups.first - 1, 0);
   count_members(sizes);
   for (std::int64_t g = 0, start = starts_[0]; g < tile_.groups.count; start += sizes[g++]) {
@@ -88,8 +88,8 @@ void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std
   if (member_.kernels->traits.keyed) keys_to_positions(all);
 }
 
-// Each group would else pick a few lines from each, in an order that no hardware foresees. These are
-// loads, since a CPU drops most prefetches of so long a burst.
+// Each group would else pick a few lines from each, in an order that no hardware foresees. These
+// are loads, since a CPU drops most prefetches of so long a burst.
 void GroupReducer::fetch_slabs() const {
   const auto [members, stride] = nest_.members[GroupNest::kIn].innermost();
   const std::int64_t step = kCacheLine / std::abs(stride[0]);
@@ -189,7 +189,8 @@ std::array<Stretch, 2> GroupReducer::members_of(Range items) {
 }
 
 void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
-  const std::int64_t scattered = std::clamp<std::int64_t>(elements_ / nest_.columns, 16, kMaxColumnRows);
+  const std::int64_t scattered =
+      std::clamp<std::int64_t>(elements_ / nest_.columns, 16, kMaxColumnRows);
   for (std::int64_t first = items.first; first < items.end();) {
     Range rows = items.piece(first, scattered);
     const bool run = nest_.streaming && is_run(items.piece(first, kShortestRun));
@@ -197,8 +198,8 @@ void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
       rows = items.piece(first, kMaxColumnRows);
       while (!is_run(rows)) --rows.count;
     }
-    absorb({members_of(rows), {0, tile_.kept.count}}, 1,
-           tile_from(first - items.first, run), states);
+    absorb({members_of(rows), {0, tile_.kept.count}}, 1, tile_from(first - items.first, run),
+           states);
     first = rows.end();
   }
 }
@@ -208,8 +209,7 @@ void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
   for (std::int64_t first = items.first; first < items.end();) {
     Range row = items.piece(first, std::min(kLongestRowRun, elements_));
     if (!evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
-    absorb({members_of(row), {0, tile_.kept.count}}, 0,
-           tile_from(first - items.first), states);
+    absorb({members_of(row), {0, tile_.kept.count}}, 0, tile_from(first - items.first), states);
     first = row.end();
   }
 }
@@ -226,7 +226,8 @@ void GroupReducer::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Ti
   const bool in_place = lies_well && group_.stored[0].is_native(traits.input);
   // Weights that are the same for all columns are packed only a few times for each member.
   const bool repeats = side_by_side == 1 && operands_ == 2 && !member_.screens() &&
-                       kept_[1].listed == nullptr && kept_[1].stride == 0 && members.count * cpu::kRepeatedElements <= elements_;
+                       kept_[1].listed == nullptr && kept_[1].stride == 0 &&
+                       members.count * cpu::kRepeatedElements <= elements_;
   const bool packs = !in_place || member_.screens() || (operands_ == 2 && !repeats);
   if (std::int64_t most = elements_ / members.count; packs && patch.kept.count > most) {
     if (most > 16) most = round_down(most, 16);
@@ -252,8 +253,8 @@ void GroupReducer::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Ti
     return cpu::Rows{buffer, {height, length * size_of(dtype)}};
   };
   OperandRows rows = {fetch(0, traits.input, buffers_[kInput])};
-    if (operands_ == 2) rows[kOther] = fetch(1, traits.partner, buffers_[kOther]);
-if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows);
+  if (operands_ == 2) rows[kOther] = fetch(1, traits.partner, buffers_[kOther]);
+  if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows);
 
   tile.key_step = group_.last ? -1 : 1;
   tile.key *= tile.key_step;
@@ -270,8 +271,8 @@ if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows)
 
 // A key has so far been a member's rank in its group.
 void GroupReducer::keys_to_positions(const MemberStates& states) const {
-    member_.settle(states.own, states.tally, tile_.lanes());
-const std::int64_t sign = group_.last ? -1 : 1;
+  member_.settle(states.own, states.tally, tile_.lanes());
+  const std::int64_t sign = group_.last ? -1 : 1;
   std::byte* key = states.own.data + states.own.pitch;
   for (std::size_t g = 0; std::cmp_less(g, tile_.groups.count); ++g) {
     for (std::int64_t k = 0; k < tile_.kept.count; ++k, key += 8) {

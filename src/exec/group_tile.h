@@ -47,7 +47,8 @@ class GroupReducer {
 
   void fetch_slabs() const;
   void count_members(std::int64_t* sizes) const;
-  void reduce_short(const std::int64_t* sizes, const MemberStates& states, const MemberStates& spare);
+  void reduce_short(const std::int64_t* sizes, const MemberStates& states,
+                    const MemberStates& spare);
   void reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
                     const MemberStates& states);
   void reduce_by_columns(Range items, const MemberStates& states);

@@ -6,46 +6,56 @@
 
 #include "exec/memory.h"
 #include "exec/transfer.h"
-#include "plan/tuning.h"
 
 namespace tenfold::exec {
 namespace {
 
 using cpu::kMissing;
 
-// Coordinates are taken this many positions at a time, so that they are still in L1 for the next.
-constexpr std::int64_t kCoordinateTile = 512;
+// What needs a buffer of its own is done this many positions at a time.
+constexpr std::int64_t kPiece = 512;
 
-// One coordinate of some positions.
-Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positions where,
-                       plan::Loop<1> axis, std::int64_t* offsets) {
+Resolved resolve_wide(const IndexReader& reader, const std::byte* indices, std::int64_t count,
+                      plan::Loop<1> axis, std::int64_t* offsets) {
   const auto& [stored, mode, labels] = reader.kind;
-  const DType wide = stored.dtype == DType::kUInt64 ? DType::kUInt64 : DType::kInt64;
-  Buffer<plan::kMaxIndexTile * 8> widened;
-  if (!stored.is_native(wide) || !where.has_stride(8)) {
-    Transfer(reader.isa, stored, wide).read(data, one_row(where), widened.data());
-    data = widened.data();
-  }
+  const bool is_unsigned = stored.dtype == DType::kUInt64;
   const cpu::IndexRule rule = {axis.extent, axis.stride[0],
-                               axis.extent == 0 ? IndexMode::kRaise : mode,
-                               labels || wide == DType::kUInt64};
-  if (!reader.isa.index.resolve(data, where.count, rule, offsets)) return Resolved::kAll;
+                               axis.extent == 0 ? IndexMode::kRaise : mode, labels || is_unsigned};
+  if (!reader.isa.index.resolve(indices, count, rule, offsets)) return Resolved::kAll;
   if (!labels) return mode == IndexMode::kFill ? Resolved::kSomeMissing : Resolved::kRefused;
 
-  bool refused = wide == DType::kUInt64;
-  for (std::int64_t i = 0; i < where.count; ++i) refused |= integer_at(data, i) >= axis.extent;
+  bool refused = is_unsigned;
+  for (std::int64_t i = 0; i < count; ++i) refused |= integer_at(indices, i) >= axis.extent;
   return refused ? Resolved::kRefused : Resolved::kSomeMissing;
+}
+
+// One coordinate of some positions. `where` may be listed in `offsets`.
+Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positions where,
+                       plan::Loop<1> axis, std::int64_t* offsets) {
+  const Encoding stored = reader.kind.stored;
+  const DType wide = stored.dtype == DType::kUInt64 ? DType::kUInt64 : DType::kInt64;
+  if (stored.is_native(wide) && where.has_stride(8)) {
+    return resolve_wide(reader, data, where.count, axis, offsets);
+  }
+  Buffer<kPiece * 8> widened;
+  Resolved all = Resolved::kAll;
+  for (std::int64_t done = 0; done < where.count; done += kPiece) {
+    const auto [origin, piece] = slice(where, done, std::min(kPiece, where.count - done));
+    Transfer(reader.isa, stored, wide).read(data + origin, one_row(piece), widened.data());
+    all = std::max(all, resolve_wide(reader, widened.data(), piece.count, axis, offsets + done));
+  }
+  return all;
 }
 
 [[gnu::noinline]] Resolved resolve_coordinates(const IndexReader& reader, Range positions,
                                                std::int64_t* offsets) {
   const plan::IndexMap& map = reader.map;
-  std::array<std::int64_t, kCoordinateTile> listed;
-  std::array<std::int64_t, kCoordinateTile> more;
+  std::array<std::int64_t, kPiece> listed;
+  std::array<std::int64_t, kPiece> more;
   std::fill_n(offsets, positions.count, 0);
   Resolved all = Resolved::kAll;
-  for (std::int64_t done = 0; done < positions.count; done += kCoordinateTile) {
-    const auto [first, count] = positions.piece(positions.first + done, kCoordinateTile);
+  for (std::int64_t done = 0; done < positions.count; done += kPiece) {
+    const auto [first, count] = positions.piece(positions.first + done, kPiece);
     const Stretch where = stretch_of(map.indices, 0, first, count, listed.data());
     std::int64_t* sums = offsets + done;
     std::int64_t origin = where.origin;
@@ -66,6 +76,24 @@ Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positio
   return all;
 }
 
+[[gnu::noinline]] void add_own_offsets(const plan::Nest<1>& loops, Range positions,
+                                       bool some_missing, std::int64_t* offsets) {
+  std::array<std::int64_t, kPiece> listed;
+  const Stretch stretch = stretch_of(loops, 0, positions.first, positions.count, listed.data());
+  // Copies that stores cannot alias.
+  const Positions own = stretch.positions;
+  std::int64_t next = stretch.origin;
+  if (some_missing) {
+    for (std::int64_t i = 0; i < own.count; ++i) {
+      offsets[i] += offsets[i] == kMissing ? 0 : next + own[i];
+    }
+  } else if (own.listed != nullptr) {
+    for (std::int64_t i = 0; i < own.count; ++i) offsets[i] += own.listed[i];
+  } else {
+    for (std::int64_t i = 0; i < own.count; ++i, next += own.stride) offsets[i] += next;
+  }
+}
+
 }  // namespace
 
 Resolved IndexReader::resolve_chosen(Range positions, std::int64_t* offsets) const {
@@ -82,20 +110,9 @@ Resolved IndexReader::resolve_chosen(Range positions, std::int64_t* offsets) con
 Resolved IndexReader::resolve(Range positions, std::int64_t* offsets) const {
   const Resolved resolved = resolve_chosen(positions, offsets);
   if (map.table.rank() == 0) return resolved;
-  std::array<std::int64_t, plan::kMaxIndexTile> listed;
-  const Stretch stretch = stretch_of(map.table, 0, positions.first, positions.count, listed.data());
-  // Copies that stores cannot alias.
-  const std::int64_t origin = stretch.origin;
-  const Positions own = stretch.positions;
-  if (resolved != Resolved::kAll) {
-    for (std::int64_t i = 0; i < own.count; ++i) {
-      offsets[i] += offsets[i] == kMissing ? 0 : origin + own[i];
-    }
-  } else if (own.listed != nullptr) {
-    for (std::int64_t i = 0; i < own.count; ++i) offsets[i] += own.listed[i];
-  } else {
-    std::int64_t next = origin;
-    for (std::int64_t i = 0; i < own.count; ++i, next += own.stride) offsets[i] += next;
+  for (std::int64_t done = 0; done < positions.count; done += kPiece) {
+    add_own_offsets(map.table, positions.piece(positions.first + done, kPiece),
+                    resolved != Resolved::kAll, offsets + done);
   }
   return resolved;
 }

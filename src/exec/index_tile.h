@@ -24,7 +24,7 @@ struct IndexKind {
 enum class Resolved : std::uint8_t { kAll, kSomeMissing, kRefused };
 
 struct IndexReader {
-  // Writes the offset of each position's slice, or cpu::kMissing. There are at most kMaxIndexTile.
+  // Writes the offset of each position's slice, or cpu::kMissing.
   Resolved resolve(Range positions, std::int64_t* offsets) const;
   // Likewise, without what the positions themselves add.
   Resolved resolve_chosen(Range positions, std::int64_t* offsets) const;

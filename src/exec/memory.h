@@ -46,7 +46,8 @@ inline void prefetch_rows(const std::byte* base, Positions rows, Positions colum
   if (columns.stride < 0 || columns.stride > kCacheLine) return;
   const std::int64_t bytes = std::min(columns.count * columns.stride, kMostBytes);
   for (std::int64_t i = 0; i < rows.count; ++i) {
-    for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch_line(base, rows.listed[i] + at);
+    for (std::int64_t at = 0; at < bytes; at += kCacheLine)
+      prefetch_line(base, rows.listed[i] + at);
   }
 }
 

@@ -23,13 +23,16 @@ struct Window {
 // One array's side of the tiles that a task works through.
 class Operand {
  public:
-  Operand(const Pointwise& pointwise, std::size_t array)
+  // A packed one takes its buffer from `room`.
+  Operand(const Pointwise& pointwise, std::size_t array, std::byte*& room)
       : nest_(pointwise.nest),
         array_(array),
         access_(nest_.access[array]),
         width_(size_of(pointwise.compute)),
         transfer_(*pointwise.isa, pointwise.stored[array], pointwise.compute) {
     if (access_ != Access::kPacked) return;
+    buffer_ = room;
+    room += nest_.buffer_bytes;
     columns_ = stretch_of(nest_.columns, array, 0, nest_.columns.size(), listed_.data()).positions;
   }
 
@@ -39,11 +42,11 @@ class Operand {
     // A broadcast operand often shows the same tile again.
     if (data != held_ || window.columns != held_window_.columns ||
         window.rows > held_window_.rows) {
-      transfer_.read(data, grid_of(window), buffer_.data());
+      transfer_.read(data, grid_of(window), buffer_);
       held_ = data;
       held_window_ = window;
     }
-    return {buffer_.data(), window.columns * width_, false};
+    return {buffer_, window.columns * width_, false};
   }
 
   // Runs the kernel, given its inputs, into this array.
@@ -51,10 +54,10 @@ class Operand {
              const Window& window, bool bypasses_cache) {
     std::byte* data = slab + offset_of(window);
     const bool packed = access_ == Access::kPacked;
-    kernel({a, b, packed ? buffer_.data() : data, packed ? window.columns * width_ : row_stride(),
+    kernel({a, b, packed ? buffer_ : data, packed ? window.columns * width_ : row_stride(),
             nest_.flat ? 1 : window.rows,
             nest_.flat ? window.rows * window.columns : window.columns, bypasses_cache});
-    if (packed) transfer_.write(buffer_.data(), data, grid_of(window));
+    if (packed) transfer_.write(buffer_, data, grid_of(window));
   }
 
  private:
@@ -78,7 +81,7 @@ class Operand {
   const std::byte* held_ = nullptr;
   Window held_window_ = {};
   std::array<std::int64_t, plan::kLeastPointwiseTile> listed_;
-  Buffer<plan::kPackBytes> buffer_;
+  std::byte* buffer_ = nullptr;
 };
 
 }  // namespace
@@ -90,9 +93,11 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
   const bool bypasses_cache = out != a && out != b && should_bypass_cache(out, nest.middle);
   run_tasks(
       executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
-        Operand left(pointwise, PointwiseNest::kA);
-        Operand right(pointwise, PointwiseNest::kB);
-        Operand result(pointwise, PointwiseNest::kOut);
+        Buffer<plan::kPointwisePackBytes> buffers;
+        std::byte* room = buffers.data();
+        Operand left(pointwise, PointwiseNest::kA, room);
+        Operand right(pointwise, PointwiseNest::kB, room);
+        Operand result(pointwise, PointwiseNest::kOut, room);
         const std::int64_t first = task * nest.tiles_per_task;
         std::int64_t column = first % nest.column_tiles * nest.tile_columns;
         std::int64_t row = first / nest.column_tiles % nest.row_tiles * nest.tile_rows;

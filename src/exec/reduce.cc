@@ -13,8 +13,8 @@ constexpr std::int64_t kTilesPerThread = 16;
 
 void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
   total.for_each([&](const Member& member, const MemberStates& states) {
-        member.settle(states.own, states.tally, outputs.count);
-});
+    member.settle(states.own, states.tally, outputs.count);
+  });
   sink.take(total, outputs);
 }
 

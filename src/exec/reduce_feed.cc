@@ -118,7 +118,7 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   const bool alone = member.partner == PartnerIs::kNone && !member.screens();
   if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
 
-    OperandRows rows = {operand(kInput, traits.input)};
+  OperandRows rows = {operand(kInput, traits.input)};
   if (route.reads_mask) rows[kMask] = operand(kMask, DType::kBool);
   if (member.partner == PartnerIs::kOther) rows[kOther] = operand(kOther, traits.partner);
   if (member.screens()) {
@@ -129,7 +129,7 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   const cpu::Rows& keep = rows[kMask];
   const cpu::Rows& partner = member.partner == PartnerIs::kMask ? keep : rows[kOther];
 
-const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
+  const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
   cpu::Tile tile = {.data = input.data,
                     .rows = input.rows,
                     .length = length,

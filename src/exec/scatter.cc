@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
+#include "exec/scatter_tables.h"
 #include "exec/shares.h"
-#include "exec/slot_batch.h"
 #include "exec/tasks.h"
+#include "plan/tuning.h"
 
 namespace tenfold::exec {
 namespace {
@@ -42,48 +42,10 @@ std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
   const std::int64_t wanted = executor.concurrency() * (row_bytes >= 512 ? 4 : 1);
   if (executor.concurrency() == 1 || nest.tasks() >= wanted) return 1;
   const std::int64_t work = nest.position_cut.size * nest.outer_cut.size * (row_bytes + 8);
-  return std::min({ceil_div(wanted, nest.tasks()), std::max(row_bytes / 2, Shares::kMostOfNarrowRows),
+  return std::min({ceil_div(wanted, nest.tasks()),
+                   std::max(row_bytes / 2, Shares::kMostOfNarrowRows),
                    ceil_div(work, plan::kTaskBytes), nest.slots.size()});
 }
-
-// One part's private table.
-class Table {
- public:
-  Table(const Scatter& scatter, std::byte* workspace, std::int64_t part)
-      : data_(aligned(workspace) + part * scatter.nest.table_bytes),
-        width_(size_of(scatter.working)),
-        pitch_(scatter.nest.columns.extent * width_),
-        shift_(std::countr_zero(std::bit_floor(static_cast<std::uint64_t>(pitch_)))),
-        slab_bytes_(scatter.nest.slots.size() * pitch_),
-        marks_(data_ + scatter.nest.outer.size() * slab_bytes_) {}
-
-  [[nodiscard]] std::byte* at(std::int64_t slab, std::int64_t column) const {
-    return data_ + slab * slab_bytes_ + column * width_;
-  }
-  [[nodiscard]] std::int64_t pitch() const { return pitch_; }
-
-  // A row's mark is found by shifting its offset, which is quicker than dividing.
-  void mark(std::span<const std::int64_t> offsets) const {
-    std::byte* const marks = marks_;
-    const int shift = shift_;
-    for (const std::int64_t offset : offsets) marks[offset >> shift] = std::byte{1};
-  }
-  [[nodiscard]] bool is_marked(std::int64_t slot) const {
-    return marks_[slot * pitch_ >> shift_] != std::byte{0};
-  }
-  void unmark(Range slots) const {
-    std::fill(marks_ + (slots.first * pitch_ >> shift_), marks_ + (slots.end() * pitch_ >> shift_),
-              std::byte{0});
-  }
-
- private:
-  std::byte* data_;
-  std::int64_t width_;
-  std::int64_t pitch_;
-  int shift_;
-  std::int64_t slab_bytes_;
-  std::byte* marks_;  // non-zero for each slot that was touched
-};
 
 // One task's walk through its positions.
 class Walk {
@@ -103,54 +65,65 @@ class Walk {
   }
 
   void into_target() {
+    const std::int64_t columns = columns_.first * nest_.columns.stride[kTableSide];
+    const auto in_target = [&](cpu::CombineTile& tile, std::int64_t, const plan::Cursor<2>& slab) {
+      tile.into = data_.target + slab.offset(kTableSide) + columns;
+      tile.slabs.into = nest_.outer.innermost().stride[kTableSide];
+    };
     if (!scatter_.include_self) {
-      each_tile([&](cpu::CombineTile tile) {
-        tile.from = {scatter_.identity.data(), {tile.from.rows.count, 0}};
-        each_slab([&](std::int64_t, const plan::Cursor<2>& slab) {
-          tile.into = target_of(slab);
+      each_tile([&](const cpu::CombineTile& whole) {
+        each_run_of_slabs(whole, in_target, [&](cpu::CombineTile tile) {
+          tile.from = {scatter_.identity.data(), {tile.from.rows.count, 0}};
+          tile.slabs.from = 0;
           scatter_.resetter.run(tile, 0);
         });
       });
     }
-    each_tile([&](const cpu::CombineTile& tile) {
-      each_slab([&](std::int64_t, const auto& slab) { add_values(tile, slab, target_of(slab)); });
-    });
+    each_tile([&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
   }
 
   // Returns false if an index was refused.
   bool into_table() {
-    const Table table(scatter_, data_.workspace, part_);
-    const bool marks = columns_.first == 0 && outer_.first == 0;
-        // With few slots all are soon marked. Other shares' marks must not be read.
+    const ScatterTable table(scatter_, data_.workspace, part_);
+    const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
+      tile.into = table.at(slab, columns_.first);
+      tile.slabs.into = table.slab_bytes();
+    };
+    // With few slots all are soon marked. Other shares' marks must not be read.
     const std::int64_t slots = nest_.slots.size();
+    const bool marks = scatter_.marks_slots && columns_.first == 0 && outer_.first == 0;
     std::int64_t unmarked = marks ? 0 : slots;
     return each_tile([&](const cpu::CombineTile& tile) {
       if (unmarked < slots) {
         table.mark({tile.places, static_cast<std::size_t>(tile.from.rows.count)});
         while (alone_ && unmarked < slots && table.is_marked(unmarked)) ++unmarked;
       }
-each_slab([&](std::int64_t number, const auto& slab) {
-        add_values(tile, slab, table.at(number, columns_.first));
-      });
+      add_values(tile, in_table);
     });
   }
 
  private:
-  [[nodiscard]] std::byte* target_of(const plan::Cursor<2>& slab) const {
-    return data_.target + slab.offset(kTableSide) + columns_.first * nest_.columns.stride[kTableSide];
-  }
-
-  void add_values(cpu::CombineTile tile, const plan::Cursor<2>& slab, std::byte* into) const {
-    const std::int64_t stride = nest_.columns.stride[kDenseSide];
-    tile.into = into;
-    tile.from.data += slab.offset(kDenseSide) + columns_.first * stride;
-    scatter_.of_values.run(tile, stride);
-  }
-
-  template <class Use>
-  void each_slab(const Use& use) const {
+  // `aim` points a tile at its destination, given the first slab's number and cursor.
+  template <class Aim, class Use>
+  void each_run_of_slabs(const cpu::CombineTile& whole, const Aim& aim, const Use& use) const {
     plan::Cursor<2> slab(nest_.outer, outer_.first);
-    for (std::int64_t i = outer_.first; i < outer_.end(); ++i, slab.advance()) use(i, slab);
+    for (std::int64_t first = outer_.first; first < outer_.end();) {
+      cpu::CombineTile tile = whole;
+      tile.slabs.count = outer_.piece(first, slab.run()).count;
+      tile.slabs.from = nest_.outer.innermost().stride[kDenseSide];
+      tile.from.data += slab.offset(kDenseSide) + columns_.first * nest_.columns.stride[kDenseSide];
+      aim(tile, first, slab);
+      use(tile);
+      slab.advance(tile.slabs.count);
+      first += tile.slabs.count;
+    }
+  }
+
+  template <class Aim>
+  void add_values(const cpu::CombineTile& whole, const Aim& aim) const {
+    each_run_of_slabs(whole, aim, [&](const cpu::CombineTile& tile) {
+      scatter_.of_values.run(tile, nest_.columns.stride[kDenseSide]);
+    });
   }
 
   // Keeps the positions that are in this share, and returns where their values lie.
@@ -169,7 +142,8 @@ each_slab([&](std::int64_t number, const auto& slab) {
 
   template <class Use>
   bool each_tile(const Use& use) {
-    const std::int64_t most = columns_.count == 1 && outer_.count == 1 && alone_ ? kShortTile : kTile;
+    const std::int64_t most =
+        columns_.count == 1 && outer_.count == 1 && alone_ ? kShortTile : kTile;
     // A tile that stays within a long run of the table's loop needs no list of its offsets.
     const std::int64_t run = nest_.map.table.innermost().extent;
     for (Range tile = {positions_.first, 0}; tile.end() < positions_.end();) {
@@ -205,74 +179,6 @@ each_slab([&](std::int64_t number, const auto& slab) {
   std::array<std::int64_t, kTile> offsets_;
 };
 
-void clear_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const std::int64_t slots = nest.slots.size();
-  const plan::Cut pieces = plan::cut(nest.outer.size() * slots * nest.columns.extent,
-                                     2 * plan::kTaskBytes / size_of(scatter.working));
-  run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes,
-            nest.position_cut.count * pieces.count, [&](std::int64_t task) {
-              const Range piece = pieces.peel(task);
-              const Table table(scatter, data.workspace, task);
-              fill(*scatter.isa, scatter.identity.data(), scatter.working, piece.count,
-                   table.at(0, piece.first));
-                            if (piece.first < slots) table.unmark(Range{0, slots}.piece(piece.first, piece.count));
-            });
-}
-
-void merge_slots(const Scatter& scatter, const ScatterData& data, Range slots, Range columns,
-                 Range outer) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const std::int64_t parts = nest.position_cut.count;
-  SlotBatch batch(scatter, columns);
-  std::array<std::int64_t, SlotBatch::kMaxSlots> places;
-  std::array<std::int64_t, SlotBatch::kMaxSlots> offsets;
-  const std::int64_t pitch = Table(scatter, data.workspace, 0).pitch();
-  for (std::int64_t first = slots.first; first < slots.end(); first += batch.capacity()) {
-    const auto size = static_cast<std::size_t>(slots.piece(first, batch.capacity()).count);
-        std::array<bool, SlotBatch::kMaxSlots> touched = {};
-    for (std::int64_t part = 0; part < parts; ++part) {
-      const Table table(scatter, data.workspace, part);
-      for (std::size_t i = 0; i < size; ++i) {
-        touched[i] |= table.is_marked(first + static_cast<std::int64_t>(i));
-      }
-    }
-std::int64_t count = 0;
-    for (std::size_t i = 0; i < size; ++i) {
-      const std::int64_t slot = batch.slots()[count] = first + static_cast<std::int64_t>(i);
-      offsets[static_cast<std::size_t>(count)] = slot * pitch;
-      places[static_cast<std::size_t>(count)] = count * batch.pitch();
-      count += touched[i] ? 1 : 0;
-    }
-    if (count == 0) continue;
-    batch.take_up(count);
-    plan::Cursor<2> slab(nest.outer, outer.first);
-    for (std::int64_t number = outer.first; number < outer.end(); ++number, slab.advance()) {
-      batch.update(data.target + slab.offset(kTableSide), [&](std::byte* rows) {
-        for (std::int64_t part = 0; part < parts; ++part) {
-          const std::byte* from = Table(scatter, data.workspace, part).at(number, columns.first);
-          scatter.of_tables.run(
-              {rows, places.data(), {from, {count, 0, offsets.data()}}, columns.count},
-              size_of(scatter.working));
-        }
-      });
-    }
-  }
-}
-
-void merge_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const std::int64_t slot_bytes = nest.position_cut.count * nest.outer_cut.size *
-                                  nest.column_cut.size * size_of(scatter.working);
-  const plan::Cut slot_cut = plan::cut(nest.slots.size(), 2 * plan::kTaskBytes / slot_bytes);
-  run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes,
-            nest.column_cut.count * slot_cut.count * nest.outer_cut.count, [&](std::int64_t task) {
-              const Range columns = nest.column_cut.peel(task);
-              const Range slots = slot_cut.peel(task);
-              merge_slots(scatter, data, slots, columns, nest.outer_cut.peel(task));
-            });
-}
-
 }  // namespace
 
 bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
@@ -287,13 +193,13 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   if (in_place && !all_indices_pass(reader, executor)) return false;
   if (!in_place) clear_tables(scatter, data, executor);
   const Shares shares(count_shares(scatter, executor), reader);
-  const bool passed = run_tasks_while_true(
-      executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
-        Walk walk(scatter, data, shares, task);
-        if (!in_place) return walk.into_table();
-        walk.into_target();
-        return true;
-      });
+  const bool passed = run_tasks_while_true(executor, nest.parallel, nest.tasks() * shares.count(),
+                                           [&](std::int64_t task) {
+                                             Walk walk(scatter, data, shares, task);
+                                             if (!in_place) return walk.into_table();
+                                             walk.into_target();
+                                             return true;
+                                           });
   if (passed && !in_place) merge_tables(scatter, data, executor);
   return passed;
 }

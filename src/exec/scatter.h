@@ -19,6 +19,7 @@ struct Scatter {
   Encoding target;
   DType working;
   bool include_self;
+  bool marks_slots;  // in its tables, as even the identity would replace what a slot holds
   Element identity;  // in the working type
   Combiner of_values;
   Combiner of_tables;

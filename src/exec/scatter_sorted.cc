@@ -59,13 +59,14 @@ void add_values(const Scatter& scatter, const Sorted sorted, Range items, const 
       last = slot;
     }
     sorted.list(scatter.nest.map.dense, tile, offsets.data());
-    scatter.of_values.run({.into = rows,
-                           .places = places.data(),
-                           .from = {values + columns.first * stride, {tile.count, 0, offsets.data()}},
-                           .length = columns.count,
-                           .in_runs = true,
-.far_from = true},
-                          stride);
+    scatter.of_values.run(
+        {.into = rows,
+         .places = places.data(),
+         .from = {values + columns.first * stride, {tile.count, 0, offsets.data()}},
+         .length = columns.count,
+         .in_runs = true,
+         .far_from = true},
+        stride);
   }
 }
 

@@ -25,10 +25,11 @@ class SlotBatch {
   }
   [[nodiscard]] std::int64_t pitch() const { return pitch_; }
 
-  // The caller puts slots' numbers here, and then takes them up.
+  // The caller puts ascending slots' numbers here, and then takes them up.
   std::int64_t* slots() { return offsets_.data(); }
   void take_up(std::int64_t count) {
     count_ = count;
+    in_a_row_ = scatter_.nest.slots.rank() <= 1 && slots()[count - 1] - slots()[0] == count - 1;
     unravel(scatter_.nest.slots, {offsets_.data(), static_cast<std::size_t>(count)});
   }
 
@@ -37,7 +38,11 @@ class SlotBatch {
   void update(std::byte* slab, const Combine& combine) {
     const std::int64_t stride = scatter_.nest.columns.stride[plan::kTableSide];
     std::byte* base = slab + columns_.first * stride;
-    const cpu::Grid grid = {{count_, 0, offsets_.data()}, {columns_.count, stride}};
+    cpu::Grid grid = {{count_, 0, offsets_.data()}, {columns_.count, stride}};
+    if (in_a_row_) {
+      base += offsets_[0];
+      grid.rows = {count_, scatter_.nest.slots.innermost().stride[0]};
+    }
     if (scatter_.nest.far) prefetch_rows(base, grid.rows, grid.columns);
     if (scatter_.include_self) {
       transfer_.read(base, grid, buffer_.data());
@@ -55,6 +60,7 @@ class SlotBatch {
   std::int64_t pitch_;
   Transfer transfer_;
   std::int64_t count_ = 0;
+  bool in_a_row_ = false;
   std::array<std::int64_t, kMaxSlots> offsets_;
   Buffer<plan::kPackBytes> buffer_;
 };

@@ -97,7 +97,8 @@ class Sorter {
     std::int64_t descents = 0;  // negative once there is one
     Word bits = 0;
     bool refused = false;
-    for (std::int64_t first = own.first; first < own.end() && !refused; first += std::ssize(slots)) {
+    for (std::int64_t first = own.first; first < own.end() && !refused;
+         first += std::ssize(slots)) {
       const Range tile = own.piece(first, std::ssize(slots));
       refused = reader.resolve(tile, slots.data()) == Resolved::kRefused;
       for (std::int64_t i = 0; i < tile.count; ++i) {
@@ -180,7 +181,8 @@ std::int64_t Sorted::after(std::int64_t last, std::int64_t from) const {
 void Sorted::list(const plan::Nest<1>& loops, Range items, std::int64_t* offsets) const {
   const Sorted self = *this;  // a copy that stores cannot alias
   const std::int64_t stride = loops.rank() > 1 ? 1 : loops.innermost().stride[0];
-  for (std::int64_t i = 0; i < items.count; ++i) offsets[i] = self.position(items.first + i) * stride;
+  for (std::int64_t i = 0; i < items.count; ++i)
+    offsets[i] = self.position(items.first + i) * stride;
   if (loops.rank() > 1) unravel(loops, {offsets, static_cast<std::size_t>(items.count)});
 }
 

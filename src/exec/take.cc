@@ -82,7 +82,8 @@ bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::
       if (std::cmp_less(found, range.count)) {
         take.isa->index.gather({data.in + from + own.offset(0), run, offsets.data() + done, count,
                                 out_index, rows.count, next_row, out_row, bytes.count,
-                                nest.index_by_index, rows_follow, bypasses_cache && found == 0, nest.reach.low, nest.reach.bytes});
+                                nest.index_by_index, rows_follow, bypasses_cache && found == 0,
+                                nest.reach.low, nest.reach.bytes});
       }
       for (; next < found && missing[next] < done + count; ++next) {
         for (std::int64_t row = 0; row < rows.count; ++row) {
@@ -102,8 +103,9 @@ bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::
 
 bool run_take(const Take& take, const TakeData& data, const Executor& executor) {
   const bool bypasses_cache = should_bypass_cache(data.out, take.nest.middle);
-  return run_tasks_while_true(executor, take.nest.parallel, take.nest.tasks,
-                              [&](std::int64_t task) { return run_task(take, data, bypasses_cache, task); });
+  return run_tasks_while_true(
+      executor, take.nest.parallel, take.nest.tasks,
+      [&](std::int64_t task) { return run_task(take, data, bypasses_cache, task); });
 }
 
 }  // namespace tenfold::exec

@@ -58,8 +58,8 @@ Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingB
   }
   TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the table", table));
   if (table.rank() == 0) return fail(StatusCode::kInvalidArgument, kName, "the table has no axis");
-  TENFOLD_RETURN_IF_ERROR(
-      ops::parse_indexing(kName, {ops::Gather::kTake, 0}, table.shape().first(1), indices, indexing));
+  TENFOLD_RETURN_IF_ERROR(ops::parse_indexing(kName, {ops::Gather::kTake, 0},
+                                              table.shape().first(1), indices, indexing));
   TENFOLD_RETURN_IF_ERROR(check_bags(indices, options.offsets));
   const bool weighted = options.weights != nullptr;
   if (weighted) TENFOLD_RETURN_IF_ERROR(check_weights(op, indices, *options.weights));
@@ -67,7 +67,8 @@ Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingB
     return fail(StatusCode::kInvalidType, kName, "%s values have no order", name_of(table.dtype()));
   }
   const std::int64_t rows = table.shape()[0];
-  if (const auto padding = options.padding_index; padding && (*padding < -rows || *padding >= rows)) {
+  if (const auto padding = options.padding_index;
+      padding && (*padding < -rows || *padding >= rows)) {
     return fail(StatusCode::kIndexOutOfRange, kName,
                 "padding_index %" PRId64 " is out of bounds for axis 0 with size %" PRId64,
                 *padding, rows);
@@ -142,7 +143,7 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   }
   choose_kernels(op, encoding_of(table), result.dtype(), bag);
   plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
-                      bag.nest);
+                      bag.padding >= 0, bag.nest);
   planned.table.remember(table);
   planned.indices.remember(indices, indexing, table.shape());
   planned.out.remember(out);
@@ -155,7 +156,8 @@ Status refuse(const PlannedBag& planned, const exec::BagData& data) {
   if (!bad) return planned.indices.refuse(kName, *bag.isa, bag.indices, data.indices);
   const bool is_unsigned = bag.offsets && bag.offsets->dtype == DType::kUInt64;
   return fail(StatusCode::kInvalidArgument, kName,
-              "offset %s at position %" PRId64 " is out of order: offsets begin at 0, never "
+              "offset %s at position %" PRId64
+              " is out of order: offsets begin at 0, never "
               "decrease, and go up to the number of indices, %" PRId64,
               IntegerText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
 }
@@ -193,8 +195,10 @@ Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> 
   TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
   TENFOLD_RETURN_IF_ERROR(check("the table", args.table, planned->table, true));
   TENFOLD_RETURN_IF_ERROR(planned->indices.check(kName, args.indices, args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(check("offsets", args.offsets, planned->offsets, bag.offsets.has_value()));
-  TENFOLD_RETURN_IF_ERROR(check("weights", args.weights, planned->weights, bag.weights.has_value()));
+  TENFOLD_RETURN_IF_ERROR(
+      check("offsets", args.offsets, planned->offsets, bag.offsets.has_value()));
+  TENFOLD_RETURN_IF_ERROR(
+      check("weights", args.weights, planned->weights, bag.weights.has_value()));
   const auto bytes = [](const Input& given) { return static_cast<const std::byte*>(given.data); };
   const exec::BagData data = {bytes(args.table), bytes(args.indices), bytes(args.offsets),
                               bytes(args.weights), static_cast<std::byte*>(args.out.data)};

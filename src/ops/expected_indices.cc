@@ -61,9 +61,9 @@ Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
 
 Status ExpectedIndices::describe(const char* name, const exec::IndexKind& kind, std::int64_t flat,
                                  std::int64_t value) const {
-    const IntegerText number(value, kind.stored.dtype == DType::kUInt64);
+  const IntegerText number(value, kind.stored.dtype == DType::kUInt64);
   const IntegerText plain(flat);
-const std::size_t coordinate = static_cast<std::size_t>(flat) % coordinates_;
+  const std::size_t coordinate = static_cast<std::size_t>(flat) % coordinates_;
   std::array<std::int64_t, kMaxRank> place;
   for (std::size_t axis = axes_.rank(); axis-- > 0; flat /= axes_[axis].extent) {
     place[axis] = flat % axes_[axis].extent;

@@ -48,7 +48,8 @@ class Request {
     }
     TENFOLD_RETURN_IF_ERROR(reduction.parse(kName, in, axes, options));
     if (reduction.operands.axes == 0) {
-      return fail(StatusCode::kInvalidArgument, kName, "labels need at least one axis to lie along");
+      return fail(StatusCode::kInvalidArgument, kName,
+                  "labels need at least one axis to lie along");
     }
     TENFOLD_RETURN_IF_ERROR(parse_labels(in, given_labels, axes));
     if (groups < 0) {
@@ -91,7 +92,8 @@ class Request {
                   "labels have shape %s, but the axes to group have shape %s",
                   TupleText(given.shape()).c_str(), TupleText({wanted.data(), count}).c_str());
     }
-    labels = Layout(given.dtype(), {shape.data(), count}, {strides.data(), count}, given.byte_order());
+    labels =
+        Layout(given.dtype(), {shape.data(), count}, {strides.data(), count}, given.byte_order());
     return ops::check_count(kName, "the array of labels", given.shape());
   }
 
@@ -109,7 +111,7 @@ Status set_fill(const Request& request, std::optional<Scalar> fill, exec::Group&
   const bool fails = family == Family::kExtreme || family == Family::kArg ||
                      (family == Family::kMean && !holds_nan);
   group.if_no_member = fill ? IfEmpty::kFill : (fails ? IfEmpty::kFail : IfEmpty::kFinish);
-if (!fill) return {};
+  if (!fill) return {};
   exec::Element element;
   for (const DType dtype : {group.outlet.out.dtype, result}) {
     TENFOLD_RETURN_IF_ERROR(
@@ -126,7 +128,7 @@ plan::GroupNeeds needs_of(const Request& request, DType in, const exec::Group& g
   const bool sizes = group.if_no_member != IfEmpty::kFinish || op.reducer == cpu::Reducer::kAll ||
                      (op.family == Family::kMean && !counts_itself);
   return {ops::needs_of({&group.member, 1}, request.reduction.operands, false),
-          group.member.kernels->listed != nullptr, sizes};
+          group.member.kernels->listed != nullptr, op.family == Family::kSpread, sizes};
 }
 
 }  // namespace
@@ -162,7 +164,8 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
     group.labels = {encoding_of(labels), IndexMode::kFill, true};
     group.stored = {operands.encoding[plan::kInput], operands.encoding[plan::kOther]};
     group.last = options.last;
-    plan::plan_group_nest(operands, needs_of(request, in.dtype(), group), request.labels, out, group.nest);
+    plan::plan_group_nest(operands, needs_of(request, in.dtype(), group), request.labels, out,
+                          group.nest);
     planned.inputs.remember(in, request.options);
     planned.labels.remember(labels, plan::Indexing(), Dims{num_groups});
     planned.labels.role = "the array of labels";
@@ -197,8 +200,9 @@ Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
   if (kind == exec::GroupOutcome::kBadLabel) {
     return planned->labels.refuse(kName, *group.isa, group.labels, data.labels);
   }
-  return fail(StatusCode::kEmptySlice, kName, "group %" PRId64 " %s; give a fill_value for such groups",
-              failed, kind == exec::GroupOutcome::kNoMember ? "is empty" : "has an All-NaN slice");
+  return fail(StatusCode::kEmptySlice, kName,
+              "group %" PRId64 " %s; give a fill_value for such groups", failed,
+              kind == exec::GroupOutcome::kNoMember ? "is empty" : "has an All-NaN slice");
 }
 
 }  // namespace tenfold

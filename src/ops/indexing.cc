@@ -61,14 +61,16 @@ Status parse_coordinates(const char* name, Dims table, Dims indices, std::int64_
   }
   if (batch_dims < 0 || batch_dims >= std::ssize(indices) || batch_dims > std::ssize(table)) {
     return fail(StatusCode::kInvalidArgument, name,
-                "batch_dims is %" PRId64 ", which indices of shape %s and an array of shape %s do "
+                "batch_dims is %" PRId64
+                ", which indices of shape %s and an array of shape %s do "
                 "not allow",
                 batch_dims, TupleText(indices).c_str(), TupleText(table).c_str());
   }
   const auto batch = static_cast<std::size_t>(batch_dims);
   if (indices.back() > std::ssize(table) - batch_dims) {
     return fail(StatusCode::kInvalidArgument, name,
-                "indices have %" PRId64 " coordinates, but an array of shape %s has %zu axes to "
+                "indices have %" PRId64
+                " coordinates, but an array of shape %s has %zu axes to "
                 "choose along",
                 indices.back(), TupleText(table).c_str(), table.size() - batch);
   }

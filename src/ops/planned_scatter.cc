@@ -78,9 +78,10 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   scatter.indices = {encoding_of(request.indices), request.options.mode, false};
   scatter.target = encoding_of(request.target);
   scatter.include_self = request.options.include_self || op == ScatterOp::kAssign;
-    set_identity(request.zeroed ? 0 : identity, scatter);
+  scatter.marks_slots = !scatter.include_self;
+  set_identity(request.zeroed ? 0 : identity, scatter);
 
-// Parts of a floating product could overflow where the whole does not.
+  // Parts of a floating product could overflow where the whole does not.
   const bool in_order = op == ScatterOp::kAssign || (op == ScatterOp::kProd && !is_exact(dtype));
   const plan::ScatterNeeds needs = {size_of(dtype), size_of(working),
                                     !scatter.target.is_native(working), in_order, sparse};

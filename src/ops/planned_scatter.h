@@ -23,7 +23,7 @@ struct ScatterRequest {
   const Layout& target;
   const Layout& indices;
   const Layout& values;  // they broadcast to the indexing's shape
-  bool zeroed = false;  // the target holds only +0, or is to be taken so
+  bool zeroed = false;   // the target holds only +0, or is to be taken so
   // If not null, the shape of a table of which `target` is to hold only the touched slots.
   const Dims* sparse_shape = nullptr;
 };

@@ -65,7 +65,7 @@ bool is_placed_as(const Layout& in, const Layout& out) {
 
 Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& out,
                  const PointwiseOptions& options, PlannedPointwise& planned) {
-    Request request;
+  Request request;
   TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
   const char* name = planned.name = request.info.name;
   if (options.conjugate && op != BinaryOp::kMultiply) {
@@ -80,12 +80,11 @@ Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& ou
 
   exec::Pointwise& pointwise = planned.pointwise;
   pointwise.compute = request.dtype;
-pointwise.isa = cpu::active_kernels();
+  pointwise.isa = cpu::active_kernels();
   if (pointwise.isa == nullptr) return cpu::dispatch_error();
   const bool conjugate = options.conjugate && is_complex(b.dtype());
   pointwise.kernel = pointwise.isa->binary(
-      conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic,
-      pointwise.compute);
+      conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic, pointwise.compute);
   pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
   plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
 
@@ -99,11 +98,11 @@ pointwise.isa = cpu::active_kernels();
 }  // namespace
 
 Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept {
-    Request request;
+  Request request;
   TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
   const Layout result(request.dtype, request.result.shape());
   TENFOLD_RETURN_IF_ERROR(ops::check_layout(request.info.name, "the result", result));
-return result;
+  return result;
 }
 
 Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,

@@ -78,8 +78,8 @@ Status ReduceRequest::parse_broadcast(const char* name, const char* role, std::s
 }
 
 Status ReduceRequest::parse_weights(const char* name, const Layout& weights) {
-    TENFOLD_RETURN_IF_ERROR(check_weight_type(name, weights));
-if (weights.shape().size() == operands.rank) {
+  TENFOLD_RETURN_IF_ERROR(check_weight_type(name, weights));
+  if (weights.shape().size() == operands.rank) {
     return parse_broadcast(name, "weights", kOther, weights);
   }
   const auto along = static_cast<std::size_t>(std::countr_zero(operands.axes));

@@ -37,8 +37,8 @@ Status parse(const Layout& a, const Layout& b, const Axes& axes, const ReduceOpt
   TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the first input", a));
   TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the second input", b));
   BroadcastShape both;
-    TENFOLD_RETURN_IF_ERROR(ops::check_broadcast(kName, a.shape(), b.shape(), both));
-// A lower kind of dtype converts elements, which here would be the factors and not the products.
+  TENFOLD_RETURN_IF_ERROR(ops::check_broadcast(kName, a.shape(), b.shape(), both));
+  // A lower kind of dtype converts elements, which here would be the factors and not the products.
   const DType promoted = promote(a.dtype(), b.dtype());
   if (options.dtype == DType::kBool ||
       (options.dtype && is_exact(*options.dtype) && !is_exact(promoted))) {

@@ -97,27 +97,34 @@ Result<TakePlan> plan_of(Gather gather, const Layout& in, const Layout& indices,
 
 }  // namespace
 
-Result<Layout> take_result(const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
+Result<Layout> take_result(const Layout& in, const Layout& indices,
+                           std::optional<std::int64_t> axis) noexcept {
   return result_of({Gather::kTake, axis}, in, indices);
 }
 
-Result<TakePlan> plan_take(const Layout& in, const Layout& indices, const Layout& out, std::optional<std::int64_t> axis, const TakeOptions& options) noexcept {
+Result<TakePlan> plan_take(const Layout& in, const Layout& indices, const Layout& out,
+                           std::optional<std::int64_t> axis, const TakeOptions& options) noexcept {
   return plan_of({Gather::kTake, axis}, in, indices, out, options);
 }
 
-Result<Layout> take_along_axis_result(const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
+Result<Layout> take_along_axis_result(const Layout& in, const Layout& indices,
+                                      std::optional<std::int64_t> axis) noexcept {
   return result_of({Gather::kAlongAxis, axis}, in, indices);
 }
 
-Result<TakePlan> plan_take_along_axis(const Layout& in, const Layout& indices, const Layout& out, std::optional<std::int64_t> axis, const TakeOptions& options) noexcept {
+Result<TakePlan> plan_take_along_axis(const Layout& in, const Layout& indices, const Layout& out,
+                                      std::optional<std::int64_t> axis,
+                                      const TakeOptions& options) noexcept {
   return plan_of({Gather::kAlongAxis, axis}, in, indices, out, options);
 }
 
-Result<Layout> gather_nd_result(const Layout& in, const Layout& indices, std::int64_t batch_dims) noexcept {
+Result<Layout> gather_nd_result(const Layout& in, const Layout& indices,
+                                std::int64_t batch_dims) noexcept {
   return result_of({Gather::kCoordinates, batch_dims}, in, indices);
 }
 
-Result<TakePlan> plan_gather_nd(const Layout& in, const Layout& indices, const Layout& out, std::int64_t batch_dims, const TakeOptions& options) noexcept {
+Result<TakePlan> plan_gather_nd(const Layout& in, const Layout& indices, const Layout& out,
+                                std::int64_t batch_dims, const TakeOptions& options) noexcept {
   return plan_of({Gather::kCoordinates, batch_dims}, in, indices, out, options);
 }
 
@@ -127,13 +134,13 @@ std::size_t TakePlan::workspace_bytes() const noexcept { return 0; }
 Status TakePlan::run(const TakeArgs& args, std::span<std::byte> /*workspace*/,
                      const Executor& executor) const noexcept {
   const auto* planned = detail::PlanAccess::get<PlannedTake>(*this);
-    if (planned == nullptr) return ops::unplanned("take");
+  if (planned == nullptr) return ops::unplanned("take");
   const char* name = planned->name;
   TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
   TENFOLD_RETURN_IF_ERROR(
       ops::check_input(name, "the input", args.in, planned->in, args.out.data, planned->out));
   TENFOLD_RETURN_IF_ERROR(planned->indices.check(name, args.indices, args.out.data, planned->out));
-if (const auto given = std::ssize(args.fill_element); given != 0) {
+  if (const auto given = std::ssize(args.fill_element); given != 0) {
     if (planned->take.indices.mode != IndexMode::kFill) {
       return fail(StatusCode::kInvalidArgument, name,
                   "a fill value applies only to the mode 'fill'");
@@ -148,7 +155,7 @@ if (const auto given = std::ssize(args.fill_element); given != 0) {
                                static_cast<const std::byte*>(args.indices.data),
                                static_cast<std::byte*>(args.out.data),
                                args.fill_element.empty() ? nullptr : args.fill_element.data()};
-    const exec::Take& take = planned->take;
+  const exec::Take& take = planned->take;
   if (exec::run_take(take, data, executor)) return {};
   return planned->indices.refuse(name, *take.isa, take.indices, data.indices);
 }

@@ -88,8 +88,13 @@ Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, 
   planned.elements.sort_by(0);
   planned.elements.merge();
   planned.sum.names = kNames;
-  return planned.sum.plan(
-      {ScatterOp::kSum, {.mode = options.mode}, request.indexing, out, indices, grad, !options.accumulate});
+  return planned.sum.plan({ScatterOp::kSum,
+                           {.mode = options.mode},
+                           request.indexing,
+                           out,
+                           indices,
+                           grad,
+                           !options.accumulate});
 }
 
 Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) {
@@ -133,8 +138,8 @@ Status fill_sparse(const Layout& grad, const Layout& indices, const SparseLayout
   }
   const Dims shape(extents.data(), request.shape().size());
   planned.sum.names = kNames;
-  return planned.sum.plan({ScatterOp::kSum, {.mode = options.mode}, indexing,
-                           out.values, indices, grad, true, &shape});
+  return planned.sum.plan(
+      {ScatterOp::kSum, {.mode = options.mode}, indexing, out.values, indices, grad, true, &shape});
 }
 
 }  // namespace

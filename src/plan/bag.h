@@ -10,7 +10,8 @@
 namespace tenfold::plan {
 
 struct BagNest {
-  IndexMap map;  // to the rows' numbers; its dense side is the weights
+  IndexMap map;  // to the rows' offsets, or their numbers if one is padding; its dense side is the
+                 // weights
   std::int64_t row_stride;
   std::int64_t bag_stride;  // of the output
   Nest<2> outer;
@@ -27,6 +28,6 @@ struct BagNest {
 // `indexing` is that of a take from the table's first axis alone. `weights` may be null.
 void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& indices,
                    const Layout* weights, const Layout& out, std::int64_t working_bytes,
-                   BagNest& nest);
+                   bool padded, BagNest& nest);
 
 }  // namespace tenfold::plan

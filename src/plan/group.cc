@@ -54,7 +54,7 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
                   GroupNest& nest) {
   const std::int64_t count = nest.labels.count;
   const std::int64_t kept = nest.kept.size();
-  if (kept > kMostKeptInRecords) return false;
+  if (kept > kMostKeptInRecords || (needs.costly && groups <= kMostGroupsInBlocks)) return false;
   nest.record_bytes = round_up(kept * needs.state_bytes, 8) + (needs.sizes ? 8 : 0);
   nest.counts_members = needs.sizes;
   // A sort takes 16 bytes for each label.
@@ -77,7 +77,8 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
 
 void cut_parts(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
   const std::int64_t count = nest.labels.count;
-  if (needs.sequential || groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks) return;
+  if (needs.sequential || groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks)
+    return;
   const std::int64_t block = std::max(std::min(kBlockBytes / (nest.columns * width), kLongestBlock),
                                       kMembersPerBlock * groups);
   if (count < 2 * kBlocksPerPart * block) return;
@@ -110,7 +111,8 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
   nest.kept_cut = cut(stretch, round_down(most, grain), grain);
 
   std::int64_t together = std::min(lanes / nest.kept_cut.size, kMaxTileGroups);
-  if (nest.method == GroupMethod::kSorted && (nest.by_columns || nest.kept_cut.count * nest.stretches < 64)) {
+  if (nest.method == GroupMethod::kSorted &&
+      (nest.by_columns || nest.kept_cut.count * nest.stretches < 64)) {
     const std::int64_t members = nest.block / groups + 1;
     together = std::min(together, 4 * kTaskBytes / (nest.kept_cut.size * width + 16) / members);
   }
@@ -121,7 +123,7 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
   const std::int64_t apart = std::abs(nest.members[GroupNest::kIn].innermost().stride[0]);
   const bool close = nest.members[GroupNest::kIn].rank() == 1 && apart > 0 && apart <= kCacheLine;
   nest.fetches_slabs =
-      close && nest.parallel && !nest.by_columns && nest.group_cut.count == 1 &&
+      close && nest.parallel && !nest.by_columns && nest.group_cut.count <= 8 &&
       nest.labels.count <= 2 * kCachedBytes / apart / ceil_div(nest.kept_cut.size, nest.columns);
 }
 
@@ -129,7 +131,8 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
 
 void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, const Layout& labels,
                      const Layout& out, GroupNest& nest) {
-  const std::int64_t groups = out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
+  const std::int64_t groups =
+      out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
   list_loops(operands, needs, out, nest);
   IndexMap& map = nest.labels;
@@ -138,7 +141,7 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
   map.flattened = false;
   map.chosen.push_always({groups, {1}});
 
-    nest.method = GroupMethod::kSorted;
+  nest.method = GroupMethod::kSorted;
   nest.part_cut = cut(map.count, map.count);
   nest.block = map.count;
   nest.group_cut = nest.kept_cut = {0, 0, 0};
@@ -160,7 +163,8 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
     nest.sort = plan_sort(nest.block, map.count, groups, !in_blocks);
     nest.part_bytes = nest.sort.workspace_bytes;
   }
-  if (in_blocks) nest.part_bytes += round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
+  if (in_blocks)
+    nest.part_bytes += round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
   nest.workspace_bytes = nest.part_cut.count * nest.part_bytes + kCacheLine;
 }
 

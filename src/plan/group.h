@@ -26,6 +26,7 @@ enum class GroupMethod : std::uint8_t {
 
 struct GroupNeeds : ReduceNeeds {
   bool listed;  // there are Listed kernels
+  bool costly;  // those take longer than sorting a block
   bool sizes;   // results depend on the groups' numbers of members
 };
 
@@ -46,9 +47,10 @@ struct GroupNest {
   bool streaming;        // see cpu::Tile
   bool far;              // members, or records, are not in cache
 
-    bool fetches_slabs;  // a tile takes all the members of a few kept elements, and they lie close
+  bool
+      fetches_slabs;  // a few tiles take all the members of a few kept elements, and they lie close
 
-// Tiles cut each stretch of `kept_cut.total` kept elements.
+  // Tiles cut each stretch of `kept_cut.total` kept elements.
   Cut group_cut;
   Cut kept_cut;
   std::int64_t stretches;
@@ -56,14 +58,14 @@ struct GroupNest {
   std::int64_t tile_bytes;   // of a tile's states
   bool parallel;
 
-    Cut part_cut;  // of the labels
+  Cut part_cut;  // of the labels
   std::int64_t block;
   SortPlan sort;
   std::int64_t record_bytes;
   bool counts_members;
   // Its records; or else the sort's, a size for each group, and the states of every tile.
   std::int64_t part_bytes;
-std::int64_t workspace_bytes;
+  std::int64_t workspace_bytes;
 
   [[nodiscard]] std::int64_t tiles() const { return group_cut.count * kept_cut.count * stretches; }
   [[nodiscard]] std::int64_t lanes() const { return group_cut.size * kept_cut.size; }

@@ -37,7 +37,8 @@ struct Indexing {
 
   void add(std::int64_t extent, std::size_t table_axis, std::size_t index_axis) {
     extents[rank] = extent;
-    sources[rank++] = {static_cast<std::uint8_t>(table_axis), static_cast<std::uint8_t>(index_axis)};
+    sources[rank++] = {static_cast<std::uint8_t>(table_axis),
+                       static_cast<std::uint8_t>(index_axis)};
   }
   [[nodiscard]] Dims shape() const { return {extents.data(), rank}; }
 

@@ -178,10 +178,14 @@ Stretch stretch_of(const Nest<N>& nest, std::size_t array, std::int64_t first, s
     // short.
     const std::int64_t repeats =
         run < period ? 0 : std::min(cursor.runs() - 1, (count - done) / period - 1);
-    std::int64_t start = cursor.offset(array);
-    for (std::int64_t left = repeats; left >= 0; --left, start += shift, done += run) {
-      for (std::int64_t i = 0; i < run; ++i) table[done + i] = start + i * stride;
+    const std::int64_t start = cursor.offset(array);
+    std::int64_t* const runs = table + done;
+    for (std::int64_t i = 0; i < run; ++i) runs[i] = start + i * stride;
+    for (std::int64_t made = 1; made <= repeats; made *= 2) {
+      const std::int64_t more = std::min(made, repeats + 1 - made) * run;
+      for (std::int64_t i = 0; i < more; ++i) runs[made * run + i] = runs[i] + made * shift;
     }
+    done += (repeats + 1) * run;
     cursor.skip_runs(repeats);
     cursor.advance(run);
   }

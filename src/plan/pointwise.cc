@@ -13,7 +13,7 @@ namespace {
 using Access = PointwiseNest::Access;
 using Layouts = std::array<const Layout*, 3>;
 
-constexpr std::int64_t kShortRowBytes = 64;  // the widest vector
+constexpr std::int64_t kShortRowBytes = 128;  // two of the widest vectors
 
 std::int64_t broadcast_stride(const Layout& operand, std::size_t axes_from_end) {
   const std::size_t rank = operand.shape().size();
@@ -93,13 +93,16 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   list_loops(layouts, nest);
   const bool transposed = choose_tile_loops(layouts, bytes, nest);
 
-  bool packs = false;
+  std::int64_t packed = 0;
   for (std::size_t k = 0; k < 3; ++k) {
     nest.access[k] = choose_access(nest, k, *layouts[k], compute);
-    packs = packs || nest.access[k] == Access::kPacked;
+    packed += nest.access[k] == Access::kPacked ? 1 : 0;
   }
+  const bool packs = packed > 0;
 
-  const std::int64_t elements = (packs ? kPackBytes : kTaskBytes / 2) / bytes;
+  // The other operands stream better the longer the rows beside a transposed one are.
+  nest.buffer_bytes = transposed && packs ? kPointwisePackBytes / packed : kPackBytes;
+  const std::int64_t elements = (packs ? nest.buffer_bytes : kTaskBytes / 2) / bytes;
   // A transposed operand's tile spans two of its cache lines, so that each is fetched once.
   const std::int64_t least_rows =
       transposed ? std::min(nest.rows.extent, 2 * kCacheLine / bytes) : 1;

@@ -13,6 +13,9 @@ namespace tenfold::plan {
 // Inner loops join the columns until a tile has this many elements.
 inline constexpr std::int64_t kLeastPointwiseTile = 256;
 
+// For the buffers of all packed operands.
+inline constexpr std::int64_t kPointwisePackBytes = 48 << 10;
+
 struct PointwiseNest {
   static constexpr std::size_t kA = 0;
   static constexpr std::size_t kB = 1;
@@ -33,6 +36,7 @@ struct PointwiseNest {
   bool flat;
   std::array<Access, 3> access;
 
+  std::int64_t buffer_bytes;  // for each packed operand
   std::int64_t tile_rows;
   std::int64_t tile_columns;
   std::int64_t row_tiles;

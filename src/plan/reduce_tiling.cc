@@ -18,7 +18,8 @@ std::int64_t lanes_in(std::int64_t bytes, const ReduceNeeds& needs) {
   return (bytes - needs.slots * kSlotPaddingBytes) / needs.state_bytes;
 }
 
-Tiling tiles_of(std::int64_t outputs, std::int64_t group, std::int64_t width, std::int64_t least = 1) {
+Tiling tiles_of(std::int64_t outputs, std::int64_t group, std::int64_t width,
+                std::int64_t least = 1) {
   std::int64_t per_group = ceil_div(group, width);
   if (per_group > 1 && group - (per_group - 1) * width < least) --per_group;
   return {group, width, per_group, outputs == group ? per_group : outputs / group * per_group};
@@ -53,8 +54,8 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
   const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
   const std::int64_t width = std::min(std::max(by_size, sharing), most);
-  nest.tiling =
-      tiles_of(nest.outputs, nest.outputs, shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
+  nest.tiling = tiles_of(nest.outputs, nest.outputs,
+                         shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
 }
 
 void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {

@@ -10,15 +10,13 @@ namespace {
 
 constexpr std::int64_t kPlentyOfBlocks = 16;
 
-constexpr std::int64_t kColumnPieceBytes = 4 << 10;
-
 // What moving one row costs, counting its index.
 std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
 
 std::int64_t count_parts(const ScatterNest& nest, std::int64_t row_bytes) {
   const IndexMap& map = nest.map;
   if (map.count / map.block >= kPlentyOfBlocks) return 1;
-    return count_tables(map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
+  return count_tables(map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
 }
 
 ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, std::int64_t parts,
@@ -34,12 +32,14 @@ ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, 
 void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest) {
   const IndexMap& map = nest.map;
   const std::int64_t columns = nest.columns.extent;
-  nest.column_cut = cut(columns, kColumnPieceBytes / needs.working_bytes, kCacheLine);
+  nest.column_cut = cut(columns, kScatterRowBytes / needs.working_bytes, kCacheLine);
   const std::int64_t cost = cost_of(nest.column_cut.size * needs.working_bytes);
   const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task
   nest.parallel =
       map.count * nest.outer.size() * nest.column_cut.count >= ceil_div(kParallelBytes, cost);
-  nest.far = nest.slots.size() > kCachedBytes / (columns * needs.working_bytes);
+  // Updates of single elements overlap well enough by themselves while they hit L2.
+  const std::int64_t near = columns > 1 || map.block < map.count ? kCachedBytes : 2 * kCachedBytes;
+  nest.far = nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64;
 
   if (nest.method == ScatterMethod::kInPlace) {
     nest.position_cut = cut(map.count, rows, map.block);
@@ -87,7 +87,8 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   cut_tasks(needs, parts, nest);
 
   if (nest.method == ScatterMethod::kTables) {
-    nest.table_bytes = round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 2), kCacheLine);
+    nest.table_bytes =
+        round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 2), kCacheLine);
     nest.workspace_bytes = nest.position_cut.count * nest.table_bytes + kCacheLine;
   } else if (nest.method == ScatterMethod::kSorted) {
     nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);

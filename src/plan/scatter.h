@@ -20,6 +20,9 @@ enum class ScatterMethod : std::uint8_t {
   kSorted,  // a few slots at a time are read into L1, given all their values, and written once
 };
 
+// The longest piece of a row that a task takes, in the working type.
+inline constexpr std::int64_t kScatterRowBytes = 4 << 10;
+
 struct ScatterNeeds {
   std::int64_t target_bytes;   // of an element
   std::int64_t working_bytes;  // likewise

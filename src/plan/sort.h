@@ -30,8 +30,9 @@ inline SortPlan plan_sort(std::int64_t count, std::int64_t positions, std::int64
   };
   const int slot_bits = bits_for(slots);
   const int most_bits = std::clamp(bits_for(count) - 2, 4, SortPlan::kMaxDigitBits);
-  const Cut strips = cut(
-      count, parallel ? std::max<std::int64_t>(ceil_div(count, SortPlan::kMaxStrips), 16384) : count);
+  const Cut strips =
+      cut(count,
+          parallel ? std::max<std::int64_t>(ceil_div(count, SortPlan::kMaxStrips), 16384) : count);
   SortPlan sort;
   sort.position_bits = bits_for(positions);
   sort.digit_bits = static_cast<int>(ceil_div(slot_bits, ceil_div(slot_bits, most_bits)));

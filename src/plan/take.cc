@@ -23,12 +23,11 @@ void list_loops(const Indexing& indexing, const Layout& in, const Layout& indice
   static constexpr Strides kStill = {};
   const Dims strides = in.size() == 0 ? Dims(kStill) : Dims(in.strides());
   map_indices(indexing, {in.shape(), strides}, indices, out.strides(), nest.map, nest.outer);
-nest.outer.sort_by(kDenseSide);
+  nest.outer.sort_by(kDenseSide);
   nest.outer.merge();
   nest.chunk = in.element_bytes();
   const auto [extent, stride] = nest.outer.innermost();
-  if (stride[kDenseSide] == nest.chunk &&
-      (stride[kTableSide] == nest.chunk || in.size() == 0)) {
+  if (stride[kDenseSide] == nest.chunk && (stride[kTableSide] == nest.chunk || in.size() == 0)) {
     nest.chunk *= nest.outer.pop().extent;
   }
   nest.rows = remove_rows(nest.outer, nest.map.count);
@@ -40,7 +39,8 @@ void measure_reach(TakeNest& nest) {
   nest.reach.bytes += nest.chunk;
   const auto [run, stride] = map.table.innermost();
   nest.by_runs = map.table.rank() > 1 && stride[0] == 0 && run >= kShortestRun;
-  if (nest.by_runs) return;
+  // Slices of a short axis are read nearly in order, which needs no fetching ahead.
+  if (nest.by_runs || nest.reach.bytes <= 2 * kCacheLine) return;
   const Reach own = reach_of(map.table);
   nest.reach = {nest.reach.low + own.low, nest.reach.bytes + own.bytes};
 }
@@ -100,7 +100,7 @@ void plan_take_nest(const Indexing& indexing, const Layout& in, const Layout& in
   if (out.size() == 0 || out.element_bytes() == 0) return;
   list_loops(indexing, in, indices, out, nest);
   measure_reach(nest);
-cut_tasks(nest);
+  cut_tasks(nest);
   const auto [run, stride] = nest.map.dense.innermost();
   const bool in_order = stride[0] == nest.chunk && run * nest.chunk >= kLeastStreamedBytes;
   if (nest.parallel && in_order && !nest.index_by_index) nest.middle = uncached_middle(out);

@@ -29,7 +29,7 @@ struct TakeNest {
   Cut index_cut;
   Cut chunk_cut;
   std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
-  std::int64_t tasks;  // 0 if there is nothing to write
+  std::int64_t tasks;   // 0 if there is nothing to write
   bool parallel;
 };
 

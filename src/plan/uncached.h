@@ -10,7 +10,7 @@ namespace tenfold::plan {
 // Between this and as much input, little of an output is still in cache when it is next read.
 inline constexpr std::int64_t kUncachedOutputBytes = 12 << 20;
 // In shorter stretches, too many lines would be written only in part.
-inline constexpr std::int64_t kLeastStreamedBytes = 2048;
+inline constexpr std::int64_t kLeastStreamedBytes = 1024;
 
 // The offset of an element far from the ends of such an output, and 0 for any other.
 inline std::int64_t uncached_middle(const Layout& out) {

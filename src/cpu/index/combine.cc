@@ -66,7 +66,8 @@ template <class From>
 CombineKernel find_widening(Combine op, DType into) {
   if constexpr (Half<From>) {
     if (into == DType::kFloat32 && op == Combine::kSum) return kPlain<float, Sum, 1, From>;
-    if (into == DType::kFloat32 && op == Combine::kMax) return kPlain<float, Extreme<true>, 1, From>;
+    if (into == DType::kFloat32 && op == Combine::kMax)
+      return kPlain<float, Extreme<true>, 1, From>;
   }
   if (into != DType::kFloat64) return nullptr;
   if (op == Combine::kWeightedSum) return combine_rows<Plainly<Terms<From, double, 1, true>, Sum>>;
@@ -75,8 +76,9 @@ CombineKernel find_widening(Combine op, DType into) {
 
 template <class From, std::int64_t kUnit>
 CombineKernel find_compensating(Combine op) {
-  return op == Combine::kCompensatedSum ? combine_rows<Compensating<Terms<From, double, kUnit>>>
-                                        : combine_rows<Compensating<Terms<From, double, kUnit, true>>>;
+  return op == Combine::kCompensatedSum
+             ? combine_rows<Compensating<Terms<From, double, kUnit>>>
+             : combine_rows<Compensating<Terms<From, double, kUnit, true>>>;
 }
 
 }  // namespace
@@ -84,7 +86,8 @@ CombineKernel find_compensating(Combine op) {
 CombineKernel find_combine(Combine op, DType from, DType into) {
   if (op == Combine::kAssign) return from == into ? find_assignment(size_of(into)) : nullptr;
   if (op == Combine::kCompensatedSum || op == Combine::kCompensatedWeightedSum) {
-    if (into == DType::kComplex128) return from == into ? find_compensating<double, 2>(op) : nullptr;
+    if (into == DType::kComplex128)
+      return from == into ? find_compensating<double, 2>(op) : nullptr;
     if (into == DType::kInt64) return from == into ? combine_rows<Carrying<true>> : nullptr;
     if (into == DType::kUInt64) return from == into ? combine_rows<Carrying<false>> : nullptr;
     if (from == DType::kFloat32) return find_compensating<float, 1>(op);

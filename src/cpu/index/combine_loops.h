@@ -76,7 +76,7 @@ HWY_INLINE void cover(std::int64_t lanes, const Use& use) {
 }
 
 template <class R>
-HWY_NOINLINE void combine_elements(const CombineTile tile) {
+HWY_INLINE void combine_slab(const CombineTile& tile) {
   constexpr std::int64_t kGroup = 8;
   const Positions rows = tile.from.rows;
   const auto combine = [&](std::int64_t i, std::int64_t offset) TENFOLD_INLINED {
@@ -93,6 +93,10 @@ HWY_NOINLINE void combine_elements(const CombineTile tile) {
       for (std::int64_t j = 0; j < kGroup; ++j) combine(i + j, (i + j) * rows.stride);
     }
   }
+  if (!tile.far_into && rows.count - i < kElementsAhead) {
+    for (; i < rows.count; ++i) combine(i, rows[i]);
+    return;
+  }
   const auto fetch = [&](std::int64_t row) TENFOLD_INLINED {
     prefetch(tile.into, tile.places[row]);
     prefetch(tile.from.data, rows[row]);
@@ -102,6 +106,16 @@ HWY_NOINLINE void combine_elements(const CombineTile tile) {
     fetch(std::min(i + kElementsAhead, rows.count - 1));
     prefetch(tile.upcoming, 8 * i);
     combine(i, rows[i]);
+  }
+}
+
+template <class R>
+HWY_NOINLINE void combine_elements(CombineTile tile) {
+  for (std::int64_t left = tile.slabs.count; left > 0; --left) {
+    combine_slab<R>(tile);
+    if (left == 1) break;
+    tile.into += tile.slabs.into;
+    tile.from.data += tile.slabs.from;
   }
 }
 
@@ -151,8 +165,10 @@ HWY_NOINLINE void combine_row_by_row(const CombineTile tile) {
     prefetch(tile.into, next_into);
     cover<R, 2>(lanes, [&]<std::int64_t kCount, std::size_t kVectors>(auto lane) TENFOLD_INLINED {
       constexpr std::int64_t kPiece = kCount * kVectors;
-      Ahead::template fetch_piece<kPiece * Ahead::kFrom>(tile.from.data, next_from + lane * Ahead::kFrom);
-      Ahead::template fetch_piece<kPiece * Ahead::kInto>(tile.into, next_into + lane * Ahead::kInto);
+      Ahead::template fetch_piece<kPiece * Ahead::kFrom>(tile.from.data,
+                                                         next_from + lane * Ahead::kFrom);
+      Ahead::template fetch_piece<kPiece * Ahead::kInto>(tile.into,
+                                                         next_into + lane * Ahead::kInto);
       Held<R, kCount, kVectors> held(tile, i, lane);
       held.add(tile, i, from + lane * Ahead::kFrom);
       held.put_back(tile);
@@ -175,9 +191,11 @@ HWY_NOINLINE void combine_run_by_run(const CombineTile tile) {
           const std::byte* from = tile.from.data + lane * Ahead::kFrom;
           Held<R, kCount, kVectors> held(tile, first, lane);
           for (std::int64_t i = first; i < end; ++i) {
-            const std::int64_t next = rows[lookahead.of(tile, i)];
-            prefetch(from, next);
-            Ahead::template fetch_piece<kCount * kVectors * Ahead::kFrom>(from, next);
+            if (tile.far_from) {
+              const std::int64_t next = rows[lookahead.of(tile, i)];
+              prefetch(from, next);
+              Ahead::template fetch_piece<kCount * kVectors * Ahead::kFrom>(from, next);
+            }
             held.add(tile, i, from + rows[i]);
           }
           held.put_back(tile);
@@ -187,12 +205,11 @@ HWY_NOINLINE void combine_run_by_run(const CombineTile tile) {
 
 template <class R>
 void combine_rows(const CombineTile& tile) {
-  if (tile.length == 1) return combine_elements<R>(tile);
   // Only floating totals are common enough in runs to be worth the code.
   if constexpr (std::is_floating_point_v<typename R::Lane> && R::kUnit == 1) {
     if (tile.in_runs && tile.from.rows.listed != nullptr) return combine_run_by_run<R>(tile);
   }
-  combine_row_by_row<R>(tile);
+  tile.length == 1 ? combine_elements<R>(tile) : combine_row_by_row<R>(tile);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

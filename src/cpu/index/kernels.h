@@ -61,6 +61,12 @@ struct CombineTile {
   std::int64_t length;
   const double* weights = nullptr;  // one for each row
   std::int64_t plane = 0;           // bytes from a total to its compensation
+  // Rows of one element may be combined again, in further slabs of both arrays.
+  struct Slabs {
+    std::int64_t count;
+    std::int64_t into;
+    std::int64_t from;
+  } slabs = {1, 0, 0};
   // These only guide speed.
   bool in_runs = false;  // neighbouring rows often share their place
   bool far_into = false;

@@ -12,7 +12,7 @@ namespace {
 // Measured on Zen 3. An axis that spans less than kCachedBytes stays in L2 without help.
 constexpr std::int64_t kCachedBytes = 256 << 10;
 constexpr std::int64_t kLastLevelBytes = 8 << 20;
-constexpr std::int64_t kLinesInFlight = 32;
+constexpr std::int64_t kLinesInFlight = 48;
 
 // Applies `position` to every index, and says whether all results were inside the axis.
 template <class Position>
@@ -26,11 +26,20 @@ HWY_INLINE bool resolve_with(const std::byte* HWY_RESTRICT indices, std::int64_t
   // The top bit is set if a position is negative or at least the length.
   std::uint64_t outside = 0;
   const auto scale_all = [&](auto scale) HWY_ATTR {
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::uint64_t place = at(i);
-      outside |= place | (length - 1 - place);
-      offsets[i] = static_cast<std::int64_t>(scale(place));
+    const auto scale_some = [&](std::int64_t first, std::int64_t some) TENFOLD_INLINED {
+      for (std::int64_t i = 0; i < some; ++i) {
+        const std::uint64_t place = at(first + i);
+        outside |= place | (length - 1 - place);
+        offsets[first + i] = static_cast<std::int64_t>(scale(place));
+      }
+    };
+    constexpr std::int64_t kGroup = 64;
+    std::int64_t done = 0;
+    for (; done + kGroup <= count; done += kGroup) {
+      for (std::int64_t i = 0; i < kGroup; i += 8) prefetch(indices, 8 * (done + i + 4 * kGroup));
+      scale_some(done, kGroup);
     }
+    scale_some(done, count - done);
   };
   if (const auto stride = static_cast<std::uint64_t>(rule.stride); std::has_single_bit(stride)) {
     scale_all([shift = std::countr_zero(stride)](std::uint64_t place)
@@ -98,7 +107,7 @@ template <class Copy>
 HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
   const std::int64_t fetch = std::min(tile.chunk, kLinesInFlight * kCacheLine);
   const std::int64_t distance =
-      std::min(ceil_div(2 * kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
+      std::min(ceil_div(kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;
@@ -162,7 +171,8 @@ void gather_chunks(const GatherTile& tile) {
   const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
   const auto gather = [&](auto copy) HWY_ATTR {
     if (tile.index_by_index) return gather_index_by_index(tile, copy);
-    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near)) return gather_cached(tile, copy);
+    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
+      return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
     return gather_looking_ahead(tile, copy);
   };

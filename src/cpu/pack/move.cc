@@ -119,7 +119,8 @@ template <class T>
 void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
   if constexpr (sizeof(T) <= 8) {
     const auto [rows, columns] = grid;
-    if (columns.has_stride(0) && columns.count > 1 && columns.count < 16 && rows.listed == nullptr && rows.count > 16) {
+    if (columns.has_stride(0) && columns.count > 1 && columns.count * kBytes<T> < 128 &&
+        rows.listed == nullptr && rows.count > 16) {
       const std::int64_t done = spread_rows<T>(base, grid, dense);
       return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
                             0, dense + done * columns.count * kBytes<T>);

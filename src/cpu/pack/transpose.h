@@ -34,12 +34,12 @@ class Transposer {
     if (grid.columns.listed != nullptr) {
       const std::int64_t* listed = grid.columns.listed;
       sweep(
-          base, [=](std::int64_t j) { return listed[j]; }, rows, columns, dense, pitch);
+          base, [=](std::int64_t j) { return listed[j]; }, rows, columns, dense, pitch, 0);
       return columns;
     }
     const auto spaced = [stride = grid.columns.stride](std::int64_t j) { return j * stride; };
     if (std::abs(grid.columns.stride) > 256) {
-      sweep(base, spaced, rows, columns, dense, pitch);
+      sweep(base, spaced, rows, columns, dense, pitch, kColumnsAhead * grid.columns.stride);
       return columns;
     }
     // Close columns stay in L1, so each band of rows can cross them all in one tight loop. In a
@@ -60,6 +60,7 @@ class Transposer {
   }
 
  private:
+  static constexpr std::int64_t kColumnsAhead = 24;
   static constexpr std::int64_t kFetched =
       kLanes<D> * 16 / 2;  // half of what a vector of squares reads
   using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
@@ -70,12 +71,18 @@ class Transposer {
     return grid.columns.count - (overrun > 0 ? ceil_div(overrun, grid.columns.stride) : 0);
   }
 
-  // Ragged edges are covered by squares that overlap their neighbours.
+  // Ragged edges are covered by squares that overlap their neighbours. Distant columns are fetched
+  // `ahead` bytes early.
   template <class Offset>
   static HWY_NOINLINE void sweep(const std::byte* base, Offset offset, std::int64_t rows,
-                                 std::int64_t columns, std::byte* dense, std::int64_t pitch) {
+                                 std::int64_t columns, std::byte* dense, std::int64_t pitch,
+                                 std::int64_t ahead) {
     for (std::int64_t next_column = 0; next_column < columns; next_column += kLanes<D>) {
       const std::int64_t column = std::min(next_column, columns - kLanes<D>);
+      for (std::int64_t j = 0; ahead != 0 && j < kLanes<D>; ++j) {
+        prefetch_bytes(base, offset(column + j) + ahead,
+                       std::min(rows * kBytes<T>, 2 * kCacheLine));
+      }
       for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
         const std::int64_t row = std::min(next_row, rows - kSide);
         const Square square = turn<kSide>(fetch(base + row * kBytes<T>, offset, column, Lines()));

@@ -90,7 +90,8 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
     // A load waits for an earlier store to the same place in another page. Arrays that were
     // allocated in turn often lie so, unless they are walked backwards.
     const auto trails = [&](const RowReader<Op>& in) TENFOLD_INLINED {
-      const auto lead = reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in.at(0));
+      const auto lead =
+          reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in.at(0));
       return !in.repeats() && (lead - 1) % kPage < 4 * kCacheLine;
     };
     const std::int64_t step = trails(a) || trails(b) ? -kCacheLine : kCacheLine;
@@ -103,14 +104,16 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
         stream(hn::FixedTag<std::uint32_t, Op::kStep / 4>(), line.data() + i, out + at + i);
       }
     };
-    const auto head = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
+    const auto head =
+        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
     const std::int64_t lines = (bytes - head) / kCacheLine;
     const std::int64_t half = lines / 2 * kCacheLine;
-    for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0; --left, at += step) {
+    for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0;
+         --left, at += step) {
       stream_line(at);
       stream_line(at + half);
     }
-        const std::int64_t rest = head + 2 * half;
+    const std::int64_t rest = head + 2 * half;
     for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
       for (std::int64_t at = first; at < end; at += kCacheLine) {
         const std::int64_t from = std::min(at, bytes - kCacheLine);
@@ -120,7 +123,7 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
       }
     }
   }
-finish_streaming();
+  finish_streaming();
 }
 
 template <class Op>

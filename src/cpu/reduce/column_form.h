@@ -9,9 +9,9 @@
 #include <array>
 #include <new>
 
-#include "cpu/reduce/tables.h"
 #include "cpu/reduce/column_block.h"
 #include "cpu/reduce/state_ref.h"
+#include "cpu/reduce/tables.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {

@@ -77,7 +77,7 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
-        if (into.empty) {
+    if (into.empty) {
       return into.set(array_from<2 * kTerms>(
           [&](std::size_t i) TENFOLD_INLINED { return i % 2 == 0 ? draft[i / 2] : hn::Zero(d); }));
     }
@@ -89,7 +89,7 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
       store(hn::Add(load(d, into.slot(2 * term + 1)), lost), into.slot(2 * term + 1));
     }
   }
-template <class D>
+  template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
     State<D> sums;
     TENFOLD_UNROLL

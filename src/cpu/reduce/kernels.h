@@ -110,8 +110,9 @@ struct Finishing {
   bool narrows;        // float64 results will be rounded again, so exact ones round to odd
 };
 
-// The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by the
-// state that lies `places[i]` bytes from the first. `streaming` says that those are not in cache.
+// The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by
+// the state that lies `places[i]` bytes from the first. `streaming` says that those are not in
+// cache.
 using ListedKernel = void (*)(const Tile& tile, const std::int64_t* places, States states);
 
 struct ReduceKernels {

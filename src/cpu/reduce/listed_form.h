@@ -13,13 +13,15 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 // Not those whose every block is costly, nor those with partners that groups never have.
 template <class P>
-inline constexpr bool kHasListedForm =
-    P::kSpillSlots == 0 && !requires { typename P::SecondRead; } && (!Paired<P> || std::is_same_v<typename P::Partner, double>);
+inline constexpr bool kHasListedForm = P::kSpillSlots == 0 && !requires {
+  typename P::SecondRead;
+}
+&&(!Paired<P> || std::is_same_v<typename P::Partner, double>);
 
 template <class P>
 void reduce_listed(const Tile& given, const std::int64_t* places, States states) {
   constexpr std::int64_t kAhead = 48;  // measured on Zen 3
-  const Tile tile = given;  // stores to the states cannot alias a copy
+  const Tile tile = given;             // stores to the states cannot alias a copy
   const Reader<P> reader(tile);
   const Place start = {tile.data, Paired<P> ? tile.partner.data : nullptr};
   const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
@@ -30,8 +32,10 @@ void reduce_listed(const Tile& given, const std::int64_t* places, States states)
   for (std::int64_t i = 0; i < tile.rows.count; ++i) {
     const std::int64_t pick = tile.rows.listed[i];
     if (tile.streaming) fetch(std::min(i + kAhead, tile.rows.count - 1));
-    prefetch(tile.data, (pick + tile.length) * kBytes<typename P::Input>);
-    prefetch(tile.upcoming.base, pick * tile.upcoming.bytes_per_column);
+    if (i % 4 == 0) {
+      prefetch(tile.data, (pick + tile.length) * kBytes<typename P::Input>);
+      prefetch(tile.upcoming.base, pick * tile.upcoming.bytes_per_column);
+    }
     const ColumnBlock<P, Single<typename P::Lane>> block = {.top = start + reader.step() * pick,
                                                             .reader = reader,
                                                             .order = {},

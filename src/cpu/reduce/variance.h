@@ -71,9 +71,10 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
 
   template <class E, class Into>
   static HWY_INLINE auto begin(E e, Into into) {
-    const auto pivots = choose_pivots(tag_of(Gate::value(e)), into, [&](std::size_t part) TENFOLD_INLINED {
-      return Gate::admit(e, parts_of(Gate::value(e))[part]);
-    });
+    const auto pivots =
+        choose_pivots(tag_of(Gate::value(e)), into, [&](std::size_t part) TENFOLD_INLINED {
+          return Gate::admit(e, parts_of(Gate::value(e))[part]);
+        });
     return joined(Deviations()(e, pivots.front(), pivots.back()), pivots);
   }
   template <class V, class E>

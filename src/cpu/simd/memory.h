@@ -77,8 +77,8 @@ struct CopyVectors {
   }
 };
 
-// Stores that bypass the cache spare the read of each line that they replace. `to` is aligned to the
-// vector, and neighbouring stores must soon complete its line.
+// Stores that bypass the cache spare the read of each line that they replace. `to` is aligned to
+// the vector, and neighbouring stores must soon complete its line.
 template <class D>
 HWY_INLINE void stream(D d, const std::byte* from, std::byte* to) {
   hn::Stream(load(d, from), d, reinterpret_cast<hn::TFromD<D>*>(to));
