@@ -51,12 +51,12 @@ class Operand {
 
   // Runs the kernel, given its inputs, into this array.
   void write(cpu::BinaryKernel kernel, cpu::BinaryOperand a, cpu::BinaryOperand b, std::byte* slab,
-             const Window& window, bool bypasses_cache) {
+             const Window& window, cpu::Traffic traffic) {
     std::byte* data = slab + offset_of(window);
     const bool packed = access_ == Access::kPacked;
     kernel({a, b, packed ? buffer_ : data, packed ? window.columns * width_ : row_stride(),
             nest_.flat ? 1 : window.rows,
-            nest_.flat ? window.rows * window.columns : window.columns, bypasses_cache});
+            nest_.flat ? window.rows * window.columns : window.columns, traffic});
     if (packed) transfer_.write(buffer_, data, grid_of(window));
   }
 
@@ -90,7 +90,11 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
                    std::byte* out, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
   if (nest.tiles == 0) return;
-  const bool bypasses_cache = out != a && out != b && should_bypass_cache(out, nest.middle);
+  cpu::Traffic traffic = cpu::Traffic::kCached;
+  if (out != a && out != b) {
+    if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
+    if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
+  }
   run_tasks(
       executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
         Buffer<plan::kPointwisePackBytes> buffers;
@@ -110,7 +114,7 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
                                  std::min(nest.tile_columns, columns - column)};
           result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
                        right.read(b + slab.offset(PointwiseNest::kB), window),
-                       out + slab.offset(PointwiseNest::kOut), window, bypasses_cache);
+                       out + slab.offset(PointwiseNest::kOut), window, traffic);
           column += window.columns;
           if (column < columns) continue;
           column = 0;

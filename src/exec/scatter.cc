@@ -140,6 +140,15 @@ class Walk {
     return kept == values.count ? values : Positions{kept, 0, offsets};
   }
 
+  // A tile's share of the slab that the next run of positions will write to.
+  [[nodiscard]] cpu::CombineTile::Bytes next_into(Range tile) const {
+    if (nest_.slab.bytes == 0) return {0, 0};
+    const std::int64_t run = nest_.map.table.innermost().extent;
+    const plan::Cursor<1> next(nest_.map.table, tile.first + run);
+    return {next.offset(0) + nest_.slab.low + tile.first % run * nest_.slab.bytes / run,
+            tile.count * nest_.slab.bytes / run};
+  }
+
   template <class Use>
   bool each_tile(const Use& use) {
     const std::int64_t most =
@@ -160,7 +169,8 @@ class Walk {
                            .length = columns_.count,
                            .far_into = nest_.far,
                            .far_from = nest_.parallel,
-                           .upcoming = reader_.upcoming(tile.end())});
+                           .upcoming = reader_.upcoming(tile.end()),
+                           .next_into = next_into(tile)});
     }
     return true;
   }

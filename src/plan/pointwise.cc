@@ -122,6 +122,8 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   const std::int64_t row_bytes = nest.tile_columns * (nest.flat ? nest.tile_rows : 1) * bytes;
   const bool in_order =
       nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;
+  nest.from_memory =
+      in_order && row_bytes >= 8 * kLeastStreamedBytes && out.size() * bytes >= 16 * kCachedBytes;
   nest.middle = in_order ? uncached_middle(out) : 0;
 }
 

@@ -44,6 +44,7 @@ struct PointwiseNest {
   std::int64_t tiles;  // 0 if there is nothing to write
   std::int64_t tiles_per_task;
   bool parallel;
+  bool from_memory;     // long rows of arrays that outgrow L2
   std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
 };
 

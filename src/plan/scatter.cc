@@ -41,7 +41,13 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
   const std::int64_t near = columns > 1 || map.block < map.count ? kCachedBytes : 2 * kCachedBytes;
   nest.far = nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64;
 
+  nest.slab = {0, 0};
   if (nest.method == ScatterMethod::kInPlace) {
+    const auto [run, stride] = map.table.innermost();
+    const Reach reach = reach_of(map.chosen);
+    const bool in_runs = map.table.rank() > 1 && stride[0] == 0 && run >= 64;
+    if (nest.far && in_runs && reach.bytes <= std::min(run * kCacheLine, kCachedBytes))
+      nest.slab = reach;
     nest.position_cut = cut(map.count, rows, map.block);
   } else if (nest.method == ScatterMethod::kTables) {
     nest.position_cut = cut(map.count, ceil_div(map.count, parts));

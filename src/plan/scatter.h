@@ -38,6 +38,7 @@ struct ScatterNest {
   Nest<2> outer;
   Loop<2> columns;  // of the kernels' rows
   bool far;         // the rows that values go to do not stay in cache
+  Reach slab;  // of one run of the map's table loop, if that hits most of its lines; else empty
 
   // A piece of the positions is a part, or some whole blocks, or else some sorted items.
   Cut position_cut;

@@ -85,10 +85,16 @@ HWY_INLINE void combine_slab(const CombineTile& tile) {
     held.put_back(tile);
   };
   std::int64_t i = 0;
-  if (rows.listed == nullptr && !tile.far_into) {
+  if (rows.listed == nullptr && (!tile.far_into || tile.next_into.count > 0)) {
+    const std::int64_t lines_each =
+        ceil_div(tile.next_into.count * kGroup, rows.count * kCacheLine);
+    std::int64_t fetched = tile.next_into.first;
     for (; i + kGroup <= rows.count; i += kGroup) {
       prefetch(tile.upcoming, 8 * i);
       prefetch(tile.from.data, (i + 16 * kGroup) * rows.stride);
+      for (std::int64_t line = 0; line < lines_each; ++line, fetched += kCacheLine) {
+        prefetch(tile.into, fetched);
+      }
       TENFOLD_UNROLL
       for (std::int64_t j = 0; j < kGroup; ++j) combine(i + j, (i + j) * rows.stride);
     }
@@ -181,7 +187,7 @@ template <class R>
 HWY_NOINLINE void combine_run_by_run(const CombineTile tile) {
   using Ahead = Lookahead<R>;
   const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, 2 * kBytesAhead);
+  const Ahead lookahead(tile, lanes, kBytesAhead);
   const std::int64_t* const rows = tile.from.rows.listed;
   for (std::int64_t first = 0, end = 1; first < tile.from.rows.count; first = end++) {
     const std::int64_t most = std::min(first + lookahead.distance() / 2, tile.from.rows.count);

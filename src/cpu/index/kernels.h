@@ -72,6 +72,10 @@ struct CombineTile {
   bool far_into = false;
   bool far_from = false;
   const std::byte* upcoming = nullptr;  // the next tile's indices
+  struct Bytes {
+    std::int64_t first;
+    std::int64_t count;
+  } next_into = {0, 0};  // what it will write most lines of
 };
 
 using CombineKernel = void (*)(const CombineTile&);

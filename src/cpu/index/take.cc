@@ -105,9 +105,7 @@ HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
 // Fetches the chunks that are a fixed number of lines ahead, running on into the next row.
 template <class Copy>
 HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
-  const std::int64_t fetch = std::min(tile.chunk, kLinesInFlight * kCacheLine);
-  const std::int64_t distance =
-      std::min(ceil_div(kLinesInFlight, ceil_div(fetch, kCacheLine)), tile.indices);
+  const std::int64_t distance = std::min(kLinesInFlight, tile.indices);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;
@@ -117,10 +115,35 @@ HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
                                      ? tile.offsets[next]
                                      : tile.in_row + tile.offsets[next - tile.indices];
       prefetch(in, ahead);
-      if constexpr (!std::is_empty_v<Copy>) {
-        for (std::int64_t at = fetch - 1; at > 0; at -= kCacheLine) prefetch(in, ahead + at);
-      }
+      if constexpr (!std::is_empty_v<Copy>) prefetch(in, ahead + tile.chunk - 1);
       copy(in + tile.offsets[i], out + i * tile.out_index);
+    }
+  }
+}
+
+// Asks for a line of a later chunk with each line that it copies: of a long burst of prefetches,
+// most would be dropped.
+template <class CopyLine, class Copy>
+HWY_NOINLINE void gather_long_chunks(const GatherTile tile, CopyLine copy_line, Copy copy_rest) {
+  const std::int64_t distance =
+      std::min(ceil_div(kLinesInFlight * kCacheLine, tile.chunk), tile.indices);
+  const std::int64_t whole = round_down(tile.chunk - 1, kCacheLine);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    for (std::int64_t i = 0; i < tile.indices; ++i) {
+      const std::int64_t next = i + distance;
+      const std::int64_t ahead = next < tile.indices
+                                     ? tile.offsets[next]
+                                     : tile.in_row + tile.offsets[next - tile.indices];
+      const std::byte* from = in + tile.offsets[i];
+      std::byte* to = tile.out + row * tile.out_row + i * tile.out_index;
+      for (std::int64_t at = 0; at < whole; at += kCacheLine) {
+        prefetch(in, ahead + at);
+        copy_line(from + at, to + at);
+      }
+      prefetch(in, ahead + whole);
+      prefetch(in, ahead + tile.chunk - 1);
+      copy_rest(from + tile.chunk - copy_rest.length, to + tile.chunk - copy_rest.length);
     }
   }
 }
@@ -174,7 +197,16 @@ void gather_chunks(const GatherTile& tile) {
     if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
       return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
-    return gather_looking_ahead(tile, copy);
+    if constexpr (std::is_same_v<decltype(copy), CopyVectors>) {
+      return gather_long_chunks(tile, CopyExactly<kCacheLine>(), CopyVectors{kCacheLine});
+    } else if constexpr (std::is_same_v<decltype(copy), CopyPastCache>) {
+      if (tile.chunk > kCacheLine) {
+        return gather_long_chunks(
+            tile, [](auto* from, auto* to) TENFOLD_INLINED { CopyPastCache{kCacheLine}(from, to); },
+            CopyPastCache{(tile.chunk - 1) % kCacheLine + 1});
+      }
+    }
+    if constexpr (!std::is_same_v<decltype(copy), CopyVectors>) gather_looking_ahead(tile, copy);
   };
   const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
                     static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);

@@ -70,11 +70,13 @@ class RowReader {
   std::array<std::byte, Op::kStep> copy_;
 };
 
-// Whole lines bypass the cache. One core draws more from memory by reading two places at once.
+// Writes whole lines, which may bypass the cache. One core draws more from memory by reading two
+// places at once.
 template <class Op>
-HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
+HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
   constexpr std::int64_t kLinesAhead = 16;
   constexpr std::int64_t kPage = 4096;
+  const bool bypasses_cache = tile.traffic == Traffic::kPastCache;
   const std::int64_t bytes = tile.length * Op::kWidth;
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const RowReader<Op> a(tile.a, row);
@@ -95,13 +97,15 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
       return !in.repeats() && (lead - 1) % kPage < 4 * kCacheLine;
     };
     const std::int64_t step = trails(a) || trails(b) ? -kCacheLine : kCacheLine;
-    const auto stream_line = [&](std::int64_t at) TENFOLD_INLINED {
-      prefetch(a.at(at), kLinesAhead * step);
-      prefetch(b.at(at), kLinesAhead * step);
+    const auto write_line = [&](std::int64_t at, std::int64_t ahead) TENFOLD_INLINED {
+      prefetch(a.at(at), ahead);
+      prefetch(b.at(at), ahead);
       compute(at);
       TENFOLD_UNROLL
       for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
-        stream(hn::FixedTag<std::uint32_t, Op::kStep / 4>(), line.data() + i, out + at + i);
+        const hn::FixedTag<std::uint32_t, Op::kStep / 4> d;
+        bypasses_cache ? stream(d, line.data() + i, out + at + i)
+                       : store(load(d, line.data() + i), out + at + i);
       }
     };
     const auto head =
@@ -110,8 +114,11 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
     const std::int64_t half = lines / 2 * kCacheLine;
     for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0;
          --left, at += step) {
-      stream_line(at);
-      stream_line(at + half);
+      // Near its end, each half looks to the same half of the row that most likely follows.
+      const std::int64_t ahead =
+          kLinesAhead * step + (left > kLinesAhead ? 0 : bytes - half * step / kCacheLine);
+      write_line(at, ahead);
+      write_line(at + half, ahead);
     }
     const std::int64_t rest = head + 2 * half;
     for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
@@ -123,7 +130,7 @@ HWY_NOINLINE void run_past_cache(const BinaryTile tile) {
       }
     }
   }
-  finish_streaming();
+  if (bypasses_cache) finish_streaming();
 }
 
 template <class Op>
@@ -133,8 +140,8 @@ void run_binary(const BinaryTile& shared_tile) {
   if constexpr (Op::kStep >= 16) {
     const auto grid =
         reinterpret_cast<std::uintptr_t>(tile.out) | static_cast<std::uintptr_t>(tile.out_pitch);
-    if (tile.bypasses_cache && bytes >= 4 * kCacheLine && grid % Op::kWidth == 0) {
-      return run_past_cache<Op>(tile);
+    if (tile.traffic != Traffic::kCached && bytes >= 4 * kCacheLine && grid % Op::kWidth == 0) {
+      return run_long_rows<Op>(tile);
     }
   }
   const std::int64_t last = bytes - Op::kStep;
@@ -150,16 +157,22 @@ void run_binary(const BinaryTile& shared_tile) {
       std::memcpy(out, tail.data(), static_cast<std::size_t>(bytes));
       continue;
     }
-    // The last step overlaps its neighbour, so in place it has to be read before that is written.
+    // The first and last steps overlap their neighbours, so in place they have to be read before
+    // those are written. The stores between them do not straddle lines.
+    std::array<std::byte, Op::kStep> head;
+    Op::apply(a.at(0), b.at(0), head.data());
     Op::apply(a.at(last), b.at(last), tail.data());
-    const std::byte* a_row = a.at(0);
-    const std::byte* b_row = b.at(0);
+    const auto past = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out) % Op::kStep);
+    const std::int64_t first = Op::kStep - round_down(past, Op::kWidth);
+    const std::byte* a_row = a.at(first);
+    const std::byte* b_row = b.at(first);
     const std::int64_t a_step = tile.a.repeats ? 0 : Op::kStep;
     const std::int64_t b_step = tile.b.repeats ? 0 : Op::kStep;
 #pragma GCC unroll 2
-    for (std::int64_t at = 0; at < last; at += Op::kStep, a_row += a_step, b_row += b_step) {
+    for (std::int64_t at = first; at < last; at += Op::kStep, a_row += a_step, b_row += b_step) {
       Op::apply(a_row, b_row, out + at);
     }
+    std::memcpy(out, head.data(), Op::kStep);
     std::memcpy(out + last, tail.data(), Op::kStep);
   }
 }

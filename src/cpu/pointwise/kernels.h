@@ -14,6 +14,13 @@ struct BinaryOperand {
   bool repeats;        // one element stands for its whole row
 };
 
+// Only the first may be exactly in place.
+enum class Traffic : std::uint8_t {
+  kCached,
+  kFromMemory,
+  kPastCache,  // likewise, and the output will not be read again soon
+};
+
 // Rows of `length` contiguous elements. `out` may be exactly one of the operands.
 struct BinaryTile {
   BinaryOperand a;
@@ -22,7 +29,7 @@ struct BinaryTile {
   std::int64_t out_pitch;
   std::int64_t rows;
   std::int64_t length;
-  bool bypasses_cache = false;  // only if `out` is neither operand
+  Traffic traffic = Traffic::kCached;
 };
 
 using BinaryKernel = void (*)(const BinaryTile&);

@@ -91,6 +91,7 @@ HWY_INLINE void finish_streaming() { hwy::FlushStream(); }
 struct CopyPastCache {
   std::int64_t length;
   HWY_INLINE void operator()(const std::byte* from, std::byte* to) const {
+#pragma GCC unroll 4
     for (std::int64_t at = 0; at < length; at += 16) {
       stream(hn::Full128<std::uint32_t>(), from + at, to + at);
     }
