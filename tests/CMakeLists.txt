@@ -26,6 +26,7 @@ set(test_sources
   ops/eager_test.cc
   ops/errors_test.cc
   ops/exact_test.cc
+  ops/group_methods_test.cc
   ops/indexing_errors_test.cc
   ops/multiply_test.cc
   ops/plans_test.cc
@@ -38,6 +39,7 @@ set(test_sources
   ops/statistics_errors_test.cc
   ops/statistics_values_test.cc
   ops/stats_test.cc
+  ops/streaming_test.cc
   ops/sum_product_test.cc
   ops/take_test.cc
   runtime/cpu_limits_test.cc
@@ -68,6 +70,6 @@ tenfold_add_share(statistics
   "OperandSweep.*:OperandValues.*:Exact.*:StatisticsValues.*:Stats.*:Accumulators.*")
 tenfold_add_share(same_bits "SameBits.*")
 tenfold_add_share(scatters "Scatter.*:TakeGradient.*")
-tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*")
+tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*:GroupMethods.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

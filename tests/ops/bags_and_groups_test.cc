@@ -1,5 +1,5 @@
-// embedding_bag and group_reduce, against the oracle. Large cases are sized for the engine's
-// thresholds; when those move, these must follow.
+// embedding_bag and group_reduce, against the oracle. Large bags are sized for the engine's
+// thresholds; when those move, these must follow. Large groups are in group_methods_test.cc.
 #include "support/dealer.h"
 #include "support/groups.h"
 #include "support/harness.h"
@@ -58,6 +58,28 @@ TEST(EmbeddingBag, NaNPropagatesEvenAtWeightZero) {
   }
 }
 
+// The totals pass 64 bits on the way, and a double would lose all that is left of them.
+TEST(EmbeddingBag, MeansOfWideIntegersThatCancel) {
+  Random random;
+  const Int128 high = highest(kInt64);
+  for (const std::int64_t columns : {1, 3, 37}) {
+    for (const std::int64_t each : {1, 3, 700}) {
+      const Layout table(kInt64, {3, columns});
+      Job job = bag_job({kMean, table, i64({2, 3 * each})}, random);
+      Numbers rows;
+      Numbers indices;
+      for (const Int128 base : {high, Int128{20}, -high + 9}) {
+        for (std::int64_t j = 0; j < columns; ++j) rows.emplace_back(base - random.between(0, 9));
+      }
+      for (std::int64_t i = 0; i < 3 * each; ++i) indices.emplace_back(Int128{i / each});
+      for (std::int64_t i = 0; i < 3 * each; ++i) indices.emplace_back(Int128{2 - i / each});
+      job.inputs[0] = Tensor(table, rows);
+      job.inputs[1] = Tensor(job.inputs[1].layout(), indices);
+      ASSERT_TRUE(passes(job));
+    }
+  }
+}
+
 TEST(EmbeddingBag, RandomViews) {
   Random random;
   const auto integers = [&](const Shape& shape) {
@@ -113,10 +135,14 @@ TEST(GroupReduce, EveryTypeAndReduction) {
   for (const DType dtype : all_types()) {
     for (const Reduction& reduction : reductions_of(dtype)) {
       if (!random.one_in(sweep_size(1, 3))) continue;
-      // Short groups, some of them empty; long ones; and runs, in a few columns.
+      // The first three go to records, if the reduction has them: short groups, some of them empty;
+      // a few columns; and long runs. The rest are sorted: short groups, long ones, and columns.
+      const std::int64_t kept = random.between(2, 4);
       for (Groups groups :
-           {Groups{Layout(dtype, {90}), {0}, 25}, Groups{Layout(dtype, {2, 120}), {1}, 3},
-            Groups{Layout(dtype, {70, 3}), {0}, 5, 12}}) {
+           {Groups{Layout(dtype, {90}), {0}, 25}, Groups{Layout(dtype, {40, kept}), {0}, 5},
+            Groups{Layout(dtype, {300, kept - 1}), {0}, 3, 40},
+            Groups{Layout(dtype, {1, 90}), {1}, 25}, Groups{Layout(dtype, {2, 120}), {1}, 3},
+            Groups{Layout(dtype, {1, 70, 3}), {1}, 5, 12}}) {
         groups.weights = random.one_in(3);
         if (random.one_in(4)) groups.fill = true;
         ASSERT_TRUE(passes(group_job(reduction, groups, random)));
@@ -134,6 +160,8 @@ TEST(GroupReduce, EveryCountOfColumnsAndOfMembers) {
         ASSERT_TRUE(passes(group_job(reduction, {Layout(dtype, {24, n}), {0}, 2}, random)));
         // With unsigned labels, all n are members.
         ASSERT_TRUE(passes(group_job(reduction, {Layout(dtype, {n}), {0}, 1, 1, kUInt8}, random)));
+        ASSERT_TRUE(
+            passes(group_job(reduction, {Layout(dtype, {1, n}), {1}, 1, 1, kUInt8}, random)));
       }
     }
   }
@@ -167,37 +195,6 @@ TEST(GroupReduce, RandomViews) {
     job.out = scrambled(job.out, random);
     job.shift = random.one_in(4) ? 1 : 0;
     ASSERT_TRUE(passes(job));
-  }
-}
-
-// Each reduction has its own way to merge the blocks' partial results.
-TEST(GroupReduce, SortedBlockByBlock) {
-  Random random;
-  const Groups forms[] = {{f64({120001}), {0}, 7},
-                          {f32({120001}), {0}, 4000, 40, kInt16},
-                          {.in = f64({120001}), .axes = {0}, .count = 300, .weights = true},
-                          {f32({110001, 2}), {0}, 50}};
-  const auto step = static_cast<std::size_t>(sweep_size(1, 9));
-  for (std::size_t i = 0; i < reductions().size(); i += step) {
-    const Reduction& reduction = reductions()[i];
-    Job job = group_job(reduction, forms[i % 4], random);
-    job.must_share = reduction.op != kProd && reduction.op != kNanProd;  // those keep their order
-    EXPECT_TRUE(passes(job));
-  }
-}
-
-TEST(GroupReduce, SortedAsAWhole) {
-  Random random;
-  const std::pair<const char*, Groups> cases[] = {
-      {"sum", {f64({120001}), {0}, 5000}},   {"nanargmax_last", {f32({120001}), {0}, 5000, 30}},
-      {"var", {f64({120001}), {0}, 30000}},  {"sum", {f64({2001, 70}), {0}, 40}},
-      {"argmin", {i64({7, 20001}), {1}, 3}}, {"nanmean", {f64({9, 15001}), {0}, 2}},
-  };
-  const auto step = static_cast<std::size_t>(sweep_size(1, 3));
-  for (std::size_t i = 0; i < std::size(cases); i += step) {
-    Job job = group_job(reduction_named(cases[i].first), cases[i].second, random);
-    job.must_share = true;
-    EXPECT_TRUE(passes(job));
   }
 }
 

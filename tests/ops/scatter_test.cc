@@ -63,6 +63,20 @@ TEST_F(Scatter, EveryRowLength) {
   }
 }
 
+// A row's mark is found by a shift, which has to tell the rows apart at any width.
+TEST_F(Scatter, TablesOfEveryRowLength) {
+  for (const Layout& like : {swapped(Layout(kInt16, {})), Layout(kFloat16, {}), swapped(f64({}))}) {
+    const std::int64_t working_bytes = like.dtype() == kFloat16 ? 4 : like.element_bytes();
+    for (std::int64_t n = 1; n * working_bytes <= 64; ++n) {
+      const Layout target = spaced(with_strides(like, {2, 19, n}, {0, 0, 0}), 0);
+      for (const bool include_self : {false, true}) {
+        const Lookup lookup = {kRows, target, i64({23}), 1};
+        ASSERT_TRUE(passes(scatter_job(n % 4 < 2 ? kSum : kMax, lookup, random_, {include_self})));
+      }
+    }
+  }
+}
+
 TEST_F(Scatter, EveryCountOfIndices) {
   for (const DType index_type : integer_types()) {
     for (std::int64_t n = 0; n <= sweep_size(40, 18); ++n) {
@@ -135,6 +149,8 @@ TEST_F(Scatter, EachMethodAtSize) {
       {"ranges", kAssign, {kRows, f64({66001}), of(kInt32, {70001}), 0, kWrap}},
       {"ranges", kProd, {kRows, of(kFloat32, {2000, 33}), i64({4001})}, fresh},
       {"along rows", kMax, {kAlongAxis, f64({201, 150}), i64({201, 350}), 1}},
+      {"along far rows", kSum, {kAlongAxis, f64({70, 1000}), i64({70, 301}), 1}},
+      {"along far rows", kMin, {kAlongAxis, reversed(f64({70, 500}), 1), i64({70, 301}), 1}, fresh},
       {"along columns", kSum, {kAlongAxis, f64({190, 350}), i64({201, 350}), 0, kClip}},
       {"coordinates", kSum, {kCoordinates, f64({220, 300}), of(kInt32, {70001, 2}), 0, kFill}},
       {"one after another", kAssign, {kRows, i64({4}), i64({100003})}, {}, false},
@@ -147,6 +163,12 @@ TEST_F(Scatter, EachMethodAtSize) {
       {"tables", kSum, {kRows, swapped(f64({37})), i64({150001})}, fresh},
       {"tables", kSum, {kRows, f64({3, 20, 9}), i64({7001}), 1}},
       {"tables", kProd, {kRows, of(kInt8, {37}), i64({110001})}},
+      // A few slots stay untouched in these.
+      {"tables in shares", kSum, {kRows, f64({3000, 5}), i64({12001})}, fresh},
+      {"tables in shares", kMax, {kRows, of(kFloat32, {3000, 11}), i64({12001})}},
+      {"far tables in shares", kMin, {kRows, f64({11001, 3}), i64({45001})}, fresh},
+      {"tables in outer rows", kSum, {kRows, f64({3, 8001}), i64({33001}), 1}, fresh},
+      {"tables in outer rows", kMax, {kRows, f64({2, 3000, 5}), i64({12001}), 1}, fresh},
       {"one table", kSum, {kRows, of(kFloat16, {70001}), i64({50001}), 0, kWrap}},
       {"sort", kProd, {kRows, of(kBFloat16, {300}), i64({50001})}},
       {"sort", kMin, {kCoordinates, of(kFloat16, {560, 500}), of(kInt16, {17001, 2}), 0, kFill}},

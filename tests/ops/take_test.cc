@@ -139,6 +139,17 @@ TEST_F(Take, LargeEnoughForThreads) {
   }
 }
 
+// From 12 MiB, an output that was written before bypasses the cache.
+TEST_F(Take, PastTheCache) {
+  EXPECT_TRUE(check(Layout::opaque(1040, {300}), Layout(kInt32, {12101}), 0, kRaise));
+  if (sweep_size(1, 0) == 0) return;
+  // From a short axis, with missing indices in only some of the tiles.
+  Numbers indices;
+  for (int i = 0; i < 5003; ++i) indices.emplace_back(Int128{i == 0 ? 99 : i * 7 % 31});
+  EXPECT_TRUE(
+      check(Layout::opaque(208, {2, 31}), Tensor(Layout(kInt32, {30301}), indices), 1, kFill));
+}
+
 TEST_F(Take, AlongAnAxisAndByCoordinatesAtEveryLength) {
   const std::vector<DType> index_types = integer_types();
   for (const int bytes : {1, 2, 4, 8, 16}) {

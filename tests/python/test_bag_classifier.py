@@ -14,27 +14,32 @@ PATH = ROOT / "examples" / "python" / "bag_classifier.py"
 example = SimpleNamespace(**runpy.run_path(str(PATH)))
 
 
+def as_matrix(bags):
+    """The rows of the table that a batch uses, and their frequencies in each bag."""
+    rows, numbered = np.unique(bags.words, return_inverse=True)
+    words = np.split(numbered, bags.offsets[1:])
+    return rows, np.array([np.bincount(w, minlength=len(rows)) / len(w) for w in words])
+
+
 def numpy_training(start, batches):
-    """In float64, with each batch as a dense matrix of word frequencies."""
+    """In float64, with each batch as a dense matrix."""
     table, linear, losses = start.table.astype("f8"), start.linear.astype("f8"), []
-    for bags in batches:
-        words = np.split(bags.words, bags.offsets[1:])
-        frequencies = np.array([np.bincount(w, minlength=len(table)) / len(w) for w in words])
+    for bags, rows, frequencies in [(bags, *as_matrix(bags)) for bags in batches] * example.EPOCHS:
         one_hot = np.eye(linear.shape[1])[bags.labels]
-        hidden = frequencies @ table
+        hidden = frequencies @ table[rows]
         odds = np.exp(hidden @ linear)
         probabilities = odds / odds.sum(1, keepdims=True)
         losses.append(-np.log((probabilities * one_hot).sum(1)).mean())
-        grad = (probabilities - one_hot) / len(words)
-        table -= example.TABLE_RATE * (frequencies.T @ (grad @ linear.T))
+        grad = (probabilities - one_hot) / len(bags.labels)
+        table[rows] -= example.TABLE_RATE * (frequencies.T @ (grad @ linear.T))
         linear -= example.LINEAR_RATE * (hidden.T @ grad)
     return table, losses
 
 
 def test_losses_and_embeddings_are_those_of_plain_numpy():
     start, batches, _ = example.prepare()
-    model, batches = copy.deepcopy(start), batches * example.EPOCHS
-    losses = [example.step(model, bags) for bags in batches]
+    model = copy.deepcopy(start)
+    losses = [example.step(model, bags) for bags in batches * example.EPOCHS]
     table, expected = numpy_training(start, batches)
     np.testing.assert_allclose(losses, expected, rtol=1e-5)
     np.testing.assert_allclose(model.table, table, rtol=0, atol=1e-5 * abs(table).max())

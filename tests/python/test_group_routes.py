@@ -15,19 +15,22 @@ from support import refused
 
 # One reduction for each kind of running state, where all of them would take too long.
 FEW = [BY_NAME[name] for name in ("nanmean", "prod", "max", "argmin-last=True", "var")]
-# The number of labels, of groups and of columns; the type; the reductions.
+# The number of labels, of groups and of columns; the type; the reductions. Up to four columns go to
+# records, except that exact sums, logsumexp and variances in up to 4096 groups are always sorted.
 ROUTES = {
-    "short groups": (3001, 500, 1, "f8", REDUCTIONS),
-    "short groups, few columns": (1501, 300, 3, "f4", REDUCTIONS),
-    "short groups, many columns": (301, 60, 67, "f4", REDUCTIONS),
-    "long groups": (9001, 7, 1, "f4", REDUCTIONS),
-    "long groups, few columns": (3001, 7, 3, "f8", REDUCTIONS),
-    "long groups, many columns": (601, 3, 67, "f8", REDUCTIONS),
-    "rows for threads": (301, 9, 1031, "f4", FEW),
-    "blocks, two groups": (140_001, 2, 1, "f8", REDUCTIONS),
-    "blocks, many groups": (140_001, 3000, 1, "f4", FEW),
-    "blocks, few columns": (140_001, 40, 3, "f4", FEW),
-    "too many groups for blocks": (140_001, 9000, 1, "f8", FEW),
+    "records, short groups": (3001, 500, 1, "f8", REDUCTIONS),
+    "records, long groups": (9001, 7, 1, "f4", REDUCTIONS),
+    "records, few columns": (3001, 7, 3, "f8", REDUCTIONS),
+    "records in parts": (33_001, 2, 1, "f8", REDUCTIONS),
+    "records in parts, many groups": (140_001, 9000, 1, "f8", FEW),
+    "sorted, short groups, few columns": (1501, 300, 5, "f4", REDUCTIONS),
+    "sorted, short groups, many columns": (301, 60, 67, "f4", REDUCTIONS),
+    "sorted, long groups, few columns": (3001, 7, 5, "f8", REDUCTIONS),
+    "sorted, long groups, many columns": (601, 3, 67, "f8", REDUCTIONS),
+    "sorted, rows for threads": (301, 9, 1031, "f4", FEW),
+    "sorted, too many groups for records": (9001, 70_001, 1, "f8", FEW),
+    "blocks, two groups": (53_001, 2, 5, "f8", FEW),
+    "blocks, many groups": (105_001, 200, 5, "f4", FEW),
 }
 
 
@@ -92,7 +95,7 @@ def test_every_route(route, pattern):
 
 @pytest.mark.parametrize("pattern", ["uniform", "runs"])
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((3, 110_001), 1), ((110_001, 33), 0), ((9, 2001, 5), 1)]
+    ("shape", "axis"), [((3, 140_001), 1), ((110_001, 33), 0), ((9, 2001, 5), 1)]
 )
 def test_other_axes_and_wide_blocks(pattern, shape, axis):
     a, labels = values(shape, "i2"), many_indices(pattern, shape[axis], 3)
