@@ -10,6 +10,7 @@ add_library(tenfold
   exec/bag.cc
   exec/combiner.cc
   exec/group.cc
+  exec/group_feed.cc
   exec/group_output.cc
   exec/group_records.cc
   exec/group_tile.cc

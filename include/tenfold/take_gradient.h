@@ -54,7 +54,7 @@ struct SparseTakeGradientArgs {
   Output values = {};
 };
 
-// Only the rows that were taken. Neither time nor memory depends on `size`.
+// Only the rows that were taken. Beyond sorting more digits, the cost does not depend on `size`.
 class TENFOLD_API SparseTakeGradientPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;

@@ -9,7 +9,7 @@
 
 namespace tenfold::python {
 
-// Hold the GIL from `prepare` until the plan has run.
+// Hold the GIL from `matches` until the plan has run.
 class LastGather {
  public:
   struct Key {

@@ -37,13 +37,12 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
-// Null unless the result is so small that the call keeps the GIL. Allocating an array runs no
-// Python code, so no other call can come between planning and running.
+// Null unless the result is so small that the call keeps the GIL while it runs.
 nb::object gather_small(const Gather& form, const NumpyArray& in, const NumpyArray& indices,
                         std::optional<std::int64_t> axis, IndexMode mode) {
   static LastGather last;
-  if (const LastGather::Key key = {&form, axis, mode};
-      !last.matches(key, in.layout(), indices.layout())) {
+  const LastGather::Key key = {&form, axis, mode};
+  if (!last.matches(key, in.layout(), indices.layout())) {
     const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
     check(form.name, result.error());
     if (result->size() * result->element_bytes() >= kBytesWorthReleasing) return {};
@@ -53,6 +52,8 @@ nb::object gather_small(const Gather& form, const NumpyArray& in, const NumpyArr
   }
   check(form.name, last.plan().error());
   const NumpyArray out = NumpyArray::allocate(last.result(), in.descr());
+  // NumPy releases the GIL to allocate some types, so another thread may have left its own plan.
+  if (!last.matches(key, in.layout(), indices.layout())) return {};
   check(form.name, last.plan()->run({in.data(), indices.data(), out.data()}, {}, InlineExecutor()));
   return out.result();
 }

@@ -71,7 +71,7 @@ def as_indices(operation: str, value: object) -> Array:
     for dtype in (np.int64, np.uint64):
         if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
             return items.astype(dtype)
-    raise OverflowError(f"{operation}: index {max(low, high, key=abs)} is beyond 64 bits")
+    raise OverflowError(f"{operation}: no type of 64 bits holds indices from {low} to {high}")
 
 
 def as_number(operation: str, name: str, value: object) -> complex:

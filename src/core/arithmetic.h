@@ -6,6 +6,8 @@
 namespace tenfold {
 
 inline constexpr std::int64_t kCacheLine = 64;
+// Data that spans less than this stays in L2 without help.
+inline constexpr std::int64_t kCachedBytes = 256 << 10;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
   return a <= b ? (a > 0 ? 1 : 0) : (a - 1) / b + 1;

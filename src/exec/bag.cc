@@ -19,6 +19,8 @@ using plan::kTableSide;
 
 constexpr std::int64_t kMaxBags = 256;
 constexpr std::int64_t kTile = plan::kMaxListed;
+// Plain float64 additions of this many float32 stay within the bound of their sum.
+constexpr std::int64_t kLongestShortBag = 4096;
 constexpr std::int64_t kPlane = plan::kPackBytes + kCacheLine;  // in another set of the cache
 
 // Where some bags start, and after them where the last one ends.
@@ -67,29 +69,28 @@ class Totals {
     return std::min(kMaxBags, plan::kPackBytes / pitch_);
   }
 
-  // Returns false if an index was refused.
-  bool reduce(const BagSum& sum, const std::int64_t* starts, std::int64_t bags,
-              const std::byte* table) {
+  // Returns false if an index was refused. A long bag comes alone.
+  bool reduce(const std::int64_t* starts, std::int64_t bags, bool is_long, const std::byte* table) {
+    std::byte* const rows = buffer_.data();
+    const auto clear = [&](std::byte* from, std::int64_t count) {
+      std::memset(from, 0, static_cast<std::size_t>(count * pitch_));
+    };
     bags_ = bags;
-    fill(*bag_.isa, bag_.identity.data(), bag_.working, bags * columns_.count, buffer_.data());
-    if (sum.compensated) {
-      std::memset(buffer_.data() + kPlane, 0, static_cast<std::size_t>(bags * pitch_));
-    }
+    fill(*bag_.isa, bag_.identity.data(), bag_.working, bags * columns_.count, rows);
+    if (bag_.compensated) clear(rows + kPlane, bags);
+    if (is_long) clear(rows + kPlane, 2);
     std::fill_n(members_.data(), bags, 0);
     std::fill_n(divisors_.data(), bags, 0);
     const Range all = {starts[0], starts[bags] - starts[0]};
     std::size_t current = 0;
     for (std::int64_t first = all.first; first < all.end(); first += kTile) {
-      if (!add_tile(sum, all.piece(first, kTile), starts, current, table)) return false;
+      if (!add_tile(all.piece(first, kTile), starts, current, table)) return false;
+      if (!is_long) continue;
+      bag_.of_tiles({rows, &kPlane, {rows, {1, 0}}, columns_.count, nullptr, pitch_});
+      clear(rows, 1);
     }
-    if (sum.compensated && bag_.integer_mean == nullptr) {
-      bag_.isa->binary(cpu::Arithmetic::kAdd, bag_.working)({{buffer_.data(), 0, false},
-                                                             {buffer_.data() + kPlane, 0, false},
-                                                             buffer_.data(),
-                                                             0,
-                                                             1,
-                                                             bags * columns_.count});
-    }
+    if (is_long) add_parts(rows + kPlane, rows + kPlane + pitch_);
+    if (bag_.compensated && bag_.integer_mean == nullptr) add_parts(rows, rows + kPlane);
     return true;
   }
 
@@ -119,8 +120,13 @@ class Totals {
   }
 
  private:
+  void add_parts(const std::byte* high, const std::byte* low) {
+    bag_.isa->binary(cpu::Arithmetic::kAdd, bag_.working)(
+        {{high, 0, false}, {low, 0, false}, buffer_.data(), 0, 1, bags_ * columns_.count});
+  }
+
   // `current` is a bag that starts at or before the tile.
-  bool add_tile(const BagSum& sum, Range tile, const std::int64_t* starts, std::size_t& current,
+  bool add_tile(Range tile, const std::int64_t* starts, std::size_t& current,
                 const std::byte* table) {
     std::int64_t* const rows = rows_.data();
     std::int64_t* const places = places_.data();
@@ -158,7 +164,7 @@ class Totals {
     }
 
     const std::int64_t stride = nest_.columns.stride[kTableSide];
-    sum.combiner.run({.into = buffer_.data(),
+    bag_.of_rows.run({.into = buffer_.data(),
                       .places = places,
                       .from = {table + columns_.first * stride, {kept, 0, rows}},
                       .length = columns_.count,
@@ -211,15 +217,15 @@ bool run_task(const Bag& bag, const BagData& data, std::int64_t task) {
     for (std::int64_t done = 0; done < bags.count;) {
       const std::int64_t* starts = bounds.starts() + done;
       const auto is_long = [&](auto i) {
-        return starts[i + 1] - starts[i] > Bag::kLongestShortBag;
+        return bag.of_tiles != nullptr && starts[i + 1] - starts[i] > kLongestShortBag;
       };
       const std::int64_t most = std::min(totals.capacity(), bags.count - done);
       std::int64_t count = 1;
-      while (count < most && is_long(count) == is_long(0)) ++count;
-      const BagSum& sum = is_long(0) ? bag.of_long_bags : bag.of_short_bags;
+      while (count < most && !is_long(0) && !is_long(count)) ++count;
       plan::Cursor<2> slab(nest.outer, outer.first);
       for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
-        if (!totals.reduce(sum, starts, count, data.table + slab.offset(kTableSide))) return false;
+        if (!totals.reduce(starts, count, is_long(0), data.table + slab.offset(kTableSide)))
+          return false;
         totals.store(data.out + slab.offset(kDenseSide) + (first + done) * nest.bag_stride);
       }
       done += count;

@@ -13,16 +13,7 @@
 
 namespace tenfold::exec {
 
-// One way to reduce a bag.
-struct BagSum {
-  Combiner combiner;
-  bool compensated;
-};
-
 struct Bag {
-  // Plain float64 additions of this many narrower floats stay within the bound of their sum.
-  static constexpr std::int64_t kLongestShortBag = 4096;
-
   const cpu::Kernels* isa;
   IndexKind indices;
   std::optional<Encoding> offsets;
@@ -33,10 +24,12 @@ struct Bag {
   DType working;
   Element identity;
   bool divides;
-  // Null, or finishes a mean of 64-bit integers from the two words of their sum.
+  // Null, or finishes a mean of wide integers from the two words of their sum.
   const cpu::ReduceKernels* integer_mean;
-  BagSum of_short_bags;
-  BagSum of_long_bags;
+  Combiner of_rows;
+  bool compensated;  // those totals have a second plane
+  // Null, or adds plain totals of a tile of float32 rows to compensated ones, for a long bag.
+  cpu::CombineKernel of_tiles;
   plan::BagNest nest;
 };
 

@@ -37,9 +37,11 @@ class Part {
   Part(const Group& group, const GroupData& data, std::int64_t number)
       : group_(group), data_(aligned(data.workspace) + number * group.nest.part_bytes) {}
 
-  [[nodiscard]] std::byte* sort_space() const { return data_; }
+  [[nodiscard]] std::byte* sort_space(std::int64_t piece) const {
+    return data_ + piece * group_.nest.sort.workspace_bytes;
+  }
   [[nodiscard]] std::int64_t* sizes() const {
-    return reinterpret_cast<std::int64_t*>(data_ + group_.nest.sort.workspace_bytes);
+    return reinterpret_cast<std::int64_t*>(sort_space(group_.nest.tile_cut.count));
   }
   [[nodiscard]] TileStates states(std::int64_t tile) const {
     const plan::GroupNest& nest = group_.nest;
@@ -54,9 +56,9 @@ class Part {
 };
 
 [[gnu::noinline]] void add_block(const Group& group, const GroupData& data, const Sorted& sorted,
-                                 const Part& part, bool first) {
+                                 const Part& part, Range tiles, bool first) {
   Scratch scratch(group);
-  for (std::int64_t number = 0; number < group.nest.tiles(); ++number) {
+  for (std::int64_t number = tiles.first; number < tiles.end(); ++number) {
     const GroupTile tile(group.nest, number);
     scratch.reduce(data, sorted, tile);
     first ? part.states(number).copy_from(scratch.states(), tile.lanes())
@@ -72,18 +74,21 @@ class Part {
 bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader& reader,
                    const Executor& executor, GroupWriter& writer) {
   const plan::GroupNest& nest = group.nest;
-  const bool passed = run_tasks_while_true(executor, true, nest.part_cut.count, [&](auto number) {
-    const Part part(group, data, number);
-    const Range own = nest.part_cut[number];
-    for (std::int64_t first = own.first; first < own.end(); first += nest.block) {
-      const Range positions = own.piece(first, nest.block);
-      const std::optional<Sorted> sorted =
-          sort_by_slot(nest.sort, reader, positions, part.sort_space(), InlineExecutor());
-      if (!sorted) return false;
-      add_block(group, data, *sorted, part, first == own.first);
-    }
-    return true;
-  });
+  const bool passed = run_tasks_while_true(
+      executor, true, nest.part_cut.count * nest.tile_cut.count, [&](std::int64_t task) {
+        const std::int64_t number = task % nest.part_cut.count;
+        const std::int64_t piece = task / nest.part_cut.count;
+        const Part part(group, data, number);
+        const Range own = nest.part_cut[number];
+        for (std::int64_t first = own.first; first < own.end(); first += nest.block) {
+          const Range positions = own.piece(first, nest.block);
+          const std::optional<Sorted> sorted =
+              sort_by_slot(nest.sort, reader, positions, part.sort_space(piece), InlineExecutor());
+          if (!sorted) return false;
+          add_block(group, data, *sorted, part, nest.tile_cut[piece], first == own.first);
+        }
+        return true;
+      });
   if (!passed) return false;
 
   const bool parallel =

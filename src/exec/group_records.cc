@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <numeric>
 
+#include "exec/record_table.h"
+#include "exec/reduce_screen.h"
 #include "exec/shares.h"
 #include "exec/tasks.h"
 
@@ -27,71 +28,6 @@ constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
   return numbers;
 }();
 
-// A record is each slot's states for all the kept elements, and then maybe its group's size.
-class Table {
- public:
-  Table(const Group& group, const GroupData& data, std::int64_t part)
-      : group_(group), data_(aligned(data.workspace) + part * group.nest.part_bytes) {}
-
-  [[nodiscard]] std::byte* data() const { return data_; }
-
-  // Of the first group. Another's lie a whole number of records further on.
-  [[nodiscard]] MemberStates states() const {
-    const cpu::States own = states_from(data_, *group_.member.kernels);
-    const cpu::ReduceKernels* tally = group_.member.tally;
-    const std::int64_t slots = group_.member.kernels->traits.slots;
-    return {own, tally != nullptr ? states_from(own.data + slots * own.pitch, *tally) : own};
-  }
-
-  void clear(Range groups) const {
-    const std::int64_t bytes = group_.nest.record_bytes;
-    std::byte* const first = data_ + groups.first * bytes;
-    std::memset(first, 0, static_cast<std::size_t>(bytes));
-    Buffer<plan::kPackBytes> buffer;
-    const std::int64_t kept = group_.nest.kept.size();
-    each_slot(TileStates({&group_.member, 1}, buffer.data(), kept).of(0), groups.first,
-              [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
-                kernels.start(whole, kept, nullptr);
-                std::memcpy(own, in_tile,
-                            static_cast<std::size_t>(kept * kernels.traits.slot_bytes));
-              });
-    group_.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes, 1}}, 1, first + bytes);
-  }
-
-  // Adds to `sizes`.
-  void load(Range groups, const MemberStates& states, std::int64_t* sizes) const {
-    const std::int64_t bytes = group_.nest.record_bytes;
-    for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
-      sizes[g] += integer_at(data_ + (groups.first + g + 1) * bytes, -1);
-    }
-    each_slot(states, groups.first, [&](const auto& kernels, auto, auto* in_tile, auto* own) {
-      const std::int64_t width = kernels.traits.slot_bytes;
-      group_.isa->pack.gather(own, {{groups.count, bytes}, {group_.nest.kept.size(), width}}, width,
-                              in_tile);
-    });
-  }
-
- private:
-  [[nodiscard]] cpu::States states_from(std::byte* data, const cpu::ReduceKernels& kernels) const {
-    return {data, group_.nest.kept.size() * kernels.traits.slot_bytes};
-  }
-
-  template <class Use>
-  void each_slot(const MemberStates& tile, std::int64_t group, const Use& use) const {
-    const auto of = [&](const cpu::ReduceKernels& kernels, cpu::States whole, cpu::States own) {
-      for (std::int64_t slot = 0; slot < kernels.traits.slots; ++slot) {
-        use(kernels, whole, whole.data + slot * whole.pitch,
-            own.data + group * group_.nest.record_bytes + slot * own.pitch);
-      }
-    };
-    of(*group_.member.kernels, tile.own, states().own);
-    if (group_.member.tally != nullptr) of(*group_.member.tally, tile.tally, states().tally);
-  }
-
-  const Group& group_;
-  std::byte* data_;
-};
-
 // One task's walk through a part's positions.
 class Walk {
  public:
@@ -108,8 +44,11 @@ class Walk {
     const Resolved resolved = reader.resolve_chosen(positions, places_.data());
     if (resolved == Resolved::kRefused) return false;
     const bool in_runs = has_long_runs(positions.count);
-    pick(positions.count, alone_ && resolved == Resolved::kAll);
-    if (picked_ == 0) return true;
+    picks_ = {positions.count, 0, kEveryElement.data()};
+    if (!alone_ || resolved != Resolved::kAll) {
+      picks_ = share_.keep(places_.data(), picks_, own_picks_.data());
+    }
+    if (picks_.count == 0) return true;
     plan::Cursor<3> kept(nest_.kept, 0);
     for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
       const OperandRows rows = fetch(positions, kept, in_runs);
@@ -127,7 +66,7 @@ class Walk {
       const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
         tile.data = from.data;
         tile.flip = kernels.flip;
-        tile.rows = {picked_, 0, picks_};
+        tile.rows = picks_;
         in_runs ? absorb_runs(kernels, tile, into) : kernels.listed(tile, places_.data(), into);
       };
       call(*group_.member.kernels, rows[kInput], states.own);
@@ -148,39 +87,23 @@ class Walk {
     return changes * kLeastMeanRun < count;
   }
 
-  // Keeps this share's elements.
-  void pick(std::int64_t count, bool all) {
-    picks_ = all ? kEveryElement.data() : own_picks_.data();
-    picked_ = count;
-    if (all) return;
-    std::int64_t* const picks = own_picks_.data();
-    std::int64_t* const places = places_.data();
-    const Share share = share_;
-    std::int64_t picked = 0;
-    for (std::int64_t i = 0; i < count; ++i) {
-      picks[picked] = i;
-      const std::int64_t place = places[picked] = places[i];
-      picked += share.has(place) ? 1 : 0;
-    }
-    picked_ = picked;
-  }
-
   void count_members(bool in_runs) const {
     const auto grow = [sizes = table_.data() + nest_.record_bytes - 8, places = places_.data()](
                           std::int64_t i, std::int64_t members) {
       *reinterpret_cast<std::int64_t*>(sizes + places[i]) += members;
     };
     if (in_runs) return each_run(grow);
-    for (std::int64_t i = 0, picked = picked_; i < picked; ++i) grow(i, 1);
+    for (std::int64_t i = 0, picked = picks_.count; i < picked; ++i) grow(i, 1);
   }
 
   // Calls use(first pick, length) for neighbouring elements of one group.
   template <class Use>
   void each_run(const Use& use) const {
-    const std::int64_t* const picks = picks_;
+    const std::int64_t* const picks = picks_.listed;
     const std::int64_t* const places = places_.data();
-    for (std::int64_t i = 0, end = 1; i < picked_; i = end++) {
-      while (end < picked_ && places[end] == places[i] && picks[end] == picks[end - 1] + 1) ++end;
+    for (std::int64_t i = 0, end = 1; i < picks_.count; i = end++) {
+      while (end < picks_.count && places[end] == places[i] && picks[end] == picks[end - 1] + 1)
+        ++end;
       use(i, end - i);
     }
   }
@@ -228,11 +151,10 @@ class Walk {
   const Group& group_;
   const plan::GroupNest& nest_;
   const GroupData& data_;
-  Table table_;
+  RecordTable table_;
   Share share_;
   bool alone_;
-  std::int64_t picked_ = 0;
-  const std::int64_t* picks_ = nullptr;
+  Positions picks_ = {};  // which of the tile's elements are this share's
   std::array<std::int64_t, kTile> own_picks_;
   std::array<std::int64_t, kTile> listed_;
   std::array<std::int64_t, kTile> places_;
@@ -248,7 +170,8 @@ void finish_tile(const Group& group, const GroupData& data, GroupTile tile, Grou
   const TileStates later({&group.member, 1}, second.data(), group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
-    Table(group, data, part).load(tile.groups, (part == 0 ? total : later).of(0), sizes.data());
+    RecordTable(group, data, part)
+        .load(tile.groups, (part == 0 ? total : later).of(0), sizes.data());
     if (part > 0) total.merge(later, tile.lanes());
   }
   const MemberStates states = total.of(0);
@@ -267,7 +190,7 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
       plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
-    Table(group, data, task).clear(groups);
+    RecordTable(group, data, task).clear(groups);
   });
 
   const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;

@@ -1,13 +1,11 @@
-// The states of some neighbouring groups by some kept elements, and how members reach them.
+// The states of some neighbouring groups by some kept elements, and in what batches members reach
+// them.
 #pragma once
 
 #include <array>
 
-#include "exec/group.h"
-#include "exec/reduce_screen.h"
-#include "exec/reduce_states.h"
+#include "exec/group_feed.h"
 #include "exec/sort.h"
-#include "exec/transfer.h"
 
 namespace tenfold::exec {
 
@@ -36,16 +34,6 @@ class GroupReducer {
   void reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes);
 
  private:
-  static constexpr std::int64_t kMaxMembers = 512;  // that are listed at once
-  static constexpr std::int64_t kPackedBytes = 20 << 10;
-
-  // Members by kept elements.
-  struct Patch {
-    std::array<Stretch, 2> members;
-    Range kept;  // within the tile's
-  };
-
-  void fetch_slabs() const;
   void count_members(std::int64_t* sizes) const;
   void reduce_short(const std::int64_t* sizes, const MemberStates& states,
                     const MemberStates& spare);
@@ -57,24 +45,15 @@ class GroupReducer {
 
   [[nodiscard]] bool is_run(Range items) const;
   std::array<Stretch, 2> members_of(Range items);
-  // `side_by_side` groups share each of a Column kernel's rows; with none it calls the Row kernel.
-  void absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
-              const MemberStates& states);
 
   const Group& group_;
   const plan::GroupNest& nest_;
   const Member& member_;
   const Sorted sorted_;
   const GroupTile tile_;
-  std::size_t operands_;
-  std::int64_t elements_;  // the most that can be packed
-  std::array<const std::byte*, 2> data_;
-  std::array<Positions, 2> kept_;
-  plan::PerOperand<std::byte*> buffers_;
+  GroupFeeder feeder_;
   std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of the groups' items
   std::array<std::array<std::int64_t, kMaxMembers>, 2> listed_members_;
-  std::array<std::array<std::int64_t, plan::kMaxListedKept>, 2> listed_kept_;
-  Buffer<kPackedBytes + 3 * (cpu::kRowLookBackBytes + kCacheLine)> packed_;
 };
 
 }  // namespace tenfold::exec

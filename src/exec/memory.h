@@ -27,7 +27,8 @@ inline std::byte* aligned(std::byte* workspace) {
   return workspace + (-reinterpret_cast<std::uintptr_t>(workspace) & (kCacheLine - 1));
 }
 
-// `middle` is as in plan/uncached.h. Pages that the system has just cleared are in cache anyway.
+// `middle` is as in plan/uncached.h. A new page is cleared into the cache on its first write
+// anyway.
 inline bool should_bypass_cache(const std::byte* out, std::int64_t middle) {
   return middle != 0 && !runtime::is_fresh_page(out + middle);
 }

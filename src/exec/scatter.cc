@@ -64,7 +64,8 @@ class Walk {
     outer_ = nest_.outer_cut.peel(task);
   }
 
-  void into_target() {
+  // Each of these returns false if an index was refused.
+  bool into_target() {
     const std::int64_t columns = columns_.first * nest_.columns.stride[kTableSide];
     const auto in_target = [&](cpu::CombineTile& tile, std::int64_t, const plan::Cursor<2>& slab) {
       tile.into = data_.target + slab.offset(kTableSide) + columns;
@@ -79,10 +80,9 @@ class Walk {
         });
       });
     }
-    each_tile([&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
+    return each_tile([&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
   }
 
-  // Returns false if an index was refused.
   bool into_table() {
     const ScatterTable table(scatter_, data_.workspace, part_);
     const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
@@ -126,20 +126,6 @@ class Walk {
     });
   }
 
-  // Keeps the positions that are in this share, and returns where their values lie.
-  Positions keep_own(const Positions values) {
-    const Share share = share_;
-    std::int64_t* const places = places_.data();
-    std::int64_t* const offsets = offsets_.data();
-    std::int64_t kept = 0;
-    for (std::int64_t i = 0; i < values.count; ++i) {
-      const std::int64_t place = places[kept] = places[i];
-      offsets[kept] = values[i];
-      kept += share.has(place) ? 1 : 0;
-    }
-    return kept == values.count ? values : Positions{kept, 0, offsets};
-  }
-
   // A tile's share of the slab that the next run of positions will write to.
   [[nodiscard]] cpu::CombineTile::Bytes next_into(Range tile) const {
     if (nest_.slab.bytes == 0) return {0, 0};
@@ -161,7 +147,8 @@ class Walk {
       const Resolved resolved = reader_.resolve(tile, places_.data());
       if (resolved == Resolved::kRefused) return false;
       auto [origin, values] = stretch_of(nest_.map.dense, 0, first, tile.count, offsets_.data());
-      if (!alone_ || resolved != Resolved::kAll) values = keep_own(values);
+      if (!alone_ || resolved != Resolved::kAll)
+        values = share_.keep(places_.data(), values, offsets_.data());
       if (values.count == 0) continue;
       use(cpu::CombineTile{.into = nullptr,
                            .places = places_.data(),
@@ -203,13 +190,11 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   if (in_place && !all_indices_pass(reader, executor)) return false;
   if (!in_place) clear_tables(scatter, data, executor);
   const Shares shares(count_shares(scatter, executor), reader);
-  const bool passed = run_tasks_while_true(executor, nest.parallel, nest.tasks() * shares.count(),
-                                           [&](std::int64_t task) {
-                                             Walk walk(scatter, data, shares, task);
-                                             if (!in_place) return walk.into_table();
-                                             walk.into_target();
-                                             return true;
-                                           });
+  const bool passed = run_tasks_while_true(
+      executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
+        Walk walk(scatter, data, shares, task);
+        return in_place ? walk.into_target() : walk.into_table();
+      });
   if (passed && !in_place) merge_tables(scatter, data, executor);
   return passed;
 }

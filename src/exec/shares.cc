@@ -11,6 +11,17 @@ constexpr std::int64_t kMostSamples = 2048;
 
 }  // namespace
 
+Positions Share::keep(std::int64_t* places, Positions sources, std::int64_t* listed) const {
+  const Share self = *this;  // a copy that stores cannot alias
+  std::int64_t kept = 0;
+  for (std::int64_t i = 0; i < sources.count; ++i) {
+    const std::int64_t place = places[kept] = places[i];
+    listed[kept] = sources[i];
+    kept += static_cast<std::uint64_t>(place) - self.low < self.span ? 1 : 0;
+  }
+  return kept == sources.count ? sources : Positions{kept, 0, listed};
+}
+
 Shares::Shares(std::int64_t wanted, const IndexReader& reader)
     : count_(std::clamp<std::int64_t>(std::min(wanted, reader.map.count), 1, kMost)) {
   bounds_[0] = cpu::kMissing + 1;

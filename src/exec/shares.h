@@ -16,9 +16,9 @@ struct Share {
   std::uint64_t low;
   std::uint64_t span;
 
-  [[nodiscard]] bool has(std::int64_t offset) const {
-    return static_cast<std::uint64_t>(offset) - low < span;
-  }
+  // Moves those of the `places` that it has to the front, and returns the `sources` that go with
+  // them, which it may list in `listed`.
+  Positions keep(std::int64_t* places, Positions sources, std::int64_t* listed) const;
 };
 
 class Shares {

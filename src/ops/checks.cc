@@ -84,17 +84,17 @@ Status check_weight_type(const char* operation, const Layout& weights) {
               name_of(weights.dtype()));
 }
 
-Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape) {
-  TENFOLD_RETURN_IF_ERROR(check_layout(operation, "the output", out));
+Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape,
+                    const char* role) {
+  TENFOLD_RETURN_IF_ERROR(check_layout(operation, role, out));
   if (!std::ranges::equal(out.shape(), shape)) {
     return fail(StatusCode::kInvalidArgument, operation,
-                "the output has shape %s, but the result has shape %s",
+                "%s has shape %s, but the result has shape %s", role,
                 TupleText(out.shape()).c_str(), TupleText(shape).c_str());
   }
   if (may_overlap_itself(out)) {
-    return fail(StatusCode::kInvalidArgument, operation,
-                "the output overlaps itself: shape %s, strides %s", TupleText(out.shape()).c_str(),
-                TupleText(out.strides()).c_str());
+    return fail(StatusCode::kInvalidArgument, operation, "%s overlaps itself: shape %s, strides %s",
+                role, TupleText(out.shape()).c_str(), TupleText(out.strides()).c_str());
   }
   return {};
 }
@@ -160,15 +160,15 @@ Status Expected::check_closely(const char* operation, const char* role,
 }
 
 Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
-                   const void* out, const Expected& of_out) {
+                   const void* out, const Expected& of_out, const char* out_role) {
   if (!may_overlap(in, of_in.footprint(), out, of_out.footprint())) return {};
-  return fail(StatusCode::kOverlap, operation, "the output overlaps %s", role);
+  return fail(StatusCode::kOverlap, operation, "%s overlaps %s", out_role, role);
 }
 
 Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
-                   const void* out, const Expected& of_out) {
+                   const void* out, const Expected& of_out, const char* out_role) {
   TENFOLD_RETURN_IF_ERROR(of_in.check(operation, role, in));
-  return check_apart(operation, role, in.data, of_in, out, of_out);
+  return check_apart(operation, role, in.data, of_in, out, of_out, out_role);
 }
 
 Status check_workspace(const char* operation, std::span<const std::byte> given,

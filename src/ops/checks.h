@@ -20,7 +20,8 @@ namespace tenfold::ops {
 Status check_layout(const char* operation, const char* role, const Layout& layout);
 Status check_numeric(const char* operation, const char* role, const Layout& layout);
 Status check_weight_type(const char* operation, const Layout& weights);
-Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape);
+Status check_output(const char* operation, const Layout& out, std::span<const std::int64_t> shape,
+                    const char* role = "the output");
 Status check_axis(const char* operation, std::int64_t axis, int rank);
 // Also sets `both`.
 Status check_broadcast(const char* operation, Dims a, Dims b, BroadcastShape& both);
@@ -61,11 +62,11 @@ class Expected {
 };
 
 Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
-                   const void* out, const Expected& of_out);
+                   const void* out, const Expected& of_out, const char* out_role = "the output");
 
 // Expected::check and check_apart together.
 Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
-                   const void* out, const Expected& of_out);
+                   const void* out, const Expected& of_out, const char* out_role = "the output");
 
 Status check_workspace(const char* operation, std::span<const std::byte> given, std::size_t needed);
 

@@ -37,9 +37,9 @@ Status check_bags(const Layout& indices, const Layout* offsets) {
     }
   }
   if (indices.rank() == (offsets != nullptr ? 1 : 2)) return {};
-  return fail(StatusCode::kInvalidArgument, kName,
-              "indices must be 1-D with offsets or 2-D without, not of shape %s %s",
-              TupleText(indices.shape()).c_str(), offsets != nullptr ? "with them" : "without");
+  return fail(StatusCode::kInvalidArgument, kName, "indices of shape %s must be %s",
+              TupleText(indices.shape()).c_str(),
+              offsets != nullptr ? "1-D when there are offsets" : "2-D when there are no offsets");
 }
 
 Status check_weights(Op op, const Layout& indices, const Layout& weights) {
@@ -82,21 +82,22 @@ Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingB
 }
 
 void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
-  const auto choose = [&](exec::BagSum& sum, Combine combine, bool compensated) {
-    sum.combiner.choose(*bag.isa, combine, table, bag.working);
-    sum.compensated = compensated;
+  const auto choose = [&](Combine combine) {
+    bag.of_rows.choose(*bag.isa, combine, table, bag.working);
   };
+  bag.compensated = false;
+  bag.of_tiles = nullptr;
   // Narrower integers add up exactly in float64.
-  const bool wide_integers = is_integer(table.dtype) && size_of(table.dtype) == 8;
-  bag.integer_mean = op == Op::kMean && wide_integers && !bag.weights
-                         ? bag.isa->reduce(cpu::Reducer::kMean, cpu::Gate::kOpen, table.dtype)
-                         : nullptr;
+  const bool wide_integers = is_integer(table.dtype) && size_of(table.dtype) >= 4;
+  bag.integer_mean =
+      op == Op::kMean && wide_integers && !bag.weights
+          ? bag.isa->reduce(cpu::Reducer::kMean, cpu::Gate::kOpen, widest_of(table.dtype))
+          : nullptr;
   bag.divides = op == Op::kMean && bag.integer_mean == nullptr;
   bag.identity = {};
   if (op == Op::kMax || is_exact(result)) {
     bag.working = is_half(result) ? DType::kFloat32 : result;
-    choose(bag.of_short_bags, op == Op::kMax ? Combine::kMax : Combine::kSum, false);
-    bag.of_long_bags = bag.of_short_bags;
+    choose(op == Op::kMax ? Combine::kMax : Combine::kSum);
     if (op != Op::kMax || result == DType::kBool) return;
     const double lowest = -std::numeric_limits<double>::infinity();
     const runtime::DefaultFloatMode mode;
@@ -104,12 +105,14 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
                           bag.identity.data(), 1);
     return;
   }
-  bag.working = bag.integer_mean != nullptr ? table.dtype : widest_of(result);
-  choose(bag.of_long_bags,
-         bag.weights ? Combine::kCompensatedWeightedSum : Combine::kCompensatedSum, true);
-  bag.of_short_bags = bag.of_long_bags;
-  if (kind_of(table.dtype) == Kind::kFloat && table.dtype != DType::kFloat64) {
-    choose(bag.of_short_bags, bag.weights ? Combine::kWeightedSum : Combine::kSum, false);
+  bag.working = widest_of(bag.integer_mean != nullptr ? table.dtype : result);
+  bag.compensated = !is_half(table.dtype) && table.dtype != DType::kFloat32;
+  if (bag.compensated) {
+    return choose(bag.weights ? Combine::kCompensatedWeightedSum : Combine::kCompensatedSum);
+  }
+  choose(bag.weights ? Combine::kWeightedSum : Combine::kSum);
+  if (table.dtype == DType::kFloat32) {
+    bag.of_tiles = bag.isa->index.combine(Combine::kCompensatedSum, bag.working, bag.working);
   }
 }
 
@@ -157,7 +160,7 @@ Status refuse(const PlannedBag& planned, const exec::BagData& data) {
   const bool is_unsigned = bag.offsets && bag.offsets->dtype == DType::kUInt64;
   return fail(StatusCode::kInvalidArgument, kName,
               "offset %s at position %" PRId64
-              " is out of order: offsets begin at 0, never "
+              " is invalid: offsets begin at 0, never "
               "decrease, and go up to the number of indices, %" PRId64,
               IntegerText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
 }

@@ -10,9 +10,9 @@ class ExpectedIndices {
  public:
   void remember(const Layout& indices, const plan::Indexing& indexing, Dims table);
 
-  Status check(const char* name, const Input& given, const void* out,
-               const Expected& of_out) const {
-    return check_input(name, role, given, expected_, out, of_out);
+  Status check(const char* name, const Input& given, const void* out, const Expected& of_out,
+               const char* out_role = "the output") const {
+    return check_input(name, role, given, expected_, out, of_out, out_role);
   }
 
   // After a run has refused an index. Finds the first in row-major order, so that the error does

@@ -63,7 +63,8 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   TENFOLD_RETURN_IF_ERROR(check_mode(name, request.options.mode));
   TENFOLD_RETURN_IF_ERROR(check_count(name, "what the indices select", request.indexing.shape()));
   const DType dtype = request.target.dtype();
-  TENFOLD_RETURN_IF_ERROR(check_cast(name, "values", request.values.dtype(), names.target, dtype));
+  TENFOLD_RETURN_IF_ERROR(
+      check_cast(name, names.values_alone, request.values.dtype(), names.target, dtype));
   scatter.isa = cpu::active_kernels();
   if (scatter.isa == nullptr) return cpu::dispatch_error();
 
@@ -103,9 +104,10 @@ Status PlannedScatter::check(const ScatterArgs& args, std::span<std::byte> works
                              exec::ScatterData& data) const {
   const char* name = names.function;
   TENFOLD_RETURN_IF_ERROR(target.check(name, names.target, args.target));
-  TENFOLD_RETURN_IF_ERROR(indices.check(name, args.indices, args.target.data, target));
   TENFOLD_RETURN_IF_ERROR(
-      check_input(name, names.values, args.values, values, args.target.data, target));
+      indices.check(name, args.indices, args.target.data, target, names.target));
+  TENFOLD_RETURN_IF_ERROR(
+      check_input(name, names.values, args.values, values, args.target.data, target, names.target));
   data = {static_cast<std::byte*>(args.target.data),
           static_cast<const std::byte*>(args.indices.data),
           static_cast<const std::byte*>(args.values.data), workspace.data()};

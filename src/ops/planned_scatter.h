@@ -14,6 +14,7 @@ struct ScatterNames {
   const char* function;
   const char* target;
   const char* values;
+  const char* values_alone;  // with no article
 };
 
 struct ScatterRequest {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <string_view>
 
 #include "core/dtypes.h"
 #include "core/errors.h"
@@ -121,8 +122,12 @@ Status check_options(const char* name, std::span<const Op> ops, const ReduceOpti
       {options.mean != nullptr && lacks(kSpread), "mean"},
   }};
   for (const auto& [stray, option] : strays) {
-    if (stray)
-      return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply", option);
+    if (!stray) continue;
+    // A function that is told its operation by name says which it was.
+    const char* op =
+        ops.size() == 1 && std::string_view(name) != name_of(ops[0]) ? name_of(ops[0]) : "";
+    return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply%s%s", option,
+                *op != 0 ? " to " : "", op);
   }
   return check_values(name, ops, options);
 }

@@ -13,10 +13,10 @@ Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const
                             const Layout& indices, const Layout& values,
                             const ScatterOptions& options) {
   return ops::make_plan<ScatterPlan, PlannedScatter>([&](PlannedScatter& planned) -> Status {
-    planned.names = {name, "the target", "the array of values"};
+    planned.names = {name, "the target", "the array of values", "values"};
     TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, planned.names.target, target));
     TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, planned.names.values, values));
-    TENFOLD_RETURN_IF_ERROR(ops::check_output(name, target, target.shape()));
+    TENFOLD_RETURN_IF_ERROR(ops::check_output(name, target, target.shape(), planned.names.target));
     plan::Indexing indexing;
     TENFOLD_RETURN_IF_ERROR(ops::parse_indexing(name, gather, target.shape(), indices, indexing));
     if (!broadcasts_to(values.shape(), indexing.shape())) {

@@ -12,7 +12,7 @@ namespace tenfold {
 namespace {
 
 constexpr const char* kName = "take_gradient";
-constexpr ops::ScatterNames kNames = {kName, "the output", "grad"};
+constexpr ops::ScatterNames kNames = {kName, "the output", "grad", "grad"};
 constexpr const char* kRowsRole = "the output of rows";
 
 struct PlannedDense {
@@ -98,7 +98,7 @@ Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, 
 }
 
 Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) {
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, rows, Dims{capacity}));
+  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, rows, Dims{capacity}, kRowsRole));
   if (rows.dtype() != DType::kInt32 && rows.dtype() != DType::kInt64) {
     return fail(StatusCode::kInvalidType, kName, "rows are int32 or int64, not %s",
                 name_of(rows.dtype()));

@@ -23,6 +23,8 @@ constexpr std::int64_t kMostKeptInRecords = 4;
 // Every element is a merge, and a narrow variance stays within its bound for only so many.
 constexpr std::int64_t kLongestPartOfRecords = 1 << 27;
 
+constexpr std::int64_t kSlabsPerSort = 32;  // to repay sorting a block once more
+
 void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& out,
                 GroupNest& nest) {
   const auto first = static_cast<std::size_t>(std::countr_zero(operands.axes));
@@ -55,19 +57,21 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
   const std::int64_t count = nest.labels.count;
   const std::int64_t kept = nest.kept.size();
   if (kept > kMostKeptInRecords || (needs.costly && groups <= kMostGroupsInBlocks)) return false;
-  nest.record_bytes = round_up(kept * needs.state_bytes, 8) + (needs.sizes ? 8 : 0);
-  nest.counts_members = needs.sizes;
+  // Whether records hold sizes follows from the fill value, which must not change other bits.
+  const std::int64_t states = round_up(kept * needs.state_bytes, 8);
   // A sort takes 16 bytes for each label.
-  if (groups > std::max(32 * count, kCachedBytes) / nest.record_bytes) return false;
+  if (groups > std::max(32 * count, kCachedBytes) / states) return false;
   const std::int64_t parts =
-      needs.sequential ? 1 : count_tables(count, 8 + kept * width, groups, nest.record_bytes);
+      needs.sequential ? 1 : count_tables(count, 8 + kept * width, groups, states);
   if (count / parts > kLongestPartOfRecords) return false;
 
   nest.method = GroupMethod::kRecords;
+  nest.record_bytes = states + (needs.sizes ? 8 : 0);
+  nest.counts_members = needs.sizes;
   nest.labels.chosen[0].stride[0] = nest.record_bytes;
   nest.part_cut = cut(count, ceil_div(count, parts));
   nest.part_bytes = round_up(groups * nest.record_bytes, kCacheLine);
-  nest.far = nest.part_bytes > kCachedBytes;
+  nest.far = groups * states > kCachedBytes;
   nest.kept_cut = cut(kept, kept);
   nest.stretches = 1;
   const std::int64_t room = kGroupStateBytes / 2 - needs.slots * kSlotPaddingBytes;
@@ -163,8 +167,13 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
     nest.sort = plan_sort(nest.block, map.count, groups, !in_blocks);
     nest.part_bytes = nest.sort.workspace_bytes;
   }
-  if (in_blocks)
-    nest.part_bytes += round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
+  if (in_blocks) {
+    const std::int64_t pieces = std::clamp<std::int64_t>(
+        nest.kept.size() / nest.columns / kSlabsPerSort, 1, kMaxParts / nest.part_cut.count);
+    nest.tile_cut = cut(nest.tiles(), ceil_div(nest.tiles(), pieces));
+    nest.part_bytes = nest.tile_cut.count * nest.sort.workspace_bytes +
+                      round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
+  }
   nest.workspace_bytes = nest.part_cut.count * nest.part_bytes + kCacheLine;
 }
 

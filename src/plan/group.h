@@ -47,8 +47,8 @@ struct GroupNest {
   bool streaming;        // see cpu::Tile
   bool far;              // members, or records, are not in cache
 
-  bool
-      fetches_slabs;  // a few tiles take all the members of a few kept elements, and they lie close
+  // A few tiles take all the members of some kept elements, and those lie close.
+  bool fetches_slabs;
 
   // Tiles cut each stretch of `kept_cut.total` kept elements.
   Cut group_cut;
@@ -59,11 +59,12 @@ struct GroupNest {
   bool parallel;
 
   Cut part_cut;  // of the labels
+  Cut tile_cut;  // in blocks, a task takes one part of some tiles, and sorts it for itself
   std::int64_t block;
   SortPlan sort;
   std::int64_t record_bytes;
   bool counts_members;
-  // Its records; or else the sort's, a size for each group, and the states of every tile.
+  // Its records; or else its sorts', a size for each group, and the states of every tile.
   std::int64_t part_bytes;
   std::int64_t workspace_bytes;
 

@@ -8,15 +8,16 @@
 namespace tenfold::plan {
 namespace {
 
-constexpr std::int64_t kPlentyOfBlocks = 16;
-
 // What moving one row costs, counting its index.
 std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
 
-std::int64_t count_parts(const ScatterNest& nest, std::int64_t row_bytes) {
-  const IndexMap& map = nest.map;
-  if (map.count / map.block >= kPlentyOfBlocks) return 1;
-  return count_tables(map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
+std::int64_t count_parts(const Indexing& indexing, const ScatterNeeds& needs,
+                         const ScatterNest& nest, std::int64_t row_bytes) {
+  // Where each row of axis 0 has its own indices, the others must have no say in its bits.
+  const bool batched = indexing.rank > 0 && indexing.sources[0].table != Indexing::kNone &&
+                       indexing.sources[0].index != Indexing::kNone;
+  if (needs.in_order || needs.sorted || batched) return 1;
+  return count_tables(nest.map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
 }
 
 ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, std::int64_t parts,
@@ -79,7 +80,7 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   const Loop<2> finest = nest.outer.innermost();
   const bool contiguous = finest.stride[kTableSide] == needs.target_bytes;
   const std::int64_t row_bytes = (contiguous ? finest.extent : 1) * needs.working_bytes;
-  const std::int64_t parts = needs.in_order || needs.sorted ? 1 : count_parts(nest, row_bytes);
+  const std::int64_t parts = count_parts(indexing, needs, nest, row_bytes);
   nest.method = choose_method(nest, needs, parts, row_bytes);
   if (nest.method == ScatterMethod::kInPlace) {
     Nest<2> unsorted;

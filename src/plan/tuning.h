@@ -11,8 +11,6 @@ inline constexpr std::int64_t kPackBytes = 16 << 10;
 inline constexpr std::int64_t kMaxListed = 1024;
 
 inline constexpr std::int64_t kMaxIndexTile = 2048;
-// Data that spans less than this stays in L2 without help.
-inline constexpr std::int64_t kCachedBytes = 256 << 10;
 
 // A reduction's task keeps its states on the stack, and the two areas below if it needs them.
 inline constexpr std::int64_t kScratchBytes = 72 << 10;

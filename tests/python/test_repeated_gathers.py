@@ -90,3 +90,16 @@ def test_threads_that_take_turns():
             list(pool.map(repeat, calls()))
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_a_plan_that_is_replaced_while_numpy_allocates():
+    # NumPy releases the GIL to allocate zeroed strings.
+    words, first = np.array(["abc", "de"] * 5), np.zeros(1000, int)
+    table, rows = np.arange(10_000.0).reshape(100, 100), np.arange(70)
+
+    def repeat(a, indices):
+        want = a.take(indices, 0)
+        return all(np.array_equal(tenfold.take(a, indices, 0), want) for _ in range(2000))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(repeat, (words, table), (first, rows)))

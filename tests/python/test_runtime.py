@@ -231,7 +231,7 @@ def test_indexing_fits_a_thread_with_a_small_stack():
 import threading, numpy as np, tenfold
 def work():
     for dtype in ("f4", ">f2", "c16", "u1"):
-        for shape, slots in ((40, 3000), 3), ((3000, 3), 3000), ((110_000, 1), 3):
+        for shape, slots in ((40, 3000), 3), ((3000, 3), 3000), ((140_000, 1), 3):
             a, i = np.ones(shape, dtype), (np.arange(shape[0]) % slots).astype(">i2")
             target = np.ones((slots, shape[1]), dtype)
             tenfold.take_along_axis(a, i[:, None], 0)

@@ -140,3 +140,19 @@ def fingerprint(isa):
 def test_any_instruction_set(isa):
     # The other tests hold the active instruction set to the oracle; this extends that to the rest.
     assert fingerprint(isa) == fingerprint(tenfold.info()["isa"])
+
+
+def test_a_scattered_row_does_not_depend_on_its_batch():
+    rng = np.random.default_rng(3)
+    a, indices = rng.standard_normal((17, 100_000)), rng.integers(0, 10, (17, 100_000))
+    whole = tenfold.scatter_along_axis(np.zeros((17, 10)), indices, a, 1, "sum")
+    alone = tenfold.scatter_along_axis(np.zeros((1, 10)), indices[:1], a[:1], 1, "sum")
+    assert_same_bits(alone, whole[:1])
+
+
+@pytest.mark.parametrize("groups", [10_000, 16_384])
+def test_a_fill_value_does_not_change_other_groups(groups):
+    labels = np.arange(40 * groups) // 40
+    a = np.random.default_rng(4).standard_normal(len(labels))
+    filled = tenfold.group_reduce(a, labels, "sum", fill_value=0)
+    assert_same_bits(filled, tenfold.group_reduce(a, labels, "sum"))

@@ -74,11 +74,11 @@ CombineKernel find_widening(Combine op, DType into) {
   return op == Combine::kSum ? kPlain<double, Sum, 1, From> : nullptr;
 }
 
-template <class From, std::int64_t kUnit>
+template <std::int64_t kUnit>
 CombineKernel find_compensating(Combine op) {
   return op == Combine::kCompensatedSum
-             ? combine_rows<Compensating<Terms<From, double, kUnit>>>
-             : combine_rows<Compensating<Terms<From, double, kUnit, true>>>;
+             ? combine_rows<Compensating<Terms<double, double, kUnit>>>
+             : combine_rows<Compensating<Terms<double, double, kUnit, true>>>;
 }
 
 }  // namespace
@@ -86,12 +86,10 @@ CombineKernel find_compensating(Combine op) {
 CombineKernel find_combine(Combine op, DType from, DType into) {
   if (op == Combine::kAssign) return from == into ? find_assignment(size_of(into)) : nullptr;
   if (op == Combine::kCompensatedSum || op == Combine::kCompensatedWeightedSum) {
-    if (into == DType::kComplex128)
-      return from == into ? find_compensating<double, 2>(op) : nullptr;
+    if (into == DType::kComplex128) return from == into ? find_compensating<2>(op) : nullptr;
     if (into == DType::kInt64) return from == into ? combine_rows<Carrying<true>> : nullptr;
     if (into == DType::kUInt64) return from == into ? combine_rows<Carrying<false>> : nullptr;
-    if (from == DType::kFloat32) return find_compensating<float, 1>(op);
-    return from == into ? find_compensating<double, 1>(op) : nullptr;
+    return from == into ? find_compensating<1>(op) : nullptr;
   }
   if (from == into) return op == Combine::kWeightedSum ? nullptr : find_for_one_type(op, into);
   switch (from) {

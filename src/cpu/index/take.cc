@@ -9,8 +9,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-// Measured on Zen 3. An axis that spans less than kCachedBytes stays in L2 without help.
-constexpr std::int64_t kCachedBytes = 256 << 10;
+// Measured on Zen 3.
 constexpr std::int64_t kLastLevelBytes = 8 << 20;
 constexpr std::int64_t kLinesInFlight = 48;
 
@@ -48,7 +47,11 @@ HWY_INLINE bool resolve_with(const std::byte* HWY_RESTRICT indices, std::int64_t
     scale_all([stride](std::uint64_t place) HWY_ATTR { return place * stride; });
   }
   if (outside >> 63 == 0) return true;
-  for (std::int64_t i = 0; i < count; ++i) offsets[i] = at(i) < length ? offsets[i] : kMissing;
+  // Another thread may have changed an index since, so each is scaled again as it is checked.
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint64_t place = at(i);
+    offsets[i] = place < length ? static_cast<std::int64_t>(place) * rule.stride : kMissing;
+  }
   return false;
 }
 

@@ -14,7 +14,7 @@ struct BinaryOperand {
   bool repeats;        // one element stands for its whole row
 };
 
-// Only the first may be exactly in place.
+// Work that is exactly in place counts as kCached.
 enum class Traffic : std::uint8_t {
   kCached,
   kFromMemory,

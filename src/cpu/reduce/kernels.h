@@ -94,7 +94,7 @@ struct Tile {
   std::int64_t key_step;
   bool first;  // the states hold nothing yet
   // For a Column kernel: the rows stream from memory, and are best read four far apart at a time.
-  // This changes the order of arithmetic.
+  // This changes the order of arithmetic. For a Listed kernel: the states are not in cache.
   bool streaming = false;
   Upcoming upcoming = {};
   Partner partner = {};
@@ -111,8 +111,7 @@ struct Finishing {
 };
 
 // The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by
-// the state that lies `places[i]` bytes from the first. `streaming` says that those are not in
-// cache.
+// the state that lies `places[i]` bytes from the first.
 using ListedKernel = void (*)(const Tile& tile, const std::int64_t* places, States states);
 
 struct ReduceKernels {

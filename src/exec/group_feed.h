@@ -1,0 +1,49 @@
+// Brings members of groups to the Row and Column kernels: where they lie if it can, and else
+// packed, converted and screened in L1.
+#pragma once
+
+#include <array>
+
+#include "exec/group.h"
+#include "exec/reduce_states.h"
+#include "exec/transfer.h"
+
+namespace tenfold::exec {
+
+inline constexpr std::int64_t kMaxMembers = 512;  // that are listed at once
+
+class GroupFeeder {
+ public:
+  // Members, in the input and the weights, by kept elements.
+  struct Patch {
+    std::array<Stretch, 2> members;
+    Range kept;  // within `outputs`
+  };
+
+  GroupFeeder(const Group& group, const GroupData& data, Range outputs);
+
+  [[nodiscard]] std::size_t operands() const { return operands_; }
+  // The most that can be packed.
+  [[nodiscard]] std::int64_t elements() const { return elements_; }
+
+  void fetch_slabs() const;
+  // `side_by_side` groups share each of a Column kernel's rows; with none it calls the Row kernel.
+  void absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
+              const MemberStates& states);
+
+ private:
+  static constexpr std::int64_t kPackedBytes = 20 << 10;
+
+  const Group& group_;
+  const plan::GroupNest& nest_;
+  const Member& member_;
+  std::size_t operands_;
+  std::int64_t elements_;
+  std::array<const std::byte*, 2> data_;
+  std::array<Positions, 2> kept_;
+  plan::PerOperand<std::byte*> buffers_;
+  std::array<std::array<std::int64_t, plan::kMaxListedKept>, 2> listed_kept_;
+  Buffer<kPackedBytes + 3 * (cpu::kRowLookBackBytes + kCacheLine)> packed_;
+};
+
+}  // namespace tenfold::exec
