@@ -168,7 +168,7 @@ TEST_F(Streaming, ArithmeticOnLargeArrays) {
       const ScopedIsa scope(isa);
       const GuardedBuffer out(a.memory().size());
       const auto plan = plan_pointwise(BinaryOp::kSubtract, a.layout(), layout, a.layout());
-      const PointwiseArgs args = {a.view(), b.view(), MutableView{out.bytes().data(), a.layout()}};
+      const PointwiseArgs args = {a.view().data, b.view().data, out.bytes().data()};
       ASSERT_TRUE(succeeds(run_plan(plan, args, PoolExecutor(3))));
       EXPECT_TRUE(out.margins_untouched() &&
                   std::memcmp(out.bytes().data(), data_of(expected), out.bytes().size()) == 0)
