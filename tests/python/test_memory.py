@@ -7,8 +7,15 @@ import pytest
 from support import python
 
 SCRIPT = """
-import json, resource, sys
+import ctypes, json, resource, sys
 import numpy as np, tenfold
+
+# Our code counts as memory once it has run, so page it all in first.
+for line in open("/proc/self/maps") if sys.platform == "linux" else ():
+    span, access = line.split()[:2]
+    if "tenfold/_core" in line and access.startswith("r"):
+        for page in range(*(int(end, 16) for end in span.split("-")), 4096):
+            ctypes.string_at(page, 1)
 
 def peak():
     unit = 1 if sys.platform == "darwin" else 1024
@@ -111,8 +118,8 @@ def test_a_gigabyte_takes_under_16_mb_beyond_its_result():
 
 
 def test_statistics_copy_no_operand():
-    # The largest workspace, and 2 MiB for code and stacks. The smallest operand has 64 MiB.
-    assert calls_over(18 << 20, 2**13, STATISTICS) == {}
+    # The largest workspace, and 1 MiB for stacks. The smallest operand has 64 MiB.
+    assert calls_over(17 << 20, 2**13, STATISTICS) == {}
 
 
 def test_indexing_gathers_no_temporary():
