@@ -12,6 +12,7 @@
 #include "tenfold/export.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/pointwise.h"
+#include "tenfold/quantized.h"
 #include "tenfold/reduce.h"
 #include "tenfold/scatter.h"
 #include "tenfold/stats.h"
@@ -80,6 +81,10 @@ TENFOLD_API Array sum_product(const View& a, const View& b, const Axes& axes = A
 
 TENFOLD_API Array sum_to_shape(const View& in, Dims shape, const ReduceOptions& options = {},
                                const ReduceOperands& operands = {});
+
+TENFOLD_API Array quantized_reduce(Op op, const View& in, Quantization quantization,
+                                   const Axes& axes = Axes::all(),
+                                   const QuantizedOptions& options = {});
 
 TENFOLD_API Array take(const View& in, const View& indices,
                        std::optional<std::int64_t> axis = kFlatten,

@@ -21,6 +21,8 @@ struct EmbeddingBagOptions {
   const Layout* weights = nullptr;
   // This row is left out of every bag, and out of a mean's count. Negative counts from the end.
   std::optional<std::int64_t> padding_index = std::nullopt;
+  // As in TakeOptions. Offsets stay integers.
+  bool float_indices = false;
 };
 
 struct EmbeddingBagArgs {

@@ -26,6 +26,8 @@ struct ScatterOptions {
   IndexMode mode = IndexMode::kRaise;
   // If false, an element that receives a value first forgets its own.
   bool include_self = true;
+  // As in TakeOptions.
+  bool float_indices = false;
 };
 
 struct ScatterArgs {

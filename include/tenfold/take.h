@@ -30,6 +30,9 @@ struct TakeOptions {
   IndexMode mode = IndexMode::kRaise;
   // For kFill; all bits zero by default.
   std::optional<Scalar> fill_value = std::nullopt;
+  // Indices may also be real floats, which are truncated toward zero. NaN is kIndexOutOfRange in
+  // every mode, as is an infinity in kWrap.
+  bool float_indices = false;
 };
 
 struct TakeArgs {

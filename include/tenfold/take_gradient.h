@@ -18,6 +18,8 @@ struct TakeGradientOptions {
   IndexMode mode = IndexMode::kRaise;
   // Adds the gradient to what the output holds. Not for the sparse form.
   bool accumulate = false;
+  // As in TakeOptions.
+  bool float_indices = false;
 };
 
 struct TakeGradientArgs {

@@ -1,4 +1,4 @@
-// The whole C++ interface.
+// The whole C++ interface, but for openmp.h.
 #pragma once
 
 #include "tenfold/accumulator.h"
@@ -7,6 +7,7 @@
 #include "tenfold/executor.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/pointwise.h"
+#include "tenfold/quantized.h"
 #include "tenfold/reduce.h"
 #include "tenfold/runtime.h"
 #include "tenfold/scatter.h"
