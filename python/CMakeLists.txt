@@ -16,6 +16,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/memory_order.cc
   bindings/module.cc
   bindings/pointwise.cc
+  bindings/quantized.cc
   bindings/reduce.cc
   bindings/reduce_keywords.cc
   bindings/scatter.cc

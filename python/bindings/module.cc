@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   python::bind_runtime(module);
   python::bind_reductions(module);
   python::bind_broadcast_sums(module);
+  python::bind_quantized(module);
   python::bind_stats(module);
   python::bind_accumulator(module);
   python::bind_gathers(module);

@@ -10,6 +10,7 @@ inline auto keyword(const char* name) { return nb::arg(name) = nb::none(); }
 
 void bind_reductions(nb::module_& module);
 void bind_broadcast_sums(nb::module_& module);
+void bind_quantized(nb::module_& module);
 void bind_stats(nb::module_& module);
 void bind_accumulator(nb::module_& module);
 void bind_gathers(nb::module_& module);

@@ -28,6 +28,7 @@ The reductions share these arguments:
     The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
+from tenfold import quantized
 from tenfold._core import __version__, take
 from tenfold._indexing.embeddings import embedding_bag, take_gradient
 from tenfold._indexing.gathers import gather_nd, take_along_axis
@@ -79,6 +80,7 @@ __all__ = [
     "nanvar",
     "norm",
     "prod",
+    "quantized",
     "scatter_along_axis",
     "scatter_nd",
     "scatter_reduce",

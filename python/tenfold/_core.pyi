@@ -124,6 +124,20 @@ def sum_to_shape(
     threads: object,
     /,
 ) -> Any: ...
+def quantized_reduce(
+    codes: object,
+    op: object,
+    axis: object,
+    scale: object,
+    zero_point: object,
+    out_scale: object,
+    out_zero_point: object,
+    keepdims: object,
+    last: object,
+    out: object,
+    threads: object,
+    /,
+) -> Any: ...
 def take(
     a: ArrayLike,
     indices: ArrayLike,

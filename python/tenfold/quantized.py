@@ -1,0 +1,49 @@
+"""Reductions of int8 and uint8 codes, each of which stands for ``scale * (code - zero_point)``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+
+from tenfold import _core
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from tenfold._typing import Array, Axis
+
+__all__ = ["reduce"]
+
+
+def reduce(
+    codes: ArrayLike,
+    op: str,
+    axis: Axis = None,
+    *,
+    scale: SupportsFloat,
+    zero_point: SupportsIndex,
+    out_scale: SupportsFloat | None = None,
+    out_zero_point: SupportsIndex | None = None,
+    keepdims: bool = False,
+    last: bool = False,
+    out: Array | None = None,
+    threads: int | None = None,
+) -> Any:
+    """Reduce the values that `codes` stand for, and give the result's code.
+
+    `op` is "sum", "mean", "prod", "sum_squares", "min", "max", "argmin" or "argmax". The code is
+    ``round(result / out_scale) + out_zero_point``, rounded once with ties to even, then saturated.
+    That is exact for any scales, except that a product has float64's precision.
+
+    The output's parameters are the input's by default, as is its type: for the other 8-bit type,
+    pass `out`. The arg forms give indices, and ignore `out_scale` and `out_zero_point`.
+
+    >>> import numpy as np
+    >>> codes = np.array([[130, 131, 136], [0, 10, 20]], np.uint8)
+    >>> tenfold.quantized.reduce(codes, "mean", 1, scale=0.5, zero_point=128)
+    array([132,  10], dtype=uint8)
+    >>> tenfold.quantized.reduce(codes, "sum", 1, scale=0.5, zero_point=128, out_scale=2)
+    array([131,  40], dtype=uint8)
+    """
+    return _core.quantized_reduce(
+        codes, op, axis, scale, zero_point, out_scale, out_zero_point, keepdims, last, out, threads
+    )
