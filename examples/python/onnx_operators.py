@@ -1,0 +1,105 @@
+"""ONNX's reductions, gathers and scatters as calls to tenfold: an aid to porting an engine.
+
+Each function takes its operator's inputs in order, and its attributes by name, with ONNX's
+defaults. Where `axes` was once an attribute, it may be given either way.
+
+    OPERATORS["ReduceMean"](data, axes, keepdims=0)
+"""
+
+import numpy as np
+import tenfold
+
+SCATTER_OPS = {"none": "assign", "add": "sum", "mul": "prod", "min": "min", "max": "max"}
+
+
+def reduction(reduce):
+    """Gives `reduce(data, axis=, keepdims=)` the conventions that all Reduce operators share."""
+
+    def operator(data, axes=None, *, keepdims=1, noop_with_empty_axes=0):
+        # An empty list of axes means all of them by default. To tenfold, () always means none.
+        axis = () if axes is None else tuple(axes)
+        if not axis and not noop_with_empty_axes:
+            axis = None
+        # ONNX keeps the input's type, where tenfold widens integers.
+        return np.asarray(reduce(data, axis=axis, keepdims=keepdims)).astype(data.dtype, copy=False)
+
+    return operator
+
+
+def limits(dtype):
+    """What ReduceMax and ReduceMin give for an empty set. Without `initial`, tenfold refuses it."""
+    if dtype.kind == "b":
+        return False, True
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    return -np.inf, np.inf
+
+
+def log_sum(data, **how):
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log(tenfold.sum(data, **how))
+
+
+def arg_reduction(reduce):
+    def operator(data, *, axis=0, keepdims=1, select_last_index=0):
+        return np.asarray(reduce(data, axis, keepdims=keepdims, last=select_last_index))
+
+    return operator
+
+
+def leading_part(data, indices, axis):
+    """The view of `data` that `indices` spans along the other axes.
+
+    ONNX's element operators let `indices` be smaller there, and never broadcast it. tenfold would
+    broadcast an extent of 1, and refuse any other that differs.
+    """
+    slices = [slice(extent) for extent in indices.shape]
+    slices[axis] = slice(None)
+    return data[tuple(slices)]
+
+
+def gather(data, indices, *, axis=0):
+    return np.asarray(tenfold.take(data, indices, axis))
+
+
+def gather_elements(data, indices, *, axis=0):
+    return tenfold.take_along_axis(leading_part(data, indices, axis), indices, axis)
+
+
+def gather_nd(data, indices, *, batch_dims=0):
+    return np.asarray(tenfold.gather_nd(data, indices, batch_dims))
+
+
+# tenfold scatters in place, so an engine that may reuse the input's buffer can skip the copies.
+def scatter_elements(data, indices, updates, *, axis=0, reduction="none"):
+    output = data.copy()
+    target = leading_part(output, indices, axis)
+    tenfold.scatter_along_axis(target, indices, updates, axis, SCATTER_OPS[reduction])
+    return output
+
+
+def scatter_nd(data, indices, updates, *, reduction="none"):
+    return tenfold.scatter_nd(data.copy(), indices, updates, SCATTER_OPS[reduction])
+
+
+OPERATORS = {
+    "ReduceSum": reduction(tenfold.sum),
+    "ReduceProd": reduction(tenfold.prod),
+    "ReduceSumSquare": reduction(tenfold.sum_squares),
+    # With `dtype`, a mean of integers is truncated without passing through float64.
+    "ReduceMean": reduction(lambda x, **how: tenfold.mean(x, dtype=x.dtype, **how)),
+    "ReduceMax": reduction(lambda x, **how: tenfold.max(x, initial=limits(x.dtype)[0], **how)),
+    "ReduceMin": reduction(lambda x, **how: tenfold.min(x, initial=limits(x.dtype)[1], **how)),
+    "ReduceL1": reduction(lambda x, **how: tenfold.norm(x, ord=1, **how)),
+    "ReduceL2": reduction(lambda x, **how: tenfold.norm(x, ord=2, **how)),
+    "ReduceLogSum": reduction(log_sum),
+    "ReduceLogSumExp": reduction(tenfold.logsumexp),
+    "ArgMax": arg_reduction(tenfold.argmax),
+    "ArgMin": arg_reduction(tenfold.argmin),
+    "Gather": gather,
+    "GatherElements": gather_elements,
+    "GatherND": gather_nd,
+    "Scatter": scatter_elements,  # its name before opset 11
+    "ScatterElements": scatter_elements,
+    "ScatterND": scatter_nd,
+}

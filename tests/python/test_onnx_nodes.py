@@ -1,0 +1,88 @@
+"""ONNX's own node tests, as the installed onnx package holds them, pass through the example."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from arrays import assert_same_bits
+from onnx.reference import ReferenceEvaluator
+from support import ROOT
+
+OPERATORS = runpy.run_path(str(ROOT / "examples" / "python" / "onnx_operators.py"))["OPERATORS"]
+NODES = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
+# An expanded test spells its operator out in other operators.
+FOLDERS = [
+    folder
+    for folder in sorted(NODES.iterdir())
+    if re.match("test_(reduce|argmin|argmax|gather|scatter)", folder.name)
+    and "_expanded" not in folder.name
+]
+ROUNDS = re.compile("Reduce(?!Min|Max)")
+
+
+def node_of(folder):
+    (node,) = onnx.load(folder / "model.onnx").graph.node
+    return node
+
+
+def tensors(folder, role):
+    (data_set,) = folder.glob("test_data_set_*")
+    paths = sorted(data_set.glob(f"{role}_*.pb"))
+    return [onnx.numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
+
+
+def attributes_of(node):
+    given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    return {name: v.decode() if isinstance(v, bytes) else v for name, v in given.items()}
+
+
+def test_all_of_them_are_found():
+    assert len(FOLDERS) == 145
+    assert {node_of(folder).op_type for folder in FOLDERS} == {*OPERATORS}
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name.removeprefix("test_"))
+def test_node(folder):
+    node, inputs, (want,) = node_of(folder), tensors(folder, "input"), tensors(folder, "output")
+    got = OPERATORS[node.op_type](*inputs, **attributes_of(node))
+    assert type(got) is np.ndarray
+    assert (got.shape, got.dtype) == (want.shape, want.dtype)
+    if ROUNDS.match(node.op_type):
+        # ONNX allows 1e-3. What is left here is the rounding of the expected values.
+        np.testing.assert_allclose(got, want, rtol=16 * np.finfo(want.dtype).eps, atol=0)
+    else:
+        assert_same_bits(got, want)
+    for given, original in zip(inputs, tensors(folder, "input"), strict=True):
+        assert_same_bits(given, original)
+
+
+# The node tests leave out what follows.
+
+
+@pytest.mark.parametrize("name", [name for name in OPERATORS if re.match("Reduce(?!Log)", name)])
+@pytest.mark.parametrize(("axes", "noop"), [([-1], 0), ([], 0), ([], 1)])
+def test_integers_keep_their_type(name, axes, noop):
+    inputs = {"data": np.int32([[3, -4, -7], [1, 2, 5]]), "axes": np.int64(axes)}
+    node = onnx.helper.make_node(name, [*inputs], ["result"], keepdims=0, noop_with_empty_axes=noop)
+    (want,) = ReferenceEvaluator(node).run(None, inputs)
+    # The evaluator leaves ReduceSumSquare in int64, against its schema.
+    assert_same_bits(OPERATORS[name](*inputs.values(), **attributes_of(node)), want.astype("i4"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"), [("i1", -128, 127), ("u8", 0, 2**64 - 1), ("?", False, True)]
+)
+def test_extremes_of_nothing(dtype, low, high):
+    assert OPERATORS["ReduceMax"](np.empty(0, dtype)).tolist() == [low]
+    assert OPERATORS["ReduceMin"](np.empty(0, dtype)).tolist() == [high]
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_element_operators_do_not_broadcast(rows):
+    data, indices = np.arange(9).reshape(3, 3), np.int64([[2, 0], [-1, 1]])[:rows]
+    assert OPERATORS["GatherElements"](data, indices, axis=1).tolist() == [[2, 0], [5, 4]][:rows]
+    scattered = OPERATORS["ScatterElements"](data, indices, np.full_like(indices, -1), axis=-1)
+    assert scattered.tolist() == [[-1, 1, -1], [3, -1, -1] if rows == 2 else [3, 4, 5], [6, 7, 8]]
