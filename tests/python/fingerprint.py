@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 import tenfold
 from arrays import BFLOAT16, DTYPES, FLOATS, LAYOUTS, bits, mask, values
+from exact_quantized import CODES, OPS, sample
 from indexed_calls import FAMILIES
 from reductions import BY_NAME, REDUCTIONS
 
@@ -84,6 +85,17 @@ def small_indexed_results(a, b, indices):
                 yield f"group {op}", op.grouped(rows, where, fill_value=False)
 
 
+def quantized_results(op, dtype):
+    """With every tail of the reduced axis and of the kept one, and with results beside ties."""
+    many, for_many = sample(op, (LENGTHS[-1], 6), 1, dtype)
+    near_ties = for_many | {"scale": 0.3, "out_scale": 0.2}
+    for n in LENGTHS:
+        long = sample(op, (5, n), 1, dtype)
+        for codes, parameters in (long, (many[:n], for_many), (many[:n], near_ties)):
+            for order in "CF":
+                yield tenfold.quantized.reduce(codes.copy(order), op, 1, **parameters)
+
+
 def results():
     for op in REDUCTIONS:
         for dtype in op.swept_dtypes:
@@ -132,6 +144,10 @@ def results():
             yield f"gather_nd {dtype}", tenfold.gather_nd(a, picks[..., None], 1, mode=mode)
         for name, result in small_indexed_results(a, b, picks.ravel()):
             yield f"{name} {dtype}", result
+
+    for op, dtype in product(OPS, CODES):
+        for result in quantized_results(op, dtype):
+            yield f"quantized {op} {dtype}", result
 
     for family in FAMILIES:
         for key, call in family():

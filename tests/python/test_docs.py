@@ -3,6 +3,7 @@
 import doctest
 import re
 import textwrap
+from operator import attrgetter
 
 import pytest
 import tenfold
@@ -11,6 +12,7 @@ from support import ROOT, python
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 PAGES_WITH_CODE = [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))]
+PUBLIC = [*tenfold.__all__, *(f"quantized.{name}" for name in tenfold.quantized.__all__)]
 
 
 def run_doctest(text, namespace, name):
@@ -21,9 +23,9 @@ def run_doctest(text, namespace, name):
     assert failed == 0
 
 
-@pytest.mark.parametrize("name", [n for n in tenfold.__all__ if callable(getattr(tenfold, n))])
+@pytest.mark.parametrize("name", [n for n in PUBLIC if callable(attrgetter(n)(tenfold))])
 def test_docstring(name):
-    run_doctest(getattr(tenfold, name).__doc__, {"tenfold": tenfold}, name)
+    run_doctest(attrgetter(name)(tenfold).__doc__, {"tenfold": tenfold}, name)
 
 
 @pytest.mark.parametrize("page", PAGES_WITH_CODE, ids=[page.name for page in PAGES_WITH_CODE])

@@ -1,6 +1,7 @@
 """Reductions take NumPy's arguments in NumPy's order, and refuse options that make no sense."""
 
 from inspect import Parameter, signature
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -85,15 +86,21 @@ SCATTER_KEYWORDS = "mode='raise', include_self=True"
             "fill_value=None, weights=None, dtype=None, ddof=0, exact=False, "
             "last=False, ord=2, out=None",
         ),
+        (
+            "quantized.reduce",
+            "codes, op, axis=None",
+            "scale, zero_point, out_scale=None, out_zero_point=None, keepdims=False, "
+            "last=False, out=None",
+        ),
         ("multiply", "a, b, out=None", "conjugate=False"),
         *((name, "a, b, out=None", "threads=None") for name in ("add", "subtract", "divide")),
     ],
 )
-def test_indexing_and_arithmetic_signatures(name, leading, keywords):
-    function = getattr(tenfold, name)
+def test_whole_signatures(name, leading, keywords):
+    function = attrgetter(name)(tenfold)
     parameters = signature(function).parameters.items()
     written = {key: str(p.replace(annotation=Parameter.empty)) for key, p in parameters}
-    assert name in tenfold.__all__
+    assert name.partition(".")[0] in tenfold.__all__
     assert [written.pop(key) for key in positional(function)] == leading.split(", ")
     assert {*written.values()} == {*keywords.split(", "), "threads=None"}
 
