@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Times what an extra costs: several statistics over one, a mask or exactness over a plain sum.
 
-The input has 256 MB, so that it comes from memory. The two sides of a ratio alternate, and each
-one's figure is the best of its rounds' medians. A wrong result or a missed target fails the run.
+A quantized reduction is set against the plain one of the same uint8 codes. The input has 256 MB,
+so that it comes from memory, but for those named "cached". The two sides of a ratio alternate, and
+each one's figure is the best of its rounds' medians. A wrong result or a missed target fails the
+run.
 """
 
 from __future__ import annotations
@@ -12,8 +14,8 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 import numpy as np
 import tenfold
@@ -25,15 +27,36 @@ ROWS = 8192
 SAMPLE = np.s_[::683]  # the slices whose results are checked
 SUMMARY = ["mean", "std", "min", "max"]
 
+Axis = int | tuple[int, ...] | None
+Shapes = dict[str, tuple[tuple[int, ...], Axis]]  # each name's shape, and what it reduces
+DIRECTIONS: Shapes = {"rows": ((ROWS, -1), 1), "columns": ((ROWS, -1), 0)}
+IMAGES = INPUT_BYTES // (7 * 7 * 2048)
+MEAN_SHAPES: Shapes = DIRECTIONS | {
+    "short-rows": ((-1, 16), 1),
+    "few-rows": ((4, -1), 0),
+    "pool-nhwc": ((IMAGES, 7, 7, 2048), (1, 2)),
+    "pool-nchw": ((IMAGES, 2048, 7, 7), (2, 3)),
+    "pool-nhwc-cached": ((1, 7, 7, 2048), (1, 2)),
+    "pool-nchw-cached": ((1, 2048, 7, 7), (2, 3)),
+    "whole": ((-1,), None),
+}
+
 
 @lru_cache(maxsize=1)
 def data(dtype: str, extreme: bool) -> np.ndarray:
-    """Normally distributed, or with exponents spread evenly over nearly the whole of the type."""
-    rng, info = np.random.default_rng(7), np.finfo(dtype)
-    x = rng.standard_normal((ROWS, INPUT_BYTES // ROWS // info.dtype.itemsize), dtype)
+    """Floats are normal, or have exponents spread evenly over nearly the whole of the type."""
+    rng = np.random.default_rng(7)
+    if dtype == "uint8":
+        return rng.integers(1, 256, INPUT_BYTES, dtype)
+    info = np.finfo(dtype)
+    x = rng.standard_normal(INPUT_BYTES // info.dtype.itemsize, dtype)
     if extreme:  # with room above for the sums
         np.ldexp(x, rng.integers(info.minexp, info.maxexp - 16, x.shape, np.int16), out=x)
     return x
+
+
+def shaped(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return (flat if -1 in shape else flat[: math.prod(shape)]).reshape(shape)
 
 
 def sampled(x: np.ndarray, axis: int) -> np.ndarray:
@@ -70,13 +93,53 @@ def exact(x: np.ndarray, axis: int) -> tuple[Call, Call]:
     return lambda: tenfold.sum(x, axis, exact=True), lambda: tenfold.sum(x, axis)
 
 
+def check_codes(got: np.ndarray, unrounded: np.ndarray) -> None:
+    np.testing.assert_array_less(abs(got - np.clip(unrounded, 0, 255)), 0.5 + 1e-6)
+
+
+def quantized_mean(x: np.ndarray, axis: Axis, out_scale: float = 0.02) -> tuple[Call, Call]:
+    call = partial(
+        tenfold.quantized.reduce, x, "mean", axis, scale=0.02, zero_point=121, out_scale=out_scale
+    )
+    some = np.s_[...] if axis is None else SAMPLE
+    means = x[:, some].mean(0) if axis == 0 else x[some].mean(axis)
+    check_codes(call()[some], (means - 121) * 0.02 / out_scale + 121)
+    return call, partial(tenfold.mean, x, axis)
+
+
+def quantized(x: np.ndarray, axis: int, op: str) -> tuple[Call, Call]:
+    # No code is 0, so no product is. The scale is about 1 over the codes' geometric mean.
+    scale, zero_point = 0.010507, 0 if op == "prod" else 121
+    reals = (sampled(x, axis) - zero_point) * scale
+    if op == "prod":
+        want = np.exp(np.log(reals).sum(1))
+    else:
+        want = (reals**2).sum(1) if op == "sum_squares" else getattr(reals, op)(1)
+    out_scale = np.median(abs(want)) / 100
+    call = partial(
+        tenfold.quantized.reduce,
+        x,
+        op,
+        axis,
+        scale=scale,
+        zero_point=zero_point,
+        out_scale=out_scale,
+    )
+    if op.startswith("arg"):
+        np.testing.assert_array_equal(call()[SAMPLE], want)
+    else:
+        check_codes(call()[SAMPLE], want / out_scale + zero_point)
+    return call, partial(getattr(tenfold, op), x, axis)
+
+
 @dataclass(frozen=True)
 class Cost:
     name: str
-    prepare: Callable[[np.ndarray, int], tuple[Call, Call]]  # checks; gives the extra and the base
+    prepare: Callable[..., tuple[Call, Call]]  # checks; gives the extra and the base
     target: float = math.inf
     dtype: str = "float32"
     extreme: bool = False
+    shapes: Shapes = field(default_factory=DIRECTIONS.copy)
 
 
 COSTS = [
@@ -86,41 +149,53 @@ COSTS = [
     Cost("exact-sum-f64", exact, dtype="float64"),
     Cost("exact-sum-extreme", exact, extreme=True),
     Cost("exact-sum-extreme-f64", exact, dtype="float64", extreme=True),
+    Cost("quantized-mean", quantized_mean, 1, "uint8", shapes=MEAN_SHAPES),
+    Cost(
+        "quantized-mean-rescaled",
+        partial(quantized_mean, out_scale=0.0173),
+        1,
+        "uint8",
+        shapes=MEAN_SHAPES,
+    ),
+    *(
+        Cost(f"quantized-{op.replace('_', '-')}", partial(quantized, op=op), dtype="uint8")
+        for op in ("sum", "sum_squares", "prod", "min", "max", "argmin", "argmax")
+    ),
 ]
 
 
-def measure(name: str, cost: Cost, axis: int, rounds: int) -> bool:
+def measure(name: str, cost: Cost, shape: tuple[int, ...], axis: Axis, rounds: int) -> bool:
     """Prints a line, and says whether the results are right and the target is met."""
     try:
-        calls = cost.prepare(data(cost.dtype, cost.extreme), axis)
+        calls = cost.prepare(shaped(data(cost.dtype, cost.extreme), shape), axis)
     except AssertionError as error:
-        print(f"{name:32}wrong: {' '.join(str(error).split())[:160]}")
+        print(f"{name:42}wrong: {' '.join(str(error).split())[:160]}")
         return False
     timings = [[one_round(call) for call in calls] for _ in range(rounds)]
     extra, base = map(min, zip(*timings, strict=True))
     met = extra / base <= cost.target
     verdict = f"{cost.target:8.1f}  {'met' if met else 'MISSED'}" if cost.target < math.inf else ""
-    print(f"{name:32}{extra * 1e3:8.1f}{base * 1e3:8.1f}{extra / base:8.2f}{verdict}", flush=True)
+    print(f"{name:42}{extra * 1e3:9.3f}{base * 1e3:9.3f}{extra / base:8.2f}{verdict}", flush=True)
     return met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="regex over 'cost/direction'")
+    parser.add_argument("pattern", nargs="?", default="", help="regex over 'cost/shape'")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     chosen = [
-        (name, cost, axis)
+        (f"{cost.name}/{name}", cost, shape, axis)
         for cost in COSTS
-        for name, axis in ((f"{cost.name}/rows", 1), (f"{cost.name}/columns", 0))
-        if re.search(args.pattern, name)
+        for name, (shape, axis) in cost.shapes.items()
+        if re.search(args.pattern, f"{cost.name}/{name}")
     ]
     if not chosen or args.rounds < 1:
         parser.error("nothing to time")
 
     info = tenfold.info()
     print(f"{info['isa']}, {info['threads']} threads; milliseconds")
-    print(f"{'cost':32}{'extra':>8}{'base':>8}{'ratio':>8}{'target':>8}")
+    print(f"{'cost':42}{'extra':>9}{'base':>9}{'ratio':>8}{'target':>8}")
     passed = [measure(*each, args.rounds) for each in chosen]
     return 0 if all(passed) else 1
 
