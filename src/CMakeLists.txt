@@ -31,6 +31,7 @@ add_library(tenfold
   exec/take.cc
   exec/transfer.cc
   exec/zero.cc
+  numerics/requantization.cc
   ops/accumulator.cc
   ops/accumulator_bytes.cc
   ops/accumulator_state.cc
@@ -45,6 +46,7 @@ add_library(tenfold
   ops/info.cc
   ops/planned_scatter.cc
   ops/pointwise.cc
+  ops/quantized.cc
   ops/reduce.cc
   ops/reduce_fusion.cc
   ops/reduce_member.cc
@@ -83,7 +85,8 @@ set(reduce_tables
   cpu/reduce/extreme_table.cc
   cpu/reduce/count_table.cc
   cpu/reduce/exact_table.cc
-  cpu/reduce/log_sum_exp_table.cc)
+  cpu/reduce/log_sum_exp_table.cc
+  cpu/reduce/quantized_table.cc)
 set(kernel_sources
   ${reduce_tables}
   cpu/pack/convert.cc

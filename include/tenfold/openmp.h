@@ -30,7 +30,7 @@ class OpenMPExecutor final : public Executor {
     // An `if` clause would still open a region.
     const int threads = concurrency();
     if (threads == 1 || count <= 1) return InlineExecutor().run(count, task);
-    // The team keeps its size for few tasks too, as libgomp ends the threads that it leaves out.
+      // The team keeps its size for few tasks too, as libgomp ends the threads that it leaves out.
 #pragma omp parallel for num_threads(threads) schedule(guided)
     for (std::int64_t i = 0; i < count; ++i) task(i);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <cmath>
 #include <cstdarg>
 #include <cstdio>
 
@@ -35,12 +36,16 @@ TupleText::TupleText(std::span<const std::int64_t> values) {
   std::snprintf(&text_[used], text_.size() - used, "%s", end);
 }
 
-IntegerText::IntegerText(std::int64_t bits, bool is_unsigned) {
+NumberText::NumberText(std::int64_t bits, bool is_unsigned) {
   if (is_unsigned) {
     std::snprintf(text_.data(), text_.size(), "%" PRIu64, static_cast<std::uint64_t>(bits));
   } else {
     std::snprintf(text_.data(), text_.size(), "%" PRId64, bits);
   }
+}
+
+NumberText::NumberText(double value) {
+  std::snprintf(text_.data(), text_.size(), "%.15g", std::isnan(value) ? std::abs(value) : value);
 }
 
 }  // namespace tenfold

@@ -23,9 +23,10 @@ class TupleText {
   std::array<char, 104> text_;
 };
 
-class IntegerText {
+class NumberText {
  public:
-  explicit IntegerText(std::int64_t bits, bool is_unsigned = false);
+  explicit NumberText(std::int64_t bits, bool is_unsigned = false);
+  explicit NumberText(double value);
   [[nodiscard]] const char* c_str() const { return text_.data(); }
 
  private:

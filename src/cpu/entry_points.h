@@ -16,6 +16,7 @@ void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int
 void select(const Screen& screen, std::int64_t width, const std::byte* filler, std::byte* dense);
 void mark_numbers(const Screen& screen, DType dtype, std::byte* dense);
 
+bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices);
 bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
                      std::int64_t* offsets);
 void gather_chunks(const GatherTile& tile);

@@ -7,8 +7,9 @@ namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
 const ReduceKernels* find_reduce(Reducer reducer, Gate gate, DType dtype) {
-  for (const Table* table : {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
-                             &kGatedTable, &kCountTable, &kExactTable, &kLogSumExpTable}) {
+  for (const Table* table :
+       {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable, &kGatedTable,
+        &kCountTable, &kExactTable, &kLogSumExpTable, &kQuantizedTable}) {
     for (const TableRow& row : *table) {
       if (row.reducer == reducer && row.gate == gate)
         return row.kernels[static_cast<std::size_t>(dtype)];
@@ -24,7 +25,7 @@ constinit const Kernels kKernels = {
     .reduce = find_reduce,
     .binary = find_binary,
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers},
-    .index = {resolve_indices, gather_chunks, find_combine},
+    .index = {truncate_indices, resolve_indices, gather_chunks, find_combine},
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <limits>
 
+#include "exec/float_indices.h"
 #include "exec/memory.h"
 #include "exec/transfer.h"
 
@@ -29,6 +31,21 @@ Resolved resolve_wide(const IndexReader& reader, const std::byte* indices, std::
   return refused ? Resolved::kRefused : Resolved::kSomeMissing;
 }
 
+// Returns false if one of them stands for no integer.
+[[gnu::noinline]] bool read_floats(const IndexReader& reader, const std::byte* data,
+                                   Positions where, std::int64_t length, std::byte* indices) {
+  std::array<double, kPiece> floats;
+  auto* const bytes = reinterpret_cast<std::byte*>(floats.data());
+  Transfer(reader.isa, reader.kind.stored, DType::kFloat64).read(data, one_row(where), bytes);
+  if (reader.isa.index.truncate(bytes, where.count, indices)) return true;
+  for (std::int64_t i = 0; i < where.count; ++i) {
+    const auto index = integer_index(floats[static_cast<std::size_t>(i)], reader.kind.mode, length);
+    if (!index) return false;
+    std::memcpy(indices + 8 * i, &*index, 8);
+  }
+  return true;
+}
+
 // One coordinate of some positions. `where` may be listed in `offsets`.
 Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positions where,
                        plan::Loop<1> axis, std::int64_t* offsets) {
@@ -41,7 +58,12 @@ Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positio
   Resolved all = Resolved::kAll;
   for (std::int64_t done = 0; done < where.count; done += kPiece) {
     const auto [origin, piece] = slice(where, done, std::min(kPiece, where.count - done));
-    Transfer(reader.isa, stored, wide).read(data + origin, one_row(piece), widened.data());
+    if (!reader.kind.floats()) {
+      Transfer(reader.isa, stored, wide).read(data + origin, one_row(piece), widened.data());
+    } else if (!read_floats(reader, data + origin, piece, axis.extent, widened.data())) {
+      std::fill_n(offsets, where.count, kMissing);
+      return Resolved::kRefused;
+    }
     all = std::max(all, resolve_wide(reader, widened.data(), piece.count, axis, offsets + done));
   }
   return all;
@@ -118,6 +140,7 @@ Resolved IndexReader::resolve(Range positions, std::int64_t* offsets) const {
 }
 
 bool IndexReader::may_refuse() const {
+  if (kind.floats()) return true;
   if (kind.mode == IndexMode::kFill) return false;
   return kind.mode == IndexMode::kRaise || map.chosen.size() == 0;
 }

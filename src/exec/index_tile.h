@@ -19,6 +19,8 @@ struct IndexKind {
   Encoding stored;
   IndexMode mode;
   bool labels;  // a negative one selects nothing, and is no error
+
+  [[nodiscard]] bool floats() const { return kind_of(stored.dtype) == Kind::kFloat; }
 };
 
 enum class Resolved : std::uint8_t { kAll, kSomeMissing, kRefused };

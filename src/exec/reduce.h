@@ -52,6 +52,7 @@ struct Pass {
   std::span<const Member> members;
   plan::PerOperand<Encoding> encoding;
   plan::PerOperand<const std::byte*> data;
+  const numerics::Requantization* requantization = nullptr;
 };
 
 class TileStates;

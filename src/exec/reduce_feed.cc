@@ -4,6 +4,7 @@
 
 #include "exec/reduce_screen.h"
 #include "exec/transfer.h"
+#include "numerics/requantization.h"
 
 namespace tenfold::exec {
 
@@ -166,6 +167,7 @@ cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
 
 void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const {
   tile.flip = kernels.flip;
+  if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (nest_.form == Form::kRow) return kernels.row(tile, states);
   if (nest_.form == Form::kColumn) return kernels.column(tile, states);
 

@@ -57,8 +57,9 @@ void ResultWriter::take(const TileStates& states, plan::OutputRange outputs) {
     if (member >= pass_.members.size()) continue;
     MemberStates own = states.of(member);
     own.own.data += outlets_[i].first_slot * own.own.pitch;
-    if (!write_results(pass_.isa, outlets_[i], {own.own, pass_.nest.reduced, own.tally.data},
-                       outputs, outs_[i])) {
+    if (!write_results(pass_.isa, outlets_[i],
+                       {own.own, pass_.nest.reduced, own.tally.data, pass_.requantization}, outputs,
+                       outs_[i])) {
       failures_.fetch_or(std::uint64_t{1} << i, std::memory_order_relaxed);
     }
   }

@@ -27,11 +27,12 @@ struct Outlet {
   plan::OutputLoops order;
 };
 
-// The states of some outputs. `counts` is as in cpu::Finishing.
+// The states of some outputs. The rest is as in cpu::Finishing.
 struct Finished {
   cpu::States states;
   std::int64_t reduced;
   const std::byte* counts;
+  const numerics::Requantization* requantization = nullptr;
 };
 
 // Returns false if an output was empty and that is a failure.

@@ -23,7 +23,8 @@ class Results {
                                 .counts = finished.counts,
                                 .ddof = outlet.ddof,
                                 .needs_freedom = outlet.needs_freedom,
-                                .narrows = real_of(outlet.result) != DType::kFloat64};
+                                .narrows = real_of(outlet.result) != DType::kFloat64,
+                                .requantization = finished.requantization};
     outlet.kernels->finish(finished.states, count, how, values_);
   }
 

@@ -184,7 +184,8 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
     return run_sorted_scatter(scatter, data, nullptr, executor).has_value();
   }
   const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
-  if (nest.method == ScatterMethod::kNothing) return nest.map.count == 0 || !reader.may_refuse();
+  if (nest.method == ScatterMethod::kNothing)
+    return nest.map.count == 0 || all_indices_pass(reader, executor);
 
   const bool in_place = nest.method == ScatterMethod::kInPlace;
   if (in_place && !all_indices_pass(reader, executor)) return false;

@@ -36,6 +36,14 @@ Array reduce(Op op, const View& in, const Axes& axes, const ReduceOptions& optio
   return result;
 }
 
+Array quantized_reduce(Op op, const View& in, Quantization quantization, const Axes& axes,
+                       const QuantizedOptions& options) {
+  Array result = allocate(quantized_reduce_result(op, in.layout, axes, options));
+  run(plan_quantized_reduce(op, in.layout, quantization, result.layout(), axes, options),
+      ReduceArgs{in, result.view()});
+  return result;
+}
+
 std::vector<Array> stats(Ops ops, const View& in, const Axes& axes, const ReduceOptions& options,
                          const ReduceOperands& operands) {
   refuse_accumulate("stats", options.accumulate);

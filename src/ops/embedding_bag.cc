@@ -129,7 +129,8 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   exec::Bag& bag = planned.bag;
   bag.isa = cpu::active_kernels();
   if (bag.isa == nullptr) return cpu::dispatch_error();
-  bag.indices = {encoding_of(indices), IndexMode::kRaise, false};
+  TENFOLD_RETURN_IF_ERROR(
+      ops::parse_index_kind(kName, indices, IndexMode::kRaise, options.float_indices, bag.indices));
   bag.out = encoding_of(out);
   bag.padding = -1;
   if (const auto padding = options.padding_index) {
@@ -162,7 +163,7 @@ Status refuse(const PlannedBag& planned, const exec::BagData& data) {
               "offset %s at position %" PRId64
               " is invalid: offsets begin at 0, never "
               "decrease, and go up to the number of indices, %" PRId64,
-              IntegerText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
+              NumberText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
 }
 
 }  // namespace

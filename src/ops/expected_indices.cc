@@ -1,19 +1,33 @@
 #include "ops/expected_indices.h"
 
+#include <bit>
 #include <cinttypes>
 #include <cstdio>
 
+#include "exec/float_indices.h"
 #include "exec/transfer.h"
 #include "plan/tuning.h"
+#include "runtime/float_mode.h"
 
 namespace tenfold::ops {
 namespace {
 
+// An index comes as the bits of the widest type of its kind.
 bool is_refused(const exec::IndexKind& kind, std::int64_t value, std::int64_t length) {
+  if (kind.floats()) {
+    const auto integer = exec::integer_index(std::bit_cast<double>(value), kind.mode, length);
+    if (!integer) return true;
+    value = *integer;
+  }
   const bool beyond_int64 = value < 0 && kind.stored.dtype == DType::kUInt64;
   if (kind.labels) return beyond_int64 || value >= length;
-  if (kind.mode != IndexMode::kRaise) return length == 0;
+  if (kind.mode != IndexMode::kRaise) return length == 0 && kind.mode != IndexMode::kFill;
   return beyond_int64 || value < -length || value >= length;
+}
+
+NumberText text_of(const exec::IndexKind& kind, std::int64_t value) {
+  if (kind.floats()) return NumberText(std::bit_cast<double>(value));
+  return NumberText(value, kind.stored.dtype == DType::kUInt64);
 }
 
 }  // namespace
@@ -37,6 +51,7 @@ void ExpectedIndices::remember(const Layout& indices, const plan::Indexing& inde
 
 Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
                                const exec::IndexKind& kind, const std::byte* data) const {
+  const runtime::DefaultFloatMode mode;
   plan::Nest<1> loops = axes_;
   loops.merge();
   const exec::Transfer transfer(isa, kind.stored, widest_of(kind.stored.dtype));
@@ -61,8 +76,8 @@ Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
 
 Status ExpectedIndices::describe(const char* name, const exec::IndexKind& kind, std::int64_t flat,
                                  std::int64_t value) const {
-  const IntegerText number(value, kind.stored.dtype == DType::kUInt64);
-  const IntegerText plain(flat);
+  const NumberText number = text_of(kind, value);
+  const NumberText plain(flat);
   const std::size_t coordinate = static_cast<std::size_t>(flat) % coordinates_;
   std::array<std::int64_t, kMaxRank> place;
   for (std::size_t axis = axes_.rank(); axis-- > 0; flat /= axes_[axis].extent) {

@@ -103,15 +103,21 @@ Status check_count(const char* name, const char* role, Dims shape) {
   return check_layout(name, role, Layout::opaque(kCacheLine, shape));
 }
 
-Status check_mode(const char* name, IndexMode mode) {
-  if (mode <= IndexMode::kFill) return {};
-  return fail(StatusCode::kInvalidArgument, name, "%d is not a mode", static_cast<int>(mode));
+Status parse_index_kind(const char* name, const Layout& indices, IndexMode mode, bool float_indices,
+                        exec::IndexKind& kind) {
+  if (mode > IndexMode::kFill) {
+    return fail(StatusCode::kInvalidArgument, name, "%d is not a mode", static_cast<int>(mode));
+  }
+  kind = {encoding_of(indices), mode, false};
+  return float_indices && kind.floats() ? Status() : check_integers(name, "indices", indices);
 }
 
 Status parse_indexing(const char* name, Gather gather, Dims table, const Layout& indices,
                       Indexing& indexing) {
   TENFOLD_RETURN_IF_ERROR(check_layout(name, "the index array", indices));
-  TENFOLD_RETURN_IF_ERROR(check_integers(name, "indices", indices));
+  if (kind_of(indices.dtype()) != Kind::kFloat) {
+    TENFOLD_RETURN_IF_ERROR(check_integers(name, "indices", indices));
+  }
   if (gather.form == Gather::kCoordinates) {
     return parse_coordinates(name, table, indices.shape(), gather.axis.value_or(0), indexing);
   }

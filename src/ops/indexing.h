@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "exec/index_tile.h"
 #include "plan/indexing.h"
 #include "tenfold/index_mode.h"
 #include "tenfold/status.h"
@@ -19,8 +20,11 @@ struct Gather {
 Status check_integers(const char* name, const char* role, const Layout& layout);
 // Refuses so many elements that the size of a workspace for them could overflow.
 Status check_count(const char* name, const char* role, Dims shape);
-Status check_mode(const char* name, IndexMode mode);
 
+Status parse_index_kind(const char* name, const Layout& indices, IndexMode mode, bool float_indices,
+                        exec::IndexKind& kind);
+
+// It lets floats pass, since a result's shape does not depend on whether they were asked for.
 Status parse_indexing(const char* name, Gather gather, Dims table, const Layout& indices,
                       plan::Indexing& indexing);
 

@@ -60,7 +60,8 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   if (op > ScatterOp::kAssign) {
     return fail(StatusCode::kInvalidArgument, name, "%d is not an operation", static_cast<int>(op));
   }
-  TENFOLD_RETURN_IF_ERROR(check_mode(name, request.options.mode));
+  TENFOLD_RETURN_IF_ERROR(parse_index_kind(name, request.indices, request.options.mode,
+                                           request.options.float_indices, scatter.indices));
   TENFOLD_RETURN_IF_ERROR(check_count(name, "what the indices select", request.indexing.shape()));
   const DType dtype = request.target.dtype();
   TENFOLD_RETURN_IF_ERROR(
@@ -76,7 +77,6 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   }
   scatter.of_tables.choose(*scatter.isa, combine, {working, false}, working);
   scatter.resetter.choose(*scatter.isa, Combine::kAssign, {working, false}, working);
-  scatter.indices = {encoding_of(request.indices), request.options.mode, false};
   scatter.target = encoding_of(request.target);
   scatter.include_self = request.options.include_self || op == ScatterOp::kAssign;
   scatter.marks_slots = !scatter.include_self;

@@ -27,7 +27,8 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
                             const Executor& executor) const {
   const char* name = op_->name;
-  exec::Pass pass = {*isa_, nest_, {&member_, 1}, encoding_, {}};
+  exec::Pass pass = {*isa_,     nest_, {&member_, 1},
+                     encoding_, {},    requantization ? &*requantization : nullptr};
   TENFOLD_RETURN_IF_ERROR(
       inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));
   TENFOLD_RETURN_IF_ERROR(output.check(name, "the output", args.out));

@@ -1,8 +1,10 @@
 // The private plan of a reduction with one result.
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "numerics/requantization.h"
 #include "ops/reduce_member.h"
 #include "ops/reduce_request.h"
 
@@ -23,6 +25,7 @@ class SingleReduction {
 
   ExpectedInputs inputs;
   Expected output;
+  std::optional<numerics::Requantization> requantization;
 
  private:
   const OpInfo* op_;

@@ -53,7 +53,8 @@ Status fill_plan(Gather gather, const Layout& in, const Layout& indices, const L
   const char* name = planned.name = function_of(gather);
   plan::Indexing indexing;
   TENFOLD_RETURN_IF_ERROR(parse(gather, in, indices, indexing));
-  TENFOLD_RETURN_IF_ERROR(ops::check_mode(name, options.mode));
+  TENFOLD_RETURN_IF_ERROR(ops::parse_index_kind(name, indices, options.mode, options.float_indices,
+                                                planned.take.indices));
   TENFOLD_RETURN_IF_ERROR(ops::check_output(name, out, indexing.shape()));
   if (out.dtype() != in.dtype() || out.element_bytes() != in.element_bytes() ||
       out.byte_order() != in.byte_order()) {
@@ -70,7 +71,6 @@ Status fill_plan(Gather gather, const Layout& in, const Layout& indices, const L
   exec::Take& take = planned.take;
   take.isa = cpu::active_kernels();
   if (take.isa == nullptr) return cpu::dispatch_error();
-  take.indices = {encoding_of(indices), options.mode, false};
   take.element_bytes = in.element_bytes();
   TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
   plan::plan_take_nest(indexing, in, indices, out, take.nest);

@@ -75,6 +75,10 @@ class Request {
   std::size_t rank_ = 0;
 };
 
+ScatterOptions options_of(const TakeGradientOptions& options) {
+  return {.mode = options.mode, .float_indices = options.float_indices};
+}
+
 Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, std::int64_t axis,
                   const TakeGradientOptions& options, PlannedDense& planned) {
   Request request;
@@ -88,13 +92,8 @@ Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, 
   planned.elements.sort_by(0);
   planned.elements.merge();
   planned.sum.names = kNames;
-  return planned.sum.plan({ScatterOp::kSum,
-                           {.mode = options.mode},
-                           request.indexing,
-                           out,
-                           indices,
-                           grad,
-                           !options.accumulate});
+  return planned.sum.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices,
+                           grad, !options.accumulate});
 }
 
 Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) {
@@ -139,7 +138,7 @@ Status fill_sparse(const Layout& grad, const Layout& indices, const SparseLayout
   const Dims shape(extents.data(), request.shape().size());
   planned.sum.names = kNames;
   return planned.sum.plan(
-      {ScatterOp::kSum, {.mode = options.mode}, indexing, out.values, indices, grad, true, &shape});
+      {ScatterOp::kSum, options_of(options), indexing, out.values, indices, grad, true, &shape});
 }
 
 }  // namespace

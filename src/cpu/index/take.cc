@@ -161,6 +161,26 @@ HWY_NOINLINE void gather_cached(const GatherTile tile, Copy copy) {
 
 }  // namespace
 
+bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices) {
+  const auto truncate = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+    // A small integer adds to the bits of this as it does to its value.
+    const auto magic = hn::Set(d, 0x1.8p52);
+    const hn::RebindToSigned<decltype(d)> di;
+    const auto x = load(d, floats + 8 * i);
+    store(hn::Sub(hn::BitCast(di, hn::Add(hn::Trunc(x), magic)), hn::BitCast(di, magic)),
+          indices + 8 * i);
+    return hn::AllTrue(d, hn::Lt(hn::Abs(x), hn::Set(d, 0x1p51)));
+  };
+  std::int64_t i = 0;
+  for (; i + kLanes<Full<double>> <= count; i += kLanes<Full<double>>) {
+    if (!truncate(Full<double>(), i)) return false;
+  }
+  for (; i < count; ++i) {
+    if (!truncate(Single<double>(), i)) return false;
+  }
+  return true;
+}
+
 bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
                      std::int64_t* offsets) {
   const std::int64_t n = rule.length;

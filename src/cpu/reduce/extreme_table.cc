@@ -1,4 +1,5 @@
 // Minima and maxima.
+#include "cpu/reduce/quantized.h"
 #include "cpu/reduce/range.h"
 #include "cpu/reduce/table_row.h"
 
@@ -24,6 +25,10 @@ template <class T>
 using LowEnd = EndOfRange<T, Want::kLeast>;
 template <class T>
 using HighEnd = EndOfRange<T, Want::kGreatest>;
+template <class T>
+using LowCode = CodeOfRank<T, Want::kLeast>;
+template <class T>
+using HighCode = CodeOfRank<T, Want::kGreatest>;
 
 constexpr std::array kRows = {
     table_row<Best, Min>(kMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
@@ -32,6 +37,8 @@ constexpr std::array kRows = {
     table_row<BestNumber, NanMax>(kMax, kNumbers, WideFloats()),
     table_row<Range, LowEnd>(kMinOfRange, kOpen, WideFloats()),
     table_row<Range, HighEnd>(kMaxOfRange, kOpen, WideFloats()),
+    table_row<Best, LowCode>(kQuantizedMin, kOpen, Codes()),
+    table_row<Best, HighCode>(kQuantizedMax, kOpen, Codes()),
 };
 
 }  // namespace

@@ -8,6 +8,10 @@
 #include "core/reduce_traits.h"
 #include "tenfold/dtype.h"
 
+namespace tenfold::numerics {
+struct Requantization;
+}
+
 namespace tenfold::cpu {
 
 enum class Reducer : std::uint8_t {
@@ -36,6 +40,11 @@ enum class Reducer : std::uint8_t {
   kExactSum,
   kExactMean,
   kExactIntegerSum,  // into a floating result
+  kQuantizedSum,     // a mean differs only in its scale
+  kQuantizedSumSquares,
+  kQuantizedProd,
+  kQuantizedMin,
+  kQuantizedMax,
   // These have a partner: the mean, or the other factor.
   kVarAbout,
   kStdAbout,
@@ -98,7 +107,8 @@ struct Tile {
   bool streaming = false;
   Upcoming upcoming = {};
   Partner partner = {};
-  std::int64_t flip = 0;  // as in ReduceKernels
+  std::int64_t flip = 0;        // as in ReduceKernels
+  std::int32_t zero_point = 0;  // of quantized codes
 };
 
 // What results depend on, besides their states.
@@ -108,6 +118,7 @@ struct Finishing {
   double ddof;
   bool needs_freedom;  // a variance is NaN, never infinite, when ddof uses up its count
   bool narrows;        // float64 results will be rounded again, so exact ones round to odd
+  const numerics::Requantization* requantization = nullptr;  // for the quantized reducers
 };
 
 // The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by

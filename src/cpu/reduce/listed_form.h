@@ -11,9 +11,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// Not those whose every block is costly, nor those with partners that groups never have.
+// Not those whose every block is costly, nor those with operands that groups never have.
 template <class P>
-inline constexpr bool kHasListedForm = P::kSpillSlots == 0 && !requires {
+inline constexpr bool kHasListedForm = P::kSpillSlots == 0 && !P::kCenters && !requires {
   typename P::SecondRead;
 }
 &&(!Paired<P> || std::is_same_v<typename P::Partner, double>);

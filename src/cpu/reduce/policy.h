@@ -62,7 +62,8 @@ struct Policy {
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kSequential = false;
   static constexpr bool kKeyed = false;
-  static constexpr bool kFlips = false;  // elements come with the bits of Tile::flip inverted
+  static constexpr bool kFlips = false;    // elements come with the bits of Tile::flip inverted
+  static constexpr bool kCenters = false;  // likewise, and then less Tile::zero_point
 };
 
 template <class P>
@@ -97,6 +98,7 @@ template <class P>
 class Reader {
  public:
   HWY_INLINE explicit Reader(const Tile& tile) : flip_(tile.flip) {
+    if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
   }
 
@@ -107,6 +109,29 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto operator()(D d, Place at) const {
+    if constexpr (P::kCenters) {
+      return centered(d, at);
+    } else {
+      return stored(d, at);
+    }
+  }
+
+ private:
+  template <class D>
+  [[nodiscard]] HWY_INLINE auto centered(D d, Place at) const {
+    const hn::Rebind<std::int32_t, D> di;
+    const auto codes =
+        hn::Xor(load_as<std::uint8_t>(di, at.data), hn::Set(di, static_cast<std::int32_t>(flip_)));
+    const auto steps = hn::Sub(codes, hn::Set(di, zero_));
+    if constexpr (std::is_integral_v<hn::TFromD<D>>) {
+      return steps;
+    } else {
+      return hn::PromoteTo(d, steps);
+    }
+  }
+
+  template <class D>
+  [[nodiscard]] HWY_INLINE auto stored(D d, Place at) const {
     const auto x = load_as<typename P::Input>(d, at.data);
     using X = std::remove_const_t<decltype(x)>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
@@ -122,9 +147,9 @@ class Reader {
     }
   }
 
- private:
   std::int64_t partner_step_ = 0;
   std::int64_t flip_;
+  std::int32_t zero_ = 0;
 };
 
 // Drafts that combine the terms of each element, a vector or an array of them, in any grouping.

@@ -2,6 +2,7 @@
 #include "cpu/reduce/float_sum.h"
 #include "cpu/reduce/integer_sum.h"
 #include "cpu/reduce/product.h"
+#include "cpu/reduce/quantized.h"
 #include "cpu/reduce/table_row.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -40,6 +41,8 @@ using Mean =
              DividedByCount>;
 template <class T>
 using RoundedTotal = RoundedIntegerTotal<T, false>;
+template <class T>
+using Code = CodeOfTotal<0>;
 
 template <class T>
 using Product = std::conditional_t<std::is_integral_v<T>, IntegerProduct<T>, FloatProduct<T>>;
@@ -53,6 +56,7 @@ constexpr std::array kRows = {
     table_row<FullSum, Mean>(kMean, kOpen, Floats(), NarrowIntegers(), WideIntegers(), Complexes()),
     table_row<FullSum, TruncatedMean>(kTruncatedMean, kOpen, NarrowIntegers(), WideIntegers()),
     table_row<FullSum, RoundedTotal>(kExactIntegerSum, kOpen, WideIntegers()),
+    table_row<Sum, Code>(kQuantizedSum, kOpen, Codes()),
     table_row<Product, ProductResult>(kProd, kOpen, WideFloats(), Types<bool>(), WideIntegers(),
                                       Complexes()),
 };

@@ -104,6 +104,7 @@ using WideFloats = Types<float, double>;
 using Floats = Types<Float16, BFloat16, float, double>;
 using Complexes = Types<std::complex<float>, std::complex<double>>;
 using Bytes = Types<bool, std::int8_t, std::uint8_t>;
+using Codes = Types<std::int8_t, std::uint8_t>;
 using WidestComplex = Types<std::complex<double>>;
 using NarrowIntegers = Types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t,
                              std::int32_t, std::uint32_t>;
