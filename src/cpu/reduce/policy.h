@@ -22,7 +22,8 @@
 // so that sum and mean can share one policy's loops:
 //
 //   Result                 the element type that it writes
-//   finish(d, state, how, out), or finish_lane(states, how, out) for one result at a time
+//   finish(d, state, how, out), or finish_lane(states, how, out) for one result at a time,
+//   or finish_all, which is a whole ReduceKernels::finish
 //
 // GCC 12 for Arm miscompiles And, Or and Not on masks of one 64-bit lane, which commit and merge
 // may be given. Nested IfThenElse is safe.

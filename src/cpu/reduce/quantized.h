@@ -42,25 +42,44 @@ struct CodeProduct : Policy<std::uint8_t, double, double, 2>, Folding<Times, Val
   }
 };
 
-// Saturates and rounds. Adding `snap`, an even integer, may round more finely first.
-template <class V>
-HWY_INLINE void store_codes(V steps, double snap, const numerics::Requantization& to,
-                            std::byte* out) {
-  const hn::DFromV<V> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  const V held = hn::Min(hn::Max(steps, hn::Set(d, to.fewest_steps)), hn::Set(d, to.most_steps));
-  const V rounded = hn::Add(hn::Add(held, hn::Set(d, snap)), hn::Set(d, 0x1.8p52 - snap));
-  const auto zero = hn::Set(du, static_cast<std::uint64_t>(to.out_zero_point));
-  store(hn::TruncateTo(hn::Rebind<std::uint8_t, decltype(d)>(),
-                       hn::Add(hn::BitCast(du, rounded), zero)),
-        out);
+// Saturates and rounds `steps_at(d, i)`, for whole vectors of outputs. Adding `snap`, an even
+// integer, may round more finely first.
+template <class Steps>
+HWY_INLINE void write_codes(const numerics::Requantization& to, std::int64_t count, double snap,
+                            std::byte* out, const Steps& steps_at) {
+  const Full<double> d;
+  const Full<std::uint32_t> words;
+  const auto fewest = hn::Set(d, to.fewest_steps);
+  const auto most = hn::Set(d, to.most_steps);
+  const auto zero = hn::Set(words, static_cast<std::uint32_t>(to.out_zero_point));
+  // The low word of each lane is the integer.
+  const auto rounded = [&](std::int64_t i) TENFOLD_INLINED {
+    const auto held = hn::Min(hn::Max(steps_at(d, i), fewest), most);
+    return hn::BitCast(words,
+                       hn::Add(hn::Add(held, hn::Set(d, snap)), hn::Set(d, 0x1.8p52 - snap)));
+  };
+  constexpr std::int64_t kStep = kLanes<Full<double>>;
+  for (std::int64_t i = 0; i < count; i += 2 * kStep) {
+    const auto low = rounded(i);
+    const auto both = hn::ConcatEven(words, i + kStep < count ? rounded(i + kStep) : low, low);
+    store(hn::TruncateTo(hn::Rebind<std::uint8_t, decltype(words)>(), hn::Add(both, zero)),
+          out + i);
+  }
 }
 
-template <class V>
-HWY_INLINE void requantize(V totals, const numerics::Requantization& to, std::byte* out) {
-  const hn::DFromV<V> d;
-  const auto centered = small_to_double(hn::Sub(totals, hn::Set(d, to.offset)));
-  store_codes(hn::Mul(centered, hn::Set(tag_of(centered), to.factor)), numerics::kSnap, to, out);
+// From integers of type T, with some bits flipped.
+template <class T, std::int64_t kFlip>
+HWY_INLINE void requantize(const numerics::Requantization& to, const std::byte* totals,
+                           std::int64_t count, std::byte* out) {
+  const Full<std::int64_t> di;
+  const hn::Rebind<T, decltype(di)> stored;
+  const auto offset = hn::Set(di, to.offset);
+  const auto factor = hn::Set(Full<double>(), to.factor);
+  write_codes(to, count, numerics::kSnap, out, [&](auto, std::int64_t i) TENFOLD_INLINED {
+    const auto total =
+        hn::Xor(load(stored, totals + i * kBytes<T>), hn::Set(stored, static_cast<T>(kFlip)));
+    return hn::Mul(small_to_double(hn::Sub(widen(di, total), offset)), factor);
+  });
 }
 
 // The finishers write bytes that are right for either type of output. With kCenters, flipping the
@@ -69,13 +88,12 @@ template <std::int64_t kFlipped>
 struct CodeOfTotal {
   using Result = std::uint8_t;
   static constexpr std::int64_t kFlip = kFlipped;
-  template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
+  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
     const numerics::Requantization& to = *how.requantization;
-    if (to.fits_float64) return requantize(state[0], to, out);
-    std::array<std::int64_t, kLanes<D>> totals;
-    hn::StoreU(state[0], d, totals.data());
-    for (const std::int64_t total : totals) write(to.code_of(total), out++);
+    if (to.fits_float64) return requantize<std::int64_t, 0>(to, states.data, count, out);
+    for (std::int64_t i = 0; i < count; ++i) {
+      write(to.code_of(read<std::int64_t>(states.data + 8 * i)), out + i);
+    }
   }
 };
 
@@ -83,15 +101,18 @@ template <std::int64_t kFlipped>
 struct CodeOfProduct {
   using Result = std::uint8_t;
   static constexpr std::int64_t kFlip = kFlipped;
-  template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
-    const numerics::Requantization& to = *how.requantization;
-    const auto fraction = hn::Div(hn::Mul(state[0], hn::Set(d, to.factor)), hn::Set(d, to.divisor));
-    const auto exponent = hn::Add(state[1], hn::Set(d, to.exponent));
-    const auto held = hn::Min(hn::Max(exponent, hn::Set(d, -64)), hn::Set(d, 64));
-    const auto field =
-        hn::BitCast(hn::RebindToUnsigned<D>(), hn::Add(held, hn::Set(d, 0x1p52 + 1023)));
-    store_codes(hn::Mul(fraction, hn::BitCast(d, hn::ShiftLeft<52>(field))), 0, to, out);
+  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
+    const numerics::Requantization to = *how.requantization;
+    write_codes(to, count, 0, out, [&](auto d, std::int64_t i) TENFOLD_INLINED {
+      const std::byte* state = states.data + 8 * i;
+      const auto fraction =
+          hn::Div(hn::Mul(load(d, state), hn::Set(d, to.factor)), hn::Set(d, to.divisor));
+      const auto exponent = hn::Add(load(d, state + states.pitch), hn::Set(d, to.exponent));
+      const auto held = hn::Min(hn::Max(exponent, hn::Set(d, -64)), hn::Set(d, 64));
+      const auto field =
+          hn::BitCast(Full<std::uint64_t>(), hn::Add(held, hn::Set(d, 0x1p52 + 1023)));
+      return hn::Mul(fraction, hn::BitCast(d, hn::ShiftLeft<52>(field)));
+    });
   }
 };
 
@@ -99,12 +120,8 @@ template <class T, Want kWant>
 struct CodeOfRank {
   using Result = std::uint8_t;
   static constexpr RankOf<T> kFlip = kFlipFor<T, kWant>;
-  template <class D, class State>
-  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
-    const auto codes = hn::BitCast(hn::Rebind<T, D>(), hn::Xor(state[0], hn::Set(d, kFlip)));
-    for_each_widened<std::int64_t>(codes, [&](auto, std::int64_t lane, auto totals) HWY_ATTR {
-      requantize(totals, *how.requantization, out + lane);
-    });
+  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
+    requantize<T, kFlip>(*how.requantization, states.data, count, out);
   }
 };
 

@@ -63,6 +63,15 @@ void finish_states(States states, std::int64_t count, Finishing how, std::byte* 
   }
 }
 
+template <class P, class Finisher>
+constexpr auto finish_kernel() {
+  if constexpr (requires { Finisher::finish_all; }) {
+    return Finisher::finish_all;
+  } else {
+    return finish_states<P, Finisher>;
+  }
+}
+
 template <class P>
 void prefer_kept_states(States states, States kept, std::int64_t count) {
   if constexpr (P::kKeyed) {
@@ -93,7 +102,7 @@ inline constexpr ReduceKernels kReduceKernels = {
     .column = reduce_columns<P>,
     .listed = listed_kernel<P>(),
     .merge = merge_states<P>,
-    .finish = finish_states<P, Finisher>,
+    .finish = finish_kernel<P, Finisher>(),
     .prefer_kept = prefer_kept_states<P>,
 };
 
