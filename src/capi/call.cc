@@ -1,0 +1,233 @@
+#include "capi/call.h"
+
+#include <cinttypes>
+#include <cstdarg>
+#include <cstdio>
+
+#include "tenfold/runtime.h"
+
+namespace tenfold::capi {
+namespace {
+
+thread_local char last_error[256];
+
+// No struct will grow this far, so such a size was never set, and its bytes must not be read.
+constexpr std::size_t kLargestStruct = 4096;
+
+// Leaves the planners room to multiply it.
+constexpr std::int32_t kMostConcurrency = 1 << 16;
+
+bool is_dtype(tenfold_dtype dtype) { return dtype >= TENFOLD_BOOL && dtype <= TENFOLD_OPAQUE; }
+DType dtype_from(tenfold_dtype dtype) { return static_cast<DType>(dtype - TENFOLD_BOOL); }
+
+}  // namespace
+
+tenfold_status Call::fail(tenfold_status status, const char* format, ...) {
+  if (!ok()) return status_;
+  const auto used =
+      static_cast<std::size_t>(std::snprintf(last_error, sizeof last_error, "%s: ", function_));
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(last_error + used, sizeof last_error - used, format, arguments);
+  va_end(arguments);
+  return status_ = status;
+}
+
+tenfold_status Call::finish(const Status& status) {
+  if (!ok() || status.ok()) return status_;
+  std::snprintf(last_error, sizeof last_error, "%s", status.message());
+  return status_ = static_cast<tenfold_status>(status.code());
+}
+
+tenfold_status Call::finish(const Result<Layout>& result, tenfold_view* out) {
+  require("out", out);
+  if (finish(result.error()) == TENFOLD_OK) *out = result_view(*result);
+  return status_;
+}
+
+bool Call::require_list(const char* name, const void* values, const char* count_name,
+                        std::int32_t count, std::int32_t most) {
+  if (count < 0 || count > most) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s is %d, which is not from 0 to %d", count_name, count, most);
+  }
+  return count == 0 ? ok() : require(name, values);
+}
+
+bool Call::check_size(const char* name, const void* given, std::size_t size, std::size_t least,
+                      std::size_t known) {
+  if (size < least || size > kLargestStruct) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s->size is %zu: set it to the size of the struct", name, size);
+    return false;
+  }
+  for (std::size_t at = known; at < size; ++at) {
+    if (static_cast<const unsigned char*>(given)[at] == 0) continue;
+    fail(TENFOLD_UNSUPPORTED, "%s sets a field at byte %zu, which version %s does not have", name,
+         at, version());
+    return false;
+  }
+  return true;
+}
+
+Ops Call::ops(const tenfold_op* ops, std::int32_t count) {
+  if (!require_list("ops", ops, "op_count", count, TENFOLD_MAX_STATS)) return {};
+  std::transform(ops, ops + count, ops_.begin(), [&](tenfold_op one) { return op(one); });
+  return {ops_.data(), static_cast<std::size_t>(count)};
+}
+
+Axes Call::axes(const std::int64_t* axes, std::int32_t count) {
+  if (count == TENFOLD_ALL_AXES) return Axes::all();
+  if (!require_list("axes", axes, "axis_count", count, TENFOLD_MAX_RANK)) return {};
+  return Axes(Dims(axes, static_cast<std::size_t>(count)));
+}
+
+NormOrder Call::ord(tenfold_norm_order ord) {
+  if (ord == 0) return NormOrder::kL2;
+  return enumerator<NormOrder>("ord", "tenfold_norm_order", ord, 0, TENFOLD_ORD_INF);
+}
+
+std::optional<DType> Call::dtype_option(tenfold_dtype dtype) {
+  if (is_dtype(dtype)) return dtype_from(dtype);
+  if (dtype != 0) fail(TENFOLD_INVALID_TYPE, "dtype is %d, which is not a tenfold_dtype", dtype);
+  return std::nullopt;
+}
+
+std::optional<Scalar> Call::scalar(const char* name, const tenfold_scalar& scalar) {
+  switch (scalar.kind) {
+    case TENFOLD_SCALAR_ABSENT: return std::nullopt;
+    case TENFOLD_SCALAR_INT: return scalar.value.as_int;
+    case TENFOLD_SCALAR_UINT: return scalar.value.as_uint;
+    case TENFOLD_SCALAR_REAL: return scalar.value.as_real;
+    case TENFOLD_SCALAR_COMPLEX:
+      return std::complex(scalar.value.as_complex[0], scalar.value.as_complex[1]);
+    default:
+      fail(TENFOLD_INVALID_ARGUMENT, "%s.kind is %d, which is not a tenfold_scalar_kind", name,
+           scalar.kind);
+      return std::nullopt;
+  }
+}
+
+ReduceOptions Call::options(const tenfold_reduce_options* given) {
+  const tenfold_reduce_options options = read("options", given);
+  return {.keepdims = options.keepdims != 0,
+          .accumulate = options.accumulate != 0,
+          .last = options.last != 0,
+          .ord = ord(options.ord),
+          .initial = scalar("initial", options.initial),
+          .dtype = dtype_option(options.dtype),
+          .ddof = options.ddof,
+          .exact = options.exact != 0,
+          .fill_value = scalar("fill_value", options.fill_value),
+          .where = optional_layout("where", options.where),
+          .weights = optional_layout("weights", options.weights),
+          .mean = optional_layout("mean", options.mean)};
+}
+
+// What C++ can express, such as a negative extent, is left for C++ to refuse.
+Layout Call::layout(const char* name, const tenfold_view* view) {
+  if (!require(name, view)) return {};
+  if (!is_dtype(view->dtype)) {
+    fail(TENFOLD_INVALID_TYPE, "%s->dtype is %d, which is not a tenfold_dtype", name, view->dtype);
+    return {};
+  }
+  if (view->rank < 0 || view->rank > TENFOLD_MAX_RANK) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s->rank is %d, which is not from 0 to %d", name, view->rank,
+         TENFOLD_MAX_RANK);
+    return {};
+  }
+  const DType dtype = dtype_from(view->dtype);
+  const Dims shape(view->shape, static_cast<std::size_t>(view->rank));
+  const Dims strides(view->strides, shape.size());
+  const bool strided = view->strided != 0;
+  if (!strided && std::ranges::any_of(strides, [](std::int64_t stride) { return stride != 0; })) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s has strides, but %s->strided is not set", name, name);
+  }
+
+  if (dtype == DType::kOpaque) {
+    if (view->byte_swapped != 0) {
+      fail(TENFOLD_INVALID_ARGUMENT, "%s is opaque, so it cannot be byte_swapped", name);
+    }
+    return strided ? Layout::opaque(view->element_bytes, shape, strides)
+                   : Layout::opaque(view->element_bytes, shape);
+  }
+  if (view->element_bytes != 0 && view->element_bytes != size_of(dtype)) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s->element_bytes is %" PRId64 ", which is not the size of %s",
+         name, view->element_bytes, name_of(dtype));
+  }
+  const ByteOrder order = view->byte_swapped != 0 ? ByteOrder::kSwapped : ByteOrder::kNative;
+  if (strided) return {dtype, shape, strides, order};
+  if (order == ByteOrder::kNative) return {dtype, shape};
+  return {dtype, shape, Layout(dtype, shape).strides(), order};
+}
+
+const Layout* Call::optional_layout(const char* name, const tenfold_view* view) {
+  return view == nullptr ? nullptr : &(next_layout() = layout(name, view));
+}
+
+Output Call::operand(const char* name, const tenfold_view* view, Layout& layout) {
+  layout = this->layout(name, view);
+  if (!ok()) return {};
+  Output operand(view->data);
+  operand.layout = &layout;
+  if (view->device_type != 0) operand.device.type = static_cast<Device::Type>(view->device_type);
+  operand.device.index = view->device_index;
+  return operand;
+}
+
+Output Call::output(const char* name, const tenfold_view* view) {
+  return operand(name, view, next_layout());
+}
+
+Input Call::input(const char* name, const tenfold_view* view) {
+  const Output operand = output(name, view);
+  Input input(operand.data);
+  input.layout = operand.layout;
+  input.device = operand.device;
+  return input;
+}
+
+Input Call::optional_input(const char* name, const tenfold_view* view) {
+  return view == nullptr ? Input() : input(name, view);
+}
+
+// `element_bytes` stays 0 where it can, so that a caller may change the type and nothing else.
+tenfold_view result_view(const Layout& layout) {
+  tenfold_view view = {};
+  view.dtype = TENFOLD_BOOL + static_cast<tenfold_dtype>(layout.dtype());
+  view.rank = layout.rank();
+  std::ranges::copy(layout.shape(), view.shape);
+  view.byte_swapped = layout.byte_order() == ByteOrder::kSwapped;
+  if (layout.dtype() == DType::kOpaque) view.element_bytes = layout.element_bytes();
+  return view;
+}
+
+ChosenExecutor::ChosenExecutor(Call& call, std::int32_t threads, const tenfold_executor* own)
+    : pool_(threads), own_(call.read("executor", own)) {
+  if (threads < 0) call.fail(TENFOLD_INVALID_ARGUMENT, "threads is %d, which is negative", threads);
+  if (own == nullptr) return;
+  if (threads > 0) call.fail(TENFOLD_INVALID_ARGUMENT, "threads is %d beside an executor", threads);
+  call.require("executor->run", own_.run);
+  if (own_.concurrency < 1) {
+    call.fail(TENFOLD_INVALID_ARGUMENT, "executor->concurrency is %d, which is less than 1",
+              own_.concurrency);
+  }
+}
+
+int ChosenExecutor::concurrency() const noexcept {
+  return own_.run != nullptr ? std::min(own_.concurrency, kMostConcurrency) : pool_.concurrency();
+}
+
+void ChosenExecutor::run(std::int64_t count, TaskRef task) const noexcept {
+  if (own_.run == nullptr) return pool_.run(count, task);
+  const tenfold_task call_task = [](void* context, std::int64_t index) {
+    (*static_cast<const TaskRef*>(context))(index);
+  };
+  own_.run(own_.context, count, call_task, &task);
+}
+
+}  // namespace tenfold::capi
+
+const char* tenfold_last_error() { return tenfold::capi::last_error; }
+
+const char* tenfold_dtype_name(tenfold_dtype dtype) {
+  return tenfold::capi::is_dtype(dtype) ? name_of(tenfold::capi::dtype_from(dtype)) : nullptr;
+}

@@ -1,0 +1,171 @@
+// A plan's life, and its runs.
+#include <new>
+#include <utility>
+
+#include "capi/call.h"
+#include "capi/plan.h"
+
+using namespace tenfold;
+using capi::Call;
+
+namespace {
+
+// Hands a tenfold_args to whichever plan is held. Each operand that a plan takes is cleared from
+// the copy here, so that whatever is left over is an error.
+class Runner {
+ public:
+  Runner(Call& call, const tenfold_args* args)
+      : call_(call),
+        args_(call.read("args", args)),
+        executor_(call, args_.threads, args_.executor) {
+    if (args_.workspace_bytes > 0) call.require("workspace", args_.workspace);
+  }
+
+  void operator()(std::monostate) {
+    call_.fail(TENFOLD_INVALID_ARGUMENT, "the plan is empty: planning failed or never ran");
+  }
+
+  void operator()(const Result<ReducePlan>& plan) {
+    run(*plan, ReduceArgs{in(), out(), where(), weights(), mean()});
+  }
+
+  // The layouts take 17 KiB of stack, which other plans should not pay for.
+  [[gnu::noinline]] void operator()(const Result<StatsPlan>& plan) {
+    const tenfold_view* views = std::exchange(args_.out, nullptr);
+    const std::int32_t count = std::exchange(args_.out_count, 0);
+    if (!call_.require_list("out", views, "out_count", count, TENFOLD_MAX_STATS)) return;
+    std::array<Layout, kMaxStats> layouts;
+    std::array<Output, kMaxStats> room;
+    const std::span outs(room.data(), static_cast<std::size_t>(count));
+    for (std::size_t i = 0; i < outs.size(); ++i)
+      outs[i] = call_.operand("out", &views[i], layouts[i]);
+    run(*plan, StatsArgs{in(), outs, where(), weights(), mean()});
+  }
+
+  void operator()(const Result<SumProductPlan>& plan) {
+    run(*plan, SumProductArgs{in(), other(), out(), where()});
+  }
+
+  void operator()(const Result<GroupPlan>& plan) {
+    run(*plan, GroupArgs{in(), indices(), out(), weights()});
+  }
+
+  void operator()(const Result<TakePlan>& plan) {
+    run(*plan, TakeArgs{in(), indices(), out(), fill_element()});
+  }
+
+  void operator()(const Result<ScatterPlan>& plan) {
+    run(*plan, ScatterArgs{out(), indices(), in()});
+  }
+
+  void operator()(const Result<TakeGradientPlan>& plan) {
+    run(*plan, TakeGradientArgs{in(), indices(), out()});
+  }
+
+  void operator()(const Result<SparseTakeGradientPlan>& plan) {
+    const SparseTakeGradientArgs args = {in(), indices(), rows(), out()};
+    std::int64_t* row_count = std::exchange(args_.row_count, nullptr);
+    if (!call_.require("row_count", row_count) || !all_taken()) return;
+    const Result<std::int64_t> count = plan->run(args, workspace(), executor_);
+    if (call_.finish(count.error()) == TENFOLD_OK) *row_count = *count;
+  }
+
+  void operator()(const Result<EmbeddingBagPlan>& plan) {
+    run(*plan, EmbeddingBagArgs{in(), indices(), out(), offsets(), weights()});
+  }
+
+  void operator()(const Result<PointwisePlan>& plan) {
+    run(*plan, PointwiseArgs{in(), other(), out()});
+  }
+
+ private:
+  static const tenfold_view* take(const tenfold_view*& view) {
+    return std::exchange(view, nullptr);
+  }
+
+  Input in() { return call_.input("in", take(args_.in)); }
+  Input other() { return call_.input("other", take(args_.other)); }
+  Input indices() { return call_.input("indices", take(args_.indices)); }
+  Output out() { return call_.output("out", take(args_.out)); }
+  Output rows() { return call_.output("rows", take(args_.rows)); }
+
+  // The plans themselves know whether they have these.
+  Input offsets() { return call_.optional_input("offsets", take(args_.offsets)); }
+  Input where() { return call_.optional_input("where", take(args_.where)); }
+  Input weights() { return call_.optional_input("weights", take(args_.weights)); }
+  Input mean() { return call_.optional_input("mean", take(args_.mean)); }
+
+  std::span<const std::byte> fill_element() {
+    const void* element = std::exchange(args_.fill_element, nullptr);
+    const std::size_t bytes = std::exchange(args_.fill_element_bytes, 0);
+    if ((element == nullptr) == (bytes == 0))
+      return {static_cast<const std::byte*>(element), bytes};
+    call_.fail(TENFOLD_INVALID_ARGUMENT, "fill_element and fill_element_bytes go together");
+    return {};
+  }
+
+  [[nodiscard]] std::span<std::byte> workspace() const {
+    return {static_cast<std::byte*>(args_.workspace), args_.workspace_bytes};
+  }
+
+  // Returns whether the run may go ahead.
+  bool all_taken() {
+    const auto refuse = [&](const char* name, bool given) {
+      if (given) call_.fail(TENFOLD_INVALID_ARGUMENT, "this plan does not take %s", name);
+    };
+    refuse("other", args_.other != nullptr);
+    refuse("indices", args_.indices != nullptr);
+    refuse("offsets", args_.offsets != nullptr);
+    refuse("where", args_.where != nullptr);
+    refuse("weights", args_.weights != nullptr);
+    refuse("mean", args_.mean != nullptr);
+    refuse("rows", args_.rows != nullptr);
+    refuse("row_count", args_.row_count != nullptr);
+    refuse("fill_element", args_.fill_element != nullptr || args_.fill_element_bytes != 0);
+    if (args_.out_count != 0 && args_.out_count != 1) {
+      call_.fail(TENFOLD_INVALID_ARGUMENT, "out_count is %d, but this plan has one output",
+                 args_.out_count);
+    }
+    return call_.ok();
+  }
+
+  template <class Plan, class Args>
+  void run(const Plan& plan, const Args& args) {
+    if (all_taken()) call_.finish(plan.run(args, workspace(), executor_));
+  }
+
+  Call& call_;
+  tenfold_args args_;
+  capi::ChosenExecutor executor_;
+};
+
+struct WorkspaceBytes {
+  std::size_t operator()(std::monostate) const { return 0; }
+  template <class Plan>
+  std::size_t operator()(const Result<Plan>& plan) const {
+    return plan->workspace_bytes();
+  }
+};
+
+}  // namespace
+
+tenfold_status tenfold_plan_create(tenfold_plan** plan) {
+  Call call(__func__);
+  if (!call.require("plan", plan)) return call.status();
+  *plan = new (std::nothrow) tenfold_plan;
+  return *plan != nullptr ? TENFOLD_OK : call.fail(TENFOLD_OUT_OF_MEMORY, "out of memory");
+}
+
+void tenfold_plan_destroy(tenfold_plan* plan) { delete plan; }
+
+std::size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan) {
+  return plan == nullptr ? 0 : std::visit(WorkspaceBytes(), plan->held);
+}
+
+tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args) {
+  Call call(__func__);
+  if (call.require("plan", plan) && call.require("args", args)) {
+    std::visit(Runner(call, args), plan->held);
+  }
+  return call.status();
+}
