@@ -1,9 +1,12 @@
 // What engines rely on: no allocation, bounded workspace, and plans that are shareable values.
 #include <pthread.h>
 
+#include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "support/allocations.h"
+#include "support/every_plan.h"
 #include "support/forms.h"
 #include "support/reduce_check.h"
 #include "tenfold/tenfold.h"
@@ -95,11 +98,7 @@ void on_a_small_stack(std::function<void()> work) {
 
 class Plans : public testing::Test {
  protected:
-  // Starts the pool's threads, which does allocate.
-  void SetUp() override {
-    const auto nothing = [](std::int64_t) {};
-    pool_.run(64, TaskRef(nothing));
-  }
+  void SetUp() override { start_pool(pool_.concurrency()); }
 
   static std::int64_t allocations_in(const std::function<Status()>& work) {
     const std::int64_t before = allocation_count();
@@ -115,7 +114,16 @@ class Plans : public testing::Test {
 
 TEST_F(Plans, TheCounterSeesAllocations) {
   Bytes kept;
-  EXPECT_EQ(allocations_in([&] { return kept.resize(100), Status(); }), 1);
+  EXPECT_GT(allocations_in([&] { return kept.resize(100), Status(); }), 0);
+  if (!malloc_is_counted()) return;
+  void* volatile block = nullptr;
+  const std::function<void*()> ways[] = {
+      [] { return std::malloc(8); }, [] { return std::calloc(2, 8); },
+      [] { return std::aligned_alloc(64, 64); }, [] { return strdup("within the C library"); }};
+  for (const auto& way : ways) {
+    EXPECT_GT(allocations_in([&] { return block = way(), Status(); }), 0);
+    std::free(block);
+  }
 }
 
 TEST_F(Plans, ReductionsAllocateNothing) {
@@ -156,25 +164,40 @@ TEST_F(Plans, MaskedAndFusedReductionsFitASmallStack) {
   }
 }
 
-TEST_F(Plans, TakeMultiplyAndErrorsAllocateNothing) {
-  const Tensor in(fortran(Layout(kFloat32, {500, 600})), {1});
-  const Tensor indices(Layout(kInt32, {600}), {3, 1, 4});
-  const Tensor out(Layout(kFloat32, {500, 600}));
-  const auto gather = [&] {
-    return plan_take(in.layout(), indices.layout(), out.layout(), 1)
-        ->run({in.view(), indices.view(), out.view()}, workspace_.bytes(), pool_);
-  };
-  const auto scale = [&] {
-    return plan_pointwise(BinaryOp::kMultiply, in.layout(), indices.layout(), out.layout())
-        ->run({in.view(), indices.view(), out.view()}, workspace_.bytes(), pool_);
-  };
-  const auto refuse = [&] {
-    EXPECT_FALSE(plan_reduce(Op::kSum, in.layout(), out.layout(), {0}));
-    return Status();
-  };
-  EXPECT_EQ(allocations_in(gather), 0);
-  EXPECT_EQ(allocations_in(scale), 0);
-  EXPECT_EQ(allocations_in(refuse), 0);
+TEST_F(Plans, NoPlannerOrResultFunctionAllocatesEvenToRefuse) {
+  const Layout good(kInt8, {6, 6});
+  for (const auto& [name, call] : every_planning_call()) {
+    EXPECT_EQ(allocations_in([&, call = call] { return call(good); }), 0) << name;
+    for (const Layout& bad : {Layout(kInt8, {6, -6}), Layout(kInt8, {}), Layout(DType{99}, {6})}) {
+      const std::int64_t before = allocation_count();
+      const Status status = call(bad);
+      const std::int64_t count = allocation_count() - before;
+      EXPECT_EQ(count, 0) << name;
+      EXPECT_FALSE(status.ok()) << name << " of " << describe(bad.shape());
+    }
+  }
+}
+
+TEST_F(Plans, NoKindOfPlanAllocatesToRunOrToFail) {
+  for (const Job& job : jobs_of_every_kind()) {
+    const Tensor out(job.out);
+    // This counts for itself, and tries a short workspace too. `refused` covers errors in the data.
+    EXPECT_TRUE(succeeds(job.run_once(out, {Guard::kEnd, pool_}))) << job.name;
+
+    std::vector<View> in(job.inputs.size());
+    std::ranges::transform(job.inputs, in.begin(), &Tensor::view);
+    const std::pair<View, StatusCode> faults[] = {
+        {{in[0].data, in[0].layout, {Device::Type::kCuda}}, StatusCode::kUnsupported},
+        {{nullptr, in[0].layout}, StatusCode::kInvalidArgument},
+        {{out.view().data, in[0].layout}, StatusCode::kOverlap}};
+    for (const auto& [view, code] : faults) {
+      in[0] = view;
+      const std::int64_t before = allocation_count();
+      const Status status = job.compute(in, out.view(), {Guard::kEnd, pool_, workspace_.bytes()});
+      EXPECT_EQ(allocation_count(), before) << job.name;
+      EXPECT_TRUE(fails(status, code)) << job.name;
+    }
+  }
 }
 
 TEST_F(Plans, WorkspaceStaysSmallForHugeInputs) {

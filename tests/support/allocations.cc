@@ -2,18 +2,33 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstddef>
 #include <cstdlib>
 #include <new>
+
+#ifdef __GLIBC__
+#include <sys/auxv.h>
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TENFOLD_SANITIZER_OWNS_MALLOC
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define TENFOLD_SANITIZER_OWNS_MALLOC
+#endif
+#endif
 
 namespace {
 
 std::atomic<std::int64_t> count = 0;
 
+void note() noexcept { count.fetch_add(1, std::memory_order_relaxed); }
+
 constexpr std::align_val_t kPlain{alignof(std::max_align_t)};
 
 void* try_allocate(std::size_t size, std::align_val_t alignment) noexcept {
-  count.fetch_add(1, std::memory_order_relaxed);
+  note();
   void* block = nullptr;
   const auto boundary = static_cast<std::size_t>(std::max(alignment, kPlain));
   return posix_memalign(&block, boundary, std::max<std::size_t>(size, 1)) == 0 ? block : nullptr;
@@ -27,6 +42,55 @@ void* allocate(std::size_t size, std::align_val_t alignment) {
 }  // namespace
 
 std::int64_t tenfold::test::allocation_count() { return count.load(); }
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+#if defined(TENFOLD_SANITIZER_OWNS_MALLOC)
+
+extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*,
+                                                                  std::size_t),
+                                                         void (*)(const volatile void*));
+
+namespace {
+const bool kHooked =
+    __sanitizer_install_malloc_and_free_hooks([](const volatile void*, std::size_t) { note(); },
+                                              [](const volatile void*) {}) != 0;
+}  // namespace
+
+bool tenfold::test::malloc_is_counted() { return kHooked; }
+
+#elif defined(__GLIBC__)
+
+// Exported, so that the C library's own calls come here. Weak, so that a static one links.
+#define TENFOLD_REPLACES extern "C" [[gnu::weak, gnu::visibility("default")]]
+
+extern "C" void* __libc_malloc(std::size_t);
+extern "C" void* __libc_calloc(std::size_t, std::size_t);
+extern "C" void* __libc_realloc(void*, std::size_t);
+extern "C" void* __libc_memalign(std::size_t, std::size_t);
+
+TENFOLD_REPLACES void* malloc(std::size_t size) noexcept { return note(), __libc_malloc(size); }
+TENFOLD_REPLACES void* calloc(std::size_t items, std::size_t size) noexcept {
+  return note(), __libc_calloc(items, size);
+}
+TENFOLD_REPLACES void* realloc(void* block, std::size_t size) noexcept {
+  return note(), __libc_realloc(block, size);
+}
+TENFOLD_REPLACES void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return note(), __libc_memalign(alignment, size);
+}
+TENFOLD_REPLACES int posix_memalign(void** block, std::size_t alignment,
+                                    std::size_t size) noexcept {
+  *block = aligned_alloc(alignment, size);
+  return *block != nullptr ? 0 : ENOMEM;
+}
+
+// A static program has no loader.
+bool tenfold::test::malloc_is_counted() { return getauxval(AT_BASE) != 0; }
+
+#else
+bool tenfold::test::malloc_is_counted() { return false; }
+#endif
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 
 // The array forms call these. AddressSanitizer objects unless new and delete are replaced in pairs.
 void* operator new(std::size_t size) { return allocate(size, kPlain); }

@@ -1,6 +1,7 @@
 #include "support/gathers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "support/values.h"
@@ -46,7 +47,7 @@ Shape picks_along_axis(const Lookup& lookup, const Tensor& given) {
   const Numbers indices = given.values_broadcast_to(shape);
   const std::int64_t inner = product(split.inner);
   for (std::size_t i = 0; i < picks.size(); ++i) {
-    const std::int64_t index = resolve(indices[i].integer, split.indexed[0], lookup.mode);
+    const std::int64_t index = resolve_element(indices[i], split.indexed[0], lookup.mode);
     picks[i] = index < 0 ? -1 : picks[i] + index * inner;
   }
   return picks;
@@ -83,6 +84,34 @@ Int128 random_index(DType dtype, std::int64_t n, IndexMode mode, Random& random)
   const Int128 low = std::max(-reach, lowest(dtype));
   const auto choices = static_cast<UInt128>(std::min(reach - 1, highest(dtype)) - low + 1);
   return low + static_cast<Int128>(choices * random.bits() >> 64);
+}
+
+std::int64_t resolve_element(const Number& index, std::int64_t n, IndexMode mode) {
+  if (index.integer != 0 || index.re == 0 || n == 0) return resolve(index.integer, n, mode);
+  if (std::abs(index.re) < 0x1p100) return resolve(static_cast<Int128>(index.re), n, mode);
+  if (mode != IndexMode::kWrap) return resolve(index.re < 0 ? -Int128{n} - 1 : n, n, mode);
+  // fmod is exact, and a long double holds any length.
+  const long double rest =
+      std::fmod(static_cast<long double>(index.re), static_cast<long double>(n));
+  return resolve(static_cast<Int128>(rest), n, mode);
+}
+
+Number random_index_element(DType dtype, std::int64_t n, IndexMode mode, Random& random) {
+  if (is_integer(dtype)) return random_index(dtype, n, mode, random);
+  while (true) {
+    double index = static_cast<double>(random_index(kInt64, n, mode, random));
+    if (!random.one_in(4)) index += std::copysign(random.fraction(), index);
+    if (mode != IndexMode::kRaise && random.one_in(8)) {
+      const int exponent = random.between(0, random.one_in(4) ? 1100 : 70);
+      index = random.with_any_sign(std::ldexp(1 + random.fraction(), exponent));
+    }
+    // Rounding to the type may leave the axis.
+    index = round_to(dtype, index);
+    if (mode == IndexMode::kRaise ? resolve_element(index, n, mode) >= 0
+                                  : mode != IndexMode::kWrap || std::isfinite(index)) {
+      return index;
+    }
+  }
 }
 
 std::size_t Lookup::first_axis() const {
@@ -122,7 +151,7 @@ Shape Lookup::picks(const Tensor& given) const {
     for (std::int64_t j = 0; j < per_outer; ++j) {
       std::int64_t row = outer;
       for (const std::int64_t n : split.indexed) {
-        const std::int64_t index = resolve(values[next++].integer, n, mode);
+        const std::int64_t index = resolve_element(values[next++], n, mode);
         row = row < 0 || index < 0 ? -1 : row * n + index;
       }
       for (std::int64_t i = 0; i < inner; ++i) result.push_back(row < 0 ? -1 : row * inner + i);
@@ -136,7 +165,7 @@ Tensor Lookup::random_indices(Random& random) const {
   Numbers values(static_cast<std::size_t>(indices.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::int64_t n = split.indexed[i % split.indexed.size()];
-    values[i] = random_index(indices.dtype(), n, mode, random);
+    values[i] = random_index_element(indices.dtype(), n, mode, random);
   }
   return {indices, values};
 }
@@ -177,7 +206,7 @@ Lookup random_lookup(Addressing addressing, DType dtype, bool batches, Random& r
 
 Job gather_job(const Lookup& lookup, Random& random, bool own_fill) {
   const Layout& table = lookup.table;
-  TakeOptions options = {.mode = lookup.mode};
+  TakeOptions options = {.mode = lookup.mode, .float_indices = holds_floats(lookup.indices)};
   const bool fill_by_bytes = own_fill && table.dtype() == kOpaque;
   Bytes fill(static_cast<std::size_t>(table.element_bytes()),
              fill_by_bytes ? std::byte{0x5A} : std::byte{0});

@@ -38,6 +38,12 @@ std::int64_t resolve(Int128 index, std::int64_t n, IndexMode mode);
 // A valid one for kRaise, and perhaps one far outside the axis for other modes.
 Int128 random_index(DType dtype, std::int64_t n, IndexMode mode, Random& random);
 
+// The same two for an element of any real type. Floats have fractions, and some are huge.
+std::int64_t resolve_element(const Number& index, std::int64_t n, IndexMode mode);
+Number random_index_element(DType dtype, std::int64_t n, IndexMode mode, Random& random);
+// Jobs ask for `float_indices` whenever their indices are floats.
+inline bool holds_floats(const Layout& indices) { return !is_integer(indices.dtype()); }
+
 // Small, with any shapes, strides, index type, axis and mode.
 Lookup random_lookup(Addressing addressing, DType dtype, bool batches, Random& random);
 

@@ -45,8 +45,8 @@ std::string judge_bags(const Bags& bags, const Job& job, const Tensor& out) {
     return bags.offsets ? static_cast<std::size_t>(offsets[bag].integer)
                         : bag * (indices.size() / count);
   };
-  const auto row_of = [&](Int128 index) {
-    return resolve(index, bags.table.shape()[0], IndexMode::kRaise);
+  const auto row_of = [&](const Number& index) {
+    return resolve_element(index, bags.table.shape()[0], IndexMode::kRaise);
   };
   const Reduction& reduction = reduction_named(name_of(bags.op));
   // Weights make integers floating.
@@ -60,8 +60,8 @@ std::string judge_bags(const Bags& bags, const Job& job, const Tensor& out) {
     members.clear();
     factors.clear();
     for (std::size_t j = start_of(i / width), end = start_of(i / width + 1); j < end; ++j) {
-      const std::int64_t row = row_of(indices[j].integer);
-      if (bags.padding_index && row == row_of(*bags.padding_index)) continue;
+      const std::int64_t row = row_of(indices[j]);
+      if (bags.padding_index && row == row_of(Int128{*bags.padding_index})) continue;
       members.push_back(table.at(static_cast<std::size_t>(row) * width + i % width));
       if (bags.weights) factors.push_back(weights[j]);
     }
@@ -177,7 +177,8 @@ Job bag_job(const Bags& bags, Random& random) {
   if (bags.weights) job.inputs.push_back(random_bag_weights(*bags.weights, bags.op, random));
 
   const auto options_of = [](const Bags& of) {
-    return EmbeddingBagOptions{pointer_to(of.offsets), pointer_to(of.weights), of.padding_index};
+    return EmbeddingBagOptions{pointer_to(of.offsets), pointer_to(of.weights), of.padding_index,
+                               holds_floats(of.indices)};
   };
   Shape shape = shape_of(bags.table);
   shape[0] = bags.offsets.value_or(bags.indices).shape()[0];

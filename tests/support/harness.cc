@@ -50,9 +50,7 @@ class ShufflingExecutor final : public Executor {
 };
 
 Computation computation_of(const Job& job, const std::vector<Source>& sources) {
-  // Starting the pool's threads allocates, which is not to be held against a plan.
-  const auto nothing = [](std::int64_t) {};
-  static const bool kStarted [[maybe_unused]] = (PoolExecutor(3).run(3, TaskRef(nothing)), true);
+  static const bool kStarted [[maybe_unused]] = (start_pool(3), true);
 
   return [&](Guard guard, const Executor& executor, const MutableView& out) {
     std::vector<View> views;

@@ -1,9 +1,23 @@
 #include "support/job.h"
 
+#include <atomic>
+#include <chrono>
 #include <cstring>
 #include <numeric>
+#include <thread>
 
 namespace tenfold::test {
+
+void start_pool(int threads) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::seconds(10);  // a thread may fail to start
+  std::atomic<int> arrived = 0;
+  const auto meet = [&](std::int64_t) {
+    ++arrived;
+    while (arrived < threads && Clock::now() < deadline) std::this_thread::yield();
+  };
+  PoolExecutor(threads).run(threads, TaskRef(meet));
+}
 
 Status Setting::in_workspace(std::size_t bytes,
                              const std::function<Status(std::span<std::byte>)>& work) const {
@@ -32,6 +46,14 @@ void Job::expect_result(const Layout& dense, const Result<Layout>& given) {
   } else if (text(*given) != text(dense)) {
     layout_fault = "the result's layout is " + text(*given) + ", not " + text(dense);
   }
+}
+
+Status Job::run_once(const Tensor& result, const Setting& setting) const {
+  std::vector<View> views;
+  views.reserve(inputs.size());
+  for (const Tensor& input : inputs) views.push_back(input.view());
+  if (start) std::memcpy(result.memory().data(), start->memory().data(), start->memory().size());
+  return compute(views, result.view(), setting);
 }
 
 Buckets::Buckets(const Shape& keys, std::size_t count) : starts_(count + 1) {

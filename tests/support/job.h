@@ -17,6 +17,10 @@ namespace tenfold::test {
 // How a job broke a promise, where it has to return a status.
 inline Status broken(const char* promise) { return {StatusCode::kUnsupported, promise}; }
 
+// Returns once the pool has this many threads running. Starting one allocates, under a sanitizer on
+// the new thread too, which is not to be held against a plan.
+void start_pool(int threads);
+
 struct Setting {
   // Neither step may allocate. The workspace is exactly as large as asked for, full of garbage and,
   // at Guard::kStart, unaligned. One byte less must be refused. `value` receives the run's, if any.
@@ -24,8 +28,9 @@ struct Setting {
   Status run(const MakePlan& make_plan, const Args& args, std::int64_t* value = nullptr) const {
     const std::int64_t before = allocation_count();
     const auto plan = make_plan();
-    if (allocation_count() != before) return broken("planning allocated");
+    if (lent.empty() && allocation_count() != before) return broken("planning allocated");
     if (!plan) return plan.error();
+    if (!lent.empty()) return status_of(plan->run(args, lent, executor), value);
     return in_workspace(plan->workspace_bytes(), [&](std::span<std::byte> workspace) {
       return status_of(plan->run(args, workspace, executor), value);
     });
@@ -33,6 +38,9 @@ struct Setting {
 
   Guard guard;
   const Executor& executor;
+  // Takes the place of that workspace, as it is. Allocations then go unchecked, since OpenMP and
+  // other threads make their own.
+  std::span<std::byte> lent = {};
 
  private:
   static Status status_of(const Status& status, std::int64_t* /*value*/) { return status; }
@@ -47,6 +55,8 @@ struct Setting {
 struct Job {
   // Makes `dense` the output's layout, and notes if the library's result function disagrees.
   void expect_result(const Layout& dense, const Result<Layout>& given);
+  // Computes once into `result`, which has the layout `out`.
+  Status run_once(const Tensor& result, const Setting& setting) const;
 
   std::string name;
   // The judge reads these when it is called, so a test may change their contents.

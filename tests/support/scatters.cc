@@ -122,7 +122,7 @@ void add_inputs(Job& job, Tensor indices, const Lookup& lookup, const std::optio
 
 Shape resolve_all(const Tensor& indices, std::int64_t size, IndexMode mode) {
   Shape rows;
-  for (const Number& index : indices.values()) rows.push_back(resolve(index.integer, size, mode));
+  for (const Number& index : indices.values()) rows.push_back(resolve_element(index, size, mode));
   return rows;
 }
 
@@ -134,7 +134,7 @@ Job scatter_job(ScatterOp op, const Lookup& lookup, Random& random, const Scatte
       details.contents.value_or(op == kProd                ? kFactors
                                 : op == kMin || op == kMax ? random.pick<Values>({kGeneral, kTied})
                                                            : kGeneral);
-  const ScatterOptions options = {lookup.mode, details.include_self};
+  const ScatterOptions options = {lookup.mode, details.include_self, holds_floats(lookup.indices)};
   Job job;
   job.name = std::string("a scatter's ") + op_name(op) + lookup.text() +
              (options.include_self ? "" : " without the old values");
@@ -174,7 +174,7 @@ Job gradient_job(const Lookup& lookup, bool accumulate, Random& random,
   job.compute = [=](std::span<const View> in, const MutableView& out, const Setting& setting) {
     const auto plan = [&] {
       return plan_take_gradient(in[1].layout, in[0].layout, out.layout, axis,
-                                {lookup.mode, accumulate});
+                                {lookup.mode, accumulate, holds_floats(lookup.indices)});
     };
     return setting.run(plan, TakeGradientArgs{in[1], in[0], out});
   };
@@ -191,7 +191,7 @@ Job sparse_gradient_job(const Lookup& lookup, std::int64_t size, DType row_type,
   const IndexMode mode = lookup.mode;
   // Fewer than needed, so that rows repeat however many there are.
   Numbers draws(static_cast<std::size_t>(lookup.indices.size() * 2 / 5 + 1));
-  for (Number& index : draws) index = random_index(lookup.indices.dtype(), size, mode, random);
+  for (Number& x : draws) x = random_index_element(lookup.indices.dtype(), size, mode, random);
   Job job;
   job.name = "take_gradient, sparse with size " + std::to_string(size) + lookup.text();
   add_inputs(job, Tensor(lookup.indices, draws), lookup, grad, Values::kGeneral, random);
@@ -229,8 +229,9 @@ Job sparse_gradient_job(const Lookup& lookup, std::int64_t size, DType row_type,
   job.compute = [=](std::span<const View> in, const MutableView& out, const Setting& setting) {
     const Tensor rows(row_layout, setting.guard);
     const auto plan = [&] {
-      return plan_sparse_take_gradient(in[1].layout, in[0].layout, {row_layout, out.layout}, size,
-                                       axis, {.mode = mode});
+      return plan_sparse_take_gradient(
+          in[1].layout, in[0].layout, {row_layout, out.layout}, size, axis,
+          {.mode = mode, .float_indices = holds_floats(lookup.indices)});
     };
     std::int64_t count = -1;
     const Status status =

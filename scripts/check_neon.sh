@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Fails unless each aarch64 kernel has a loop that works on whole 128-bit vectors.
+# usage: scripts/check_neon.sh BUILD_DIR
+set -euo pipefail
+objects=${1:?usage: $0 BUILD_DIR}/src/CMakeFiles/tenfold_neon.dir
+
+find "$objects" -name '*.o' -print0 | sort -z |
+  xargs -0 aarch64-linux-gnu-objdump --disassemble --demangle --no-show-raw-insn |
+  awk '
+BEGIN {
+  # Each family must have a member, so that renaming or inlining a kernel cannot empty the check.
+  family["row loops"] = "^absorb_(one_row|distant_rows)<"
+  family["column loops"] = "^ColumnSweep<.*>::in_(one_go|passes)[(]"
+  family["merges"] = "^merge_states<"
+  family["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
+  family["strided packs"] = "^copy_every<"
+  family["byte swaps"] = "^swap_bytes[(]"
+  family["screens"] = "^(select|mark_numbers)[(]"
+  family["16-bit conversions"] = "^(widen_halves|narrow_to_halves)<"
+  family["index checks"] = "^resolve_indices[(]"
+  family["combines"] = "^combine_(row_by_row|run_by_run)<"
+  family["pointwise loops"] = "^run_(binary|long_rows)<"
+
+  # A floating product keeps its order along a row, and an assignment only loads and stores.
+  exempt = "^absorb_one_row<FloatProduct<|^combine_row_by_row<.*, Second> >[(]"
+}
+
+# The first template argument of a name.
+function policy_of(text,    i, c, depth, start) {
+  start = index(text, "<") + 1
+  for (i = start; i <= length(text); ++i) {
+    c = substr(text, i, 1)
+    if (c == "<") ++depth
+    if (c == ">" && depth-- == 0) break
+  }
+  return substr(text, start, i - start)
+}
+
+function complain(message) {
+  print "check_neon: " message > "/dev/stderr"
+  failed = 1
+}
+
+/^[0-9a-f]+ </ {
+  name = substr($0, index($0, "<") + 1)
+  gsub(/tenfold::(cpu::)?(neon::)?|\(anonymous namespace\)::|formulas::|>:$/, "", name)
+  sub(/^(void|long) /, "", name)
+  if (!(name in vectorised)) vectorised[name] = 0
+  work = 0
+  split("", work_before)
+}
+
+/^ +[0-9a-f]+:/ {
+  work_before[substr($1, 1, length($1) - 1)] = work
+  # Scalar code also copies, clears and fills whole registers.
+  if (/v[0-9]+\.(2d|4s|8h|16b)/ && $2 !~ /^(mov|movi|mvni|fmov|dup|ld1r)$/) ++work
+  # A branch backwards, over some of that work.
+  if ($2 ~ /^(b|b\..*|cbn?z|tbn?z)$/ && match($0, /[0-9a-f]+ </)) {
+    target = substr($0, RSTART, RLENGTH - 2)
+    if (target in work_before && work_before[target] < work) vectorised[name] = 1
+  }
+}
+
+END {
+  for (name in vectorised) {
+    for (kind in family) {
+      if (name !~ family[kind]) continue
+      has[kind, policy_of(name)] = 1
+      if (name ~ exempt) continue
+      ++checked[kind]
+      if (!vectorised[name]) complain("no vector loop in " name)
+    }
+  }
+  for (name in vectorised) {
+    kind = name ~ /^reduce_rows</ ? "row loops" : name ~ /^reduce_columns</ ? "column loops" : ""
+    if (kind != "" && !((kind, policy_of(name)) in has)) complain("found no " kind " for " name)
+  }
+  for (kind in family) {
+    if (!checked[kind]) complain("found no " kind)
+    total += checked[kind]
+  }
+  if (failed) exit 1
+  print "check_neon: all " total " kernels have vector loops"
+}'
