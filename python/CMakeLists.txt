@@ -24,10 +24,13 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/take.cc
   bindings/take_gradient.cc
   bindings/workspace.cc)
-# A small call passes through many short functions, so inline across them.
+tenfold_precompile(_core <nanobind/nanobind.h>)
+# A small call passes through many short functions, so inline across them. That leaves a static
+# library that only this very compiler can link, and so is not to be installed.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_lto LANGUAGES CXX)
-if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
+    AND NOT TENFOLD_INSTALL)
   set_target_properties(_core tenfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)

@@ -20,6 +20,8 @@ assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2> /dev/null
       ;;
     highway) have_header hwy/base.h || echo libhwy-dev ;;
     gtest) have_header gtest/gtest.h || echo libgtest-dev ;;
+    dlpack) have_header dlpack/dlpack.h || echo libdlpack-dev ;;
+    openmp-for-clang) CXX=clang++ have_header omp.h || echo libomp-dev ;;
     cross) have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu ;;
     qemu) have qemu-aarch64 || echo qemu-user ;;
     *) have "$1" || echo "$1" ;;

@@ -1,5 +1,5 @@
 # Installs MXNet and Arm Compute Library under build/, and runs tenfold beside them.
-# Needs install.sh, and a tenfold that is already built.
+# For ./dev, whose functions it calls, once tenfold is built.
 
 need_mxnet() {
   local folder=$root/build/mxnet packages=(mxnet==1.9.1 numpy==1.23.5)
@@ -49,4 +49,6 @@ compare_with_acl() {
     "$root/bench/replaced/acl_results.cc" "$root/build/arm/src/libtenfold.a" \
     "$libraries"/libarm_compute{,_core}-static.a -o "$folder/acl_results"
   qemu-aarch64 "$folder/acl_results"
+  echo bench/replaced/acl_results.cc | tidy {} -- -std=c++20 --target=aarch64-linux-gnu -Iinclude \
+    -isystem "$folder/usr/include/aarch64-linux-gnu"
 }

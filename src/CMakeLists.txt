@@ -2,6 +2,11 @@ include(${PROJECT_SOURCE_DIR}/cmake/Highway.cmake)
 find_package(Threads REQUIRED)
 
 add_library(tenfold
+  capi/accumulator.cc
+  capi/call.cc
+  capi/planning.cc
+  capi/queries.cc
+  capi/running.cc
   core/dtypes.cc
   core/errors.cc
   core/layout.cc
@@ -143,14 +148,23 @@ endforeach()
 file(CONFIGURE OUTPUT generated/build_config.h CONTENT
   "#pragma once\n#define TENFOLD_VERSION \"${PROJECT_VERSION}\"\n#define TENFOLD_FOR_EACH_ISA(X)${each_isa}\n")
 
+tenfold_precompile(tenfold)
 target_compile_features(tenfold PUBLIC cxx_std_20)
 target_include_directories(tenfold
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_compile_options(tenfold PRIVATE ${strict_math})
+# A parent project may have switched exceptions off.
+target_compile_options(tenfold PRIVATE ${strict_math} -fexceptions)
 target_link_libraries(tenfold PRIVATE Threads::Threads $<BUILD_INTERFACE:tenfold_warnings>)
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(tenfold PUBLIC TENFOLD_SHARED)
-  # The pool's threads outlive dlclose.
-  target_link_options(tenfold PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
+  # Option structs and plans may grow in a minor release, which C++ callers must be rebuilt for.
+  set_target_properties(tenfold PROPERTIES VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    # The pool's threads outlive dlclose.
+    target_link_options(tenfold PRIVATE LINKER:-z,nodelete LINKER:--version-script=${exports})
+    set_target_properties(tenfold PROPERTIES LINK_DEPENDS ${exports})
+  endif()
 endif()

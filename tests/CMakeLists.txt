@@ -11,25 +11,32 @@ set(support_sources
   support/number.cc
   support/operands.cc
   support/oracle.cc
+  support/quantized.cc
   support/reduce_check.cc
   support/statistics.cc
   support/tensor.cc
   support/values.cc)
 
 # Mostly glue between the above and the plans.
-set(job_sources support/gathers.cc support/groups.cc support/job.cc support/scatters.cc)
+set(job_sources
+  support/every_plan.cc support/gathers.cc support/groups.cc support/job.cc support/scatters.cc)
 
 set(test_sources
+  capi/guards_test.cc
+  capi/interplay_test.cc
+  capi/operations_test.cc
   ops/accumulator_test.cc
   ops/arithmetic_test.cc
   ops/bags_and_groups_test.cc
   ops/eager_test.cc
+  ops/engine_test.cc
   ops/errors_test.cc
   ops/exact_test.cc
   ops/group_methods_test.cc
   ops/indexing_errors_test.cc
   ops/multiply_test.cc
   ops/plans_test.cc
+  ops/quantized_test.cc
   ops/reduce_operands_test.cc
   ops/reduce_options_test.cc
   ops/reduce_sweep_test.cc
@@ -43,18 +50,37 @@ set(test_sources
   ops/sum_product_test.cc
   ops/take_test.cc
   runtime/cpu_limits_test.cc
+  runtime/openmp_test.cc
   runtime/pool_test.cc
   support/oracle_test.cc)
 
-# Support comes first so that the linker keeps its optimised copies of shared inline functions.
-add_executable(tenfold_tests ${support_sources} ${job_sources} ${test_sources})
-target_include_directories(tenfold_tests
-  PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold tenfold_warnings GTest::gtest_main)
-
+# tenfold_test_objects(TARGET OPTIONS SOURCES...)
+function(tenfold_test_objects target options)
+  add_library(${target} OBJECT ${ARGN})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC tenfold::tenfold tenfold_warnings GTest::gtest)
+  target_compile_options(${target} PRIVATE ${options})
+  tenfold_precompile(${target} <functional> <string> <gtest/gtest.h>)
+endfunction()
+tenfold_test_objects(tenfold_support "" ${support_sources})
+tenfold_test_objects(tenfold_jobs -O1 ${job_sources})
 # Optimising GoogleTest's macros costs more time than it saves.
-set_source_files_properties(${test_sources} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
-set_source_files_properties(${job_sources} PROPERTIES COMPILE_OPTIONS -O1)
+tenfold_test_objects(tenfold_cases "-O0;-U_FORTIFY_SOURCE;-fopenmp" ${test_sources})
+find_path(TENFOLD_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
+target_include_directories(tenfold_cases SYSTEM PRIVATE ${TENFOLD_DLPACK_INCLUDE})
+
+# Support comes first so that the linker keeps its optimised copies of shared inline functions.
+add_executable(tenfold_tests $<TARGET_OBJECTS:tenfold_support> $<TARGET_OBJECTS:tenfold_jobs>
+  $<TARGET_OBJECTS:tenfold_cases>)
+target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold GTest::gtest_main)
+# FindOpenMP would name a shared runtime, which the static Arm build cannot link.
+target_link_options(tenfold_tests PRIVATE -fopenmp)
+
+# Prints hashes of results, to compare between machines.
+add_executable(tenfold_corpus EXCLUDE_FROM_ALL bits/corpus.cc support/forms.cc support/layouts.cc)
+target_include_directories(tenfold_corpus PRIVATE .)
+target_compile_options(tenfold_corpus PRIVATE -O1)
+target_link_libraries(tenfold_corpus PRIVATE tenfold::tenfold tenfold_warnings)
 
 # Shares of the suite for `ctest -j`. The last runs whatever the others do not name.
 set(named "")
@@ -71,5 +97,6 @@ tenfold_add_share(statistics
 tenfold_add_share(same_bits "SameBits.*")
 tenfold_add_share(scatters "Scatter.*:TakeGradient.*")
 tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*:GroupMethods.*")
+tenfold_add_share(engines "Quantized.*:FloatIndices.*:Engines.*:OpenMP.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

@@ -12,7 +12,7 @@
 
 namespace tenfold {
 
-class Accumulator::State {
+class [[gnu::visibility("hidden")]] Accumulator::State {
  public:
   // What the first piece settles for all.
   struct Pieces {

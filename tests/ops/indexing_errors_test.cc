@@ -175,7 +175,8 @@ TEST_F(IndexingErrors, BadShapesTypesAndOptions) {
   expect(take_along_axis_result(table, i64({3, 2}), 0).error(), kInvalidArgument, name);
   expect(take_along_axis_result(table, i64({3, 4}), kFlatten).error(), kInvalidArgument, name);
   expect(take_along_axis_result(table, i64({3, 4}), 2).error(), kInvalidAxis, name);
-  expect(take_along_axis_result(table, rows, 0).error(), kInvalidType, name);
+  expect(take_along_axis_result(table, complex, 0).error(), kInvalidType, name);
+  expect(plan_take_along_axis(table, rows, rows, 0).error(), kInvalidType, name);
 
   name = "gather_nd: ";
   expect(gather_nd_result(table, i64({}), 0).error(), kInvalidArgument, name);

@@ -49,7 +49,8 @@ struct Magnitude {
     }
     const V infinity = hn::Set(d, std::numeric_limits<double>::infinity());
     const auto infinite = hn::Or(hn::Eq(hn::Abs(z.re), infinity), hn::Eq(hn::Abs(z.im), infinity));
-    return hn::IfThenElse(infinite, infinity, hn::Abs(magnitude));  // a NaN may be negative
+    // A NaN may be negative, though GCC drops an Abs that follows a square root.
+    return hn::IfThenElse(infinite, infinity, hn::AndNot(hn::SignBit(d), magnitude));
   }
 };
 

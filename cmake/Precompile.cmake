@@ -1,0 +1,15 @@
+# Parsing the standard library is half the work of compiling most of our files.
+function(tenfold_precompile target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <array> <atomic> <bit> <cmath> <complex> <limits> <memory> <optional> <span>
+    <string_view> <vector> ${ARGN})
+  # Or else Clang refuses one that comes from ccache.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
+find_program(TENFOLD_CCACHE ccache)
+if(TENFOLD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without these settings ccache passes over whatever uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENFOLD_CCACHE})
+endif()
