@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
 
-file(STRINGS pyproject.toml version_line REGEX "^version = ")
-string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+file(STRINGS include/tenfold/version.h version_lines REGEX "^#define TENFOLD_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version_lines}")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tenfold/version.h)
 project(tenfold VERSION ${version} LANGUAGES CXX)
 
 # A parent project has the same option, with a default of its own.

@@ -21,7 +21,8 @@ else()
   set(pc_cflags " -DTENFOLD_SHARED")
 endif()
 
-install(TARGETS tenfold EXPORT tenfold-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tenfold tenfold_c EXPORT tenfold-targets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tenfold TYPE INCLUDE)
 install(EXPORT tenfold-targets NAMESPACE tenfold:: DESTINATION ${package_dir})
 

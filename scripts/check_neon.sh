@@ -17,6 +17,8 @@ BEGIN {
   family["byte swaps"] = "^swap_bytes[(]"
   family["screens"] = "^(select|mark_numbers)[(]"
   family["16-bit conversions"] = "^(widen_halves|narrow_to_halves)<"
+  family["requantizations"] = "::finish_all[(]"
+  family["index truncations"] = "^truncate_indices[(]"
   family["index checks"] = "^resolve_indices[(]"
   family["combines"] = "^combine_(row_by_row|run_by_run)<"
   family["pointwise loops"] = "^run_(binary|long_rows)<"
@@ -44,7 +46,7 @@ function complain(message) {
 /^[0-9a-f]+ </ {
   name = substr($0, index($0, "<") + 1)
   gsub(/tenfold::(cpu::)?(neon::)?|\(anonymous namespace\)::|formulas::|>:$/, "", name)
-  sub(/^(void|long) /, "", name)
+  sub(/^(void|long|bool) /, "", name)
   if (!(name in vectorised)) vectorised[name] = 0
   work = 0
   split("", work_before)

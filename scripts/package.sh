@@ -28,16 +28,19 @@ check_headers() {
 # Every name in an exported symbol is one that the headers mention, and every C function is there.
 check_symbols() {
   local exported declared private
-  exported=$(nm -DC --defined-only "$1/lib/libtenfold.so" | cut -d' ' -f3-)
+  exported=$(nm -DC --defined-only --without-symbol-versions "$1/lib/libtenfold.so" |
+    grep -v ' A TENFOLD_' | cut -d' ' -f3-)
   declared=$(find "$1/include" -name '*.h' -exec cat {} +)
   private=$(grep -vE '^((typeinfo|typeinfo name|vtable) for )?tenfold(::|_)' <<< "$exported" || true)
-  private+=$(grep -E 'Accumulator::State::|detail::' <<< "$exported" || true)
+  private+=$(grep -E 'Accumulator::State::|tenfold::[a-z_]+::' <<< "$exported" || true)
   private+=$(comm -23 <(sed 's/[(<[].*//; s/.* for //' <<< "$exported" | grep -oE '\w+' | sort -u) \
     <(grep -oE '\w+' <<< "$declared" | sort -u))
   [[ -z $private ]] || { say "exported, but not public: $private" && return 1; }
-  local missing
-  missing=$(comm -23 <(tr '\n' ' ' <<< "$declared" | grep -oE 'TENFOLD_API [^;({]*\btenfold_\w+\(' |
-    grep -oE 'tenfold_\w+\($' | tr -d '(' | sort -u) <(sort -u <<< "$exported"))
+  local functions missing
+  functions=$(tr '\n' ' ' <<< "$declared" | grep -oE 'TENFOLD_API [^;({]*\btenfold_\w+\(' |
+    grep -oE 'tenfold_\w+\($' | tr -d '(' | sort -u)
+  grep -qx tenfold_run <<< "$functions" || { say "found no C declarations" && return 1; }
+  missing=$(comm -23 - <(sort -u <<< "$exported") <<< "$functions")
   [[ -z $missing ]] || { say "declared, but not exported: $missing" && return 1; }
 }
 

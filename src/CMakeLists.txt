@@ -158,13 +158,20 @@ target_compile_options(tenfold PRIVATE ${strict_math} -fexceptions)
 target_link_libraries(tenfold PRIVATE Threads::Threads $<BUILD_INTERFACE:tenfold_warnings>)
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(tenfold PUBLIC TENFOLD_SHARED)
-  # Option structs and plans may grow in a minor release, which C++ callers must be rebuilt for.
   set_target_properties(tenfold PROPERTIES VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR})
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+    configure_file(exports.map.in ${exports} @ONLY)
     # The pool's threads outlive dlclose.
     target_link_options(tenfold PRIVATE LINKER:-z,nodelete LINKER:--version-script=${exports})
     set_target_properties(tenfold PROPERTIES LINK_DEPENDS ${exports})
   endif()
 endif()
+
+# For users of the C interface, whose own C++ need not be C++20.
+add_library(tenfold_c INTERFACE)
+add_library(tenfold::c ALIAS tenfold_c)
+set_target_properties(tenfold_c PROPERTIES EXPORT_NAME c)
+target_include_directories(tenfold_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tenfold_c INTERFACE $<LINK_ONLY:tenfold::tenfold>)

@@ -5,7 +5,7 @@ find_package(tenfold REQUIRED)
 
 add_executable(classifier classifier.c)
 set_target_properties(classifier PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
-target_link_libraries(classifier PRIVATE tenfold::tenfold m)
+target_link_libraries(classifier PRIVATE tenfold::c m)
 
 enable_testing()
 add_test(NAME classifier COMMAND classifier)

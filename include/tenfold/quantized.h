@@ -31,7 +31,7 @@ struct QuantizedOptions {
 TENFOLD_API Result<Layout> quantized_reduce_result(Op op, const Layout& in, const Axes& axes,
                                                    const QuantizedOptions& options = {}) noexcept;
 
-// `out` has the result's shape and any strides. It holds int8 or uint8, whichever the input does,
+// `out` has the result's shape and any strides. It holds int8 or uint8, whatever the input holds,
 // or int32 or int64 for the arg forms.
 TENFOLD_API Result<ReducePlan> plan_quantized_reduce(Op op, const Layout& in,
                                                      Quantization quantization, const Layout& out,

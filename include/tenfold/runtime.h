@@ -5,6 +5,7 @@
 
 #include "tenfold/export.h"
 #include "tenfold/status.h"
+#include "tenfold/version.h"
 
 namespace tenfold {
 

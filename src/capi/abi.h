@@ -16,8 +16,8 @@ namespace tenfold::capi {
 template <class T>
 extern const std::size_t kFirstSize;
 
-// A new field replaces `last`, and leaves `first_size` alone. It must not land in tail padding,
-// which older callers do not zero.
+// A new field replaces `last`, and leaves `first_size` alone. It must neither land in padding
+// nor bring any, as callers do not zero it. So a new tenfold_scalar comes as a pointer.
 #define TENFOLD_SIZE_TAGGED(T, first_size, last)             \
   template <>                                                \
   inline constexpr std::size_t kFirstSize<T> = (first_size); \
@@ -38,7 +38,7 @@ TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
 TENFOLD_SIZE_TAGGED(tenfold_update_options, 48, executor);
 #undef TENFOLD_SIZE_TAGGED
 
-static_assert(sizeof(tenfold_view) == 552 && sizeof(tenfold_scalar) == 24);
+static_assert(sizeof(tenfold_view) == 560 && sizeof(tenfold_scalar) == 24);
 static_assert(TENFOLD_MAX_RANK == kMaxRank && TENFOLD_MAX_STATS == kMaxStats);
 
 // Whether each C enumerator is `first` plus the value of the C++ one beside it.

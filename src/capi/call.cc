@@ -134,6 +134,9 @@ Layout Call::layout(const char* name, const tenfold_view* view) {
          TENFOLD_MAX_RANK);
     return {};
   }
+  if (view->reserved != 0) {
+    fail(TENFOLD_UNSUPPORTED, "%s sets `reserved`, which version %s does not use", name, version());
+  }
   const DType dtype = dtype_from(view->dtype);
   const Dims shape(view->shape, static_cast<std::size_t>(view->rank));
   const Dims strides(view->strides, shape.size());

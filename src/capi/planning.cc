@@ -20,6 +20,12 @@ tenfold_status fill(Call& call, tenfold_plan* plan, const Planner& planner) {
   return call.status();
 }
 
+// For a result that no option changes yet.
+template <class Options>
+void check_options(Call& call, const Options* options) {
+  static_cast<void>(options_of(call, options));
+}
+
 }  // namespace
 
 tenfold_status tenfold_reduce_result(tenfold_op op, const tenfold_view* in, const int64_t* axes,
@@ -161,8 +167,10 @@ tenfold_status tenfold_plan_group_reduce(tenfold_plan* plan, tenfold_op op, cons
 }
 
 tenfold_status tenfold_take_result(const tenfold_view* in, const tenfold_view* indices,
-                                   int64_t axis, tenfold_view* out) {
+                                   int64_t axis, const tenfold_take_options* options,
+                                   tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   return call.finish(
       take_result(call.layout("in", in), call.layout("indices", indices), axis_of(axis)), out);
 }
@@ -178,8 +186,10 @@ tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_view* in,
 }
 
 tenfold_status tenfold_take_along_axis_result(const tenfold_view* in, const tenfold_view* indices,
-                                              int64_t axis, tenfold_view* out) {
+                                              int64_t axis, const tenfold_take_options* options,
+                                              tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   return call.finish(
       take_along_axis_result(call.layout("in", in), call.layout("indices", indices), axis_of(axis)),
       out);
@@ -196,8 +206,10 @@ tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan, const tenfold_vi
 }
 
 tenfold_status tenfold_gather_nd_result(const tenfold_view* in, const tenfold_view* indices,
-                                        int64_t batch_dims, tenfold_view* out) {
+                                        int64_t batch_dims, const tenfold_take_options* options,
+                                        tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   return call.finish(
       gather_nd_result(call.layout("in", in), call.layout("indices", indices), batch_dims), out);
 }
@@ -249,8 +261,11 @@ tenfold_status tenfold_plan_scatter_nd(tenfold_plan* plan, tenfold_scatter_op op
 }
 
 tenfold_status tenfold_take_gradient_result(const tenfold_view* in, const tenfold_view* indices,
-                                            int64_t extent, int64_t axis, tenfold_view* out) {
+                                            int64_t extent, int64_t axis,
+                                            const tenfold_take_gradient_options* options,
+                                            tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   return call.finish(
       take_gradient_result(call.layout("in", in), call.layout("indices", indices), extent, axis),
       out);
@@ -269,9 +284,11 @@ tenfold_status tenfold_plan_take_gradient(tenfold_plan* plan, const tenfold_view
 
 tenfold_status tenfold_sparse_take_gradient_result(const tenfold_view* in,
                                                    const tenfold_view* indices, int64_t extent,
-                                                   int64_t axis, tenfold_view* rows,
-                                                   tenfold_view* out) {
+                                                   int64_t axis,
+                                                   const tenfold_take_gradient_options* options,
+                                                   tenfold_view* rows, tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   call.require("rows", rows);
   call.require("out", out);
   const Result<SparseLayouts> result = sparse_take_gradient_result(
@@ -317,8 +334,11 @@ tenfold_status tenfold_plan_embedding_bag(tenfold_plan* plan, tenfold_op op, con
 }
 
 tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
-                                        const tenfold_view* other, tenfold_view* out) {
+                                        const tenfold_view* other,
+                                        const tenfold_pointwise_options* options,
+                                        tenfold_view* out) {
   Call call(__func__);
+  check_options(call, options);
   return call.finish(
       pointwise_result(binary_op_of(call, op), call.layout("in", in), call.layout("other", other)),
       out);

@@ -60,6 +60,8 @@ Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingB
   if (table.rank() == 0) return fail(StatusCode::kInvalidArgument, kName, "the table has no axis");
   TENFOLD_RETURN_IF_ERROR(ops::parse_indexing(kName, {ops::Gather::kTake, 0},
                                               table.shape().first(1), indices, indexing));
+  if (!options.float_indices)
+    TENFOLD_RETURN_IF_ERROR(ops::check_integers(kName, "indices", indices));
   TENFOLD_RETURN_IF_ERROR(check_bags(indices, options.offsets));
   const bool weighted = options.weights != nullptr;
   if (weighted) TENFOLD_RETURN_IF_ERROR(check_weights(op, indices, *options.weights));

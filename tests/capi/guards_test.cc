@@ -179,22 +179,22 @@ TEST_F(CGuards, NullPointers) {
               nullptr);
   check_nulls(tenfold_group_reduce_result, sum, x, i, 2, &axis, 1, nullptr, r);
   check_nulls(tenfold_plan_group_reduce, p, sum, x, i, x, 2, &axis, 1, nullptr);
-  check_nulls(tenfold_take_result, x, i, 0, r);
+  check_nulls(tenfold_take_result, x, i, 0, nullptr, r);
   check_nulls(tenfold_plan_take, p, x, i, x, 0, nullptr);
-  check_nulls(tenfold_take_along_axis_result, v, i, 0, r);
+  check_nulls(tenfold_take_along_axis_result, v, i, 0, nullptr, r);
   check_nulls(tenfold_plan_take_along_axis, p, v, i, v, 0, nullptr);
-  check_nulls(tenfold_gather_nd_result, x, &grid.c, 0, r);
+  check_nulls(tenfold_gather_nd_result, x, &grid.c, 0, nullptr, r);
   check_nulls(tenfold_plan_gather_nd, p, x, &grid.c, v, 0, nullptr);
   check_nulls(tenfold_plan_scatter_reduce, p, assign, x, i, x, 0, nullptr);
   check_nulls(tenfold_plan_scatter_along_axis, p, assign, v, i, v, 0, nullptr);
   check_nulls(tenfold_plan_scatter_nd, p, assign, v, &grid.c, x, nullptr);
-  check_nulls(tenfold_take_gradient_result, x, i, 2, 0, r);
+  check_nulls(tenfold_take_gradient_result, x, i, 2, 0, nullptr, r);
   check_nulls(tenfold_plan_take_gradient, p, x, i, x, 0, nullptr);
-  check_nulls(tenfold_sparse_take_gradient_result, x, i, 2, 0, &rows, r);
+  check_nulls(tenfold_sparse_take_gradient_result, x, i, 2, 0, nullptr, &rows, r);
   check_nulls(tenfold_plan_sparse_take_gradient, p, x, i, i, x, 2, 0, nullptr);
   check_nulls(tenfold_embedding_bag_result, sum, x, &grid.c, nullptr, r);
   check_nulls(tenfold_plan_embedding_bag, p, sum, x, &grid.c, x, nullptr);
-  check_nulls(tenfold_pointwise_result, TENFOLD_ADD, x, v, r);
+  check_nulls(tenfold_pointwise_result, TENFOLD_ADD, x, v, nullptr, r);
   check_nulls(tenfold_plan_pointwise, p, TENFOLD_ADD, x, v, x, nullptr);
 
   std::size_t bytes = 0;
@@ -272,7 +272,7 @@ TEST_F(CGuards, UnknownEnumerators) {
   }
   EXPECT_C_ERROR(scatter(TENFOLD_MIN), INVALID_ARGUMENT, "op is 3");
   for (const tenfold_binary_op op : outside(TENFOLD_MULTIPLY, TENFOLD_DIVIDE)) {
-    EXPECT_C_ERROR(tenfold_pointwise_result(op, &in.c, &in.c, &result), INVALID_ARGUMENT,
+    EXPECT_C_ERROR(tenfold_pointwise_result(op, &in.c, &in.c, nullptr, &result), INVALID_ARGUMENT,
                    "not a tenfold_binary_op");
   }
   EXPECT_EQ(result.dtype, 0);
@@ -302,8 +302,10 @@ TEST_F(CGuards, BadViews) {
   EXPECT_C_ERROR(plan_sum(changed(&tenfold_view::element_bytes, 8)), INVALID_ARGUMENT,
                  "element_bytes is 8");
   EXPECT_C_OK(plan_sum(changed(&tenfold_view::element_bytes, 4)));
+  EXPECT_C_ERROR(plan_sum(changed(&tenfold_view::reserved, 1)), UNSUPPORTED, "in sets `reserved`");
   view = {.dtype = TENFOLD_OPAQUE, .byte_swapped = 1, .element_bytes = 2};
-  EXPECT_C_ERROR(tenfold_take_result(&view, &at.c, 0, &result), INVALID_ARGUMENT, "byte_swapped");
+  EXPECT_C_ERROR(tenfold_take_result(&view, &at.c, 0, nullptr, &result), INVALID_ARGUMENT,
+                 "byte_swapped");
   view = {.dtype = TENFOLD_INT8, .rank = 2, .shape = {2, -3}, .byte_swapped = 1};
   EXPECT_C_ERROR(plan_sum(view), INVALID_ARGUMENT, "negative extent");
   std::size_t bytes = 0;

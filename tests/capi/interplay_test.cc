@@ -58,7 +58,7 @@ TEST(CViews, GathersKeepOpaqueSizesAndByteOrder) {
                      .element_bytes = 3};
   tenfold_view out;
   std::size_t bytes = 0;
-  EXPECT_C_OK(tenfold_take_result(&in, &at.c, 0, &out));
+  EXPECT_C_OK(tenfold_take_result(&in, &at.c, 0, nullptr, &out));
   EXPECT_C_OK(tenfold_dense_bytes(&out, &bytes));
   std::string taken(bytes, '.');
   out.data = taken.data();
@@ -69,7 +69,7 @@ TEST(CViews, GathersKeepOpaqueSizesAndByteOrder) {
   EXPECT_EQ(taken, "sixnilone");
 
   in = {.dtype = TENFOLD_INT16, .rank = 1, .shape = {3}, .byte_swapped = 1};
-  EXPECT_C_OK(tenfold_take_result(&in, &at.c, 0, &out));
+  EXPECT_C_OK(tenfold_take_result(&in, &at.c, 0, nullptr, &out));
   EXPECT_EQ(out.byte_swapped, 1);
 }
 

@@ -285,7 +285,9 @@ TEST(CPointwise, EveryOperationAndOption) {
       [&](BinaryOp op, const auto& o) {
         const tenfold_binary_op c_op = TENFOLD_MULTIPLY + number(op);
         return through_c(
-            [&](tenfold_view* out) { return tenfold_pointwise_result(c_op, &a.c, &b.c, out); },
+            [&](tenfold_view* out) {
+              return tenfold_pointwise_result(c_op, &a.c, &b.c, nullptr, out);
+            },
             [&](tenfold_plan* plan, Out out) {
               return tenfold_plan_pointwise(plan, c_op, &a.c, &b.c, out, &o);
             },
@@ -319,7 +321,7 @@ void check_gather(CResult c_result, CPlanner c_planner, std::int64_t c_where, Cp
         check_cases(
             [&](int, const tenfold_take_options& o) {
               return through_c(
-                  [&](tenfold_view* out) { return c_result(&in.c, &at.c, c_where, out); },
+                  [&](tenfold_view* out) { return c_result(&in.c, &at.c, c_where, &o, out); },
                   [&](tenfold_plan* plan, Out out) {
                     return c_planner(plan, &in.c, &at.c, out, c_where, &o);
                   },
@@ -364,7 +366,8 @@ void check_scatter(const CPlanner& c_planner, const CppPlanner& planner) {
             [&](ScatterOp op, const tenfold_scatter_options& o) {
               return through_c(
                   [&](tenfold_view* out) {
-                    return tenfold_pointwise_result(TENFOLD_ADD, &target.c, &target.c, out);
+                    return tenfold_pointwise_result(TENFOLD_ADD, &target.c, &target.c, nullptr,
+                                                    out);
                   },
                   [&](tenfold_plan* plan, Out out) {
                     return c_planner(plan, TENFOLD_SCATTER_SUM + number(op), &at.c, out, &o);
@@ -414,16 +417,16 @@ TEST(CIndexing, Scatters) {
 TEST(CIndexing, AlongTheFlattenedArray) {
   const Both in({2, 2}, {10, 20, 30, 40});
   const Both at({2}, {3, 1});
-  EXPECT_EQ(through_c(
-                [&](tenfold_view* out) {
-                  return tenfold_take_along_axis_result(&in.c, &at.c, TENFOLD_FLATTEN, out);
-                },
-                [&](tenfold_plan* plan, Out out) {
-                  return tenfold_plan_take_along_axis(plan, &in.c, &at.c, out, TENFOLD_FLATTEN,
-                                                      nullptr);
-                },
-                {.in = &in.c, .indices = &at.c}),
-            Both({2}, {40, 20}).text());
+  EXPECT_EQ(
+      through_c(
+          [&](tenfold_view* out) {
+            return tenfold_take_along_axis_result(&in.c, &at.c, TENFOLD_FLATTEN, nullptr, out);
+          },
+          [&](tenfold_plan* plan, Out out) {
+            return tenfold_plan_take_along_axis(plan, &in.c, &at.c, out, TENFOLD_FLATTEN, nullptr);
+          },
+          {.in = &in.c, .indices = &at.c}),
+      Both({2}, {40, 20}).text());
   const Both values({2}, {5, 7});
   EXPECT_C_OK(plan_and_run(
       [&](tenfold_plan* plan) {
@@ -442,7 +445,7 @@ TEST(CIndexing, TakeGradient) {
         [&](int, const tenfold_take_gradient_options& o) {
           return through_c(
               [&](tenfold_view* out) {
-                return tenfold_take_gradient_result(&grad.c, &at.c, 5, 1, out);
+                return tenfold_take_gradient_result(&grad.c, &at.c, 5, 1, nullptr, out);
               },
               [&](tenfold_plan* plan, Out out) {
                 return tenfold_plan_take_gradient(plan, &grad.c, &at.c, out, 1, &o);
@@ -470,7 +473,8 @@ TEST(CIndexing, SparseTakeGradient) {
   const Both at({3}, {17, 2, 7});
   tenfold_view rows_like;
   tenfold_view out_like;
-  EXPECT_C_OK(tenfold_sparse_take_gradient_result(&grad.c, &at.c, 10, 1, &rows_like, &out_like));
+  EXPECT_C_OK(
+      tenfold_sparse_take_gradient_result(&grad.c, &at.c, 10, 1, nullptr, &rows_like, &out_like));
   const Both rows(rows_like);
   const Both out(out_like);
   const auto o = sized(tenfold_take_gradient_options{.mode = TENFOLD_MODE_WRAP});

@@ -216,6 +216,8 @@ TEST_F(IndexingErrors, BadShapesTypesAndOptions) {
   expect(bag(Op::kSum, three, {.offsets = &floats}), kInvalidType, name);
   expect(bag(Op::kSum, bags, {.padding_index = 5}), kIndexOutOfRange, name);
   expect(embedding_bag_result(Op::kMax, complex, bags).error(), kInvalidType, name);
+  expect(embedding_bag_result(Op::kSum, complex, Layout(DType::kFloat32, bags.shape())).error(),
+         kInvalidType, name);
 
   name = "group_reduce: ";
   const auto by = [&](const Layout& labels, std::int64_t count, const Axes& axes) {

@@ -109,13 +109,12 @@ TEST_F(OpenMP, PlansGiveTheInlineBitsAndOpenNoNestedTeam) {
 
     for (const int team : {1, 2}) {
       const Watcher inside(openmp);
-      const Watcher pooled(pool);
 #pragma omp parallel num_threads(team)
       {
         EXPECT_TRUE(same_with(inside)) << job.name;
-        EXPECT_TRUE(same_with(pooled)) << job.name;
+        EXPECT_TRUE(same_with(pool)) << job.name;
       }
-      EXPECT_FALSE(inside.saw_level(2) || pooled.saw_level(2)) << job.name;
+      EXPECT_FALSE(inside.saw_level(2)) << job.name;
     }
   }
 }

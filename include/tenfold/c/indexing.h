@@ -41,7 +41,8 @@ typedef struct tenfold_take_options {
 
 // out[i..., j..., k...] = in[i..., indices[j...], k...]
 TENFOLD_API tenfold_status tenfold_take_result(const tenfold_view* in, const tenfold_view* indices,
-                                               int64_t axis, tenfold_view* out);
+                                               int64_t axis, const tenfold_take_options* options,
+                                               tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_view* in,
                                              const tenfold_view* indices, const tenfold_view* out,
                                              int64_t axis, const tenfold_take_options* options);
@@ -50,6 +51,7 @@ TENFOLD_API tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_v
 // `indices` has the input's rank, and the two broadcast together along the other axes.
 TENFOLD_API tenfold_status tenfold_take_along_axis_result(const tenfold_view* in,
                                                           const tenfold_view* indices, int64_t axis,
+                                                          const tenfold_take_options* options,
                                                           tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan, const tenfold_view* in,
                                                         const tenfold_view* indices,
@@ -61,6 +63,7 @@ TENFOLD_API tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan, cons
 // Those the two have in common. The mode applies to each coordinate.
 TENFOLD_API tenfold_status tenfold_gather_nd_result(const tenfold_view* in,
                                                     const tenfold_view* indices, int64_t batch_dims,
+                                                    const tenfold_take_options* options,
                                                     tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_gather_nd(tenfold_plan* plan, const tenfold_view* in,
                                                   const tenfold_view* indices,
@@ -128,9 +131,9 @@ typedef struct tenfold_take_gradient_options {
 } tenfold_take_gradient_options;
 
 // `out` has the table's shape.
-TENFOLD_API tenfold_status tenfold_take_gradient_result(const tenfold_view* in,
-                                                        const tenfold_view* indices, int64_t extent,
-                                                        int64_t axis, tenfold_view* out);
+TENFOLD_API tenfold_status tenfold_take_gradient_result(
+    const tenfold_view* in, const tenfold_view* indices, int64_t extent, int64_t axis,
+    const tenfold_take_gradient_options* options, tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_take_gradient(tenfold_plan* plan, const tenfold_view* in,
                                                       const tenfold_view* indices,
                                                       const tenfold_view* out, int64_t axis,
@@ -140,11 +143,9 @@ TENFOLD_API tenfold_status tenfold_plan_take_gradient(tenfold_plan* plan, const 
 // for as many as there can be: `extent`, or the number of indices if that is less. `out` has the
 // table's shape, but is as long as `rows` along the axis. A run sets `*row_count`, writes that many
 // of `rows`, ascending, and of the slices of `out`, and leaves the rest alone.
-TENFOLD_API tenfold_status tenfold_sparse_take_gradient_result(const tenfold_view* in,
-                                                               const tenfold_view* indices,
-                                                               int64_t extent, int64_t axis,
-                                                               tenfold_view* rows,
-                                                               tenfold_view* out);
+TENFOLD_API tenfold_status tenfold_sparse_take_gradient_result(
+    const tenfold_view* in, const tenfold_view* indices, int64_t extent, int64_t axis,
+    const tenfold_take_gradient_options* options, tenfold_view* rows, tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_sparse_take_gradient(
     tenfold_plan* plan, const tenfold_view* in, const tenfold_view* indices,
     const tenfold_view* rows, const tenfold_view* out, int64_t extent, int64_t axis,

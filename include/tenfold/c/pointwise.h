@@ -30,7 +30,9 @@ typedef struct tenfold_pointwise_options {
 // Both inputs broadcast to the shape of `out`, whose type is of the result's kind or a higher one
 // (bool, unsigned, signed, floating, complex). `out` may be exactly `in` or `other`.
 TENFOLD_API tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
-                                                    const tenfold_view* other, tenfold_view* out);
+                                                    const tenfold_view* other,
+                                                    const tenfold_pointwise_options* options,
+                                                    tenfold_view* out);
 TENFOLD_API tenfold_status tenfold_plan_pointwise(tenfold_plan* plan, tenfold_binary_op op,
                                                   const tenfold_view* in, const tenfold_view* other,
                                                   const tenfold_view* out,

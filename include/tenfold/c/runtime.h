@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "tenfold/c/status.h"
+#include "tenfold/version.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -59,6 +59,8 @@ typedef struct tenfold_view {
   int32_t device_index;
   // The size of a TENFOLD_OPAQUE element. For other types: 0, or their size.
   int64_t element_bytes;
+  // Must be 0.
+  int64_t reserved;
 } tenfold_view;
 
 // How many bytes a dense array with the view's type and shape needs.
