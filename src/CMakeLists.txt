@@ -18,6 +18,7 @@ add_library(tenfold
   exec/group_feed.cc
   exec/group_output.cc
   exec/group_records.cc
+  exec/group_store.cc
   exec/group_tile.cc
   exec/index_tile.cc
   exec/pointwise.cc
@@ -39,7 +40,9 @@ add_library(tenfold
   numerics/requantization.cc
   ops/accumulator.cc
   ops/accumulator_bytes.cc
+  ops/accumulator_groups.cc
   ops/accumulator_state.cc
+  ops/accumulator_update.cc
   ops/array.cc
   ops/checks.cc
   ops/eager.cc
@@ -47,6 +50,7 @@ add_library(tenfold
   ops/embedding_bag.cc
   ops/expected_indices.cc
   ops/group_reduce.cc
+  ops/group_request.cc
   ops/indexing.cc
   ops/info.cc
   ops/planned_scatter.cc

@@ -13,16 +13,22 @@
 #include <vector>
 
 #include "tenfold/eager.h"
+#include "tenfold/group_reduce.h"
 
 namespace tenfold {
 
 struct UpdateOptions {
   // The index of the piece's first element, as the arg forms count: flat over the reduced axes.
-  // By default the piece follows the one before. Its elements must be consecutive in that count.
+  // By default the piece follows the one before. Its elements are consecutive in that count,
+  // unless there is a `whole_shape`.
   std::optional<std::int64_t> offset = std::nullopt;
   // Views, as in ReduceOperands. Either every piece has weights or none has.
   Input where = {};
   Input weights = {};
+  // With an offset: the piece is a block of an array of this shape, and may be cut along any axes.
+  std::vector<std::int64_t> whole_shape = {};
+  // A view, as in GroupArgs: for an accumulator with groups, and for no other.
+  Input labels = {};
 };
 
 class TENFOLD_API Accumulator {
@@ -31,6 +37,10 @@ class TENFOLD_API Accumulator {
   Accumulator(Ops ops, const Axes& axes, const ReduceOptions& options = {});
   Accumulator(Op op, const Axes& axes, const ReduceOptions& options = {})
       : Accumulator(Ops{op}, axes, options) {}
+
+  // For group_reduce. The layout of weights is refused.
+  [[nodiscard]] static Accumulator by_group(Op op, std::int64_t num_groups, const Axes& axes,
+                                            const GroupOptions& options = {});
 
   // A move copies, so that no accumulator is ever left unusable.
   Accumulator(const Accumulator& other);
@@ -52,6 +62,9 @@ class TENFOLD_API Accumulator {
   // The same, into memory of the caller's, with any strides and result_layout()'s shape and type.
   [[nodiscard]] Layout result_layout(std::size_t which = 0) const;
   void result_into(const MutableView& out, std::size_t which = 0) const;
+
+  // The memory that its states take.
+  [[nodiscard]] std::size_t state_bytes() const noexcept;
 
   // For transport only: another version of tenfold refuses these bytes, as it does damaged ones.
   [[nodiscard]] std::vector<std::byte> serialize() const;

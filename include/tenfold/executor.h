@@ -34,6 +34,11 @@ class TENFOLD_API Executor {
   // Calls task(i) once for each i in [0, count), in any order and on any threads, and returns when
   // all have finished. Neighbouring tasks touch neighbouring memory.
   virtual void run(std::int64_t count, TaskRef task) const noexcept = 0;
+
+  // Asked often during long work, from any thread that takes part, so it must be cheap. Once true,
+  // it must stay so until the call returns kCancelled, with its outputs unspecified. A scatter
+  // either leaves its target unchanged or finishes.
+  [[nodiscard]] virtual bool cancelled() const noexcept { return false; }
 };
 
 // Runs everything on the calling thread.
@@ -46,8 +51,9 @@ class TENFOLD_API InlineExecutor final : public Executor {
 };
 
 // A handle on the process-wide pool. The pool starts threads when they are first needed, sleeps
-// when idle and survives fork. A caller that finds it busy does its own work.
-class TENFOLD_API PoolExecutor final : public Executor {
+// when idle and survives fork. A caller that finds it busy does its own work. While the caller
+// waits for the other threads, it goes on asking cancelled().
+class TENFOLD_API PoolExecutor : public Executor {
  public:
   // `threads` counts the caller; 0 or less stands for get_num_threads().
   explicit PoolExecutor(int threads = 0) noexcept : threads_(threads) {}

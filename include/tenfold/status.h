@@ -20,6 +20,7 @@ enum class StatusCode : int {
   kOverlap = 7,      // the output shares memory with an input; nothing was written
   kUnsupported = 8,  // this device or CPU
   kEmptySlice = 9,   // NaN or a mask left nothing to choose from; the outputs are unspecified
+  kCancelled = 10,   // by the executor
 };
 
 class [[nodiscard]] TENFOLD_API Status {

@@ -26,7 +26,7 @@ extern const std::size_t kFirstSize;
 
 TENFOLD_SIZE_TAGGED(tenfold_args, 144, executor);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
-TENFOLD_SIZE_TAGGED(tenfold_executor, 32, run);
+TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
 TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, weights);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_quantized_options, 40, out_scale);
@@ -35,7 +35,7 @@ TENFOLD_SIZE_TAGGED(tenfold_scatter_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, where);
 TENFOLD_SIZE_TAGGED(tenfold_take_gradient_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
-TENFOLD_SIZE_TAGGED(tenfold_update_options, 48, executor);
+TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, labels);
 #undef TENFOLD_SIZE_TAGGED
 
 static_assert(sizeof(tenfold_view) == 560 && sizeof(tenfold_scalar) == 24);
@@ -67,6 +67,7 @@ static_assert(agree<StatusCode>(TENFOLD_OK,
                                     {TENFOLD_OVERLAP, StatusCode::kOverlap},
                                     {TENFOLD_UNSUPPORTED, StatusCode::kUnsupported},
                                     {TENFOLD_EMPTY_SLICE, StatusCode::kEmptySlice},
+                                    {TENFOLD_CANCELLED, StatusCode::kCancelled},
                                 }));
 static_assert(agree<DType>(TENFOLD_BOOL, {
                                              {TENFOLD_BOOL, DType::kBool},

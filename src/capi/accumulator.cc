@@ -4,6 +4,7 @@
 #include <new>
 
 #include "capi/call.h"
+#include "capi/options.h"
 
 using namespace tenfold;
 using capi::Call;
@@ -55,6 +56,18 @@ tenfold_status tenfold_accumulator_create(tenfold_accumulator** accumulator, con
   return create(call, accumulator, [&] { return Accumulator(listed, reduced, shared); });
 }
 
+tenfold_status tenfold_accumulator_create_grouped(tenfold_accumulator** accumulator, tenfold_op op,
+                                                  int64_t num_groups, const int64_t* axes,
+                                                  int32_t axis_count,
+                                                  const tenfold_group_options* options) {
+  Call call(__func__);
+  const Op only = call.op(op);
+  const Axes grouped = call.axes(axes, axis_count);
+  const GroupOptions own = options_of(call, options);
+  return create(call, accumulator,
+                [&] { return Accumulator::by_group(only, num_groups, grouped, own); });
+}
+
 tenfold_status tenfold_accumulator_copy(tenfold_accumulator** accumulator,
                                         const tenfold_accumulator* source) {
   Call call(__func__);
@@ -80,11 +93,14 @@ tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,
   call.require("accumulator", accumulator);
   const Input in = call.input("piece", piece);
   const tenfold_update_options given = call.read("options", options);
-  const UpdateOptions update = {.offset = call.optional("offset", given.has_offset, given.offset),
-                                .where = call.optional_input("where", given.where),
-                                .weights = call.optional_input("weights", given.weights)};
+  UpdateOptions update = {.offset = call.optional("offset", given.has_offset, given.offset),
+                          .where = call.optional_input("where", given.where),
+                          .weights = call.optional_input("weights", given.weights),
+                          .labels = call.optional_input("labels", given.labels)};
   const capi::ChosenExecutor executor(call, given.threads, given.executor);
   return attempt(call, [&] {
+    if (given.whole_shape != nullptr)
+      update.whole_shape.assign(given.whole_shape, given.whole_shape + in.layout->rank());
     accumulator->held.update({in.data, *in.layout, in.device}, update, executor);
   });
 }

@@ -116,6 +116,9 @@ class ChosenExecutor final : public Executor {
 
   [[nodiscard]] int concurrency() const noexcept override;
   void run(std::int64_t count, TaskRef task) const noexcept override;
+  [[nodiscard]] bool cancelled() const noexcept override {
+    return own_.cancelled != nullptr && own_.cancelled(own_.context) != 0;
+  }
 
  private:
   PoolExecutor pool_;

@@ -58,18 +58,19 @@ class Bounds {
 // The totals of some neighbouring bags, by some columns.
 class Totals {
  public:
-  Totals(const Bag& bag, const BagData& data, Range columns)
+  Totals(const Bag& bag, const BagData& data, Range columns, const Executor& executor)
       : bag_(bag),
         nest_(bag.nest),
         data_(data),
         columns_(columns),
-        pitch_(columns.count * size_of(bag.working)) {}
+        pitch_(columns.count * size_of(bag.working)),
+        lookout_(executor, 4) {}
 
   [[nodiscard]] std::int64_t capacity() const {
     return std::min(kMaxBags, plan::kPackBytes / pitch_);
   }
 
-  // Returns false if an index was refused. A long bag comes alone.
+  // Returns false if an index was refused, or on cancellation. A long bag comes alone.
   bool reduce(const std::int64_t* starts, std::int64_t bags, bool is_long, const std::byte* table) {
     std::byte* const rows = buffer_.data();
     const auto clear = [&](std::byte* from, std::int64_t count) {
@@ -85,6 +86,7 @@ class Totals {
     std::size_t current = 0;
     for (std::int64_t first = all.first; first < all.end(); first += kTile) {
       if (!add_tile(all.piece(first, kTile), starts, current, table)) return false;
+      if (lookout_.sees_cancellation()) return false;
       if (!is_long) continue;
       bag_.of_tiles({rows, &kPlane, {rows, {1, 0}}, columns_.count, nullptr, pitch_});
       clear(rows, 1);
@@ -195,6 +197,7 @@ class Totals {
   const BagData& data_;
   Range columns_;
   std::int64_t pitch_;
+  Lookout lookout_;
   std::int64_t bags_ = 0;
   std::array<double, 2> total_weight_ = {};
   std::array<std::int64_t, kMaxBags> members_;
@@ -205,9 +208,9 @@ class Totals {
   Buffer<2 * kPlane> buffer_;
 };
 
-bool run_task(const Bag& bag, const BagData& data, std::int64_t task) {
+bool run_task(const Bag& bag, const BagData& data, std::int64_t task, const Executor& executor) {
   const plan::BagNest& nest = bag.nest;
-  Totals totals(bag, data, nest.column_cut.peel(task));
+  Totals totals(bag, data, nest.column_cut.peel(task), executor);
   const Range own = nest.bag_cut.peel(task);
   const Range outer = nest.outer_cut.peel(task);
   Bounds bounds;
@@ -237,8 +240,9 @@ bool run_task(const Bag& bag, const BagData& data, std::int64_t task) {
 }  // namespace
 
 bool run_bag(const Bag& bag, const BagData& data, const Executor& executor) {
-  return run_tasks_while_true(executor, bag.nest.parallel, bag.nest.tasks,
-                              [&](std::int64_t task) { return run_task(bag, data, task); });
+  return run_tasks_while_true(executor, bag.nest.parallel, bag.nest.tasks, [&](std::int64_t task) {
+    return run_task(bag, data, task, executor);
+  });
 }
 
 std::optional<BadOffset> first_bad_offset(const Bag& bag, const BagData& data) {

@@ -13,7 +13,7 @@ namespace {
 // A tile's states and its groups' sizes, on a task's stack.
 class Scratch {
  public:
-  explicit Scratch(const Group& group) : group_(group) {}
+  Scratch(const Group& group, const Executor& executor) : group_(group), executor_(executor) {}
 
   TileStates states() { return {{&group_.member, 1}, buffer_.data(), group_.nest.lanes()}; }
   std::int64_t* sizes() { return sizes_.data(); }
@@ -22,11 +22,12 @@ class Scratch {
   [[gnu::noinline]] void reduce(const GroupData& data, const Sorted& sorted, GroupTile tile) {
     const TileStates spare = {
         {&group_.member, 1}, buffer_.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
-    GroupReducer(group_, data, sorted, tile).reduce(states(), spare, sizes());
+    GroupReducer(group_, data, sorted, tile, executor_).reduce(states(), spare, sizes());
   }
 
  private:
   const Group& group_;
+  const Executor& executor_;
   std::array<std::int64_t, plan::kMaxTileGroups> sizes_;
   Buffer<plan::kGroupStateBytes> buffer_;
 };
@@ -56,9 +57,10 @@ class Part {
 };
 
 [[gnu::noinline]] void add_block(const Group& group, const GroupData& data, const Sorted& sorted,
-                                 const Part& part, Range tiles, bool first) {
-  Scratch scratch(group);
-  for (std::int64_t number = tiles.first; number < tiles.end(); ++number) {
+                                 const Part& part, Range tiles, bool first,
+                                 const Executor& executor) {
+  Scratch scratch(group, executor);
+  for (std::int64_t number = tiles.first; number < tiles.end() && !executor.cancelled(); ++number) {
     const GroupTile tile(group.nest, number);
     scratch.reduce(data, sorted, tile);
     first ? part.states(number).copy_from(scratch.states(), tile.lanes())
@@ -70,9 +72,8 @@ class Part {
   }
 }
 
-// Each of these returns false if a label was refused.
 bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader& reader,
-                   const Executor& executor, GroupWriter& writer) {
+                   const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const bool passed = run_tasks_while_true(
       executor, true, nest.part_cut.count * nest.tile_cut.count, [&](std::int64_t task) {
@@ -85,7 +86,8 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
           const std::optional<Sorted> sorted =
               sort_by_slot(nest.sort, reader, positions, part.sort_space(piece), InlineExecutor());
           if (!sorted) return false;
-          add_block(group, data, *sorted, part, nest.tile_cut[piece], first == own.first);
+          add_block(group, data, *sorted, part, nest.tile_cut[piece], first == own.first, executor);
+          if (executor.cancelled()) return false;
         }
         return true;
       });
@@ -103,36 +105,35 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
       const std::int64_t* own = part.sizes() + tile.groups.first;
       std::transform(own, own + tile.groups.count, sizes.begin(), sizes.begin(), std::plus());
     }
-    writer.write(tile, total.of(0), sizes.data());
+    sink.take(tile, total.of(0), sizes.data());
   });
   return true;
 }
 
 bool run_sorted(const Group& group, const GroupData& data, const IndexReader& reader,
-                const Executor& executor, GroupWriter& writer) {
+                const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const std::optional<Sorted> sorted =
       sort_by_slot(nest.sort, reader, {0, nest.labels.count}, aligned(data.workspace), executor);
   if (!sorted) return false;
-  run_tasks(executor, nest.parallel, nest.tiles(), [&](std::int64_t number) {
-    const GroupTile tile(nest, number);
-    Scratch scratch(group);
-    scratch.reduce(data, *sorted, tile);
-    writer.write(tile, scratch.states().of(0), scratch.sizes());
-  });
-  return true;
+  const bool whole =
+      run_tasks_until_cancelled(executor, nest.parallel, nest.tiles(), [&](std::int64_t number) {
+        const GroupTile tile(nest, number);
+        Scratch scratch(group, executor);
+        scratch.reduce(data, *sorted, tile);
+        sink.take(tile, scratch.states().of(0), scratch.sizes());
+      });
+  return whole && !executor.cancelled();
 }
 
 }  // namespace
 
-GroupOutcome run_group(const Group& group, const GroupData& data, const Executor& executor) {
+bool run_group(const Group& group, const GroupData& data, const Executor& executor,
+               GroupSink& sink) {
   const IndexReader reader = {*group.isa, group.labels, group.nest.labels, data.labels};
-  GroupWriter writer(group, data.out);
   // In the order of GroupMethod.
   constexpr std::array kMethods = {run_sorted, run_in_blocks, run_with_records};
-  const auto run = kMethods[static_cast<std::size_t>(group.nest.method)];
-  return run(group, data, reader, executor, writer) ? writer.outcome()
-                                                    : GroupOutcome{GroupOutcome::kBadLabel, 0};
+  return kMethods[static_cast<std::size_t>(group.nest.method)](group, data, reader, executor, sink);
 }
 
 }  // namespace tenfold::exec

@@ -25,16 +25,20 @@ struct Group {
 struct GroupData {
   std::array<const std::byte*, 2> operands;
   const std::byte* labels;
-  std::byte* out;
   std::byte* workspace;
 };
 
 struct GroupOutcome {
-  enum Kind : std::uint8_t { kDone, kBadLabel, kNoMember, kOnlyNan };
+  enum Kind : std::uint8_t { kDone, kNoMember, kOnlyNan };
   Kind kind;
   std::int64_t group;  // the lowest that failed
 };
 
-GroupOutcome run_group(const Group& group, const GroupData& data, const Executor& executor);
+class GroupSink;
+
+// Returns false on cancellation, or if a label was refused. In the latter case the sink got
+// nothing.
+[[nodiscard]] bool run_group(const Group& group, const GroupData& data, const Executor& executor,
+                             GroupSink& sink);
 
 }  // namespace tenfold::exec

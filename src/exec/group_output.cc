@@ -8,7 +8,7 @@
 
 namespace tenfold::exec {
 
-void GroupWriter::write(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) {
+void GroupWriter::take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) {
   const std::int64_t width = std::min(tile.kept.count, Results::kMost);
   const std::int64_t height = width < tile.kept.count ? 1 : Results::kMost / width;
   for (std::int64_t g = 0; g < tile.groups.count; g += height) {

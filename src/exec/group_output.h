@@ -9,13 +9,21 @@
 
 namespace tenfold::exec {
 
-// Any thread may write a tile.
-class GroupWriter {
+// Is handed each tile's final states, from any thread.
+class GroupSink {
+ public:
+  // `sizes` has the number of members of each of the tile's groups.
+  virtual void take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) = 0;
+
+ protected:
+  ~GroupSink() = default;
+};
+
+class GroupWriter final : public GroupSink {
  public:
   GroupWriter(const Group& group, std::byte* out) : group_(group), out_(out) {}
 
-  // `sizes` has the number of members of each of the tile's groups.
-  void write(GroupTile tile, const MemberStates& states, const std::int64_t* sizes);
+  void take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) override;
 
   [[nodiscard]] GroupOutcome outcome() const;
 

@@ -163,7 +163,7 @@ class Walk {
   Buffer<cpu::kRowLookBackBytes + 8 * kTile> weights_;
 };
 
-void finish_tile(const Group& group, const GroupData& data, GroupTile tile, GroupWriter& writer) {
+void finish_tile(const Group& group, const GroupData& data, GroupTile tile, GroupSink& sink) {
   Buffer<plan::kGroupStateBytes / 2> first;
   Buffer<plan::kGroupStateBytes / 2> second;
   const TileStates total({&group.member, 1}, first.data(), group.nest.lanes());
@@ -176,13 +176,13 @@ void finish_tile(const Group& group, const GroupData& data, GroupTile tile, Grou
   }
   const MemberStates states = total.of(0);
   group.member.settle(states.own, states.tally, tile.lanes());
-  writer.write(tile, states, sizes.data());
+  sink.take(tile, states, sizes.data());
 }
 
 }  // namespace
 
 bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
-                      const Executor& executor, GroupWriter& writer) {
+                      const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const std::int64_t parts = nest.part_cut.count;
   const bool large = nest.workspace_bytes >= plan::kParallelBytes;
@@ -199,15 +199,17 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
       run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
         Walk walk(group, data, task % parts, shares, task / parts);
         const Range own = nest.part_cut[task % parts];
+        Lookout lookout(executor, 64);
         const std::int64_t tile = nest.far ? kTile : kShortTile;
         for (std::int64_t first = own.first; first < own.end(); first += tile) {
-          if (!walk.add(reader, own.piece(first, tile))) return false;
+          if (!walk.add(reader, own.piece(first, tile)) || lookout.sees_cancellation())
+            return false;
         }
         return true;
       });
   if (!passed) return false;
   run_tasks(executor, large, nest.tiles(), [&](std::int64_t number) {
-    finish_tile(group, data, {nest, number}, writer);
+    finish_tile(group, data, {nest, number}, sink);
   });
   return true;
 }

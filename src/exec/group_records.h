@@ -6,8 +6,8 @@
 
 namespace tenfold::exec {
 
-// The method is kRecords. Returns false if a label was refused.
+// The method is kRecords. Returns as run_group does.
 bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
-                      const Executor& executor, GroupWriter& writer);
+                      const Executor& executor, GroupSink& sink);
 
 }  // namespace tenfold::exec

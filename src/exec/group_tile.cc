@@ -39,13 +39,14 @@ void copy_lanes(const Member& member, const MemberStates& from, const MemberStat
 }  // namespace
 
 GroupReducer::GroupReducer(const Group& group, const GroupData& data, const Sorted& sorted,
-                           GroupTile tile)
+                           GroupTile tile, const Executor& executor)
     : group_(group),
       nest_(group.nest),
       member_(group.member),
       sorted_(sorted),
       tile_(tile),
-      feeder_(group, data, tile.kept) {}
+      feeder_(group, data, tile.kept),
+      lookout_(executor, 16) {}
 
 void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes) {
   const MemberStates all = states.of(0);
@@ -157,7 +158,7 @@ std::array<Stretch, 2> GroupReducer::members_of(Range items) {
 void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
   const std::int64_t scattered =
       std::clamp<std::int64_t>(feeder_.elements() / nest_.columns, 16, kMaxColumnRows);
-  for (std::int64_t first = items.first; first < items.end();) {
+  for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
     Range rows = items.piece(first, scattered);
     const bool run = nest_.streaming && is_run(items.piece(first, kShortestRun));
     if (run) {
@@ -172,7 +173,7 @@ void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
 
 void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
   const bool evenly_spaced = nest_.members[0].rank() <= 1 && nest_.members[1].rank() <= 1;
-  for (std::int64_t first = items.first; first < items.end();) {
+  for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
     Range row = items.piece(first, std::min(kLongestRowRun, feeder_.elements()));
     if (!evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
     feeder_.absorb({members_of(row), {0, tile_.kept.count}}, 0, tile_from(first - items.first),

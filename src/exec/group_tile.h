@@ -6,11 +6,13 @@
 
 #include "exec/group_feed.h"
 #include "exec/sort.h"
+#include "exec/tasks.h"
 
 namespace tenfold::exec {
 
 // State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
 struct GroupTile {
+  GroupTile(Range its_groups, Range its_kept) : groups(its_groups), kept(its_kept) {}
   GroupTile(const plan::GroupNest& nest, std::int64_t number) {
     // In the order of memory.
     if (!nest.by_columns) groups = nest.group_cut.peel(number);
@@ -27,10 +29,11 @@ struct GroupTile {
 
 class GroupReducer {
  public:
-  GroupReducer(const Group& group, const GroupData& data, const Sorted& sorted, GroupTile tile);
+  GroupReducer(const Group& group, const GroupData& data, const Sorted& sorted, GroupTile tile,
+               const Executor& executor);
 
   // Overwrites `states`, whose keys become positions, and the groups' `sizes`. `spare` has the
-  // plan's spare lanes.
+  // plan's spare lanes. On cancellation, some members are left out.
   void reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes);
 
  private:
@@ -52,6 +55,7 @@ class GroupReducer {
   const Sorted sorted_;
   const GroupTile tile_;
   GroupFeeder feeder_;
+  Lookout lookout_;
   std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of the groups' items
   std::array<std::array<std::int64_t, kMaxMembers>, 2> listed_members_;
 };

@@ -95,7 +95,7 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
     if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
     if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
   }
-  run_tasks(
+  run_tasks_until_cancelled(
       executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
         Buffer<plan::kPointwisePackBytes> buffers;
         std::byte* room = buffers.data();

@@ -18,16 +18,18 @@ void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
   sink.take(total, outputs);
 }
 
-// Leaves the result in `scratch.total()`.
-void reduce_parts(const Pass& pass, plan::OutputRange outputs, std::int64_t first, std::int64_t end,
-                  ReduceScratch& scratch) {
-  TileReducer reducer(pass, outputs, scratch);
-  if (!pass.nest.scratch.merges_parts) return reducer.reduce(first, end, scratch.total());
-  reducer.reduce(first, first + 1, scratch.total());
-  for (std::int64_t part = first + 1; part < end; ++part) {
-    reducer.reduce(part, part + 1, scratch.later_part());
+// Leaves the result in `scratch.total()`, or returns false if it was cancelled.
+bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts, ReduceScratch& scratch,
+                  const Executor& executor) {
+  TileReducer reducer(pass, outputs, scratch, executor);
+  if (!pass.nest.scratch.merges_parts)
+    return reducer.reduce(parts.first, parts.end(), scratch.total());
+  if (!reducer.reduce(parts.first, parts.first + 1, scratch.total())) return false;
+  for (std::int64_t part = parts.first + 1; part < parts.end(); ++part) {
+    if (!reducer.reduce(part, part + 1, scratch.later_part())) return false;
     scratch.total().merge(scratch.later_part(), outputs.count);
   }
+  return true;
 }
 
 void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
@@ -41,14 +43,17 @@ void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& execut
   // Number the tasks in the order of their memory.
   const bool parts_outermost =
       tiles > 1 && nest.steps[0].stride[plan::kInput] > nest.kept[0].stride[plan::kInput];
-  run_tasks(executor, true, tiles * nest.parts, [&](std::int64_t task) {
-    const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
-    const plan::OutputRange outputs =
-        nest.tiling[parts_outermost ? task % tiles : task / nest.parts];
-    ReduceScratch scratch(pass, outputs);
-    reduce_parts(pass, outputs, part, part + 1, scratch);
-    stored(part, outputs).copy_from(scratch.total(), outputs.count);
-  });
+  const bool whole =
+      run_tasks_while_true(executor, true, tiles * nest.parts, [&](std::int64_t task) {
+        const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
+        const plan::OutputRange outputs =
+            nest.tiling[parts_outermost ? task % tiles : task / nest.parts];
+        ReduceScratch scratch(pass, outputs);
+        if (!reduce_parts(pass, outputs, {part, 1}, scratch, executor)) return false;
+        stored(part, outputs).copy_from(scratch.total(), outputs.count);
+        return true;
+      });
+  if (!whole) return;
 
   run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes, tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
@@ -73,11 +78,12 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
       return run_by_parts(pass, workspace, executor, sink);
     }
   }
-  run_tasks(executor, nest.parallel, nest.tiling.tiles, [&](std::int64_t task) {
+  run_tasks_while_true(executor, nest.parallel, nest.tiling.tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = nest.tiling[task];
     ReduceScratch scratch(pass, outputs);
-    reduce_parts(pass, outputs, 0, nest.parts, scratch);
+    if (!reduce_parts(pass, outputs, {0, nest.parts}, scratch, executor)) return false;
     deliver(scratch.total(), outputs, sink);
+    return true;
   });
 }
 

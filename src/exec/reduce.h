@@ -66,7 +66,7 @@ class Sink {
   ~Sink() = default;
 };
 
-// `workspace` has the nest's workspace_bytes.
+// `workspace` has the nest's workspace_bytes. If it is cancelled, some tiles never reach the sink.
 void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink);
 
 }  // namespace tenfold::exec

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "exec/reduce_states.h"
+#include "exec/index_tile.h"
 #include "exec/transfer.h"
 #include "runtime/float_mode.h"
 
@@ -40,21 +40,47 @@ void add_counts(std::int64_t* counts, const Stretch& where, const std::byte* tal
   }
 }
 
-void merge_tile(const Pass& pass, const Outlet& outlet, const Store& store, MemberStates from,
-                plan::OutputRange outputs, std::int64_t key_shift) {
-  const ReduceTraits& traits = outlet.kernels->traits;
+// Keyed states have a rank and a key. They are copied, as several results may share them.
+class PlacedStates {
+ public:
+  cpu::States of(cpu::States from, std::int64_t count, const ReduceTraits& traits,
+                 const KeyMap& map) {
+    const bool consecutive =
+        map.places.rank() == 0 || (map.places.rank() == 1 && map.places[0].stride[0] == 1);
+    if (!traits.keyed || consecutive) return from;
+    const cpu::States copy = {reinterpret_cast<std::byte*>(slots_.data()), 8 * kPitch};
+    copy_states(from, copy, count, traits);
+    const std::span keys(&slots_[kPitch], static_cast<std::size_t>(count));
+    for (std::int64_t& key : keys) key = std::abs(key) >= kMaxKey ? cpu::kMissing : std::abs(key);
+    unravel(map.places, keys);
+    for (std::int64_t& key : keys) key = key == cpu::kMissing ? kNoKey : (map.negated ? -key : key);
+    return copy;
+  }
+
+ private:
+  static constexpr std::int64_t kPitch = kMostLanes + cpu::kSpareBytes / 8;
+
+  std::array<std::int64_t, 2 * kPitch> slots_;
+};
+
+}  // namespace
+
+void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels, MemberStates from,
+                      std::int64_t reduced, const KeyMap& keys, const plan::OutputLoops& order,
+                      plan::OutputRange outputs, const Store& store) {
+  const ReduceTraits& traits = kernels.traits;
   const std::int64_t width = traits.slot_bytes;
   LocalCopy local(traits);
+  PlacedStates placed;
   const cpu::States copy = local.states();
   std::array<std::int64_t, kMostLanes> listed;
   for (std::int64_t done = 0; done < outputs.count; done += local.lanes()) {
     const std::int64_t count = std::min(local.lanes(), outputs.count - done);
-    Stretch where = stretch_of(outlet.order.loops, 0, outputs.first + done, count, listed.data());
-    where.origin += outlet.order.origin;
+    Stretch where = stretch_of(order.loops, 0, outputs.first + done, count, listed.data());
+    where.origin += order.origin;
     if (store.counts != nullptr) {
       add_counts(store.counts, where,
-                 from.tally.data != nullptr ? from.tally.data + 8 * done : nullptr,
-                 pass.nest.reduced);
+                 from.tally.data != nullptr ? from.tally.data + 8 * done : nullptr, reduced);
     }
     where.positions.stride *= width;
     for (std::int64_t i = 0; where.positions.listed != nullptr && i < count; ++i) {
@@ -63,24 +89,24 @@ void merge_tile(const Pass& pass, const Outlet& outlet, const Store& store, Memb
     const cpu::Grid grid = one_row(where.positions);
     const cpu::States stored = advanced(store.states, where.origin, traits);
     for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
-      pass.isa.pack.gather(stored.data + slot * stored.pitch, grid, width,
-                           copy.data + slot * copy.pitch);
+      isa.pack.gather(stored.data + slot * stored.pitch, grid, width,
+                      copy.data + slot * copy.pitch);
     }
-    outlet.kernels->merge(copy, advanced(from.own, done, traits), count, key_shift);
+    kernels.merge(copy, placed.of(advanced(from.own, done, traits), count, traits, keys), count,
+                  keys.negated ? -keys.offset : keys.offset);
     for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
-      pass.isa.pack.scatter(copy.data + slot * copy.pitch, width, stored.data + slot * stored.pitch,
-                            grid);
+      isa.pack.scatter(copy.data + slot * copy.pitch, width, stored.data + slot * stored.pitch,
+                       grid);
     }
   }
 }
-
-}  // namespace
 
 void StoreMerger::take(const TileStates& states, plan::OutputRange outputs) {
   for (std::size_t i = 0; i < outlets_.size(); ++i) {
     const std::size_t member = outlets_[i].member - first_member_;
     if (member >= pass_.members.size()) continue;
-    merge_tile(pass_, outlets_[i], stores_[i], states.of(member), outputs, key_shift_);
+    merge_into_store(pass_.isa, *outlets_[i].kernels, states.of(member), pass_.nest.reduced, keys_,
+                     outlets_[i].order, outputs, stores_[i]);
   }
 }
 

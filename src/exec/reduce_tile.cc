@@ -6,8 +6,13 @@ namespace tenfold::exec {
 
 using plan::kOperands;
 
-TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch)
-    : pass_(pass), nest_(pass.nest), outputs_(outputs), feeder_(pass, scratch.pack_area()) {
+TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch,
+                         const Executor& executor)
+    : pass_(pass),
+      nest_(pass.nest),
+      outputs_(outputs),
+      feeder_(pass, scratch.pack_area()),
+      lookout_(executor, 8) {
   // Columns that are read in place are walked a run of the kept loops at a time, with no list.
   std::int64_t* listed = nest_.reads_columns_in_place() ? nullptr : scratch.listed();
   for (std::size_t k = 0; k < kOperands; ++k) {
@@ -21,14 +26,14 @@ TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScra
   }
 }
 
-void TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates& states) {
+bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates& states) {
   const bool seeds = first == 0 && std::ranges::any_of(pass_.members, &Member::has_initial);
   Patch step = whole_;
   // A narrow part may be too short to reach every way.
   step.first = !seeds && nest_.reduced > 0 && nest_.form != plan::Form::kNarrow;
   // Seeding writes whole vectors, so only a form with one way can take the initial value here.
   if (!step.first) start(states, seeds && nest_.ways == 1);
-  if (nest_.reduced == 0) return;
+  if (nest_.reduced == 0) return true;
 
   const std::int64_t begin = nest_.first_step_of(first);
   plan::Cursor cursor(nest_.steps, begin);
@@ -37,10 +42,12 @@ void TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates&
     step.length = std::min(nest_.segment, nest_.run.extent - cursor.offset(plan::kAlongRun));
     step.key = nest_.origin[plan::kKey] + cursor.offset(plan::kKey);
     take_step(step, states);
+    if (lookout_.sees_cancellation()) return false;
     cursor.advance();
     step.first = false;
   }
   if (nest_.ways > 1) fold_ways(states, seeds);
+  return true;
 }
 
 void TileReducer::start(const TileStates& states, bool seeds) const {

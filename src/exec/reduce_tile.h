@@ -5,15 +5,18 @@
 
 #include "exec/reduce_feed.h"
 #include "exec/reduce_scratch.h"
+#include "exec/tasks.h"
 
 namespace tenfold::exec {
 
 class TileReducer {
  public:
-  TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch);
+  TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch,
+              const Executor& executor);
 
-  // Reduces the parts [first, end) as one, and overwrites `states`.
-  void reduce(std::int64_t first, std::int64_t end, const TileStates& states);
+  // Reduces the parts [first, end) as one, and overwrites `states`. Returns false if it was
+  // cancelled.
+  [[nodiscard]] bool reduce(std::int64_t first, std::int64_t end, const TileStates& states);
 
  private:
   void start(const TileStates& states, bool seeds) const;
@@ -25,6 +28,7 @@ class TileReducer {
   plan::OutputRange outputs_;
   Patch whole_;  // the tile's outputs, at the start of the reduced loops
   Feeder feeder_;
+  Lookout lookout_;
 };
 
 }  // namespace tenfold::exec

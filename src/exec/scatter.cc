@@ -65,14 +65,14 @@ class Walk {
   }
 
   // Each of these returns false if an index was refused.
-  bool into_target() {
+  bool into_target(Lookout& lookout) {
     const std::int64_t columns = columns_.first * nest_.columns.stride[kTableSide];
     const auto in_target = [&](cpu::CombineTile& tile, std::int64_t, const plan::Cursor<2>& slab) {
       tile.into = data_.target + slab.offset(kTableSide) + columns;
       tile.slabs.into = nest_.outer.innermost().stride[kTableSide];
     };
     if (!scatter_.include_self) {
-      each_tile([&](const cpu::CombineTile& whole) {
+      each_tile(lookout, [&](const cpu::CombineTile& whole) {
         each_run_of_slabs(whole, in_target, [&](cpu::CombineTile tile) {
           tile.from = {scatter_.identity.data(), {tile.from.rows.count, 0}};
           tile.slabs.from = 0;
@@ -80,10 +80,10 @@ class Walk {
         });
       });
     }
-    return each_tile([&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
+    return each_tile(lookout, [&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
   }
 
-  bool into_table() {
+  bool into_table(Lookout& lookout) {
     const ScatterTable table(scatter_, data_.workspace, part_);
     const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
       tile.into = table.at(slab, columns_.first);
@@ -93,7 +93,7 @@ class Walk {
     const std::int64_t slots = nest_.slots.size();
     const bool marks = scatter_.marks_slots && columns_.first == 0 && outer_.first == 0;
     std::int64_t unmarked = marks ? 0 : slots;
-    return each_tile([&](const cpu::CombineTile& tile) {
+    return each_tile(lookout, [&](const cpu::CombineTile& tile) {
       if (unmarked < slots) {
         table.mark({tile.places, static_cast<std::size_t>(tile.from.rows.count)});
         while (alone_ && unmarked < slots && table.is_marked(unmarked)) ++unmarked;
@@ -136,7 +136,7 @@ class Walk {
   }
 
   template <class Use>
-  bool each_tile(const Use& use) {
+  bool each_tile(Lookout& lookout, const Use& use) {
     const std::int64_t most =
         columns_.count == 1 && outer_.count == 1 && alone_ ? kShortTile : kTile;
     // A tile that stays within a long run of the table's loop needs no list of its offsets.
@@ -145,7 +145,7 @@ class Walk {
       const std::int64_t first = tile.end();
       tile = positions_.piece(first, run >= 64 ? std::min(most, run - first % run) : most);
       const Resolved resolved = reader_.resolve(tile, places_.data());
-      if (resolved == Resolved::kRefused) return false;
+      if (resolved == Resolved::kRefused || lookout.sees_cancellation()) return false;
       auto [origin, values] = stretch_of(nest_.map.dense, 0, first, tile.count, offsets_.data());
       if (!alone_ || resolved != Resolved::kAll)
         values = share_.keep(places_.data(), values, offsets_.data());
@@ -191,10 +191,13 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   if (in_place && !all_indices_pass(reader, executor)) return false;
   if (!in_place) clear_tables(scatter, data, executor);
   const Shares shares(count_shares(scatter, executor), reader);
+  const Uncancellable to_the_end(executor);
+  const Executor& runner = in_place ? to_the_end : executor;
   const bool passed = run_tasks_while_true(
-      executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
+      runner, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
         Walk walk(scatter, data, shares, task);
-        return in_place ? walk.into_target() : walk.into_table();
+        Lookout lookout(runner, 64);
+        return in_place ? walk.into_target(lookout) : walk.into_table(lookout);
       });
   if (passed && !in_place) merge_tables(scatter, data, executor);
   return passed;

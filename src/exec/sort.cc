@@ -45,6 +45,7 @@ class Sorter {
       total += strip.items.count;
     }
     for (int shift = 0; !in_order; shift += sort_.digit_bits) {
+      if (executor_.cancelled()) return std::nullopt;
       if (shift > 0) each_strip([&](std::int64_t s) { count_digits(s, shift); });
       place_buckets();
       each_strip([&](std::int64_t s) { move_items(s, shift); });
@@ -100,7 +101,7 @@ class Sorter {
     for (std::int64_t first = own.first; first < own.end() && !refused;
          first += std::ssize(slots)) {
       const Range tile = own.piece(first, std::ssize(slots));
-      refused = reader.resolve(tile, slots.data()) == Resolved::kRefused;
+      refused = reader.resolve(tile, slots.data()) == Resolved::kRefused || executor_.cancelled();
       for (std::int64_t i = 0; i < tile.count; ++i) {
         const std::int64_t slot = slots[static_cast<std::size_t>(i)];
         if (slot == cpu::kMissing) continue;

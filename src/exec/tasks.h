@@ -24,17 +24,58 @@ void run_tasks(const Executor& executor, bool parallel, std::int64_t count, cons
   for (std::int64_t index = 0; index < count; ++index) task(index);
 }
 
-// Once a task has returned false, those that have not begun are skipped. Says whether none did.
+// Once a task has returned false, or the executor is cancelled, those that have not begun are
+// skipped. Says whether neither happened.
 template <class Task>
 bool run_tasks_while_true(const Executor& executor, bool parallel, std::int64_t count,
                           const Task& task) {
   std::atomic<bool> going = true;
   run_tasks(executor, parallel, count, [&](std::int64_t index) {
-    if (going.load(std::memory_order_relaxed) && !task(index)) {
+    if (going.load(std::memory_order_relaxed) && (executor.cancelled() || !task(index))) {
       going.store(false, std::memory_order_relaxed);
     }
   });
   return going.load(std::memory_order_relaxed);
 }
+
+template <class Task>
+bool run_tasks_until_cancelled(const Executor& executor, bool parallel, std::int64_t count,
+                               const Task& task) {
+  return run_tasks_while_true(executor, parallel, count, [&](std::int64_t index) {
+    task(index);
+    return true;
+  });
+}
+
+// For a long task whose turns are too short to ask the executor on each.
+class Lookout {
+ public:
+  Lookout(const Executor& executor, int period)
+      : executor_(executor), period_(period), left_(period) {}
+
+  [[nodiscard]] bool sees_cancellation() {
+    if (--left_ > 0) return false;
+    const bool cancelled = executor_.cancelled();
+    left_ = cancelled ? 1 : period_;
+    return cancelled;
+  }
+
+ private:
+  const Executor& executor_;
+  int period_;
+  int left_;
+};
+
+// For work that would lose the caller's data if it stopped halfway.
+class Uncancellable final : public Executor {
+ public:
+  explicit Uncancellable(const Executor& executor) : executor_(executor) {}
+
+  [[nodiscard]] int concurrency() const noexcept override { return executor_.concurrency(); }
+  void run(std::int64_t count, TaskRef task) const noexcept override { executor_.run(count, task); }
+
+ private:
+  const Executor& executor_;
+};
 
 }  // namespace tenfold::exec

@@ -11,6 +11,11 @@ Accumulator::Accumulator(const Accumulator& other)
     : state_(std::make_unique<State>(*other.state_)) {}
 Accumulator::~Accumulator() = default;
 
+Accumulator Accumulator::by_group(Op op, std::int64_t num_groups, const Axes& axes,
+                                  const GroupOptions& options) {
+  return Accumulator(std::make_unique<State>(op, num_groups, axes, options));
+}
+
 Accumulator& Accumulator::operator=(const Accumulator& other) {
   if (this != &other) state_ = std::make_unique<State>(*other.state_);
   return *this;
@@ -37,6 +42,8 @@ Array Accumulator::result(std::size_t which) const {
   result_into(result.view(), which);
   return result;
 }
+
+std::size_t Accumulator::state_bytes() const noexcept { return state_->state_bytes(); }
 
 std::vector<std::byte> Accumulator::serialize() const { return state_->serialize(); }
 

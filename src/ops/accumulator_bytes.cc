@@ -120,6 +120,11 @@ std::vector<std::byte> Accumulator::State::serialized_options() const {
           options_.dtype.has_value(), options_.dtype.value_or(DType::kBool));
   out.put_scalar(options_.initial);
   out.put_scalar(options_.fill_value);
+  out.put(groups_.has_value());
+  if (groups_) {
+    out.put(groups_->count);
+    out.put_scalar(groups_->fill_value);
+  }
   return std::move(out.bytes);
 }
 
@@ -140,6 +145,7 @@ std::vector<std::byte> Accumulator::State::serialize() const {
     for (const Totals& totals : totals_) {
       out.put_list(totals.states);
       out.put_list(totals.counts);
+      out.put_list(totals.sizes);
     }
   }
   out.put(checksum_of(out.bytes));
@@ -159,9 +165,12 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   if (const auto dtype = in.get<DType>(); has_dtype) options.dtype = dtype;
   options.initial = in.get_scalar();
   options.fill_value = in.get_scalar();
+  std::optional<Groups> groups;
+  if (in.get_flag()) groups = {in.get<std::int64_t>(), in.get_scalar()};
   const bool all_axes = in.get_flag();
   const auto axes = in.get_list<std::int64_t>();
   State state(ops, all_axes ? Axes::all() : Axes(axes), options);
+  state.groups_ = groups;
   if (!in.get_flag()) return state;
 
   const Pieces pieces = {in.get<DType>(), in.get_flag(), in.get_list<std::int64_t>()};
@@ -169,10 +178,11 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
                    in.get<std::int64_t>(), in.get_flag()};
   state.totals_ = state.empty_totals(pieces);
   for (Totals& totals : state.totals_) {
-    Totals given = {in.get_list<std::byte>(), in.get_list<std::int64_t>()};
+    Totals given = {in.get_list<std::byte>(), in.get_list<std::int64_t>(),
+                    in.get_list<std::int64_t>()};
     // Two builds may have one version and yet other states.
     if (given.states.size() != totals.states.size() ||
-        given.counts.size() != totals.counts.size()) {
+        given.counts.size() != totals.counts.size() || given.sizes.size() != totals.sizes.size()) {
       refuse_damaged();
     }
     totals = std::move(given);

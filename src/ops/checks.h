@@ -11,6 +11,7 @@
 #include "core/overlap.h"
 #include "cpu/kernels.h"
 #include "ops/plan_access.h"
+#include "tenfold/executor.h"
 #include "tenfold/scalar.h"
 #include "tenfold/view.h"
 
@@ -71,6 +72,12 @@ Status check_input(const char* operation, const char* role, const Input& in, con
 Status check_workspace(const char* operation, std::span<const std::byte> given, std::size_t needed);
 
 Status unplanned(const char* operation);
+
+// Comes before any other verdict on a run, as one that was cut short proves nothing about the data.
+inline Status unless_cancelled(const char* operation, const Executor& executor) {
+  if (!executor.cancelled()) return {};
+  return fail(StatusCode::kCancelled, operation, "%s", "the executor cancelled the call");
+}
 
 // Builds a Result<Plan> in place from `fill`, which takes the private plan and returns a Status.
 template <class Plan, class Inner, class Fill>

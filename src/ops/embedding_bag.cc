@@ -208,7 +208,9 @@ Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> 
   const auto bytes = [](const Input& given) { return static_cast<const std::byte*>(given.data); };
   const exec::BagData data = {bytes(args.table), bytes(args.indices), bytes(args.offsets),
                               bytes(args.weights), static_cast<std::byte*>(args.out.data)};
-  return exec::run_bag(bag, data, executor) ? Status() : refuse(*planned, data);
+  if (exec::run_bag(bag, data, executor)) return {};
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+  return refuse(*planned, data);
 }
 
 }  // namespace tenfold

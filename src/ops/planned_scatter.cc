@@ -115,7 +115,9 @@ Status PlannedScatter::check(const ScatterArgs& args, std::span<std::byte> works
 }
 
 Status PlannedScatter::run(const exec::ScatterData& data, const Executor& executor) const {
-  return exec::run_scatter(scatter, data, executor) ? Status() : refuse(data);
+  if (exec::run_scatter(scatter, data, executor)) return {};
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(names.function, executor));
+  return refuse(data);
 }
 
 Status PlannedScatter::refuse(const exec::ScatterData& data) const {

@@ -130,7 +130,7 @@ Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> /*work
   exec::run_pointwise(planned->pointwise, static_cast<const std::byte*>(args.a.data),
                       static_cast<const std::byte*>(args.b.data),
                       static_cast<std::byte*>(args.out.data), executor);
-  return {};
+  return ops::unless_cancelled(name, executor);
 }
 
 }  // namespace tenfold

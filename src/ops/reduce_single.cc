@@ -37,6 +37,7 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
   auto* const out = static_cast<std::byte*>(args.out.data);
   exec::ResultWriter writer(pass, 0, {&outlet_, 1}, {&out, 1});
   exec::run_pass(pass, workspace.data(), executor, writer);
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
   return writer.first_failure() == 0 ? empty_slice(*op_) : Status();
 }
 

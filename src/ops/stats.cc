@@ -125,6 +125,7 @@ Status StatsPlan::run(const StatsArgs& args, std::span<std::byte> workspace,
     exec::run_pass(pass, workspace.data(), executor, writer);
     failed = std::min(failed, writer.first_failure());
   });
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
   return failed < planned->count ? ops::empty_slice(*ops::info_of(planned->ops[failed])) : Status();
 }
 

@@ -157,6 +157,7 @@ Status TakePlan::run(const TakeArgs& args, std::span<std::byte> /*workspace*/,
                                args.fill_element.empty() ? nullptr : args.fill_element.data()};
   const exec::Take& take = planned->take;
   if (exec::run_take(take, data, executor)) return {};
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(name, executor));
   return planned->indices.refuse(name, *take.isa, take.indices, data.indices);
 }
 

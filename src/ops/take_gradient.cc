@@ -228,8 +228,9 @@ Result<std::int64_t> SparseTakeGradientPlan::run(const SparseTakeGradientArgs& a
   const exec::SlotList list = {static_cast<std::byte*>(args.rows.data), planned->row_stride,
                                planned->row_encoding};
   const auto listed = exec::run_sorted_scatter(sum.scatter, data, &list, executor);
-  if (!listed) return sum.refuse(data);
-  return *listed;
+  if (listed) return *listed;
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+  return sum.refuse(data);
 }
 
 }  // namespace tenfold

@@ -23,6 +23,7 @@ namespace {
 
 // Long enough to bridge back-to-back calls from Python; waking a sleeper takes about as long.
 constexpr std::chrono::microseconds kSpinTime{100};
+constexpr std::chrono::milliseconds kTimeBetweenAsks{50};
 constexpr std::size_t kWorkerStackBytes = std::size_t{1} << 20;
 
 void relax() {
@@ -52,12 +53,13 @@ bool spin_until(const Condition& condition) {
 class Doorbell {
  public:
   template <class Condition>
-  void wait_until(const Condition& condition) {
+  void wait_until(const Condition& condition, const Executor* to_ask = nullptr) {
     while (!spin_until(condition)) {
+      const bool asks = to_ask != nullptr && !to_ask->cancelled();
       std::unique_lock lock(mutex_);
       sleeping_ = true;
       // Any ring starts a new spin, so that a worker who woke too late is there for the next job.
-      if (!condition()) rung_.wait(lock);
+      if (!condition()) asks ? void(rung_.wait_for(lock, kTimeBetweenAsks)) : rung_.wait(lock);
       sleeping_ = false;
     }
   }
@@ -91,7 +93,7 @@ class Pool {
  public:
   Pool() { members_[0] = &caller_; }
 
-  bool try_run(int threads, std::int64_t count, TaskRef task) {
+  bool try_run(int threads, std::int64_t count, TaskRef task, const Executor& executor) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     const auto wanted = static_cast<std::size_t>(std::min<std::int64_t>(threads, count));
     while (started_ < wanted && start_worker()) ++started_;
@@ -107,7 +109,7 @@ class Pool {
     for (Member* worker : workers()) {
       Phase expected = Phase::kInvited;
       if (worker->phase.compare_exchange_strong(expected, Phase::kIdle)) continue;
-      caller_.doorbell.wait_until([&] { return worker->phase == Phase::kIdle; });
+      caller_.doorbell.wait_until([&] { return worker->phase == Phase::kIdle; }, &executor);
     }
     busy_.store(false, std::memory_order_release);
     return true;
@@ -198,9 +200,10 @@ Pool* the_pool() {
 
 }  // namespace
 
-bool try_run_on_pool(int threads, std::int64_t count, TaskRef task) noexcept {
+bool try_run_on_pool(int threads, std::int64_t count, TaskRef task,
+                     const Executor& executor) noexcept {
   Pool* pool = the_pool();
-  return pool != nullptr && pool->try_run(threads, count, task);
+  return pool != nullptr && pool->try_run(threads, count, task, executor);
 }
 
 }  // namespace tenfold::runtime

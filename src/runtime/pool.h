@@ -7,7 +7,9 @@
 
 namespace tenfold::runtime {
 
-// Returns false, having run nothing, if the pool is busy or cannot be set up.
-[[nodiscard]] bool try_run_on_pool(int threads, std::int64_t count, TaskRef task) noexcept;
+// Returns false, having run nothing, if the pool is busy or cannot be set up. Only the caller
+// may be able to learn that `executor` is cancelled, so it goes on asking while it waits.
+[[nodiscard]] bool try_run_on_pool(int threads, std::int64_t count, TaskRef task,
+                                   const Executor& executor) noexcept;
 
 }  // namespace tenfold::runtime

@@ -37,7 +37,7 @@ int PoolExecutor::concurrency() const noexcept {
 
 void PoolExecutor::run(std::int64_t count, TaskRef task) const noexcept {
   const int threads = concurrency();
-  if (threads > 1 && count > 1 && runtime::try_run_on_pool(threads, count, task)) return;
+  if (threads > 1 && count > 1 && runtime::try_run_on_pool(threads, count, task, *this)) return;
   InlineExecutor().run(count, task);
 }
 

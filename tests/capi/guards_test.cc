@@ -18,7 +18,9 @@ namespace {
                                .offset = {},
                                .has_offset = {},
                                .threads = {},
-                               .executor = {}};
+                               .executor = {},
+                               .whole_shape = {},
+                               .labels = {}};
   (void)tenfold_take_options{.size = {}, .mode = {}, .float_indices = {}, .fill_value = {}};
   (void)tenfold_scatter_options{
       .size = {}, .mode = {}, .float_indices = {}, .exclude_self = {}, .reserved = {}};
@@ -30,7 +32,7 @@ namespace {
                                       .float_indices = {},
                                       .has_padding_index = {},
                                       .padding_index = {}};
-  (void)tenfold_executor{.size = {}, .concurrency = {}, .context = {}, .run = {}};
+  (void)tenfold_executor{.size = {}, .concurrency = {}, .context = {}, .run = {}, .cancelled = {}};
   (void)tenfold_args{.size = {},
                      .in = {},
                      .other = {},

@@ -17,13 +17,19 @@ extern "C" {
 
 typedef struct tenfold_accumulator tenfold_accumulator;
 
-// These three make one, for the caller to destroy. After a failure `*accumulator` is null.
+// These four make one, for the caller to destroy. After a failure `*accumulator` is null.
 
 // As in tenfold_plan_stats, but `accumulate`, `where`, `weights` and `mean` are refused.
 TENFOLD_API tenfold_status tenfold_accumulator_create(tenfold_accumulator** accumulator,
                                                       const tenfold_op* ops, int32_t op_count,
                                                       const int64_t* axes, int32_t axis_count,
                                                       const tenfold_reduce_options* options);
+// As in tenfold_plan_group_reduce, but `weights` is refused.
+TENFOLD_API tenfold_status tenfold_accumulator_create_grouped(tenfold_accumulator** accumulator,
+                                                              tenfold_op op, int64_t num_groups,
+                                                              const int64_t* axes,
+                                                              int32_t axis_count,
+                                                              const tenfold_group_options* options);
 TENFOLD_API tenfold_status tenfold_accumulator_copy(tenfold_accumulator** accumulator,
                                                     const tenfold_accumulator* source);
 // Refuses damaged bytes, and those of another version of tenfold.
@@ -39,13 +45,18 @@ typedef struct tenfold_update_options {
   const tenfold_view* where;
   const tenfold_view* weights;
   // The index of the piece's first element, as the arg forms count: flat over the reduced axes. The
-  // piece's elements must be consecutive in that count. Without the flag, `offset` must be 0, and
-  // the piece follows the one before.
+  // piece's elements are consecutive in that count, unless there is a `whole_shape`. Without the
+  // flag, `offset` must be 0, and the piece follows the one before.
   int64_t offset;
   int32_t has_offset;
   // As in tenfold_args.
   int32_t threads;
   const tenfold_executor* executor;
+  // Null, or with an offset, an extent for each of the piece's axes: the piece is a block of an
+  // array of that shape, and may be cut along any axes.
+  const int64_t* whole_shape;
+  // For an accumulator with groups, and for no other.
+  const tenfold_view* labels;
 } tenfold_update_options;
 
 TENFOLD_API tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,

@@ -48,6 +48,10 @@ typedef struct tenfold_executor {
   // returns when all have finished. Neighbouring tasks touch neighbouring memory. It must not throw
   // or longjmp.
   void (*run)(void* context, int64_t count, tenfold_task task, void* task_context);
+  // Null, or asked often during long work, from any thread that takes part. Once it is not 0, it
+  // must stay so until the call returns TENFOLD_CANCELLED, with its outputs unspecified. A scatter
+  // either leaves its target unchanged or finishes.
+  int32_t (*cancelled)(void* context);
 } tenfold_executor;
 
 // What a plan runs on. Each operand goes in the field that it was named for in tenfold_plan_X or
