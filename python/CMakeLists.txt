@@ -11,6 +11,8 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/arguments.cc
   bindings/arrays.cc
   bindings/broadcast_sums.cc
+  bindings/dispatcher.cc
+  bindings/dlpack.cc
   bindings/embedding_bag.cc
   bindings/group_reduce.cc
   bindings/memory_order.cc
@@ -19,6 +21,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/quantized.cc
   bindings/reduce.cc
   bindings/reduce_keywords.cc
+  bindings/released_gil.cc
   bindings/scatter.cc
   bindings/stats.cc
   bindings/take.cc

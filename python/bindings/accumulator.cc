@@ -16,8 +16,19 @@ auto raising_errors(const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
+    throw_if_interrupted();
     raise_status(kName, Status(error.code(), error.what()));
   }
+}
+
+Accumulator grouped(const std::vector<Op>& ops, const Axes& axes, const ReduceOptions& options,
+                    nb::handle num_groups, nb::handle fill_value) {
+  if (ops.size() != 1)
+    raise(PyExc_ValueError, "%s: groups take one reduction with one result", kName);
+  if (options.keepdims || options.initial)
+    raise(PyExc_ValueError, "%s: groups take neither keepdims nor initial", kName);
+  return Accumulator::by_group(ops[0], integer_from(kName, "num_groups", num_groups), axes,
+                               group_options_from(kName, options, fill_value));
 }
 
 // An accumulator that Python threads may share.
@@ -25,19 +36,23 @@ class SharedAccumulator {
  public:
   SharedAccumulator(const nb::tuple& numbers, nb::handle axis, nb::handle dtype,
                     nb::handle keepdims, nb::handle ddof, nb::handle exact, nb::handle initial,
-                    nb::handle ord, nb::handle last, nb::handle fill_value, nb::handle threads)
+                    nb::handle ord, nb::handle last, nb::handle fill_value, nb::handle num_groups,
+                    nb::handle threads)
       : accumulator_(raising_errors([&] {
           const std::vector<Op> ops = ops_from(numbers);
           const Axes axes = axes_from(kName, axis);
-          return Accumulator(ops, axes,
-                             options_from(kName, {.dtype = dtype,
-                                                  .keepdims = keepdims,
-                                                  .initial = initial,
-                                                  .exact = exact,
-                                                  .ddof = ddof,
-                                                  .last = last,
-                                                  .fill_value = fill_value,
-                                                  .ord = ord}));
+          const bool whole = num_groups.is_none();
+          const ReduceOptions options =
+              options_from(kName, {.dtype = dtype,
+                                   .keepdims = keepdims,
+                                   .initial = initial,
+                                   .exact = exact,
+                                   .ddof = ddof,
+                                   .last = last,
+                                   .fill_value = whole ? fill_value : nb::handle(),
+                                   .ord = ord});
+          return whole ? Accumulator(ops, axes, options)
+                       : grouped(ops, axes, options, num_groups, fill_value);
         })),
         executor_(executor_from(kName, threads)) {}
 
@@ -48,21 +63,34 @@ class SharedAccumulator {
         })),
         executor_(executor_from(kName, threads)) {}
 
-  void update(nb::handle chunk, nb::handle offset, nb::handle given_where,
-              nb::handle given_weights) {
+  void update(nb::handle chunk, nb::handle offset, nb::handle given_where, nb::handle given_weights,
+              nb::handle whole_shape, nb::handle given_labels) {
     const NumpyArray piece = NumpyArray::input(kName, chunk);
     const OptionalArray where = OptionalArray::mask(kName, given_where);
     const OptionalArray weights(kName, given_weights);
-    UpdateOptions options = {.where = where.input(), .weights = weights.input()};
+    const OptionalArray labels = OptionalArray::indices(kName, given_labels);
+    UpdateOptions options = {
+        .where = where.input(), .weights = weights.input(), .labels = labels.input()};
     if (!offset.is_none()) options.offset = integer_from(kName, "offset", offset);
+    if (!whole_shape.is_none()) options.whole_shape = shape_from(kName, whole_shape);
     const View view = {piece.data(), piece.layout()};
-    locked([&] { accumulator_.update(view, options, executor_); }, bytes_of(piece));
+    locked([&](const Executor& executor) { accumulator_.update(view, options, executor); },
+           bytes_of(piece));
+    throw_if_interrupted();
   }
 
-  // Through a copy, so that no thread holds two locks and `other` may be this one.
   void merge(const SharedAccumulator& other) {
-    const Accumulator copy = other.locked([&] { return other.accumulator_; });
-    locked([&] { accumulator_.merge(copy); });
+    raising_errors([&] {
+      const nb::gil_scoped_release released;
+      std::unique_lock own(mutex_, std::defer_lock);
+      std::unique_lock theirs(other.mutex_, std::defer_lock);
+      this == &other ? own.lock() : std::lock(own, theirs);
+      accumulator_.merge(other.accumulator_);
+    });
+  }
+
+  std::size_t state_bytes() const {
+    return locked([&](auto&) { return accumulator_.state_bytes(); }, 0);
   }
 
   // The first piece fixes the layouts, so others may arrive while the arrays are allocated.
@@ -71,13 +99,13 @@ class SharedAccumulator {
     std::vector<MutableView> views;
     std::int64_t traffic = 0;
     for (std::size_t which = 0; which < count; ++which) {
-      const Layout layout = locked([&] { return accumulator_.result_layout(which); }, 0);
+      const Layout layout = locked([&](auto&) { return accumulator_.result_layout(which); }, 0);
       const NumpyArray& array =
           arrays.emplace_back(NumpyArray::allocate(layout, descr_of(layout.dtype())));
       views.push_back({array.data(), array.layout()});
       traffic += bytes_of(array);
     }
-    const auto fill = [&] {
+    const auto fill = [&](auto&) {
       for (std::size_t which = 0; which < count; ++which)
         accumulator_.result_into(views[which], which);
     };
@@ -86,23 +114,23 @@ class SharedAccumulator {
   }
 
   nb::bytes serialize() const {
-    const std::vector<std::byte> state = locked([&] { return accumulator_.serialize(); });
+    const std::vector<std::byte> state = locked([&](auto&) { return accumulator_.serialize(); });
     return nb::bytes(state.data(), state.size());
   }
 
  private:
-  // `work` must not touch Python. No thread waits for the lock or the GIL while it holds the other.
+  // `work` gets an executor, and must not touch Python. No thread waits for the lock while it holds
+  // the GIL.
   template <class Work>
-  std::invoke_result_t<Work> locked(const Work& work,
-                                    std::int64_t traffic = kBytesWorthReleasing) const {
+  std::invoke_result_t<Work, const Executor&> locked(
+      const Work& work, std::int64_t traffic = kBytesWorthReleasing) const {
     return raising_errors([&] {
-      std::optional<nb::gil_scoped_release> released;
-      std::unique_lock lock(mutex_, std::defer_lock);
-      if (traffic >= kBytesWorthReleasing || !lock.try_lock()) {
-        released.emplace();
-        lock.lock();
+      if (traffic < kBytesWorthReleasing) {
+        if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return work(executor_);
       }
-      return work();
+      const ReleasedGil released(executor_, OnSignal::kStop);
+      const std::lock_guard lock(mutex_);
+      return work(released);
     });
   }
 
@@ -117,10 +145,11 @@ void bind_accumulator(nb::module_& module) {
   using Any = nb::handle;
   const auto any = nb::arg().none();
   nb::class_<SharedAccumulator>(module, "Accumulator")
-      .def(nb::init<const nb::tuple&, Any, Any, Any, Any, Any, Any, Any, Any, Any, Any>(),
-           nb::arg(), any, any, any, any, any, any, any, any, any, any)
+      .def(nb::init<const nb::tuple&, Any, Any, Any, Any, Any, Any, Any, Any, Any, Any, Any>(),
+           nb::arg(), any, any, any, any, any, any, any, any, any, any, any)
       .def(nb::init<const nb::bytes&, Any>(), nb::arg(), any)
-      .def("update", &SharedAccumulator::update, any, any, any, any)
+      .def("update", &SharedAccumulator::update, any, any, any, any, any, any)
+      .def("state_bytes", &SharedAccumulator::state_bytes)
       .def("merge", &SharedAccumulator::merge)
       .def("results", &SharedAccumulator::results)
       .def("serialize", &SharedAccumulator::serialize);

@@ -11,26 +11,18 @@ namespace {
 
 static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
 
-// ml_dtypes registers bfloat16 at run time, so it is learnt from the first one that comes in.
-PyArray_Descr* bfloat16_descr = nullptr;
-
+// ml_dtypes registers its bfloat16 at run time, and the package has a stand-in of that name.
 bool is_bfloat16(PyArray_Descr* descr) {
-  if (bfloat16_descr != nullptr) return descr->type_num == bfloat16_descr->type_num;
-  if (!PyTypeNum_ISUSERDEF(descr->type_num) || PyDataType_ELSIZE(descr) != 2 ||
-      !std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) {
-    return false;
-  }
-  bfloat16_descr = PyArray_DescrFromType(descr->type_num);
-  return true;
+  return (PyTypeNum_ISUSERDEF(descr->type_num) || descr->type_num == NPY_VOID) &&
+         PyDataType_ELSIZE(descr) == 2 &&
+         std::string_view(descr->typeobj->tp_name).ends_with("bfloat16");
 }
 
-// An unpickled Accumulator may give bfloat16 before any has come in.
 PyArray_Descr* load_bfloat16() {
-  if (bfloat16_descr != nullptr) return bfloat16_descr;
-  const nb::object dtype = call_helper("bfloat16_dtype");
-  if (!is_bfloat16(reinterpret_cast<PyArray_Descr*>(dtype.ptr())))
-    raise(PyExc_TypeError, "%R is not the bfloat16 that tenfold knows", dtype.ptr());
-  return bfloat16_descr;
+  static PyObject* descr = nullptr;
+  if (descr == nullptr)
+    descr = nb::module_::import_("tenfold._bfloat16").attr("dtype")().release().ptr();
+  return reinterpret_cast<PyArray_Descr*>(descr);
 }
 
 Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elements elements) {

@@ -37,7 +37,8 @@ nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, 
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_sum_product(a, b, into.layout(), axes, options),
                SumProductArgs{operands.a.data(), operands.b.data(), into.data(), where.input()},
-               executor, std::max(product->size() * product->element_bytes(), bytes_of(into)));
+               executor, std::max(product->size() * product->element_bytes(), bytes_of(into)),
+               stop_unless(options.accumulate));
   };
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }
@@ -69,7 +70,7 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
     }
     return run(plan_sum_to_shape(in.layout(), into.layout(), options),
                ReduceArgs{in.data(), into.data(), where.input()}, executor,
-               bytes_of(in) + bytes_of(into));
+               bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
   };
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }

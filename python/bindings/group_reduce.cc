@@ -23,7 +23,7 @@ Op op_from(nb::handle op) {
 }
 
 // One more than the largest label. In a frame of its own, which takes its plan off the stack again.
-NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const Executor& executor) {
+NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecutor& executor) {
   // Planning refuses labels of any other type, in better words than `max` would.
   if (labels.layout().size() == 0 || !PyDataType_ISINTEGER(labels.descr())) return 0;
   const bool is_unsigned = PyDataType_ISUNSIGNED(labels.descr());
@@ -50,13 +50,8 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   const OptionalArray weights(kName, given_weights);
   const ReduceOptions plain =
       options_from(kName, {.dtype = dtype, .exact = exact, .ddof = ddof, .last = last, .ord = ord});
-  const GroupOptions options = {.fill_value = scalar_from(kName, "fill_value", fill_value),
-                                .weights = weights.layout(),
-                                .dtype = plain.dtype,
-                                .ddof = plain.ddof,
-                                .exact = plain.exact,
-                                .last = plain.last,
-                                .ord = plain.ord};
+  GroupOptions options = group_options_from(kName, plain, fill_value);
+  options.weights = weights.layout();
   const PoolExecutor executor = executor_from(kName, threads);
   const std::int64_t groups = num_groups.is_none() ? count_groups(labels, executor)
                                                    : integer_from(kName, "num_groups", num_groups);

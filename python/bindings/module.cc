@@ -3,7 +3,11 @@
 
 #include "arguments.h"
 #include "operations.h"
+#include "released_gil.h"
 #include "tenfold/runtime.h"
+
+// threadpoolctl tells this library from others named _core by this symbol.
+extern "C" NB_EXPORT void tenfold_python_extension() {}
 
 namespace tenfold::python {
 namespace {
@@ -33,7 +37,10 @@ NB_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) throw nanobind::python_error();
   if (const auto isa = tenfold::active_isa(); !isa)
     throw nanobind::import_error(isa.error().message());
+  python::ReleasedGil::learn_main_thread();
   python::bind_runtime(module);
+  python::bind_dispatcher(module);
+  python::bind_dlpack(module);
   python::bind_reductions(module);
   python::bind_broadcast_sums(module);
   python::bind_quantized(module);

@@ -8,6 +8,8 @@ namespace tenfold::python {
 // An argument that is None by default.
 inline auto keyword(const char* name) { return nb::arg(name) = nb::none(); }
 
+void bind_dispatcher(nb::module_& module);
+void bind_dlpack(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_broadcast_sums(nb::module_& module);
 void bind_quantized(nb::module_& module);

@@ -24,7 +24,8 @@ nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b
   const PoolExecutor executor = executor_from(name, threads);
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_pointwise(op, a.layout(), b.layout(), into.layout(), options),
-               PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into));
+               PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into),
+               stop_unless(into.data() == a.data() || into.data() == b.data()));
   };
   if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GET_ITEM(out.ptr(), 0);
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);

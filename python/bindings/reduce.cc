@@ -46,7 +46,7 @@ nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_reduce(op, in.layout(), into.layout(), axes, options),
                ReduceArgs{in.data(), into.data(), where.input(), weights.input(), mean.input()},
-               executor, bytes_of(in) + bytes_of(into));
+               executor, bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
   };
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }

@@ -26,6 +26,16 @@ ReduceOptions options_from(const char* operation, const ReduceKeywords& given) {
   return options;
 }
 
+GroupOptions group_options_from(const char* operation, const ReduceOptions& options,
+                                nb::handle fill_value) {
+  return {.fill_value = scalar_from(operation, "fill_value", fill_value),
+          .dtype = options.dtype,
+          .ddof = options.ddof,
+          .exact = options.exact,
+          .last = options.last,
+          .ord = options.ord};
+}
+
 std::vector<Op> ops_from(const nb::tuple& numbers) {
   std::vector<Op> ops;
   ops.reserve(numbers.size());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arguments.h"
+#include "tenfold/group_reduce.h"
 
 namespace tenfold::python {
 
@@ -23,6 +24,10 @@ struct ReduceKeywords {
 
 // Without the layouts of further operands.
 ReduceOptions options_from(const char* operation, const ReduceKeywords& given);
+
+// Takes what applies from `options`.
+GroupOptions group_options_from(const char* operation, const ReduceOptions& options,
+                                nb::handle fill_value);
 
 // From the numbers of the operations.
 std::vector<Op> ops_from(const nb::tuple& numbers);

@@ -1,11 +1,11 @@
 // Runs a plan into a new array or a given one.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "arguments.h"
 #include "arrays.h"
+#include "released_gil.h"
 #include "workspace.h"
 
 namespace tenfold::python {
@@ -17,16 +17,22 @@ inline std::int64_t bytes_of(const NumpyArray& array) {
   return array.layout().size() * array.layout().element_bytes();
 }
 
+inline OnSignal stop_unless(bool in_place) {
+  return in_place ? OnSignal::kFinish : OnSignal::kStop;
+}
+
 template <class Plan, class Args>
-auto run(const Result<Plan>& plan, const Args& args, const Executor& executor, std::int64_t traffic)
+auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executor,
+         std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
   // Reductions use theirs only when tiles are too few for the threads.
   constexpr bool kReduces = requires { args.where; };
   const Workspace workspace(plan->workspace_bytes(), !kReduces);
-  std::optional<nb::gil_scoped_release> released;
-  if (traffic >= kBytesWorthReleasing) released.emplace();
-  return plan->run(args, workspace.bytes(), executor);
+  if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
+  auto outcome = plan->run(args, workspace.bytes(), ReleasedGil(executor, on_signal));
+  throw_if_interrupted();
+  return outcome;
 }
 
 // In a frame of its own, or each of a function's calls would keep a plan on the stack.

@@ -28,10 +28,10 @@ The reductions share these arguments:
     The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
-from tenfold import quantized
-from tenfold._core import __version__, take
+from tenfold import _threadpoolctl, quantized
+from tenfold._core import __version__
 from tenfold._indexing.embeddings import embedding_bag, take_gradient
-from tenfold._indexing.gathers import gather_nd, take_along_axis
+from tenfold._indexing.gathers import gather_nd, take, take_along_axis
 from tenfold._indexing.scatters import scatter_along_axis, scatter_nd, scatter_reduce
 from tenfold._pointwise import add, divide, multiply, subtract
 from tenfold._reductions.accumulator import Accumulator
@@ -97,3 +97,5 @@ __all__ = [
     "take_gradient",
     "var",
 ]
+
+_threadpoolctl.register_now_or_on_import()

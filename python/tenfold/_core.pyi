@@ -1,8 +1,7 @@
-from typing import Any, SupportsIndex, overload
+from collections.abc import Callable
+from typing import Any, SupportsIndex, final, overload
 
-from numpy.typing import ArrayLike
-
-from tenfold._typing import Array, Mode
+from tenfold._typing import Array, Input, Mode, Output
 
 __version__: str
 
@@ -37,6 +36,12 @@ ADD: int
 SUBTRACT: int
 DIVIDE: int
 
+@final
+class Dispatcher:
+    def __new__(cls, plain: Callable[..., Any], foreign: Callable[..., Any], /) -> Dispatcher: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Dispatcher: ...
+
 class Accumulator:
     @overload
     def __init__(
@@ -51,12 +56,23 @@ class Accumulator:
         ord: object,
         last: object,
         fill_value: object,
+        num_groups: object,
         threads: object,
         /,
     ) -> None: ...
     @overload
     def __init__(self, state: bytes, threads: object, /) -> None: ...
-    def update(self, chunk: object, offset: object, where: object, weights: object, /) -> None: ...
+    def update(
+        self,
+        chunk: object,
+        offset: object,
+        where: object,
+        weights: object,
+        whole_shape: object,
+        labels: object,
+        /,
+    ) -> None: ...
+    def state_bytes(self) -> int: ...
     def merge(self, other: Accumulator, /) -> None: ...
     def results(self, count: int, /) -> list[Any]: ...
     def serialize(self) -> bytes: ...
@@ -139,10 +155,10 @@ def quantized_reduce(
     /,
 ) -> Any: ...
 def take(
-    a: ArrayLike,
-    indices: ArrayLike,
+    a: Input,
+    indices: Input,
     axis: SupportsIndex | None = None,
-    out: Array | None = None,
+    out: Output | None = None,
     mode: Mode = "raise",
     *,
     fill_value: object = None,
@@ -245,6 +261,7 @@ def group_reduce(
 def pointwise(
     op: int, a: object, b: object, out: object, conjugate: object, threads: object, /
 ) -> Any: ...
+def array_from_dlpack(operation: str, capsule: object, writable: bool, /) -> Array: ...
 def get_num_threads() -> int: ...
 def set_num_threads(count: object, /) -> None: ...
 def active_isa() -> str: ...

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
 import numbers
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from tenfold import _bfloat16
+from tenfold._foreign import dlpack, tensors
 
 if TYPE_CHECKING:
     from tenfold._typing import Array
@@ -19,6 +21,11 @@ _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself inc
 
 # Module, base class and why np.asarray would misread it. A module that is not loaded has made none.
 _SPARSE = "sparse arrays are not supported; convert with .toarray()"
+_LAZY = (
+    "this Dask-backed argument would have to be computed; call .compute() first. "
+    "Reductions, stats and group_reduce are lazy on a Dask array, such as a DataArray's .data, "
+    "and in DataArray.reduce"
+)
 _MISREADABLE = (
     (
         "numpy.ma",
@@ -47,13 +54,20 @@ def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
             raise TypeError(f"{operation}: {reason}")
     graph = getattr(type(value), "__dask_graph__", None)
     if graph is not None and graph(value) is not None:
-        raise TypeError(f"{operation}: Dask-backed arrays are not supported; call .compute() first")
-    if depth > 0 and not isinstance(value, np.ndarray) and hasattr(value, "__array__"):
+        raise TypeError(f"{operation}: {_LAZY}")
+    if depth > 0 and tensors.is_tensor(value):
+        tensors.as_input(operation, value)
+    elif depth > 0 and not isinstance(value, np.ndarray) and hasattr(value, "__array__"):
         refuse_misreadable(operation, np.asanyarray(value))
 
 
 def as_array(operation: str, value: object) -> Array:
+    if tensors.is_tensor(value):
+        return tensors.as_input(operation, value)
     refuse_misreadable(operation, value)
+    is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
+    if is_producer and (shared := dlpack.as_input(operation, value)) is not None:
+        return shared
     array = np.asanyarray(value)
     refuse_misreadable(operation, array)  # __array__ may hand back a masked array
     return np.asarray(array)
@@ -77,8 +91,8 @@ def as_indices(operation: str, value: object) -> Array:
 def as_number(operation: str, name: str, value: object) -> complex:
     """A Python float, complex, or int that fits in 64 bits."""
     if not isinstance(value, numbers.Number) or isinstance(value, np.generic):
-        array = as_array(operation, value)
-        if array.ndim != 0 or not (array.dtype.kind in "biufc" or _is_bfloat16(array.dtype)):
+        array = _bfloat16.computable(as_array(operation, value))
+        if array.ndim != 0 or not (array.dtype.kind in "biufc" or _bfloat16.matches(array.dtype)):
             raise TypeError(f"{operation}: {name} must be a number, not {value!r}")
         value = array.item()
     if isinstance(value, int) and -(2**63) <= value < 2**64:
@@ -127,16 +141,13 @@ def as_values(operation: str, values: object, dtype: np.dtype[Any]) -> Array:
         _check_range(operation, int(exact.min()), dtype)
         _check_range(operation, int(exact.max()), dtype)
     with np.errstate(all="ignore"):
-        return np.asarray(values, dtype)
-
-
-def bfloat16_dtype() -> np.dtype[Any]:
-    dtype: np.dtype[Any] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
-    return dtype
+        return _bfloat16.asarray(values, dtype)
 
 
 def check_cast(operation: str, source: Array, out: Array) -> None:
-    if not np.can_cast(source.dtype, out.dtype, "same_kind"):
+    if not np.can_cast(
+        _bfloat16.for_rules(source.dtype), _bfloat16.for_rules(out.dtype), "same_kind"
+    ):
         raise TypeError(
             f"{operation}: cannot cast the {source.dtype} result to an output of type {out.dtype}"
         )
@@ -144,6 +155,9 @@ def check_cast(operation: str, source: Array, out: Array) -> None:
 
 def copy_into(out: Array, result: Array) -> None:
     with np.errstate(all="ignore"):
+        result = _bfloat16.computable(result)
+        if _bfloat16.is_stand_in(out.dtype):
+            result = _bfloat16.asarray(result, out.dtype)
         np.copyto(out, result, "same_kind")
 
 
@@ -151,10 +165,6 @@ def _check_range(operation: str, number: int, dtype: np.dtype[Any]) -> None:
     limits = np.iinfo(dtype)
     if not limits.min <= number <= limits.max:
         raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
-
-
-def _is_bfloat16(dtype: np.dtype[Any]) -> bool:
-    return dtype.type.__name__ == "bfloat16"
 
 
 def _leaf_types(value: object) -> set[type]:
@@ -165,7 +175,7 @@ def _leaf_types(value: object) -> set[type]:
 
 
 def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:
-    kind = "f" if _is_bfloat16(partner) else partner.kind
+    kind = "f" if _bfloat16.matches(partner) else partner.kind
     if kind in {bool: "biufc", int: "iufc", float: "fc", complex: "c"}[number]:
         return partner
     if number is complex and kind == "f" and partner.itemsize <= 4:
@@ -181,4 +191,4 @@ def _weak_array(operation: str, number: object, partner: np.dtype[Any]) -> Array
         else:
             _check_range(operation, number, dtype)
     with np.errstate(all="ignore"):
-        return np.asarray(number, dtype)
+        return _bfloat16.asarray(number, dtype)

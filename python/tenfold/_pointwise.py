@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array
+    from tenfold._typing import Input, Output
 
 
+@dispatching
 def multiply(
-    a: ArrayLike,
-    b: ArrayLike,
-    out: Array | None = None,
+    a: Input,
+    b: Input,
+    out: Output | None = None,
     *,
     conjugate: bool = False,
     threads: int | None = None,
@@ -30,7 +30,8 @@ def multiply(
     return _core.pointwise(_core.MULTIPLY, a, b, out, conjugate, threads)
 
 
-def add(a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None) -> Any:
+@dispatching
+def add(a: Input, b: Input, out: Output | None = None, *, threads: int | None = None) -> Any:
     """Add with NumPy's broadcasting and type promotion. Two bools give their logical or.
 
     >>> tenfold.add([[10], [20]], [1, 2])
@@ -40,9 +41,8 @@ def add(a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | 
     return _core.pointwise(_core.ADD, a, b, out, False, threads)
 
 
-def subtract(
-    a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None
-) -> Any:
+@dispatching
+def subtract(a: Input, b: Input, out: Output | None = None, *, threads: int | None = None) -> Any:
     """Subtract `b` from `a` with NumPy's broadcasting and type promotion. Two bools are refused.
 
     >>> tenfold.subtract([5, 7], 0.5)
@@ -51,9 +51,8 @@ def subtract(
     return _core.pointwise(_core.SUBTRACT, a, b, out, False, threads)
 
 
-def divide(
-    a: ArrayLike, b: ArrayLike, out: Array | None = None, *, threads: int | None = None
-) -> Any:
+@dispatching
+def divide(a: Input, b: Input, out: Output | None = None, *, threads: int | None = None) -> Any:
     """Divide `a` by `b` with NumPy's broadcasting and type promotion. Integers give float64.
 
     A zero divisor gives an infinity or NaN, with no warning.

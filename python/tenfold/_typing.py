@@ -1,13 +1,27 @@
 """Aliases shared by the public signatures."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+
+class DLPackProducer(Protocol):
+    def __dlpack__(self) -> object: ...
+
+
+class TorchDType(Protocol):
+    @property
+    def is_floating_point(self) -> bool: ...
+
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
+DType: TypeAlias = DTypeLike | TorchDType
+Input: TypeAlias = ArrayLike | DLPackProducer
 Mode: TypeAlias = Literal["raise", "clip", "wrap", "fill"]
 Number: TypeAlias = complex | np.generic
+Output: TypeAlias = Array | DLPackProducer
 ScatterOp: TypeAlias = Literal["sum", "prod", "min", "max", "assign"]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]

@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, Input, Output
 
 __all__ = ["reduce"]
 
 
+@dispatching
 def reduce(
-    codes: ArrayLike,
+    codes: Input,
     op: str,
     axis: Axis = None,
     *,
@@ -25,7 +25,7 @@ def reduce(
     out_zero_point: SupportsIndex | None = None,
     keepdims: bool = False,
     last: bool = False,
-    out: Array | None = None,
+    out: Output | None = None,
     threads: int | None = None,
 ) -> Any:
     """Reduce the values that `codes` stand for, and give the result's code.

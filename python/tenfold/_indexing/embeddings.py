@@ -5,24 +5,24 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Mode
+    from tenfold._typing import Input, Mode, Output
 
 
+@dispatching
 def embedding_bag(
-    table: ArrayLike,
-    indices: ArrayLike,
-    offsets: ArrayLike | None = None,
+    table: Input,
+    indices: Input,
+    offsets: Input | None = None,
     op: Literal["sum", "mean", "max"] = "sum",
-    weights: ArrayLike | None = None,
+    weights: Input | None = None,
     padding_index: SupportsIndex | None = None,
     *,
-    out: Array | None = None,
+    out: Output | None = None,
     threads: int | None = None,
-) -> Array:
+) -> Any:
     """Reduce each bag of the rows of `table`, with no gathered temporary.
 
     `offsets` are where the bags start in 1-D `indices`; without them, each row of 2-D `indices` is
@@ -37,15 +37,16 @@ def embedding_bag(
     return _core.embedding_bag(table, indices, offsets, op, weights, padding_index, out, threads)
 
 
+@dispatching
 def take_gradient(
-    grad: ArrayLike,
-    indices: ArrayLike,
+    grad: Input,
+    indices: Input,
     size: SupportsIndex,
     axis: SupportsIndex = 0,
     mode: Mode = "raise",
     sparse: bool = False,
     *,
-    out: Array | None = None,
+    out: Output | None = None,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:

@@ -5,23 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Mode
+    from tenfold._typing import Input, Mode, Output
 
 
+take = dispatching(_core.take)
+take.__module__ = __name__  # where pickle finds it
+
+
+@dispatching
 def take_along_axis(
-    a: ArrayLike,
-    indices: ArrayLike,
+    a: Input,
+    indices: Input,
     axis: SupportsIndex | None = -1,
     *,
-    out: Array | None = None,
+    out: Output | None = None,
     mode: Mode = "raise",
     fill_value: object = None,
     threads: int | None = None,
-) -> Array:
+) -> Any:
     """Gather from each 1-D slice of `a` along `axis` by the matching slice of `indices`.
 
     The two have the same rank, and broadcast together along the other axes. If `axis` is None,
@@ -34,12 +38,13 @@ def take_along_axis(
     return _core.take_along_axis(a, indices, axis, out, mode, fill_value, threads)
 
 
+@dispatching
 def gather_nd(
-    a: ArrayLike,
-    indices: ArrayLike,
+    a: Input,
+    indices: Input,
     batch_dims: SupportsIndex = 0,
     *,
-    out: Array | None = None,
+    out: Output | None = None,
     mode: Mode = "raise",
     fill_value: object = None,
     threads: int | None = None,

@@ -5,19 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, SupportsIndex, TypeVar
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from tenfold._typing import Input, Mode, Output, ScatterOp
 
-    from tenfold._typing import Array, Mode, ScatterOp
-
-Target = TypeVar("Target", bound="Array")
+Target = TypeVar("Target", bound="Output")
 
 
+@dispatching
 def scatter_reduce(
     target: Target,
-    indices: ArrayLike,
-    values: ArrayLike,
+    indices: Input,
+    values: Input,
     op: ScatterOp = "sum",
     axis: SupportsIndex | None = 0,
     *,
@@ -40,10 +40,11 @@ def scatter_reduce(
     return target
 
 
+@dispatching
 def scatter_along_axis(
     target: Target,
-    indices: ArrayLike,
-    values: ArrayLike,
+    indices: Input,
+    values: Input,
     axis: SupportsIndex | None,
     op: ScatterOp = "assign",
     *,
@@ -62,10 +63,11 @@ def scatter_along_axis(
     return target
 
 
+@dispatching
 def scatter_nd(
     target: Target,
-    indices: ArrayLike,
-    values: ArrayLike,
+    indices: Input,
+    values: Input,
     op: ScatterOp = "assign",
     *,
     mode: Mode = "raise",

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from tenfold import _core
+from tenfold import _bfloat16, _core
+from tenfold._foreign import tensors
 from tenfold._reductions.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Axis, Number
+    from tenfold._typing import Axis, DType, Input, Number, Shape
 
 
 class Accumulator:
     """A reduction over pieces that agree in type, rank and the extents of the kept axes.
 
     `op` is a reduction's name, or several; keywords apply as in `stats`, and `initial` counts once.
+    With `num_groups` it is a `group_reduce`, whose keywords then apply, and each piece has labels.
     Copies and pickles are independent. Pickles are for transport: another version of tenfold
     refuses them. Calls from several threads take turns.
 
@@ -32,41 +32,61 @@ class Accumulator:
         op: str | Iterable[str],
         axis: Axis = None,
         *,
-        dtype: DTypeLike | None = None,
+        dtype: DType | None = None,
         keepdims: bool = False,
         ddof: float = 0,
         exact: bool = False,
         initial: Number | None = None,
         ord: float = 2,
         last: bool = False,
-        fill_value: SupportsIndex | None = None,
+        fill_value: SupportsIndex | Number | None = None,
+        num_groups: SupportsIndex | None = None,
         threads: int | None = None,
     ) -> None:
         self._selection = Selection("Accumulator", op)
         self._only_name = op if isinstance(op, str) else None
         self._threads = threads
-        ops = self._selection.ops
+        self._gives_tensors = False
+        ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
+        self._keeps_uint64 = tensors.names_uint64(dtype)
         self._state = _core.Accumulator(
-            ops, axis, dtype, keepdims, ddof, exact, initial, ord, last, fill_value, threads
+            ops,
+            axis,
+            dtype,
+            keepdims,
+            ddof,
+            exact,
+            initial,
+            ord,
+            last,
+            fill_value,
+            num_groups,
+            threads,
         )
 
     def update(
         self,
-        chunk: ArrayLike,
+        chunk: Input,
         offset: SupportsIndex | None = None,
         *,
-        where: ArrayLike | None = True,
-        weights: ArrayLike | None = None,
+        where: Input | None = True,
+        weights: Input | None = None,
+        labels: Input | None = None,
+        whole_shape: Shape | None = None,
     ) -> Accumulator:
         """Take in a piece, and return this accumulator. An error leaves it as it was.
 
         `offset` is the index of the piece's first element, as the arg forms count; by default the
-        piece follows the one before. Either every piece has `weights` or none has.
+        piece follows the one before. With `whole_shape` too, the piece is a block of an array of
+        that shape, and may be cut along any axes. Either every piece has `weights` or none has.
 
         >>> tenfold.Accumulator("argmax", axis=1).update([[5, 7]], offset=100).result()
         array([101])
         """
-        self._state.update(chunk, offset, where, weights)
+        self._state.update(chunk, offset, where, weights, whole_shape, labels)
+        if any(map(tensors.is_tensor, (chunk, where, weights, labels))):
+            self._gives_tensors = True
+            self._keeps_uint64 |= tensors.names_uint64(chunk)
         return self
 
     def merge(self, other: Accumulator) -> Accumulator:
@@ -82,6 +102,8 @@ class Accumulator:
         if not isinstance(other, Accumulator):
             raise TypeError(f"Accumulator: can only merge another, not {type(other).__name__}")
         self._state.merge(other._state)
+        self._gives_tensors |= other._gives_tensors
+        self._keeps_uint64 |= other._keeps_uint64
         return self
 
     def result(self) -> Any:
@@ -90,8 +112,17 @@ class Accumulator:
         >>> tenfold.Accumulator(["sum", "max"], axis=0).update([[1, 2], [3, 4]]).result()
         {'sum': array([4, 6]), 'max': array([3, 4])}
         """
-        results = self._selection.by_name(self._state.results(len(self._selection.ops)))
+        arrays = self._state.results(len(self._selection.ops))
+        results = self._selection.by_name(arrays)
+        if self._gives_tensors:
+            results = tensors.from_result(results, self._keeps_uint64)
+        else:
+            for array in arrays:
+                _bfloat16.require_real("Accumulator", array.dtype)
         return results if self._only_name is None else results[self._only_name]
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self._state.state_bytes()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_state": self._state.serialize()}

@@ -5,22 +5,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis, Shape
+    from tenfold._typing import Axis, DType, Input, Output, Shape
 
 
+@dispatching
 def sum_product(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Input,
+    b: Input,
     axis: Axis = None,
     *,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     conjugate: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
@@ -37,13 +37,14 @@ def sum_product(
     )
 
 
+@dispatching
 def sum_to_shape(
-    a: ArrayLike,
+    a: Input,
     shape: Shape,
     *,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    where: ArrayLike | None = True,
+    dtype: DType | None = None,
+    out: Output | None = None,
+    where: Input | None = True,
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,

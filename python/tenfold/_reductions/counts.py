@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, Input, Output
 
 
+@dispatching
 def any(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -31,13 +31,14 @@ def any(
     return _reduce(_core.ANY, a, axis, None, out, keepdims, where, accumulate, threads)
 
 
+@dispatching
 def all(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -49,13 +50,14 @@ def all(
     return _reduce(_core.ALL, a, axis, None, out, keepdims, where, accumulate, threads)
 
 
+@dispatching
 def count_nonzero(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     *,
     keepdims: bool = False,
-    out: Array | None = None,
-    where: ArrayLike | None = True,
+    out: Output | None = None,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -67,13 +69,14 @@ def count_nonzero(
     return _reduce(_core.COUNT_NONZERO, a, axis, None, out, keepdims, where, accumulate, threads)
 
 
+@dispatching
 def nancount(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     *,
     keepdims: bool = False,
-    out: Array | None = None,
-    where: ArrayLike | None = True,
+    out: Output | None = None,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:

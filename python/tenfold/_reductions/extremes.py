@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Axis, Number
+    from tenfold._typing import Axis, Input, Number, Output
 
 
+@dispatching
 def min(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,
@@ -34,13 +34,14 @@ def min(
     return _reduce(_core.MIN, a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
+@dispatching
 def max(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,
@@ -55,13 +56,14 @@ def max(
     return _reduce(_core.MAX, a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
+@dispatching
 def nanmin(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,
@@ -74,13 +76,14 @@ def nanmin(
     return _reduce(_core.NANMIN, a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
+@dispatching
 def nanmax(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,
@@ -93,13 +96,14 @@ def nanmax(
     return _reduce(_core.NANMAX, a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
+@dispatching
 def minmax(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     *,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     threads: int | None = None,
 ) -> tuple[Any, Any]:
     """`min` and `max` for one read of `a`.

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis, Number
+    from tenfold._typing import Axis, DType, Input, Number, Output
 
 
+@dispatching
 def group_reduce(
-    a: ArrayLike,
-    labels: ArrayLike,
+    a: Input,
+    labels: Input,
     op: str,
     num_groups: SupportsIndex | None = None,
     axis: Axis = 0,
     *,
     fill_value: Number | None = None,
-    weights: ArrayLike | None = None,
-    dtype: DTypeLike | None = None,
+    weights: Input | None = None,
+    dtype: DType | None = None,
     ddof: float = 0,
     exact: bool = False,
     last: bool = False,
     ord: float = 2,
-    out: Array | None = None,
+    out: Output | None = None,
     threads: int | None = None,
-) -> Array:
+) -> Any:
     """Apply the reduction named `op` to the positions along `axis` that share each label.
 
     `labels` has the extents of `a` along `axis`, and one axis of `num_groups` replaces those; by

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, Input, Output
 
 
+@dispatching
 def argmin(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     *,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
@@ -47,13 +47,14 @@ def argmin(
     )
 
 
+@dispatching
 def argmax(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     *,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
@@ -81,13 +82,14 @@ def argmax(
     )
 
 
+@dispatching
 def nanargmin(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     *,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
@@ -113,13 +115,14 @@ def nanargmin(
     )
 
 
+@dispatching
 def nanargmax(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    out: Array | None = None,
+    out: Output | None = None,
     *,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,

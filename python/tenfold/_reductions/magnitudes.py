@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, DType, Input, Output
 
 
+@dispatching
 def sum_squares(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     *,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -32,15 +32,16 @@ def sum_squares(
     return _reduce(_core.SUM_SQUARES, a, axis, dtype, out, keepdims, where, accumulate, threads)
 
 
+@dispatching
 def norm(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     ord: float = 2,
     *,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -54,14 +55,15 @@ def norm(
     return _reduce(_core.NORM, a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
 
 
+@dispatching
 def logsumexp(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
     *,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, DType, Input, Output
 
 
+@dispatching
 def mean(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    weights: ArrayLike | None = None,
+    where: Input | None = True,
+    weights: Input | None = None,
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
@@ -50,15 +50,16 @@ def mean(
     )
 
 
+@dispatching
 def nanmean(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    weights: ArrayLike | None = None,
+    where: Input | None = True,
+    weights: Input | None = None,
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,

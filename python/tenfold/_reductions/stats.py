@@ -5,25 +5,25 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tenfold import _core
+from tenfold._foreign.dispatch import dispatching
 from tenfold._reductions.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Axis, Number
+    from tenfold._typing import Axis, DType, Input, Number
 
 
+@dispatching
 def stats(
-    a: ArrayLike,
+    a: Input,
     names: str | Iterable[str],
     axis: Axis = None,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: DType | None = None,
     keepdims: bool = False,
-    where: ArrayLike | None = True,
-    weights: ArrayLike | None = None,
+    where: Input | None = True,
+    weights: Input | None = None,
     ddof: float = 0,
     exact: bool = False,
     initial: Number | None = None,

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis, Number
+    from tenfold._typing import Axis, DType, Input, Number, Output
 
 
+@dispatching
 def sum(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     exact: bool = False,
     accumulate: bool = False,
@@ -40,14 +40,15 @@ def sum(
     )
 
 
+@dispatching
 def nansum(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     exact: bool = False,
     accumulate: bool = False,
@@ -63,14 +64,15 @@ def nansum(
     )
 
 
+@dispatching
 def prod(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,
@@ -83,14 +85,15 @@ def prod(
     return _reduce(_core.PROD, a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
 
 
+@dispatching
 def nanprod(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: Number | None = None,
-    where: ArrayLike | None = True,
+    where: Input | None = True,
     *,
     accumulate: bool = False,
     threads: int | None = None,

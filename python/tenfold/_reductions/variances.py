@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
+from tenfold._foreign.dispatch import dispatching
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike
-
-    from tenfold._typing import Array, Axis
+    from tenfold._typing import Axis, DType, Input, Output
 
 
+@dispatching
 def var(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    mean: ArrayLike | None = None,
+    where: Input | None = True,
+    mean: Input | None = None,
     correction: float | None = None,
-    weights: ArrayLike | None = None,
+    weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -56,18 +56,19 @@ def var(
     )
 
 
+@dispatching
 def std(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    mean: ArrayLike | None = None,
+    where: Input | None = True,
+    mean: Input | None = None,
     correction: float | None = None,
-    weights: ArrayLike | None = None,
+    weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -95,18 +96,19 @@ def std(
     )
 
 
+@dispatching
 def nanvar(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    mean: ArrayLike | None = None,
+    where: Input | None = True,
+    mean: Input | None = None,
     correction: float | None = None,
-    weights: ArrayLike | None = None,
+    weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
@@ -134,18 +136,19 @@ def nanvar(
     )
 
 
+@dispatching
 def nanstd(
-    a: ArrayLike,
+    a: Input,
     axis: Axis = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
     ddof: float = 0,
     keepdims: bool = False,
     *,
-    where: ArrayLike | None = True,
-    mean: ArrayLike | None = None,
+    where: Input | None = True,
+    mean: Input | None = None,
     correction: float | None = None,
-    weights: ArrayLike | None = None,
+    weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:

@@ -1,0 +1,113 @@
+// The front of each public function. It passes ordinary arguments straight on, in a few tens of
+// nanoseconds, and any call that may hold another library's array to a second function.
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "operations.h"
+// After Python.h.
+#include <structmember.h>
+
+namespace tenfold::python {
+namespace {
+
+struct Dispatcher {
+  PyObject base;
+  vectorcallfunc call;
+  PyObject* attributes;
+  PyObject* plain;
+  PyObject* foreign;
+};
+
+Dispatcher& dispatcher(PyObject* self) { return *reinterpret_cast<Dispatcher*>(self); }
+
+bool is_ordinary(PyObject* value) {
+  constexpr unsigned long kBuiltIn = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS |
+                                     Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS |
+                                     Py_TPFLAGS_TYPE_SUBCLASS;
+  return PyArray_CheckExact(value) || PyType_HasFeature(Py_TYPE(value), kBuiltIn) ||
+         value == Py_None || PyFloat_CheckExact(value) || PyArray_Check(value) ||
+         PyArray_IsScalar(value, Generic) || PyArray_DescrCheck(value);
+}
+
+PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
+               PyObject* keywords) {
+  const Py_ssize_t count =
+      PyVectorcall_NARGS(positional) + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
+  const bool ordinary = std::all_of(values, values + count, is_ordinary);
+  return PyObject_Vectorcall(ordinary ? dispatcher(self).plain : dispatcher(self).foreign, values,
+                             positional, keywords);
+}
+
+PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+  PyObject* plain = nullptr;
+  PyObject* foreign = nullptr;
+  if (PyArg_UnpackTuple(arguments, "Dispatcher", 2, 2, &plain, &foreign) == 0) return nullptr;
+  PyObject* self = type->tp_alloc(type, 0);
+  if (self == nullptr) return nullptr;
+  dispatcher(self).call = call;
+  dispatcher(self).plain = Py_NewRef(plain);
+  dispatcher(self).foreign = Py_NewRef(foreign);
+  return self;
+}
+
+// There is no tp_clear: the dictionary and the functions break any cycle themselves.
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  const Dispatcher& held = dispatcher(self);
+  for (PyObject* object : {held.attributes, held.plain, held.foreign}) Py_VISIT(object);
+  Py_VISIT(Py_TYPE(self));
+  return 0;
+}
+
+void destroy(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  const Dispatcher& held = dispatcher(self);
+  for (PyObject* object : {held.attributes, held.plain, held.foreign}) Py_XDECREF(object);
+  PyTypeObject* type = Py_TYPE(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+// Being a descriptor makes inspect and pydoc take it for a function.
+PyObject* bind(PyObject* self, PyObject* /*instance*/, PyObject* /*owner*/) {
+  return Py_NewRef(self);
+}
+
+// pickle finds it again by this name.
+PyObject* name_of(PyObject* self, PyObject* /*unused*/) {
+  return PyObject_GetAttrString(self, "__qualname__");
+}
+
+PyObject* describe(PyObject* self) { return PyObject_Repr(dispatcher(self).plain); }
+
+template <class Function>
+PyType_Slot slot(int number, Function* function) {
+  return {number, reinterpret_cast<void*>(function)};
+}
+
+}  // namespace
+
+void bind_dispatcher(nb::module_& module) {
+  static std::array<PyMemberDef, 3> members = {
+      {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, call), READONLY, nullptr},
+       {"__dictoffset__", T_PYSSIZET, offsetof(Dispatcher, attributes), READONLY, nullptr}}};
+  static std::array<PyGetSetDef, 2> properties = {
+      {{"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}}};
+  static std::array<PyMethodDef, 2> methods = {{{"__reduce__", name_of, METH_NOARGS, nullptr}}};
+  static std::array slots = {slot(Py_tp_new, create),
+                             slot(Py_tp_dealloc, destroy),
+                             slot(Py_tp_traverse, traverse),
+                             slot(Py_tp_call, PyVectorcall_Call),
+                             slot(Py_tp_descr_get, bind),
+                             slot(Py_tp_repr, describe),
+                             slot(Py_tp_members, members.data()),
+                             slot(Py_tp_getset, properties.data()),
+                             slot(Py_tp_methods, methods.data()),
+                             PyType_Slot{}};
+  static PyType_Spec spec = {"tenfold._core.Dispatcher", sizeof(Dispatcher), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
+                             slots.data()};
+  module.attr("Dispatcher") = checked(PyType_FromSpec(&spec));
+}
+
+}  // namespace tenfold::python

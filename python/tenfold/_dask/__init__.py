@@ -1,0 +1,1 @@
+"""Reductions of Dask arrays, as lazy trees of merged `Accumulator` states."""

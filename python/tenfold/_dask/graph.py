@@ -1,0 +1,133 @@
+"""Builds the tasks. Each block of the result has a tree over the chunks behind it."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
+
+from tenfold._dask.tasks import Job, pick
+
+if TYPE_CHECKING:
+    from tenfold._dask.cohorts import Cohort
+
+Place = tuple[int, ...]
+
+_FAN_IN = 8
+
+
+class Graph:
+    """`operands` are cut as `a` is. With `cohorts`, groups replace the reduced axes."""
+
+    def __init__(self, job: Job, a: Any, operands: list[Any], cohorts: list[Cohort] | None) -> None:
+        self._job, self._a, self._operands, self._cohorts = job, a, operands, cohorts
+        self._kept = [axis for axis in range(a.ndim) if axis not in job.axes]
+        self._token = tokenize(a, operands, dataclasses.astuple(job), cohorts)
+        self._tasks: dict[Any, Any] = {}
+        self._blocks: list[Place] = []  # of the result
+        self._place_chunks()
+
+        if cohorts is None:
+            ranges = (range(a.numblocks[axis]) for axis in job.axes)
+            trees = [(self._job, list(itertools.product(*ranges)))]
+        else:
+            whole = partial(dataclasses.replace, self._job, relabels=len(cohorts) > 1)
+            trees = [(whole(groups=cohort.groups), cohort.chunks) for cohort in cohorts]
+        for kept in itertools.product(*(range(a.numblocks[axis]) for axis in self._kept)):
+            for number, (own_job, places) in enumerate(trees):
+                self._add_tree(own_job, self._in_result(kept, 0, number), kept, places)
+        self._graph = HighLevelGraph.from_collections(
+            self._name("finish"), self._tasks, dependencies=[a, *operands]
+        )
+
+    def array(self, name: str, end: int | None, dtype: np.dtype[Any]) -> Any:
+        """One of the results."""
+        own = f"{name}-{tokenize(self._token, name, end)}"
+        layer = {
+            (own, *block): (partial(pick, name, end), (self._name("finish"), *block))
+            for block in self._blocks
+        }
+        graph = HighLevelGraph(
+            {**self._graph.layers, own: layer},
+            {**self._graph.dependencies, own: {self._name("finish")}},
+        )
+        groups = tuple(len(cohort.groups) for cohort in self._cohorts or ())
+        chunks = self._in_result([self._a.chunks[axis] for axis in self._kept], (1,), groups)
+        return da.Array(graph, own, chunks, meta=np.empty((0,) * len(chunks), dtype))
+
+    def _name(self, stage: str) -> str:
+        return f"{self._job.function}-{stage}-{self._token}"
+
+    def _in_result(self, kept: Any, reduced: Any, grouped: Any) -> tuple[Any, ...]:
+        """Something for each axis of the result."""
+        items = list(kept)
+        if self._cohorts is not None:
+            items.insert(self._job.axes[0], grouped)
+        elif self._job.keywords.get("keepdims"):
+            for axis in self._job.axes:
+                items.insert(axis, reduced)
+        return tuple(items)
+
+    def _place_chunks(self) -> None:
+        """Without offsets, pieces count on from one another, in the order of their merging."""
+        a, job = self._a, self._job
+        self._offsets: list[list[int]] | None = None
+        if any(math.isnan(a.shape[axis]) for axis in job.axes):
+            indexes = any("arg" in name for name in job.names)
+            if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
+                raise ValueError(
+                    f"{job.function}: an index over several axes needs their lengths; "
+                    "call .compute_chunk_sizes() first"
+                )
+            return
+        shape = tuple(int(a.shape[axis]) if axis in job.axes else 0 for axis in range(a.ndim))
+        self._job = dataclasses.replace(job, whole_shape=shape)
+        self._offsets = []
+        for i, axis in enumerate(job.axes):
+            stride = math.prod(shape[inner] for inner in job.axes[i + 1 :])
+            starts = itertools.accumulate(a.chunks[axis], initial=0)
+            self._offsets.append([int(start) * stride for start in starts])
+
+    def _offset_of(self, place: Place) -> int | None:
+        if self._offsets is None:
+            return None
+        return sum(starts[i] for starts, i in zip(self._offsets, place, strict=True))
+
+    def _keys_of(self, kept: Place, place: Place) -> list[Any]:
+        along = dict(zip([*self._kept, *self._job.axes], kept + place, strict=True))
+        index = [along[axis] for axis in range(self._a.ndim)]
+        keys = [(self._a.name, *index)]
+        for name, operand in zip(self._job.operands, self._operands, strict=True):
+            own = place if name == "labels" else index
+            pairs = zip(own, operand.numblocks, strict=True)
+            keys.append((operand.name, *(i if count > 1 else 0 for i, count in pairs)))
+        return keys
+
+    def _add_tree(self, job: Job, block: Place, kept: Place, places: list[Place]) -> None:
+        self._blocks.append(block)
+        root = (self._name("finish"), *block)
+        if all(self._a.numblocks[axis] == 1 for axis in job.axes):
+            self._tasks[root] = (job.reduce, *self._keys_of(kept, places[0]))
+            return
+
+        keys = [(self._name("absorb"), *block, *place) for place in places]
+        for key, place in zip(keys, places, strict=True):
+            absorb = partial(job.absorb, self._offset_of(place))
+            self._tasks[key] = (absorb, *self._keys_of(kept, place))
+        fan_in = dask.config.get("split_every", None)
+        fan_in = max(fan_in, 2) if isinstance(fan_in, int) else _FAN_IN
+        level = 0
+        while len(keys) > fan_in:
+            batches = [keys[i : i + fan_in] for i in range(0, len(keys), fan_in)]
+            keys = [(self._name("merge"), level, *block, i) for i in range(len(batches))]
+            self._tasks.update((k, (job.merge, *b)) for k, b in zip(keys, batches, strict=True))
+            level += 1
+        self._tasks[root] = (job.finish, *keys)

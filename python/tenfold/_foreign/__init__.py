@@ -1,0 +1,1 @@
+"""Other libraries' arrays. None of those libraries is imported until one of its arrays arrives."""

@@ -1,0 +1,76 @@
+"""Sends a call that holds a tensor, a Dask array or a DLPack output to the code for it."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from tenfold import _core
+from tenfold._foreign import dlpack, tensors
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The parameters that take arrays, in any function.
+DATA = ("a", "b", "codes", "table", "grad")
+INPUTS = (*DATA, "indices", "labels", "values", "offsets", "where", "weights", "mean")
+OUTPUTS = ("out", "target")
+_ARRAYS = frozenset(INPUTS + OUTPUTS)
+_LAZY = frozenset({*_core.REDUCTIONS, "minmax", "stats", "group_reduce"})
+
+
+def dispatching(function: Function) -> Function:
+    """Make a public function accept other libraries' arrays, at next to no cost to NumPy's."""
+
+    def foreign(*args: Any, **kwargs: Any) -> Any:
+        names = _positional_names(function)
+        arguments = dict(zip(names, args, strict=False), **kwargs)
+        if len(arguments) < len(args) + len(kwargs):
+            return function(*args, **kwargs)  # which refuses them in Python's words
+        return _route(function, arguments)
+
+    return cast("Function", functools.update_wrapper(_core.Dispatcher(function, foreign), function))
+
+
+def is_dask_array(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
+@functools.cache
+def _positional_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    import inspect
+
+    parameters = inspect.signature(function).parameters.values()
+    return tuple(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
+
+
+def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    name = "quantized.reduce" if function.__name__ == "reduce" else function.__name__
+    arrays = [value for key, value in arguments.items() if key in _ARRAYS]
+    if "dtype" in arguments:
+        arguments["dtype"] = tensors.numpy_dtype(name, arguments["dtype"])
+    if name in _LAZY and any(map(is_dask_array, arrays)):
+        from tenfold._dask.calls import call_lazily
+
+        return call_lazily(function, arguments)
+
+    for key in OUTPUTS:
+        output = arguments.get(key)
+        if tensors.is_tensor(output):
+            with tensors.writing(name, output) as array:
+                function(**{**arguments, key: array})
+            return output
+        if not isinstance(output, np.ndarray) and dlpack.is_producer(output):
+            function(**{**arguments, key: dlpack.as_output(name, key, output)})
+            return output
+        if output is not None:
+            return function(**arguments)
+
+    result = function(**arguments)
+    if not any(map(tensors.is_tensor, arrays)):
+        return result
+    sources = [arguments.get(key) for key in (*DATA, "dtype")]
+    return tensors.from_result(result, keeps_uint64=any(map(tensors.names_uint64, sources)))

@@ -1,0 +1,152 @@
+"""PyTorch tensors as NumPy arrays over the same memory, and results as tensors."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tenfold import _bfloat16, _core
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from tenfold._typing import Array
+
+_TYPES = frozenset(
+    {"bool", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"}
+    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+)
+
+
+def is_tensor(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def is_dtype(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "dtype", ()))
+
+
+def numpy_dtype(operation: str, dtype: Any) -> Any:
+    """NumPy's counterpart of a PyTorch type. Anything else passes through."""
+    if not is_dtype(dtype):
+        return dtype
+    name = _checked_name(operation, dtype)
+    return _bfloat16.dtype() if name == "bfloat16" else np.dtype(name)
+
+
+def names_uint64(value: Any) -> bool:
+    """Whether an array has that type, or a type is that one."""
+    if value is None:
+        return False
+    dtype = getattr(value, "dtype", value)
+    if is_dtype(dtype):
+        return str(dtype) == "torch.uint64"
+    return isinstance(dtype, (np.dtype, str, type)) and dtype == np.dtype(np.uint64)
+
+
+def as_input(operation: str, tensor: Any) -> Array:
+    return _view(operation, _resolved(operation, tensor))
+
+
+@contextmanager
+def writing(operation: str, tensor: Any) -> Iterator[Array]:
+    """An array to write to in place of `tensor`, whose version goes up so that autograd knows."""
+    torch = sys.modules["torch"]
+    resolved = _resolved(operation, tensor)
+    inference = tensor.is_inference()
+    if inference and not torch.is_inference_mode_enabled():
+        raise RuntimeError(f"{operation}: an inference tensor is read-only outside inference mode")
+    try:
+        yield _view(operation, resolved)
+        if tensor.is_conj() or tensor.is_neg():
+            tensor.detach().copy_(resolved)
+    finally:
+        if not inference:
+            torch.autograd.graph.increment_version(tensor)
+
+
+def from_result(result: Any, keeps_uint64: bool) -> Any:
+    """Tensors over a result's arrays. PyTorch does little with uint64, so that becomes int64."""
+    if isinstance(result, dict):
+        return {name: from_result(value, keeps_uint64) for name, value in result.items()}
+    if isinstance(result, tuple):
+        return tuple(from_result(value, keeps_uint64) for value in result)
+    torch = importlib.import_module("torch")
+    array = np.asarray(result)
+    if not array.flags.writeable or not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if _bfloat16.matches(array.dtype):
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if array.dtype == np.uint64 and not keeps_uint64:
+        array = array.view(np.int64)
+    return torch.from_numpy(array)
+
+
+def _checked_name(operation: str, dtype: object) -> str:
+    name = str(dtype).removeprefix("torch.")
+    if name not in _TYPES:
+        raise TypeError(f"{operation}: the type {dtype} is not supported")
+    return name
+
+
+def _resolved(operation: str, tensor: Any) -> Any:
+    """A tensor whose memory holds the values as they are. DLPack would drop the lazy bits."""
+    torch = sys.modules["torch"]
+    if (reason := _why_unreadable(torch, tensor)) is not None:
+        raise TypeError(f"{operation}: {reason}")
+    _checked_name(operation, tensor.dtype)
+    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        raise RuntimeError(f"{operation}: a dual tensor's tangent would be lost; call .detach()")
+    if tensor.requires_grad:
+        if torch.is_grad_enabled():
+            raise RuntimeError(
+                f"{operation}: a tensor requires grad, which tenfold does not track; "
+                "call .detach(), or work under torch.no_grad()"
+            )
+        tensor = tensor.detach()
+    return tensor.resolve_conj().resolve_neg()
+
+
+def _why_unreadable(torch: Any, tensor: Any) -> str | None:
+    if isinstance(tensor, getattr(sys.modules.get("torch.masked"), "MaskedTensor", ())):
+        return "masked tensors are not supported; pass .get_data() with where=.get_mask()"
+    if tensor.is_nested:
+        return "nested tensors are not supported; pass the parts from .unbind()"
+    if tensor.layout is not torch.strided:
+        return f"{tensor.layout} tensors are not supported; convert with .to_dense()"
+    if tensor.is_meta:
+        return "a meta tensor has no data"
+    if not tensor.is_cpu:
+        return f"a tensor on {tensor.device} is not supported; move it with .cpu()"
+    if tensor.is_quantized:
+        return "quantized tensors are not supported; pass .int_repr() to tenfold.quantized.reduce"
+    if not _has_data(torch, tensor):
+        return f"this {type(tensor).__name__} has no data of its own"
+    return None
+
+
+def _has_data(torch: Any, tensor: Any) -> bool:
+    """Not so for fake, wrapper and vmap tensors, or after their storage was shrunk."""
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        return False
+    try:
+        storage = tensor.untyped_storage()
+        address = storage.data_ptr()
+    except (NotImplementedError, RuntimeError):
+        return False
+    if tensor.numel() == 0:
+        return True
+    last = tensor.storage_offset()
+    for extent, stride in zip(tensor.shape, tensor.stride(), strict=True):
+        last += (extent - 1) * stride
+    return bool(address != 0 and (last + 1) * tensor.element_size() <= storage.nbytes())
+
+
+def _view(operation: str, tensor: Any) -> Array:
+    # Tensor.numpy() would stop the caller from ever resizing it.
+    capsule = sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
+    return _core.array_from_dlpack(operation, capsule, True)
