@@ -10,6 +10,8 @@ endfunction()
 
 find_program(TENFOLD_CCACHE ccache)
 if(TENFOLD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without these settings ccache passes over whatever uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENFOLD_CCACHE})
+  # Without the first setting ccache passes over whatever uses a precompiled header. The second lets
+  # copies of the tree, such as pip makes, share its results.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros
+    CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${TENFOLD_CCACHE})
 endif()

@@ -3,6 +3,7 @@
 root=$PWD
 python=$root/.venv/bin/python
 peers_python=$root/build/peers/bin/python
+interop_python=$root/build/interop/bin/python
 export PATH=$root/.venv/bin:$PATH
 
 say() { echo "dev: $*" >&2; }
@@ -82,14 +83,24 @@ conda_environment() {
   touch "$1/complete"
 }
 
-need_peers() {
-  local peers=(numpy onnxruntime onnx jax bottleneck numbagg ml_dtypes nanobind)
+# torch_environment FOLDER PYTHON_VERSION PACKAGES..., which have one name on conda-forge and PyPI.
+torch_environment() {
   if conda_tool > /dev/null; then
-    conda_environment build/peers python=3.12 pytorch-cpu "${peers[@]}"
-  elif [[ ! -e build/peers/complete ]]; then
-    say "installing into build/peers (PyPI's torch is several GB): torch ${peers[*]}"
-    python3 -m venv build/peers
-    "$peers_python" -m pip install --quiet torch "${peers[@]}"
-    touch build/peers/complete
+    conda_environment "$1" "python=$2" pytorch-cpu "${@:3}"
+  elif [[ ! -e $1/complete ]]; then
+    say "installing into $1 (PyPI's torch is several GB): torch ${*:3}"
+    python3 -m venv "$1"
+    "$1/bin/python" -m pip install --quiet torch "${@:3}"
+    touch "$1/complete"
   fi
+}
+
+need_peers() {
+  torch_environment build/peers 3.12 numpy onnxruntime onnx jax bottleneck numbagg ml_dtypes nanobind
+}
+
+# With the Python version of .venv, so that one extension serves both.
+need_other_libraries() {
+  torch_environment build/interop "$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')" \
+    jax distributed xarray flox threadpoolctl pandas ml_dtypes pytest pytest-xdist hypothesis
 }

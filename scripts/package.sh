@@ -47,7 +47,7 @@ check_symbols() {
 # check_installed KIND BUILD_FOLDER C_COMPILER CXX_COMPILER
 check_installed() {
   local kind=$1 prefix=$PWD/build/package/$1-prefix example
-  rm -rf "$prefix"
+  rm -rf "$prefix" && mkdir -p build/package
   # Moved, so that no absolute path can hide in it.
   cmake --install "$2" --prefix "$prefix-before" > /dev/null
   mv "$prefix-before" "$prefix"
@@ -66,8 +66,8 @@ check_installed() {
 check_package() {
   local options=(-DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON --no-warn-unused-cli)
   # Every instruction set, also those that this CPU lacks.
-  build package/shared -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=OFF "${options[@]}"
-  check_installed shared build/package/shared clang clang++
+  build shared -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=OFF "${options[@]}"
+  check_installed shared build/shared clang clang++
   check_headers build/package/shared-prefix
   check_symbols build/package/shared-prefix
 
