@@ -59,7 +59,7 @@ check_installed() {
 
   local flags program=build/package/$kind-pkg-config
   read -ra flags <<< "$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs tenfold)"
-  "$3" -std=c99 examples/c/*.c -o "$program" "${flags[@]}" -Wl,-rpath,"$prefix/lib"
+  "$3" -std=c99 examples/c/*.c -o "$program" "${flags[@]}" -lm -Wl,-rpath,"$prefix/lib"
   "$program" > /dev/null
 }
 
