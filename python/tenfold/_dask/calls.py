@@ -10,14 +10,16 @@ import math
 import operator
 from typing import TYPE_CHECKING, Any
 
-import dask.array as da
+import dask
 import numpy as np
 
 from tenfold._dask import operands
 from tenfold._dask.cohorts import Cohort, find_cohorts
+from tenfold._dask.errors import errors_named
 from tenfold._dask.graph import Graph
 from tenfold._dask.tasks import Job
 from tenfold._foreign.dispatch import is_dask_array
+from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.totals import sum as reduce_sum
 
 if TYPE_CHECKING:
@@ -26,80 +28,99 @@ if TYPE_CHECKING:
 
 def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     name = function.__name__
-    keywords = _given(function, arguments)
+    if dask.config.get("array.query-planning", False):
+        raise TypeError(f"{name}: Dask's array.query-planning is not supported; turn it off")
+    keywords = {"threads": 1, **_given(function, arguments)}
+    if not keywords.get("accumulate"):
+        keywords.pop("accumulate", None)
     for key in ("out", "accumulate", "mean"):
         if key in keywords:
             raise TypeError(f"{name}: {key} does not apply to Dask arrays")
-    keywords.setdefault("threads", 1)
-    a = operands.read(name, "a", keywords.pop("a"))
-    a = a if is_dask_array(a) else da.from_array(a)
-    axis = keywords.pop("axis", 0 if name == "group_reduce" else None)
-    listed = _list_axes(name, a, axis)
-    axes = tuple(sorted(listed))
-    extras = {
-        key: operands.with_full_rank(
-            name, key, operands.read(name, key, keywords.pop(key)), a, axes
-        )
+    a = operands.read_input(name, keywords.pop("a"))
+    listed = _list_axes(name, a, keywords.pop("axis", 0 if name == "group_reduce" else None))
+    extras: dict[str, Any] = {
+        key: operands.read_broadcast(name, key, keywords.pop(key), a, listed)
         for key in ("where", "weights")
         if key in keywords
     }
     if name == "group_reduce":
-        return _group_lazily(function, a, listed, extras, keywords)
+        return _group_lazily(a, listed, extras, **keywords)
+    return _reduce_lazily(function, a, tuple(sorted(listed)), extras, **keywords)
 
+
+def _reduce_lazily(
+    function: Callable[..., Any],
+    a: Any,
+    axes: tuple[int, ...],
+    extras: dict[str, Any],
+    **keywords: Any,
+) -> Any:
+    name = function.__name__
     samples = {key: operands.sample_of(operand) for key, operand in extras.items()}
-    sampled = function(operands.sample_of(a), axis=axis, **keywords, **samples)
+    sampled = function(operands.sample_of(a), axis=axes, **keywords, **samples)
     results = sampled if name == "stats" else {name: sampled}
+
+    # The tasks spell their keywords as an Accumulator does.
     keywords.pop("names", None)
     if "correction" in keywords:
         keywords["ddof"] = keywords.pop("correction")
     job = Job(name, tuple(results), axes, keywords, tuple(extras))
-    graph = Graph(job, a, _cut(name, extras, a), None)
+    graph = Graph(job, a, [operands.cut_like(name, extra, a.chunks) for extra in extras.values()])
     lazy = {
-        own: tuple(graph.array(own, end, result[end].dtype) for end in (0, 1))
+        own: tuple(graph.array(own, result[end].dtype, end) for end in (0, 1))
         if own == "minmax"
-        else graph.array(own, None, result.dtype)
+        else graph.array(own, result.dtype)
         for own, result in results.items()
     }
     return lazy if name == "stats" else lazy[name]
 
 
 def _group_lazily(
-    function: Callable[..., Any],
     a: Any,
     listed: tuple[int, ...],
     extras: dict[str, Any],
-    keywords: dict[str, Any],
+    labels: Any,
+    op: str,
+    num_groups: Any = None,
+    **keywords: Any,
 ) -> Any:
-    name, axes = function.__name__, tuple(sorted(listed))
-    op, count = keywords.pop("op"), keywords.pop("num_groups", None)
-    labels = operands.in_input_order(
-        operands.read(name, "labels", keywords.pop("labels")), a, listed
-    )
-    known = not is_dask_array(labels)
-    if not known and count is None:
-        raise ValueError(f"{name}: Dask labels need num_groups")
-    if not known and (count := operator.index(count)) < 0:
-        raise ValueError(f"{name}: num_groups is {count}, which is negative")
+    name, axes = "group_reduce", tuple(sorted(listed))
+    labels = operands.read_labels(labels, a, listed)
 
-    # Labels in memory are checked whole.
-    whole = axes if known else ()
-    samples = {key: operands.sample_of(operand, whole) for key, operand in extras.items()}
-    tried = (labels, op, count) if known else (np.zeros_like(operands.sample_of(labels)), op, 1)
-    sampled = function(operands.sample_of(a, whole), *tried, axes, **keywords, **samples)
-    count = sampled.shape[axes[0]] if known else count
+    def try_on(some_labels: Any, count: Any) -> Any:
+        extents = dict(zip(axes, some_labels.shape, strict=True))
+        samples = {key: operands.sample_of(operand, extents) for key, operand in extras.items()}
+        sample = operands.sample_of(a, extents)
+        return group_reduce(sample, some_labels, op, count, axes, **(keywords | samples))
+
+    if is_dask_array(labels):
+        count = _declared_count(num_groups)
+        sampled = try_on(np.empty((0,) * labels.ndim, labels.dtype), min(count, 0))
+    else:  # so bad labels and empty groups are found now
+        sampled = try_on(labels, num_groups)
+        count = sampled.shape[axes[0]]
 
     chunks = [a.chunks[axis] for axis in axes]
     # An error about a group of NaN could not give its number from within a range.
     may_fail = op.startswith("nanarg") and "fill_value" not in keywords
-    if known and not may_fail and any(len(sizes) > 1 for sizes in chunks):
+    if is_dask_array(labels) or may_fail or all(len(sizes) == 1 for sizes in chunks):
+        cohorts = [Cohort(range(count), list(np.ndindex(*map(len, chunks))))]
+    else:
         kept = [max(sizes) for axis, sizes in enumerate(a.chunks) if axis not in axes]
         per_chunk = math.prod(size for size in kept if not math.isnan(size))
         cohorts = find_cohorts(labels, chunks, count, per_chunk)
-    else:
-        cohorts = [Cohort(range(count), list(np.ndindex(*map(len, chunks))))]
     job = Job(name, (op,), axes, keywords, (*extras, "labels"))
-    cut = [*_cut(name, extras, a), operands.cut_like(name, labels, a, axes)]
-    return Graph(job, a, cut, cohorts).array(op, None, sampled.dtype)
+    cut = [operands.cut_like(name, extra, a.chunks) for extra in extras.values()]
+    cut.append(operands.cut_like(name, labels, chunks))
+    return Graph(job, a, cut, cohorts).array(op, sampled.dtype)
+
+
+def _declared_count(num_groups: Any) -> int:
+    if num_groups is None:
+        raise ValueError("group_reduce: Dask labels need num_groups")
+    if isinstance(num_groups, bool) or not isinstance(num_groups, (int, np.integer)):
+        raise TypeError(f"group_reduce: num_groups must be an integer, not {num_groups!r}")
+    return int(num_groups)
 
 
 def _given(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -120,14 +141,9 @@ def _given(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str,
 
 
 def _list_axes(name: str, a: Any, axis: Any) -> tuple[int, ...]:
-    try:
+    """Counted from zero, in the order given."""
+    with errors_named(name):
         reduce_sum(np.ones((1,) * a.ndim, bool), axis)
-    except (TypeError, ValueError) as error:
-        raise type(error)(name + str(error).removeprefix("sum")) from None
     if axis is None or a.ndim == 0:
         return tuple(range(a.ndim))
     return tuple(operator.index(i) % a.ndim for i in (axis if isinstance(axis, tuple) else [axis]))
-
-
-def _cut(name: str, extras: dict[str, Any], a: Any) -> list[Any]:
-    return [operands.cut_like(name, extra, a, tuple(range(a.ndim))) for extra in extras.values()]

@@ -17,6 +17,8 @@ from dask.highlevelgraph import HighLevelGraph
 from tenfold._dask.tasks import Job, pick
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from tenfold._dask.cohorts import Cohort
 
 Place = tuple[int, ...]
@@ -27,29 +29,36 @@ _FAN_IN = 8
 class Graph:
     """`operands` are cut as `a` is. With `cohorts`, groups replace the reduced axes."""
 
-    def __init__(self, job: Job, a: Any, operands: list[Any], cohorts: list[Cohort] | None) -> None:
+    def __init__(
+        self, job: Job, a: Any, operands: list[Any], cohorts: list[Cohort] | None = None
+    ) -> None:
         self._job, self._a, self._operands, self._cohorts = job, a, operands, cohorts
         self._kept = [axis for axis in range(a.ndim) if axis not in job.axes]
-        self._token = tokenize(a, operands, dataclasses.astuple(job), cohorts)
+        self._fan_in = _fan_in()
+        # The labels say which chunks a range of groups needs.
+        ranges = [(cohort.groups.start, cohort.groups.stop) for cohort in cohorts or ()]
+        self._token = tokenize(a, operands, vars(job), ranges, self._fan_in)
         self._tasks: dict[Any, Any] = {}
         self._blocks: list[Place] = []  # of the result
-        self._place_chunks()
+        self._offsets = _offsets_along_axes(job, a)
+        if self._offsets is not None:
+            shape = tuple(int(n) if axis in job.axes else 0 for axis, n in enumerate(a.shape))
+            job = dataclasses.replace(job, whole_shape=shape)
 
         if cohorts is None:
-            ranges = (range(a.numblocks[axis]) for axis in job.axes)
-            trees = [(self._job, list(itertools.product(*ranges)))]
+            trees = [(job, _places(a, job.axes))]
         else:
-            whole = partial(dataclasses.replace, self._job, relabels=len(cohorts) > 1)
+            whole = partial(dataclasses.replace, job, relabels=len(cohorts) > 1)
             trees = [(whole(groups=cohort.groups), cohort.chunks) for cohort in cohorts]
-        for kept in itertools.product(*(range(a.numblocks[axis]) for axis in self._kept)):
+        for kept in _places(a, self._kept):
             for number, (own_job, places) in enumerate(trees):
                 self._add_tree(own_job, self._in_result(kept, 0, number), kept, places)
         self._graph = HighLevelGraph.from_collections(
             self._name("finish"), self._tasks, dependencies=[a, *operands]
         )
 
-    def array(self, name: str, end: int | None, dtype: np.dtype[Any]) -> Any:
-        """One of the results."""
+    def array(self, name: str, dtype: np.dtype[Any], end: int | None = None) -> Any:
+        """One of the results, or one end of minmax."""
         own = f"{name}-{tokenize(self._token, name, end)}"
         layer = {
             (own, *block): (partial(pick, name, end), (self._name("finish"), *block))
@@ -61,7 +70,7 @@ class Graph:
         )
         groups = tuple(len(cohort.groups) for cohort in self._cohorts or ())
         chunks = self._in_result([self._a.chunks[axis] for axis in self._kept], (1,), groups)
-        return da.Array(graph, own, chunks, meta=np.empty((0,) * len(chunks), dtype))
+        return da.Array(graph, own, chunks, meta=np.zeros((0,) * len(chunks), dtype))
 
     def _name(self, stage: str) -> str:
         return f"{self._job.function}-{stage}-{self._token}"
@@ -75,26 +84,6 @@ class Graph:
             for axis in self._job.axes:
                 items.insert(axis, reduced)
         return tuple(items)
-
-    def _place_chunks(self) -> None:
-        """Without offsets, pieces count on from one another, in the order of their merging."""
-        a, job = self._a, self._job
-        self._offsets: list[list[int]] | None = None
-        if any(math.isnan(a.shape[axis]) for axis in job.axes):
-            indexes = any("arg" in name for name in job.names)
-            if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
-                raise ValueError(
-                    f"{job.function}: an index over several axes needs their lengths; "
-                    "call .compute_chunk_sizes() first"
-                )
-            return
-        shape = tuple(int(a.shape[axis]) if axis in job.axes else 0 for axis in range(a.ndim))
-        self._job = dataclasses.replace(job, whole_shape=shape)
-        self._offsets = []
-        for i, axis in enumerate(job.axes):
-            stride = math.prod(shape[inner] for inner in job.axes[i + 1 :])
-            starts = itertools.accumulate(a.chunks[axis], initial=0)
-            self._offsets.append([int(start) * stride for start in starts])
 
     def _offset_of(self, place: Place) -> int | None:
         if self._offsets is None:
@@ -122,12 +111,40 @@ class Graph:
         for key, place in zip(keys, places, strict=True):
             absorb = partial(job.absorb, self._offset_of(place))
             self._tasks[key] = (absorb, *self._keys_of(kept, place))
-        fan_in = dask.config.get("split_every", None)
-        fan_in = max(fan_in, 2) if isinstance(fan_in, int) else _FAN_IN
-        level = 0
+        level, fan_in = 0, self._fan_in
         while len(keys) > fan_in:
             batches = [keys[i : i + fan_in] for i in range(0, len(keys), fan_in)]
             keys = [(self._name("merge"), level, *block, i) for i in range(len(batches))]
             self._tasks.update((k, (job.merge, *b)) for k, b in zip(keys, batches, strict=True))
             level += 1
         self._tasks[root] = (job.finish, *keys)
+
+
+def _fan_in() -> int:
+    setting = dask.config.get("split_every", None)
+    return max(setting, 2) if isinstance(setting, int) else _FAN_IN
+
+
+def _places(a: Any, axes: Iterable[int]) -> list[Place]:
+    return list(itertools.product(*(range(a.numblocks[axis]) for axis in axes)))
+
+
+def _offsets_along_axes(job: Job, a: Any) -> list[list[int]] | None:
+    """What a chunk's place along each reduced axis adds to the flat index of its first element.
+
+    None if the sizes are unknown. Pieces then count on from one another, in the order of merging.
+    """
+    if any(math.isnan(a.shape[axis]) for axis in job.axes):
+        indexes = any("arg" in name for name in job.names)
+        if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
+            raise ValueError(
+                f"{job.function}: an index over several axes needs their lengths; "
+                "call .compute_chunk_sizes() first"
+            )
+        return None
+    offsets = []
+    for i, axis in enumerate(job.axes):
+        stride = math.prod(int(a.shape[inner]) for inner in job.axes[i + 1 :])
+        starts = itertools.accumulate(a.chunks[axis], initial=0)
+        offsets.append([int(start) * stride for start in starts])
+    return offsets

@@ -1,4 +1,4 @@
-"""Cuts masks, weights and labels as the input is cut, and makes samples to try a call on."""
+"""Reads a call's arrays, cuts them as the input is cut, and makes samples to try the call on."""
 
 from __future__ import annotations
 
@@ -13,19 +13,20 @@ from tenfold._foreign.dispatch import is_dask_array
 from tenfold._inputs import as_array, as_indices, refuse_misreadable
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
     from tenfold._typing import Array
 
 
-def read(function: str, name: str, value: Any) -> Any:
-    """A Dask array of plain chunks, or a NumPy array."""
-    if not is_dask_array(value):
-        return (as_indices if name == "labels" else as_array)(function, value)
-    refuse_misreadable(function, meta_from_array(value))
-    return value
+def read_input(function: str, value: Any) -> Any:
+    """A Dask array."""
+    a = _read(function, value)
+    return a if is_dask_array(a) else da.from_array(a, "auto" if a.size and a.itemsize else -1)
 
 
-def with_full_rank(function: str, name: str, operand: Any, a: Any, axes: tuple[int, ...]) -> Any:
+def read_broadcast(function: str, name: str, value: Any, a: Any, axes: tuple[int, ...]) -> Any:
     """A mask or weights with an axis for each of the input's, of its length or of 1."""
+    operand = _read(function, value)
     missing = a.ndim - operand.ndim
     shaped = None
     if missing == 0:
@@ -43,11 +44,17 @@ def with_full_rank(function: str, name: str, operand: Any, a: Any, axes: tuple[i
             + (rule if name == "weights" else "")
             + _advice(operand, a)
         )
-    return shaped
+    if is_dask_array(shaped):
+        return shaped
+    # Dask copies an array in memory, which would expand one that is already broadcast.
+    return shaped[(..., *(slice(None if stride else 1) for stride in shaped.strides))]
 
 
-def in_input_order(labels: Any, a: Any, listed: tuple[int, ...]) -> Any:
+def read_labels(value: Any, a: Any, listed: tuple[int, ...]) -> Any:
     """Labels whose axes lie as the input's do."""
+    labels = _read("group_reduce", value, as_indices)
+    if labels.dtype.kind not in "iu":
+        raise TypeError(f"group_reduce: labels must be integers, not {labels.dtype}")
     wanted = tuple(a.shape[axis] for axis in listed)
     if labels.ndim != len(wanted) or not all(map(_agree, labels.shape, wanted)):
         raise ValueError(
@@ -57,30 +64,40 @@ def in_input_order(labels: Any, a: Any, listed: tuple[int, ...]) -> Any:
     return labels.transpose(tuple(sorted(range(len(listed)), key=listed.__getitem__)))
 
 
-def cut_like(function: str, operand: Any, a: Any, axes: tuple[int, ...]) -> Any:
-    """A Dask array that is cut as `a` is along `axes`, except where it is broadcast."""
-    chunks = tuple(
-        a.chunks[axis] if _agree(own, a.shape[axis]) else (1,)
-        for own, axis in zip(operand.shape, axes, strict=True)
+def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> Any:
+    """A Dask array with these chunks, except along the axes where it is broadcast."""
+    wanted = tuple(
+        (1,) if own == 1 and sum(sizes) != 1 else sizes
+        for own, sizes in zip(operand.shape, chunks, strict=True)
     )
     if not is_dask_array(operand):
-        return da.from_array(operand, chunks=chunks)
+        return da.from_array(operand, wanted)
+    if operand.size == 0:  # which rechunk may leave as it is
+        return da.from_array(np.empty(operand.shape, operand.dtype), wanted)
     known = {}
-    for i, wanted in enumerate(chunks):
+    for i, sizes in enumerate(wanted):
         if not math.isnan(operand.shape[i]):
-            known[i] = wanted
-        elif len(wanted) != operand.numblocks[i]:
-            raise ValueError(f"{function}: an operand has other chunks{_advice(operand, a)}")
-    if all(operand.chunks[i] == wanted for i, wanted in known.items()):
+            known[i] = sizes
+        elif len(sizes) != operand.numblocks[i]:
+            raise ValueError(f"{function}: an operand has other chunks{_advice(operand)}")
+    if all(operand.chunks[i] == sizes for i, sizes in known.items()):
         return operand
     return operand.rechunk(known)
 
 
-def sample_of(operand: Any, whole_axes: tuple[int, ...] = ()) -> Array:
-    """Ones of the same type and rank, with no axis longer than 1 but `whole_axes`."""
-    shape = [n if i in whole_axes else int(n != 0) for i, n in enumerate(operand.shape)]
-    ones = np.ones((), operand.dtype) if operand.dtype.kind != "V" else np.zeros((), operand.dtype)
-    return np.broadcast_to(ones, shape)
+def sample_of(operand: Any, extents: dict[int, int] | None = None) -> Array:
+    """Ones of the same type and rank. Axes that are not in `extents` are no longer than 1."""
+    shape = [(extents or {}).get(i, int(n != 0)) for i, n in enumerate(operand.shape)]
+    one = np.ones((), operand.dtype) if operand.dtype.kind != "V" else np.zeros((), operand.dtype)
+    return np.broadcast_to(one, shape)
+
+
+def _read(function: str, value: Any, convert: Callable[[str, Any], Array] = as_array) -> Any:
+    """A Dask array of plain chunks, or a NumPy array."""
+    if not is_dask_array(value):
+        return convert(function, value)
+    refuse_misreadable(function, meta_from_array(value))
+    return value
 
 
 def _agree(one: float, other: float) -> bool:

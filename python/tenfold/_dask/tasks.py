@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tenfold._dask.errors import errors_named
 from tenfold._inputs import as_array
 from tenfold._reductions.accumulator import Accumulator
 from tenfold._reductions.groups import group_reduce
@@ -34,22 +35,28 @@ class Job:
         chunk, operands = self._read(chunks)
         keywords = {"axis": self.axes, **self.keywords, **operands}
         if self.groups is None:
-            return stats(chunk, self.names, **keywords)
+            with errors_named(self.function):
+                return stats(chunk, self.names, **keywords)
         (name,) = self.names
         return {name: group_reduce(chunk, op=name, num_groups=len(self.groups), **keywords)}
 
     def absorb(self, offset: int | None, *chunks: object) -> Accumulator:
         chunk, operands = self._read(chunks)
-        return self._accumulator().update(chunk, offset, whole_shape=self.whole_shape, **operands)
+        with errors_named(self.function):
+            state = self._accumulator()
+            return state.update(chunk, offset, whole_shape=self.whole_shape, **operands)
 
     def merge(self, *parts: Accumulator) -> Accumulator:
         total = self._accumulator()
-        for part in parts:
-            total.merge(part)
+        with errors_named(self.function):
+            for part in parts:
+                total.merge(part)
         return total
 
     def finish(self, *parts: Accumulator) -> dict[str, Any]:
-        results: dict[str, Any] = (parts[0] if len(parts) == 1 else self.merge(*parts)).result()
+        total = parts[0] if len(parts) == 1 else self.merge(*parts)
+        with errors_named(self.function):
+            results: dict[str, Any] = total.result()
         return results
 
     def _accumulator(self) -> Accumulator:

@@ -1,0 +1,126 @@
+"""Worker processes on this machine, between which the states travel as pickles."""
+
+import os
+import signal
+import time
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+import tenfold
+from arrays import BFLOAT16, assert_same_bits, mask, values
+from dask.distributed import Client, Event, LocalCluster
+from oracle import Expected
+from reductions import BY_NAME, REDUCTIONS
+from support import refused
+from test_dask_support import chunked, keeps_its_bits
+
+PATIENCE = 120  # seconds, after which a test fails rather than hangs
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with (
+        dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("workers"))}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=2,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Its health checks would otherwise take a fixed port.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def run(client, lazy):
+    return client.gather(client.compute(lazy))
+
+
+def check(op, result, a, axis, **operands):
+    Expected(op, a, axis, **operands).check(result, f"for {op}")
+    if keeps_its_bits(op, result):
+        assert_same_bits(result, op(a, axis=axis, **operands))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def test_every_reduction(client):
+    rng, cases = np.random.default_rng(0), []
+    for seed, op in enumerate(REDUCTIONS):
+        dtype = [np.dtype(">f4"), BFLOAT16, np.dtype("u8"), op.dtypes[-1]][seed % 4]
+        a = values((6, 3, 5), dtype, "ties" if op.orders else op.flavours[0], seed)
+        cases.append((op, a, [None, 0, (2, 0)][seed % 3]))
+    with dask.config.set(split_every=3):
+        lazy = [op(chunked(a, rng), axis=axis) for op, a, axis in cases]
+    for (op, a, axis), result in zip(cases, run(client, lazy), strict=True):
+        check(op, result, a, axis)
+
+
+def test_operands_stats_and_groups(client):
+    a, where = values((30, 8), "f8", "spread with gaps"), mask((30, 8), 0.9)
+    x, weights, labels = da.from_array(a, (7, 3)), np.arange(30.0), np.arange(30) % 4 - 1
+    stats = tenfold.stats(
+        x, ["nanvar", "nanmean"], 0, where=da.from_array(where, 9), weights=weights
+    )
+    sums = tenfold.group_reduce(x, da.from_array(labels, 11), "nansum", 4, exact=True)
+    variance, mean, groups = run(client, [*stats.values(), sums])
+    check(BY_NAME["nanvar"], variance, a, 0, where=where, weights=weights)
+    check(BY_NAME["nanmean"], mean, a, 0, where=where, weights=weights)
+    assert_same_bits(groups, tenfold.group_reduce(a, labels, "nansum", 4, exact=True))
+
+
+def test_an_error_reaches_the_caller(client):
+    with refused(ValueError, "nanargmin", "fill_value"):
+        run(client, tenfold.nanargmin(da.full(4, np.nan, chunks=2)))
+
+
+def test_a_worker_is_killed_while_it_holds_states(client):
+    a, labels = values((64, 3), "f4"), np.arange(64) % 3
+    a[[5, 30, 60]] = 2.0**30  # a tie across chunks
+
+    def held_back(chunk, block_id):
+        if block_id == (7, 0):
+            assert Event("killed").wait(PATIENCE)
+        return chunk
+
+    def states(dask_worker):
+        held = dask_worker.data.items()
+        return os.getpid(), [key for key, value in held if type(value).__name__ == "Accumulator"]
+
+    def times_made(dask_scheduler, keys):
+        made = [t.key for t in dask_scheduler.transition_log if t[1:3] == ("processing", "memory")]
+        return [made.count(key) for key in keys]
+
+    def all_but_the_last_chunk():
+        workers = client.run(states).values()
+        return len({key for _, keys in workers for key in keys}) == 2 * 7 and workers
+
+    # Two trees of one level, so no state is merged until the last chunk is let go.
+    x = da.from_array(a, (8, 3)).map_blocks(held_back, meta=a)
+    stats = tenfold.stats(x, ["sum", "argmax", "var"], 0, exact=True, last=True)
+    futures = client.compute([*stats.values(), tenfold.group_reduce(x, labels, "argmax")])
+    pid, lost = max(wait_for(all_but_the_last_chunk), key=lambda worker: len(worker[1]))
+    assert pid != os.getpid()
+    assert len(lost) >= 7
+    assert not any(future.done() for future in futures)
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: min(client.run_on_scheduler(times_made, keys=lost)) >= 2)
+    Event("killed", client).set()
+
+    total, index, variance, groups = (future.result(PATIENCE) for future in futures)
+    check(BY_NAME["sum-exact=True"], total, a, 0)
+    check(BY_NAME["argmax-last=True"], index, a, 0)
+    check(BY_NAME["var"], variance, a, 0)
+    assert_same_bits(groups, tenfold.group_reduce(a, labels, "argmax"))
+    client.wait_for_workers(2, PATIENCE)  # its replacement, so that the cluster closes cleanly
