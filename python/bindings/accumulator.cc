@@ -72,7 +72,12 @@ class SharedAccumulator {
     UpdateOptions options = {
         .where = where.input(), .weights = weights.input(), .labels = labels.input()};
     if (!offset.is_none()) options.offset = integer_from(kName, "offset", offset);
-    if (!whole_shape.is_none()) options.whole_shape = shape_from(kName, whole_shape);
+    if (!whole_shape.is_none()) {
+      options.whole_shape = shape_from(kName, whole_shape);
+      // C++ would take () for no whole_shape at all.
+      if (options.whole_shape.empty() && piece.layout().rank() > 0)
+        raise(PyExc_ValueError, "%s: the piece has another rank than whole_shape ()", kName);
+    }
     const View view = {piece.data(), piece.layout()};
     locked([&](const Executor& executor) { accumulator_.update(view, options, executor); },
            bytes_of(piece));

@@ -78,7 +78,8 @@ class Accumulator:
 
         `offset` is the index of the piece's first element, as the arg forms count; by default the
         piece follows the one before. With `whole_shape` too, the piece is a block of an array of
-        that shape, and may be cut along any axes. Either every piece has `weights` or none has.
+        that shape, and may be cut along any axes; only the reduced extents matter. Either every
+        piece has `weights` or none has. With `num_groups`, each has `labels` and none has `where`.
 
         >>> tenfold.Accumulator("argmax", axis=1).update([[5, 7]], offset=100).result()
         array([101])
