@@ -89,9 +89,9 @@ def _group_lazily(
 
     def try_on(some_labels: Any, count: Any) -> Any:
         extents = dict(zip(axes, some_labels.shape, strict=True))
-        samples = {key: operands.sample_of(operand, extents) for key, operand in extras.items()}
+        samples: dict[str, Any] = {key: operands.sample_of(x, extents) for key, x in extras.items()}
         sample = operands.sample_of(a, extents)
-        return group_reduce(sample, some_labels, op, count, axes, **(keywords | samples))
+        return group_reduce(sample, some_labels, op, count, axes, **keywords, **samples)
 
     if is_dask_array(labels):
         count = _declared_count(num_groups)
