@@ -30,6 +30,7 @@ The reductions share these arguments:
 
 from tenfold import _threadpoolctl, quantized
 from tenfold._core import __version__
+from tenfold._flox import flox_aggregation
 from tenfold._indexing.embeddings import embedding_bag, take_gradient
 from tenfold._indexing.gathers import gather_nd, take, take_along_axis
 from tenfold._indexing.scatters import scatter_along_axis, scatter_nd, scatter_reduce
@@ -58,6 +59,7 @@ __all__ = [
     "count_nonzero",
     "divide",
     "embedding_bag",
+    "flox_aggregation",
     "gather_nd",
     "get_num_threads",
     "group_reduce",
