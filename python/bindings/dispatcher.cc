@@ -15,6 +15,7 @@ struct Dispatcher {
   PyObject base;
   vectorcallfunc call;
   PyObject* attributes;
+  PyObject* weak_references;
   PyObject* plain;
   PyObject* foreign;
 };
@@ -61,6 +62,7 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
 
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
+  PyObject_ClearWeakRefs(self);
   const Dispatcher& held = dispatcher(self);
   for (PyObject* object : {held.attributes, held.plain, held.foreign}) Py_XDECREF(object);
   PyTypeObject* type = Py_TYPE(self);
@@ -88,8 +90,9 @@ PyType_Slot slot(int number, Function* function) {
 }  // namespace
 
 void bind_dispatcher(nb::module_& module) {
-  static std::array<PyMemberDef, 3> members = {
+  static std::array<PyMemberDef, 4> members = {
       {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, call), READONLY, nullptr},
+       {"__weaklistoffset__", T_PYSSIZET, offsetof(Dispatcher, weak_references), READONLY, nullptr},
        {"__dictoffset__", T_PYSSIZET, offsetof(Dispatcher, attributes), READONLY, nullptr}}};
   static std::array<PyGetSetDef, 2> properties = {
       {{"__dict__", PyObject_GenericGetDict, nullptr, nullptr, nullptr}}};

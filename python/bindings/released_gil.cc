@@ -1,6 +1,7 @@
 #include "released_gil.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <ctime>
 
@@ -34,6 +35,16 @@ ReleasedGil::ReleasedGil(const PoolExecutor& pool, OnSignal on_signal)
       watches_(on_signal == OnSignal::kStop && on_main_thread()),
       thread_state_(PyEval_SaveThread()),
       next_look_(now() + kTimeBetweenLooks) {}
+
+// At exit, Python before 3.14 ends a daemon thread here by unwinding its stack, which would abort
+// the process. The thread sleeps instead, as it does in later versions.
+ReleasedGil::~ReleasedGil() {
+  try {
+    PyEval_RestoreThread(thread_state_);
+  } catch (...) {
+    for (;;) pause();
+  }
+}
 
 bool ReleasedGil::cancelled() const noexcept {
   if (raised_.load(std::memory_order_relaxed)) return true;

@@ -19,7 +19,7 @@ class ReleasedGil final : public PoolExecutor {
   ReleasedGil(const PoolExecutor& pool, OnSignal on_signal);
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
-  ~ReleasedGil() override { PyEval_RestoreThread(thread_state_); }
+  ~ReleasedGil() override;
 
   [[nodiscard]] bool cancelled() const noexcept override;
 
