@@ -37,8 +37,8 @@ def is_stand_in(candidate: np.dtype[Any]) -> bool:
 
 
 def for_rules(candidate: np.dtype[Any]) -> np.dtype[Any]:
-    """A type that NumPy's casting rules know."""
-    return np.dtype(np.float16) if is_stand_in(candidate) else candidate
+    """A type whose casting rules depend on neither the presence nor the version of ml_dtypes."""
+    return np.dtype(np.float16) if matches(candidate) else candidate
 
 
 def require_real(operation: str, candidate: np.dtype[Any]) -> None:

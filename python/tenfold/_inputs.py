@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -41,7 +41,7 @@ _MISREADABLE = (
 
 def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
     """Raise if np.asarray would drop a mask, wrap a sparse matrix or compute a lazy array."""
-    if isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES):
+    if _is_nested(value):
         if depth == _MAX_NESTING:
             raise ValueError(f"{operation}: the input has more than 32 axes")
         if not _PYTHON_NUMBERS.issuperset(map(type, value)):
@@ -55,9 +55,7 @@ def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
     graph = getattr(type(value), "__dask_graph__", None)
     if graph is not None and graph(value) is not None:
         raise TypeError(f"{operation}: {_LAZY}")
-    if depth > 0 and tensors.is_tensor(value):
-        tensors.as_input(operation, value)
-    elif depth > 0 and not isinstance(value, np.ndarray) and hasattr(value, "__array__"):
+    if depth > 0 and hasattr(value, "__array__") and not dlpack.is_producer(value):
         refuse_misreadable(operation, np.asanyarray(value))
 
 
@@ -68,7 +66,7 @@ def as_array(operation: str, value: object) -> Array:
     is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
     if is_producer and (shared := dlpack.as_input(operation, value)) is not None:
         return shared
-    array = np.asanyarray(value)
+    array = np.asanyarray(_with_arrays(operation, value))
     refuse_misreadable(operation, array)  # __array__ may hand back a masked array
     return np.asarray(array)
 
@@ -78,7 +76,7 @@ def as_indices(operation: str, value: object) -> Array:
     array = as_array(operation, value)
     if array.dtype.kind not in "fO" or not isinstance(value, (int, list, tuple, range)):
         return array
-    items = np.asarray(value, dtype=object)
+    items = np.asarray(_with_arrays(operation, value), dtype=object)
     if not all(isinstance(item, (int, np.integer)) for item in items.flat):
         return array
     low, high = min(map(int, items.flat), default=0), max(map(int, items.flat), default=0)
@@ -158,7 +156,30 @@ def copy_into(out: Array, result: Array) -> None:
         result = _bfloat16.computable(result)
         if _bfloat16.is_stand_in(out.dtype):
             result = _bfloat16.asarray(result, out.dtype)
-        np.copyto(out, result, "same_kind")
+        np.copyto(out, result, "unsafe")  # check_cast has allowed it
+
+
+def _is_nested(value: object) -> TypeGuard[Sequence[object]]:
+    return isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES)
+
+
+def _with_arrays(operation: str, value: object) -> object:
+    """A list with views in place of its tensors and DLPack producers, which NumPy reads badly."""
+    if not _is_nested(value) or hasattr(value, "__array__"):
+        return value
+    if all(
+        t in _PYTHON_NUMBERS or issubclass(t, (np.ndarray, np.generic))
+        for t in set(map(type, value))
+    ):
+        return value
+    items: list[object] = []
+    for item in value:
+        if dlpack.is_producer(item):
+            items.append(array := as_array(operation, item))
+            _bfloat16.require_real(operation, array.dtype)
+        else:
+            items.append(_with_arrays(operation, item))
+    return items
 
 
 def _check_range(operation: str, number: int, dtype: np.dtype[Any]) -> None:

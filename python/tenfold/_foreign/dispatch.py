@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from tenfold import _core
+from tenfold import _bfloat16, _core
 from tenfold._foreign import dlpack, tensors
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -71,6 +71,15 @@ def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 
     result = function(**arguments)
     if not any(map(tensors.is_tensor, arrays)):
+        if isinstance(dtype := arguments.get("dtype"), np.dtype):
+            _bfloat16.require_real(name, dtype)
         return result
     sources = [arguments.get(key) for key in (*DATA, "dtype")]
-    return tensors.from_result(result, keeps_uint64=any(map(tensors.names_uint64, sources)))
+    keeps_uint64 = _holds_uint64(result) and any(map(tensors.names_uint64, sources))
+    return tensors.from_result(result, keeps_uint64)
+
+
+def _holds_uint64(result: Any) -> bool:
+    if isinstance(result, (dict, tuple)):
+        return any(map(_holds_uint64, result.values() if isinstance(result, dict) else result))
+    return bool(result.dtype.kind == "u" and result.dtype.itemsize == 8)

@@ -40,12 +40,17 @@ def numpy_dtype(operation: str, dtype: Any) -> Any:
 
 def names_uint64(value: Any) -> bool:
     """Whether an array has that type, or a type is that one."""
-    if value is None:
+    if value is None or value is getattr(np, "_NoValue", None):
         return False
-    dtype = getattr(value, "dtype", value)
-    if is_dtype(dtype):
-        return str(dtype) == "torch.uint64"
-    return isinstance(dtype, (np.dtype, str, type)) and dtype == np.dtype(np.uint64)
+    if is_tensor(value) or is_dtype(value):
+        return str(getattr(value, "dtype", value)) == "torch.uint64"
+    if isinstance(value, (np.dtype, str, type)):
+        dtype: Any = np.dtype(value)
+    elif not isinstance(dtype := getattr(value, "dtype", None), np.dtype):
+        from tenfold._inputs import as_array
+
+        dtype = as_array("tenfold", value).dtype  # a list or a DataFrame does not say
+    return bool(dtype.kind == "u" and dtype.itemsize == 8)
 
 
 def as_input(operation: str, tensor: Any) -> Array:
@@ -77,13 +82,15 @@ def from_result(result: Any, keeps_uint64: bool) -> Any:
         return tuple(from_result(value, keeps_uint64) for value in result)
     torch = importlib.import_module("torch")
     array = np.asarray(result)
+    name = "bfloat16" if _bfloat16.matches(array.dtype) else array.dtype.name
+    if name not in _TYPES:  # such as strings, gathered by a tensor of indices
+        return result
     if not array.flags.writeable or not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
-    if _bfloat16.matches(array.dtype):
+    if name == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    if array.dtype == np.uint64 and not keeps_uint64:
-        array = array.view(np.int64)
-    return torch.from_numpy(array)
+    # By name, as PyTorch does not know NumPy's second 64-bit types, such as ulonglong.
+    return torch.from_numpy(array.view("int64" if name == "uint64" and not keeps_uint64 else name))
 
 
 def _checked_name(operation: str, dtype: object) -> str:
@@ -96,6 +103,8 @@ def _checked_name(operation: str, dtype: object) -> str:
 def _resolved(operation: str, tensor: Any) -> Any:
     """A tensor whose memory holds the values as they are. DLPack would drop the lazy bits."""
     torch = sys.modules["torch"]
+    if torch.jit.is_tracing():
+        raise RuntimeError(f"{operation}: torch.jit.trace would record the result as a constant")
     if (reason := _why_unreadable(torch, tensor)) is not None:
         raise TypeError(f"{operation}: {reason}")
     _checked_name(operation, tensor.dtype)
