@@ -10,6 +10,20 @@ build_for_arm() {
   cmake --build build/arm -j "$jobs" --target "$@"
 }
 
+# test_on_arm [--all]. The long sweeps of reductions take minutes under emulation, so by default only
+# one type's runs, for its guard pages. The corpus holds the others to the bits of this CPU.
+test_on_arm() {
+  export TENFOLD_TEST_EMULATED=1
+  # qemu-user cannot start threads in a forked child.
+  if [[ ${1:-} == --all ]]; then
+    run_cpp_tests arm -E fork
+    return
+  fi
+  qemu-aarch64 build/arm/tests/tenfold_tests --gtest_brief=1 --gtest_filter='ReduceSweep.*/float32' &
+  run_cpp_tests arm -E '^(fork|reduce_.*|same_bits|statistics)$'
+  wait $!
+}
+
 compare_bits_with_arm() {
   local neon=build/arm/bits.txt own=build/release/bits.txt isas isa
   env -u TENFOLD_ISA qemu-aarch64 build/arm/tests/tenfold_corpus > "$neon" &

@@ -4,9 +4,9 @@ strict=(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 
 # test_project SOURCE FOLDER CMAKE_OPTIONS...
 test_project() {
-  cmake -S "$1" -B "build/package/$2" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release "${@:3}"
-  cmake --build "build/package/$2" -j "$jobs"
-  run_cpp_tests "package/$2" --progress
+  cmake -S "$1" -B "build/$2" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release "${@:3}"
+  cmake --build "build/$2" -j "$jobs"
+  run_cpp_tests "$2" --progress
 }
 
 # Each header by itself. None needs exceptions or RTTI to compile.
@@ -54,7 +54,7 @@ check_installed() {
 
   for example in examples/c examples/cpp tests/package; do
     CC=$3 CXX=$4 CFLAGS="${strict[*]}" CXXFLAGS="${strict[*]}" \
-      test_project "$example" "$kind-${example//\//-}" -DCMAKE_PREFIX_PATH="$prefix"
+      test_project "$example" "package/$kind-${example//\//-}" -DCMAKE_PREFIX_PATH="$prefix"
   done
 
   local flags program=build/package/$kind-pkg-config
@@ -65,7 +65,8 @@ check_installed() {
 
 check_package() {
   local options=(-DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON --no-warn-unused-cli)
-  # Every instruction set, also those that this CPU lacks.
+  # These two folders are as deep as the other builds, so that ccache serves them all.
+  # This has every instruction set, also those that this CPU lacks.
   build shared -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=OFF "${options[@]}"
   check_installed shared build/shared clang clang++
   check_headers build/package/shared-prefix
@@ -73,5 +74,5 @@ check_package() {
 
   test_project tests/package static -DTENFOLD_SOURCE="$PWD" -DTENFOLD_INSTALL=ON \
     -DTENFOLD_ISAS="$(one_isa)" -DTENFOLD_WERROR="${werror:-OFF}" "${options[@]}"
-  check_installed static build/package/static gcc g++
+  check_installed static build/static gcc g++
 }

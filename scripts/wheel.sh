@@ -2,10 +2,15 @@
 
 most_wheel_bytes=5000000
 
+# With the flags of the other builds, so that ccache serves them all.
+building() {
+  CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_ARGS="-DTENFOLD_WERROR=${werror:-OFF}" "$@"
+}
+
 # The wheel is built from the sdist, which shows that the sdist is whole.
 build_distributions() {
   rm -f dist/tenfold-*
-  CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$python" -m build --outdir dist . > build/wheel.log 2>&1 ||
+  building "$python" -m build --outdir dist . > build/wheel.log 2>&1 ||
     { cat build/wheel.log && return 1; }
   wc -c dist/tenfold-* | sed '$d'
   (($(wc -c < dist/tenfold-*.whl) <= most_wheel_bytes)) || { say "the wheel is too large" && return 1; }
@@ -18,7 +23,7 @@ check_install() (
   cd "$home"
   unset PYTHONPATH
   "$python" -m venv --without-pip environment
-  CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$python" -m pip --python environment/bin/python install --quiet "$@"
+  building "$python" -m pip --python environment/bin/python install --quiet "$@"
   environment/bin/python "$root/tests/package/installed.py"
   environment/bin/python -m tenfold > demo.txt || { cat demo.txt && return 1; }
   echo "python -m tenfold ran, after: pip install $*"
