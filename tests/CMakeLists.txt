@@ -25,6 +25,7 @@ set(test_sources
   capi/guards_test.cc
   capi/interplay_test.cc
   capi/operations_test.cc
+  ops/accumulator_blocks_test.cc
   ops/accumulator_test.cc
   ops/arithmetic_test.cc
   ops/bags_and_groups_test.cc
@@ -49,6 +50,7 @@ set(test_sources
   ops/streaming_test.cc
   ops/sum_product_test.cc
   ops/take_test.cc
+  runtime/cancellation_test.cc
   runtime/cpu_limits_test.cc
   runtime/openmp_test.cc
   runtime/pool_test.cc

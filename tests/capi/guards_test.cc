@@ -225,13 +225,19 @@ TEST_F(CGuards, NullPointersToAnAccumulator) {
   EXPECT_C_ERROR(tenfold_accumulator_copy(nullptr, a), INVALID_ARGUMENT, "accumulator is null");
   EXPECT_C_ERROR(tenfold_accumulator_deserialize(nullptr, state.data(), bytes), INVALID_ARGUMENT,
                  "accumulator is null");
-  tenfold_accumulator* made[] = {a, a, a};
+  tenfold_accumulator* made[] = {a, a, a, a, a, a};
   EXPECT_C_ERROR(tenfold_accumulator_create(&made[0], nullptr, 1, &axis, 1, nullptr),
                  INVALID_ARGUMENT, "ops is null");
   EXPECT_C_ERROR(tenfold_accumulator_copy(&made[1], nullptr), INVALID_ARGUMENT, "source is null");
   EXPECT_C_ERROR(tenfold_accumulator_deserialize(&made[2], nullptr, bytes), INVALID_ARGUMENT,
                  "buffer is null");
-  EXPECT_EQ(std::ranges::count(made, nullptr), 3);
+  const auto grouped = tenfold_accumulator_create_grouped;
+  EXPECT_C_ERROR(grouped(nullptr, sum, 2, &axis, 1, nullptr), INVALID_ARGUMENT,
+                 "accumulator is null");
+  EXPECT_C_ERROR(grouped(&made[3], sum, 2, nullptr, 1, nullptr), INVALID_ARGUMENT, "axes is null");
+  EXPECT_C_ERROR(grouped(&made[4], -1, 2, &axis, 1, nullptr), INVALID_ARGUMENT, "not a tenfold_op");
+  EXPECT_C_ERROR(grouped(&made[5], sum, -2, &axis, 1, nullptr), INVALID_ARGUMENT, "negative");
+  EXPECT_EQ(std::ranges::count(made, nullptr), 6);
   tenfold_accumulator_destroy(a);
   tenfold_accumulator_destroy(nullptr);
 }

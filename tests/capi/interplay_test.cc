@@ -220,6 +220,45 @@ TEST_F(CThreads, AnAccumulatorUsesTheExecutor) {
   EXPECT_EQ(total.result(), result_of(cpp, 0));
 }
 
+TEST_F(CThreads, TheExecutorMayCancel) {
+  const Held total({TENFOLD_SUM});
+  executor.cancelled = [](void*) { return 0; };
+  EXPECT_C_OK(run(0, &executor));
+
+  // Any value but 0 cancels, here once the tasks are under way.
+  executor.cancelled = [](void* context) {
+    return *static_cast<std::int64_t*>(context) > 0 ? -2 : 0;
+  };
+  tasks = 0;
+  EXPECT_C_ERROR(run(0, &executor), CANCELLED, "cancelled");
+  EXPECT_C_ERROR(total.update(in.c, {.executor = &executor}), CANCELLED, "cancelled");
+  EXPECT_EQ(total.result(), "Accumulator: there is no result before the first piece");
+}
+
+TEST(CAccumulator, GroupsInBlocks) {
+  const std::int64_t whole[] = {2, 5};
+  const Both piece({2, 2}, {1., 9., 9., 4.});
+  const Both labels({2, 2}, {0, 2, 2, 0});
+  const auto options =
+      sized(tenfold_group_options{.last = 1, .fill_value = {TENFOLD_SCALAR_INT, {-1}}});
+  Held held;
+  EXPECT_C_OK(tenfold_accumulator_create_grouped(&held.c, TENFOLD_ARGMAX, 3, nullptr,
+                                                 TENFOLD_ALL_AXES, &options));
+  EXPECT_C_ERROR(held.update(piece.c), INVALID_ARGUMENT, "needs labels");
+  EXPECT_C_ERROR(held.update(piece.c, {.whole_shape = whole, .labels = &labels.c}),
+                 INVALID_ARGUMENT, "needs an offset");
+  const auto block = tenfold_update_options{
+      .offset = 3, .has_offset = 1, .whole_shape = whole, .labels = &labels.c};
+  tenfold_view bad = piece.c;
+  bad.rank = 33;  // which must not say how much of `whole` to read
+  EXPECT_C_ERROR(held.update(bad, block), INVALID_ARGUMENT, "rank");
+  const auto tagged = sized(block);
+  EXPECT_C_ERROR(tenfold_accumulator_update(held.c, nullptr, &tagged), INVALID_ARGUMENT,
+                 "piece is null");
+  EXPECT_C_OK(held.update(piece.c, block));
+  EXPECT_EQ(held.result(), Both({3}, {9L, -1L, 8L}).text());
+}
+
 TEST(CAccumulator, AgreesWithCpp) {
   const Both piece({4}, {1., 9., 4., 6.});
   const Both mask({4}, {1, 0, 1, 1});
