@@ -52,7 +52,7 @@ check_installed() {
   cmake --install "$2" --prefix "$prefix-before" > /dev/null
   mv "$prefix-before" "$prefix"
 
-  for example in examples/c examples/cpp tests/package; do
+  for example in examples/c examples/cpp tests/package tests/docs; do
     CC=$3 CXX=$4 CFLAGS="${strict[*]}" CXXFLAGS="${strict[*]}" \
       test_project "$example" "package/$kind-${example//\//-}" -DCMAKE_PREFIX_PATH="$prefix"
   done

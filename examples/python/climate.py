@@ -108,9 +108,8 @@ def main() -> None:
         print(
             f"{sst.nbytes / 1e9:.1f} GB of shape {sst.shape}: {times:.1f} times the workers' memory"
         )
-        # Computed together, the three read each file once. Twelve months' partial results are then
-        # held at once, and merging them in pairs keeps them few.
-        with start_cluster(options) as cluster, Client(cluster), dask.config.set(split_every=2):
+        # Computed together, the three read each file once.
+        with start_cluster(options) as cluster, Client(cluster):
             results = dask.compute(climatology(sst), global_mean(sst), day_of_maximum(sst))
         expected = reference(Path(folder), sst)
 

@@ -23,7 +23,7 @@ class TaskRef {
   void (*call_)(const void*, std::int64_t);
 };
 
-// Derive from this to run tenfold on an engine's own threads. Tasks never call the executor.
+// Derive from this to run tenfold on an engine's own threads. Tasks never call run().
 class TENFOLD_API Executor {
  public:
   virtual ~Executor() = default;

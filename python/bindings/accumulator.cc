@@ -1,6 +1,8 @@
 #include "tenfold/accumulator.h"
 
+#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "operations.h"
 #include "reduce_keywords.h"
@@ -79,14 +81,20 @@ class SharedAccumulator {
         raise(PyExc_ValueError, "%s: the piece has another rank than whole_shape ()", kName);
     }
     const View view = {piece.data(), piece.layout()};
-    locked([&](const Executor& executor) { accumulator_.update(view, options, executor); },
-           bytes_of(piece));
+    locked(
+        [&](const Executor& executor) {
+          const Updating updating(updater_);
+          accumulator_.update(view, options, executor);
+        },
+        bytes_of(piece));
     throw_if_interrupted();
   }
 
   void merge(const SharedAccumulator& other) {
+    refuse_reentry();
+    other.refuse_reentry();
     raising_errors([&] {
-      const nb::gil_scoped_release released;
+      const ReleasedGil released(executor_, OnSignal::kFinish);
       std::unique_lock own(mutex_, std::defer_lock);
       std::unique_lock theirs(other.mutex_, std::defer_lock);
       this == &other ? own.lock() : std::lock(own, theirs);
@@ -124,11 +132,26 @@ class SharedAccumulator {
   }
 
  private:
+  // Notes which thread is in update, where it may run signal handlers.
+  struct Updating {
+    explicit Updating(std::atomic<std::thread::id>& thread) : updater(thread) {
+      updater = std::this_thread::get_id();
+    }
+    ~Updating() { updater = std::thread::id(); }
+    std::atomic<std::thread::id>& updater;
+  };
+
+  void refuse_reentry() const {
+    if (updater_ == std::this_thread::get_id())
+      raise(PyExc_RuntimeError, "%s: a signal handler cannot use it during its update", kName);
+  }
+
   // `work` gets an executor, and must not touch Python. No thread waits for the lock while it holds
   // the GIL.
   template <class Work>
   std::invoke_result_t<Work, const Executor&> locked(
       const Work& work, std::int64_t traffic = kBytesWorthReleasing) const {
+    refuse_reentry();
     return raising_errors([&] {
       if (traffic < kBytesWorthReleasing) {
         if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return work(executor_);
@@ -140,6 +163,7 @@ class SharedAccumulator {
   }
 
   mutable std::mutex mutex_;
+  std::atomic<std::thread::id> updater_;
   Accumulator accumulator_;
   PoolExecutor executor_;
 };

@@ -46,7 +46,8 @@ struct SlotList {
 };
 
 // The method is kSorted. With a list, the touched slots are packed into the target's first ones.
-// A null target is left alone. Returns how many were listed, or nothing if an index was refused.
+// A null target is left alone. Returns how many were listed, or nothing if an index was refused or
+// on cancellation.
 std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const ScatterData& data,
                                                const SlotList* list, const Executor& executor);
 

@@ -45,13 +45,14 @@ std::int64_t list_slots(const Sorted sorted, Range& items, std::int64_t most, st
 }
 
 void add_values(const Scatter& scatter, const Sorted sorted, Range items, const std::byte* values,
-                Range columns, std::int64_t pitch, std::byte* rows) {
+                Range columns, std::int64_t pitch, std::byte* rows, const Executor& executor) {
   const std::int64_t stride = scatter.nest.columns.stride[kDenseSide];
   std::array<std::int64_t, plan::kMaxListed> places;
   std::array<std::int64_t, plan::kMaxListed> offsets;
   std::int64_t place = 0;
   std::int64_t last = sorted.slot(items.first);
-  for (std::int64_t first = items.first; first < items.end(); first += plan::kMaxListed) {
+  for (std::int64_t first = items.first; first < items.end() && !executor.cancelled();
+       first += plan::kMaxListed) {
     const Range tile = items.piece(first, plan::kMaxListed);
     for (std::int64_t i = 0; i < tile.count; ++i) {
       const std::int64_t slot = sorted.slot(first + i);
@@ -72,7 +73,8 @@ void add_values(const Scatter& scatter, const Sorted sorted, Range items, const 
 
 // `ranks` has the number of slots before each piece, if there is a list.
 void run_task(const Scatter& scatter, const ScatterData& data, const Sorted& sorted,
-              const SlotList* list, const std::int64_t* ranks, std::int64_t task) {
+              const SlotList* list, const std::int64_t* ranks, std::int64_t task,
+              const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
   const Range columns = nest.column_cut.peel(task);
   const std::int64_t piece = task % nest.position_cut.count;
@@ -100,7 +102,7 @@ void run_task(const Scatter& scatter, const ScatterData& data, const Sorted& sor
     for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
       batch.update(data.target + slab.offset(kTableSide), [&](std::byte* rows) {
         add_values(scatter, sorted, items, data.values + slab.offset(kDenseSide), columns,
-                   batch.pitch(), rows);
+                   batch.pitch(), rows, executor);
       });
     }
   }
@@ -126,8 +128,13 @@ std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const Sca
     });
     for (std::int64_t i = 0; i < pieces; ++i) listed += std::exchange(ranks[i], listed);
   }
-  run_tasks(executor, nest.parallel, nest.tasks(),
-            [&](std::int64_t task) { run_task(scatter, data, *sorted, list, ranks, task); });
+  // With a list, the target holds nothing of the caller's yet.
+  const Uncancellable to_the_end(executor);
+  const Executor& runner = list != nullptr ? executor : to_the_end;
+  run_tasks_until_cancelled(runner, nest.parallel, nest.tasks(), [&](std::int64_t task) {
+    run_task(scatter, data, *sorted, list, ranks, task, runner);
+  });
+  if (runner.cancelled()) return std::nullopt;
   return listed;
 }
 

@@ -1,9 +1,11 @@
 // Hands one flat range of tasks to an executor.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
+#include "core/arithmetic.h"
 #include "runtime/float_mode.h"
 #include "tenfold/executor.h"
 
@@ -29,12 +31,18 @@ void run_tasks(const Executor& executor, bool parallel, std::int64_t count, cons
 template <class Task>
 bool run_tasks_while_true(const Executor& executor, bool parallel, std::int64_t count,
                           const Task& task) {
+  // In batches, or merely skipping billions of tasks would take seconds.
+  constexpr std::int64_t kMostBatches = 1 << 16;
+  const std::int64_t batch = (count + kMostBatches - 1) / kMostBatches;
   std::atomic<bool> going = true;
-  run_tasks(executor, parallel, count, [&](std::int64_t index) {
-    if (going.load(std::memory_order_relaxed) && (executor.cancelled() || !task(index))) {
-      going.store(false, std::memory_order_relaxed);
-    }
-  });
+  run_tasks(executor, parallel, batch > 1 ? ceil_div(count, batch) : count,
+            [&](std::int64_t number) {
+              const std::int64_t end = std::min(count, (number + 1) * batch);
+              for (std::int64_t i = number * batch;
+                   i < end && going.load(std::memory_order_relaxed); ++i) {
+                if (executor.cancelled() || !task(i)) going.store(false, std::memory_order_relaxed);
+              }
+            });
   return going.load(std::memory_order_relaxed);
 }
 

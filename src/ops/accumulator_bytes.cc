@@ -130,6 +130,7 @@ std::vector<std::byte> Accumulator::State::serialized_options() const {
 
 std::vector<std::byte> Accumulator::State::serialize() const {
   Writer out;
+  out.bytes.reserve(state_bytes() + 4096);
   for (const std::string_view text :
        {kMagic, std::string_view(version()), std::string_view("\n")}) {
     out.append(std::as_bytes(std::span(text)));

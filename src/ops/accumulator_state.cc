@@ -170,9 +170,12 @@ void Accumulator::State::merge(const State& other) {
   extent.next = extent.end;
   std::vector<const cpu::ReduceKernels*> kernels;
   for (std::size_t i = 0; i < ops_.size(); ++i) kernels.push_back(recipe(i, *known).member.kernels);
-  if (!pieces_) {
-    totals_ = empty_totals(*known);
-    pieces_ = other.pieces_;
+  if (!pieces_) {  // then nothing is shifted
+    Pieces pieces = *known;
+    totals_ = std::vector(other.totals_);
+    pieces_ = std::move(pieces);
+    extent_ = extent;
+    return;
   }
 
   extent_ = extent;

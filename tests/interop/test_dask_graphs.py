@@ -82,6 +82,12 @@ def test_split_every_bounds_what_a_task_merges(setting, fan_in):
     assert computed(lazy) == 70 * 69 // 2
 
 
+def test_large_states_merge_in_pairs():
+    lazy = tenfold.sum(da.ones((20, 100_000), chunks=(1, -1)), 0)
+    assert max(map(len, get_deps(dict(lazy.dask))[0].values())) == 2
+    assert (computed(lazy) == 20).all()
+
+
 def test_stats_reads_each_chunk_once():
     reads = []
     x = X.map_blocks(lambda chunk: reads.append(chunk) or chunk, meta=A)

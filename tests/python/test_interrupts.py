@@ -49,6 +49,7 @@ def endless_calls(x, threads):
         "group_reduce, last axis": lambda: t.group_reduce(x, row, "var", 2, 1, **options),
         "embedding_bag": lambda: t.embedding_bag(strip, rows[None], **options),
         "take_gradient": lambda: t.take_gradient(strip, rows, 2, **options),
+        "sparse gradient": lambda: t.take_gradient(strip, rows, 2, sparse=True, **options),
     }
 
 
@@ -146,7 +147,7 @@ def updates_in_place_are_whole():
 
 
 def scatters_stop_and_change_nothing():
-    target, indices = np.zeros(4), wide(0, 2**34, dtype=int)
+    target, indices = np.zeros(4), wide(0, 2**50, dtype=int)
     for threads in (1, 2):
         interrupt(tenfold.scatter_reduce, target, indices, 1.0, threads=threads)
         interrupt(tenfold.scatter_nd, target, indices[:, None], 1.0, threads=threads)
@@ -163,6 +164,15 @@ def an_accumulator_is_unchanged():
         before = pickle.dumps(accumulator.update(x[:1], labels=labels(x[:1])))
         interrupt(accumulator.update, x, labels=labels(x))
         assert pickle.dumps(accumulator) == before
+
+
+def a_handler_cannot_use_an_accumulator_during_its_update():
+    x = wide(np.ones(2**20), 2**22, 2**20)
+    total = tenfold.Accumulator("sum").update(x[:1, :1])
+    for use in (total.result, partial(tenfold.Accumulator("sum").merge, total)):
+        with pytest.raises(RuntimeError, match="signal handler"), ctrl_c(lambda *_, f=use: f()):
+            total.update(x)
+    assert total.result() == 1
 
 
 def other_threads_carry_on():
@@ -216,6 +226,7 @@ def test_calls_with_large_results_stop(threads, tmp_path):
         updates_in_place_are_whole,
         scatters_stop_and_change_nothing,
         an_accumulator_is_unchanged,
+        a_handler_cannot_use_an_accumulator_during_its_update,
         other_threads_carry_on,
         a_child_forked_from_a_thread_stops,
     ],

@@ -6,7 +6,6 @@ The call first runs on a sample of ones. That raises what it would in memory, an
 from __future__ import annotations
 
 import inspect
-import math
 import operator
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,7 @@ import numpy as np
 from tenfold._dask import operands
 from tenfold._dask.cohorts import Cohort, find_cohorts
 from tenfold._dask.errors import errors_named
-from tenfold._dask.graph import Graph
+from tenfold._dask.graph import Graph, kept_per_chunk
 from tenfold._dask.tasks import Job
 from tenfold._foreign.dispatch import is_dask_array
 from tenfold._reductions.groups import group_reduce
@@ -106,9 +105,7 @@ def _group_lazily(
     if is_dask_array(labels) or may_fail or all(len(sizes) == 1 for sizes in chunks):
         cohorts = [Cohort(range(count), list(np.ndindex(*map(len, chunks))))]
     else:
-        kept = [max(sizes) for axis, sizes in enumerate(a.chunks) if axis not in axes]
-        per_chunk = math.prod(size for size in kept if not math.isnan(size))
-        cohorts = find_cohorts(labels, chunks, count, per_chunk)
+        cohorts = find_cohorts(labels, chunks, count, kept_per_chunk(a, axes))
     job = Job(name, (op,), axes, keywords, (*extras, "labels"))
     cut = [operands.cut_like(name, extra, a.chunks) for extra in extras.values()]
     cut.append(operands.cut_like(name, labels, chunks))

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 Place = tuple[int, ...]
 
-_FAN_IN = 8
+_MOST_FAN_IN = 8
+# States wait in memory for those that they merge with, so large ones merge in pairs.
+_MOST_WAITING_OUTPUTS = 1 << 17
 
 
 class Graph:
@@ -34,7 +36,8 @@ class Graph:
     ) -> None:
         self._job, self._a, self._operands, self._cohorts = job, a, operands, cohorts
         self._kept = [axis for axis in range(a.ndim) if axis not in job.axes]
-        self._fan_in = _fan_in()
+        groups = max((len(cohort.groups) for cohort in cohorts or ()), default=1)
+        self._fan_in = _fan_in(kept_per_chunk(a, job.axes) * groups * len(job.names))
         # The labels say which chunks a range of groups needs.
         ranges = [(cohort.groups.start, cohort.groups.stop) for cohort in cohorts or ()]
         self._token = tokenize(a, operands, vars(job), ranges, self._fan_in)
@@ -120,9 +123,17 @@ class Graph:
         self._tasks[root] = (job.finish, *keys)
 
 
-def _fan_in() -> int:
+def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:
+    """The most outputs that a chunk has, as far as sizes are known."""
+    largest = [max(sizes) for axis, sizes in enumerate(a.chunks) if axis not in axes]
+    return math.prod(int(size) for size in largest if not math.isnan(size))
+
+
+def _fan_in(outputs: int) -> int:
     setting = dask.config.get("split_every", None)
-    return max(setting, 2) if isinstance(setting, int) else _FAN_IN
+    if not isinstance(setting, int):
+        setting = min(_MOST_WAITING_OUTPUTS // max(outputs, 1), _MOST_FAN_IN)
+    return max(setting, 2)
 
 
 def _places(a: Any, axes: Iterable[int]) -> list[Place]:
