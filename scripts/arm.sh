@@ -19,7 +19,8 @@ test_on_arm() {
     run_cpp_tests arm -E fork
     return
   fi
-  qemu-aarch64 build/arm/tests/tenfold_tests --gtest_brief=1 --gtest_filter='ReduceSweep.*/float32' &
+  qemu-aarch64 build/arm/tests/tenfold_tests --gtest_brief=1 --gtest_filter='ReduceSweep.*/float32' |
+    awk '{ print } /PASSED  ] [1-9]/ { ran = 1 } END { exit !ran }' &
   run_cpp_tests arm -E '^(fork|reduce_.*|same_bits|statistics)$'
   wait $!
 }

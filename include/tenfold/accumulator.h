@@ -26,6 +26,7 @@ struct UpdateOptions {
   Input where = {};
   Input weights = {};
   // With an offset: the piece is a block of an array of this shape, and may be cut along any axes.
+  // Every piece must then give the same reduced extents.
   std::vector<std::int64_t> whole_shape = {};
   // A view, as in GroupArgs: for an accumulator with groups, and for no other.
   Input labels = {};

@@ -4,6 +4,10 @@
 // bits) is reported by the function that receives it.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "tenfold needs C++20; older code can use tenfold/c_api.h"
+#endif
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -64,7 +64,8 @@ struct ReduceOptions {
   NormOrder ord = NormOrder::kL2;
   // One more value for sum, prod, min or max to start from.
   std::optional<Scalar> initial = std::nullopt;
-  // The result's type, as NumPy's `dtype=`; by default the output's. Accumulation stays wide.
+  // The result's type; by default the output's. Accumulation stays wide. As NumPy's `dtype=` does,
+  // an integer type given here truncates floating elements first.
   std::optional<DType> dtype = std::nullopt;
   // A variance divides by the count, or the total weight, less this.
   double ddof = 0;

@@ -101,7 +101,7 @@ NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements
                               const char* name) {
   if (!PyArray_CheckExact(object.ptr())) call_helper("refuse_misreadable", operation, object);
   if (!PyArray_Check(object.ptr())) {
-    raise(PyExc_TypeError, "%s: %s must be a NumPy array, not %s", operation, name,
+    raise(PyExc_TypeError, "%s: %s must be a NumPy array or a bare tensor, not %s", operation, name,
           Py_TYPE(object.ptr())->tp_name);
   }
   NumpyArray out(operation, nb::borrow(object), elements);

@@ -1,5 +1,6 @@
 """Reduce, index and broadcast at the speed of memory, accurately, with reproducible bits.
 
+Arrays may be NumPy's, PyTorch's or any DLPack producer's, and for reductions Dask's too.
 The reductions share these arguments:
 
 ``axis``

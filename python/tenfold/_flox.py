@@ -86,16 +86,20 @@ class _Steps:
         sample = [0.0] if self.plain_op in _EXTREMES else [0]
         self.of_nothing = 0 if self.is_index else group_reduce(sample, [-1], op, 1)[0].item()
 
-    def reduce(self, labels: Array, a: Array, *, size: int, dtype: Any, fill_value: Any) -> Any:
+    def reduce(
+        self, labels: Array, a: Array, *, size: int, dtype: Any, fill_value: Any, **rest: Any
+    ) -> Any:
         """Whole groups: in memory, or blockwise."""
+        _refuse_finalize_kwargs(rest)
         keywords = dict(self.keywords)
         if threading.current_thread() is not threading.main_thread():
             keywords.setdefault("threads", 1)  # flox does not say whether this is a Dask task
         if self.is_index:
             result = group_reduce(a, labels, self.op, size, -1, fill_value=-1, **keywords)
-            self._require_masking(result < 0)
-            # flox unravels indices, and so takes no negative ones.
-            return np.maximum(result, 0)
+            # The last group may be where flox puts missing labels. It drops that one, and refuses a
+            # negative index in any other.
+            self._require_masking(result[..., :-1] < 0)
+            return np.maximum(result, 0) if self.aggregation.min_count > 0 else result
         if self.plain_op in _EXTREMES and a.dtype.kind in "iu":
             self._require_masking(np.bincount(labels, minlength=size) == 0)
             keywords["fill_value"] = 0
@@ -157,7 +161,8 @@ class _Steps:
         wrapped = False if rest.dtype == bool else over("sum", rest)
         return _records(total, over(op, value, where=present, **self._order()), wrapped)
 
-    def finish(self, records: Array) -> Any:
+    def finish(self, records: Array, **keywords: Any) -> Any:
+        _refuse_finalize_kwargs(keywords)
         count, value, rest, variance = (records[key] for key in _FIELDS)
         if self.plain_op in _EXTREMES and self.aggregation.dtype["final"].kind in "iu":
             self._require_masking(count == 0)
@@ -190,6 +195,11 @@ class _Steps:
                 f"flox_aggregation: a group has no element for {self.op} to choose; "
                 "give flox a fill_value and min_count=1"
             )
+
+
+def _refuse_finalize_kwargs(keywords: dict[str, Any]) -> None:
+    if keywords:
+        raise TypeError(f"flox_aggregation: give {', '.join(keywords)} to it, and not to flox")
 
 
 def _limits(dtype: np.dtype[Any]) -> tuple[int, int]:

@@ -22,16 +22,15 @@ _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself inc
 # Module, base class and why np.asarray would misread it. A module that is not loaded has made none.
 _SPARSE = "sparse arrays are not supported; convert with .toarray()"
 _LAZY = (
-    "this Dask-backed argument would have to be computed; call .compute() first. "
-    "Reductions, stats and group_reduce are lazy on a Dask array, such as a DataArray's .data, "
-    "and in DataArray.reduce"
+    "a Dask-backed argument would have to be computed; call .compute() first. "
+    "Reductions, stats and group_reduce stay lazy on Dask arrays, so give them a DataArray's .data"
 )
 _MISREADABLE = (
     (
         "numpy.ma",
         "MaskedArray",
         "masked arrays are not supported, as their mask would be ignored; "
-        "pass the .data with where=~mask, or use .filled(value) or .compressed()",
+        "pass ma.getdata(m), with where=~mask if the function has that, or ma.filled(m, value)",
     ),
     ("scipy.sparse", "spmatrix", _SPARSE),
     ("scipy.sparse", "sparray", _SPARSE),

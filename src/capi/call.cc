@@ -93,7 +93,10 @@ std::optional<DType> Call::dtype_option(tenfold_dtype dtype) {
 
 std::optional<Scalar> Call::scalar(const char* name, const tenfold_scalar& scalar) {
   switch (scalar.kind) {
-    case TENFOLD_SCALAR_ABSENT: return std::nullopt;
+    case TENFOLD_SCALAR_ABSENT:
+      if (scalar.value.as_uint != 0)
+        fail(TENFOLD_INVALID_ARGUMENT, "%s has a value, but no kind", name);
+      return std::nullopt;
     case TENFOLD_SCALAR_INT: return scalar.value.as_int;
     case TENFOLD_SCALAR_UINT: return scalar.value.as_uint;
     case TENFOLD_SCALAR_REAL: return scalar.value.as_real;
@@ -133,6 +136,9 @@ Layout Call::layout(const char* name, const tenfold_view* view) {
     fail(TENFOLD_INVALID_ARGUMENT, "%s->rank is %d, which is not from 0 to %d", name, view->rank,
          TENFOLD_MAX_RANK);
     return {};
+  }
+  if (view->rank == 0 && view->shape[0] != 0) {
+    fail(TENFOLD_INVALID_ARGUMENT, "%s has a shape, but %s->rank is 0", name, name);
   }
   if (view->reserved != 0) {
     fail(TENFOLD_UNSUPPORTED, "%s sets `reserved`, which version %s does not use", name, version());
@@ -206,7 +212,8 @@ tenfold_view result_view(const Layout& layout) {
 ChosenExecutor::ChosenExecutor(Call& call, std::int32_t threads, const tenfold_executor* own)
     : pool_(threads), own_(call.read("executor", own)) {
   if (threads < 0) call.fail(TENFOLD_INVALID_ARGUMENT, "threads is %d, which is negative", threads);
-  if (own == nullptr) return;
+  if (own == nullptr || (own_.run == nullptr && own_.cancelled != nullptr && own_.concurrency == 0))
+    return;
   if (threads > 0) call.fail(TENFOLD_INVALID_ARGUMENT, "threads is %d beside an executor", threads);
   call.require("executor->run", own_.run);
   if (own_.concurrency < 1) {

@@ -19,8 +19,8 @@ void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
 }
 
 // Leaves the result in `scratch.total()`, or returns false if it was cancelled.
-bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts, ReduceScratch& scratch,
-                  const Executor& executor) {
+bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts,
+                  ReduceScratch& scratch, const Executor& executor) {
   TileReducer reducer(pass, outputs, scratch, executor);
   if (!pass.nest.scratch.merges_parts)
     return reducer.reduce(parts.first, parts.end(), scratch.total());

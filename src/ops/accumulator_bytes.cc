@@ -142,6 +142,7 @@ std::vector<std::byte> Accumulator::State::serialize() const {
   if (pieces_) {
     out.put(pieces_->dtype, pieces_->weighted);
     out.put_list(pieces_->shape);
+    out.put_list(pieces_->whole);
     out.put(extent_.elements, extent_.begin, extent_.end, extent_.next, extent_.anchored);
     for (const Totals& totals : totals_) {
       out.put_list(totals.states);
@@ -174,7 +175,8 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   state.groups_ = groups;
   if (!in.get_flag()) return state;
 
-  const Pieces pieces = {in.get<DType>(), in.get_flag(), in.get_list<std::int64_t>()};
+  const Pieces pieces = {in.get<DType>(), in.get_flag(), in.get_list<std::int64_t>(),
+                         in.get_list<std::int64_t>()};
   state.extent_ = {in.get<std::int64_t>(), in.get<std::int64_t>(), in.get<std::int64_t>(),
                    in.get<std::int64_t>(), in.get_flag()};
   state.totals_ = state.empty_totals(pieces);

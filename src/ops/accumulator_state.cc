@@ -50,6 +50,7 @@ void Accumulator::State::Pieces::check_alike(const Pieces& added) const {
              TupleText(added.shape).c_str(), TupleText(shape).c_str()));
   }
   if (added.weighted != weighted) refuse("either every piece has weights or none has");
+  if (added.whole != whole) refuse("either every piece has the same whole_shape or none has one");
 }
 
 Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,

@@ -20,6 +20,7 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
     DType dtype;
     bool weighted;
     std::vector<std::int64_t> shape;  // with 1 on the reduced axes
+    std::vector<std::int64_t> whole;  // the reduced extents of whole_shape, if it was given
 
     // Offsets in this layout count outputs, of one group.
     [[nodiscard]] Layout outputs() const { return {DType::kBool, shape}; }

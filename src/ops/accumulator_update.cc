@@ -14,10 +14,14 @@ using ops::throw_if_error;
 
 constexpr const char* kName = "Accumulator";
 
-// An update that may be cancelled works on a copy of the states. For a piece this many times as
-// large, that costs next to nothing.
-constexpr std::int64_t kPieceToStates = 64;
-constexpr std::int64_t kLeastCancellableBytes = 16 << 20;
+// An update that may be cancelled works on a copy of the states. That must cost next to nothing, or
+// else the piece must be large enough to take a noticeable time.
+bool is_worth_a_copy(const Layout& piece, std::size_t state_bytes) {
+  const double bytes =
+      static_cast<double>(piece.size()) * static_cast<double>(piece.element_bytes());
+  const auto states = static_cast<double>(state_bytes);
+  return bytes >= std::max(0x1p24, 64 * states) || bytes >= std::max(0x1p28, states);
+}
 
 // Sets where the piece's elements lie in the whole, and returns how far they reach from `offset`.
 std::int64_t place_in_whole(const ops::ReduceRequest& request, std::int64_t offset, Dims whole,
@@ -78,13 +82,16 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
 
   const Dims shape = request.shape();
   piece.kind = {
-      view.layout.dtype(), piece.options.weights != nullptr, {shape.begin(), shape.end()}};
-  if (pieces_) pieces_->check_alike(piece.kind);
+      view.layout.dtype(), piece.options.weights != nullptr, {shape.begin(), shape.end()}, {}};
   const std::int64_t offset = given.offset.value_or(extent_.next);
   const std::int64_t reach =
       given.whole_shape.empty()
           ? request.reduced
           : place_in_whole(request, offset, given.whole_shape, piece.keys.places);
+  for (std::size_t axis = 0; axis < given.whole_shape.size(); ++axis) {
+    if (request.operands.reduces(axis)) piece.kind.whole.push_back(given.whole_shape[axis]);
+  }
+  if (pieces_) pieces_->check_alike(piece.kind);
   const Extent extent =
       extent_.with({request.reduced, 0, reach, 0, given.offset.has_value()}, offset);
   piece.keys.offset = offset;
@@ -93,10 +100,7 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
   const auto add = [&](std::vector<Totals>& totals, const Executor& runner) {
     groups_ ? add_to_groups(piece, totals[0], runner) : add_whole(piece, request, totals, runner);
   };
-  const std::int64_t elements = view.layout.size() / kPieceToStates;
-  const auto least =
-      std::max(static_cast<std::int64_t>(state_bytes()), kLeastCancellableBytes / kPieceToStates);
-  if (pieces_ && elements < least / view.layout.element_bytes()) {
+  if (pieces_ && !is_worth_a_copy(view.layout, state_bytes())) {
     add(totals_, exec::Uncancellable(executor));
   } else {
     std::vector<Totals> totals = pieces_ ? totals_ : empty_totals(piece.kind);

@@ -150,8 +150,9 @@ Status Expected::check_closely(const char* operation, const char* role,
   if (given.layout != nullptr &&
       (given.layout->defect() != nullptr || fingerprint_of(*given.layout) != fingerprint_)) {
     return fail(StatusCode::kInvalidArgument, operation,
-                "%s (%s, shape %s) does not have the layout that was planned for", role,
-                name_of(given.layout->dtype()), TupleText(given.layout->shape()).c_str());
+                "%s (%s, shape %s, strides %s) does not have the layout that was planned for", role,
+                name_of(given.layout->dtype()), TupleText(given.layout->shape()).c_str(),
+                TupleText(given.layout->strides()).c_str());
   }
   if (given.data == nullptr && !footprint_.empty()) {
     return fail(StatusCode::kInvalidArgument, operation, "%s has a null data pointer", role);
@@ -171,11 +172,25 @@ Status check_input(const char* operation, const char* role, const Input& in, con
   return check_apart(operation, role, in.data, of_in, out, of_out, out_role);
 }
 
-Status check_workspace(const char* operation, std::span<const std::byte> given,
-                       std::size_t needed) {
-  if (given.size() >= needed) return {};
-  return fail(StatusCode::kShortWorkspace, operation,
-              "the workspace has %zu bytes, but the plan needs %zu", given.size(), needed);
+Status UsedWorkspace::check_size(const char* operation, std::span<const std::byte> given,
+                                 std::size_t needed) {
+  if (needed == 0) return {};
+  if (given.size() < needed) {
+    return fail(StatusCode::kShortWorkspace, operation,
+                "the workspace has %zu bytes, but the plan needs %zu", given.size(), needed);
+  }
+  if (given.data() == nullptr)
+    return fail(StatusCode::kInvalidArgument, operation, "the workspace is null");
+  operation_ = operation;
+  data_ = given.data();
+  bytes_.remember(Layout(DType::kUInt8, {static_cast<std::int64_t>(needed)}));
+  return {};
+}
+
+Status UsedWorkspace::check_apart(const char* role, const void* data,
+                                  const Expected& expected) const {
+  if (data_ == nullptr) return {};
+  return ops::check_apart(operation_, role, data, expected, data_, bytes_, "the workspace");
 }
 
 Status unplanned(const char* operation) {

@@ -69,7 +69,18 @@ Status check_apart(const char* operation, const char* role, const void* in, cons
 Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
                    const void* out, const Expected& of_out, const char* out_role = "the output");
 
-Status check_workspace(const char* operation, std::span<const std::byte> given, std::size_t needed);
+// The part of a workspace that a run uses.
+class UsedWorkspace {
+ public:
+  // Call this first.
+  Status check_size(const char* operation, std::span<const std::byte> given, std::size_t needed);
+  Status check_apart(const char* role, const void* data, const Expected& expected) const;
+
+ private:
+  const char* operation_;
+  const std::byte* data_ = nullptr;  // null if none is needed
+  Expected bytes_;
+};
 
 Status unplanned(const char* operation);
 

@@ -15,6 +15,10 @@ class ExpectedIndices {
     return check_input(name, role, given, expected_, out, of_out, out_role);
   }
 
+  Status check_apart(const void* data, const UsedWorkspace& workspace) const {
+    return workspace.check_apart(role, data, expected_);
+  }
+
   // After a run has refused an index. Finds the first in row-major order, so that the error does
   // not depend on which thread met one first.
   Status refuse(const char* name, const cpu::Kernels& isa, const exec::IndexKind& kind,

@@ -62,7 +62,11 @@ Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
   TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
   TENFOLD_RETURN_IF_ERROR(planned->labels.check(kName, args.labels, args.out.data, planned->out));
   TENFOLD_RETURN_IF_ERROR(planned->inputs.check_apart(kName, inputs, args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(ops::check_workspace(kName, workspace, workspace_bytes()));
+  ops::UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(planned->inputs.check_apart(inputs, used));
+  TENFOLD_RETURN_IF_ERROR(planned->labels.check_apart(args.labels.data, used));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
 
   const exec::Group& group = planned->group;
   const exec::GroupData data = {{inputs[plan::kInput], inputs[plan::kOther]},

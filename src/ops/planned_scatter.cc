@@ -111,7 +111,11 @@ Status PlannedScatter::check(const ScatterArgs& args, std::span<std::byte> works
   data = {static_cast<std::byte*>(args.target.data),
           static_cast<const std::byte*>(args.indices.data),
           static_cast<const std::byte*>(args.values.data), workspace.data()};
-  return check_workspace(name, workspace, workspace_bytes());
+  UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(indices.check_apart(data.indices, used));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart(names.values, data.values, values));
+  return used.check_apart(names.target, data.target, target);
 }
 
 Status PlannedScatter::run(const exec::ScatterData& data, const Executor& executor) const {

@@ -153,4 +153,13 @@ Status ExpectedInputs::check_apart(const char* name, const plan::PerOperand<cons
   return {};
 }
 
+Status ExpectedInputs::check_apart(const plan::PerOperand<const std::byte*>& data,
+                                   const UsedWorkspace& workspace) const {
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (roles_[k] == nullptr) continue;
+    TENFOLD_RETURN_IF_ERROR(workspace.check_apart(roles_[k], data[k], expected_[k]));
+  }
+  return {};
+}
+
 }  // namespace tenfold::ops

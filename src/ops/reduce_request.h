@@ -51,6 +51,8 @@ class ExpectedInputs {
                const Input& mean, plan::PerOperand<const std::byte*>& data) const;
   Status check_apart(const char* name, const plan::PerOperand<const std::byte*>& data,
                      const void* out, const Expected& of_out) const;
+  Status check_apart(const plan::PerOperand<const std::byte*>& data,
+                     const UsedWorkspace& workspace) const;
 
   [[nodiscard]] bool masked() const { return roles_[plan::kMask] != nullptr; }
 

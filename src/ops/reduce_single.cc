@@ -32,7 +32,12 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
   TENFOLD_RETURN_IF_ERROR(
       inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));
   TENFOLD_RETURN_IF_ERROR(output.check(name, "the output", args.out));
-  TENFOLD_RETURN_IF_ERROR(check_workspace(name, workspace, workspace_bytes()));
+  if (workspace_bytes() > 0) {
+    UsedWorkspace used;
+    TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
+    TENFOLD_RETURN_IF_ERROR(inputs.check_apart(pass.data, used));
+    TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, output));
+  }
   TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.out.data, output));
   auto* const out = static_cast<std::byte*>(args.out.data);
   exec::ResultWriter writer(pass, 0, {&outlet_, 1}, {&out, 1});

@@ -65,13 +65,18 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   return {};
 }
 
-Status check_outputs(const PlannedStats& planned, std::span<const Output> outs,
-                     const plan::PerOperand<const std::byte*>& data) {
+Status check_memory(const PlannedStats& planned, std::span<const Output> outs,
+                    const plan::PerOperand<const std::byte*>& data,
+                    std::span<const std::byte> workspace) {
+  ops::UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, planned.passes.workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(planned.inputs.check_apart(data, used));
   TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(outs.size(), planned.count));
   for (std::size_t i = 0; i < outs.size(); ++i) {
     const ops::Expected& expected = planned.outputs[i];
     TENFOLD_RETURN_IF_ERROR(expected.check(kName, "an output", outs[i]));
     TENFOLD_RETURN_IF_ERROR(planned.inputs.check_apart(kName, data, outs[i].data, expected));
+    TENFOLD_RETURN_IF_ERROR(used.check_apart("an output", outs[i].data, expected));
     for (std::size_t j = 0; j < i; ++j) {
       TENFOLD_RETURN_IF_ERROR(ops::check_apart(kName, "another output", outs[j].data,
                                                planned.outputs[j], outs[i].data, expected));
@@ -113,8 +118,7 @@ Status StatsPlan::run(const StatsArgs& args, std::span<std::byte> workspace,
   plan::PerOperand<const std::byte*> data;
   TENFOLD_RETURN_IF_ERROR(
       planned->inputs.check(kName, args.in, args.where, args.weights, args.mean, data));
-  TENFOLD_RETURN_IF_ERROR(ops::check_workspace(kName, workspace, workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(check_outputs(*planned, args.outs, data));
+  TENFOLD_RETURN_IF_ERROR(check_memory(*planned, args.outs, data, workspace));
 
   std::array<std::byte*, kMaxStats> outs;
   std::ranges::transform(args.outs, outs.begin(),

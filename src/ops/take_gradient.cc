@@ -219,6 +219,9 @@ Result<std::int64_t> SparseTakeGradientPlan::run(const SparseTakeGradientArgs& a
       ops::check_apart(kName, kNames.values, data.values, sum.values, args.rows.data, rows));
   TENFOLD_RETURN_IF_ERROR(
       ops::check_apart(kName, kRowsRole, args.rows.data, rows, data.target, sum.target));
+  ops::UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart(kRowsRole, args.rows.data, rows));
 
   if (sum.scatter.nest.method == plan::ScatterMethod::kNothing) {
     TENFOLD_RETURN_IF_ERROR(sum.run(data, executor));

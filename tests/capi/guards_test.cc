@@ -310,6 +310,8 @@ TEST_F(CGuards, BadViews) {
   EXPECT_C_ERROR(plan_sum(changed(&tenfold_view::element_bytes, 8)), INVALID_ARGUMENT,
                  "element_bytes is 8");
   EXPECT_C_OK(plan_sum(changed(&tenfold_view::element_bytes, 4)));
+  EXPECT_C_ERROR(plan_sum(changed(&tenfold_view::rank, 0)), INVALID_ARGUMENT, "in->rank is 0");
+  EXPECT_C_ERROR(plan_with({.initial = {.value = {.as_real = 1}}}), INVALID_ARGUMENT, "no kind");
   EXPECT_C_ERROR(plan_sum(changed(&tenfold_view::reserved, 1)), UNSUPPORTED, "in sets `reserved`");
   view = {.dtype = TENFOLD_OPAQUE, .byte_swapped = 1, .element_bytes = 2};
   EXPECT_C_ERROR(tenfold_take_result(&view, &at.c, 0, nullptr, &result), INVALID_ARGUMENT,
@@ -455,6 +457,8 @@ TEST_F(CGuards, BadRuns) {
   EXPECT_C_ERROR(run({.executor = &executor}), INVALID_ARGUMENT, "concurrency is 0");
   executor = sized(tenfold_executor{.concurrency = 2});
   EXPECT_C_ERROR(run({.executor = &executor}), INVALID_ARGUMENT, "executor->run is null");
+  executor = sized(tenfold_executor{.cancelled = [](void*) { return 1; }});
+  EXPECT_C_ERROR(run({.threads = 2, .executor = &executor}), CANCELLED, "cancelled");
   EXPECT_EQ(out.text(), Both({2}, {0.F, 0.F}).text());
 }
 

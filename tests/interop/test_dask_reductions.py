@@ -166,6 +166,12 @@ def test_unknown_chunk_sizes(op):
         Expected(op, a[rows], axis).check(computed(lazy))
 
 
+def test_a_chunk_of_unknown_size_is_not_broadcast():
+    x, other = da.ones(4), da.from_array(np.array([1, 0, 0, 0]))
+    with pytest.raises(ValueError, match="sum: a chunk of where has shape"):
+        computed(tenfold.sum(x[x > 0], where=other[other > 0]))
+
+
 def test_operands_of_unknown_chunk_sizes():
     a, weights = values((7, 4), "f4"), np.arange(7.0)
     x = with_unknown_sizes(da.from_array(a, 3), 0)

@@ -125,6 +125,15 @@ def test_empty_groups_and_groups_of_nan(op):
         assert_agree(by_flox(a, BY, op, method, expected_groups=np.arange(4)), expected)
 
 
+def test_nan_under_a_missing_label_is_no_empty_group():
+    func = tenfold.flox_aggregation("nanargmax")
+    result, _ = flox.groupby_reduce([1, np.nan, 3, 4], [0, np.nan, 1, 1], func=func)
+    assert result.tolist() == [0, 3]
+    for labels in ([1, 0, 1, 1], [0, 1, 0, 0]):
+        with pytest.raises(ValueError, match=r"no element|out of bounds"):
+            flox.groupby_reduce([1, np.nan, 3, 4], labels, func=func)
+
+
 @pytest.mark.parametrize("method", [None, *METHODS])
 @pytest.mark.parametrize(("op", "dtype"), [("nansum", "f4"), ("nanvar", "f4"), ("max", "i2")])
 def test_fill_value_and_min_count(op, dtype, method):

@@ -204,3 +204,7 @@ def test_vmap_is_refused():
 def test_tracing_is_refused():
     with refused(RuntimeError, "sum", "constant"):
         torch.jit.trace(lambda tensor: tenfold.sum(tensor), torch.tensor(X))
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    with refused(RuntimeError, "sum", "constant"):
+        make_fx(lambda tensor: tenfold.sum(tensor))(torch.tensor(X))

@@ -203,6 +203,34 @@ TEST(Engines, OneWorkspaceServesPlansOfEveryKindInAnyOrder) {
   }
 }
 
+TEST(Engines, AWorkspaceMayTouchAnOperandButNotOverlapIt) {
+  constexpr std::int64_t kCount = 1 << 20;
+  const Layout in(DType::kFloat32, {kCount});
+  const Layout labels(DType::kInt32, {kCount}, {0});
+  const Layout one(DType::kFloat32, {1});
+  std::vector<float> arena(3 * kCount, 1);
+  const std::int32_t zero = 0;
+  float out = 0;
+  const auto check = [&](const auto& plan, const auto& args) {
+    ASSERT_TRUE(plan) << plan.error().message();
+    ASSERT_GT(plan->workspace_bytes(), 0U);
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(arena));
+    out = 0;
+    const Status status = plan->run(args, bytes.subspan(4 * kCount - 1), InlineExecutor());
+    EXPECT_EQ(status.code(), StatusCode::kOverlap);
+    EXPECT_TRUE(std::string_view(status.message()).find("the workspace") != std::string_view::npos);
+    EXPECT_TRUE(plan->run(args, bytes.subspan(4 * kCount), PoolExecutor(2)).ok());
+    EXPECT_EQ(out, kCount);
+  };
+  check(plan_reduce(Op::kSum, in, one, {0}, {.keepdims = true}), ReduceArgs{arena.data(), &out});
+  const Output outs[] = {&out};
+  check(plan_stats({Op::kSum}, in, {&one, 1}, {0}, {.keepdims = true}),
+        StatsArgs{arena.data(), outs});
+  check(plan_group_reduce(Op::kSum, in, labels, one, 1, {0}), GroupArgs{arena.data(), &zero, &out});
+  check(plan_scatter_reduce(ScatterOp::kSum, one, labels, in, 0),
+        ScatterArgs{&out, &zero, arena.data()});
+}
+
 TEST(Engines, Int32PositionsFromSplitWorkAndFromGroups) {
   Random random;
   const std::vector<Form> forms = large_forms(kFloat64);

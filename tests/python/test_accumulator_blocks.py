@@ -113,3 +113,14 @@ def test_a_block_that_does_not_fit_changes_nothing(error, word, offset, whole_sh
     with refused(error, "Accumulator", word):
         accumulator.update(np.full((2, 3), 9), offset, whole_shape=whole_shape)
     assert pickle.dumps(accumulator) == before
+
+
+def test_blocks_belong_to_one_whole():
+    def block(whole_shape):
+        return Accumulator("argmax").update([[1], [2]], 0, whole_shape=whole_shape)
+
+    for other in (None, (2, 5)):
+        with refused(ValueError, "Accumulator", "whole_shape"):
+            block((2, 2)).update([[9], [3]], 1, whole_shape=other)
+        with refused(ValueError, "Accumulator", "whole_shape"):
+            block((2, 2)).merge(block(other))

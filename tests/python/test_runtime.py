@@ -245,6 +245,8 @@ def work():
             tenfold.group_reduce(a, i, "nanvar", weights=i)
             tenfold.group_reduce(a, i, "sum", exact=True)
             tenfold.group_reduce(a, i, "norm")
+            tenfold.Accumulator("sum", 0, exact=True, num_groups=slots).update(a, labels=i).result()
+            tenfold.Accumulator("argmax").update(a.real, 1, whole_shape=(len(a), 9999)).result()
             tenfold.divide(a, i[:, None])
     print("done")
 threading.stack_size(128 << 10)

@@ -50,7 +50,8 @@ typedef struct tenfold_executor {
   void (*run)(void* context, int64_t count, tenfold_task task, void* task_context);
   // Null, or asked often during long work, from any thread that takes part. Once it is not 0, it
   // must stay so until the call returns TENFOLD_CANCELLED, with its outputs unspecified. A scatter
-  // either leaves its target unchanged or finishes.
+  // either leaves its target unchanged or finishes. With no other field but `context`, the
+  // built-in pool runs the tasks.
   int32_t (*cancelled)(void* context);
 } tenfold_executor;
 

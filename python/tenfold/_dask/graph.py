@@ -48,6 +48,14 @@ class Graph:
             shape = tuple(int(n) if axis in job.axes else 0 for axis, n in enumerate(a.shape))
             job = dataclasses.replace(job, whole_shape=shape)
 
+        unknown = [
+            (name, axis)
+            for name, operand in zip(job.operands, operands, strict=True)
+            for axis, length in enumerate(operand.shape)
+            if name != "labels" and math.isnan(length)  # labels never broadcast
+        ]
+        job = dataclasses.replace(job, unknown=tuple(unknown))
+
         if cohorts is None:
             trees = [(job, _places(a, job.axes))]
         else:

@@ -38,7 +38,7 @@ def read_broadcast(function: str, name: str, value: Any, a: Any, axes: tuple[int
     if shaped is None or not all(
         own == 1 or _agree(own, extent) for own, extent in zip(shaped.shape, a.shape, strict=True)
     ):
-        rule = ", and have its rank or the length of a single reduced axis"
+        rule = ", and have its rank (add axes of length 1) or the length of a single reduced axis"
         raise ValueError(
             f"{function}: {name} of shape {operand.shape} must broadcast to the input {a.shape}"
             + (rule if name == "weights" else "")
@@ -96,6 +96,8 @@ def _read(function: str, value: Any, convert: Callable[[str, Any], Array] = as_a
     """A Dask array of plain chunks, or a NumPy array."""
     if not is_dask_array(value):
         return convert(function, value)
+    if not isinstance(value.dtype, np.dtype):
+        raise TypeError(f"{function}: a Dask array of {value.dtype} has no NumPy type")
     refuse_misreadable(function, meta_from_array(value))
     return value
 

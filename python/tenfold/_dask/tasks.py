@@ -27,6 +27,7 @@ class Job:
     keywords: dict[str, Any]
     operands: tuple[str, ...]  # the keywords of the chunks that follow the input's
     whole_shape: tuple[int, ...] | None = None
+    unknown: tuple[tuple[str, int], ...] = ()  # the operands' axes whose lengths were not checked
     groups: range | None = None  # those in this block of the result
     relabels: bool = False  # other blocks have the other groups
 
@@ -66,6 +67,12 @@ class Job:
     def _read(self, chunks: tuple[object, ...]) -> tuple[Array, dict[str, Any]]:
         chunk, *rest = (as_array(self.function, chunk) for chunk in chunks)
         operands = dict(zip(self.operands, rest, strict=True))
+        for name, axis in self.unknown:
+            if operands[name].shape[axis] != chunk.shape[axis]:
+                raise ValueError(
+                    f"{self.function}: a chunk of {name} has shape {operands[name].shape}, "
+                    f"but the input's has {chunk.shape}"
+                )
         if self.groups is not None and self.relabels:
             labels = operands["labels"].astype(np.int64)
             inside = (labels >= self.groups.start) & (labels < self.groups.stop)

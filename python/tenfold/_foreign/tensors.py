@@ -103,8 +103,8 @@ def _checked_name(operation: str, dtype: object) -> str:
 def _resolved(operation: str, tensor: Any) -> Any:
     """A tensor whose memory holds the values as they are. DLPack would drop the lazy bits."""
     torch = sys.modules["torch"]
-    if torch.jit.is_tracing():
-        raise RuntimeError(f"{operation}: torch.jit.trace would record the result as a constant")
+    if _is_tracing(torch):
+        raise RuntimeError(f"{operation}: a trace would record the result as a constant")
     if (reason := _why_unreadable(torch, tensor)) is not None:
         raise TypeError(f"{operation}: {reason}")
     _checked_name(operation, tensor.dtype)
@@ -118,6 +118,12 @@ def _resolved(operation: str, tensor: Any) -> Any:
             )
         tensor = tensor.detach()
     return tensor.resolve_conj().resolve_neg()
+
+
+def _is_tracing(torch: Any) -> bool:
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")  # where make_fx lives
+    proxy_mode = getattr(proxies, "get_proxy_mode", lambda: None)
+    return bool(torch.jit.is_tracing() or proxy_mode() is not None)
 
 
 def _why_unreadable(torch: Any, tensor: Any) -> str | None:

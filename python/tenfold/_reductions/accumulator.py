@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from tenfold import _bfloat16, _core
 from tenfold._foreign import tensors
@@ -18,7 +18,8 @@ class Accumulator:
     """A reduction over pieces that agree in type, rank and the extents of the kept axes.
 
     `op` is a reduction's name, or several; keywords apply as in `stats`, and `initial` counts once.
-    With `num_groups` it is a `group_reduce`, whose keywords then apply, and each piece has labels.
+    With `num_groups` it is a `group_reduce`, whose keywords then apply, and each piece has labels
+    along `axis`.
     Copies and pickles are independent. Pickles are for transport: another version of tenfold
     refuses them. Calls from several threads take turns.
 
@@ -34,10 +35,10 @@ class Accumulator:
         *,
         dtype: DType | None = None,
         keepdims: bool = False,
-        ddof: float = 0,
+        ddof: SupportsFloat = 0,
         exact: bool = False,
         initial: Number | None = None,
-        ord: float = 2,
+        ord: SupportsFloat | None = 2,
         last: bool = False,
         fill_value: SupportsIndex | Number | None = None,
         num_groups: SupportsIndex | None = None,
@@ -74,7 +75,7 @@ class Accumulator:
         labels: Input | None = None,
         whole_shape: Shape | None = None,
     ) -> Accumulator:
-        """Take in a piece, and return this accumulator. An error leaves it as it was.
+        """Take in a piece, and return this accumulator. A refused piece changes nothing.
 
         `offset` is the index of the piece's first element, as the arg forms count; by default the
         piece follows the one before. With `whole_shape` too, the piece is a block of an array of

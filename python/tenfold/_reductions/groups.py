@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._foreign.dispatch import dispatching
@@ -22,10 +22,10 @@ def group_reduce(
     fill_value: Number | None = None,
     weights: Input | None = None,
     dtype: DType | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     exact: bool = False,
     last: bool = False,
-    ord: float = 2,
+    ord: SupportsFloat | None = 2,
     out: Output | None = None,
     threads: int | None = None,
 ) -> Any:

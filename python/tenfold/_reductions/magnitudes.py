@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
@@ -36,7 +36,7 @@ def sum_squares(
 def norm(
     a: Input,
     axis: Axis = None,
-    ord: float = 2,
+    ord: SupportsFloat | None = 2,
     *,
     dtype: DType | None = None,
     out: Output | None = None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._foreign.dispatch import dispatching
@@ -24,10 +24,10 @@ def stats(
     keepdims: bool = False,
     where: Input | None = True,
     weights: Input | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     exact: bool = False,
     initial: Number | None = None,
-    ord: float = 2,
+    ord: SupportsFloat | None = 2,
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     threads: int | None = None,

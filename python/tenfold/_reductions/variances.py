@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from tenfold import _core
 from tenfold._core import reduce as _reduce
@@ -18,12 +18,12 @@ def var(
     axis: Axis = None,
     dtype: DType | None = None,
     out: Output | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     keepdims: bool = False,
     *,
     where: Input | None = True,
     mean: Input | None = None,
-    correction: float | None = None,
+    correction: SupportsFloat | None = None,
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
@@ -62,12 +62,12 @@ def std(
     axis: Axis = None,
     dtype: DType | None = None,
     out: Output | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     keepdims: bool = False,
     *,
     where: Input | None = True,
     mean: Input | None = None,
-    correction: float | None = None,
+    correction: SupportsFloat | None = None,
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
@@ -102,12 +102,12 @@ def nanvar(
     axis: Axis = None,
     dtype: DType | None = None,
     out: Output | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     keepdims: bool = False,
     *,
     where: Input | None = True,
     mean: Input | None = None,
-    correction: float | None = None,
+    correction: SupportsFloat | None = None,
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
@@ -142,12 +142,12 @@ def nanstd(
     axis: Axis = None,
     dtype: DType | None = None,
     out: Output | None = None,
-    ddof: float = 0,
+    ddof: SupportsFloat = 0,
     keepdims: bool = False,
     *,
     where: Input | None = True,
     mean: Input | None = None,
-    correction: float | None = None,
+    correction: SupportsFloat | None = None,
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
