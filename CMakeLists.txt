@@ -16,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT TENFOLD_PYTHON)
 endif()
 option(TENFOLD_INSTALL "Install the library and its headers" ${installs_by_default})
 option(TENFOLD_WERROR "Treat warnings as errors" OFF)
+set(TENFOLD_SANITIZE "" CACHE STRING "Sanitizers for the library, as -fsanitize= lists them")
 set(TENFOLD_ISAS "" CACHE STRING "Instruction sets to compile, best first; empty for all")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,6 +34,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_library(tenfold_warnings INTERFACE)
 target_compile_options(tenfold_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${TENFOLD_WERROR}>:-Werror>)
+
+if(TENFOLD_SANITIZE)
+  set(sanitizer_options -O1 -g1 -fsanitize=${TENFOLD_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TENFOLD_SANITIZE})
+endif()
 
 add_subdirectory(src)
 if(TENFOLD_INSTALL)

@@ -19,8 +19,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 import tenfold
-from board import one_round
 from calls import Call
+from harness import one_round
 
 INPUT_BYTES = 256 << 20
 ROWS = 8192

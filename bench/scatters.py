@@ -82,19 +82,15 @@ def numpy(case: Case, x: np.ndarray, i: np.ndarray) -> Spellings:
         totals, counts = (np.tensordot(a, one_hot, (axis, 0)) for a in (np.where(seen, x, 0), seen))
         return np.moveaxis(totals / counts, -1, axis)
 
-    if x.ndim == 1:
-        return {
-            "scatter_add": lambda: np.bincount(i, x, case.slots),
-            "group_nanmean": means_by_bincount,
-        }[case.op]
     dense = [lambda: at(i, case.slots), reduceat]
+    flat = x.ndim == 1
     return {
-        "scatter_add": dense,
+        "scatter_add": [lambda: np.bincount(i, x, case.slots), *dense[:1]] if flat else dense,
         "scatter_max": dense,
         "scatter_along_axis": put_along_axis,
         "take_gradient": dense,
         "sparse_gradient": [sparse_at, sparse_reduceat],
-        "group_nanmean": [means_one_by_one, means_by_product],
+        "group_nanmean": means_by_bincount if flat else [means_one_by_one, means_by_product],
     }[case.op]
 
 
@@ -186,7 +182,7 @@ def onnxruntime(case: Case, x: np.ndarray, i: np.ndarray) -> Call:
 
     reduction = {"scatter_add": "add", "scatter_max": "max", "scatter_along_axis": "none"}[case.op]
     if i.ndim < x.ndim:  # ScatterND would take whole rows, but its threads lose repeated updates
-        i = np.repeat(i[:, None], x.shape[1], 1)
+        i = np.broadcast_to(i.reshape(-1, *[1] * (x.ndim - 1)), x.shape).copy()
     node = make_node(
         "ScatterElements", ["zeros", "i", "x"], ["out"], axis=case.axis or 0, reduction=reduction
     )

@@ -23,6 +23,7 @@ assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2> /dev/null
     gtest) have_header gtest/gtest.h || echo libgtest-dev ;;
     dlpack) have_header dlpack/dlpack.h || echo libdlpack-dev ;;
     openmp-for-clang) CXX=clang++ have_header omp.h || echo libomp-dev ;;
+    libfuzzer) compgen -G "$(clang++ -print-runtime-dir 2> /dev/null)/*fuzzer*" > /dev/null || echo libclang-rt-dev ;;
     cross) have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu ;;
     qemu) have qemu-aarch64 || echo qemu-user ;;
     *) have "$1" || echo "$1" ;;

@@ -108,15 +108,18 @@ set(kernel_sources
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
 set(hand_tuned ${reduce_tables} cpu/index/combine.cc cpu/pointwise/binary.cc)
-set_source_files_properties(${hand_tuned} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-# Watching the scope of every inlined vector would keep them all in memory, and triple the build.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
-  set_property(SOURCE ${hand_tuned} APPEND PROPERTY COMPILE_OPTIONS
-    -fno-sanitize-address-use-after-scope)
+if(TENFOLD_SANITIZE MATCHES address)
+  # The kernels neither synchronise nor branch much, so the fuzzer and ThreadSanitizer pass them over.
+  string(REPLACE ,fuzzer-no-link "" kernel_sanitizer_options "${sanitizer_options}")
+  # Watching the scope of every inlined vector would keep them all in memory, and triple the build.
+  set_source_files_properties(${hand_tuned} PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize-address-use-after-scope)
+else()
+  set_source_files_properties(${hand_tuned} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
+  set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fsched-pressure>")
 endif()
-# Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
-set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
-  "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fsched-pressure>")
 
 # The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
 set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)
@@ -140,7 +143,8 @@ foreach(isa IN LISTS isas)
   target_compile_definitions(tenfold_${isa} PRIVATE TENFOLD_ISA=${isa} TENFOLD_ISA_${upper})
   target_include_directories(tenfold_${isa} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(tenfold_${isa} SYSTEM PRIVATE ${TENFOLD_HIGHWAY_INCLUDE})
-  target_compile_options(tenfold_${isa} PRIVATE ${strict_math} -fno-exceptions)
+  target_compile_options(tenfold_${isa} PRIVATE
+    ${strict_math} -fno-exceptions ${kernel_sanitizer_options})
   if(isa STREQUAL neon)
     # Ranks and integer totals wrap, but GCC's NEON intrinsics are plain signed arithmetic.
     target_compile_options(tenfold_${isa} PRIVATE -fwrapv)
@@ -158,7 +162,7 @@ target_include_directories(tenfold
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # A parent project may have switched exceptions off.
-target_compile_options(tenfold PRIVATE ${strict_math} -fexceptions)
+target_compile_options(tenfold PRIVATE ${strict_math} -fexceptions ${sanitizer_options})
 target_link_libraries(tenfold PRIVATE Threads::Threads $<BUILD_INTERFACE:tenfold_warnings>)
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(tenfold PUBLIC TENFOLD_SHARED)

@@ -19,12 +19,21 @@ set(support_sources
 
 # Mostly glue between the above and the plans.
 set(job_sources
-  support/every_plan.cc support/gathers.cc support/groups.cc support/job.cc support/scatters.cc)
+  support/every_plan.cc
+  support/gathers.cc
+  support/groups.cc
+  support/job.cc
+  support/pointwise.cc
+  support/scatters.cc)
+
+set(fuzz_sources fuzz/judged_calls.cc fuzz/wild_arguments.cc fuzz/wild_calls.cc)
 
 set(test_sources
   capi/guards_test.cc
   capi/interplay_test.cc
   capi/operations_test.cc
+  capi/out_of_memory_test.cc
+  fuzz/seeded_test.cc
   ops/accumulator_blocks_test.cc
   ops/accumulator_test.cc
   ops/arithmetic_test.cc
@@ -68,15 +77,31 @@ tenfold_test_objects(tenfold_support "" ${support_sources})
 tenfold_test_objects(tenfold_jobs -O1 ${job_sources})
 # Optimising GoogleTest's macros costs more time than it saves.
 tenfold_test_objects(tenfold_cases "-O0;-U_FORTIFY_SOURCE;-fopenmp" ${test_sources})
+tenfold_test_objects(tenfold_fuzz_calls "-O0;-U_FORTIFY_SOURCE" ${fuzz_sources})
 find_path(TENFOLD_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 target_include_directories(tenfold_cases SYSTEM PRIVATE ${TENFOLD_DLPACK_INCLUDE})
 
 # Support comes first so that the linker keeps its optimised copies of shared inline functions.
 add_executable(tenfold_tests $<TARGET_OBJECTS:tenfold_support> $<TARGET_OBJECTS:tenfold_jobs>
-  $<TARGET_OBJECTS:tenfold_cases>)
+  $<TARGET_OBJECTS:tenfold_fuzz_calls> $<TARGET_OBJECTS:tenfold_cases>)
 target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold GTest::gtest_main)
 # FindOpenMP would name a shared runtime, which the static Arm build cannot link.
 target_link_options(tenfold_tests PRIVATE -fopenmp)
+
+# Only the library is sanitized, so that ccache already has the rest. Of these, the first must know
+# who owns malloc, and the others synchronise threads.
+set_source_files_properties(support/allocations.cc support/job.cc runtime/pool_test.cc
+  runtime/cancellation_test.cc PROPERTIES
+  COMPILE_OPTIONS "${sanitizer_options}" SKIP_PRECOMPILE_HEADERS ON)
+
+if(TENFOLD_SANITIZE MATCHES fuzzer)
+  target_compile_options(tenfold_fuzz_calls PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(tenfold_fuzzer fuzz/fuzzer.cc $<TARGET_OBJECTS:tenfold_support>
+    $<TARGET_OBJECTS:tenfold_jobs> $<TARGET_OBJECTS:tenfold_fuzz_calls>)
+  target_include_directories(tenfold_fuzzer PRIVATE .)
+  target_link_libraries(tenfold_fuzzer PRIVATE tenfold::tenfold tenfold_warnings GTest::gtest)
+  target_link_options(tenfold_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 # Prints hashes of results, to compare between machines.
 add_executable(tenfold_corpus EXCLUDE_FROM_ALL bits/corpus.cc support/forms.cc support/layouts.cc)
@@ -100,5 +125,6 @@ tenfold_add_share(same_bits "SameBits.*")
 tenfold_add_share(scatters "Scatter.*:TakeGradient.*")
 tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*:GroupMethods.*")
 tenfold_add_share(engines "Quantized.*:FloatIndices.*:Engines.*:OpenMP.*")
+tenfold_add_share(fuzz "Fuzz.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

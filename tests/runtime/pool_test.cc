@@ -6,12 +6,15 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 #include <thread>
 #include <vector>
 
 #include "cpu/dispatch.h"
+#include "support/allocations.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold {
@@ -112,26 +115,35 @@ TEST(Pool, AllowsACallFromInsideATask) {
   EXPECT_EQ(right, 8);
 }
 
-bool child_can_use_the_pool() {
+bool holds_in_a_child(bool (*work)()) {
+  std::fflush(nullptr);  // or a child that exits would print it again
   const pid_t child = fork();
   if (child == 0) {
     alarm(kPatienceSeconds);
-    _exit(sums_correctly() && runs_tasks_side_by_side(2) ? 0 : 1);
+    _exit(work() ? 0 : 1);
   }
   int status = 0;
   return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
+bool child_can_use_the_pool() {
+  return holds_in_a_child([] { return sums_correctly() && runs_tasks_side_by_side(2); });
+}
+
+// A sanitizer's allocator may stay locked in a child, so no thread may be starting at the fork.
+bool workers_have_started() { return runs_tasks_side_by_side(4); }
+
 TEST(Fork, ParentAndChildBothKeepWorking) {
+  ASSERT_TRUE(workers_have_started());
   ASSERT_TRUE(sums_correctly());
   EXPECT_TRUE(child_can_use_the_pool());
   EXPECT_TRUE(sums_correctly());
 }
 
 TEST(Fork, WhileAnotherThreadUsesThePool) {
+  ASSERT_TRUE(workers_have_started());
   std::atomic<bool> busy = false;
   std::atomic<bool> done = false;
-  // It allocates nothing once busy: a sanitizer's allocator may stay locked in the child.
   std::thread other([&] {
     const auto nothing = [](std::int64_t) {};
     while (!done) {
@@ -143,6 +155,35 @@ TEST(Fork, WhileAnotherThreadUsesThePool) {
   for (int round = 0; round < 5 && !HasFailure(); ++round) EXPECT_TRUE(child_can_use_the_pool());
   done = true;
   other.join();
+}
+
+TEST(Fork, AChildWithNoMemoryForThePoolWorksAlone) {
+  ASSERT_TRUE(workers_have_started());
+  EXPECT_TRUE(holds_in_a_child([] {
+    std::atomic<int> runs = 0;
+    const auto task = [&](std::int64_t) { ++runs; };
+    // First the pool itself is refused, and then its first worker.
+    for (const int granted : {0, 1}) {
+      test::refuse_new_after(granted);
+      PoolExecutor(4).run(10, TaskRef(task));
+      if (!test::grant_every_new()) return false;
+    }
+    return runs == 20 && runs_tasks_side_by_side(4);
+  }));
+}
+
+TEST(Fork, AChildMayExitWhileWorkersRun) {
+  ASSERT_TRUE(workers_have_started());
+  EXPECT_TRUE(holds_in_a_child([] {
+    static std::atomic<int> sums = 0;
+    std::thread([] {
+      while (sums_correctly()) ++sums;
+      _exit(1);
+    }).detach();
+    while (sums < 3) std::this_thread::yield();
+    std::exit(0);
+    return false;
+  }));
 }
 
 TEST(Settings, TheDefaultThreadCountCanBeChanged) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <cstddef>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #ifdef __GLIBC__
 #include <sys/auxv.h>
@@ -25,10 +27,14 @@ std::atomic<std::int64_t> count = 0;
 
 void note() noexcept { count.fetch_add(1, std::memory_order_relaxed); }
 
+constexpr int kNoLimit = INT_MAX;
+thread_local int left_to_grant = kNoLimit;
+
 constexpr std::align_val_t kPlain{alignof(std::max_align_t)};
 
 void* try_allocate(std::size_t size, std::align_val_t alignment) noexcept {
   note();
+  if (left_to_grant != kNoLimit && --left_to_grant < 0) return nullptr;
   void* block = nullptr;
   const auto boundary = static_cast<std::size_t>(std::max(alignment, kPlain));
   return posix_memalign(&block, boundary, std::max<std::size_t>(size, 1)) == 0 ? block : nullptr;
@@ -42,6 +48,10 @@ void* allocate(std::size_t size, std::align_val_t alignment) {
 }  // namespace
 
 std::int64_t tenfold::test::allocation_count() { return count.load(); }
+
+void tenfold::test::refuse_new_after(int granted) { left_to_grant = granted; }
+
+bool tenfold::test::grant_every_new() { return std::exchange(left_to_grant, kNoLimit) < 0; }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 #if defined(TENFOLD_SANITIZER_OWNS_MALLOC)

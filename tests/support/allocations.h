@@ -1,4 +1,4 @@
-// Counts calls of operator new and of the malloc family, in the whole test program.
+// Counts calls of operator new and of the malloc family in the whole test program, or refuses some.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,11 @@ namespace tenfold::test {
 
 // On all threads, since the program started. One block may count more than once.
 std::int64_t allocation_count();
+
+// On this thread, operator new fails once it has succeeded so many more times.
+void refuse_new_after(int granted);
+// Ends that, and says whether it came to a refusal.
+bool grant_every_new();
 
 // False where malloc cannot be replaced, as in a static program.
 bool malloc_is_counted();

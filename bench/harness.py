@@ -1,0 +1,172 @@
+"""Times tenfold beside its peers and the memory floor, on the same data in the same run.
+
+Each library lives in its own process, suspended while another is timed, so that no idle thread
+pool spins on a core that a rival needs. Rounds alternate between libraries; each one's figure is
+the best of its rounds' medians, over all its spellings. A wrong or missing tenfold result fails the
+case.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import multiprocessing
+import os
+import signal
+import statistics
+import subprocess
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import libraries
+import numpy as np
+from calls import Call, listed, parts
+from cases import Case, operands, traffic
+
+Row = dict[str, Any]
+
+ROUND_SECONDS = 0.06
+FLOOR_MIN_BYTES = 4 << 20  # below this, call overhead and not memory sets the pace
+TOLERANCE = {"float16": 2e-3, "bfloat16": 1e-2, "float32": 1e-5, "complex64": 1e-5}
+
+
+def reference(case: Case, *arrays: np.ndarray) -> list[np.ndarray]:
+    return parts(listed(libraries.numpy(case, *arrays))[0]())
+
+
+@cache
+def streamer() -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).with_name("floor.c")
+        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
+        subprocess.run(["cc", *flags, source, "-o", f"{folder}/floor.so"], check=True)
+        stream = ctypes.CDLL(f"{folder}/floor.so").stream
+    stream.argtypes = [ctypes.c_void_p, ctypes.c_size_t] * 2
+    return stream
+
+
+def floor(case: Case, *arrays: np.ndarray) -> Call:
+    read, written = traffic(case, list(arrays), sum(a.nbytes for a in reference(case, *arrays)))
+    if read + written < FLOOR_MIN_BYTES:
+        raise NotImplementedError("too small to be bound by memory")
+    stream, source, sink = streamer(), np.ones(read, np.uint8), np.ones(written, np.uint8)
+    return lambda: stream(source.ctypes.data, read, sink.ctypes.data, written)
+
+
+def one_thread(case: Case, *arrays: np.ndarray) -> Call:
+    import tenfold
+
+    tenfold.set_num_threads(1)
+    return libraries.tenfold(case, *arrays)
+
+
+def check(case: Case, arrays: list[np.ndarray], result: Any) -> None:
+    wide = [a.astype({"f": "f8", "V": "f8", "c": "c16"}.get(a.dtype.kind, a.dtype)) for a in arrays]
+    for got, want in zip(parts(result), reference(case, *wide), strict=True):
+        compare(case, got, want)
+
+
+def compare(case: Case, got: np.ndarray, want: np.ndarray) -> None:
+    if got.dtype == np.float16:
+        want = want.astype(np.float16).astype(want.dtype)  # a long sum rightly overflows
+    got = got.astype(want.dtype)
+    if got.shape != want.shape:
+        raise AssertionError(f"shape {got.shape}, expected {want.shape}")
+    exact = want.dtype.kind in "iub"
+    np.testing.assert_allclose(got, want, rtol=0 if exact else TOLERANCE.get(case.dtype, 1e-8))
+
+
+def one_round(call: Call) -> float:
+    start = time.perf_counter()
+    call()
+    batch = max(1, int(2e-4 / (time.perf_counter() - start)))
+    samples: list[float] = []
+    while len(samples) < 3 or time.perf_counter() - start < ROUND_SECONDS:
+        before = time.perf_counter()
+        for _ in range(batch):
+            call()
+        samples.append((time.perf_counter() - before) / batch)
+    return statistics.median(samples)
+
+
+def serve(name: str, pipe: Connection) -> None:
+    """Answers a Case with '' (ready) or the reason it cannot run, and None with one round."""
+    warnings.simplefilter("ignore")
+    ours = {"tenfold": libraries.tenfold, "one thread": one_thread, "floor": floor}
+    prepare = {**libraries.PEERS, **ours}[name]
+    while True:
+        case = pipe.recv()
+        if case is not None:
+            try:
+                arrays = operands(case)
+                calls = listed(prepare(case, *arrays))
+                for call in calls:
+                    result = call()
+                    if name == "tenfold":
+                        check(case, arrays, result)
+                pipe.send("")
+            except Exception as error:
+                pipe.send(f"{type(error).__name__}: {' '.join(str(error).split())[:160]}")
+        else:
+            pipe.send(min(map(one_round, calls)))
+
+
+class Worker:
+    def __init__(self, name: str) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(name, theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def ask(self, message: Case | None) -> Any:
+        os.kill(self.process.pid, signal.SIGCONT)
+        self.pipe.send(message)
+        answer = self.pipe.recv()
+        os.kill(self.process.pid, signal.SIGSTOP)
+        return answer
+
+
+@contextmanager
+def started(peers: list[str], *others: str) -> Iterator[dict[str, Worker]]:
+    names = [name for name in ["tenfold", *peers] if importlib.util.find_spec(name)]
+    print(f"{len(os.sched_getaffinity(0))} cores; libraries: {', '.join(names)}; microseconds")
+    workers = {name: Worker(name) for name in {*names, *others, "numpy", "floor"}}
+    try:
+        yield workers
+    finally:
+        for worker in workers.values():
+            worker.process.kill()
+
+
+def measure(case: Case, workers: dict[str, Worker], rounds: int) -> Row:
+    refusals = {name: worker.ask(case) for name, worker in workers.items()}
+    row = {"case": case.name, "family": case.family,
+           "seconds": {name: float("inf") for name, why in refusals.items() if not why},
+           "failure": refusals.get("tenfold", "not installed")}  # fmt: skip
+    add_rounds(row, workers, list(row["seconds"]), rounds)
+    return row
+
+
+def add_rounds(row: Row, workers: dict[str, Worker], names: list[str], rounds: int) -> None:
+    """For the case that the workers hold."""
+    seconds = row["seconds"]
+    for _ in range(rounds):
+        for name in names:
+            seconds[name] = min(seconds[name], workers[name].ask(None))
+    row["best"] = min((name for name in seconds if name in libraries.PEERS), key=seconds.get)
+
+
+def mean_ratio(rows: list[Row], top: str, bottom: str) -> float:
+    pairs = [
+        [r["seconds"].get(r["best"] if n == "best" else n) for n in (top, bottom)] for r in rows
+    ]
+    ratios = [a / b for a, b in pairs if a and b]
+    return statistics.geometric_mean(ratios) if ratios else float("nan")

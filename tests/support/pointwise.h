@@ -1,0 +1,13 @@
+// add, subtract and divide, judged by plain loops.
+#pragma once
+
+#include "support/harness.h"
+#include "tenfold/pointwise.h"
+
+namespace tenfold::test {
+
+// `shape` is what the operands broadcast to. In place, the output is the first operand.
+AssertionResult check_arithmetic(BinaryOp op, const Tensor& a, const Tensor& b, Dims shape,
+                                 bool in_place = false);
+
+}  // namespace tenfold::test
