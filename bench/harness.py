@@ -104,6 +104,7 @@ def serve(name: str, pipe: Connection) -> None:
     while True:
         case = pipe.recv()
         if case is not None:
+            arrays = calls = call = result = None  # before the next case takes as much again
             try:
                 arrays = operands(case)
                 calls = listed(prepare(case, *arrays))
