@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <new>
 
 #include "cpu/reduce/column_block.h"
@@ -203,8 +204,12 @@ HWY_NOINLINE void absorb_columns(const Tile& tile, std::int64_t first_column, st
 template <class P>
 HWY_NOINLINE void absorb_wide_columns(const Tile& tile, std::int64_t first_column,
                                       std::int64_t length, StateRef<P> into) {
-  std::array<typename ColumnSweep<P>::Draft, ColumnSweep<P>::kMostDrafts> drafts;
-  absorb_columns<P>(tile, first_column, length, drafts.data(), into);
+  using Sweep = ColumnSweep<P>;
+  using Draft = typename Sweep::Draft;
+  // No more than are needed: callers with narrow tiles may be deep in a small stack.
+  const auto count = static_cast<std::size_t>(std::min(Sweep::kMostDrafts, length / Sweep::kStep));
+  void* drafts = __builtin_alloca_with_align(count * sizeof(Draft), alignof(Draft) * CHAR_BIT);
+  absorb_columns<P>(tile, first_column, length, static_cast<Draft*>(drafts), into);
 }
 
 // Fewer columns than lanes: they are copied into rows that are a vector wide.
