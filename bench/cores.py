@@ -17,7 +17,6 @@ import time
 import libraries
 from calls import Call
 from cases import CASES, operands
-
 from tenfold import _core
 
 LARGE_BYTES = 4 << 20

@@ -7,7 +7,6 @@ import timeit
 from typing import Any
 
 import numpy as np
-
 import tenfold
 
 # tenfold's spelling, and then NumPy's, whose fastest counts.

@@ -26,6 +26,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/stats.cc
   bindings/take.cc
   bindings/take_gradient.cc
+  bindings/task_trace.cc
   bindings/workspace.cc)
 tenfold_precompile(_core <nanobind/nanobind.h>)
 # A small call passes through many short functions, so inline across them. That leaves a static

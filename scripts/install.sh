@@ -22,6 +22,9 @@ assert os.path.exists(sysconfig.get_path("include") + "/Python.h")' 2> /dev/null
     highway) have_header hwy/base.h || echo libhwy-dev ;;
     gtest) have_header gtest/gtest.h || echo libgtest-dev ;;
     dlpack) have_header dlpack/dlpack.h || echo libdlpack-dev ;;
+    benchmark) have_header benchmark/benchmark.h || echo libbenchmark-dev ;;
+    eigen) have_header eigen3/Eigen/Core || echo libeigen3-dev ;;
+    onednn) have_header oneapi/dnnl/dnnl.h || echo libdnnl-dev ;;
     openmp-for-clang) CXX=clang++ have_header omp.h || echo libomp-dev ;;
     libfuzzer) compgen -G "$(clang++ -print-runtime-dir 2> /dev/null)/*fuzzer*" > /dev/null || echo libclang-rt-dev ;;
     cross) have aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu ;;

@@ -19,8 +19,9 @@ tenfold::Layout floats(const std::vector<std::int64_t>& shape) {
 }
 
 Call with_tenfold(const Workload& work, const float* in, float* out) {
-  const auto plan = tenfold::plan_reduce(work.op, floats(work.shape), floats(work.result_shape()),
-                                         tenfold::Axes(tenfold::Dims(work.axes)), {.keepdims = true});
+  const auto plan =
+      tenfold::plan_reduce(work.op, floats(work.shape), floats(work.result_shape()),
+                           tenfold::Axes(tenfold::Dims(work.axes)), {.keepdims = true});
   if (!plan) throw std::runtime_error(plan.error().message());
   return [=, workspace = std::vector<std::byte>(plan->workspace_bytes())]() mutable {
     const tenfold::Status status = plan->run({.in = in, .out = out}, workspace);

@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "arrays.h"
 #include "released_gil.h"
+#include "task_trace.h"
 #include "workspace.h"
 
 namespace tenfold::python {
@@ -30,6 +31,8 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
   constexpr bool kReduces = requires { args.where; };
   const Workspace workspace(plan->workspace_bytes(), !kReduces);
   if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
+  if (const TaskTrace* trace = TaskTrace::current())
+    return plan->run(args, workspace.bytes(), *trace);
   auto outcome = plan->run(args, workspace.bytes(), ReleasedGil(executor, on_signal));
   throw_if_interrupted();
   return outcome;

@@ -23,7 +23,8 @@ int rank_of(const tenfold_view& view) { return std::clamp<int>(view.rank, 0, TEN
 }  // namespace
 
 WildArguments::WildArguments(Choices& choices) : choices_(choices) {
-  theme_.resize(choices.one_in(32) ? std::size_t{TENFOLD_MAX_RANK} : choices.pick<std::size_t>({0, 1, 2, 3, 4}));
+  theme_.resize(choices.one_in(32) ? std::size_t{TENFOLD_MAX_RANK}
+                                   : choices.pick<std::size_t>({0, 1, 2, 3, 4}));
   const bool huge = choices.one_in(3);
   for (std::int64_t& extent : theme_) {
     extent = theme_.size() > 4 ? choices.between(1, 2) : choices.pick<int>({1, 2, 3, 5, 17, 70, 0});
