@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times calls so small that only their overhead counts, beside NumPy's functions and methods."""
+"""Times calls so small that only their overhead counts, beside NumPy's functions and methods.
+
+tenfold replays a call that repeats its layouts, so each is also timed on layouts that are new.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,6 @@ CALLS = [
     ("tenfold.sum(a)", "a.sum()"),
     ("tenfold.sum(a, 1)", "a.sum(1)"),
     ("tenfold.sum(a, 0)", "a.sum(0)"),
-    ("tenfold.sum(row)", "row.sum()"),
     ("tenfold.max(a, 1)", "a.max(1)"),
     ("tenfold.mean(a, 1)", "a.mean(1)"),
     ("tenfold.std(a, 0)", "a.std(0)"),
@@ -30,23 +32,32 @@ CALLS = [
 ]
 
 
-def nanoseconds(statements: list[str], names: dict[str, Any]) -> list[float]:
+LAYOUTS = 1000  # more than are remembered
+
+
+def nanoseconds(
+    statements: list[str], names: dict[str, Any], arrays: list[np.ndarray]
+) -> list[float]:
     """Each one's best of many short rounds, taken in turn."""
-    timers = [timeit.Timer(statement, globals=names) for statement in statements]
-    rounds = [[timer.timeit(500) / 500 * 1e9 for timer in timers] for _ in range(40)]
-    return list(map(min, *rounds))
+    names = {**names, "arrays": [(a, a[:1], a[:4]) for a in arrays]}
+    timers = [timeit.Timer(f"for a, row, rows in arrays: {s}", globals=names) for s in statements]
+    rounds = [[timer.timeit(1) / len(arrays) * 1e9 for timer in timers] for _ in range(30)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     rng = np.random.default_rng(7)
-    a, i = rng.random((8, 16), np.float32), rng.integers(0, 8, 4)
-    names = {"np": np, "tenfold": tenfold, "a": a, "i": i, "row": a[0], "rows": a[:4],
-             "target": a.copy(), "each": rng.integers(0, 16, (8, 2))}  # fmt: skip
-    print(f"{'nanoseconds; a is 8 x 16 float32':42}{'tenfold':>8}{'NumPy':>8}")
+    a = rng.random((8, 16), np.float32)
+    names = {"np": np, "tenfold": tenfold, "i": rng.integers(0, 8, 4), "target": a.copy(),
+             "each": rng.integers(0, 16, (8, 2))}  # fmt: skip
+    # A type object of its own makes each look new.
+    fresh = [a.view(np.dtype(np.float32, copy=True)) for _ in range(LAYOUTS)]
+    print(f"{'nanoseconds; a is 8 x 16 float32':42}{'repeated':>9}{'new':>7}{'NumPy':>7}")
     for statements in CALLS:
-        ours, *theirs = nanoseconds(list(statements), names)
+        ours, *theirs = nanoseconds(list(statements), names, [a] * LAYOUTS)
+        [new] = nanoseconds([statements[0]], names, fresh)
         best, spelling = min(zip(theirs, statements[1:], strict=True))
-        print(f"{statements[0]:42}{ours:8.0f}{best:8.0f}{best / ours:7.2f}x  {spelling}")
+        print(f"{statements[0]:42}{ours:9.0f}{new:7.0f}{best:7.0f}  {spelling}")
 
 
 if __name__ == "__main__":

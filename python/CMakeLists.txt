@@ -11,6 +11,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/arguments.cc
   bindings/arrays.cc
   bindings/broadcast_sums.cc
+  bindings/call_key.cc
   bindings/dispatcher.cc
   bindings/dlpack.cc
   bindings/embedding_bag.cc
@@ -22,6 +23,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
   bindings/reduce.cc
   bindings/reduce_keywords.cc
   bindings/released_gil.cc
+  bindings/replay.cc
   bindings/scatter.cc
   bindings/stats.cc
   bindings/take.cc

@@ -1,6 +1,7 @@
 #include "arrays.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <string_view>
 
@@ -39,6 +40,32 @@ Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elemen
   }
   return {numeric_dtype_from(operation, descr), shape, strides,
           PyArray_ISNOTSWAPPED(array) ? ByteOrder::kNative : ByteOrder::kSwapped};
+}
+
+// A Python number as an array of its partner's type, where that takes no more than a cast.
+nb::object cast_beside(nb::handle number, nb::handle partner) {
+  if (!PyArray_CheckExact(partner.ptr()) || std::fegetround() != FE_TONEAREST) return {};
+  double value = 0;
+  if (PyFloat_CheckExact(number.ptr())) {
+    value = PyFloat_AS_DOUBLE(number.ptr());
+  } else if (int small = 0; PyLong_CheckExact(number.ptr()) && nb::try_cast(number, small)) {
+    value = small;
+  } else {
+    return {};
+  }
+  const int type = PyArray_TYPE(reinterpret_cast<PyArrayObject*>(partner.ptr()));
+  // Beyond these, the cast could be flushed to zero or overflow.
+  const bool narrows = type == NPY_FLOAT && std::isgreater(std::abs(value), 1e-37) &&
+                       std::isless(std::abs(value), 1e38);
+  if (type != NPY_DOUBLE && !narrows) return {};
+  nb::object array = checked(PyArray_SimpleNew(0, nullptr, type));
+  void* const data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
+  if (narrows) {
+    *static_cast<float*>(data) = static_cast<float>(value);
+  } else {
+    *static_cast<double*>(data) = value;
+  }
+  return array;
 }
 
 }  // namespace
@@ -184,6 +211,8 @@ OptionalArray OptionalArray::indices(const char* operation, nb::handle given) {
 OperandPair operand_pair_from(const char* operation, nb::handle a, nb::handle b) {
   if (PyArray_CheckExact(a.ptr()) && PyArray_CheckExact(b.ptr()))
     return {NumpyArray::input(operation, a), NumpyArray::input(operation, b)};
+  if (const nb::object second = cast_beside(b, a)) return operand_pair_from(operation, a, second);
+  if (const nb::object first = cast_beside(a, b)) return operand_pair_from(operation, first, b);
   const nb::object arrays = call_helper("as_operands", operation, a, b);
   return {NumpyArray::input(operation, arrays[0]), NumpyArray::input(operation, arrays[1])};
 }

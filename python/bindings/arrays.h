@@ -70,6 +70,7 @@ class OptionalArray {
 
   static OptionalArray indices(const char* operation, nb::handle given);
 
+  [[nodiscard]] const NumpyArray* array() const { return array_ ? &*array_ : nullptr; }
   [[nodiscard]] const Layout* layout() const { return array_ ? &array_->layout() : nullptr; }
 
   [[nodiscard]] Input input() const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "operations.h"
+#include "replay.h"
 // After Python.h.
 #include <structmember.h>
 
@@ -33,11 +34,11 @@ bool is_ordinary(PyObject* value) {
 
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
                PyObject* keywords) {
-  const Py_ssize_t count =
-      PyVectorcall_NARGS(positional) + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0);
-  const bool ordinary = std::all_of(values, values + count, is_ordinary);
-  return PyObject_Vectorcall(ordinary ? dispatcher(self).plain : dispatcher(self).foreign, values,
-                             positional, keywords);
+  const Dispatcher& functions = dispatcher(self);
+  if (!std::ranges::all_of(arguments_of(values, positional, keywords), is_ordinary))
+    return PyObject_Vectorcall(functions.foreign, values, positional, keywords);
+  return result_or_error(
+      [&] { return call_or_replay(functions.plain, values, positional, keywords); });
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstddef>
-#include <exception>
 #include <tuple>
 
 #include "numpy_api.h"
@@ -63,16 +62,8 @@ class NativeFunction {
 
   static PyObject* enter(PyObject* /*module*/, PyObject* const* values, Py_ssize_t positional,
                          PyObject* keywords) {
-    try {
-      return std::apply(Spec::call, parse(values, positional, keywords)).release().ptr();
-    } catch (nb::python_error& error) {
-      error.restore();
-    } catch (const std::bad_alloc&) {
-      PyErr_NoMemory();
-    } catch (const std::exception& error) {
-      PyErr_SetString(PyExc_RuntimeError, error.what());
-    }
-    return nullptr;
+    return result_or_error(
+        [&] { return std::apply(Spec::call, parse(values, positional, keywords)); });
   }
 
   static inline std::array<PyObject*, kCount> names_;

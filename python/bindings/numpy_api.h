@@ -4,6 +4,8 @@
 #include <nanobind/nanobind.h>
 
 #include <cfenv>
+#include <exception>
+#include <span>
 
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL tenfold_numpy_api
@@ -27,6 +29,28 @@ template <class... Arguments>
 [[noreturn]] void raise(PyObject* type, const char* format, Arguments... arguments) {
   PyErr_Format(type, format, arguments...);
   throw nb::python_error();
+}
+
+// For a function that Python calls directly: `body` returns an object, or throws.
+template <class Body>
+PyObject* result_or_error(const Body& body) noexcept {
+  try {
+    return body().release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+// The values of a vectorcall, positional ones first.
+inline std::span<PyObject* const> arguments_of(PyObject* const* values, std::size_t positional,
+                                               PyObject* keywords) {
+  const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  return {values, static_cast<std::size_t>(PyVectorcall_NARGS(positional) + named)};
 }
 
 // Calls a function of tenfold._inputs, which handles whatever is not a plain array. NumPy may round

@@ -22,10 +22,13 @@ nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b
   const NumpyArray& b = operands.b;
   const PointwiseOptions options = {.conjugate = flag_from(conjugate)};
   const PoolExecutor executor = executor_from(name, threads);
+  const auto args_of = [](const OperandData& data, void* into) {
+    return PointwiseArgs{data[0], data[1], into};
+  };
   const auto compute = [&](const NumpyArray& into) {
-    return run(plan_pointwise(op, a.layout(), b.layout(), into.layout(), options),
-               PointwiseArgs{a.data(), b.data(), into.data()}, executor, bytes_of(into),
-               stop_unless(into.data() == a.data() || into.data() == b.data()));
+    return run_repeatable(name, plan_pointwise(op, a.layout(), b.layout(), into.layout(), options),
+                          {&a, &b}, into, args_of, executor, bytes_of(into),
+                          stop_unless(into.data() == a.data() || into.data() == b.data()));
   };
   if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GET_ITEM(out.ptr(), 0);
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);

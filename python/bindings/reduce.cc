@@ -43,10 +43,13 @@ nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle
     const Weights order = reduction_weights(in.layout(), axes, options.keepdims);
     return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
   };
+  const auto args_of = [](const OperandData& data, void* into) {
+    return ReduceArgs{data[0], into, data[1], data[2], data[3]};
+  };
   const auto compute = [&](const NumpyArray& into) {
-    return run(plan_reduce(op, in.layout(), into.layout(), axes, options),
-               ReduceArgs{in.data(), into.data(), where.input(), weights.input(), mean.input()},
-               executor, bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
+    return run_repeatable(name, plan_reduce(op, in.layout(), into.layout(), axes, options),
+                          {&in, where.array(), weights.array(), mean.array()}, into, args_of,
+                          executor, bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
   };
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }

@@ -6,6 +6,7 @@
 #include "arguments.h"
 #include "arrays.h"
 #include "released_gil.h"
+#include "replay.h"
 #include "task_trace.h"
 #include "workspace.h"
 
@@ -38,6 +39,30 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
   return outcome;
 }
 
+// Out of line, since the copy of the plan passes over the stack.
+template <class Plan, class ArgsOf>
+NB_NOINLINE Rerun copy_to_rerun(const Result<Plan>& plan, const ArgsOf& args_of,
+                                const PoolExecutor& executor, std::int64_t traffic) {
+  return [=](const OperandData& in, void* out) {
+    return run(plan, args_of(in, out), executor, traffic, OnSignal::kFinish);
+  };
+}
+
+// Like `run`, for a plan that may be replayed. `args_of` turns addresses into its arguments.
+template <class Plan, class ArgsOf>
+Status run_repeatable(const char* name, const Result<Plan>& plan, const Operands& operands,
+                      const NumpyArray& out, const ArgsOf& args_of, const PoolExecutor& executor,
+                      std::int64_t traffic, OnSignal on_signal = OnSignal::kStop) {
+  if (traffic <= kMostReplayedBytes && is_recording()) {
+    record_plan(name, operands, out, copy_to_rerun(plan, args_of, executor, traffic));
+  }
+  OperandData in = {};
+  for (std::size_t k = 0; k < in.size(); ++k) {
+    if (operands[k] != nullptr) in[k] = operands[k]->data();
+  }
+  return run(plan, args_of(in, out.data()), executor, traffic, on_signal);
+}
+
 // In a frame of its own, or each of a function's calls would keep a plan on the stack.
 template <class Compute>
 NB_NOINLINE Status compute_into(const Compute& compute, const NumpyArray& out) {
@@ -54,13 +79,13 @@ nb::object into_given(const char* name, const NumpyArray& out, const Compute& co
     check(name, compute_into(compute, apart));
     out.assign(apart);
   }
-  return out.object();
+  return record_result(out.object());
 }
 
 template <class Compute>
 nb::object into_new(const char* name, const NumpyArray& out, const Compute& compute) {
   check(name, compute_into(compute, out));
-  return out.result();
+  return record_result(out.result());
 }
 
 // Into `out`, or if that is None, into what `allocate` returns.

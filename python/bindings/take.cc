@@ -1,4 +1,3 @@
-#include "last_gather.h"
 #include "native_function.h"
 #include "operations.h"
 #include "running.h"
@@ -7,9 +6,6 @@ namespace tenfold::python {
 namespace {
 
 using Elements = NumpyArray::Elements;
-
-// Even if each misses the cache, these are not worth a second thread.
-constexpr std::int64_t kFewIndices = 1024;
 
 // What tells the gathers apart. For gather_nd, `axis` is the number of batch axes.
 struct Gather {
@@ -37,27 +33,6 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
-// Null unless the result is so small that the call keeps the GIL while it runs.
-nb::object gather_small(const Gather& form, const NumpyArray& in, const NumpyArray& indices,
-                        std::optional<std::int64_t> axis, IndexMode mode) {
-  static LastGather last;
-  const LastGather::Key key = {&form, axis, mode};
-  if (!last.matches(key, in.layout(), indices.layout())) {
-    const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
-    check(form.name, result.error());
-    if (result->size() * result->element_bytes() >= kBytesWorthReleasing) return {};
-    last.prepare(key, in.layout(), indices.layout(), *result, [&] {
-      return form.plan(in.layout(), indices.layout(), *result, axis, {.mode = mode});
-    });
-  }
-  check(form.name, last.plan().error());
-  const NumpyArray out = NumpyArray::allocate(last.result(), in.descr());
-  // NumPy releases the GIL to allocate some types, so another thread may have left its own plan.
-  if (!last.matches(key, in.layout(), indices.layout())) return {};
-  check(form.name, last.plan()->run({in.data(), indices.data(), out.data()}, {}, InlineExecutor()));
-  return out.result();
-}
-
 nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_indices,
                   std::optional<std::int64_t> axis, nb::handle out, nb::handle mode,
                   nb::handle fill_value, nb::handle threads) {
@@ -65,21 +40,23 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
   const NumpyArray indices = NumpyArray::indices(name, given_indices);
   TakeOptions options = {.mode = index_mode_from(name, mode)};
   nb::bytes fill_element;
-  std::span<const std::byte> fill;
   if (in.layout().dtype() != DType::kOpaque) {
     options.fill_value = scalar_from(name, "fill_value", fill_value);
   } else if (!fill_value.is_none()) {
     fill_element = nb::cast<nb::bytes>(call_helper(
         "as_element", name, fill_value, nb::handle(reinterpret_cast<PyObject*>(in.descr()))));
-    fill = {static_cast<const std::byte*>(fill_element.data()), fill_element.size()};
   }
   const PoolExecutor executor = executor_from(name, threads);
-  if (out.is_none() && fill_value.is_none() && indices.layout().size() < kFewIndices) {
-    if (nb::object small = gather_small(form, in, indices, axis, options.mode)) return small;
-  }
+  const auto args_of = [fill_element](const OperandData& data, void* into) {
+    TakeArgs args = {data[0], data[1], into};
+    if (fill_element.is_valid())
+      args.fill_element = {static_cast<const std::byte*>(fill_element.data()), fill_element.size()};
+    return args;
+  };
   const auto compute = [&](const NumpyArray& into) {
-    return run(form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
-               TakeArgs{in.data(), indices.data(), into.data(), fill}, executor, bytes_of(into));
+    return run_repeatable(name,
+                          form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
+                          {&in, &indices}, into, args_of, executor, bytes_of(into));
   };
   const auto allocate = [&] {
     const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);

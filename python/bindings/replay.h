@@ -1,0 +1,33 @@
+// Small calls that repeat run their plan again, with no Python frame, parsing or planning.
+//
+// The second call with some key is recorded. It is kept only if it ran a single plan, on exactly
+// the arrays that it was given, and returned that plan's result.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "arrays.h"
+#include "tenfold/status.h"
+
+namespace tenfold::python {
+
+// Above this, planning is lost in the work.
+inline constexpr std::int64_t kMostReplayedBytes = 4 << 20;
+
+// A plan's inputs; null where it has none.
+using Operands = std::array<const NumpyArray*, 4>;
+using OperandData = std::array<const void*, 4>;
+using Rerun = std::function<Status(const OperandData& in, void* out)>;
+
+[[nodiscard]] bool is_recording();
+// `name` lives for ever.
+void record_plan(const char* name, const Operands& operands, const NumpyArray& out, Rerun rerun);
+// Says that `result` stands for the recorded plan's output, and hands it back.
+nb::object record_result(nb::object result);
+
+// Like PyObject_Vectorcall, but it throws. `function` must not depend on the arrays' contents.
+nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size_t positional,
+                          PyObject* keywords);
+
+}  // namespace tenfold::python

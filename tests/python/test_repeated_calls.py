@@ -1,0 +1,180 @@
+"""Small calls that repeat are replayed. No plan may serve a call that differs from its own."""
+
+import itertools
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+import tenfold
+from support import refused
+
+A = np.arange(36, dtype="i4").reshape(6, 6)
+INDICES = np.array([[1, -2], [3, 0]] * 3)
+
+
+def take(a=A, indices=INDICES, axis=0, mode="raise"):
+    return partial(tenfold.take, a, indices, axis, mode=mode), np.take(a, indices, axis, mode=mode)
+
+
+def gathers():
+    many, narrow = np.resize(INDICES, 1000), INDICES.astype("i1")
+    views = ["f4", ">i4", "S4", "U1", "i2,i2"]
+    return [
+        take(),
+        take(A + 100, INDICES[::-1].copy()),
+        *(take(a) for a in (A.T, A[::-1], A[:5], A[:, :5], A[..., None], A.astype("i8"))),
+        *(take(A.view(dtype)) for dtype in views),
+        *(take(A.view(f"S{n}")[:, :: 4 // n]) for n in (1, 2)),
+        *(take(indices=i) for i in (INDICES[:5], INDICES[::-1], INDICES[:0], INDICES[0, 0])),
+        *(take(indices=INDICES.astype(dtype)) for dtype in (">i8", "i4")),
+        *(take(A.ravel(), i, mode="wrap") for i in (narrow, narrow.view("u1"))),
+        *(take(axis=axis) for axis in (1, -1, None)),
+        *(take(indices=3 * INDICES, mode=mode) for mode in ("clip", "wrap")),
+        take(np.tile(A, 100), many),
+        (partial(tenfold.take, A, INDICES * 0 + 6, 0, mode="fill"), np.zeros((6, 2, 6), "i4")),
+        (
+            partial(tenfold.take, A, INDICES * 0 + 6, 0, mode="fill", fill_value=7),
+            np.full((6, 2, 6), 7, "i4"),
+        ),
+        (partial(tenfold.take_along_axis, A, INDICES, 1), np.take_along_axis(A, INDICES, 1)),
+        (partial(tenfold.gather_nd, A, INDICES), A[tuple(INDICES.T)]),
+    ]
+
+
+def as_numpy(name, *args, **kwargs):
+    return partial(getattr(tenfold, name), *args, **kwargs), getattr(np, name)(*args, **kwargs)
+
+
+def reductions():
+    axes = (None, 0, 1, (0,), (0, 1), (), np.array(0), np.array(1))
+    return [
+        *(as_numpy(name, A, 1) for name in ("sum", "prod", "max", "argmin", "any")),
+        *(as_numpy("sum", A, axis) for axis in axes),
+        *(as_numpy("max", a, axis=0) for a in (A + 1, A.T, A[::-1], A[:5], A.view("u4"))),
+        *(as_numpy("sum", A, dtype=dtype) for dtype in (np.int8, "f4", "f8", np.dtype("i2"))),
+        *(as_numpy("sum", A, **{key: 1}) for key in ("axis", "keepdims", "initial")),
+        *(as_numpy("sum", A, initial=x) for x in (2, np.array(3), np.array(4), np.int64(5))),
+        *(as_numpy("sum", A, where=mask) for mask in (A > 3, A > 9, True, False)),
+        *(as_numpy("sum", numbers) for numbers in ((1, 2), (1, 3), (1, 2.5), [1, 2], [1, 3])),
+    ]
+
+
+def arithmetic():
+    x, y = A.astype("f4"), A[::-1].astype("f4")
+    return [
+        *(as_numpy("subtract", a, b) for a, b in ((x, x), (x, y), (y, x), (x.T, y.T), (x, y[0]))),
+        *(as_numpy("multiply", x, b) for b in (0.0, -0.0, 0.1, 1, True, 2**40, np.float32(3))),
+        *(as_numpy("subtract", a, b) for a, b in ((1, A), (A, 1), (A, 1.0), (1.0, x))),
+        (partial(tenfold.subtract, b=x, a=x), x - x),
+        (partial(tenfold.subtract, b=x, a=y), y - x),
+    ]
+
+
+def calls():
+    """Each with its result. Most differ from another in one respect only."""
+    return [*gathers(), *reductions(), *arithmetic()]
+
+
+def check(call, want):
+    for got in (call(), call(), call()):  # planned, recorded and replayed
+        assert (type(got), got.dtype, got.shape) == (type(want), want.dtype, want.shape), call
+        assert got.tobytes() == want.tobytes(), call
+
+
+def test_the_third_call_runs_no_python():
+    a, events = np.ones((7, 11, 13), "f4").T, []
+    for call in (partial(tenfold.nanstd, a, axis=1, ddof=1), partial(tenfold.add, a, 1, out=a)):
+        first, _ = call(), call()
+        sys.setprofile(lambda frame, event, _: events.append(event))
+        third = call()
+        sys.setprofile(None)
+        assert "call" not in events
+        assert third.strides == first.strides
+    assert (a == 4).all()
+
+
+def test_an_out_that_becomes_read_only_or_overlaps():
+    a, out = np.arange(12.0), np.zeros(12)
+    for _ in range(3):
+        assert tenfold.add(a[:8], 1, out=(view := out[:8])) is view
+    tenfold.add(a[:8], 1, out=a[4:])
+    assert a.tolist() == [0, 1, 2, 3, *range(1, 9)]
+    out.flags.writeable = False
+    with refused(ValueError, "read-only"):
+        tenfold.add(a[:8], 1, out=out[:8])
+
+
+def test_an_array_that_is_reshaped_between_calls():
+    a = A.copy()
+    check(partial(tenfold.sum, a, 0), A.sum(0))
+    a.resize((4, 9), refcheck=False)
+    check(partial(tenfold.sum, a, 0), A.reshape(4, 9).sum(0))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", ">f4"])
+def test_a_python_number_is_rounded_as_numpy_rounds_it(dtype):
+    ones = np.ones(3, dtype)
+    for number in (0.1, -1e-40, 1e-37, 3e38, 1e39, np.inf, 0, 2**24 + 1, 2**31, 2**53 + 1):
+        with np.errstate(over="ignore"):
+            want = np.full(3, number, ones.dtype.newbyteorder("="))
+        check(partial(tenfold.multiply, ones, number), want)
+        check(partial(tenfold.multiply, number, ones), want)
+
+
+def test_every_call_after_every_other():
+    for first, second in itertools.product(calls(), repeat=2):
+        check(*first)
+        check(*second)
+
+
+def test_errors_repeat_and_leave_nothing_behind():
+    failures = [
+        (partial(tenfold.take, A, INDICES + 3, 0), IndexError, "index 6"),
+        (partial(tenfold.take, A[:0], INDICES, 0), IndexError, "empty axis"),
+        (partial(tenfold.take, A, INDICES, 2), np.exceptions.AxisError, "axis 2"),
+        (partial(tenfold.take, A, INDICES.view("f8"), 0), TypeError, "take"),
+        (partial(tenfold.take_along_axis, A, INDICES, 0), ValueError, "take_along_axis"),
+        (partial(tenfold.gather_nd, A, INDICES, 1), ValueError, "gather_nd"),
+    ]
+    for good, (bad, error, words) in itertools.product(calls(), failures):
+        check(*good)
+        for _ in range(3):
+            with refused(error, words):
+                bad()
+        check(*good)
+
+
+def test_results_share_no_memory():
+    call, want = take()
+    first = call()
+    call().fill(-1)
+    assert (first == want).all()
+
+
+def test_threads_that_take_turns():
+    def repeat(case):
+        for _ in range(15):
+            check(*case)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(repeat, calls()))
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_a_plan_that_is_replaced_while_numpy_allocates():
+    # NumPy releases the GIL to allocate zeroed strings.
+    words, first = np.array(["abc", "de"] * 5), np.zeros(1000, int)
+    table, rows = np.arange(10_000.0).reshape(100, 100), np.arange(70)
+
+    def repeat(a, indices):
+        want = a.take(indices, 0)
+        return all(np.array_equal(tenfold.take(a, indices, 0), want) for _ in range(2000))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(repeat, (words, table), (first, rows)))
