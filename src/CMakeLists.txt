@@ -24,6 +24,7 @@ add_library(tenfold
   exec/pointwise.cc
   exec/reduce.cc
   exec/reduce_feed.cc
+  exec/reduce_fold.cc
   exec/reduce_output.cc
   exec/reduce_route.cc
   exec/reduce_screen.cc

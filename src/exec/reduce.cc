@@ -72,14 +72,12 @@ void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& execut
 void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
   const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0) return;
-  if (nest.parallel && nest.workspace_bytes > 0) {
-    const int threads = executor.concurrency();
-    if (threads > 1 && nest.tiling.tiles < kTilesPerThread * threads) {
-      return run_by_parts(pass, workspace, executor, sink);
-    }
-  }
-  run_tasks_while_true(executor, nest.parallel, nest.tiling.tiles, [&](std::int64_t task) {
-    const plan::OutputRange outputs = nest.tiling[task];
+  const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
+  if (nest.workspace_bytes > 0 && threads > 1 && nest.tiling.tiles < kTilesPerThread * threads)
+    return run_by_parts(pass, workspace, executor, sink);
+  const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
+  run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
+    const plan::OutputRange outputs = tiling[task];
     ReduceScratch scratch(pass, outputs);
     if (!reduce_parts(pass, outputs, {0, nest.parts}, scratch, executor)) return false;
     deliver(scratch.total(), outputs, sink);

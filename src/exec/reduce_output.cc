@@ -36,6 +36,13 @@ bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finis
     std::byte* base = out + outlet.order.origin + where.origin;
     const cpu::Grid grid = one_row(where.positions);
 
+    // The next tile's share, or else its stores would hold up all that follows them.
+    if (where.positions.has_stride(size_of(outlet.out.dtype))) {
+      const std::int64_t width = size_of(outlet.out.dtype);
+      for (std::int64_t at = 0; at < count * width; at += kCacheLine)
+        prefetch_line(base, outputs.count * width + at);
+    }
+
     Results results(isa, outlet, finished, count);
     if (traits.keyed && outlet.if_empty != IfEmpty::kFinish &&
         results.replace_missing_indices(outlet.fill) && fails) {

@@ -13,7 +13,7 @@ namespace tenfold::exec {
 class ReduceScratch {
  public:
   ReduceScratch(const Pass& pass, plan::OutputRange outputs)
-      : pass_(pass), lanes_(outputs.count * pass.nest.ways) {}
+      : pass_(pass), lanes_(outputs.count * pass.nest.spread.lanes * pass.nest.ways) {}
 
   TileStates total() { return {pass_.members, buffer_.data(), lanes_}; }
   TileStates later_part() {

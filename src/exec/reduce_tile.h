@@ -21,11 +21,11 @@ class TileReducer {
  private:
   void start(const TileStates& states, bool seeds) const;
   void take_step(Patch step, const TileStates& states);
-  void fold_ways(const TileStates& states, bool seeds) const;
 
   const Pass& pass_;
   const plan::ReduceNest& nest_;
-  plan::OutputRange outputs_;
+  std::int64_t outputs_;
+  plan::Range lanes_;
   Patch whole_;  // the tile's outputs, at the start of the reduced loops
   Feeder feeder_;
   Lookout lookout_;

@@ -18,7 +18,7 @@ constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay
 constexpr std::int64_t kShortestRow = 16;
 constexpr std::int64_t kLongestPieceBytes = 512;
 constexpr std::int64_t kNarrowRowBytes = 256;
-constexpr std::int64_t kNarrowMinBytes = 2 << 10;   // below this, folding the ways costs too much
+constexpr std::int64_t kNarrowMinRows = 256;   // below this, folding the ways costs too much
 constexpr std::int64_t kStreamingBytes = 32 << 10;  // four streams of two pages
 constexpr std::int64_t kPartBytes = 128 << 10;
 constexpr std::int64_t kPartMinElements = 256;
@@ -90,7 +90,7 @@ class FormChooser {
     const std::int64_t columns = nest_.columns;
     return columns > 1 && kept.extent == columns && kept.stride[kInput] == width_ &&
            run.stride[kInput] == columns * width_ && narrow_row_bytes() <= kNarrowRowBytes &&
-           run.extent * narrow_row_bytes() >= kNarrowMinBytes && columns <= narrow_lanes(needs_);
+           run.extent >= kNarrowMinRows && columns <= narrow_lanes(needs_);
   }
 
   // Whether the two innermost loops are both reduced, and only together make a decent row. Their
@@ -157,10 +157,11 @@ void list_steps(const Nest<kKey + 1>& loops, std::size_t run, ReduceNest& nest) 
 std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, std::int64_t width,
                          const ReduceNeeds& needs) {
   if (needs.sequential || nest.steps.rank() == 0) return 1;
-  const std::int64_t by_size = nest.reduced * outputs_inside / (kPartBytes / width);
+  const std::int64_t each = nest.reduced / nest.spread.lanes;
+  const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
   const std::int64_t by_state =
       kPartStateBytes / (needs.ordered ? 16 : needs.state_bytes) / outputs_inside;
-  return std::max<std::int64_t>(1, std::min({by_size, by_state, nest.reduced / kPartMinElements,
+  return std::max<std::int64_t>(1, std::min({by_size, by_state, each / kPartMinElements,
                                              nest.steps.size(), kMaxParts}));
 }
 
@@ -184,7 +185,7 @@ void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, 
 
   ReducedLoops reduced;
   find_loops(operands, needs, nest, reduced);
-  nest.reduced = reduced.loops.size();
+  nest.reduced = reduced.loops.size() * nest.spread.lanes;
   if (nest.reduced == 0) reduced.loops.clear();
 
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
@@ -198,6 +199,7 @@ bool same_arithmetic(const ReduceNest& a, const ReduceNest& b) {
   if (a.outputs == 0) return true;
   const auto shape_of = [](const ReduceNest& nest) {
     return std::tuple(nest.form, nest.streaming, nest.columns, nest.segment, nest.ways, nest.parts,
+                      nest.spread.lanes, nest.spread.block,
                       nest.origin[kInput], nest.kept.innermost().stride[kInput]);
   };
   return shape_of(a) == shape_of(b) && walks_input_alike(a.run, b.run) &&

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "plan/cut.h"
 #include "plan/nest.h"
@@ -43,6 +44,26 @@ inline constexpr std::size_t kKey = kOperands;
 inline constexpr std::size_t kAlongRun = kKey + 1;
 using ReducedLoop = Loop<kKey + 1>;
 
+// Short reduced loops inside kept ones would make every step tiny. So they count as kept, with a
+// lane of states for each of their iterations, and those lanes are folded at the end of a part.
+struct Spread {
+  static constexpr std::int64_t kMostInBlock = 128;
+  static constexpr std::int64_t kMostInTile = 2048;
+
+  struct Folded {
+    std::int64_t extent;
+    std::int64_t outputs_inside;
+    std::int64_t key;
+  };
+
+  [[nodiscard]] std::span<const Folded> innermost_first() const { return {loops.data(), count}; }
+
+  std::int64_t lanes;  // for each output
+  std::int64_t block;  // lanes in one turn of all these loops, which a tile must not cut
+  std::size_t count;
+  std::array<Folded, 7> loops;
+};
+
 // How a task divides its kScratchBytes.
 struct ScratchPlan {
   std::int64_t lanes;   // states in a tile
@@ -56,7 +77,8 @@ struct ReduceNest {
   std::int64_t reduced;                       // elements behind each output
   std::array<std::int64_t, kKey + 1> origin;  // of each operand, and of the keys
   PerOperand<bool> reads;
-  Nest<kOperands> kept;
+  Spread spread;
+  Nest<kOperands> kept;  // and spread
   // The kept axes in the order of `kept`, each plus one, and negated if it is walked backwards.
   std::array<std::int8_t, kMaxRank> kept_axes;
   std::size_t kept_axis_count;
@@ -74,9 +96,11 @@ struct ReduceNest {
 
   bool parallel;
   Tiling tiling;
+  std::int64_t widest_tile;  // if there are few threads
   ScratchPlan scratch;
   std::int64_t workspace_bytes;  // 0 unless tasks may take single parts
 
+  [[nodiscard]] std::int64_t lanes() const { return outputs * spread.lanes; }
   [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
 
   [[nodiscard]] std::int64_t first_step_of(std::int64_t part) const {
@@ -86,6 +110,9 @@ struct ReduceNest {
 };
 
 void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest);
+
+// The nest's tiles, or wider ones if that leaves each thread `tiles_each`.
+Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each);
 
 // Whether one set of kernels would give the same bits in both.
 bool same_arithmetic(const ReduceNest& a, const ReduceNest& b);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "plan/reduce_tiling.h"
+
 namespace tenfold::plan {
 namespace {
 
@@ -48,6 +50,42 @@ Loop<N> leading(const Loop<kAxis + 1>& loop) {
   return part;
 }
 
+bool is_reduced(const Loop<kAxis + 1>& loop, const ReduceOperands& operands) {
+  return operands.reduces(static_cast<std::size_t>(std::abs(loop.stride[kAxis]) - 1));
+}
+
+// Takes the largest dense block that lies inside a kept loop, and inside enough reduced iterations
+// to repay folding it. Returns the position of its outermost loop.
+std::size_t plan_spread(const AxisLoops& loops, const ReduceOperands& operands,
+                        const ReduceNeeds& needs, Spread& chosen) {
+  constexpr std::int64_t kLeastOutside = 32;
+  chosen.lanes = chosen.block = 1;
+  chosen.count = 0;
+  std::size_t first = loops.rank();
+  if (loops.rank() < 3 || needs.sequential ||
+      loops.innermost().stride[kInput] != size_of(operands.encoding[kInput].dtype)) {
+    return first;
+  }
+  std::int64_t outside = 1;
+  for (const auto& loop : loops) outside *= is_reduced(loop, operands) ? loop.extent : 1;
+  const std::int64_t most = std::min(Spread::kMostInBlock, narrow_lanes(needs));
+  Spread spread = chosen;
+  for (std::size_t i = loops.rank() - 1; i > 1 && loops[i].extent <= most / spread.block; --i) {
+    const std::int64_t outputs = spread.block / spread.lanes;
+    spread.block *= loops[i].extent;
+    if (is_reduced(loops[i], operands)) {
+      spread.loops[spread.count++] = {loops[i].extent, outputs, loops[i].stride[kKey]};
+      spread.lanes *= loops[i].extent;
+      if (!is_reduced(loops[i - 1], operands) && outside / spread.lanes >= kLeastOutside) {
+        chosen = spread;
+        first = i;
+      }
+    }
+    if (!leading<kOperands>(loops[i - 1]).continues(leading<kOperands>(loops[i]))) break;
+  }
+  return first;
+}
+
 }  // namespace
 
 void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest,
@@ -56,24 +94,29 @@ void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, Reduce
   list_axes(operands, needs, loops);
   loops.sort_by(kPlace);
   std::array<std::int64_t, kAxis + 1> origin = {};
+  for (Loop<kAxis + 1>& loop : loops) {
+    if (loop.stride[kPlace] < 0 && !(needs.sequential && is_reduced(loop, operands)))
+      loop.reverse(origin);
+  }
+  const auto* const first_spread = loops.begin() + plan_spread(loops, operands, needs, nest.spread);
   bool follows_reduced = false;
   nest.kept_axis_count = 0;
-  for (Loop<kAxis + 1>& loop : loops) {
-    const bool is_reduced = operands.reduces(static_cast<std::size_t>(loop.stride[kAxis] - 1));
-    if (loop.stride[kPlace] < 0 && !(is_reduced && needs.sequential)) loop.reverse(origin);
-    if (is_reduced) {
+  for (const Loop<kAxis + 1>& loop : loops) {
+    const bool kept = !is_reduced(loop, operands);
+    const bool has_lanes = kept || &loop >= first_spread;
+    if (!has_lanes) {
       const ReducedLoop added = leading<kKey + 1>(loop);
       follows_reduced ? reduced.loops.push_merging(added) : reduced.loops.push(added);
       reduced.outputs_inside[reduced.loops.rank() - 1] = 1;
     } else {
       const Loop<kOperands> added = leading<kOperands>(loop);
       follows_reduced ? nest.kept.push(added) : nest.kept.push_merging(added);
-      nest.kept_axes[nest.kept_axis_count++] = static_cast<std::int8_t>(loop.stride[kAxis]);
+      if (kept) nest.kept_axes[nest.kept_axis_count++] = static_cast<std::int8_t>(loop.stride[kAxis]);
       for (std::size_t i = 0; i < reduced.loops.rank(); ++i) {
         reduced.outputs_inside[i] *= loop.extent;
       }
     }
-    follows_reduced = is_reduced;
+    follows_reduced = !has_lanes;
   }
   std::copy_n(origin.begin(), nest.origin.size(), nest.origin.begin());
 }

@@ -8,13 +8,13 @@
 
 namespace tenfold::plan {
 
-// The reduced loops, outermost first, and how many outputs each of them encloses.
+// The reduced loops, outermost first, and how many lanes of outputs each of them encloses.
 struct ReducedLoops {
   Nest<kKey + 1> loops;
   std::array<std::int64_t, kMaxRank> outputs_inside;
 };
 
-// Also sets the nest's kept loops, kept axes and origins.
+// Also sets the nest's kept and spread loops, kept axes and origins.
 void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest,
                 ReducedLoops& reduced);
 

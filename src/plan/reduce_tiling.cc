@@ -9,6 +9,7 @@ namespace tenfold::plan {
 namespace {
 
 constexpr std::int64_t kMaxWorkspaceBytes = 16 << 20;
+constexpr std::int64_t kLongestTileBytes = 1 << 20;
 constexpr std::int64_t kPlentyOfTiles = 1024;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
 constexpr std::int64_t kWidestVector = 64;
@@ -29,7 +30,7 @@ Tiling tiles_of(std::int64_t outputs, std::int64_t group, std::int64_t width,
 std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t least) {
   constexpr std::int64_t kTasks = 8;
   if (!nest.parallel || nest.parts >= kTasks) return width;
-  return std::min(width, round_up(ceil_div(nest.outputs, kTasks / nest.parts), least));
+  return std::min(width, round_up(ceil_div(nest.lanes(), kTasks / nest.parts), least));
 }
 
 void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
@@ -54,8 +55,11 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
   const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
   const std::int64_t width = std::min(std::max(by_size, sharing), most);
-  nest.tiling = tiles_of(nest.outputs, nest.outputs,
+  nest.tiling = tiles_of(nest.lanes(), nest.lanes(),
                          shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
+  // Longer streams draw more from memory. States that outgrow L1 would cost more than that gains.
+  if (nest.direct && nest.spread.lanes == 1)
+    nest.widest_tile = std::min(most, round_up(ceil_div(kLongestTileBytes, row_bytes), 4));
 }
 
 void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -68,8 +72,8 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
   const std::int64_t width = shareable(nest, most, 512 / bytes);
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
-  nest.tiling = runs == 0 ? tiles_of(nest.outputs, columns, width, grain)
-                          : tiles_of(nest.outputs, nest.outputs, runs * columns);
+  nest.tiling = runs == 0 ? tiles_of(nest.lanes(), columns, width, grain)
+                          : tiles_of(nest.lanes(), nest.lanes(), runs * columns);
 }
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -78,13 +82,20 @@ void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   width = std::min(std::max<std::int64_t>(width, 8), nest.scratch.lanes);
   if (nest.kept.rank() > 1) width = std::min(width, nest.scratch.listed);
   width = round_down(width, width >= kWidestVector ? kWidestVector : 8);
-  nest.tiling = tiles_of(nest.outputs, nest.outputs, shareable(nest, width, kWidestVector));
+  nest.tiling = tiles_of(nest.lanes(), nest.lanes(), shareable(nest, width, kWidestVector));
 }
 
 }  // namespace
 
 std::int64_t narrow_lanes(const ReduceNeeds& needs) {
   return lanes_in((kScratchBytes - kPackingBytes) / 2, needs);
+}
+
+Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each) {
+  if (nest.widest_tile == 0 || nest.tiling.tiles <= tiles_each) return nest.tiling;
+  const std::int64_t width =
+      std::min(nest.widest_tile, round_down(nest.outputs / (threads * tiles_each), 4));
+  return width > nest.tiling.width ? tiles_of(nest.outputs, nest.outputs, width) : nest.tiling;
 }
 
 void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const ReduceNeeds& needs,
@@ -94,14 +105,20 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   nest.parallel = nest.outputs * (nest.reduced + 2) >= kParallelBytes / cost;
 
   plan_scratch(needs, nest);
+  nest.widest_tile = 0;
   if (nest.form == Form::kRow) {
     tile_rows(outputs_inside, width, nest);
   } else if (nest.form == Form::kNarrow) {
-    nest.tiling = tiles_of(nest.outputs, nest.outputs, nest.columns);
+    nest.tiling = tiles_of(nest.lanes(), nest.lanes(), nest.columns);
   } else if (nest.direct) {
     tile_direct_columns(width, needs, nest);
   } else {
     tile_packed_columns(width, needs, nest);
+  }
+  if (const Spread& spread = nest.spread; spread.lanes > 1) {
+    const std::int64_t lanes = std::clamp(nest.tiling.width, spread.block, Spread::kMostInTile);
+    nest.tiling =
+        tiles_of(nest.outputs, nest.outputs, round_down(lanes, spread.block) / spread.lanes);
   }
 
   if (nest.parts > 1 && nest.tiling.tiles < kPlentyOfTiles) {

@@ -13,7 +13,7 @@ constexpr std::int64_t kShortestRun = 32;
 
 // The output's finest loop, unless that would leave a kernel call with almost nothing to do.
 Loop<2> remove_rows(Nest<2>& loops, std::int64_t indices) {
-  if (loops.rank() < 2 || loops.innermost().extent * indices >= 64) return loops.pop();
+  if (loops.rank() < 2 || loops.innermost().extent * indices >= 16) return loops.pop();
   return loops.remove(loops.longest());
 }
 
@@ -60,8 +60,11 @@ void cut_tasks(TakeNest& nest) {
   const auto [in_row, out_row] = nest.rows.stride;
   const bool rows_are_finer = nest.rows.extent >= 4 && std::abs(in_row) < kCacheLine &&
                               std::abs(out_row) < std::abs(nest.map.dense.innermost().stride[0]);
+  // The kernel joins many rows that follow one another in the output.
+  const bool joins = nest.map.count > 1 && nest.rows.extent >= 64 &&
+                     out_row == nest.map.count * nest.map.dense.innermost().stride[0];
   const bool few_indices =
-      nest.map.count * nest.chunk <= 32 && nest.map.count < 8 && nest.rows.extent >= 8;
+      nest.map.count * nest.chunk <= 32 && nest.map.count < 8 && nest.rows.extent >= 8 && !joins;
   nest.index_by_index = rows_are_finer || few_indices;
 
   // A chunk from anywhere in a long axis costs a cache line, however small it is.
@@ -77,7 +80,7 @@ void cut_tasks(TakeNest& nest) {
 
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
-    nest.row_cut = cut(nest.rows.extent, std::min<std::int64_t>(moves, 512));
+    nest.row_cut = cut(nest.rows.extent, nest.map.count == 1 ? moves : std::min<std::int64_t>(moves, 512));
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.

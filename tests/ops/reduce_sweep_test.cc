@@ -5,6 +5,8 @@
 namespace tenfold::test {
 namespace {
 
+constexpr std::int64_t kNarrowRows = 256;  // the fewest that the Narrow form takes
+
 class ReduceSweep : public testing::TestWithParam<DType> {
  protected:
   static Layout dense(Dims shape) { return {GetParam(), shape}; }
@@ -94,15 +96,21 @@ TEST_P(ReduceSweep, ColumnsAroundTileSizes) {
 
 TEST_P(ReduceSweep, NarrowColumnsOfEveryWidth) {
   for (std::int64_t width = 2; width <= elements_in(256) + 1; ++width) {
-    const std::int64_t rows = elements_in(2048) / width + random_.between(0, 20);
-    ASSERT_TRUE(check(dense({rows, width}), {0}));
+    ASSERT_TRUE(check(dense({kNarrowRows + random_.between(0, 20), width}), {0}));
   }
 }
 
 TEST_P(ReduceSweep, NarrowColumnsOfEveryHeight) {
-  const std::int64_t threshold = elements_in(2048) / 3;
-  for (std::int64_t rows = threshold - 1; rows <= threshold + 65; ++rows) {
+  for (std::int64_t rows = kNarrowRows - 1; rows <= kNarrowRows + 65; ++rows) {
     ASSERT_TRUE(check(dense({rows, 3}), {0}));
+  }
+}
+
+TEST_P(ReduceSweep, InnerReducedLoopsOfEveryLength) {
+  for (std::int64_t length = 2; length <= 130; length += length < 20 ? 1 : 11) {
+    const std::int64_t rows = 31 + length % 4;
+    ASSERT_TRUE(check(dense({rows, 2 + length % 5, length}), {0, 2}));
+    ASSERT_TRUE(check(dense({rows, 2, length, 2 + length % 2}), {0, 2}));
   }
 }
 

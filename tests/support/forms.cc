@@ -8,7 +8,7 @@ std::vector<Form> small_forms(DType dtype) {
   const std::int64_t size = size_of(dtype);
   const auto dense = [dtype](Dims shape) { return Layout(dtype, shape); };
   const Layout matrix = dense({21, 150});
-  const std::int64_t tall = 2048 / size + 5;
+  const std::int64_t tall = 261;
   return {
       {"one element", dense({}), {}},
       {"no axes", dense({5, 37}), {}},
@@ -38,6 +38,13 @@ std::vector<Form> small_forms(DType dtype) {
       {"cropped narrow columns", cropped(dense({tall, 4}), {tall, 3}), {0}},
       {"long axis outside tiny loops", dense({501, 3, 2}), {0, 2}},
       {"long axis outside tiny loops, kept last", dense({201, 2, 3, 2}), {0, 2}},
+      {"long axis outside strided tiny loops", spaced(dense({501, 3, 2}), size), {0, 2}},
+      {"tiny reduced loop in a wide row", dense({33, 70, 3}), {0, 2}},
+      {"tiny reduced loop in a cropped row", cropped(dense({33, 5, 6}), {33, 5, 5}), {0, 2}},
+      {"two tiny reduced loops", dense({35, 2, 3, 2, 3}), {0, 2, 4}},
+      {"two tiny reduced loops, kept last", dense({34, 3, 2, 2, 3, 2}), {0, 2, 4}},
+      {"tiny reduced loop, reversed", reversed(dense({41, 4, 3}), 2), {0, 2}},
+      {"tiny reduced loop, swapped", swapped(dense({41, 4, 3})), {0, 2}},
       {"interleaved, reduced last", dense({3, 4, 5, 3, 2, 7}), {1, 3, 5}},
       {"interleaved, kept last", dense({3, 4, 5, 3, 2, 7}), {0, 2, 4}},
       {"strided rows", spaced(matrix, size), {1}},
@@ -72,6 +79,9 @@ std::vector<Form> large_forms(DType dtype) {
       {"split narrow columns", dense({n / 3, 3}), {0}},
       {"split across batches", dense({n / 280, 2, 150}), {0, 2}},
       {"split outside tiny loops", dense({n / 6, 3, 2}), {0, 2}},
+      {"split outside strided tiny loops", spaced(dense({n / 6, 3, 2}), size_of(dtype)), {0, 2}},
+      {"split outside a wide row of tiny loops", dense({n / 135, 45, 3}), {0, 2}},
+      {"many tiny reduced loops", dense({33, n / 99, 3}), {0, 2}},
       {"split in Fortran order", fortran(dense({211, n / 211})), {0, 1}},
       {"split and packed", reversed(swapped(dense({n})), 0), {0}},
       {"split in short pieces", cropped(dense({n / 7, 9}), {n / 7, 7}), {0, 1}},

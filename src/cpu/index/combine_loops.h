@@ -10,9 +10,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// How far ahead to fetch. Measured on Zen 3.
+// How far ahead to fetch. Measured on Zen 3, and with AVX-512 on Zen 5.
 inline constexpr std::int64_t kElementsAhead = 48;
-inline constexpr std::int64_t kBytesAhead = 4096;
+inline constexpr std::int64_t kBytesAhead = HWY_MAX_BYTES == 64 ? 12288 : 4096;
 
 // kVectors vectors of kCount lanes, from `lane` on in one place, held in registers.
 template <class R, std::int64_t kCount, std::size_t kVectors = 1>
@@ -133,8 +133,8 @@ class Lookahead {
   static constexpr std::int64_t kFrom = kBytes<typename R::From>;
   static constexpr std::int64_t kInto = kBytes<typename R::Lane>;
 
-  HWY_INLINE Lookahead(const CombineTile& tile, std::int64_t lanes, std::int64_t bytes)
-      : distance_(std::clamp<std::int64_t>(bytes / (lanes * kFrom), 2, kElementsAhead)) {
+  HWY_INLINE Lookahead(const CombineTile& tile, std::int64_t lanes, std::int64_t fewest)
+      : distance_(std::clamp<std::int64_t>(kBytesAhead / (lanes * kFrom), fewest, kElementsAhead)) {
     for (std::int64_t i = 0; i < std::min(distance_, tile.from.rows.count); ++i) {
       if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], lanes * kFrom);
       if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], lanes * kInto);
@@ -161,7 +161,7 @@ template <class R>
 HWY_NOINLINE void combine_row_by_row(const CombineTile tile) {
   using Ahead = Lookahead<R>;
   const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, kBytesAhead);
+  const Ahead lookahead(tile, lanes, 2);
   for (std::int64_t i = 0; i < tile.from.rows.count; ++i) {
     const std::byte* from = tile.from.data + tile.from.rows[i];
     const std::int64_t next = lookahead.of(tile, i);
@@ -187,10 +187,12 @@ template <class R>
 HWY_NOINLINE void combine_run_by_run(const CombineTile tile) {
   using Ahead = Lookahead<R>;
   const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, kBytesAhead);
+  const Ahead lookahead(tile, lanes, 4);
   const std::int64_t* const rows = tile.from.rows.listed;
+  const std::int64_t longest =
+      tile.far_from ? std::max<std::int64_t>(lookahead.distance() / 2, 4) : kElementsAhead;
   for (std::int64_t first = 0, end = 1; first < tile.from.rows.count; first = end++) {
-    const std::int64_t most = std::min(first + lookahead.distance() / 2, tile.from.rows.count);
+    const std::int64_t most = std::min(first + longest, tile.from.rows.count);
     while (end < most && tile.places[end] == tile.places[first]) ++end;
     cover<R, 8 / R::kPlanes>(
         lanes, [&]<std::int64_t kCount, std::size_t kVectors>(auto lane) TENFOLD_INLINED {

@@ -1,5 +1,6 @@
 // Resolves indices to offsets, and copies what lies there.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "cpu/entry_points.h"
@@ -12,6 +13,8 @@ namespace {
 // Measured on Zen 3.
 constexpr std::int64_t kLastLevelBytes = 8 << 20;
 constexpr std::int64_t kLinesInFlight = 48;
+
+constexpr std::int64_t kMostJoined = 128;
 
 // Applies `position` to every index, and says whether all results were inside the axis.
 template <class Position>
@@ -85,7 +88,7 @@ HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
   constexpr std::int64_t kGroup = 8;
   const std::int64_t per_group =
       round_up(ceil_div(tile.reach_bytes, ceil_div(tile.indices, kGroup)), kCacheLine);
-  const std::int64_t rows_ahead = ceil_div(2048, tile.reach_bytes);
+  const std::int64_t rows_ahead = ceil_div(std::max<std::int64_t>(kBytesInFlight / 2, 2048), tile.reach_bytes);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;
@@ -159,6 +162,59 @@ HWY_NOINLINE void gather_cached(const GatherTile tile, Copy copy) {
   }
 }
 
+HWY_NOINLINE void gather_tile(const GatherTile& tile) {
+  const bool short_axis = tile.reach_bytes <= kCachedBytes;
+  const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
+  // Loads of single elements overlap well enough by themselves while they hit the last-level cache.
+  const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
+  const auto gather = [&](auto copy) HWY_ATTR {
+    if (tile.index_by_index) return gather_index_by_index(tile, copy);
+    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
+      return gather_cached(tile, copy);
+    if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
+    if constexpr (std::is_same_v<decltype(copy), CopyVectors>) {
+      return gather_long_chunks(tile, CopyExactly<kCacheLine>(), CopyVectors{kCacheLine});
+    } else if constexpr (std::is_same_v<decltype(copy), CopyPastCache>) {
+      if (tile.chunk > kCacheLine) {
+        return gather_long_chunks(
+            tile, [](auto* from, auto* to) TENFOLD_INLINED { CopyPastCache{kCacheLine}(from, to); },
+            CopyPastCache{(tile.chunk - 1) % kCacheLine + 1});
+      }
+    }
+    if constexpr (!std::is_same_v<decltype(copy), CopyVectors>) gather_looking_ahead(tile, copy);
+  };
+  const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
+                    static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);
+  if (!tile.bypasses_cache || grid % 16 != 0) return with_copier(tile.chunk, gather);
+  gather(CopyPastCache{tile.chunk});
+  finish_streaming();
+}
+
+// With few indices, several rows count as one, so that the inner loop is long.
+HWY_NOINLINE void gather_joined_rows(const GatherTile& tile) {
+  const std::int64_t each = std::min(kMostJoined / tile.indices, tile.rows / 4);
+  std::array<std::int64_t, kMostJoined> offsets;
+  std::int64_t* next = offsets.data();
+  for (std::int64_t row = 0; row < each; ++row) {
+    for (std::int64_t i = 0; i < tile.indices; ++i) *next++ = row * tile.in_row + tile.offsets[i];
+  }
+  GatherTile joined = tile;
+  joined.offsets = offsets.data();
+  joined.indices *= each;
+  joined.rows /= each;
+  joined.in_row *= each;
+  joined.out_row *= each;
+  joined.reach_low += std::min<std::int64_t>((each - 1) * tile.in_row, 0);
+  joined.reach_bytes += (each - 1) * std::abs(tile.in_row);
+  gather_tile(joined);
+  if (tile.rows % each == 0) return;
+  joined.in += joined.rows * joined.in_row;
+  joined.out += joined.rows * joined.out_row;
+  joined.indices = tile.rows % each * tile.indices;
+  joined.rows = 1;
+  gather_tile(joined);
+}
+
 }  // namespace
 
 bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices) {
@@ -211,31 +267,9 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 }
 
 void gather_chunks(const GatherTile& tile) {
-  const bool short_axis = tile.reach_bytes <= kCachedBytes;
-  const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
-  // Loads of single elements overlap well enough by themselves while they hit the last-level cache.
-  const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
-  const auto gather = [&](auto copy) HWY_ATTR {
-    if (tile.index_by_index) return gather_index_by_index(tile, copy);
-    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
-      return gather_cached(tile, copy);
-    if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
-    if constexpr (std::is_same_v<decltype(copy), CopyVectors>) {
-      return gather_long_chunks(tile, CopyExactly<kCacheLine>(), CopyVectors{kCacheLine});
-    } else if constexpr (std::is_same_v<decltype(copy), CopyPastCache>) {
-      if (tile.chunk > kCacheLine) {
-        return gather_long_chunks(
-            tile, [](auto* from, auto* to) TENFOLD_INLINED { CopyPastCache{kCacheLine}(from, to); },
-            CopyPastCache{(tile.chunk - 1) % kCacheLine + 1});
-      }
-    }
-    if constexpr (!std::is_same_v<decltype(copy), CopyVectors>) gather_looking_ahead(tile, copy);
-  };
-  const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
-                    static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);
-  if (!tile.bypasses_cache || grid % 16 != 0) return with_copier(tile.chunk, gather);
-  gather(CopyPastCache{tile.chunk});
-  finish_streaming();
+  const bool joins = tile.indices <= kMostJoined / 4 && tile.rows >= 16 && !tile.index_by_index &&
+                     tile.chunk <= kCacheLine && tile.out_row == tile.indices * tile.out_index;
+  joins ? gather_joined_rows(tile) : gather_tile(tile);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

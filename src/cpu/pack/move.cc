@@ -49,7 +49,7 @@ std::int64_t copy_every(const std::byte* from, std::int64_t count, std::byte* to
       const std::int64_t i = done + side * half;
       const std::byte* at = from + i * kEvery * kBytes<T>;
       for (std::int64_t line = 0; line < kEvery * HWY_MAX_BYTES; line += kCacheLine)
-        prefetch(at, line + 1024);
+        prefetch(at, line + kBytesInFlight / 2);
       const auto evens = [&](std::int64_t first) HWY_ATTR {
         return hn::ConcatEven(d, load(d, at + (first + 1) * HWY_MAX_BYTES),
                               load(d, at + first * HWY_MAX_BYTES));
@@ -115,13 +115,68 @@ std::int64_t spread_rows(const std::byte* base, Grid grid, std::byte* dense) {
   return rows;
 }
 
+// Likewise if those elements are contiguous: one vector of them is permuted into several.
+template <class T>
+std::int64_t permute_rows(const std::byte* base, Grid grid, std::byte* dense) {
+  const Full<T> d;
+  constexpr std::int64_t kStep = kLanes<Full<T>>;
+  const std::int64_t copies = grid.columns.count;
+  const std::int64_t rows = round_down(grid.rows.count, kStep);
+  for (std::int64_t part = 0, row = 0, copy = 0; part < copies; ++part) {
+    std::array<hwy::MakeSigned<T>, kStep> lanes;
+    for (auto& lane : lanes) {
+      lane = static_cast<hwy::MakeSigned<T>>(row);
+      if (++copy == copies) copy = 0, ++row;
+    }
+    const auto indices = hn::SetTableIndices(d, lanes.data());
+    for (std::int64_t i = 0; i < rows; i += kStep) {
+      prefetch(base, (rows + i) * kBytes<T>);
+      store(hn::TableLookupLanes(load(d, base + i * kBytes<T>), indices),
+            dense + (i * copies + part * kStep) * kBytes<T>);
+    }
+  }
+  return rows;
+}
+
+template <class T>
+std::int64_t repeat_along_rows(const std::byte* base, const Grid& grid, std::byte* dense) {
+  if constexpr (sizeof(T) >= 4 && HWY_MAX_BYTES > 16) {
+    if (grid.rows.stride == kBytes<T> && grid.rows.count >= 8 * kLanes<Full<T>>)
+      return permute_rows<T>(base, grid, dense);
+  }
+  return spread_rows<T>(base, grid, dense);
+}
+
+void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* to,
+               std::int64_t pitch) {
+  with_copier(bytes, [=](auto copy) HWY_ATTR {
+    for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], to + i * pitch);
+  });
+}
+
+// Listed columns that come in contiguous runs are copied a run at a time.
+bool comes_in_runs(const Grid& grid, std::int64_t width) {
+  const std::int64_t* const listed = grid.columns.listed;
+  return listed != nullptr && grid.rows.count >= 4 && grid.columns.count >= 4 &&
+         (listed[1] - listed[0] == width || listed[2] - listed[1] == width);
+}
+
+void gather_runs(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense) {
+  const auto [count, stride, listed] = grid.columns;
+  for (std::int64_t first = 0, end = 1; first < count; first = end++) {
+    while (end < count && listed[end] - listed[end - 1] == width) ++end;
+    copy_rows(base + listed[first], grid.rows, (end - first) * width, dense + first * width,
+              count * width);
+  }
+}
+
 template <class T>
 void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
   if constexpr (sizeof(T) <= 8) {
     const auto [rows, columns] = grid;
     if (columns.has_stride(0) && columns.count > 1 && columns.count * kBytes<T> < 128 &&
         rows.listed == nullptr && rows.count > 16) {
-      const std::int64_t done = spread_rows<T>(base, grid, dense);
+      const std::int64_t done = repeat_along_rows<T>(base, grid, dense);
       return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
                             0, dense + done * columns.count * kBytes<T>);
     }
@@ -138,26 +193,26 @@ void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) 
 }
 
 template <class T>
+void scatter_line(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, Positions line) {
+  const auto copy_to = [&](auto place) TENFOLD_INLINED {
+    for (std::int64_t i = 0; i < line.count; ++i) write(read<T>(from + i * kBytes<T>), to + place(i));
+  };
+  if (line.listed != nullptr) return copy_to([&](std::int64_t i) { return line.listed[i]; });
+  if (line.stride != -kBytes<T>) return copy_to([&](std::int64_t i) { return i * line.stride; });
+  const std::int64_t last = (line.count - 1) * kBytes<T>;
+  gather_line<T>(from + last, line, to - last);
+}
+
+template <class T>
 void scatter_elements(const std::byte* dense, std::byte* base, Grid grid) {
-  for (std::int64_t i = 0; i < grid.rows.count; ++i) {
-    std::byte* row = base + grid.rows[i];
-    for (std::int64_t j = 0; j < grid.columns.count; ++j, dense += sizeof(T)) {
-      write(read<T>(dense), row + grid.columns[j]);
-    }
-  }
+  for (std::int64_t i = 0; i < grid.rows.count; ++i)
+    scatter_line<T>(dense + i * grid.columns.count * kBytes<T>, base + grid.rows[i], grid.columns);
 }
 
 template <class T>
 HWY_INLINE void swap_each(std::byte* data, std::int64_t bytes, T (*swapped)(T)) {
   for (std::int64_t at = 0; at < bytes; at += kBytes<T>)
     write(swapped(read<T>(data + at)), data + at);
-}
-
-void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* to,
-               std::int64_t pitch) {
-  with_copier(bytes, [=](auto copy) HWY_ATTR {
-    for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], to + i * pitch);
-  });
 }
 
 }  // namespace
@@ -169,10 +224,17 @@ void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::by
 }
 
 void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense) {
-  if (grid.columns.has_stride(width)) {
-    const std::int64_t pitch = grid.columns.count * width;
-    return copy_rows(base, grid.rows, pitch, dense, pitch);
+  const std::int64_t pitch = grid.columns.count * width;
+  if (const std::int64_t rows = grid.rows.count; rows >= 8 && grid.rows.has_stride(0)) {
+    gather_grid(base, {{1, 0}, grid.columns}, width, dense);
+    for (std::int64_t done = 1; done < rows; done *= 2) {
+      std::memcpy(dense + done * pitch, dense,
+                  static_cast<std::size_t>(std::min(done, rows - done) * pitch));
+    }
+    return;
   }
+  if (grid.columns.has_stride(width)) return copy_rows(base, grid.rows, pitch, dense, pitch);
+  if (comes_in_runs(grid, width)) return gather_runs(base, grid, width, dense);
   with_element(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
 }
 

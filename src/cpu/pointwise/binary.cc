@@ -74,7 +74,7 @@ class RowReader {
 // places at once.
 template <class Op>
 HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
-  constexpr std::int64_t kLinesAhead = 16;
+  constexpr std::int64_t kLinesAhead = HWY_MAX_BYTES == 64 ? 32 : 16;
   constexpr std::int64_t kPage = 4096;
   const bool bypasses_cache = tile.traffic == Traffic::kPastCache;
   const std::int64_t bytes = tile.length * Op::kWidth;

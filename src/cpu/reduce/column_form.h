@@ -55,6 +55,8 @@ class ColumnSweep {
   // stream too late. On Zen 3, fetching ahead gains those a tenth or more, and costs the others as
   // much.
   static constexpr bool kMayFetch = sizeof(Draft) > HWY_MAX_BYTES || Paired<P>;
+  // Zen 3 follows long streams well by itself, and Zen 5 does not.
+  static constexpr bool kFetchesAlongRows = HWY_MAX_BYTES == 64;
   static constexpr std::int64_t kMostFetchedVectors = 6144 / (kStep * kBytes<typename P::Input>);
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
@@ -151,6 +153,9 @@ class ColumnSweep {
     const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
     const bool fetches = kMayFetch && vectors <= kMostFetchedVectors;
     const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
+    const std::int64_t row_bytes = vectors * kStep * kBytes<typename P::Input>;
+    const bool streams = row_bytes >= kBytesInFlight || block.order.stride.data <= row_bytes + 64;
+    const std::int64_t along = streams && !fetches ? kBytesInFlight / kRowsPerPass : 0;
     Place at = start;
     for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
       Step ahead = next + apart * row;
@@ -158,6 +163,10 @@ class ColumnSweep {
         if (fetches) {
           fetch_share<typename P::Input>(start.data, ahead.data);
           if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
+        }
+        if constexpr (kFetchesAlongRows) {
+          TENFOLD_UNROLL
+          for (std::int64_t i = 0; i < kRowsPerPass; ++i) prefetch(at.data, apart.data * i + along);
         }
         Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL

@@ -58,7 +58,7 @@ struct Policy {
   static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
   static constexpr std::int64_t kRowBlock = 8192 / kBytes<Input>;
   static constexpr std::int64_t kColumnBlock = kMaxColumnRows;
-  static constexpr std::int64_t kRowPrefetchBytes = 768;  // measured on Zen 3
+  static constexpr std::int64_t kRowPrefetchBytes = kBytesInFlight / 4;
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kSequential = false;

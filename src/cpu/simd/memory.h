@@ -33,6 +33,10 @@ HWY_INLINE void write(T value, std::byte* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// How far all of a loop's streams together are fetched ahead. The first was measured on Zen 5, the
+// second on Zen 3.
+inline constexpr std::int64_t kBytesInFlight = HWY_MAX_BYTES == 64 ? 8192 : 3072;
+
 enum class Cache : std::uint8_t { kL2 = 2, kL1 = 3 };
 
 // The address may lie outside any buffer, so it is not formed as a pointer into one.

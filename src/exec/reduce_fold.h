@@ -1,0 +1,13 @@
+// Merges the several lanes of states that each output has in a Narrow or spread tile.
+#pragma once
+
+#include <cstdint>
+
+#include "exec/reduce_states.h"
+
+namespace tenfold::exec {
+
+// Leaves one state for each of the tile's `outputs`, with the initial value in it if `seeds`.
+void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs, bool seeds);
+
+}  // namespace tenfold::exec
