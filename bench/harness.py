@@ -18,7 +18,7 @@ import subprocess
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from multiprocessing.connection import Connection
@@ -31,6 +31,9 @@ from calls import Call, listed, parts
 from cases import Case, operands, traffic
 
 Row = dict[str, Any]
+Timer = Callable[[Call], float]
+
+ONE_THREAD = "one thread"
 
 ROUND_SECONDS = 0.06
 FLOOR_MIN_BYTES = 4 << 20  # below this, call overhead and not memory sets the pace
@@ -58,13 +61,6 @@ def floor(case: Case, *arrays: np.ndarray) -> Call:
         raise NotImplementedError("too small to be bound by memory")
     stream, source, sink = streamer(), np.ones(read, np.uint8), np.ones(written, np.uint8)
     return lambda: stream(source.ctypes.data, read, sink.ctypes.data, written)
-
-
-def one_thread(case: Case, *arrays: np.ndarray) -> Call:
-    import tenfold
-
-    tenfold.set_num_threads(1)
-    return libraries.tenfold(case, *arrays)
 
 
 def check(case: Case, arrays: list[np.ndarray], result: Any) -> None:
@@ -96,14 +92,23 @@ def one_round(call: Call) -> float:
     return statistics.median(samples)
 
 
+def one_round_on_one_thread(call: Call) -> float:
+    import tenfold
+
+    threads = tenfold.get_num_threads()
+    tenfold.set_num_threads(1)
+    seconds = one_round(call)
+    tenfold.set_num_threads(threads)
+    return seconds
+
+
 def serve(name: str, pipe: Connection) -> None:
-    """Answers a Case with '' (ready) or the reason it cannot run, and None with one round."""
+    """Answers a Case with '' (ready) or the reason it cannot run, and a Timer with its round."""
     warnings.simplefilter("ignore")
-    ours = {"tenfold": libraries.tenfold, "one thread": one_thread, "floor": floor}
-    prepare = {**libraries.PEERS, **ours}[name]
+    prepare = {**libraries.PEERS, "tenfold": libraries.tenfold, "floor": floor}[name]
     while True:
-        case = pipe.recv()
-        if case is not None:
+        message = pipe.recv()
+        if isinstance(case := message, Case):
             arrays = calls = call = result = None  # before the next case takes as much again
             try:
                 arrays = operands(case)
@@ -116,7 +121,7 @@ def serve(name: str, pipe: Connection) -> None:
             except Exception as error:
                 pipe.send(f"{type(error).__name__}: {' '.join(str(error).split())[:160]}")
         else:
-            pipe.send(min(map(one_round, calls)))
+            pipe.send(min(map(message, calls)))
 
 
 class Worker:
@@ -127,7 +132,7 @@ class Worker:
         self.process.start()
         theirs.close()
 
-    def ask(self, message: Case | None) -> Any:
+    def ask(self, message: Case | Timer) -> Any:
         os.kill(self.process.pid, signal.SIGCONT)
         self.pipe.send(message)
         answer = self.pipe.recv()
@@ -136,10 +141,10 @@ class Worker:
 
 
 @contextmanager
-def started(peers: list[str], *others: str) -> Iterator[dict[str, Worker]]:
+def started(peers: list[str]) -> Iterator[dict[str, Worker]]:
     names = [name for name in ["tenfold", *peers] if importlib.util.find_spec(name)]
     print(f"{len(os.sched_getaffinity(0))} cores; libraries: {', '.join(names)}; microseconds")
-    workers = {name: Worker(name) for name in {*names, *others, "numpy", "floor"}}
+    workers = {name: Worker(name) for name in {*names, "numpy", "floor"}}
     try:
         yield workers
     finally:
@@ -161,7 +166,12 @@ def add_rounds(row: Row, workers: dict[str, Worker], names: list[str], rounds: i
     seconds = row["seconds"]
     for _ in range(rounds):
         for name in names:
-            seconds[name] = min(seconds[name], workers[name].ask(None))
+            # In the same process, since two of them differ by more than threads may cost.
+            if name == ONE_THREAD:
+                taken = workers["tenfold"].ask(one_round_on_one_thread)
+            else:
+                taken = workers[name].ask(one_round)
+            seconds[name] = min(seconds.get(name, taken), taken)
     row["best"] = min((name for name in seconds if name in libraries.PEERS), key=seconds.get)
 
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import libraries
 from cases import Case
-from harness import Row, Worker, add_rounds, mean_ratio, measure, started
+from harness import ONE_THREAD, Row, Worker, add_rounds, mean_ratio, measure, started
 from random_cases import draw_cases
 
 # A ratio of the first's time to the second's, and the value under which it gets a closer look.
 RATIOS = {
     "the best peer": ("best", "tenfold", 1.0),
     "the floor": ("floor", "tenfold", 0.0),
-    "one thread": ("one thread", "tenfold", 0.95),
+    ONE_THREAD: (ONE_THREAD, "tenfold", 0.95),
 }
 OUT_OF_THE_RACE = 3  # times the best peer's first round
 
@@ -31,6 +31,8 @@ def time_case(case: Case, workers: dict[str, Worker], rounds: int) -> Row:
     """Peers that are far behind get one round. Where tenfold loses, all others get more."""
     row = measure(case, workers, 1)
     seconds = row["seconds"]
+    if not row["failure"]:
+        add_rounds(row, workers, [ONE_THREAD], 1)
     limit = OUT_OF_THE_RACE * seconds[row["best"]]
     close = [name for name in seconds if name not in libraries.PEERS or seconds[name] < limit]
     add_rounds(row, workers, close, rounds - 1)
@@ -72,7 +74,7 @@ def main() -> int:
     if not chosen:
         parser.error("no case matches")
     rows = []
-    with started(args.peers.split(","), "one thread") as workers:
+    with started(args.peers.split(",")) as workers:
         print(f"{'tenfold':>10}{'/peer':>8}{'/floor':>8}{'/one':>8}  best peer")
         for case in chosen:
             rows.append(time_case(case, workers, args.rounds))

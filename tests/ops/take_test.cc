@@ -66,6 +66,19 @@ TEST_F(Take, EveryElementAndRowSize) {
   }
 }
 
+// Several such rows are gathered as one, and their number has a tail too.
+TEST_F(Take, FewIndicesInManyRows) {
+  for (const IndexMode mode : {kRaise, kFill}) {
+    for (std::int64_t count = 1; count <= 34; ++count) {
+      for (const std::int64_t rows : Shape{15, 16, 63, 64 + count, 700 + count}) {
+        const Layout in = Layout::opaque(1 << (count + rows) % 5, {rows, 2 + count % 7});
+        ASSERT_TRUE(check(in, Layout(kInt64, {count}), 1, mode));
+        ASSERT_TRUE(check(reversed(in, 0), Layout(kInt64, {count}), 1, mode));
+      }
+    }
+  }
+}
+
 TEST_F(Take, IndicesAreComparedByTrueValue) {
   for (const DType index_type : integer_types()) {
     const Int128 high = highest(index_type);
