@@ -18,7 +18,7 @@ constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay
 constexpr std::int64_t kShortestRow = 16;
 constexpr std::int64_t kLongestPieceBytes = 512;
 constexpr std::int64_t kNarrowRowBytes = 256;
-constexpr std::int64_t kNarrowMinRows = 256;   // below this, folding the ways costs too much
+constexpr std::int64_t kNarrowMinRows = 256;        // below this, folding the ways costs too much
 constexpr std::int64_t kStreamingBytes = 32 << 10;  // four streams of two pages
 constexpr std::int64_t kPartBytes = 128 << 10;
 constexpr std::int64_t kPartMinElements = 256;
@@ -161,8 +161,8 @@ std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, st
   const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
   const std::int64_t by_state =
       kPartStateBytes / (needs.ordered ? 16 : needs.state_bytes) / outputs_inside;
-  return std::max<std::int64_t>(1, std::min({by_size, by_state, each / kPartMinElements,
-                                             nest.steps.size(), kMaxParts}));
+  return std::max<std::int64_t>(
+      1, std::min({by_size, by_state, each / kPartMinElements, nest.steps.size(), kMaxParts}));
 }
 
 template <std::size_t N>
@@ -199,8 +199,8 @@ bool same_arithmetic(const ReduceNest& a, const ReduceNest& b) {
   if (a.outputs == 0) return true;
   const auto shape_of = [](const ReduceNest& nest) {
     return std::tuple(nest.form, nest.streaming, nest.columns, nest.segment, nest.ways, nest.parts,
-                      nest.spread.lanes, nest.spread.block,
-                      nest.origin[kInput], nest.kept.innermost().stride[kInput]);
+                      nest.spread.lanes, nest.spread.block, nest.origin[kInput],
+                      nest.kept.innermost().stride[kInput]);
   };
   return shape_of(a) == shape_of(b) && walks_input_alike(a.run, b.run) &&
          walks_input_alike(a.piece, b.piece) &&

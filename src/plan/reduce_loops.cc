@@ -111,7 +111,8 @@ void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, Reduce
     } else {
       const Loop<kOperands> added = leading<kOperands>(loop);
       follows_reduced ? nest.kept.push(added) : nest.kept.push_merging(added);
-      if (kept) nest.kept_axes[nest.kept_axis_count++] = static_cast<std::int8_t>(loop.stride[kAxis]);
+      if (kept)
+        nest.kept_axes[nest.kept_axis_count++] = static_cast<std::int8_t>(loop.stride[kAxis]);
       for (std::size_t i = 0; i < reduced.loops.rank(); ++i) {
         reduced.outputs_inside[i] *= loop.extent;
       }

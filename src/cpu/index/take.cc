@@ -88,7 +88,8 @@ HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
   constexpr std::int64_t kGroup = 8;
   const std::int64_t per_group =
       round_up(ceil_div(tile.reach_bytes, ceil_div(tile.indices, kGroup)), kCacheLine);
-  const std::int64_t rows_ahead = ceil_div(std::max<std::int64_t>(kBytesInFlight / 2, 2048), tile.reach_bytes);
+  const std::int64_t rows_ahead =
+      ceil_div(std::max<std::int64_t>(kBytesInFlight / 2, 2048), tile.reach_bytes);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;

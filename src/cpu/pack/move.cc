@@ -195,7 +195,8 @@ void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) 
 template <class T>
 void scatter_line(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to, Positions line) {
   const auto copy_to = [&](auto place) TENFOLD_INLINED {
-    for (std::int64_t i = 0; i < line.count; ++i) write(read<T>(from + i * kBytes<T>), to + place(i));
+    for (std::int64_t i = 0; i < line.count; ++i)
+      write(read<T>(from + i * kBytes<T>), to + place(i));
   };
   if (line.listed != nullptr) return copy_to([&](std::int64_t i) { return line.listed[i]; });
   if (line.stride != -kBytes<T>) return copy_to([&](std::int64_t i) { return i * line.stride; });
