@@ -32,9 +32,10 @@ bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts
   return true;
 }
 
-void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
+void run_by_parts(const Pass& pass, const plan::Tiling& tiling, std::byte* workspace,
+                  const Executor& executor, Sink& sink) {
   const plan::ReduceNest& nest = pass.nest;
-  const std::int64_t tiles = nest.tiling.tiles;
+  const std::int64_t tiles = tiling.tiles;
   const std::int64_t part_bytes = (nest.workspace_bytes - plan::kSlotPaddingBytes) / nest.parts;
   const auto stored = [&](std::int64_t part, plan::OutputRange outputs) {
     return TileStates(pass.members, workspace + part * part_bytes, nest.outputs, outputs.first);
@@ -47,7 +48,7 @@ void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& execut
       run_tasks_while_true(executor, true, tiles * nest.parts, [&](std::int64_t task) {
         const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
         const plan::OutputRange outputs =
-            nest.tiling[parts_outermost ? task % tiles : task / nest.parts];
+            tiling[parts_outermost ? task % tiles : task / nest.parts];
         ReduceScratch scratch(pass, outputs);
         if (!reduce_parts(pass, outputs, {part, 1}, scratch, executor)) return false;
         stored(part, outputs).copy_from(scratch.total(), outputs.count);
@@ -55,8 +56,13 @@ void run_by_parts(const Pass& pass, std::byte* workspace, const Executor& execut
       });
   if (!whole) return;
 
-  run_tasks(executor, nest.workspace_bytes >= plan::kParallelBytes, tiles, [&](std::int64_t task) {
-    const plan::OutputRange outputs = nest.tiling[task];
+  const bool large = nest.workspace_bytes >= plan::kParallelBytes;
+  const std::int64_t pieces = large ? ceil_div(std::max(executor.concurrency(), 1), tiles) : 1;
+  run_tasks(executor, large, tiles * pieces, [&](std::int64_t task) {
+    const plan::OutputRange tile = tiling[task / pieces];
+    const std::int64_t each = round_up(ceil_div(tile.count, pieces), 16);
+    const plan::OutputRange outputs = tile.piece(tile.first + task % pieces * each, each);
+    if (outputs.count <= 0) return;
     ReduceScratch scratch(pass, outputs);
     const TileStates total = scratch.total();
     total.copy_from(stored(0, outputs), outputs.count);
@@ -73,9 +79,9 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
   const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0) return;
   const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
-  if (nest.workspace_bytes > 0 && threads > 1 && nest.tiling.tiles < kTilesPerThread * threads)
-    return run_by_parts(pass, workspace, executor, sink);
   const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
+  if (nest.workspace_bytes > 0 && threads > 1 && tiling.tiles < kTilesPerThread * threads)
+    return run_by_parts(pass, tiling, workspace, executor, sink);
   run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = tiling[task];
     ReduceScratch scratch(pass, outputs);

@@ -124,14 +124,15 @@ class FormChooser {
     const Loop<kOperands> kept = nest_.kept.innermost();
     const bool contiguous = kept.stride[kInput] == width_;
     nest_.form = Form::kColumn;
-    // A call has to cover a few hundred bytes to pay for itself.
-    const bool wide =
-        contiguous && kept.extent * width_ >= 32 && kept.extent * width_ * run.extent >= 192;
+    const std::int64_t row_bytes = kept.extent * width_;
+    const bool wide = contiguous && row_bytes >= 32 && row_bytes * run.extent >= 192;
     nest_.streaming =
         wide && nest_.columns > 1 &&
         std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kInput]) >= kStreamingBytes;
+    // Packing costs by the element and a direct call by the row, so small blocks are packed.
+    const bool pays = kept.extent >= 100 || (row_bytes >= 128 && row_bytes * run.extent > 1200);
     // Packing or not gives the same bits, so this alone may depend on outer loops.
-    nest_.direct = wide || (contiguous && nest_.kept.rank() == 1);
+    nest_.direct = nest_.streaming || (wide && pays) || (contiguous && nest_.kept.rank() == 1);
     nest_.segment = nest_.streaming ? kMaxColumnRows
                                     : std::clamp<std::int64_t>(
                                           kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);

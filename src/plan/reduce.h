@@ -96,7 +96,8 @@ struct ReduceNest {
 
   bool parallel;
   Tiling tiling;
-  std::int64_t widest_tile;  // if there are few threads
+  std::int64_t widest_tile;     // if there are few threads; 0 if tiles may not grow
+  std::int64_t narrowest_tile;  // if there are many; 0 if they may not shrink
   ScratchPlan scratch;
   std::int64_t workspace_bytes;  // 0 unless tasks may take single parts
 
@@ -111,7 +112,8 @@ struct ReduceNest {
 
 void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest);
 
-// The nest's tiles, or wider ones if that leaves each thread `tiles_each`.
+// The nest's tiles; wider ones if that leaves each thread `tiles_each`, or narrower ones if some
+// would have no task.
 Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each);
 
 // Whether one set of kernels would give the same bits in both.

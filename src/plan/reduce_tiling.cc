@@ -74,6 +74,7 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
   nest.tiling = runs == 0 ? tiles_of(nest.lanes(), columns, width, grain)
                           : tiles_of(nest.lanes(), nest.lanes(), runs * columns);
+  if (grain == kWidestVector && nest.spread.lanes == 1) nest.narrowest_tile = 1024 / bytes;
 }
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -92,6 +93,14 @@ std::int64_t narrow_lanes(const ReduceNeeds& needs) {
 }
 
 Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each) {
+  const std::int64_t parts = nest.workspace_bytes > 0 ? nest.parts : 1;
+  if (nest.narrowest_tile > 0 && nest.tiling.tiles * parts < 2 * threads && threads > 1) {
+    const std::int64_t columns = nest.kept.innermost().extent;
+    const std::int64_t width = std::max(
+        nest.narrowest_tile, round_down(nest.outputs * parts / (2 * threads), kWidestVector));
+    if (width < std::min(nest.tiling.width, columns))
+      return tiles_of(nest.outputs, columns, width, kWidestVector);
+  }
   if (nest.widest_tile == 0 || nest.tiling.tiles <= tiles_each) return nest.tiling;
   const std::int64_t width =
       std::min(nest.widest_tile, round_down(nest.outputs / (threads * tiles_each), 4));
@@ -102,10 +111,13 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
                     ReduceNest& nest) {
   // Narrow types take longer per byte, and each output costs about as much as a few elements.
   const std::int64_t cost = std::max<std::int64_t>(width, needs.packs ? 4 : 2);
-  nest.parallel = nest.outputs * (nest.reduced + 2) >= kParallelBytes / cost;
+  // A plain total of a few long rows takes least, and has its parts to merge.
+  const bool quickest = nest.form == Form::kRow && nest.direct && !needs.packs &&
+                        needs.state_bytes <= 16 && nest.parts > 1 && width >= 4;
+  nest.parallel = nest.outputs * (nest.reduced + 2) >= (quickest ? 2 : 1) * kParallelBytes / cost;
 
   plan_scratch(needs, nest);
-  nest.widest_tile = 0;
+  nest.widest_tile = nest.narrowest_tile = 0;
   if (nest.form == Form::kRow) {
     tile_rows(outputs_inside, width, nest);
   } else if (nest.form == Form::kNarrow) {

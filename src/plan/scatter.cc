@@ -36,8 +36,9 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
   nest.column_cut = cut(columns, kScatterRowBytes / needs.working_bytes, kCacheLine);
   const std::int64_t cost = cost_of(nest.column_cut.size * needs.working_bytes);
   const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task
+  // Shares of the slots, and private tables, both add work.
   nest.parallel =
-      map.count * nest.outer.size() * nest.column_cut.count >= ceil_div(kParallelBytes, cost);
+      map.count * nest.outer.size() * nest.column_cut.count >= ceil_div(2 * kParallelBytes, cost);
   // Updates of single elements overlap well enough by themselves while they hit L2.
   const std::int64_t near = columns > 1 || map.block < map.count ? kCachedBytes : 2 * kCachedBytes;
   nest.far = nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64;

@@ -85,7 +85,7 @@ void cut_tasks(TakeNest& nest) {
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
-    const std::int64_t least_rows = nest.chunk < kCacheLine ? 16 : 1;
+    const std::int64_t least_rows = nest.chunk <= 8 ? 16 : (nest.chunk < kCacheLine ? 8 : 1);
     nest.index_cut = cut(nest.map.count, std::min(moves, most_indices));
     nest.row_cut = cut(nest.rows.extent, std::max(moves / nest.index_cut.size, least_rows));
   }

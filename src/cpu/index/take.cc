@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cpu/entry_points.h"
+#include "cpu/index/short_rows.h"
 #include "cpu/simd/memory.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -267,7 +268,13 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
   });
 }
 
-void gather_chunks(const GatherTile& tile) {
+void gather_chunks(const GatherTile& whole) {
+  const std::int64_t done = shuffle_short_rows(whole);
+  GatherTile tile = whole;
+  tile.in += done * tile.in_row;
+  tile.out += done * tile.out_row;
+  tile.rows -= done;
+  if (tile.rows == 0) return;
   const bool joins = tile.indices <= kMostJoined / 4 && tile.rows >= 16 && !tile.index_by_index &&
                      tile.chunk <= kCacheLine && tile.out_row == tile.indices * tile.out_index;
   joins ? gather_joined_rows(tile) : gather_tile(tile);

@@ -36,28 +36,39 @@ HWY_INLINE void copy_spaced(const std::byte* HWY_RESTRICT from, Stride stride, s
   for (std::int64_t i = 0; i < count; ++i) write(read<T>(from + i * stride), to + i * kBytes<T>);
 }
 
+template <std::int64_t kEvery, class D>
+HWY_INLINE hn::Vec<D> load_every(D d, const std::byte* from) {
+  if constexpr (kEvery == 1) {
+    return load(d, from);
+  } else {
+    const std::byte* const upper = from + kEvery / 2 * kLanes<D> * kBytes<hn::TFromD<D>>;
+    return hn::ConcatEven(d, load_every<kEvery / 2>(d, upper), load_every<kEvery / 2>(d, from));
+  }
+}
+
 // Every kEvery-th element, from both halves of the line at once, which draws more from memory.
 // Returns how many it copied: a vector reaches past its last element, so never the line's last.
 template <class T, std::int64_t kEvery>
 std::int64_t copy_every(const std::byte* from, std::int64_t count, std::byte* to) {
-  const Full<T> d;
+  const auto copy = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+    store(load_every<kEvery>(d, from + i * kEvery * kBytes<T>), to + i * kBytes<T>);
+  };
   constexpr std::int64_t kStep = kLanes<Full<T>>;
   const std::int64_t half = round_down((count - 1) / 2, kStep);
   for (std::int64_t done = 0; done < half; done += kStep) {
     TENFOLD_UNROLL
     for (std::int64_t side = 0; side < 2; ++side) {
       const std::int64_t i = done + side * half;
-      const std::byte* at = from + i * kEvery * kBytes<T>;
       for (std::int64_t line = 0; line < kEvery * HWY_MAX_BYTES; line += kCacheLine)
-        prefetch(at, line + kBytesInFlight / 2);
-      const auto evens = [&](std::int64_t first) HWY_ATTR {
-        return hn::ConcatEven(d, load(d, at + (first + 1) * HWY_MAX_BYTES),
-                              load(d, at + first * HWY_MAX_BYTES));
-      };
-      store(kEvery == 2 ? evens(0) : hn::ConcatEven(d, evens(2), evens(0)), to + i * kBytes<T>);
+        prefetch(from, i * kEvery * kBytes<T> + line + kBytesInFlight / 2);
+      copy(Full<T>(), i);
     }
   }
-  return 2 * half;
+  constexpr std::int64_t kSmallStep = kLanes<hn::Full128<T>>;
+  if (count <= kSmallStep) return 0;
+  for (std::int64_t i = 2 * half; i < count - 1; i += kSmallStep)
+    copy(hn::Full128<T>(), std::min(i, count - 1 - kSmallStep));
+  return count - 1;
 }
 
 template <class T>
