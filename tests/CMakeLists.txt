@@ -29,10 +29,13 @@ set(job_sources
 set(fuzz_sources fuzz/judged_calls.cc fuzz/wild_arguments.cc fuzz/wild_calls.cc)
 
 set(test_sources
+  capi/dlpack_test.cc
+  capi/field_order.cc
   capi/guards_test.cc
+  capi/indexing_test.cc
   capi/interplay_test.cc
-  capi/operations_test.cc
   capi/out_of_memory_test.cc
+  capi/reduce_test.cc
   fuzz/seeded_test.cc
   ops/accumulator_blocks_test.cc
   ops/accumulator_test.cc
