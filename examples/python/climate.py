@@ -16,6 +16,7 @@ import dask.array as da
 import numpy as np
 import tenfold
 import xarray as xr
+from dask.base import tokenize
 from dask.distributed import Client, LocalCluster
 
 
@@ -42,7 +43,7 @@ def write_record(folder: Path, years: int, rows: int) -> xr.DataArray:
     is_land = np.sin(2 * east + 3 * north) * np.cos(2 * north - 1) > 0.35
     usual = np.where(is_land, np.nan, 272 + 29 * np.cos(north) ** 2).astype(np.float32)
 
-    rng, chunks = np.random.default_rng(0), []
+    rng, paths, lengths = np.random.default_rng(0), [], []
     months = np.datetime64("2001-01") + np.arange(12 * years + 1)
     for month in months[:-1]:
         days = np.arange(month, month + 1, dtype="datetime64[D]")
@@ -51,12 +52,17 @@ def write_record(folder: Path, years: int, rows: int) -> xr.DataArray:
         fields += usual
         fields += (6 * season * np.sin(north)).astype(np.float32)
         fields[rng.integers(len(days)), :, : rows // 4] = np.nan  # a gap in the observations
-        path = folder / f"{month}.npy"
-        np.save(path, fields)
-        chunks.append(da.from_delayed(dask.delayed(np.load)(path), fields.shape, fields.dtype))
+        paths.append(folder / f"{month}.npy")
+        lengths.append(len(days))
+        np.save(paths[-1], fields)
 
+    # Dask holds back loads that share a name until there is room. It would start separate
+    # `delayed` loads in any order, and could fill a worker with them.
+    name = f"load-{tokenize(paths)}"
+    loads = {(name, number, 0, 0): (np.load, path) for number, path in enumerate(paths)}
+    data = da.Array(loads, name, (tuple(lengths), (rows,), (2 * rows,)), np.float32)
     time = np.arange(months[0], months[-1], dtype="datetime64[D]").astype("datetime64[ns]")
-    return xr.DataArray(da.concatenate(chunks), {"time": time, "lat": lat, "lon": lon})
+    return xr.DataArray(data, {"time": time, "lat": lat, "lon": lon})
 
 
 def reference(folder: Path, sst: xr.DataArray) -> list[np.ndarray]:

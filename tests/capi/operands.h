@@ -18,9 +18,10 @@ inline constexpr std::int64_t kOdd = (std::int64_t{1} << 53) + 1;  // which no d
 inline constexpr std::uint64_t kHuge = ~std::uint64_t{0} - 2;
 
 // Ties, NaN, and a sum that only `exact` rounds up.
-inline const Both kValues({3, 4}, {1.F, 0x1p-24F, 0x1p-80F, 0.F, -7.F, 5.F, 2.F, 5.F, 4.F, NAN, 9.F, 9.F});
-inline const Both kMask({3, 4},
-                 {true, true, false, true, false, false, false, false, true, false, true, true});
+inline const Both kValues({3, 4},
+                          {1.F, 0x1p-24F, 0x1p-80F, 0.F, -7.F, 5.F, 2.F, 5.F, 4.F, NAN, 9.F, 9.F});
+inline const Both kMask({3, 4}, {true, true, false, true, false, false, false, false, true, false,
+                                 true, true});
 inline const Both kWeights({4}, {1.F, 2.F, 3.F, 5.F});
 inline const Both kMeans({3, 1}, {10.F, 20.F, 30.F});
 inline const Both kComplex({2, 2}, {Complex(1, 2), Complex(3, -4), Complex(-5, 6), Complex(7, 9)});

@@ -174,7 +174,7 @@ TEST_F(Scatter, EachMethodAtSize) {
       {"sort", kMin, {kCoordinates, of(kFloat16, {560, 500}), of(kInt16, {17001, 2}), 0, kFill}},
       {"sort", kSum, {kRows, of(kBFloat16, {100, 1101}), i64({121})}, fresh},
       {"sort", kProd, {kRows, swapped(f64({40001})), i64({50001})}},
-      {"sort", kProd, {kRows, of(kUInt8, {2000, 33}), i64({4001})}, fresh},
+      {"sort", kProd, {kRows, of(kUInt8, {4000, 33}), i64({9001})}, fresh},
   };
   const auto step = static_cast<std::size_t>(sweep_size(1, 4));
   for (std::size_t i = 0; i < std::size(cases); i += step) {

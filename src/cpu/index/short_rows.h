@@ -1,4 +1,4 @@
-// Gathers from rows that fit in two 16-byte vectors, such as a pixel's channels, by shuffling bytes.
+// Gathers from rows that fit in two 16-byte vectors, such as pixels, by shuffling bytes.
 #pragma once
 
 #include <algorithm>
