@@ -135,3 +135,13 @@ def test_broadcast_operands_are_not_expanded():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < weights.size // 10
+
+
+def test_no_chunk_waits_for_small_operands_that_are_in_memory():
+    for result in (
+        tenfold.mean(X, 1, weights=np.arange(4.0), where=A > 3),
+        tenfold.group_reduce(X, LABELS, "sum"),
+    ):
+        needs = get_deps(dict(result.dask))[0]
+        used = {key[0] for keys in needs.values() for key in keys}
+        assert {name for name in used if name.startswith("array")} == {X.name}

@@ -26,6 +26,7 @@ Place = tuple[int, ...]
 _MOST_FAN_IN = 8
 # States wait in memory for those that they merge with, so large ones merge in pairs.
 _MOST_WAITING_OUTPUTS = 1 << 17
+_MOST_INLINED_BYTES = 256 << 10
 
 
 class Graph:
@@ -41,6 +42,7 @@ class Graph:
         # The labels say which chunks a range of groups needs.
         ranges = [(cohort.groups.start, cohort.groups.stop) for cohort in cohorts or ()]
         self._token = tokenize(a, operands, vars(job), ranges, self._fan_in)
+        self._inlined = _small_blocks_in_memory(operands)
         self._tasks: dict[Any, Any] = {}
         self._blocks: list[Place] = []  # of the result
         self._offsets = _offsets_along_axes(job, a)
@@ -101,7 +103,7 @@ class Graph:
             return None
         return sum(starts[i] for starts, i in zip(self._offsets, place, strict=True))
 
-    def _keys_of(self, kept: Place, place: Place) -> list[Any]:
+    def _inputs_of(self, kept: Place, place: Place) -> list[Any]:
         along = dict(zip([*self._kept, *self._job.axes], kept + place, strict=True))
         index = [along[axis] for axis in range(self._a.ndim)]
         keys = [(self._a.name, *index)]
@@ -109,19 +111,19 @@ class Graph:
             own = place if name == "labels" else index
             pairs = zip(own, operand.numblocks, strict=True)
             keys.append((operand.name, *(i if count > 1 else 0 for i, count in pairs)))
-        return keys
+        return [self._inlined.get(key, key) for key in keys]
 
     def _add_tree(self, job: Job, block: Place, kept: Place, places: list[Place]) -> None:
         self._blocks.append(block)
         root = (self._name("finish"), *block)
         if all(self._a.numblocks[axis] == 1 for axis in job.axes):
-            self._tasks[root] = (job.reduce, *self._keys_of(kept, places[0]))
+            self._tasks[root] = (job.reduce, *self._inputs_of(kept, places[0]))
             return
 
         keys = [(self._name("absorb"), *block, *place) for place in places]
         for key, place in zip(keys, places, strict=True):
             absorb = partial(job.absorb, self._offset_of(place))
-            self._tasks[key] = (absorb, *self._keys_of(kept, place))
+            self._tasks[key] = (absorb, *self._inputs_of(kept, place))
         level, fan_in = 0, self._fan_in
         while len(keys) > fan_in:
             batches = [keys[i : i + fan_in] for i in range(0, len(keys), fan_in)]
@@ -135,6 +137,21 @@ def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:
     """The most outputs that a chunk has, as far as sizes are known."""
     largest = [max(sizes) for axis, sizes in enumerate(a.chunks) if axis not in axes]
     return math.prod(int(size) for size in largest if not math.isnan(size))
+
+
+def _small_blocks_in_memory(operands: list[Any]) -> dict[Any, Any]:
+    """Blocks to put inside the tasks that use them, by key.
+
+    As tasks of their own they queue on a cluster, and chunks that wait for them fill the workers.
+    """
+    layers = [layer for operand in operands for layer in operand.dask.layers.values()]
+    return {
+        key: block
+        for layer in layers
+        if layer.is_materialized()
+        for key, block in layer.items()
+        if isinstance(block, np.ndarray) and block.nbytes <= _MOST_INLINED_BYTES
+    }
 
 
 def _fan_in(outputs: int) -> int:
