@@ -1,6 +1,9 @@
 // Calls the definitions in docs/c.md, with enough work to be shared among threads.
 #include <stdio.h>
 #include <stdlib.h>
+#include <tenfold/c_api.h>
+
+tenfold_status run_on_openmp(const tenfold_plan* plan, tenfold_args args);
 
 int main(void) {
   const int32_t one = 1;

@@ -73,10 +73,12 @@ bool tenfold::test::malloc_is_counted() { return kHooked; }
 // Exported, so that the C library's own calls come here. Weak, so that a static one links.
 #define TENFOLD_REPLACES extern "C" [[gnu::weak, gnu::visibility("default")]]
 
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): glibc's own names
 extern "C" void* __libc_malloc(std::size_t);
 extern "C" void* __libc_calloc(std::size_t, std::size_t);
 extern "C" void* __libc_realloc(void*, std::size_t);
 extern "C" void* __libc_memalign(std::size_t, std::size_t);
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 TENFOLD_REPLACES void* malloc(std::size_t size) noexcept { return note(), __libc_malloc(size); }
 TENFOLD_REPLACES void* calloc(std::size_t items, std::size_t size) noexcept {

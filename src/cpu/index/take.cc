@@ -268,16 +268,16 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
   });
 }
 
-void gather_chunks(const GatherTile& whole) {
-  const std::int64_t done = shuffle_short_rows(whole);
-  GatherTile tile = whole;
-  tile.in += done * tile.in_row;
-  tile.out += done * tile.out_row;
-  tile.rows -= done;
-  if (tile.rows == 0) return;
-  const bool joins = tile.indices <= kMostJoined / 4 && tile.rows >= 16 && !tile.index_by_index &&
+void gather_chunks(const GatherTile& tile) {
+  const std::int64_t done = shuffle_short_rows(tile);
+  GatherTile rest = tile;
+  rest.in += done * tile.in_row;
+  rest.out += done * tile.out_row;
+  rest.rows -= done;
+  if (rest.rows == 0) return;
+  const bool joins = tile.indices <= kMostJoined / 4 && rest.rows >= 16 && !tile.index_by_index &&
                      tile.chunk <= kCacheLine && tile.out_row == tile.indices * tile.out_index;
-  joins ? gather_joined_rows(tile) : gather_tile(tile);
+  joins ? gather_joined_rows(rest) : gather_tile(rest);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
