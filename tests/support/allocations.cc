@@ -53,7 +53,7 @@ void tenfold::test::refuse_new_after(int granted) { left_to_grant = granted; }
 
 bool tenfold::test::grant_every_new() { return std::exchange(left_to_grant, kNoLimit) < 0; }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #if defined(TENFOLD_SANITIZER_OWNS_MALLOC)
 
 extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*,
@@ -73,22 +73,20 @@ bool tenfold::test::malloc_is_counted() { return kHooked; }
 // Exported, so that the C library's own calls come here. Weak, so that a static one links.
 #define TENFOLD_REPLACES extern "C" [[gnu::weak, gnu::visibility("default")]]
 
-// NOLINTBEGIN(clang-diagnostic-reserved-identifier): glibc's own names
-extern "C" void* __libc_malloc(std::size_t);
-extern "C" void* __libc_calloc(std::size_t, std::size_t);
-extern "C" void* __libc_realloc(void*, std::size_t);
-extern "C" void* __libc_memalign(std::size_t, std::size_t);
-// NOLINTEND(clang-diagnostic-reserved-identifier)
+extern "C" void* libc_malloc(std::size_t) __asm__("__libc_malloc");
+extern "C" void* libc_calloc(std::size_t, std::size_t) __asm__("__libc_calloc");
+extern "C" void* libc_realloc(void*, std::size_t) __asm__("__libc_realloc");
+extern "C" void* libc_memalign(std::size_t, std::size_t) __asm__("__libc_memalign");
 
-TENFOLD_REPLACES void* malloc(std::size_t size) noexcept { return note(), __libc_malloc(size); }
+TENFOLD_REPLACES void* malloc(std::size_t size) noexcept { return note(), libc_malloc(size); }
 TENFOLD_REPLACES void* calloc(std::size_t items, std::size_t size) noexcept {
-  return note(), __libc_calloc(items, size);
+  return note(), libc_calloc(items, size);
 }
 TENFOLD_REPLACES void* realloc(void* block, std::size_t size) noexcept {
-  return note(), __libc_realloc(block, size);
+  return note(), libc_realloc(block, size);
 }
 TENFOLD_REPLACES void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return note(), __libc_memalign(alignment, size);
+  return note(), libc_memalign(alignment, size);
 }
 TENFOLD_REPLACES int posix_memalign(void** block, std::size_t alignment,
                                     std::size_t size) noexcept {
@@ -102,7 +100,7 @@ bool tenfold::test::malloc_is_counted() { return getauxval(AT_BASE) != 0; }
 #else
 bool tenfold::test::malloc_is_counted() { return false; }
 #endif
-// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // The array forms call these. AddressSanitizer objects unless new and delete are replaced in pairs.
 void* operator new(std::size_t size) { return allocate(size, kPlain); }
