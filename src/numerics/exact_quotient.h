@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -24,11 +24,15 @@ inline void carry(std::span<std::int64_t> digits) {
   }
 }
 
+inline int bit_width(UInt128 value) {
+  const auto high = static_cast<std::uint64_t>(value >> 64);
+  return high != 0 ? 128 - std::countl_zero(high)
+                   : 64 - std::countl_zero(static_cast<std::uint64_t>(value));
+}
+
 // (whole + a fraction, if `inexact`) * 2^exponent, where `whole` has more than 54 bits.
 inline double rounded(UInt128 whole, bool inexact, int exponent, bool to_odd) {
-  const auto high = static_cast<std::uint64_t>(whole >> 64);
-  const int width = high != 0 ? 128 - std::countl_zero(high)
-                              : 64 - std::countl_zero(static_cast<std::uint64_t>(whole));
+  const int width = bit_width(whole);
   const int last_place = std::max(exponent + width - 53, -1074);
   if (last_place > 971) return std::numeric_limits<double>::infinity();
   const int dropped = std::min(last_place - exponent, width + 1);
@@ -91,10 +95,21 @@ inline double rounded_quotient(Int128 sum, std::int64_t divisor, bool to_odd) {
   if (sum <= kExactlyHeld && sum >= -kExactlyHeld && divides_plainly(divisor, to_odd)) {
     return static_cast<double>(static_cast<std::int64_t>(sum)) / static_cast<double>(divisor);
   }
-  std::array digits = {static_cast<std::int64_t>(sum & kDigitMask),
-                       static_cast<std::int64_t>((sum >> kDigitBits) & kDigitMask),
-                       static_cast<std::int64_t>(sum >> 2 * kDigitBits)};
-  return rounded_quotient(digits, 0, divisor, to_odd);
+  if (divisor == 0) return std::numeric_limits<double>::quiet_NaN();
+  if (sum == 0) return 0;
+  const auto by = static_cast<std::uint64_t>(divisor);
+  const UInt128 magnitude = sum < 0 ? -static_cast<UInt128>(sum) : static_cast<UInt128>(sum);
+  // A quotient of 62 or 63 bits takes one machine division, and its last bit can note a loss.
+  const int shift = bit_width(by) + 62 - bit_width(magnitude);
+  const UInt128 scaled = shift < 0 ? magnitude >> -shift : magnitude << shift;
+  const auto quotient = static_cast<std::uint64_t>(scaled / by);
+  const bool inexact =
+      UInt128{quotient} * by != scaled || (shift < 0 && scaled << -shift != magnitude);
+  const auto noted = static_cast<std::int64_t>(quotient | (inexact ? 1U : 0U));
+  const auto unit = std::bit_cast<double>(static_cast<std::uint64_t>(1023 - shift) << 52);
+  return std::copysign(
+      to_odd ? rounded(quotient, inexact, -shift, true) : static_cast<double>(noted) * unit,
+      static_cast<double>(static_cast<std::int64_t>(sum >> 64)));
 }
 
 }  // namespace tenfold::numerics

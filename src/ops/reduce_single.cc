@@ -1,6 +1,7 @@
 #include "ops/reduce_single.h"
 
 #include "cpu/dispatch.h"
+#include "exec/zero.h"
 
 namespace tenfold::ops {
 
@@ -20,6 +21,8 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
                          nest_);
   outlet_.member = 0;
   plan::plan_output(operands, nest_, out, outlet_.order);
+  all_zero_ = op.family == Family::kArg && request.reduced == 1 && out.size() > 0 &&
+              outlet_.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
   output.remember(out);
   return {};
 }
@@ -40,6 +43,11 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
   }
   TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.out.data, output));
   auto* const out = static_cast<std::byte*>(args.out.data);
+  if (all_zero_) {
+    exec::set_to_zero(*isa_, outlet_.order.loops, size_of(outlet_.out.dtype),
+                      out + outlet_.order.origin, executor);
+    return unless_cancelled(name, executor);
+  }
   exec::ResultWriter writer(pass, 0, {&outlet_, 1}, {&out, 1});
   exec::run_pass(pass, workspace.data(), executor, writer);
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));

@@ -34,6 +34,7 @@ class SingleReduction {
   exec::Member member_;
   exec::Outlet outlet_;
   plan::ReduceNest nest_;
+  bool all_zero_;  // each result is the index of an only element
 };
 
 }  // namespace tenfold::ops

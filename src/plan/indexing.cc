@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.h"
+
 namespace tenfold::plan {
 namespace {
 
 constexpr std::size_t kIndexSide = 2;
-constexpr std::size_t kMovesTable = 3;  // 1 or 0, in place of a stride
+constexpr std::size_t kMovesTable = 3;  // 0 if not, in place of a stride
 using PositionLoops = Nest<kMovesTable + 1>;
 
 bool moves(Dims shape, std::size_t axis) { return axis != Indexing::kNone && shape[axis] > 1; }
@@ -30,6 +32,28 @@ void sort_positions(PositionLoops& loops) {
   }
 }
 
+// If the outermost loop may revisit a slice, puts strips of one that cannot outside it. Strips can
+// be tasks, and each reaches only a part of the table.
+void cut_into_strips(PositionLoops& loops) {
+  constexpr std::int64_t kNarrowest = 256;  // positions
+  auto* const across = std::find_if(loops.begin(), loops.end(),
+                                    [](const auto& loop) { return loop.stride[kMovesTable] != 0; });
+  if (across == loops.begin() || across == loops.end() || loops.rank() == kMaxRank) return;
+  std::int64_t least = kNarrowest;
+  for (const auto* inner = across + 1; inner != loops.end(); ++inner)
+    least = ceil_div(least, inner->extent);
+  for (std::int64_t width = least; width <= std::min(8 * least, across->extent / 2); ++width) {
+    if (across->extent % width != 0) continue;
+    auto strips = *across;
+    strips.extent /= width;
+    for (std::int64_t& stride : strips.stride) stride *= width;
+    across->extent = width;
+    loops.push(strips);
+    std::rotate(loops.begin(), loops.end() - 1, loops.end());
+    return;
+  }
+}
+
 void list_chosen(const Indexing& indexing, Table table, const Layout& indices, IndexMap& map) {
   const bool flattens = indexing.choice == Choice::kFlattened;
   const bool empty = flattens && std::ranges::count(table.shape, 0) > 0;
@@ -48,7 +72,7 @@ void list_chosen(const Indexing& indexing, Table table, const Layout& indices, I
 }  // namespace
 
 void map_indices(const Indexing& indexing, Table table, const Layout& indices, Dims dense_strides,
-                 IndexMap& map, Nest<2>& shared) {
+                 IndexMap& map, Nest<2>& shared, bool in_strips) {
   list_chosen(indexing, table, indices, map);
   PositionLoops loops;
   bool moves_table = false;
@@ -68,6 +92,7 @@ void map_indices(const Indexing& indexing, Table table, const Layout& indices, D
     moves_table = moves_table || along_table;
   }
   if (moves_table) sort_positions(loops);
+  if (in_strips) cut_into_strips(loops);
 
   map.indices.clear();
   map.dense.clear();

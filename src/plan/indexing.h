@@ -68,9 +68,10 @@ struct IndexMap {
 inline constexpr std::size_t kTableSide = 0;
 inline constexpr std::size_t kDenseSide = 1;
 
-// `shared` comes unsorted. The dense side is not empty.
+// `shared` comes unsorted. The dense side is not empty. `in_strips` leaves the order of memory, where
+// that makes more blocks.
 void map_indices(const Indexing& indexing, Table table, const Layout& indices, Dims dense_strides,
-                 IndexMap& map, Nest<2>& shared);
+                 IndexMap& map, Nest<2>& shared, bool in_strips = false);
 
 // A slot is a slice that a position may choose. Returns the table's strides, with those of the axes
 // that are not shared changed so that offsets number the slots, and lists the slots' true offsets.

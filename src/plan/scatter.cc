@@ -85,7 +85,8 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   nest.method = choose_method(nest, needs, parts, row_bytes);
   if (nest.method == ScatterMethod::kInPlace) {
     Nest<2> unsorted;
-    map_indices(indexing, target, indices, value_strides, nest.map, unsorted);
+    const bool large = nest.map.count >= ceil_div(kParallelBytes, cost_of(row_bytes));
+    map_indices(indexing, target, indices, value_strides, nest.map, unsorted, large);
   } else if (nest.method == ScatterMethod::kTables) {
     for (Loop<1>& loop : nest.map.chosen) loop.stride[0] *= row_bytes;
     for (Loop<1>& loop : nest.map.table) loop.stride[0] *= row_bytes;

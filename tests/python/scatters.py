@@ -151,6 +151,8 @@ LARGE = {
     "in place, by destination rows": Large((3001, 17), 0, 4001, "i4"),
     "in place, along rows": Large((64, 900), 1, 700, "f8", "scatter_along_axis"),
     "in place, along columns": Large((300, 231), 0, 310, "f4", "scatter_along_axis"),
+    "in place, in strips": Large((90, 1300), 0, 101, "f4", "scatter_along_axis"),
+    "in place, in strips of rows": Large((40, 90, 11), 0, 131, "i8", "scatter_along_axis"),
     "in place, by coordinates": Large((9000, 5), 0, 8001, "f8", "scatter_nd"),
     "tables": Large((101,), 0, 150_001, "f8"),
     "tables of rows": Large((50, 7), 0, 50_001, "f4"),

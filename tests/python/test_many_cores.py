@@ -45,6 +45,12 @@ def test_large_cases_keep_64_cores_busy():
         assert serial_asks <= MOST_SERIAL_ASKS, name
 
 
+def test_scatters_down_columns_are_cut_into_strips():
+    target, indices = np.zeros((64, 1 << 15), np.float32), np.zeros((64, 1 << 15), np.int32)
+    phases, _ = _core.trace_tasks(lambda: tenfold.scatter_along_axis(target, indices, 1, 0), CORES)
+    assert len(phases[-1]) >= CORES / 2
+
+
 def test_serial_work_is_seen():
     chain = np.ones(1 << 25, np.float32)
     phases, serial_asks = _core.trace_tasks(lambda: tenfold.prod(chain), CORES)

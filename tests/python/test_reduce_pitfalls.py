@@ -112,6 +112,30 @@ def test_ties_go_by_logical_order(dtype):
         assert (tenfold.argmin(a), tenfold.argmin(a, last=True)) == (0, 3)
 
 
+@pytest.mark.parametrize("dtype", ["i4", "i8"])
+@pytest.mark.parametrize("rows", [0, 3, 50_001])
+def test_an_only_element_has_index_zero(rows, dtype):
+    a = np.full((rows, 1, 5), np.nan)
+    for layout in LAYOUTS.values():
+        out = np.ones((rows, 10), dtype)
+        tenfold.argmax(layout(a), 1, out=out[::-1, ::2])
+        assert_array_equal(out, np.tile([0, 1], (rows, 5)))
+        assert_array_equal(tenfold.argmin(layout(a), 1, last=True), np.zeros((rows, 5)))
+        assert_array_equal(tenfold.nanargmax(layout(a), 1, fill_value=-1), np.full((rows, 5), -1))
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 7, 64, 1000])
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_means_of_64_bit_integers_round_once(dtype, n):
+    rng, limits = np.random.default_rng(n), np.iinfo(dtype)
+    a = rng.integers(limits.min, limits.max, (300, n), dtype)
+    a >>= rng.integers(0, 14, (300, 1), dtype)
+    for row, (tie, nudge) in enumerate((t, d) for t in (2**9, 3 * 2**9) for d in (-1, 0, 1)):
+        a[row] = 2**62 + tie
+        a[row, 0] = 2**62 + tie + nudge
+    assert tenfold.mean(a, 1).tolist() == [sum(row) / n for row in a.tolist()]
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u2", "f2", "f4", "f8"])
 def test_ties_far_apart(dtype):
     # Past what an index as narrow as the values can hold, and in different threads' shares.
