@@ -29,16 +29,18 @@ struct MutableView {
   operator View() const noexcept { return {data, layout, device}; }
 };
 
+namespace detail {
 template <class T>
 using ViewOf = std::conditional_t<std::is_const_v<T>, View, MutableView>;
+}  // namespace detail
 
 template <class T>
-[[nodiscard]] ViewOf<T> view(T* data, Dims shape) noexcept {
+[[nodiscard]] detail::ViewOf<T> view(T* data, Dims shape) noexcept {
   return {data, Layout(dtype_of<T>(), shape)};
 }
 
 template <class T>
-[[nodiscard]] ViewOf<T> view(T* data, Dims shape, Dims byte_strides) noexcept {
+[[nodiscard]] detail::ViewOf<T> view(T* data, Dims shape, Dims byte_strides) noexcept {
   return {data, Layout(dtype_of<T>(), shape, byte_strides)};
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/arithmetic.h"
 #include "core/positions.h"
+#include "core/prefetch.h"
 #include "runtime/pages.h"
 
 namespace tenfold::exec {
@@ -33,22 +34,15 @@ inline bool should_bypass_cache(const std::byte* out, std::int64_t middle) {
   return middle != 0 && !runtime::is_fresh_page(out + middle);
 }
 
-// The address may lie outside any buffer, so it is not formed as a pointer into one.
-inline void prefetch_line(const std::byte* base, std::int64_t offset) {
-  const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
-  asm volatile("");  // GCC drops calls to a function that does nothing but prefetch
-}
-
 // Asks for rows that lie anywhere all at once, where copying them would wait for each in turn.
-inline void prefetch_rows(const std::byte* base, Positions rows, Positions columns) {
+[[gnu::always_inline]] inline void prefetch_rows(const std::byte* base, Positions rows,
+                                                 Positions columns) {
   constexpr std::int64_t kMostBytes = 1024;  // by then the hardware has found the stream
   if (rows.listed == nullptr || columns.listed != nullptr) return;
   if (columns.stride < 0 || columns.stride > kCacheLine) return;
   const std::int64_t bytes = std::min(columns.count * columns.stride, kMostBytes);
   for (std::int64_t i = 0; i < rows.count; ++i) {
-    for (std::int64_t at = 0; at < bytes; at += kCacheLine)
-      prefetch_line(base, rows.listed[i] + at);
+    for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, rows.listed[i] + at);
   }
 }
 

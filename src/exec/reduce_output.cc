@@ -40,7 +40,7 @@ bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finis
     if (where.positions.has_stride(size_of(outlet.out.dtype))) {
       const std::int64_t width = size_of(outlet.out.dtype);
       for (std::int64_t at = 0; at < count * width; at += kCacheLine)
-        prefetch_line(base, outputs.count * width + at);
+        prefetch(base, outputs.count * width + at);
     }
 
     Results results(isa, outlet, finished, count);

@@ -151,7 +151,7 @@ class Sorter {
       const Word head = item[0];
       Word* const to = into + kWords * next[head >> place & mask]++;
       // No hardware prefetcher follows this many streams.
-      prefetch_line(reinterpret_cast<const std::byte*>(to), kCacheLine);
+      prefetch(reinterpret_cast<const std::byte*>(to), kCacheLine);
       to[0] = head;
       if constexpr (kWords == 2) to[1] = item[1];
     }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/arithmetic.h"
+#include "core/prefetch.h"
 #include "cpu/simd/target.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,16 +37,6 @@ HWY_INLINE void write(T value, std::byte* to) {
 // How far all of a loop's streams together are fetched ahead. The first was measured on Zen 5, the
 // second on Zen 3.
 inline constexpr std::int64_t kBytesInFlight = HWY_MAX_BYTES == 64 ? 8192 : 3072;
-
-enum class Cache : std::uint8_t { kL2 = 2, kL1 = 3 };
-
-// The address may lie outside any buffer, so it is not formed as a pointer into one.
-template <Cache kInto = Cache::kL1>
-HWY_INLINE void prefetch(const std::byte* base, std::int64_t offset) {
-  const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(kInto));
-}
 
 HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::int64_t bytes) {
   for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, offset + at);
