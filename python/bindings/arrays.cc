@@ -42,9 +42,19 @@ Layout layout_of(const char* operation, PyArrayObject* array, NumpyArray::Elemen
           PyArray_ISNOTSWAPPED(array) ? ByteOrder::kNative : ByteOrder::kSwapped};
 }
 
+nb::object copy_of(PyArrayObject* array, NPY_ORDER order) {
+  return checked(sleeping_at_exit([&] { return PyArray_NewCopy(array, order); }));
+}
+
+// By trial, since on x86 fegetround knows only the mode of the x87 unit.
+bool rounds_to_nearest() {
+  const volatile float tiny = 0x1p-30F;
+  return 1 + tiny == 1 - tiny;
+}
+
 // A Python number as an array of its partner's type, where that takes no more than a cast.
 nb::object cast_beside(nb::handle number, nb::handle partner) {
-  if (!PyArray_CheckExact(partner.ptr()) || std::fegetround() != FE_TONEAREST) return {};
+  if (!PyArray_CheckExact(partner.ptr()) || !rounds_to_nearest()) return {};
   double value = 0;
   if (PyFloat_CheckExact(number.ptr())) {
     value = PyFloat_AS_DOUBLE(number.ptr());
@@ -166,7 +176,8 @@ NumpyArray NumpyArray::zeros(const Layout& like) {
   PyArray_Descr* descr = descr_of(like.dtype());
   Py_INCREF(descr);
   const auto* shape = reinterpret_cast<const npy_intp*>(like.shape().data());
-  return {"tenfold", checked(PyArray_Zeros(like.rank(), shape, descr, 0)), Elements::kNumbers};
+  PyObject* zeros = sleeping_at_exit([&] { return PyArray_Zeros(like.rank(), shape, descr, 0); });
+  return {"tenfold", checked(zeros), Elements::kNumbers};
 }
 
 nb::object NumpyArray::result() const {
@@ -188,15 +199,16 @@ nb::object NumpyArray::trimmed(std::size_t axis, std::int64_t length) && {
   const nb::object kept =
       checked(PyArray_NewFromDescr(&PyArray_Type, descr(), layout_.rank(), shape.data(),
                                    PyArray_STRIDES(array()), data(), 0, nullptr));
-  return checked(PyArray_NewCopy(reinterpret_cast<PyArrayObject*>(kept.ptr()), NPY_CORDER));
+  return copy_of(reinterpret_cast<PyArrayObject*>(kept.ptr()), NPY_CORDER);
 }
 
 NumpyArray NumpyArray::copy(const char* operation) const {
-  return {operation, checked(PyArray_NewCopy(array(), NPY_KEEPORDER)), Elements::kAnyButObjects};
+  return {operation, copy_of(array(), NPY_KEEPORDER), Elements::kAnyButObjects};
 }
 
 void NumpyArray::assign(const NumpyArray& from) const {
-  if (PyArray_CopyInto(array(), from.array()) < 0) throw nb::python_error();
+  if (sleeping_at_exit([&] { return PyArray_CopyInto(array(), from.array()); }) < 0)
+    throw nb::python_error();
 }
 
 OptionalArray::OptionalArray(const char* operation, nb::handle given) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <cfenv>
 #include <exception>
@@ -31,11 +32,25 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
+// Goes around whatever may take the GIL back. At exit, Python before 3.14 ends a daemon thread there
+// by unwinding its stack, which would abort the process. The thread sleeps instead, as it does in
+// later versions.
+template <class Body>
+auto sleeping_at_exit(const Body& body) {
+  try {
+    return body();
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
 // For a function that Python calls directly: `body` returns an object, or throws.
 template <class Body>
 PyObject* result_or_error(const Body& body) noexcept {
   try {
-    return body().release().ptr();
+    return sleeping_at_exit(body).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const std::bad_alloc&) {
@@ -66,7 +81,9 @@ nb::object call_helper(const char* name, const Arguments&... arguments) {
     std::fenv_t saved;
   };
   const DefaultMode mode;
-  return nb::module_::import_("tenfold._inputs").attr(name)(arguments...);
+  return sleeping_at_exit([&]() -> nb::object {
+    return nb::module_::import_("tenfold._inputs").attr(name)(arguments...);
+  });
 }
 
 }  // namespace tenfold::python

@@ -1,7 +1,6 @@
 #include "released_gil.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <ctime>
 
@@ -36,14 +35,8 @@ ReleasedGil::ReleasedGil(const PoolExecutor& pool, OnSignal on_signal)
       thread_state_(PyEval_SaveThread()),
       next_look_(now() + kTimeBetweenLooks) {}
 
-// At exit, Python before 3.14 ends a daemon thread here by unwinding its stack, which would abort
-// the process. The thread sleeps instead, as it does in later versions.
 ReleasedGil::~ReleasedGil() {
-  try {
-    PyEval_RestoreThread(thread_state_);
-  } catch (...) {
-    for (;;) pause();
-  }
+  sleeping_at_exit([&] { PyEval_RestoreThread(thread_state_); });
 }
 
 bool ReleasedGil::cancelled() const noexcept {

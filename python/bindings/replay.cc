@@ -16,6 +16,7 @@ PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObjec
 
 struct Recording {
   int plans = 0;
+  bool interrupted = false;
   const char* name = nullptr;
   std::array<nb::object, std::tuple_size_v<Operands>> operands;
   nb::object out;
@@ -29,8 +30,8 @@ class Replay {
  public:
   // Null if the call did something that a replay would not.
   static std::shared_ptr<const Replay> of(const CallKey& key, Recording& seen, nb::handle result) {
-    if (seen.plans != 1 || !seen.result.is(result) || PyArray_NBYTES(as_array(seen.out)) == 0)
-      return nullptr;
+    if (seen.plans != 1 || seen.interrupted || !seen.result.is(result)) return nullptr;
+    if (PyArray_NBYTES(as_array(seen.out)) == 0) return nullptr;
     auto replay = std::make_shared<Replay>();
     std::vector<PyObject*> unused(key.arrays().begin(), key.arrays().end());
     const auto claim = [&](nb::handle array) -> std::optional<std::size_t> {
@@ -140,14 +141,19 @@ void record_plan(const char* name, const Operands& operands, const NumpyArray& o
   recording->rerun = std::move(rerun);
 }
 
-nb::object record_result(nb::object result) {
-  if (is_recording()) recording->result = result;
+nb::object record_result(const NumpyArray& out, nb::object result) {
+  if (is_recording() && recording->out.is(out.object())) recording->result = result;
   return result;
 }
 
 nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size_t positional,
                           PyObject* keywords) {
-  const auto call = [&] { return PyObject_Vectorcall(function, values, positional, keywords); };
+  const auto call = [&] {
+    return sleeping_at_exit(
+        [&] { return PyObject_Vectorcall(function, values, positional, keywords); });
+  };
+  // A signal handler or a finalizer may call in during a recording.
+  if (is_recording()) recording->interrupted = true;
   const CallKey key(function, arguments_of(values, positional, keywords), keywords);
   if (!key.usable()) return checked(call());
   Slot& slot = slot_for(key);

@@ -23,8 +23,8 @@ using Rerun = std::function<Status(const OperandData& in, void* out)>;
 [[nodiscard]] bool is_recording();
 // `name` lives for ever.
 void record_plan(const char* name, const Operands& operands, const NumpyArray& out, Rerun rerun);
-// Says that `result` stands for the recorded plan's output, and hands it back.
-nb::object record_result(nb::object result);
+// Says that `result` stands for `out`, and hands it back.
+nb::object record_result(const NumpyArray& out, nb::object result);
 
 // Like PyObject_Vectorcall, but it throws. `function` must not depend on the arrays' contents.
 nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size_t positional,

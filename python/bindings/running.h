@@ -79,13 +79,13 @@ nb::object into_given(const char* name, const NumpyArray& out, const Compute& co
     check(name, compute_into(compute, apart));
     out.assign(apart);
   }
-  return record_result(out.object());
+  return record_result(out, out.object());
 }
 
 template <class Compute>
 nb::object into_new(const char* name, const NumpyArray& out, const Compute& compute) {
   check(name, compute_into(compute, out));
-  return record_result(out.result());
+  return record_result(out, out.result());
 }
 
 // Into `out`, or if that is None, into what `allocate` returns.

@@ -48,7 +48,7 @@ class Caller {
   }
 
   AssertionResult gather() {
-    const Lookup lookup = any_lookup(true);
+    const Lookup lookup = any_lookup(any_addressing(), true);
     Job job = gather_job(lookup, random_);
     job.out = scrambled(job.out, random_);
     if (choices_.one_in(2)) return check(std::move(job));
@@ -69,12 +69,18 @@ class Caller {
   }
 
   AssertionResult scatter() {
-    const Lookup lookup = any_lookup(false);
+    const Lookup lookup = any_lookup(any_addressing(), false);
     auto op = static_cast<ScatterOp>(choices_.between(0, 4));
     const bool orders = op == ScatterOp::kMin || op == ScatterOp::kMax;
     if (orders && is_complex(lookup.table.dtype())) op = ScatterOp::kSum;
     const Layout values = view_of(lookup.table.dtype(), lookup.result_shape());
     return check(scatter_job(op, lookup, random_, {choices_.one_in(2), values}));
+  }
+
+  AssertionResult gradient() {
+    Lookup lookup = any_lookup(Addressing::kRows, false);
+    lookup.axis = lookup.axis.value_or(0);
+    return check(gradient_job(lookup, choices_.one_in(2), random_));
   }
 
   AssertionResult bag() {
@@ -122,11 +128,12 @@ class Caller {
     const bool first_broadcasts = choices_.one_in(2);
     const Tensor a = operand(any_type(), first_broadcasts);
     const Tensor b = operand(choices_.one_in(2) ? any_type() : a.dtype(), !first_broadcasts);
-    return check_arithmetic(static_cast<BinaryOp>(choices_.between(1, 3)), a, b, whole);
+    return check_arithmetic(static_cast<BinaryOp>(choices_.between(0, 3)), a, b, whole);
   }
 
  private:
   DType any_type() { return choices_.pick(all_types()); }
+  Addressing any_addressing() { return static_cast<Addressing>(choices_.between(0, 2)); }
   std::size_t shift() { return choices_.one_in(4) ? 1 : 0; }
   int most_elements() { return choices_.one_in(16) ? 30'000 : 1500; }
 
@@ -155,8 +162,7 @@ class Caller {
   }
 
   // The shapes of those that choose rows are the fuzzer's own.
-  Lookup any_lookup(bool batches) {
-    const auto addressing = static_cast<Addressing>(choices_.between(0, 2));
+  Lookup any_lookup(Addressing addressing, bool batches) {
     Lookup lookup = random_lookup(addressing, any_type(), batches, random_);
     if (addressing == Addressing::kRows) {
       lookup.table = view_of(lookup.table.dtype(), shape(lookup.table.rank(), 600));
@@ -188,7 +194,7 @@ class Caller {
 std::string make_judged_call(Choices& choices) {
   const auto call = choices.pick<AssertionResult (Caller::*)()>(
       {&Caller::reduce, &Caller::reduce, &Caller::reduce, &Caller::gather, &Caller::scatter,
-       &Caller::bag, &Caller::group, &Caller::quantized, &Caller::pointwise});
+       &Caller::gradient, &Caller::bag, &Caller::group, &Caller::quantized, &Caller::pointwise});
   Caller caller(choices);
   const AssertionResult verdict = (caller.*call)();
   return verdict ? "" : verdict.message();

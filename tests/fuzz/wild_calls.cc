@@ -10,6 +10,12 @@ using c::sized;
 
 constexpr std::size_t kMostWorkspaceBytes = 4 << 20;
 
+// Leaves a message that no wild call gives, for the next failure to replace.
+std::string stale_message() {
+  tenfold_run(nullptr, nullptr);
+  return tenfold_last_error();
+}
+
 class Caller {
  public:
   explicit Caller(Choices& choices) : choices_(choices), any_(choices) {}
@@ -226,11 +232,13 @@ class Caller {
   }
 
   bool passed(tenfold_status status) {
-    const bool worded = status == TENFOLD_OK || *tenfold_last_error() != '\0';
+    if (status == TENFOLD_OK) return true;
+    const std::string message = tenfold_last_error();
+    const bool worded = message != stale_message() && !message.empty();
     if (status < TENFOLD_OK || status > TENFOLD_EMPTY_SLICE || !worded) {
-      fault_ = "status " + std::to_string(status) + ": " + tenfold_last_error();
+      fault_ = "status " + std::to_string(status) + ": " + message;
     }
-    return status == TENFOLD_OK;
+    return false;
   }
 
   void shaped(tenfold_status of_result) {

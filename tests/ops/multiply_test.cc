@@ -5,6 +5,7 @@
 
 #include "support/harness.h"
 #include "support/oracle.h"
+#include "support/pointwise.h"
 #include "tenfold/pointwise.h"
 
 namespace tenfold::test {
@@ -13,18 +14,10 @@ namespace {
 Numbers plain_multiply(const Tensor& a, const Tensor& b, const Layout& out, bool conjugate) {
   const DType dtype = promoted(a.dtype(), b.dtype());
   Numbers products = a.values_broadcast_to(out.shape());
-  const Numbers factors = b.values_broadcast_to(out.shape());
+  Numbers factors = b.values_broadcast_to(out.shape());
   for (std::size_t i = 0; i < products.size(); ++i) {
-    Number& x = products[i];
-    const Number& y = factors[i];
-    if (is_integer(dtype)) {
-      x = wrap_to(dtype,
-                  static_cast<std::uint64_t>(x.integer) * static_cast<std::uint64_t>(y.integer));
-    } else if (is_complex(dtype)) {
-      x = unfused_product(dtype, x, {y.re, conjugate ? -y.im : y.im});
-    } else {
-      x = round_to(dtype, x.re * y.re);
-    }
+    if (conjugate) factors[i].im = -factors[i].im;
+    products[i] = plain_product(dtype, products[i], factors[i]);
   }
   return products;
 }

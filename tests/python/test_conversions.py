@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import platform
+import sys
 from collections import deque
 from fractions import Fraction
 
@@ -63,7 +64,19 @@ def test_python_integers_beyond_64_bits():
     assert tenfold.multiply(2**70, 0.5) == 2.0**69
 
 
-def test_the_callers_rounding_mode_does_not_reach_scalars_or_casts():
+def round_upward(libm, vector_unit_only):
+    if platform.machine() != "x86_64":
+        return libm.fesetround(0x400000)
+    if not vector_unit_only:
+        return libm.fesetround(0x800)
+    environment = (ctypes.c_uint32 * 8)()
+    libm.fegetenv(environment)
+    environment[7 if sys.platform == "linux" else 1] |= 0x4000  # MXCSR
+    return libm.fesetenv(environment)
+
+
+@pytest.mark.parametrize("vector_unit_only", [False, True])
+def test_the_callers_rounding_mode_does_not_reach_scalars_or_casts(vector_unit_only):
     def results():
         return [
             tenfold.multiply(ones, 0.7),
@@ -72,10 +85,11 @@ def test_the_callers_rounding_mode_does_not_reach_scalars_or_casts():
             tenfold.max(ones[:0], initial=0.7),
         ]
 
-    ones, wide = np.ones(1, "f4"), np.array([0.7])
+    # Of a length of its own, so that no call is replayed.
+    ones, wide = np.ones(13 + vector_unit_only, "f4"), np.array([0.7])
     libm = ctypes.CDLL(ctypes.util.find_library("m"))
     expected = results()
-    assert libm.fesetround(0x800 if platform.machine() == "x86_64" else 0x400000) == 0  # upward
+    assert round_upward(libm, vector_unit_only) == 0
     try:
         got = results()
     finally:

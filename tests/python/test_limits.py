@@ -51,15 +51,17 @@ print(total.update(wide[:, :2]).result())
 
 def test_a_million_calls_leak_neither_memory_nor_references():
     script = """
-import gc, os, pickle, sys, numpy as np, tenfold
+import gc, itertools, os, pickle, sys, numpy as np, tenfold
 a, out, i, bad = np.ones((4, 6)), np.ones(6), np.arange(4), np.array([0, 1, 2, 99])
 codes, listed, axes, dtype = a.astype("u1"), a.tolist(), (0, 1), np.dtype(">f4")
 swapped, nans = a.astype(dtype), a * np.nan
+turns = itertools.count()  # a new plan is kept for each three, in the place of an old one
 right = '''sum(a, axes); mean(listed, 0); sum(a, 0, out=out); var(swapped, 0, weights=i); minmax(a)
 sum(a, 0, out=a[0], where=False, initial=1); stats(a, ['min', 'std'], 1); sum_product(a, out, 1)
 take(swapped, i, 0); take(a, bad, 1, mode='fill', fill_value=2); gather_nd(a, i[:, None])
 scatter_reduce(a, i, 1, 'max'); take_gradient(a, i, 9, sparse=True); embedding_bag(a, i, i)
 group_reduce(a, i, 'mean'); add(a, 2); quantized.reduce(codes, 'mean', 0, scale=1, zero_point=0)
+sum(a, initial=next(turns) // 3)
 pickle.loads(pickle.dumps(Accumulator('var', 0).update(a))).result()'''
 wrong = '''sum(a, 7); sum(a, 0, out=i); sum(a, dtype=object); nanargmax(nans, 0); add(a, i)
 stats(a, ['min', 'x']); take(a, bad, 0); take(a, a); scatter_reduce(a, bad, 1)

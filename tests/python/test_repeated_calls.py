@@ -170,11 +170,30 @@ def test_threads_that_take_turns():
 def test_a_plan_that_is_replaced_while_numpy_allocates():
     # NumPy releases the GIL to allocate zeroed strings.
     words, first = np.array(["abc", "de"] * 5), np.zeros(1000, int)
-    table, rows = np.arange(10_000.0).reshape(100, 100), np.arange(70)
+    want = words.take(first)
 
-    def repeat(a, indices):
-        want = a.take(indices, 0)
-        return all(np.array_equal(tenfold.take(a, indices, 0), want) for _ in range(2000))
+    def take_every_slot():
+        for n in range(1, 3000):
+            check(partial(tenfold.sum, first[:2], initial=n), np.int64(n))
 
-    with ThreadPoolExecutor(2) as pool:
-        assert all(pool.map(repeat, (words, table), (first, rows)))
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(take_every_slot)
+        while not other.done():
+            assert np.array_equal(tenfold.take(words, first, 0), want)
+        other.result()
+
+
+def test_a_call_made_during_a_recording_is_not_taken_for_it():
+    large = np.ones(1 << 20)
+
+    def call_in(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "sum":
+            nested.append(tenfold.take(large, [0, 1]))
+
+    nested = []
+    assert tenfold.sum(large) == large.size
+    sys.setprofile(call_in)
+    recorded = tenfold.sum(large)
+    sys.setprofile(None)
+    assert len(nested) == 1
+    assert [recorded, tenfold.sum(large).tolist()] == [large.size] * 2

@@ -29,10 +29,21 @@ Expected complex_quotient(DType dtype, const Number& x, const Number& y) {
 Expected plain(BinaryOp op, DType dtype, const Number& x, const Number& y) {
   if (op == kAdd) return {x.integer + y.integer, {x.re + y.re}, {x.im + y.im}};
   if (op == kSubtract) return {x.integer - y.integer, {x.re - y.re}, {x.im - y.im}};
+  if (op == kMultiply) {
+    const Number product = plain_product(dtype, x, y);
+    return {product.integer, {product.re}, {product.im}};
+  }
   return is_complex(dtype) ? complex_quotient(dtype, x, y) : Expected{0, {x.re / y.re}};
 }
 
 }  // namespace
+
+Number plain_product(DType dtype, const Number& x, const Number& y) {
+  if (is_complex(dtype)) return unfused_product(dtype, x, y);
+  if (!is_integer(dtype)) return round_to(dtype, x.re * y.re);
+  return wrap_to(dtype,
+                 static_cast<std::uint64_t>(x.integer) * static_cast<std::uint64_t>(y.integer));
+}
 
 AssertionResult check_arithmetic(BinaryOp op, const Tensor& a, const Tensor& b, Dims shape,
                                  bool in_place) {
