@@ -32,9 +32,9 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
-// Goes around whatever may take the GIL back. At exit, Python before 3.14 ends a daemon thread there
-// by unwinding its stack, which would abort the process. The thread sleeps instead, as it does in
-// later versions.
+// Goes around whatever may take the GIL back. At exit, Python before 3.14 ends a daemon thread
+// there by unwinding its stack, which would abort the process. The thread sleeps instead, as it
+// does in later versions.
 template <class Body>
 auto sleeping_at_exit(const Body& body) {
   try {

@@ -68,8 +68,8 @@ struct IndexMap {
 inline constexpr std::size_t kTableSide = 0;
 inline constexpr std::size_t kDenseSide = 1;
 
-// `shared` comes unsorted. The dense side is not empty. `in_strips` leaves the order of memory, where
-// that makes more blocks.
+// `shared` comes unsorted. The dense side is not empty. `in_strips` leaves the order of memory,
+// where that makes more blocks.
 void map_indices(const Indexing& indexing, Table table, const Layout& indices, Dims dense_strides,
                  IndexMap& map, Nest<2>& shared, bool in_strips = false);
 

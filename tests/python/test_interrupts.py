@@ -236,7 +236,8 @@ def test_scenario(scenario):
 
 
 @pytest.mark.parametrize(
-    "call", ["sum(x)", "minmax(x[:8])", "sum([1, 2])", "sum_product(x[:8], [1])", "add(x, 1, out=x[::-1])"]
+    "call",
+    ["sum(x)", "minmax(x[:8])", "sum([1, 2])", "sum_product(x[:8], [1])", "add(x, 1, out=x[::-1])"],
 )
 def test_python_may_exit_during_a_daemon_s_call(call):
     code = f"""if True:
