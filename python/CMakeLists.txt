@@ -6,7 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 if(NOT SKBUILD)
   set(strip NOSTRIP)  # for profilers
 endif()
-nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS
+# The domain keeps our settings apart from those of other nanobind modules.
+nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
   bindings/accumulator.cc
   bindings/arguments.cc
   bindings/arrays.cc

@@ -1,5 +1,7 @@
 #include "tenfold/accumulator.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 #include <thread>
@@ -91,9 +93,11 @@ class SharedAccumulator {
   }
 
   void merge(const SharedAccumulator& other) {
-    refuse_reentry();
-    other.refuse_reentry();
+    refuse_deadlock();
+    other.refuse_deadlock();
     raising_errors([&] {
+      const InUse in_use(*this);
+      const InUse other_in_use(other);
       const ReleasedGil released(executor_, OnSignal::kFinish);
       std::unique_lock own(mutex_, std::defer_lock);
       std::unique_lock theirs(other.mutex_, std::defer_lock);
@@ -141,7 +145,19 @@ class SharedAccumulator {
     std::atomic<std::thread::id>& updater;
   };
 
-  void refuse_reentry() const {
+  // Counts a thread that may hold the lock without the GIL. A forked child inherits the count and
+  // the lock, but not the thread.
+  struct InUse {
+    explicit InUse(const SharedAccumulator& shared) : users(shared.users_) {
+      if (users++ == 0) shared.users_process_ = getpid();
+    }
+    ~InUse() { --users; }
+    int& users;
+  };
+
+  void refuse_deadlock() const {
+    if (users_ > 0 && users_process_ != getpid())
+      raise(PyExc_RuntimeError, "%s: another thread was using it when this process forked", kName);
     if (updater_ == std::this_thread::get_id())
       raise(PyExc_RuntimeError, "%s: a signal handler cannot use it during its update", kName);
   }
@@ -151,11 +167,12 @@ class SharedAccumulator {
   template <class Work>
   std::invoke_result_t<Work, const Executor&> locked(
       const Work& work, std::int64_t traffic = kBytesWorthReleasing) const {
-    refuse_reentry();
+    refuse_deadlock();
     return raising_errors([&] {
       if (traffic < kBytesWorthReleasing) {
         if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return work(executor_);
       }
+      const InUse in_use(*this);
       const ReleasedGil released(executor_, OnSignal::kStop);
       const std::lock_guard lock(mutex_);
       return work(released);
@@ -163,6 +180,8 @@ class SharedAccumulator {
   }
 
   mutable std::mutex mutex_;
+  mutable int users_ = 0;  // under the GIL, as is the next
+  mutable pid_t users_process_ = 0;
   std::atomic<std::thread::id> updater_;
   Accumulator accumulator_;
   PoolExecutor executor_;

@@ -45,7 +45,8 @@ std::int64_t integer_from(const char* operation, const char* name, nb::handle va
       PyIndex_Check(value.ptr()) == 0 || (is_array && !PyArray_IsZeroDim(value.ptr()))) {
     raise(PyExc_TypeError, "%s: %s must be %s, not %R", operation, name, expected, value.ptr());
   }
-  const Py_ssize_t result = PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError);
+  const Py_ssize_t result =
+      sleeping_at_exit([&] { return PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError); });
   if (result == -1 && PyErr_Occurred() != nullptr) {
     if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) throw nb::python_error();
     PyErr_Clear();

@@ -12,8 +12,18 @@ extern "C" NB_EXPORT void tenfold_python_extension() {}
 namespace tenfold::python {
 namespace {
 
+// For daemon threads, which may be anywhere at exit and still hold objects.
+void tolerate_exit() {
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& error, void* /*payload*/) {
+    if (!error) sleep_for_ever();  // no C++ exception, but the unwinding that ends a thread
+    std::rethrow_exception(error);
+  });
+}
+
 void bind_runtime(nb::module_& module) {
   module.attr("__version__") = version();
+  module.def("set_helpers", [](nb::object inputs) { helpers = inputs.release().ptr(); });
   module.def("get_num_threads", get_num_threads);
   module.def(
       "set_num_threads",
@@ -38,6 +48,7 @@ NB_MODULE(_core, module) {
   if (const auto isa = tenfold::active_isa(); !isa)
     throw nanobind::import_error(isa.error().message());
   python::ReleasedGil::learn_main_thread();
+  python::tolerate_exit();
   python::bind_runtime(module);
   python::bind_dispatcher(module);
   python::bind_dlpack(module);

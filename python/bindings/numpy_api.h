@@ -32,6 +32,10 @@ template <class... Arguments>
   throw nb::python_error();
 }
 
+[[noreturn]] inline void sleep_for_ever() {
+  for (;;) pause();
+}
+
 // Goes around whatever may take the GIL back. At exit, Python before 3.14 ends a daemon thread
 // there by unwinding its stack, which would abort the process. The thread sleeps instead, as it
 // does in later versions.
@@ -42,7 +46,7 @@ auto sleeping_at_exit(const Body& body) {
   } catch (const std::exception&) {
     throw;
   } catch (...) {
-    for (;;) pause();
+    sleep_for_ever();
   }
 }
 
@@ -68,6 +72,9 @@ inline std::span<PyObject* const> arguments_of(PyObject* const* values, std::siz
   return {values, static_cast<std::size_t>(PyVectorcall_NARGS(positional) + named)};
 }
 
+// tenfold._inputs. It is handed over once, since nothing can be imported at exit.
+inline PyObject* helpers = nullptr;
+
 // Calls a function of tenfold._inputs, which handles whatever is not a plain array. NumPy may round
 // there, so the caller's rounding mode is set aside.
 template <class... Arguments>
@@ -81,9 +88,8 @@ nb::object call_helper(const char* name, const Arguments&... arguments) {
     std::fenv_t saved;
   };
   const DefaultMode mode;
-  return sleeping_at_exit([&]() -> nb::object {
-    return nb::module_::import_("tenfold._inputs").attr(name)(arguments...);
-  });
+  return sleeping_at_exit(
+      [&]() -> nb::object { return nb::handle(helpers).attr(name)(arguments...); });
 }
 
 }  // namespace tenfold::python

@@ -29,7 +29,7 @@ The reductions share these arguments:
     The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
-from tenfold import _threadpoolctl, quantized
+from tenfold import _core, _inputs, _threadpoolctl, quantized
 from tenfold._core import __version__
 from tenfold._flox import flox_aggregation
 from tenfold._indexing.embeddings import embedding_bag, take_gradient
@@ -101,4 +101,5 @@ __all__ = [
     "var",
 ]
 
+_core.set_helpers(_inputs)
 _threadpoolctl.register_now_or_on_import()

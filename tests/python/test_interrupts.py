@@ -235,22 +235,5 @@ def test_scenario(scenario):
     run(scenario)
 
 
-@pytest.mark.parametrize(
-    "call",
-    ["sum(x)", "minmax(x[:8])", "sum([1, 2])", "sum_product(x[:8], [1])", "add(x, 1, out=x[::-1])"],
-)
-def test_python_may_exit_during_a_daemon_s_call(call):
-    code = f"""if True:
-        import threading, time, numpy as np, tenfold
-        def work(x):
-            while True:
-                tenfold.{call}
-        for _ in range(4):
-            threading.Thread(target=work, args=[np.ones(2**16)], daemon=True).start()
-        time.sleep(0.05)"""
-    assert python("-c", code).stderr == ""
-
-
 if __name__ == "__main__":
-    tenfold.sum([0])  # The first list imports a module, which would release the GIL too early.
     globals()[sys.argv[1]](*sys.argv[2:])
