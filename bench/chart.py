@@ -13,7 +13,7 @@ from typing import Any
 Row = dict[str, Any]
 
 COLUMNS = [
-    {"reduce": "Reductions", "pointwise": "Broadcast arithmetic"},
+    {"reduce": "Reductions", "pointwise": "Arithmetic"},
     {"stats": "Statistics", "gather": "Gathers", "scatter": "Scatters and groups"},
 ]
 COLUMN_WIDTH = 430
@@ -99,7 +99,7 @@ def draw_legend() -> Iterator[str]:
     y = 34
     yield bar(8, 28, y, "faster") + text(33, y, "tenfold, faster")
     yield bar(118, 138, y, "slower") + text(143, y, "tenfold, slower")
-    yield upright(238, y - 7, y + 7, "peer") + text(245, y, "the fastest peer, named at the right")
+    yield upright(238, y - 7, y + 7, "peer") + text(245, y, "the fastest peer, as named")
     yield ring(441, y) + text(
         450, y, "the memory floor; cases too small to be bound by memory have none"
     )
