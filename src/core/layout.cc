@@ -82,13 +82,17 @@ void Layout::set_strides(Dims byte_strides) noexcept {
   std::int64_t span = 0;
   for (std::size_t axis = 0; axis < rank_; ++axis) {
     strides_[axis] = byte_strides[axis];
-    if (size_ == 0) continue;
+    const bool fits = strides_[axis] >= -kMaxSpan && strides_[axis] <= kMaxSpan;
     std::int64_t reach = 0;
-    if (__builtin_mul_overflow(strides_[axis], shape_[axis] - 1, &reach) || reach < -kMaxSpan ||
-        reach > kMaxSpan || span + std::abs(reach) > kMaxSpan) {
-      defect_ = kTooLarge;
+    if (fits &&
+        !__builtin_mul_overflow(std::abs(strides_[axis]),
+                                std::max<std::int64_t>(shape_[axis] - 1, 0), &reach) &&
+        reach <= kMaxSpan - span) {
+      span += reach;
+    } else if (size_ == 0 || shape_[axis] == 1) {
+      strides_[axis] = 0;  // it leads to no element, but planners would still multiply it
     } else {
-      span += std::abs(reach);
+      defect_ = kTooLarge;
     }
   }
 }

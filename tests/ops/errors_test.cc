@@ -75,6 +75,16 @@ TEST_F(Errors, DefectiveLayouts) {
   }
 }
 
+TEST_F(Errors, StridesThatLeadToNoElementMayBeAnything) {
+  const Layout empty(kFloat32, {0, 3, 17}, {INT64_MIN, 4, std::int64_t{1} << 59});
+  EXPECT_EQ(describe(empty), describe(Layout(kFloat32, {0, 3, 17}, {0, 4, 0})));
+  const Layout labels(kInt32, {0});
+  const Layout groups(kFloat32, {2, 3, 17});
+  EXPECT_TRUE(succeeds(plan_group_reduce(Op::kSum, empty, labels, groups, 2, {0}).error()));
+  EXPECT_EQ(describe(Layout(kFloat32, {1, 3}, {INT64_MIN, 4})),
+            describe(Layout(kFloat32, {1, 3}, {0, 4})));
+}
+
 TEST_F(Errors, ResultsTooLargeToDescribe) {
   const Shape ones(20, 1);
   EXPECT_TRUE(
