@@ -61,7 +61,7 @@ void cut_tasks(TakeNest& nest) {
   const bool rows_are_finer = nest.rows.extent >= 4 && std::abs(in_row) < kCacheLine &&
                               std::abs(out_row) < std::abs(nest.map.dense.innermost().stride[0]);
   // The kernel joins many rows that follow one another in the output.
-  const bool joins = nest.map.count > 1 && nest.rows.extent >= 64 &&
+  const bool joins = nest.map.dense.rank() == 1 && nest.rows.extent >= 64 &&
                      out_row == nest.map.count * nest.map.dense.innermost().stride[0];
   const bool few_indices =
       nest.map.count * nest.chunk <= 32 && nest.map.count < 8 && nest.rows.extent >= 8 && !joins;

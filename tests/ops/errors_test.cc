@@ -85,6 +85,13 @@ TEST_F(Errors, StridesThatLeadToNoElementMayBeAnything) {
             describe(Layout(kFloat32, {1, 3}, {0, 4})));
 }
 
+TEST_F(Errors, ManyIndicesIntoAnOutputOfVastStrides) {
+  const Layout table(kFloat32, {64, 2});
+  const Layout indices(kInt32, {1 << 24, 2});
+  const Layout out(kFloat32, {64, 1 << 24, 2}, {4, 256, std::int64_t{1} << 48});
+  EXPECT_TRUE(succeeds(plan_take(table, indices, out, 1).error()));
+}
+
 TEST_F(Errors, ResultsTooLargeToDescribe) {
   const Shape ones(20, 1);
   EXPECT_TRUE(
