@@ -142,6 +142,8 @@ foreach(isa IN LISTS isas)
   string(TOUPPER ${isa} upper)
   add_library(tenfold_${isa} OBJECT ${kernel_sources})
   target_compile_definitions(tenfold_${isa} PRIVATE TENFOLD_ISA=${isa} TENFOLD_ISA_${upper})
+  # In debug and sanitized builds, Highway's assertions would need its library.
+  target_compile_definitions(tenfold_${isa} PRIVATE HWY_IS_DEBUG_BUILD=0)
   target_include_directories(tenfold_${isa} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(tenfold_${isa} SYSTEM PRIVATE ${TENFOLD_HIGHWAY_INCLUDE})
   target_compile_options(tenfold_${isa} PRIVATE
