@@ -66,7 +66,13 @@ const bool kHooked =
                                               [](const volatile void*) {}) != 0;
 }  // namespace
 
-bool tenfold::test::malloc_is_counted() { return kHooked; }
+#ifdef __SANITIZE_THREAD__
+constexpr bool kHookSeesAll = false;  // GCC's ThreadSanitizer passes over a part of the family
+#else
+constexpr bool kHookSeesAll = true;
+#endif
+
+bool tenfold::test::malloc_is_counted() { return kHooked && kHookSeesAll; }
 
 #elif defined(__GLIBC__)
 

@@ -13,7 +13,7 @@ void refuse_new_after(int granted);
 // Ends that, and says whether it came to a refusal.
 bool grant_every_new();
 
-// False where malloc cannot be replaced, as in a static program.
+// False where not all of the malloc family is seen, as in a static program.
 bool malloc_is_counted();
 
 }  // namespace tenfold::test
