@@ -17,10 +17,11 @@ enum class StatusCode : int {
   kIndexOutOfRange = 4,
   kOverflow = 5,  // a scalar or an arg result that its type cannot hold
   kShortWorkspace = 6,
-  kOverlap = 7,      // the output shares memory with an input; nothing was written
-  kUnsupported = 8,  // this device or CPU
-  kEmptySlice = 9,   // NaN or a mask left nothing to choose from; the outputs are unspecified
-  kCancelled = 10,   // by the executor
+  kOverlap = 7,       // the output shares memory with an input; nothing was written
+  kUnsupported = 8,   // this device or CPU
+  kEmptySlice = 9,    // NaN or a mask left nothing to choose from; the outputs are unspecified
+  kCancelled = 10,    // by the executor
+  kDeviceError = 11,  // the GPU or its driver failed
 };
 
 class [[nodiscard]] TENFOLD_API Status {

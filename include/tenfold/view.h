@@ -8,7 +8,7 @@
 
 namespace tenfold {
 
-// Values of `type` follow DLPack. Only the CPU computes.
+// Values of `type` follow DLPack. kCuda is for tenfold/experimental/cuda.h alone.
 struct Device {
   enum class Type : std::int32_t { kCpu = 1, kCuda = 2 };
   Type type = Type::kCpu;

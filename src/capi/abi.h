@@ -68,6 +68,7 @@ static_assert(agree<StatusCode>(TENFOLD_OK,
                                     {TENFOLD_UNSUPPORTED, StatusCode::kUnsupported},
                                     {TENFOLD_EMPTY_SLICE, StatusCode::kEmptySlice},
                                     {TENFOLD_CANCELLED, StatusCode::kCancelled},
+                                    {TENFOLD_DEVICE_ERROR, StatusCode::kDeviceError},
                                 }));
 static_assert(agree<DType>(TENFOLD_BOOL, {
                                              {TENFOLD_BOOL, DType::kBool},

@@ -24,14 +24,14 @@ inline void carry(std::span<std::int64_t> digits) {
   }
 }
 
-inline int bit_width(UInt128 value) {
+TENFOLD_PORTABLE inline int bit_width(UInt128 value) {
   const auto high = static_cast<std::uint64_t>(value >> 64);
   return high != 0 ? 128 - std::countl_zero(high)
                    : 64 - std::countl_zero(static_cast<std::uint64_t>(value));
 }
 
 // (whole + a fraction, if `inexact`) * 2^exponent, where `whole` has more than 54 bits.
-inline double rounded(UInt128 whole, bool inexact, int exponent, bool to_odd) {
+TENFOLD_PORTABLE inline double rounded(UInt128 whole, bool inexact, int exponent, bool to_odd) {
   const int width = bit_width(whole);
   const int last_place = std::max(exponent + width - 53, -1074);
   if (last_place > 971) return std::numeric_limits<double>::infinity();
@@ -86,11 +86,11 @@ inline double rounded_quotient(std::span<std::int64_t> digits, int exponent, std
 
 // Whether a plain division of an exact float64 by `divisor` will do. Below 2^28, a quotient that is
 // not halfway between two narrower floats is too far from there to be rounded onto it.
-inline bool divides_plainly(std::int64_t divisor, bool narrows) {
+TENFOLD_PORTABLE inline bool divides_plainly(std::int64_t divisor, bool narrows) {
   return divisor < std::int64_t{1} << (narrows ? 28 : 53);
 }
 
-inline double rounded_quotient(Int128 sum, std::int64_t divisor, bool to_odd) {
+TENFOLD_PORTABLE inline double rounded_quotient(Int128 sum, std::int64_t divisor, bool to_odd) {
   constexpr std::int64_t kExactlyHeld = std::int64_t{1} << 53;
   if (sum <= kExactlyHeld && sum >= -kExactlyHeld && divides_plainly(divisor, to_odd)) {
     return static_cast<double>(static_cast<std::int64_t>(sum)) / static_cast<double>(divisor);

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "numerics/portable.h"
+
 namespace tenfold::numerics {
 
 __extension__ using Int128 = __int128;
@@ -22,7 +24,7 @@ Integer saturate(Float value) {
 
 // Truncates, and sets the last bit if anything was lost. Rounding that to a 16-bit float gives what
 // rounding `value` itself would.
-inline float round_to_odd(double value) {
+TENFOLD_PORTABLE inline float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   auto bits = std::bit_cast<std::uint32_t>(nearest);
   const bool went_up = std::abs(double{nearest}) > std::abs(value);

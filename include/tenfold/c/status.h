@@ -23,6 +23,7 @@ enum {
   TENFOLD_UNSUPPORTED = 8,      // this device or CPU, or a field from a newer version
   TENFOLD_EMPTY_SLICE = 9,      // NaN or a mask left nothing to choose from
   TENFOLD_CANCELLED = 10,       // by the executor
+  TENFOLD_DEVICE_ERROR = 11,    // the GPU or its driver failed
   TENFOLD_OUT_OF_MEMORY = 100,
   TENFOLD_INTERNAL_ERROR = 101  // a bug in tenfold
 };

@@ -54,7 +54,7 @@ typedef struct tenfold_view {
   int32_t strided;
   // Says that the elements do not have this machine's byte order. Not for TENFOLD_OPAQUE.
   int32_t byte_swapped;
-  // As in DLPack, except that 0 is the CPU as well as 1. Only the CPU computes.
+  // As in DLPack, except that 0 is the CPU as well as 1. Only experimental_cuda.h takes a GPU.
   int32_t device_type;
   int32_t device_index;
   // The size of a TENFOLD_OPAQUE element. For other types: 0, or their size.
