@@ -13,6 +13,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenf
   bindings/arrays.cc
   bindings/broadcast_sums.cc
   bindings/call_key.cc
+  bindings/cuda.cc
   bindings/dispatcher.cc
   bindings/dlpack.cc
   bindings/embedding_bag.cc
@@ -42,8 +43,8 @@ if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQ
 endif()
 target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
-# Beside the sources, for PYTHONPATH=python.
-if(NOT SKBUILD)
+# Beside the sources, for PYTHONPATH=python. One with CUDA stays in its build folder.
+if(NOT SKBUILD AND NOT TENFOLD_CUDA)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tenfold)
 endif()
 install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python)

@@ -32,7 +32,7 @@ check_symbols() {
     grep -v ' A TENFOLD_' | cut -d' ' -f3-)
   declared=$(find "$1/include" -name '*.h' -exec cat {} +)
   private=$(grep -vE '^((typeinfo|typeinfo name|vtable) for )?tenfold(::|_)' <<< "$exported" || true)
-  private+=$(grep -E 'Accumulator::State::|tenfold::[a-z_]+::' <<< "$exported" || true)
+  private+=$(grep -E 'Accumulator::State::|tenfold::[a-z_]+::' <<< "${exported//experimental::cuda::/}" || true)
   private+=$(comm -23 <(sed 's/[(<[].*//; s/.* for //' <<< "$exported" | grep -oE '\w+' | sort -u) \
     <(grep -oE '\w+' <<< "$declared" | sort -u))
   [[ -z $private ]] || { say "exported, but not public: $private" && return 1; }

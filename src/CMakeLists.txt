@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_library(tenfold
   capi/accumulator.cc
   capi/call.cc
+  capi/cuda_planning.cc
   capi/planning.cc
   capi/queries.cc
   capi/running.cc
@@ -12,6 +13,9 @@ add_library(tenfold
   core/layout.cc
   core/overlap.cc
   cpu/dispatch.cc
+  cuda/multiply_tiling.cc
+  cuda/reduce_tiling.cc
+  cuda/take_tiling.cc
   exec/bag.cc
   exec/combiner.cc
   exec/group.cc
@@ -46,6 +50,10 @@ add_library(tenfold
   ops/accumulator_update.cc
   ops/array.cc
   ops/checks.cc
+  ops/cuda_operands.cc
+  ops/cuda_pointwise.cc
+  ops/cuda_reduce.cc
+  ops/cuda_take.cc
   ops/eager.cc
   ops/eager_indexing.cc
   ops/embedding_bag.cc
@@ -158,6 +166,12 @@ foreach(isa IN LISTS isas)
 endforeach()
 file(CONFIGURE OUTPUT generated/build_config.h CONTENT
   "#pragma once\n#define TENFOLD_VERSION \"${PROJECT_VERSION}\"\n#define TENFOLD_FOR_EACH_ISA(X)${each_isa}\n")
+
+if(TENFOLD_CUDA)
+  add_subdirectory(cuda)
+else()
+  target_sources(tenfold PRIVATE cuda/absent.cc)
+endif()
 
 tenfold_precompile(tenfold)
 target_compile_features(tenfold PUBLIC cxx_std_20)

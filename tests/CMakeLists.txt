@@ -41,6 +41,7 @@ set(test_sources
   ops/accumulator_test.cc
   ops/arithmetic_test.cc
   ops/bags_and_groups_test.cc
+  ops/cuda_plans_test.cc
   ops/eager_test.cc
   ops/engine_test.cc
   ops/errors_test.cc
@@ -71,7 +72,7 @@ set(test_sources
 # tenfold_test_objects(TARGET OPTIONS SOURCES...)
 function(tenfold_test_objects target options)
   add_library(${target} OBJECT ${ARGN})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${target} PUBLIC tenfold::tenfold tenfold_warnings GTest::gtest)
   target_compile_options(${target} PRIVATE ${options})
   tenfold_precompile(${target} <functional> <string> <gtest/gtest.h>)
@@ -104,6 +105,10 @@ if(TENFOLD_SANITIZE MATCHES fuzzer)
   target_include_directories(tenfold_fuzzer PRIVATE .)
   target_link_libraries(tenfold_fuzzer PRIVATE tenfold::tenfold tenfold_warnings GTest::gtest)
   target_link_options(tenfold_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
+if(TENFOLD_CUDA)
+  add_subdirectory(cuda)
 endif()
 
 # Prints hashes of results, to compare between machines.

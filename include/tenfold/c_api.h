@@ -1,4 +1,4 @@
-// The whole C interface, but for c_dlpack.h. It is C99, and valid C++.
+// The whole C interface, but for c_dlpack.h and c/experimental_cuda.h. It is C99, and valid C++.
 //
 //   c/status.h       error codes and messages
 //   c/view.h         element types, arrays and scalars

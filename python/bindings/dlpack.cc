@@ -1,4 +1,6 @@
 // DLPack capsules as NumPy arrays. np.from_dlpack lacks bfloat16, and in NumPy 1 the flags too.
+#include "dlpack.h"
+
 #include <nanobind/ndarray.h>
 
 #include "arrays.h"
@@ -52,11 +54,6 @@ tenfold_view view_of(const char* operation, const nb::dlpack::dltensor& tensor) 
           tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes);
   }
   if (status != TENFOLD_OK) raise(PyExc_ValueError, "%s: %s", operation, tenfold_last_error());
-  if (view.device_type != static_cast<int>(Device::Type::kCpu)) {
-    raise(PyExc_TypeError,
-          "%s: an array on DLPack device type %d is not supported; move it to the CPU", operation,
-          view.device_type);
-  }
   return view;
 }
 
@@ -65,6 +62,11 @@ tenfold_view view_of(const char* operation, const nb::dlpack::dltensor& tensor) 
 nb::object array_from_dlpack(const char* operation, nb::handle capsule, bool vouched) {
   const Opened opened = open(operation, capsule.ptr());
   const tenfold_view view = view_of(operation, *opened.tensor);
+  if (view.device_type != static_cast<int>(Device::Type::kCpu)) {
+    raise(PyExc_TypeError,
+          "%s: an array on DLPack device type %d is not supported; move it to the CPU", operation,
+          view.device_type);
+  }
   std::size_t bytes = 0;
   if (view.data == nullptr && (tenfold_dense_bytes(&view, &bytes) != TENFOLD_OK || bytes > 0))
     raise(PyExc_TypeError, "%s: an array has elements but no data", operation);
@@ -83,6 +85,16 @@ nb::object array_from_dlpack(const char* operation, nb::handle capsule, bool vou
 }
 
 }  // namespace
+
+MutableView view_from_dlpack(const char* operation, nb::handle capsule) {
+  const tenfold_view view = view_of(operation, *open(operation, capsule.ptr()).tensor);
+  const auto dtype = static_cast<DType>(view.dtype - TENFOLD_BOOL);
+  const Dims shape(view.shape, static_cast<std::size_t>(view.rank));
+  return {
+      view.data,
+      view.strided != 0 ? Layout(dtype, shape, {view.strides, shape.size()}) : Layout(dtype, shape),
+      {static_cast<Device::Type>(view.device_type), view.device_index}};
+}
 
 void bind_dlpack(nb::module_& module) {
   module.def("array_from_dlpack", array_from_dlpack, nb::arg(), nb::arg().none(), nb::arg());

@@ -1,6 +1,4 @@
 // Each operation's result and plan.
-#include <new>
-
 #include "capi/call.h"
 #include "capi/options.h"
 #include "capi/plan.h"
@@ -10,15 +8,6 @@ using capi::axis_of;
 using capi::Call;
 
 namespace {
-
-template <class Planner>
-tenfold_status fill(Call& call, tenfold_plan* plan, const Planner& planner) {
-  if (plan == nullptr) return call.fail(TENFOLD_INVALID_ARGUMENT, "plan is null");
-  using Planned = decltype(planner());
-  const Planned* planned = new (&plan->held.emplace<Planned>()) Planned(planner());
-  if (call.finish(planned->error()) != TENFOLD_OK) plan->held.emplace<std::monostate>();
-  return call.status();
-}
 
 // For a result that no option changes yet.
 template <class Options>

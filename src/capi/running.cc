@@ -4,9 +4,11 @@
 
 #include "capi/call.h"
 #include "capi/plan.h"
+#include "tenfold/c/experimental_cuda.h"
 
 using namespace tenfold;
 using capi::Call;
+namespace gpu = experimental::cuda;
 
 namespace {
 
@@ -14,8 +16,10 @@ namespace {
 // the copy here, so that whatever is left over is an error.
 class Runner {
  public:
-  Runner(Call& call, const tenfold_args* args)
+  // There is a stream, though perhaps a null one, if the caller expects a plan for a GPU.
+  Runner(Call& call, const tenfold_args* args, std::optional<gpu::Stream> stream)
       : call_(call),
+        stream_(stream),
         args_(call.read("args", args)),
         executor_(call, args_.threads, args_.executor) {
     if (args_.workspace_bytes > 0) call.require("workspace", args_.workspace);
@@ -65,7 +69,7 @@ class Runner {
   void operator()(const Result<SparseTakeGradientPlan>& plan) {
     const SparseTakeGradientArgs args = {in(), indices(), rows(), out()};
     std::int64_t* row_count = std::exchange(args_.row_count, nullptr);
-    if (!call_.require("row_count", row_count) || !all_taken()) return;
+    if (!call_.require("row_count", row_count) || !runs_on_cpu()) return;
     const Result<std::int64_t> count = plan->run(args, workspace(), executor_);
     if (call_.finish(count.error()) == TENFOLD_OK) *row_count = *count;
   }
@@ -76,6 +80,18 @@ class Runner {
 
   void operator()(const Result<PointwisePlan>& plan) {
     run(*plan, PointwiseArgs{in(), other(), out()});
+  }
+
+  void operator()(const Result<gpu::ReducePlan>& plan) {
+    enqueue(*plan, ReduceArgs{in(), out(), where(), weights(), mean()});
+  }
+
+  void operator()(const Result<gpu::TakePlan>& plan) {
+    enqueue(*plan, TakeArgs{in(), indices(), out(), fill_element()});
+  }
+
+  void operator()(const Result<gpu::PointwisePlan>& plan) {
+    enqueue(*plan, PointwiseArgs{in(), other(), out()});
   }
 
  private:
@@ -129,12 +145,30 @@ class Runner {
     return call_.ok();
   }
 
+  bool runs_on_cpu() {
+    if (stream_) call_.fail(TENFOLD_INVALID_ARGUMENT, "this plan is for the CPU; use tenfold_run");
+    return all_taken();
+  }
+
   template <class Plan, class Args>
   void run(const Plan& plan, const Args& args) {
-    if (all_taken()) call_.finish(plan.run(args, workspace(), executor_));
+    if (runs_on_cpu()) call_.finish(plan.run(args, workspace(), executor_));
+  }
+
+  template <class Plan, class Args>
+  void enqueue(const Plan& plan, const Args& args) {
+    if (!stream_) {
+      call_.fail(TENFOLD_INVALID_ARGUMENT,
+                 "this plan is for a GPU; use tenfold_experimental_cuda_run");
+    } else if (args_.threads != 0 || args_.executor != nullptr) {
+      call_.fail(TENFOLD_INVALID_ARGUMENT, "a plan for a GPU takes no threads and no executor");
+    } else if (all_taken()) {
+      call_.finish(plan.run(args, workspace(), *stream_));
+    }
   }
 
   Call& call_;
+  std::optional<gpu::Stream> stream_;
   tenfold_args args_;
   capi::ChosenExecutor executor_;
 };
@@ -146,6 +180,15 @@ struct WorkspaceBytes {
     return plan->workspace_bytes();
   }
 };
+
+tenfold_status run(const char* function, const tenfold_plan* plan, const tenfold_args* args,
+                   std::optional<gpu::Stream> stream) {
+  Call call(function);
+  if (call.require("plan", plan) && call.require("args", args)) {
+    std::visit(Runner(call, args, stream), plan->held);
+  }
+  return call.status();
+}
 
 }  // namespace
 
@@ -163,9 +206,10 @@ std::size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan) {
 }
 
 tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args) {
-  Call call(__func__);
-  if (call.require("plan", plan) && call.require("args", args)) {
-    std::visit(Runner(call, args), plan->held);
-  }
-  return call.status();
+  return run(__func__, plan, args, std::nullopt);
+}
+
+tenfold_status tenfold_experimental_cuda_run(const tenfold_plan* plan, const tenfold_args* args,
+                                             CUstream_st* stream) {
+  return run(__func__, plan, args, stream);
 }

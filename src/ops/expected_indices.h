@@ -24,12 +24,13 @@ class ExpectedIndices {
   Status refuse(const char* name, const cpu::Kernels& isa, const exec::IndexKind& kind,
                 const std::byte* data) const;
 
-  const char* role;
-
- private:
+  // The error for a bad index that is known: its row-major position, and its bits when widened.
   Status describe(const char* name, const exec::IndexKind& kind, std::int64_t flat,
                   std::int64_t value) const;
 
+  const char* role;
+
+ private:
   Expected expected_;
   plan::Nest<1> axes_;
   bool flattened_;

@@ -5,11 +5,13 @@
 #include "core/broadcast.h"
 #include "core/dtypes.h"
 #include "cpu/dispatch.h"
-#include "exec/pointwise.h"
-#include "ops/checks.h"
+#include "ops/planned_pointwise.h"
 
 namespace tenfold {
 namespace {
+
+using ops::kPointwiseRoles;
+using ops::PlannedPointwise;
 
 struct BinaryInfo {
   const char* name;
@@ -22,16 +24,6 @@ constexpr std::array<BinaryInfo, 4> kOps = {{{"multiply", cpu::Arithmetic::kMult
                                              {"subtract", cpu::Arithmetic::kSubtract},
                                              {"divide", cpu::Arithmetic::kDivide}}};
 
-constexpr std::array<const char*, 2> kRoles = {"the first operand", "the second operand"};
-
-struct PlannedPointwise {
-  const char* name;
-  std::array<ops::Expected, 2> inputs;
-  ops::Expected out;
-  std::array<bool, 2> placed_as_output;  // element for element, given the same address
-  exec::Pointwise pointwise;
-};
-
 struct Request {
   Status parse(BinaryOp op, const Layout& a, const Layout& b) {
     const auto index = static_cast<std::size_t>(op);
@@ -39,8 +31,8 @@ struct Request {
       return fail(StatusCode::kInvalidArgument, "pointwise", "%zu is not an operation", index);
     }
     info = kOps[index];
-    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kRoles[0], a));
-    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kRoles[1], b));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kPointwiseRoles[0], a));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kPointwiseRoles[1], b));
     dtype = promote(a.dtype(), b.dtype());
     if (op == BinaryOp::kDivide && is_exact(dtype)) dtype = DType::kFloat64;
     if (op == BinaryOp::kSubtract && dtype == DType::kBool) {
@@ -122,10 +114,10 @@ Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> /*work
   TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
   for (std::size_t k = 0; k < 2; ++k) {
     const Input& input = k == 0 ? args.a : args.b;
-    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(name, kRoles[k], input));
+    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(name, kPointwiseRoles[k], input));
     if (input.data == args.out.data && planned->placed_as_output[k]) continue;
-    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, kRoles[k], input.data, planned->inputs[k],
-                                             args.out.data, planned->out));
+    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, kPointwiseRoles[k], input.data,
+                                             planned->inputs[k], args.out.data, planned->out));
   }
   exec::run_pointwise(planned->pointwise, static_cast<const std::byte*>(args.a.data),
                       static_cast<const std::byte*>(args.b.data),

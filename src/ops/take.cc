@@ -4,22 +4,14 @@
 
 #include "core/dtypes.h"
 #include "cpu/dispatch.h"
-#include "exec/take.h"
-#include "ops/expected_indices.h"
 #include "ops/indexing.h"
+#include "ops/planned_take.h"
 
 namespace tenfold {
 namespace {
 
 using ops::Gather;
-
-struct PlannedTake {
-  const char* name;
-  ops::Expected in;
-  ops::ExpectedIndices indices;
-  ops::Expected out;
-  exec::Take take;
-};
+using ops::PlannedTake;
 
 const char* function_of(Gather gather) {
   if (gather.form == Gather::kAlongAxis) return "take_along_axis";

@@ -21,21 +21,6 @@ std::int64_t broadcast_stride(const Layout& operand, std::size_t axes_from_end) 
   return operand.strides()[rank - axes_from_end];
 }
 
-void list_loops(const Layouts& layouts, PointwiseNest& nest) {
-  const auto shape = layouts[PointwiseNest::kOut]->shape();
-  nest.origin = {};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    Loop<3> loop = {shape[axis], {}};
-    for (std::size_t k = 0; k < 3; ++k) {
-      loop.stride[k] = broadcast_stride(*layouts[k], shape.size() - axis);
-    }
-    if (loop.stride[PointwiseNest::kOut] < 0) loop.reverse(nest.origin);
-    nest.outer.push(loop);
-  }
-  nest.outer.sort_by(PointwiseNest::kOut);
-  nest.outer.merge();
-}
-
 // The loop along which an operand is contiguous, if it is far from contiguous along the columns.
 const Loop<3>* transposed_loop(const Layouts& layouts, const PointwiseNest& nest) {
   for (const std::size_t k : {PointwiseNest::kA, PointwiseNest::kB}) {
@@ -84,13 +69,30 @@ Access choose_access(const PointwiseNest& nest, std::size_t k, const Layout& lay
 
 }  // namespace
 
+void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, Nest<3>& loops,
+                          std::array<std::int64_t, 3>& origin) {
+  const Layouts layouts = {&a, &b, &out};
+  const auto shape = out.shape();
+  origin = {};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    Loop<3> loop = {shape[axis], {}};
+    for (std::size_t k = 0; k < 3; ++k) {
+      loop.stride[k] = broadcast_stride(*layouts[k], shape.size() - axis);
+    }
+    if (loop.stride[PointwiseNest::kOut] < 0) loop.reverse(origin);
+    loops.push(loop);
+  }
+  loops.sort_by(PointwiseNest::kOut);
+  loops.merge();
+}
+
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
                          PointwiseNest& nest) {
   nest.tiles = 0;
   if (out.size() == 0) return;
   const Layouts layouts = {&a, &b, &out};
   const std::int64_t bytes = size_of(compute);
-  list_loops(layouts, nest);
+  list_pointwise_loops(a, b, out, nest.outer, nest.origin);
   const bool transposed = choose_tile_loops(layouts, bytes, nest);
 
   std::int64_t packed = 0;

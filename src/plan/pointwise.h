@@ -48,6 +48,10 @@ struct PointwiseNest {
   std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
 };
 
+// Merged, and in the order of the output's memory, which is not empty.
+void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, Nest<3>& loops,
+                          std::array<std::int64_t, 3>& origin);
+
 // `a` and `b` broadcast to the shape of `out`. The kernel works in the type `compute`.
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
                          PointwiseNest& nest);

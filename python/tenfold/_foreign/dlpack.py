@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tenfold._typing import Array
 
 _HOST_DEVICES = frozenset({1, 3, 11})  # the CPU, and memory that is pinned for CUDA or ROCm
+_CUDA_DEVICES = frozenset({2, 13})  # a GPU's own memory, and managed memory
 _REFUSALS = (AttributeError, BufferError, RuntimeError, TypeError, ValueError)
 
 
@@ -57,7 +58,8 @@ def _refuse_other_devices(operation: str, value: Any) -> None:
     except _REFUSALS:
         return
     if kind not in _HOST_DEVICES:
+        hint = ", or see tenfold.experimental.cuda" if kind in _CUDA_DEVICES else ""
         raise TypeError(
             f"{operation}: an array on DLPack device type {kind} is not supported; "
-            "move it to the CPU"
+            f"move it to the CPU{hint}"
         )

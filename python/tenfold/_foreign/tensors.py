@@ -54,21 +54,28 @@ def names_uint64(value: Any) -> bool:
 
 
 def as_input(operation: str, tensor: Any) -> Array:
-    return _view(operation, _resolved(operation, tensor))
+    return _view(operation, resolved(operation, tensor))
 
 
 @contextmanager
 def writing(operation: str, tensor: Any) -> Iterator[Array]:
-    """An array to write to in place of `tensor`, whose version goes up so that autograd knows."""
+    """An array to write to in place of `tensor`."""
+    with written(operation, tensor) as plain:
+        yield _view(operation, plain)
+
+
+@contextmanager
+def written(operation: str, tensor: Any, on_gpu: bool = False) -> Iterator[Any]:
+    """A tensor to write to in place of `tensor`, whose version goes up so that autograd knows."""
     torch = sys.modules["torch"]
-    resolved = _resolved(operation, tensor)
+    plain = resolved(operation, tensor, on_gpu)
     inference = tensor.is_inference()
     if inference and not torch.is_inference_mode_enabled():
         raise RuntimeError(f"{operation}: an inference tensor is read-only outside inference mode")
     try:
-        yield _view(operation, resolved)
+        yield plain
         if tensor.is_conj() or tensor.is_neg():
-            tensor.detach().copy_(resolved)
+            tensor.detach().copy_(plain)
     finally:
         if not inference:
             torch.autograd.graph.increment_version(tensor)
@@ -100,12 +107,12 @@ def _checked_name(operation: str, dtype: object) -> str:
     return name
 
 
-def _resolved(operation: str, tensor: Any) -> Any:
+def resolved(operation: str, tensor: Any, on_gpu: bool = False) -> Any:
     """A tensor whose memory holds the values as they are. DLPack would drop the lazy bits."""
     torch = sys.modules["torch"]
     if _is_tracing(torch):
         raise RuntimeError(f"{operation}: a trace would record the result as a constant")
-    if (reason := _why_unreadable(torch, tensor)) is not None:
+    if (reason := _why_unreadable(torch, tensor, on_gpu)) is not None:
         raise TypeError(f"{operation}: {reason}")
     _checked_name(operation, tensor.dtype)
     if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
@@ -126,7 +133,7 @@ def _is_tracing(torch: Any) -> bool:
     return bool(torch.jit.is_tracing() or proxy_mode() is not None)
 
 
-def _why_unreadable(torch: Any, tensor: Any) -> str | None:
+def _why_unreadable(torch: Any, tensor: Any, on_gpu: bool) -> str | None:
     if isinstance(tensor, getattr(sys.modules.get("torch.masked"), "MaskedTensor", ())):
         return "masked tensors are not supported; pass .get_data() with where=.get_mask()"
     if tensor.is_nested:
@@ -135,8 +142,9 @@ def _why_unreadable(torch: Any, tensor: Any) -> str | None:
         return f"{tensor.layout} tensors are not supported; convert with .to_dense()"
     if tensor.is_meta:
         return "a meta tensor has no data"
-    if not tensor.is_cpu:
-        return f"a tensor on {tensor.device} is not supported; move it with .cpu()"
+    if not (on_gpu or tensor.is_cpu):
+        hint = ", or see tenfold.experimental.cuda" if tensor.is_cuda else ""
+        return f"a tensor on {tensor.device} is not supported; move it with .cpu(){hint}"
     if tensor.is_quantized:
         return "quantized tensors are not supported; pass .int_repr() to tenfold.quantized.reduce"
     if not _has_data(torch, tensor):

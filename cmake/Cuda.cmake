@@ -1,0 +1,25 @@
+# Finds what the CUDA back end needs. EMULATED, for the tests, takes only the toolkit's headers.
+if(TENFOLD_CUDA STREQUAL EMULATED)
+  if(TENFOLD_INSTALL OR NOT BUILD_TESTING)
+    message(FATAL_ERROR "TENFOLD_CUDA=EMULATED is for the tests: it needs -DBUILD_TESTING=ON and "
+      "-DTENFOLD_INSTALL=OFF")
+  endif()
+  find_package(CUDAToolkit 12 REQUIRED)
+  return()
+endif()
+
+if(CMAKE_VERSION VERSION_LESS 3.25.2)
+  message(FATAL_ERROR "TENFOLD_CUDA needs CMake 3.25.2 or later, for C++20 with nvcc")
+endif()
+find_package(CUDAToolkit 12 REQUIRED)
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # The second also as PTX, which the driver compiles for later GPUs.
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+enable_language(CUDA)

@@ -1,0 +1,1 @@
+"""Interfaces that any release may change or remove."""

@@ -1,0 +1,22 @@
+// What a build without CUDA has in place of run.cc and the kernels.
+#include "core/errors.h"
+#include "cuda/run.h"
+
+namespace tenfold::cuda {
+
+Status check_available(const char* name) {
+  return fail(StatusCode::kUnsupported, name, "%s",
+              "this build of tenfold has no CUDA back end; configure it with -DTENFOLD_CUDA=ON");
+}
+
+Status run(const ReduceTiling& /*tiling*/, const Call& call) { return check_available(call.name); }
+
+Status run(const MultiplyTiling& /*tiling*/, const Call& call) {
+  return check_available(call.name);
+}
+
+Status run(const TakeTiling& /*tiling*/, const Call& call, std::optional<BadIndex>& /*bad*/) {
+  return check_available(call.name);
+}
+
+}  // namespace tenfold::cuda

@@ -1,0 +1,140 @@
+// All that differs between a kernel on a GPU and the same kernel emulated on the host.
+//
+// A kernel is a type with `Arguments` and `run(arguments, block)`. Its threads work in phases, each
+// a call of `block.each`, and whatever outlives a phase is in `block.shared`. So the host can run
+// a phase for one thread after another. That is why there are no warp shuffles, and no CUB.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "cuda/kernels/kernels.h"
+
+#ifdef __CUDACC__
+#define TENFOLD_DEVICE __device__ __forceinline__
+#define TENFOLD_UNROLLED _Pragma("unroll")
+#define TENFOLD_ROLLED _Pragma("unroll 1")
+#else
+#define TENFOLD_DEVICE inline
+#define TENFOLD_UNROLLED
+#define TENFOLD_ROLLED
+#endif
+
+namespace tenfold::cuda {
+
+template <std::size_t kBytes>
+TENFOLD_DEVICE bool is_aligned(const std::byte* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % kBytes == 0;
+}
+
+#ifdef __CUDACC__
+
+struct Block {
+  // Every thread must take part in every phase.
+  template <class Phase>
+  TENFOLD_DEVICE void each(const Phase& phase) const {
+    phase(static_cast<int>(threadIdx.x));
+  }
+  // Likewise, once all threads have finished the phases before.
+  template <class Phase>
+  TENFOLD_DEVICE void then(const Phase& phase) const {
+    __syncthreads();
+    each(phase);
+  }
+  template <class T>
+  TENFOLD_DEVICE T& shared() const {
+    __shared__ T value;
+    return value;
+  }
+
+  std::int64_t index;
+};
+
+template <class T>
+TENFOLD_DEVICE T load(const std::byte* address) {
+  return *reinterpret_cast<const T*>(address);
+}
+
+template <class T>
+TENFOLD_DEVICE void store(std::byte* address, const T& value) {
+  *reinterpret_cast<T*>(address) = value;
+}
+
+TENFOLD_DEVICE void lower_atomically(std::byte* address, std::uint64_t value) {
+  atomicMin(reinterpret_cast<unsigned long long*>(address), value);
+}
+
+template <class Body>
+__global__ void __launch_bounds__(kBlockThreads)
+    enter(const __grid_constant__ typename Body::Arguments arguments) {
+  Body::run(arguments, Block{blockIdx.x});
+}
+
+template <class Body>
+Kernel<typename Body::Arguments> kernel_of() {
+  return {reinterpret_cast<const void*>(&enter<Body>)};
+}
+
+#else
+
+struct Block {
+  template <class Phase>
+  void each(const Phase& phase) const {
+    for (int i = 0; i < kBlockThreads; ++i) phase(backwards ? kBlockThreads - 1 - i : i);
+  }
+  template <class Phase>
+  void then(const Phase& phase) const {
+    each(phase);
+  }
+  // Holds garbage at first, as on a GPU.
+  template <class T>
+  T& shared() const {
+    static thread_local T value;
+    std::memset(&value, 0x7F, sizeof value);
+    return value;
+  }
+
+  std::int64_t index;
+  bool backwards;  // a result that changes with this depends on a race
+};
+
+// A GPU faults on a misaligned access, so these do too.
+template <class T>
+T load(const std::byte* address) {
+  if (!is_aligned<alignof(T)>(address)) __builtin_trap();
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(std::byte* address, const T& value) {
+  if (!is_aligned<alignof(T)>(address)) __builtin_trap();
+  std::memcpy(address, &value, sizeof value);
+}
+
+inline void lower_atomically(std::byte* address, std::uint64_t value) {
+  store(address, std::min(load<std::uint64_t>(address), value));
+}
+
+// What an emulated cudaLaunchKernel receives.
+struct EmulatedKernel {
+  std::size_t argument_bytes;
+  void (*run)(const void* arguments, Block block);
+};
+
+template <class Body>
+Kernel<typename Body::Arguments> kernel_of() {
+  using Arguments = typename Body::Arguments;
+  static constexpr EmulatedKernel kKernel = {
+      sizeof(Arguments), [](const void* arguments, Block block) {
+        Body::run(*static_cast<const Arguments*>(arguments), block);
+      }};
+  return {&kKernel};
+}
+
+#endif
+
+}  // namespace tenfold::cuda

@@ -1,0 +1,58 @@
+// Sums and sums of squares of integers, which wrap, and means from the exact sum.
+#include "cuda/kernels/elements.h"
+#include "cuda/kernels/reduce_kernel.h"
+#include "numerics/exact_quotient.h"
+
+namespace tenfold::cuda {
+namespace {
+
+using numerics::Int128;
+using numerics::UInt128;
+
+struct ExactSum {
+  static TENFOLD_DEVICE ExactSum identity() { return {}; }
+  TENFOLD_DEVICE void merge(const ExactSum& other) { sum += other.sum; }
+  TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
+    if (recipe.finish != Recipe::kMean)
+      return store_bits(out, recipe.out, static_cast<std::uint64_t>(sum));
+    const bool narrows = recipe.out != DType::kFloat64;
+    store_real(out, recipe.out,
+               numerics::rounded_quotient(static_cast<Int128>(sum), recipe.count, narrows));
+  }
+
+  UInt128 sum;
+};
+
+template <class Bits>
+struct IntegerTotal {
+  using Element = Bits;
+  using State = ExactSum;
+  // Holds the sum of a batch.
+  using Draft = std::conditional_t<sizeof(Bits) == 8, Int128,
+                                   std::conditional_t<sizeof(Bits) == 4, std::int64_t, int>>;
+
+  template <class Batch>
+  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& recipe) {
+    if (recipe.term == Recipe::kSquare) {
+      std::uint64_t sum = 0;
+      batch.each([&](Bits x, std::int64_t) {
+        const auto value = integer_of<std::uint64_t>(x, recipe);
+        sum += value * value;
+      });
+      state.sum += sum;
+    } else {
+      Draft sum = 0;
+      batch.each([&](Bits x, std::int64_t) { sum += integer_of<Draft>(x, recipe); });
+      state.sum += static_cast<UInt128>(Int128{sum});
+    }
+  }
+};
+
+}  // namespace
+
+ReduceKernels integer_total_kernels(DType in, Form form) {
+  return with_bits(size_of(in),
+                   [&](auto x) { return kernels_of<IntegerTotal<decltype(x)>>(form); });
+}
+
+}  // namespace tenfold::cuda

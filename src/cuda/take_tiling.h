@@ -1,0 +1,47 @@
+// How a take is dealt to a grid: as words, the widest that every address and stride allows.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cuda/loops.h"
+#include "plan/indexing.h"
+#include "tenfold/index_mode.h"
+
+namespace tenfold::cuda {
+
+// Words that a thread loads before it stores any, and indices that it checks.
+inline constexpr int kTakeBatch = 4;
+
+struct IndexRule {
+  DType dtype;
+  IndexMode mode;
+  std::int64_t length;  // of what is indexed
+};
+
+struct TakeTiling {
+  enum : std::size_t { kTable, kOut, kIndices };
+
+  // The word's size is known only with the addresses.
+  [[nodiscard]] int word_bytes(const void* table, const void* out) const;
+  void cut_into_words(int word_bytes, Loops<3>& words) const;
+
+  // Holds the position of the first bad index.
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return rule.mode == IndexMode::kRaise && run_bytes > 0 ? 2 * sizeof(std::uint64_t) - 1 : 0;
+  }
+
+  IndexRule rule;
+  plan::Nest<3> runs;
+  std::int64_t run_bytes;  // dense in both the table and the output; 0 if the output is empty
+  plan::Nest<1> chosen;    // what an index runs over
+  plan::Nest<1> indices;   // row-major
+  std::array<std::byte, kWidestAccess> fill;  // the element, repeated
+};
+
+// `fill` has one element, or zeros for an opaque type.
+void tile_take(const plan::Indexing& indexing, const Layout& in, const Layout& indices,
+               const Layout& out, IndexMode mode, const std::byte* fill, TakeTiling& tiling);
+
+}  // namespace tenfold::cuda

@@ -1,0 +1,54 @@
+"""The same tests run on a GPU, or with TENFOLD_TEST_EMULATOR on the emulator that it names."""
+
+import os
+import types
+
+import pytest
+import stand_ins
+from tenfold.experimental import cuda
+
+
+@pytest.fixture
+def emulator():
+    """None on a real GPU."""
+    if not cuda.is_available():
+        pytest.skip("there is no GPU, or this build has no CUDA back end")
+    path = os.environ.get("TENFOLD_TEST_EMULATOR")
+    started = stand_ins.Emulator(path) if path else None
+    yield started
+    if started:
+        started.close()
+
+
+@pytest.fixture
+def torch(emulator, monkeypatch):
+    module = pytest.importorskip("torch")
+    if emulator:
+        stand_ins.patch_torch(emulator, monkeypatch)
+    return module
+
+
+@pytest.fixture
+def cupy(emulator, monkeypatch):
+    if emulator:
+        stand_ins.imitate_cupy(emulator, monkeypatch)
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture(params=["torch", "cupy"])
+def gpu(request):
+    """Either library, behind the few things that the tests ask of it."""
+    module = request.getfixturevalue(request.param)
+    if request.param == "cupy":
+        return types.SimpleNamespace(
+            put=module.asarray,
+            get=lambda array: array.get(),
+            new_stream=lambda: module.cuda.Stream(non_blocking=True),
+            device=module.cuda.Device,
+        )
+    return types.SimpleNamespace(
+        put=lambda array: module.from_numpy(array.copy()).cuda(),
+        get=lambda tensor: tensor.cpu().numpy(),
+        new_stream=lambda: module.cuda.stream(module.cuda.Stream()),
+        device=module.cuda.device,
+    )

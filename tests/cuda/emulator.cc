@@ -1,0 +1,228 @@
+#include "cuda/emulator.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "cuda/kernels/block.h"
+
+struct CUstream_st {
+  int device;
+  std::vector<std::function<void()>> work = {};
+};
+
+namespace {
+
+using tenfold::cuda::EmulatedKernel;
+using Bytes = std::vector<std::byte>;
+
+constexpr int kDevices = 2;
+constexpr std::size_t kMostPoisoned = 64 << 20;  // larger allocations stay sparse
+
+struct Allocation {
+  std::size_t size;
+  int device;
+};
+using Allocations = std::map<const std::byte*, Allocation>;
+
+Allocations allocated;
+Allocations adopted;
+CUstream_st default_streams[kDevices] = {{0}, {1}};
+std::vector<CUstream_st*> streams = {&default_streams[0], &default_streams[1]};
+int current = 0;
+bool runs_backwards = false;
+int calls_before_failure = -1;
+cudaError_t ordered_failure = cudaSuccess;
+cudaError_t last_error = cudaSuccess;
+
+std::size_t page_size() { return static_cast<std::size_t>(getpagesize()); }
+std::size_t whole_pages(std::size_t size) { return (size + page_size() - 1) & -page_size(); }
+
+template <class Body>
+cudaError_t call(const Body& body) {
+  const bool fails = calls_before_failure >= 0 && calls_before_failure-- == 0;
+  const cudaError_t error = fails ? ordered_failure : body();
+  if (error != cudaSuccess) last_error = error;
+  return error;
+}
+
+const Allocation* holder_of(const void* pointer) {
+  const auto* address = static_cast<const std::byte*>(pointer);
+  for (const Allocations* all : {&allocated, &adopted}) {
+    auto after = all->upper_bound(address);
+    if (after == all->begin()) continue;
+    --after;
+    if (address < after->first + after->second.size) return &after->second;
+  }
+  return nullptr;
+}
+
+CUstream_st& stream_of(cudaStream_t stream) {
+  return stream == nullptr || stream == cudaStreamLegacy ? default_streams[current] : *stream;
+}
+
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
+  if (stream_of(stream).device != current) return cudaErrorInvalidResourceHandle;
+  stream_of(stream).work.push_back(std::move(work));
+  return cudaSuccess;
+}
+
+void protect(int device, int access) {
+  for (const auto& [data, allocation] : allocated) {
+    if (allocation.device == device)
+      mprotect(const_cast<std::byte*>(data), whole_pages(allocation.size), access);
+  }
+}
+
+void drain(CUstream_st& stream) {
+  if (stream.work.empty()) return;
+  protect(stream.device, PROT_READ | PROT_WRITE);
+  for (const auto& work : std::exchange(stream.work, {})) work();
+  protect(stream.device, PROT_NONE);
+}
+
+Bytes copy_of(const void* data, std::size_t size) {
+  return {static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size};
+}
+
+}  // namespace
+
+void emulator_run_backwards(bool backwards) { runs_backwards = backwards; }
+
+bool emulator_fail_after(int calls, cudaError_t error) {
+  ordered_failure = error;
+  return std::exchange(calls_before_failure, calls) < 0;
+}
+
+int emulator_pending(cudaStream_t stream) {
+  return static_cast<int>(stream_of(stream).work.size());
+}
+
+void emulator_adopt(const void* data, std::size_t size, int device) {
+  if (size == 0) return adopted.clear();
+  const auto* first = static_cast<const std::byte*>(data);
+  adopted.erase(adopted.lower_bound(first), adopted.lower_bound(first + size));
+  adopted[first] = {size, device};
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVIDIA's style is not ours
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+const char* cudaGetErrorName(cudaError_t /*error*/) { return "cudaErrorEmulated"; }
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "an emulated failure"; }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return call([&] {
+    *count = kDevices;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return call([&] {
+    *device = current;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return call([&] {
+    if (device < 0 || device >= kDevices) return cudaErrorInvalidDevice;
+    current = device;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMalloc(void** data, std::size_t size) {
+  return call([&] {
+    void* mapped = mmap(nullptr, whole_pages(size) + 2 * page_size(), PROT_NONE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == MAP_FAILED) return cudaErrorMemoryAllocation;
+    std::byte* first = static_cast<std::byte*>(mapped) + page_size();
+    if (size <= kMostPoisoned) {
+      mprotect(first, whole_pages(size), PROT_WRITE);
+      std::memset(first, 0x7F, whole_pages(size));
+      mprotect(first, whole_pages(size), PROT_NONE);
+    }
+    allocated[first] = {size, current};
+    *data = first;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaFree(void* data) {
+  return call([&] {
+    const auto found = allocated.find(static_cast<std::byte*>(data));
+    if (found == allocated.end()) return cudaErrorInvalidValue;
+    for (CUstream_st* stream : streams) drain(*stream);
+    munmap(static_cast<std::byte*>(data) - page_size(),
+           whole_pages(found->second.size) + 2 * page_size());
+    allocated.erase(found);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return call([&] {
+    const Allocation* holder = holder_of(pointer);
+    attributes->type = holder != nullptr ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
+    attributes->device = holder != nullptr ? holder->device : cudaInvalidDeviceId;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return call([&] {
+    *stream = streams.emplace_back(new CUstream_st{current});
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call([&] {
+    drain(*stream);
+    std::erase(streams, stream);
+    delete stream;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  const cudaError_t error = call([] { return cudaSuccess; });
+  drain(stream_of(stream));
+  return error;
+}
+
+cudaError_t cudaMemsetAsync(void* data, int value, std::size_t size, cudaStream_t stream) {
+  return call([&] { return enqueue(stream, [=] { std::memset(data, value, size); }); });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return call([&] {
+    if (size == 0) return cudaSuccess;
+    if (kind != cudaMemcpyHostToDevice)
+      return enqueue(stream, [=] { std::memcpy(to, from, size); });
+    return enqueue(stream,
+                   [to, held = copy_of(from, size)] { std::memcpy(to, held.data(), held.size()); });
+  });
+}
+
+cudaError_t cudaLaunchKernel(const void* entry, dim3 grid, dim3 block, void** arguments,
+                             std::size_t /*shared*/, cudaStream_t stream) {
+  return call([&] {
+    if (grid.x == 0 || block.x != tenfold::cuda::kBlockThreads)
+      return cudaErrorInvalidConfiguration;
+    const EmulatedKernel kernel = *static_cast<const EmulatedKernel*>(entry);
+    return enqueue(stream, [kernel, held = copy_of(arguments[0], kernel.argument_bytes),
+                            blocks = std::int64_t{grid.x}, backwards = runs_backwards] {
+      for (std::int64_t i = 0; i < blocks; ++i)
+        kernel.run(held.data(), {backwards ? blocks - 1 - i : i, backwards});
+    });
+  });
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
