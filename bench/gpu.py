@@ -125,7 +125,9 @@ def measure(case: Case, device: str, timer: Callable[[Call], float]) -> dict[str
     operands = operands_of(case, device)
     ours = with_tenfold(case, operands)
     result = ours()
-    halves = torch.empty((2, moved_bytes(case, operands, result) // 2), dtype=torch.uint8, device=device)
+    halves = torch.empty(
+        (2, moved_bytes(case, operands, result) // 2), dtype=torch.uint8, device=device
+    )
     calls = {
         "tenfold": ours,
         "copy": lambda: halves[0].copy_(halves[1]),

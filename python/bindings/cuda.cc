@@ -14,7 +14,10 @@ namespace cuda = experimental::cuda;
 
 class Site {
  public:
-  Site(const char* name, nb::handle site) : name_(name), site_(site) {}
+  Site(const char* name, nb::handle site) : name_(name), site_(site) {
+    if (const Status status = cuda::available(); !status.ok())
+      raise(PyExc_RuntimeError, "%s", status.message());
+  }
 
   [[nodiscard]] View input(int number) const {
     return view_from_dlpack(name_, site_.attr("input")(number));

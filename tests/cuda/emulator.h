@@ -1,8 +1,7 @@
 // The controls of a CUDA runtime that runs kernels on the host, and has two GPUs.
 //
-// It is as strict as a GPU where tests can tell. Work waits on its stream until that is
-// synchronised. Device memory lies between unmapped pages, and only its own GPU's work may touch
-// it.
+// It is as strict as a GPU where tests can tell. Work waits until its stream is synchronised.
+// Device memory lies between unmapped pages, and only its own GPU's work may touch it.
 #pragma once
 
 #include <cuda_runtime_api.h>

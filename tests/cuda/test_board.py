@@ -10,7 +10,9 @@ def test_each_case_is_right(torch, emulator, monkeypatch):
     board = importlib.import_module("gpu")
     if emulator:
         draw = board.operands_of
-        monkeypatch.setattr(board, "operands_of", lambda case, _: [x.cuda() for x in draw(case, "cpu")])
+        monkeypatch.setattr(
+            board, "operands_of", lambda case, _: [x.cuda() for x in draw(case, "cpu")]
+        )
         monkeypatch.setattr(board, "with_cupy", lambda *_: None)
         ours = board.with_tenfold
         monkeypatch.setattr(board, "with_tenfold", lambda *given: lambda: ours(*given)().cpu())

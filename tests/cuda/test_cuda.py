@@ -1,5 +1,8 @@
 """tenfold.experimental.cuda against tenfold, on whole numbers that both compute with exactly."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tenfold
@@ -53,7 +56,9 @@ def test_multiply(gpu):
     assert_same(gpu.get(cuda.multiply(gpu.put(z), gpu.put(z[0]), conjugate=True)), z * z[0].conj())
     assert_same(gpu.get(cuda.multiply(gpu.put(VALUES), gpu.put(FLOATS))), VALUES * FLOATS)
     for number in (3, 0.1, 2j, np.float64(0.1), True):
-        assert_same(gpu.get(cuda.multiply(number, gpu.put(FLOATS))), tenfold.multiply(number, FLOATS))
+        assert_same(
+            gpu.get(cuda.multiply(number, gpu.put(FLOATS))), tenfold.multiply(number, FLOATS)
+        )
     with pytest.raises(OverflowError, match="300"):
         cuda.multiply(gpu.put(VALUES.astype(np.int8)), 300)
 
@@ -118,9 +123,16 @@ def test_a_failure_of_the_gpu(gpu, emulator):
     if not emulator:
         pytest.skip("only the emulator fails on request")
     a = gpu.put(FLOATS)
-    emulator.runtime.emulator_fail_after(1, 719)  # after the library has chosen its device
+    emulator.runtime.emulator_fail_after(2, 719)  # after a GPU has been chosen and found
     with pytest.raises(RuntimeError, match="sum: cudaGetDevice failed"):
         cuda.sum(a)
+
+
+@pytest.mark.usefixtures("cupy")
+def test_the_sample_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs/cuda.md").read_text("utf-8")
+    (sample,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(sample, {})
 
 
 def test_the_libraries_do_not_mix(torch, cupy):

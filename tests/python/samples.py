@@ -26,7 +26,8 @@ def docstrings(need_other_libraries):
 
 def pages(need_other_libraries):
     paths = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    found = {path.name: path.read_text("utf-8") for path in paths}
+    # tests/cuda runs the page that needs a GPU.
+    found = {path.name: path.read_text("utf-8") for path in paths if path.name != "cuda.md"}
     return _chosen(
         {k: text for k, text in found.items() if BLOCK.search(text)}, need_other_libraries
     )
