@@ -14,15 +14,18 @@ import itertools
 import re
 import statistics
 import sys
+import time
 from collections.abc import Callable
 from math import prod
 from typing import Any
 
 import torch
-from cases import CASES, Case
+from cases import CASES, Case, reduced_length
 from tenfold.experimental import cuda
 
 Call = Callable[[], Any]
+
+SLOW_SECONDS = 0.05  # a longer call is timed once, by the host's clock
 
 VIEWS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "": lambda x: x,
@@ -76,9 +79,10 @@ def with_torch(case: Case, operands: list[Any]) -> Call:
         return lambda: torch.mul(*operands)
     if case.op == "norm":
         return lambda: torch.linalg.vector_norm(a, dim=case.axis)
-    options = {"dtype": torch.float64} if case.op == "mean" and not a.is_floating_point() else {}
+    if case.op == "mean" and not a.is_floating_point():  # torch.mean would first widen a copy
+        return lambda: a.sum(case.axis).double() / reduced_length(case)
     function = getattr(torch, {"min": "amin", "max": "amax"}.get(case.op, case.op))
-    return lambda: function(a, case.axis, **options)
+    return lambda: function(a, case.axis)
 
 
 def with_cupy(case: Case, operands: list[Any]) -> Call | None:
@@ -92,8 +96,12 @@ def with_cupy(case: Case, operands: list[Any]) -> Call | None:
 
 def microseconds(call: Call) -> float:
     """All three libraries use the default stream, so PyTorch's events time them all."""
-    call()
-    torch.cuda.synchronize()
+    for _ in range(2):  # the first may compile
+        start = time.perf_counter()
+        call()
+        torch.cuda.synchronize()
+    if (seconds := time.perf_counter() - start) > SLOW_SECONDS:
+        return seconds * 1e6
     events = [torch.cuda.Event(enable_timing=True) for _ in range(8)]
     call()  # so that the device is busy while the host prepares the first timed call
     events[0].record()
@@ -118,19 +126,19 @@ def is_right(case: Case, operands: list[torch.Tensor], result: torch.Tensor) -> 
 
 def moved_bytes(case: Case, operands: list[torch.Tensor], result: torch.Tensor) -> int:
     read = [result, operands[1]] if case.op == "take" else operands
-    return sum(tensor.nbytes for tensor in [*read, result])
+    skipped = operands[0].nbytes if case.view == "every_other" else 0  # but in the same lines
+    return sum(tensor.nbytes for tensor in [*read, result]) + skipped
 
 
 def measure(case: Case, device: str, timer: Callable[[Call], float]) -> dict[str, float]:
     operands = operands_of(case, device)
     ours = with_tenfold(case, operands)
     result = ours()
-    halves = torch.empty(
-        (2, moved_bytes(case, operands, result) // 2), dtype=torch.uint8, device=device
-    )
+    half = moved_bytes(case, operands, result) // 2
+    source, target = (torch.empty(half, dtype=torch.uint8, device=device) for _ in range(2))
     calls = {
         "tenfold": ours,
-        "copy": lambda: halves[0].copy_(halves[1]),
+        "copy": lambda: target.copy_(source),
         "torch": with_torch(case, operands),
         "cupy": with_cupy(case, operands),
     }
@@ -156,7 +164,12 @@ def main() -> int:
     print(f"{'case':26}{''.join(f'{name:>11}' for name in columns)}  of copy  of best peer")
     ratios, wrong = [], 0
     for case in chosen(arguments.pattern, arguments.megabytes << 20):
-        row = measure(case, "cuda:0", microseconds)
+        try:
+            row = measure(case, "cuda:0", microseconds)
+        except Exception as error:
+            wrong += 1
+            print(f"{case.name:26}{type(error).__name__}: {error}", flush=True)
+            continue
         ratios.append(min(row["torch"], row.get("cupy", row["torch"])) / row["tenfold"])
         wrong += not row["right"]
         times = "".join(f"{row[name]:11.0f}" if name in row else f"{'-':>11}" for name in columns)

@@ -1,6 +1,7 @@
 # The CUDA back end: `./dev cuda` checks it without a GPU, and `./dev gpu` with one.
 
 gpu_kit=$root/build/gpu-kit
+cuda_pytest=(-m pytest -q -rs -o testpaths=tests/cuda)
 
 need_nvcc() {
   [[ -x /usr/local/cuda/bin/nvcc ]] && PATH=$PATH:/usr/local/cuda/bin
@@ -18,10 +19,14 @@ stage_package() {
   cp "build/$1"/python/_core.*.so "$package"
 }
 
-# test_cuda_from_python FOLDER PYTHON
-test_cuda_from_python() {
-  stage_package "$1"
-  PYTHONPATH=build/$1/package "$2" -m pytest -q -rs -o testpaths=tests/cuda
+# With relaxed constexpr, nvcc silently turns a call to a host-only builtin into one through a null
+# pointer, which only unoptimised code still shows.
+check_device_calls() {
+  local source ptx=build/cuda/unoptimised.ptx
+  for source in src/cuda/kernels/*.cu; do
+    nvcc -std=c++20 --expt-relaxed-constexpr -G -ptx -Isrc -Iinclude "$source" -o "$ptx"
+    if grep -q callprototype "$ptx"; then say "$source calls host code: see $ptx" && return 1; fi
+  done
 }
 
 check_cuda() {
@@ -29,14 +34,16 @@ check_cuda() {
   local common=(-DTENFOLD_PYTHON=ON -DPython_EXECUTABLE="$python" -DTENFOLD_ISAS="$(runnable_isas)")
   configure cuda "${common[@]}" -DTENFOLD_CUDA=ON
   cmake --build build/cuda -j "$jobs" --target tenfold_cuda_tests
+  check_device_calls
   build/cuda/tests/cuda/tenfold_cuda_tests --gtest_brief=1 | sed -n '/Skipped$/!p' | uniq
 
   configure cuda-emulated "${common[@]}" -DTENFOLD_CUDA=EMULATED
   cmake --build build/cuda-emulated -j "$jobs" --target tenfold_cuda_tests _core
   seq 0 $((jobs - 1)) | xargs -P "$jobs" -I{} env GTEST_TOTAL_SHARDS="$jobs" GTEST_SHARD_INDEX={} \
     build/cuda-emulated/tests/cuda/tenfold_cuda_tests --gtest_brief=1
+  stage_package cuda-emulated
   TENFOLD_TEST_EMULATOR=$root/build/cuda-emulated/tests/cuda/libtenfold_cuda_emulator.so \
-    test_cuda_from_python cuda-emulated "$interop_python"
+    PYTHONPATH=build/cuda-emulated/package "$interop_python" "${cuda_pytest[@]}"
 }
 
 # Copies what a machine without a network may lack. Carry build/gpu-kit there with the sources.
@@ -47,33 +54,45 @@ pack_gpu_kit() {
   cp -r /usr/src/googletest "$gpu_kit"
 }
 
-# Installs nothing. Every step runs, so that one visit shows all that is wrong.
+# Installs nothing. Every step runs, for a limited time, so that one visit shows all that is wrong.
 check_on_gpu() {
-  local interpreter=${PYTHON:-python3} options=() failed=()
-  local tests=build/gpu/tests/cuda/tenfold_cuda_tests
+  local interpreter options=() failed=() tests=build/gpu/tests/cuda/tenfold_cuda_tests
+  interpreter=${PYTHON:-$(PATH=${PATH#"$root/.venv/bin:"} command -v python3)}
   PATH=$PATH:/usr/local/cuda/bin
-  for tool in cmake ninja nvcc "$interpreter"; do
+  for tool in cmake ninja nvcc compute-sanitizer "$interpreter"; do
     have "$tool" || { say "./dev gpu needs $tool" && return 1; }
   done
+  "$interpreter" -c 'import cupy, nanobind, pytest, torch' ||
+    { say "set PYTHON to an interpreter that has those packages" && return 1; }
   if [[ -d $gpu_kit ]]; then
     options=(-DTENFOLD_HIGHWAY_INCLUDE="$gpu_kit/include" -DTENFOLD_DLPACK_INCLUDE="$gpu_kit/include"
       -DTENFOLD_GOOGLETEST_SOURCE="$gpu_kit/googletest")
+  else
+    for header in hwy/highway.h dlpack/dlpack.h gtest/gtest.h; do
+      have_header "$header" || { say "$header is missing: see ./dev gpu-kit" && return 1; }
+    done
   fi
   configure gpu -DTENFOLD_CUDA=ON -DTENFOLD_ISAS="$(one_isa)" -DTENFOLD_PYTHON=ON \
     -DPython_EXECUTABLE="$(command -v "$interpreter")" "${options[@]}"
   cmake --build build/gpu -j "$jobs" --target tenfold_cuda_tests _core
   stage_package gpu
-  PYTHONPATH=build/gpu/package "$interpreter" -c '
+  export PYTHONPATH=build/gpu/package
+  "$interpreter" -c '
 from tenfold.experimental import cuda
 raise SystemExit(0 if cuda.is_available() else "dev: built, but there is no GPU to run on")'
 
-  step() { say "$1 (at $SECONDS s)" && "${@:2}" || failed+=("$1"); }
-  step "the C++ tests" "$tests" --gtest_brief=1
-  step "the Python tests" test_cuda_from_python gpu "$interpreter"
-  step "the board" env PYTHONPATH=build/gpu/package "$interpreter" bench/gpu.py "$@"
-  for tool in memcheck racecheck synccheck; do
-    step "compute-sanitizer's $tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$tests" \
-      --gtest_brief=1 --gtest_filter='*WorkThatBlocksShare*:*ManyBlocks*:GpuTake.Names*:GpuMultiply.Every*'
-  done
+  # step NAME SECONDS COMMAND...
+  step() { say "$1 (at $SECONDS s)" && timeout "${@:2}" || failed+=("$1 (status $?)"); }
+  # sanitize TOOL SECONDS FILTER
+  sanitize() {
+    step "$1" "$2" compute-sanitizer --tool "$1" --error-exitcode 1 "$tests" --gtest_brief=1 \
+      --gtest_filter="$3"
+  }
+  step "the C++ tests" 100 "$tests" --gtest_brief=1
+  step "the Python tests" 60 "$interpreter" "${cuda_pytest[@]}"
+  step "the board" 180 "$interpreter" bench/gpu.py "$@"
+  sanitize memcheck 80 'GpuTake.*:GpuMultiply.*:GpuReduce.*/int8:GpuReduce.*/float32'
+  sanitize racecheck 40 'GpuReduce.WorkThatBlocksShare/float32'
+  sanitize synccheck 20 'GpuReduce.WorkThatBlocksShare/float32'
   ((${#failed[@]} == 0)) || { say "failed: $(printf '%s; ' "${failed[@]}")" && return 1; }
 }

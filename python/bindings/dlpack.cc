@@ -3,6 +3,11 @@
 
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
 #include "arrays.h"
 #include "operations.h"
 #include "tenfold/c_api.h"
@@ -87,7 +92,16 @@ nb::object array_from_dlpack(const char* operation, nb::handle capsule, bool vou
 }  // namespace
 
 MutableView view_from_dlpack(const char* operation, nb::handle capsule) {
-  const tenfold_view view = view_of(operation, *open(operation, capsule.ptr()).tensor);
+  nb::dlpack::dltensor tensor = *open(operation, capsule.ptr()).tensor;
+  // CuPy 14 divides a negative stride by the element's size as if both were unsigned.
+  std::array<std::int64_t, kMaxRank> strides;
+  if (tensor.strides != nullptr && std::cmp_less_equal(tensor.ndim, kMaxRank)) {
+    const int shift = std::countr_zero(std::max(tensor.dtype.bits / 8U, 1U));
+    for (int axis = 0; axis < tensor.ndim; ++axis)
+      strides[static_cast<std::size_t>(axis)] = tensor.strides[axis] << shift >> shift;
+    tensor.strides = strides.data();
+  }
+  const tenfold_view view = view_of(operation, tensor);
   const auto dtype = static_cast<DType>(view.dtype - TENFOLD_BOOL);
   const Dims shape(view.shape, static_cast<std::size_t>(view.rank));
   return {

@@ -24,10 +24,18 @@ inline void carry(std::span<std::int64_t> digits) {
   }
 }
 
+TENFOLD_PORTABLE inline int leading_zeros(std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __clzll(static_cast<long long>(value));  // nvcc makes std::countl_zero a call to null
+#else
+  return std::countl_zero(value);
+#endif
+}
+
 TENFOLD_PORTABLE inline int bit_width(UInt128 value) {
   const auto high = static_cast<std::uint64_t>(value >> 64);
-  return high != 0 ? 128 - std::countl_zero(high)
-                   : 64 - std::countl_zero(static_cast<std::uint64_t>(value));
+  return high != 0 ? 128 - leading_zeros(high)
+                   : 64 - leading_zeros(static_cast<std::uint64_t>(value));
 }
 
 // (whole + a fraction, if `inexact`) * 2^exponent, where `whole` has more than 54 bits.

@@ -7,6 +7,11 @@ import pytest
 import stand_ins
 from tenfold.experimental import cuda
 
+STALL_CYCLES = 1 << 30
+STALL = f"""extern "C" __global__ void stall() {{
+  for (const long long start = clock64(); clock64() - start < {STALL_CYCLES};) {{}}
+}}"""
+
 
 @pytest.fixture
 def emulator():
@@ -45,10 +50,12 @@ def gpu(request):
             get=lambda array: array.get(),
             new_stream=lambda: module.cuda.Stream(non_blocking=True),
             device=module.cuda.Device,
+            stall=lambda: module.RawKernel(STALL, "stall")((1,), (1,), ()),
         )
     return types.SimpleNamespace(
         put=lambda array: module.from_numpy(array.copy()).cuda(),
         get=lambda tensor: tensor.cpu().numpy(),
         new_stream=lambda: module.cuda.stream(module.cuda.Stream()),
         device=module.cuda.device,
+        stall=lambda: module.cuda._sleep(STALL_CYCLES),
     )

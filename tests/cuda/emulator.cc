@@ -19,6 +19,7 @@ struct CUstream_st {
 namespace {
 
 using tenfold::cuda::EmulatedKernel;
+using tenfold::cuda::kBlockThreads;
 using Bytes = std::vector<std::byte>;
 
 constexpr int kDevices = 2;
@@ -84,6 +85,19 @@ void drain(CUstream_st& stream) {
   protect(stream.device, PROT_READ | PROT_WRITE);
   for (const auto& work : std::exchange(stream.work, {})) work();
   protect(stream.device, PROT_NONE);
+}
+
+// Each thread gets as far ahead of the next as the barriers allow, so a missing one shows.
+void run_block(const EmulatedKernel& kernel, const void* arguments, std::int64_t index,
+               bool backwards) {
+  for (int stretch = 0, barriers = 0; stretch <= barriers; ++stretch) {
+    for (int i = 0; i < kBlockThreads; ++i) {
+      const tenfold::cuda::Block block = {index, backwards ? kBlockThreads - 1 - i : i, stretch,
+                                          stretch == 0 && i == 0};
+      kernel.run(arguments, block);
+      barriers = block.barriers;
+    }
+  }
 }
 
 Bytes copy_of(const void* data, std::size_t size) {
@@ -215,13 +229,12 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMe
 cudaError_t cudaLaunchKernel(const void* entry, dim3 grid, dim3 block, void** arguments,
                              std::size_t /*shared*/, cudaStream_t stream) {
   return call([&] {
-    if (grid.x == 0 || block.x != tenfold::cuda::kBlockThreads)
-      return cudaErrorInvalidConfiguration;
+    if (grid.x == 0 || block.x != kBlockThreads) return cudaErrorInvalidConfiguration;
     const EmulatedKernel kernel = *static_cast<const EmulatedKernel*>(entry);
     return enqueue(stream, [kernel, held = copy_of(arguments[0], kernel.argument_bytes),
                             blocks = std::int64_t{grid.x}, backwards = runs_backwards] {
       for (std::int64_t i = 0; i < blocks; ++i)
-        kernel.run(held.data(), {backwards ? blocks - 1 - i : i, backwards});
+        run_block(kernel, held.data(), backwards ? blocks - 1 - i : i, backwards);
     });
   });
 }

@@ -82,7 +82,14 @@ def imitate_cupy(emulator, monkeypatch):
         def __dlpack__(self, *, stream):
             assert self.device.id == emulator.device
             emulator.streams_in_dlpack.append(stream)
-            return emulator.relabelled(self._host.__dlpack__(), self.device.id)
+            capsule = self._host.__dlpack__()
+            if address := ctypes.c_void_p.from_address(
+                _pointer_of(capsule, b"dltensor") + 32
+            ).value:
+                strides = (ctypes.c_uint64 * self._host.ndim).from_address(address)
+                # CuPy 14's unsigned division.
+                strides[:] = [s % 2**64 // self.dtype.itemsize for s in self._host.strides]
+            return emulator.relabelled(capsule, self.device.id)
 
         def __dlpack_device__(self):
             return 2, self.device.id

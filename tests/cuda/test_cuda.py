@@ -84,11 +84,15 @@ def test_outputs_that_overlap_inputs(gpu):
 def test_work_goes_to_the_current_stream(gpu, emulator):
     with gpu.new_stream():
         a = gpu.put(np.ones(1 << 20, np.float32))
+        gpu.get(cuda.sum(cuda.multiply(a, 3)))  # a kernel's first launch may wait for all streams
+        if not emulator:  # work on any other stream would overtake this addition
+            gpu.stall()
+            a += 1
         total = cuda.sum(cuda.multiply(a, 3))
         if emulator:
             assert (emulator.pending(emulator.stream), emulator.pending(0)) == (3, 0)
             assert set(emulator.streams_in_dlpack) <= {emulator.stream}
-        assert gpu.get(total) == 3 << 20
+        assert gpu.get(total) == (3 if emulator else 6) << 20
 
 
 def test_two_gpus(gpu, emulator):
@@ -133,6 +137,12 @@ def test_the_sample_in_the_manual():
     page = (Path(__file__).parents[2] / "docs/cuda.md").read_text("utf-8")
     (sample,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(sample, {})
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])
+def test_reversed_views(cupy, dtype):
+    a = VALUES.astype(dtype)
+    assert_same(cuda.sum(cupy.asarray(a)[::-1, :, ::-2], 1).get(), a[::-1, :, ::-2].sum(1))
 
 
 def test_the_libraries_do_not_mix(torch, cupy):

@@ -20,8 +20,8 @@ __extension__ using UInt128 = unsigned __int128;
 enum class Kind { kBoolean, kUnsigned, kSigned, kFloating, kComplex };
 
 Kind kind_of(DType dtype);
-inline bool is_integer(DType dtype) { return kind_of(dtype) < Kind::kFloating; }  // bool too
-inline bool is_complex(DType dtype) { return kind_of(dtype) == Kind::kComplex; }
+inline bool is_integer(DType dtype) { return test::kind_of(dtype) < Kind::kFloating; }  // bool too
+inline bool is_complex(DType dtype) { return test::kind_of(dtype) == Kind::kComplex; }
 // The type of a complex number's parts; any other type itself.
 DType real_type(DType dtype);
 // The first type that holds both, as in NumPy.

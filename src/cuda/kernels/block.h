@@ -1,8 +1,8 @@
 // All that differs between a kernel on a GPU and the same kernel emulated on the host.
 //
 // A kernel is a type with `Arguments` and `run(arguments, block)`. Its threads work in phases, each
-// a call of `block.each`, and whatever outlives a phase is in `block.shared`. So the host can run
-// a phase for one thread after another. That is why there are no warp shuffles, and no CUB.
+// a call of `block.each`, and whatever outlives a phase is in `block.shared`. So the host can take
+// one thread after another from a barrier to the next. That rules out warp shuffles, and CUB.
 #pragma once
 
 #include <algorithm>
@@ -79,25 +79,30 @@ Kernel<typename Body::Arguments> kernel_of() {
 
 #else
 
+// One thread, which takes part only in the phases that follow exactly `stretch` barriers.
 struct Block {
   template <class Phase>
   void each(const Phase& phase) const {
-    for (int i = 0; i < kBlockThreads; ++i) phase(backwards ? kBlockThreads - 1 - i : i);
+    if (barriers == stretch) phase(thread);
   }
   template <class Phase>
   void then(const Phase& phase) const {
+    ++barriers;
     each(phase);
   }
   // Holds garbage at first, as on a GPU.
   template <class T>
   T& shared() const {
     static thread_local T value;
-    std::memset(&value, 0x7F, sizeof value);
+    if (is_first) std::memset(&value, 0x7F, sizeof value);
     return value;
   }
 
   std::int64_t index;
-  bool backwards;  // a result that changes with this depends on a race
+  int thread;
+  int stretch;
+  bool is_first;
+  mutable int barriers = 0;
 };
 
 // A GPU faults on a misaligned access, so these do too.
@@ -122,14 +127,14 @@ inline void lower_atomically(std::byte* address, std::uint64_t value) {
 // What an emulated cudaLaunchKernel receives.
 struct EmulatedKernel {
   std::size_t argument_bytes;
-  void (*run)(const void* arguments, Block block);
+  void (*run)(const void* arguments, const Block& block);
 };
 
 template <class Body>
 Kernel<typename Body::Arguments> kernel_of() {
   using Arguments = typename Body::Arguments;
   static constexpr EmulatedKernel kKernel = {
-      sizeof(Arguments), [](const void* arguments, Block block) {
+      sizeof(Arguments), [](const void* arguments, const Block& block) {
         Body::run(*static_cast<const Arguments*>(arguments), block);
       }};
   return {&kKernel};
