@@ -8,6 +8,7 @@
 
 #include "build_config.h"
 #include "core/errors.h"
+#include "cpu/fetch_distance.h"
 
 namespace tenfold::cpu {
 
@@ -19,6 +20,8 @@ namespace tenfold::cpu {
   }
 TENFOLD_FOR_EACH_ISA(TENFOLD_DECLARE_ISA)
 
+constinit bool prefers_near_fetches = false;
+
 namespace {
 
 #define TENFOLD_LIST_ISA(name) &name::kKernels,  // NOLINT(bugprone-macro-parentheses)
@@ -27,7 +30,6 @@ constexpr std::array kCompiled = {TENFOLD_FOR_EACH_ISA(TENFOLD_LIST_ISA)};
 bool cpu_runs([[maybe_unused]] std::string_view isa) {
 #ifdef __x86_64__
   // These also check that the operating system saves the registers. Every CPU with AVX2 has F16C.
-  __builtin_cpu_init();
   if (isa == "sse4") return __builtin_cpu_supports("sse4.2");
   if (isa == "avx2") {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
@@ -44,6 +46,10 @@ bool cpu_runs([[maybe_unused]] std::string_view isa) {
 class Dispatcher {
  public:
   Dispatcher() {
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    prefers_near_fetches = __builtin_cpu_is("amdfam19h");
+#endif
     for (const Kernels* kernels : kCompiled) {
       if (cpu_runs(kernels->isa)) names_[count_++] = kernels->isa;
     }

@@ -10,9 +10,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// How far ahead to fetch. Measured on Zen 3, and with AVX-512 on Zen 5.
+// How far ahead to fetch. Measured on Zen 3, 4 and 5.
 inline constexpr std::int64_t kElementsAhead = 48;
-inline constexpr std::int64_t kBytesAhead = HWY_MAX_BYTES == 64 ? 12288 : 4096;
+HWY_INLINE std::int64_t bytes_of_rows_ahead() {
+  return HWY_MAX_BYTES == 64 && !prefers_near_fetches ? 12288 : 4096;
+}
 
 // kVectors vectors of kCount lanes, from `lane` on in one place, held in registers.
 template <class R, std::int64_t kCount, std::size_t kVectors = 1>
@@ -134,7 +136,8 @@ class Lookahead {
   static constexpr std::int64_t kInto = kBytes<typename R::Lane>;
 
   HWY_INLINE Lookahead(const CombineTile& tile, std::int64_t lanes, std::int64_t fewest)
-      : distance_(std::clamp<std::int64_t>(kBytesAhead / (lanes * kFrom), fewest, kElementsAhead)) {
+      : distance_(std::clamp<std::int64_t>(bytes_of_rows_ahead() / (lanes * kFrom), fewest,
+                                           kElementsAhead)) {
     for (std::int64_t i = 0; i < std::min(distance_, tile.from.rows.count); ++i) {
       if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], lanes * kFrom);
       if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], lanes * kInto);

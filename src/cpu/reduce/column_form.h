@@ -155,7 +155,7 @@ class ColumnSweep {
     const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
     const std::int64_t row_bytes = vectors * kStep * kBytes<typename P::Input>;
     const bool streams = row_bytes >= kBytesInFlight || block.order.stride.data <= row_bytes + 64;
-    const std::int64_t along = streams && !fetches ? kBytesInFlight / kRowsPerPass : 0;
+    const std::int64_t along = streams && !fetches ? bytes_ahead_of_each_stream() : 0;
     Place at = start;
     for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
       Step ahead = next + apart * row;

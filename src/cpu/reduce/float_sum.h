@@ -43,6 +43,15 @@ struct Square {
   }
 };
 
+// Of a real number that was widened to float64.
+struct ExactSquare : Square {
+  static constexpr bool kIsExactProduct = true;
+  template <class V>
+  static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, V x) {
+    return {hn::MulAdd(x, x, total[0])};
+  }
+};
+
 // Floats in float64 lanes, with blocks as long as the table above allows.
 template <class T, std::size_t kSlots>
 struct InDoubles : Policy<T, double, double, kSlots> {

@@ -62,5 +62,14 @@ struct PairProduct {
   }
 };
 
+// Of two float32 that were widened to float64.
+struct ExactPairProduct : PairProduct<false> {
+  static constexpr bool kIsExactProduct = true;
+  template <class V>
+  static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, Pair<V, V> e) {
+    return {hn::MulAdd(e.x, e.y, total[0])};
+  }
+};
+
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -18,11 +18,13 @@ using WeightedSum = GatedSum<T, WeightsGate, true>;
 template <class T>
 using WeightedNanSum = GatedSum<T, WeightedNumbersGate, true>;
 
+template <class T, bool kConjugates>
+using ProductOf = std::conditional_t<sizeof(T) == 4, ExactPairProduct, PairProduct<kConjugates>>;
 template <class T, bool kConjugates = false>
 using SumOfProducts =
     std::conditional_t<std::is_integral_v<T>,
                        Wrapping<std::int64_t, std::int64_t, Plus, PairProduct<false>, std::int64_t>,
-                       CompensatedSum<T, PairProduct<kConjugates>, kPartsOf<T>, T>>;
+                       CompensatedSum<T, ProductOf<T, kConjugates>, kPartsOf<T>, T>>;
 template <class T>
 using SumProduct = SumOfProducts<T>;
 template <class T>

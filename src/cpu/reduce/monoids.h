@@ -94,6 +94,11 @@ HWY_INLINE V add_on_multipliers(V a, V b) {
   }
 }
 
+// Terms that are exact products, which add_to(totals, element) adds with the same bits whether or
+// not the CPU fuses.
+template <class Terms>
+concept Fuses = Terms::kIsExactProduct;
+
 // combine for an inner loop.
 template <class Monoid, class Terms, class V, std::size_t kCount>
 HWY_INLINE std::array<V, kCount> combine_streamed(const std::array<V, kCount>& totals,

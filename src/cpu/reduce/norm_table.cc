@@ -15,7 +15,8 @@ constexpr bool kSquaresMayOverflow =
 
 template <class T>
 using SumSquares =
-    std::conditional_t<std::is_integral_v<T>, IntegerSumSquares<T>, CompensatedSum<T, Square>>;
+    std::conditional_t<std::is_integral_v<T>, IntegerSumSquares<T>,
+                       CompensatedSum<T, std::conditional_t<sizeof(T) <= 4, ExactSquare, Square>>>;
 template <class T>
 using Total = std::conditional_t<std::is_integral_v<T>, IntegerTotal<T>, RealTotal<AsIs>>;
 

@@ -58,7 +58,7 @@ struct Policy {
   static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
   static constexpr std::int64_t kRowBlock = 8192 / kBytes<Input>;
   static constexpr std::int64_t kColumnBlock = kMaxColumnRows;
-  static constexpr std::int64_t kRowPrefetchBytes = kBytesInFlight / 4;
+  static HWY_INLINE std::int64_t row_bytes_ahead() { return bytes_ahead_of_each_stream(); }
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kSequential = false;
@@ -162,7 +162,11 @@ struct Folding {
   }
   template <class Draft, class X>
   static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
-    return combine_streamed<Monoid, Terms>(draft, as_array(Terms()(x)));
+    if constexpr (Fuses<Terms>) {
+      return Terms::add_to(draft, x);
+    } else {
+      return combine_streamed<Monoid, Terms>(draft, as_array(Terms()(x)));
+    }
   }
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {

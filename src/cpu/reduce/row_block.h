@@ -120,12 +120,6 @@ struct RowBlock {
     asm("" : "+m"(parameter));
   }
 
-  HWY_INLINE void fetch_ahead(Place at) const {
-    prefetch(at.data, P::kRowPrefetchBytes);
-    if constexpr (Paired<P>)
-      prefetch(at.partner, P::kRowPrefetchBytes / kBytes<Input> * reader.step().partner);
-  }
-
   template <class Monoid, class Map, class... Spread>
   [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, Spread... spread) const {
     const Wide d;
@@ -143,6 +137,7 @@ struct RowBlock {
       lanes[i / kChains][i % kChains] = lifted<Monoid>(nothing);
     }
 
+    const Step ahead = reader.step() * (P::row_bytes_ahead() / kBytes<Input>);
     const std::int64_t whole = count & -kStep;
     for (std::int64_t at = 0; at != whole; at += kStep) {
       if constexpr (kTerms > 2) (keep_in_memory(spread), ...);
@@ -150,9 +145,16 @@ struct RowBlock {
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {
         const std::size_t row = i / kVectors;
         const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
-        if (!kQuiet && lane * kBytes<Input> % kCacheLine == 0) fetch_ahead(place(row, at + lane));
+        if (!kQuiet && lane * kBytes<Input> % kCacheLine == 0) {
+          prefetch(place(row, at + lane).data, ahead.data);
+          if constexpr (Paired<P>) prefetch(place(row, at + lane).partner, ahead.partner);
+        }
         Totals& totals = lanes[row][i % kChains];
-        totals = combine_streamed<Monoid, Map>(totals, lifted<Monoid>(terms_at(row, at + lane)));
+        if constexpr (Fuses<Map>) {
+          totals = Map::add_to(totals, element(d, row, at + lane));
+        } else {
+          totals = combine_streamed<Monoid, Map>(totals, lifted<Monoid>(terms_at(row, at + lane)));
+        }
       }
     }
 

@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.h"
 #include "core/prefetch.h"
+#include "cpu/fetch_distance.h"
 #include "cpu/simd/target.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -37,6 +38,11 @@ HWY_INLINE void write(T value, std::byte* to) {
 // How far all of a loop's streams together are fetched ahead. The first was measured on Zen 5, the
 // second on Zen 3.
 inline constexpr std::int64_t kBytesInFlight = HWY_MAX_BYTES == 64 ? 8192 : 3072;
+
+// The same for each of four streams.
+HWY_INLINE std::int64_t bytes_ahead_of_each_stream() {
+  return HWY_MAX_BYTES == 64 && prefers_near_fetches ? 512 : kBytesInFlight / 4;
+}
 
 HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::int64_t bytes) {
   for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, offset + at);
