@@ -140,11 +140,13 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
                     .streaming = nest_.streaming && in_place,
                     .upcoming = upcoming(patch, !in_place),
                     .partner = {partner.data, partner.rows, route.has(Way::kRepeated)}};
+  if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);
   call(*member.kernels, tile, states.own);
   if (member.tally == nullptr) return;
   tile.data = keep.data;
   tile.rows = keep.rows;
   tile.upcoming = {};
+  tile.to_next_source = 0;
   call(*member.tally, tile, states.tally);
 }
 
@@ -163,6 +165,20 @@ cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
     return {patch.data[kInput], kept.count * kept.stride * 3 / 2, kept.stride / 2};
   }
   return {};
+}
+
+// Memory would else be idle while the kernel works on the packed copy.
+std::int64_t Feeder::to_next_source(const Patch& patch, const std::byte* packed) const {
+  const Positions& kept = patch.kept[kInput];
+  const std::int64_t row_bytes = patch.length * nest_.run.stride[kInput];
+  const bool compact =
+      row_bytes > 0 && nest_.run.stride[kInput] <= 4 * size_of(pass_.encoding[kInput].dtype) &&
+      (kept.count == 1 ||
+       (kept.listed == nullptr && kept.stride > 0 && kept.stride <= 2 * row_bytes));
+  if (!compact) return 0;
+  const std::int64_t span = kept.count == 1 ? row_bytes : kept.count * kept.stride;
+  return reinterpret_cast<std::intptr_t>(patch.data[kInput]) + span -
+         reinterpret_cast<std::intptr_t>(packed);
 }
 
 void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const {

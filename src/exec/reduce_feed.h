@@ -49,6 +49,7 @@ class Feeder {
   void absorb(const Member& member, const Route& route, const Patch& patch,
               const MemberStates& states);
   [[nodiscard]] cpu::Upcoming upcoming(const Patch& patch, bool packed) const;
+  [[nodiscard]] std::int64_t to_next_source(const Patch& patch, const std::byte* packed) const;
   void call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const;
 
   const Pass& pass_;

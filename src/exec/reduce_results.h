@@ -10,6 +10,15 @@
 
 namespace tenfold::exec {
 
+inline cpu::Finishing finishing_of(const Outlet& outlet, const Finished& finished) {
+  return {.reduced = finished.reduced,
+          .counts = finished.counts,
+          .ddof = outlet.ddof,
+          .needs_freedom = outlet.needs_freedom,
+          .narrows = real_of(outlet.result) != DType::kFloat64,
+          .requantization = finished.requantization};
+}
+
 // Some results, which move between two buffers as their type changes.
 class Results {
  public:
@@ -19,13 +28,7 @@ class Results {
   Results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& finished,
           std::int64_t count)
       : isa_(isa), dtype_(outlet.kernels->result), count_(count) {
-    const cpu::Finishing how = {.reduced = finished.reduced,
-                                .counts = finished.counts,
-                                .ddof = outlet.ddof,
-                                .needs_freedom = outlet.needs_freedom,
-                                .narrows = real_of(outlet.result) != DType::kFloat64,
-                                .requantization = finished.requantization};
-    outlet.kernels->finish(finished.states, count, how, values_);
+    outlet.kernels->finish(finished.states, count, finishing_of(outlet, finished), values_);
   }
 
   std::byte* data() { return values_; }

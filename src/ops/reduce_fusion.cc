@@ -32,7 +32,10 @@ void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec
     return [=](const exec::Member& m) { return m.kernels->row == kernels->row && !m.has_initial; };
   };
   const auto is_var = runs(var);
-  const auto is_sum = runs(isa.reduce(cpu::Reducer::kSum, gate, in));
+  const auto is_sum = [&](const exec::Member& member) {
+    return runs(isa.reduce(cpu::Reducer::kSum, gate, in))(member) ||
+           runs(isa.reduce(cpu::Reducer::kMean, gate, in))(member);
+  };
   if (std::ranges::none_of(members, is_var) || std::ranges::none_of(members, is_sum)) return;
   for (std::size_t i = 0; i < members.size(); ++i) {
     if (is_sum(members[i])) outlets[i].first_slot = var->traits.slots;

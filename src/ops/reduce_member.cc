@@ -25,7 +25,9 @@ Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
   }
   if (options.exact && !is_exact(working)) return mean ? Reducer::kExactMean : Reducer::kExactSum;
   if (options.exact && !mean && !is_exact(result)) return Reducer::kExactIntegerSum;
-  return mean && is_exact(working) && is_integer(result) ? Reducer::kTruncatedMean : op.reducer;
+  if (mean && is_exact(working) && is_integer(result)) return Reducer::kTruncatedMean;
+  if (mean && is_long_integer_mean(working, result, reduced)) return Reducer::kLongIntegerMean;
+  return op.reducer;
 }
 
 // Rarer types have no kernels of their own, and are converted to a wider one.

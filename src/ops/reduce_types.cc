@@ -50,11 +50,7 @@ DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t re
   if (is_half(in)) return real_of(result) == DType::kFloat64 ? DType::kFloat32 : in;
   if (!is_exact(in)) return in;
 
-  if (op.family == Family::kMean) {
-    const bool narrows = !is_exact(result) && real_of(result) != DType::kFloat64;
-    return sum_fits(in, reduced, 51) && numerics::divides_plainly(reduced, narrows) ? in
-                                                                                    : widest_of(in);
-  }
+  if (op.family == Family::kMean) return sum_fits(in, reduced, 63) ? in : widest_of(in);
   if (is_exact(result)) return in;
   // A floating result must not wrap.
   if (op.reducer != Reducer::kSum || options.initial) return DType::kFloat64;
@@ -103,6 +99,12 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
     return refuse("an exact floating sum of %s takes no initial value", in);
   }
   return {};
+}
+
+bool is_long_integer_mean(DType working, DType result, std::int64_t reduced) {
+  if (!is_exact(working) || size_of(working) == 8) return false;
+  const bool narrows = !is_exact(result) && real_of(result) != DType::kFloat64;
+  return !sum_fits(working, reduced, 51) || !numerics::divides_plainly(reduced, narrows);
 }
 
 DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,

@@ -19,4 +19,7 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
 DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,
                    const ReduceOptions& options);
 
+// Whether a mean of narrow integers needs more than a division in float64.
+bool is_long_integer_mean(DType working, DType result, std::int64_t reduced);
+
 }  // namespace tenfold::ops

@@ -49,9 +49,10 @@ struct Extreme {
   template <class D, class V>
   static HWY_INLINE V of(D, V a, V b) {
     if constexpr (std::is_floating_point_v<hn::TFromD<D>>) {
-      const V b_unless_nan = hn::IfThenElse(hn::Eq(a, a), b, a);
-      const V unequal = hn::IfThenElse(kGreater ? hn::Lt(b, a) : hn::Lt(a, b), a, b_unless_nan);
-      return hn::IfThenElse(hn::Eq(a, b), kGreater ? hn::And(a, b) : hn::Or(a, b), unequal);
+      // Taken both ways round, since x86 gives the second of two zeros.
+      const V numbers =
+          kGreater ? hn::And(hn::Max(a, b), hn::Max(b, a)) : hn::Or(hn::Min(a, b), hn::Min(b, a));
+      return hn::IfThenElse(hn::Eq(a, a), hn::IfThenElse(hn::Eq(b, b), numbers, b), a);
     } else {
       return kGreater ? hn::Max(a, b) : hn::Min(a, b);
     }

@@ -10,7 +10,9 @@ using enum Gate;
 using enum Reducer;
 
 template <class T>
-using NanSum = GatedSum<T, NumbersGate, true>;
+using NanSum = GatedSum<T, NumbersGate, false>;
+template <class T>
+using CountedNanSum = GatedSum<T, NumbersGate, true>;
 template <class T>
 using MaskedSum = GatedSum<T, MaskGate, false>;
 template <class T>
@@ -41,7 +43,7 @@ using WeightedMean = FloatTotal<T, DividedByWeight>;
 
 constexpr std::array kRows = {
     table_row<NanSum, Total>(kSum, kNumbers, WideFloats()),
-    table_row<NanSum, WeightedMean>(kMean, kNumbers, WideFloats()),
+    table_row<CountedNanSum, WeightedMean>(kMean, kNumbers, WideFloats()),
     table_row<MaskedSum, Total>(kSum, kMask, WideFloats()),
     table_row<MaskedSum, Mean>(kMean, kMask, WideFloats()),
     table_row<WeightedSum, WeightedMean>(kMean, kWeights, WideFloats(), WidestComplex()),

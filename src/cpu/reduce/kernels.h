@@ -18,6 +18,7 @@ enum class Reducer : std::uint8_t {
   kSum,
   kMean,
   kTruncatedMean,
+  kLongIntegerMean,  // of narrow integers, whose sum float64 may not hold
   kProd,
   kMin,
   kMax,
@@ -31,7 +32,7 @@ enum class Reducer : std::uint8_t {
   kMaxOfRange,
   kVar,
   kStd,
-  kVarAndSum,  // the slots of kVar, and then those of kSum
+  kVarAndSum,  // the slots of kVar, and then those of kMean, which begin with kSum's
   kLogSumExp,
   kAny,
   kAll,
@@ -109,6 +110,8 @@ struct Tile {
   Partner partner = {};
   std::int64_t flip = 0;        // as in ReduceKernels
   std::int32_t zero_point = 0;  // of quantized codes
+  // For a Row kernel on packed rows: the distance from `data` to what will be packed next.
+  std::int64_t to_next_source = 0;
 };
 
 // What results depend on, besides their states.

@@ -98,7 +98,8 @@ struct Place {
 template <class P>
 class Reader {
  public:
-  HWY_INLINE explicit Reader(const Tile& tile) : flip_(tile.flip) {
+  HWY_INLINE explicit Reader(const Tile& tile)
+      : flip_(tile.flip), to_next_source_(tile.to_next_source) {
     if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
   }
@@ -106,6 +107,12 @@ class Reader {
   // From one element of a row to the next.
   [[nodiscard]] HWY_INLINE Step step() const {
     return {kBytes<typename P::Input>, Paired<P> ? partner_step_ : 0};
+  }
+
+  // From an element of a row to what is fetched as it is read.
+  [[nodiscard]] HWY_INLINE Step ahead() const {
+    const Step own = step() * (P::row_bytes_ahead() / kBytes<typename P::Input>);
+    return {to_next_source_ != 0 ? to_next_source_ : own.data, own.partner};
   }
 
   template <class D>
@@ -150,6 +157,7 @@ class Reader {
 
   std::int64_t partner_step_ = 0;
   std::int64_t flip_;
+  std::int64_t to_next_source_;
   std::int32_t zero_ = 0;
 };
 

@@ -137,7 +137,7 @@ struct RowBlock {
       lanes[i / kChains][i % kChains] = lifted<Monoid>(nothing);
     }
 
-    const Step ahead = reader.step() * (P::row_bytes_ahead() / kBytes<Input>);
+    const Step ahead = reader.ahead();
     const std::int64_t whole = count & -kStep;
     for (std::int64_t at = 0; at != whole; at += kStep) {
       if constexpr (kTerms > 2) (keep_in_memory(spread), ...);

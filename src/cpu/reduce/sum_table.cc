@@ -42,6 +42,8 @@ using Mean =
 template <class T>
 using RoundedTotal = RoundedIntegerTotal<T, false>;
 template <class T>
+using RoundedMean = RoundedIntegerTotal<T, true>;
+template <class T>
 using Code = CodeOfTotal<0>;
 
 template <class T>
@@ -55,6 +57,7 @@ constexpr std::array kRows = {
     table_row<Sum, Total>(kSum, kOpen, Floats(), NarrowIntegers(), WideIntegers(), Complexes()),
     table_row<FullSum, Mean>(kMean, kOpen, Floats(), NarrowIntegers(), WideIntegers(), Complexes()),
     table_row<FullSum, TruncatedMean>(kTruncatedMean, kOpen, NarrowIntegers(), WideIntegers()),
+    table_row<Sum, RoundedMean>(kLongIntegerMean, kOpen, NarrowIntegers()),
     table_row<FullSum, RoundedTotal>(kExactIntegerSum, kOpen, WideIntegers()),
     table_row<Sum, Code>(kQuantizedSum, kOpen, Codes()),
     table_row<Product, ProductResult>(kProd, kOpen, WideFloats(), Types<bool>(), WideIntegers(),
