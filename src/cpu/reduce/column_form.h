@@ -43,8 +43,10 @@ class ColumnSweep {
                              Draft* drafts, StateRef<P> into) {
     if (block.count <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
       in_one_go(block, length / kStep, tile.upcoming, into);
+    } else if (kHoistsPartner && tile.partner.repeats) {
+      in_passes<kHoistsPartner>(block, length / kStep, drafts, into);
     } else {
-      in_passes(block, length / kStep, drafts, into);
+      in_passes<false>(block, length / kStep, drafts, into);
     }
   }
 
@@ -57,7 +59,11 @@ class ColumnSweep {
   static constexpr bool kMayFetch = sizeof(Draft) > HWY_MAX_BYTES || Paired<P>;
   // Zen 3 follows long streams well by itself, and Zen 5 does not.
   static constexpr bool kFetchesAlongRows = HWY_MAX_BYTES == 64;
-  static constexpr std::int64_t kMostFetchedVectors = 6144 / (kStep * kBytes<typename P::Input>);
+  // Real totals with one factor for each row have loops that keep it in a register.
+  static constexpr bool kHoistsPartner = std::is_floating_point_v<typename P::Partner> &&
+                                         !Complex<typename P::Input> && P::kRowTerms <= 2;
+  static constexpr std::int64_t kVectorBytes = kStep * kBytes<typename P::Input>;
+  static constexpr std::int64_t kMostFetchedVectors = 6144 / kVectorBytes;
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
@@ -102,6 +108,7 @@ class ColumnSweep {
   }
 
   // The last few rows are added on the way from the drafts to the states.
+  template <bool kRepeats>
   static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
                                      StateRef<P> into) {
     const std::int64_t passed = round_down(block.count, kRowsPerPass);
@@ -115,16 +122,16 @@ class ColumnSweep {
     const std::int64_t most = ceil_div(vectors, ceil_div(vectors, kMostDrafts));
     for (std::int64_t left = vectors; left > 0; left -= most) {
       const std::int64_t count = std::min(left, most);
-      pass<P, true>(block, 0, count, drafts, into);
+      pass<P, true, kRepeats>(block, 0, count, drafts, into);
       for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
-        pass<P, false>(block, turn, count, drafts, into);
+        pass<P, false, kRepeats>(block, turn, count, drafts, into);
       }
       if constexpr (kReadsTwice) {
         for (std::int64_t v = 0; v < count; ++v) {
           drafts[v] = add_rest(P(), drafts[v], block.top + block.across(v * kStep));
         }
         for (std::int64_t turn = 0; turn < passed; turn += kRowsPerPass) {
-          pass<LastRead, false>(block, turn, count, drafts, into);
+          pass<LastRead, false, kRepeats>(block, turn, count, drafts, into);
         }
       }
       for (std::int64_t v = 0; v < count; ++v) {
@@ -145,33 +152,43 @@ class ColumnSweep {
   }
 
   // Each quarter of a pass fetches one row of the next.
-  template <class Read, bool kFirst>
+  template <class Read, bool kFirst, bool kRepeats>
   static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
                               Draft* HWY_RESTRICT drafts, StateRef<P> into) {
     const Place start = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
     const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
-    const bool fetches = kMayFetch && vectors <= kMostFetchedVectors;
-    const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
-    const std::int64_t row_bytes = vectors * kStep * kBytes<typename P::Input>;
+    const std::int64_t row_bytes = vectors * kVectorBytes;
     const bool streams = row_bytes >= kBytesInFlight || block.order.stride.data <= row_bytes + 64;
-    const std::int64_t along = streams && !fetches ? bytes_ahead_of_each_stream() : 0;
+    const bool fetches = kMayFetch && vectors <= kMostFetchedVectors && !(kRepeats && streams);
+    const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
+    const std::int64_t along = streams ? bytes_ahead_of_each_stream() : 0;
+    const auto firsts = array_from < kRepeats
+                            ? kRowsPerPass
+                            : 1 > ([&](std::size_t i) TENFOLD_INLINED {
+                                return block.element(start + apart * static_cast<std::int64_t>(i));
+                              });
     Place at = start;
+    const auto element = [&](std::int64_t i) TENFOLD_INLINED {
+      auto loaded = block.element(at + apart * i);
+      if constexpr (kRepeats) loaded.y = firsts[static_cast<std::size_t>(i)].y;
+      return loaded;
+    };
     for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
       Step ahead = next + apart * row;
       for (const std::int64_t end = std::min(v + share, vectors); v < end; ++v) {
         if (fetches) {
           fetch_share<typename P::Input>(start.data, ahead.data);
-          if constexpr (Paired<P>) fetch_share<typename P::Partner>(start.partner, ahead.partner);
-        }
-        if constexpr (kFetchesAlongRows) {
+          if constexpr (Paired<P> && !kRepeats)
+            fetch_share<typename P::Partner>(start.partner, ahead.partner);
+        } else if constexpr (kFetchesAlongRows) {
           TENFOLD_UNROLL
           for (std::int64_t i = 0; i < kRowsPerPass; ++i) prefetch(at.data, apart.data * i + along);
         }
-        Draft draft = kFirst ? P::begin(block.element(at), into.at(v * kStep)) : drafts[v];
+        Draft draft = kFirst ? P::begin(element(0), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL
         for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
-          draft = Read::step(draft, block.element(at + apart * i), turn + i);
+          draft = Read::step(draft, element(i), turn + i);
         }
         drafts[v] = draft;
         at = at + block.across(kStep);
