@@ -167,17 +167,17 @@ cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
   return {};
 }
 
-// Memory would else be idle while the kernel works on the packed copy.
+// Memory would else be idle while the kernel works on the packed copy. It fetches as many bytes as
+// it reads, so of a strided source only the start, and of a narrower type some twice.
 std::int64_t Feeder::to_next_source(const Patch& patch, const std::byte* packed) const {
   const Positions& kept = patch.kept[kInput];
-  const std::int64_t row_bytes = patch.length * nest_.run.stride[kInput];
-  const bool compact =
-      row_bytes > 0 && nest_.run.stride[kInput] <= 4 * size_of(pass_.encoding[kInput].dtype) &&
-      (kept.count == 1 ||
-       (kept.listed == nullptr && kept.stride > 0 && kept.stride <= 2 * row_bytes));
-  if (!compact) return 0;
-  const std::int64_t span = kept.count == 1 ? row_bytes : kept.count * kept.stride;
-  return reinterpret_cast<std::intptr_t>(patch.data[kInput]) + span -
+  const std::int64_t along = nest_.run.stride[kInput];
+  if (kept.listed != nullptr || along <= 0 || along > 4 * size_of(pass_.encoding[kInput].dtype))
+    return 0;
+  const std::int64_t row_bytes = patch.length * along;
+  const std::int64_t apart = kept.count == 1 ? row_bytes : kept.stride;
+  if (apart <= 0 || apart > 2 * row_bytes) return 0;
+  return reinterpret_cast<std::intptr_t>(patch.data[kInput]) + kept.count * apart -
          reinterpret_cast<std::intptr_t>(packed);
 }
 

@@ -35,14 +35,13 @@ void skip(Finished& finished, std::int64_t count, const ReduceTraits& traits) {
                                              Finished& finished, plan::OutputRange outputs,
                                              std::byte* out) {
   const cpu::ReduceKernels& kernels = *outlet.kernels;
-  const std::int64_t whole = round_down(outputs.count, cpu::kSpareBytes);
+  const std::int64_t whole = round_down(outputs.count, cpu::kMostLanesInVector);
   const std::int64_t width = size_of(outlet.result);
   const bool plain = whole > 0 && outlet.out.is_native(outlet.result) && !outlet.accumulate &&
                      (!kernels.traits.keyed || outlet.if_empty == IfEmpty::kFinish) &&
                      outlet.order.loops.rank() == 1 && outlet.order.loops[0].stride[0] == width;
   if (!plain) return 0;
   out += outlet.order.origin + outputs.first * width;
-  // Complex results are stored through typed pointers.
   const bool direct = kernels.result == outlet.result && !is_complex(outlet.result);
   Buffer<kChunk * 16> buffer;
   for (std::int64_t done = 0; done < whole; done += kChunk, out += kChunk * width) {

@@ -23,7 +23,7 @@ inline cpu::Finishing finishing_of(const Outlet& outlet, const Finished& finishe
 class Results {
  public:
   static constexpr std::int64_t kMost = 256;
-  static_assert(kMost % cpu::kSpareBytes == 0, "a whole vector must fit at the end");
+  static_assert(kMost % cpu::kMostLanesInVector == 0, "a whole vector must fit at the end");
 
   Results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& finished,
           std::int64_t count)

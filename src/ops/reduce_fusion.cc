@@ -22,7 +22,19 @@ void share_range(const cpu::Kernels& isa, Ops listed, std::span<exec::Member> me
   }
 }
 
-// Likewise a variance and a sum or a mean.
+// A nansum's states are the first of a nanmean's.
+void share_nansum(const cpu::Kernels& isa, std::span<exec::Member> members) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const auto* sum = isa.reduce(cpu::Reducer::kSum, cpu::Gate::kNumbers, dtype);
+    const auto* mean = isa.reduce(cpu::Reducer::kMean, cpu::Gate::kNumbers, dtype);
+    if (std::ranges::count(members, mean, &exec::Member::kernels) == 0) continue;
+    for (exec::Member& member : members) {
+      if (member.kernels == sum && !member.has_initial) member.kernels = mean;
+    }
+  }
+}
+
+// A variance can share its kernels with a sum or a mean.
 void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec::Member> members,
                std::span<exec::Outlet> outlets) {
   const cpu::ReduceKernels* both = isa.reduce(cpu::Reducer::kVarAndSum, gate, in);
@@ -48,6 +60,7 @@ void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec
 void fuse_members(const cpu::Kernels& isa, Ops listed, DType in, std::span<exec::Member> members,
                   std::span<exec::Outlet> outlets) {
   share_range(isa, listed, members, outlets);
+  share_nansum(isa, members);
   for (const cpu::Gate gate : {cpu::Gate::kOpen, cpu::Gate::kNumbers}) {
     share_sum(isa, gate, in, members, outlets);
   }

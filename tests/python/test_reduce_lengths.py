@@ -38,6 +38,16 @@ def test_every_kept_length(op, dtype, reduced, fence):
 
 
 @every_reduction_and_type
+def test_nothing_is_written_around_an_unaligned_output(op, dtype):
+    for n in (64, 65, 256, 320):
+        a = values((3, n), dtype, op.flavours[0])
+        expected = op(a, axis=0)
+        memory = np.full(expected.nbytes + 130, 0xA5, np.uint8)
+        op(a, axis=0, out=memory[65:-65].view(expected.dtype))
+        assert memory.tobytes() == b"\xa5" * 65 + expected.tobytes() + b"\xa5" * 65
+
+
+@every_reduction_and_type
 def test_every_layout(op, dtype):
     a = values((3, 37, 5), dtype, op.flavours[0])
     for axis in (None, 1, (0, 2), (1, 2)):

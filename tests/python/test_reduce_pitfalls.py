@@ -207,6 +207,27 @@ def test_integer_limits(dtype):
     assert tenfold.mean(top) == float(limits.max)
 
 
+@pytest.mark.parametrize("n", [2**19 - 1, 2**19, 2**20, 5_000_011])
+@pytest.mark.parametrize("dtype", ["i4", "u4"])
+def test_long_integer_means_round_once(dtype, n):
+    top = np.iinfo(dtype).max
+    a = np.random.default_rng(n).integers(top - 1000, top, (n, 2), dtype)
+    keep = np.arange(n) % 7 > 0
+
+    def exact(rows):  # Python rounds a quotient of integers once
+        return [total / len(rows) for total in rows.sum(0, "i8").tolist()]
+
+    assert tenfold.mean(a, 0).tolist() == exact(a)
+    assert tenfold.mean(a, 0, where=keep[:, None]).tolist() == exact(a[keep])
+    by_label = tenfold.group_reduce(a, keep.astype("i8"), "mean", axis=0)
+    assert by_label.tolist() == [exact(a[~keep]), exact(a[keep])]
+
+
+def test_a_mean_of_bytes_too_long_for_a_plain_division():
+    a = np.broadcast_to(np.array([[-128], [127], [3]], "i1"), (3, 2**27))
+    assert tenfold.mean(a, dtype="f4") == np.float32(2 / 3)
+
+
 @pytest.mark.parametrize(("dtype", "big"), [("i4", 2**24), ("u4", 2**31), ("i8", 2**53)])
 def test_integers_in_the_last_columns_never_pass_through_floats(dtype, big):
     for width in range(1, 36):

@@ -180,8 +180,19 @@ def test_minmax_of_nothing():
     assert tenfold.minmax([], initial=2) == (2, 2)
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("shape", [(300, 70), (3, 9000), (9000, 3)])
+@pytest.mark.parametrize("beside", [["nanmean"], ["nanvar"], ["nanmean", "nanvar"]])
+def test_nan_forms_that_share_states_keep_their_bits(beside, shape, dtype):
+    a = np.random.default_rng(1).normal(size=shape).astype(dtype)
+    a[a > 1] = np.nan
+    for axis in (0, 1, None):
+        for name, result in tenfold.stats(a, ["nansum", *beside], axis).items():
+            assert_same_bits(result, getattr(tenfold, name)(a, axis))
+
+
 @pytest.mark.parametrize("dtype", ["<f4", ">f4"])
-@pytest.mark.parametrize("names", [["sum", "var"], ["nansum", "nanstd"]])
+@pytest.mark.parametrize("names", [["sum", "var"], ["nansum", "nanstd"], ["nanmean", "nanvar"]])
 def test_a_sum_beside_a_variance_keeps_its_order(names, dtype):
     for row in (8, 16, 32, 64):
         a = np.zeros((128, 1024), dtype)

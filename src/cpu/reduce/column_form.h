@@ -160,14 +160,13 @@ class ColumnSweep {
     const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
     const std::int64_t row_bytes = vectors * kVectorBytes;
     const bool streams = row_bytes >= kBytesInFlight || block.order.stride.data <= row_bytes + 64;
-    const bool fetches = kMayFetch && vectors <= kMostFetchedVectors && !(kRepeats && streams);
+    const bool as_if_unpaired = kRepeats && streams && kFetchesAlongRows;
+    const bool fetches = kMayFetch && vectors <= kMostFetchedVectors && !as_if_unpaired;
     const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
     const std::int64_t along = streams ? bytes_ahead_of_each_stream() : 0;
-    const auto firsts = array_from < kRepeats
-                            ? kRowsPerPass
-                            : 1 > ([&](std::size_t i) TENFOLD_INLINED {
-                                return block.element(start + apart * static_cast<std::int64_t>(i));
-                              });
+    const auto firsts = array_from<kRowsPerPass>([&](std::size_t i) TENFOLD_INLINED {
+      return block.element(start + apart * static_cast<std::int64_t>(i));
+    });
     Place at = start;
     const auto element = [&](std::int64_t i) TENFOLD_INLINED {
       auto loaded = block.element(at + apart * i);

@@ -73,6 +73,8 @@ struct States {
 
 // `start`, `merge` and `finish` work in whole vectors, so each slot needs this much to spare.
 inline constexpr std::int64_t kSpareBytes = 64;
+// So many states are whole vectors, even of bytes.
+inline constexpr std::int64_t kMostLanesInVector = 64;
 // A Row kernel reads this far back from a row's end, even if the row is shorter.
 inline constexpr std::int64_t kRowLookBackBytes = 128;
 
@@ -144,6 +146,8 @@ struct ReduceKernels {
   ListedKernel listed;  // may be null
   // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
+  // Writes nothing past `count` results if that is a multiple of kMostLanesInVector. Only complex
+  // results need to be aligned.
   void (*finish)(States states, std::int64_t count, Finishing how, std::byte* results);
   // Keyed kernels only: takes back what screened elements won. `kept` are the states of kArgMax on
   // bools that say which were not screened.

@@ -39,7 +39,7 @@ HWY_INLINE void write(T value, std::byte* to) {
 // second on Zen 3.
 inline constexpr std::int64_t kBytesInFlight = HWY_MAX_BYTES == 64 ? 8192 : 3072;
 
-// The same for each of four streams.
+// The same for each of four streams. The short distance was measured on Zen 4.
 HWY_INLINE std::int64_t bytes_ahead_of_each_stream() {
   return HWY_MAX_BYTES == 64 && prefers_near_fetches ? 512 : kBytesInFlight / 4;
 }
