@@ -56,27 +56,29 @@ pack_gpu_kit() {
 
 # Installs nothing. Every step runs, for a limited time, so that one visit shows all that is wrong.
 check_on_gpu() {
-  local interpreter options=() failed=() tests=build/gpu/tests/cuda/tenfold_cuda_tests
+  local interpreter options=() missing=() failed=() tests=build/gpu/tests/cuda/tenfold_cuda_tests
   interpreter=${PYTHON:-$(PATH=${PATH#"$root/.venv/bin:"} command -v python3)}
   PATH=$PATH:/usr/local/cuda/bin
-  for tool in cmake ninja nvcc compute-sanitizer "$interpreter"; do
-    have "$tool" || { say "./dev gpu needs $tool" && return 1; }
+  for tool in cmake ninja nvcc "$interpreter"; do have "$tool" || missing+=("$tool"); done
+  for package in cupy nanobind pytest torch; do
+    "$interpreter" -c "import $package" 2> /dev/null || missing+=("$package")
   done
-  "$interpreter" -c 'import cupy, nanobind, pytest, torch' ||
-    { say "set PYTHON to an interpreter that has those packages" && return 1; }
   if [[ -d $gpu_kit ]]; then
     options=(-DTENFOLD_HIGHWAY_INCLUDE="$gpu_kit/include" -DTENFOLD_DLPACK_INCLUDE="$gpu_kit/include"
       -DTENFOLD_GOOGLETEST_SOURCE="$gpu_kit/googletest")
   else
     for header in hwy/highway.h dlpack/dlpack.h gtest/gtest.h; do
-      have_header "$header" || { say "$header is missing: see ./dev gpu-kit" && return 1; }
+      have_header "$header" || missing+=("$header (see ./dev gpu-kit)")
     done
+  fi
+  if ((${#missing[@]} > 0)); then
+    say "./dev gpu, with PYTHON=$interpreter, lacks: ${missing[*]}" && return 1
   fi
   configure gpu -DTENFOLD_CUDA=ON -DTENFOLD_ISAS="$(one_isa)" -DTENFOLD_PYTHON=ON \
     -DPython_EXECUTABLE="$(command -v "$interpreter")" "${options[@]}"
   cmake --build build/gpu -j "$jobs" --target tenfold_cuda_tests _core
   stage_package gpu
-  export PYTHONPATH=build/gpu/package
+  export PYTHONPATH=build/gpu/package${PYTHONPATH:+:$PYTHONPATH}
   "$interpreter" -c '
 from tenfold.experimental import cuda
 raise SystemExit(0 if cuda.is_available() else "dev: built, but there is no GPU to run on")'

@@ -82,6 +82,10 @@ bool take(nb::handle given_site, nb::handle given_axis, nb::handle mode, nb::han
   const TakeOptions options = {.mode = index_mode_from(name, mode),
                                .fill_value = scalar_from(name, "fill_value", fill_value)};
   const MutableView out = site.output(take_result(in.layout, indices.layout, axis));
+  if (out.layout.dtype() != in.layout.dtype()) {
+    raise(PyExc_NotImplementedError, "take: an output of type %s from %s has no GPU form",
+          name_of(out.layout.dtype()), name_of(in.layout.dtype()));
+  }
   return site.run(cuda::plan_take(in.layout, indices.layout, out.layout, axis, options),
                   TakeArgs{in, indices, out});
 }

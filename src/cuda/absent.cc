@@ -6,7 +6,8 @@ namespace tenfold::cuda {
 
 Status check_available(const char* name) {
   return fail(StatusCode::kUnsupported, name, "%s",
-              "this build of tenfold has no CUDA back end; configure it with -DTENFOLD_CUDA=ON");
+              "this build of tenfold has no CUDA back end; configure it with -DTENFOLD_CUDA=ON, "
+              "or give pip -C cmake.define.TENFOLD_CUDA=ON");
 }
 
 Status run(const ReduceTiling& /*tiling*/, const Call& call) { return check_available(call.name); }

@@ -63,6 +63,11 @@ def test_multiply(gpu):
         cuda.multiply(gpu.put(VALUES.astype(np.int8)), 300)
 
 
+def test_the_defaults_of_options_without_a_gpu_form_are_accepted(gpu):
+    total = cuda.sum(gpu.put(FLOATS), 0, where=True, initial=None, exact=False)
+    assert_same(gpu.get(total), FLOATS.sum(0))
+
+
 def test_empty_arrays(gpu):
     empty = np.ones((0, 3), np.float32)
     assert_same(gpu.get(cuda.sum(gpu.put(empty), 0)), empty.sum(0))
@@ -117,6 +122,8 @@ def test_refusals(gpu):
         tenfold.sum(a)
     with pytest.raises(NotImplementedError, match="type int32 from float32 has no GPU form"):
         cuda.sum(a, dtype=np.int32)
+    with pytest.raises(NotImplementedError, match="type int64 from float32 has no GPU form"):
+        cuda.take(a, gpu.put(np.arange(4)), 0, gpu.put(VALUES))
     with pytest.raises(np.exceptions.AxisError):
         cuda.sum(a, 3)
     with pytest.raises(ValueError, match="shape"):

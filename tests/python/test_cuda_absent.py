@@ -30,7 +30,7 @@ def test_what_has_no_gpu_form():
     with pytest.raises(AttributeError, match=r"tenfold\.var has no GPU form"):
         _ = cuda.var
     with pytest.raises(NotImplementedError, match="sum: the option 'where' has no GPU form"):
-        cuda.sum(None, where=True)
+        cuda.sum(None, where=False)
     with pytest.raises(TypeError, match="unexpected keyword"):
         cuda.sum(None, colour=1)
     with pytest.raises(TypeError, match="nothing is copied"):

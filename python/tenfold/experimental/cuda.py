@@ -47,7 +47,8 @@ def _refusing_cpu_options(function: Callable[_P, Any]) -> Callable[_P, Any]:
     @functools.wraps(function)
     def checked(*args: _P.args, **kwargs: _P.kwargs) -> Any:
         for option in absent.intersection(kwargs):
-            raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
+            if kwargs.pop(option) is not on_cpu[option].default:
+                raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
         return function(*args, **kwargs)
 
     return checked
