@@ -38,9 +38,9 @@ class Site {
     const std::size_t bytes = plan->workspace_bytes();
     void* const workspace =
         bytes == 0 ? nullptr : view_from_dlpack(name_, site_.attr("workspace")(bytes)).data;
+    const auto number = nb::cast<std::uintptr_t>(site_.attr("stream"));
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python's libraries name a stream
-    auto* const stream =
-        reinterpret_cast<cuda::Stream>(nb::cast<std::uintptr_t>(site_.attr("stream")));
+    auto* const stream = reinterpret_cast<cuda::Stream>(number);
     const Status status = [&] {
       const ReleasedGil released(PoolExecutor(1), OnSignal::kFinish);
       return plan->run(args, {static_cast<std::byte*>(workspace), bytes}, stream);
