@@ -23,7 +23,8 @@ void share_range(const cpu::Kernels& isa, Ops listed, std::span<exec::Member> me
 }
 
 // A nansum's states are the first of a nanmean's.
-void share_nansum(const cpu::Kernels& isa, std::span<exec::Member> members) {
+void share_nansum(const cpu::Kernels& isa, Ops listed, std::span<exec::Member> members) {
+  if (std::ranges::count(listed, Op::kNanSum) == 0) return;
   for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
     const auto* sum = isa.reduce(cpu::Reducer::kSum, cpu::Gate::kNumbers, dtype);
     const auto* mean = isa.reduce(cpu::Reducer::kMean, cpu::Gate::kNumbers, dtype);
@@ -44,10 +45,9 @@ void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec
     return [=](const exec::Member& m) { return m.kernels->row == kernels->row && !m.has_initial; };
   };
   const auto is_var = runs(var);
-  const auto is_sum = [&](const exec::Member& member) {
-    return runs(isa.reduce(cpu::Reducer::kSum, gate, in))(member) ||
-           runs(isa.reduce(cpu::Reducer::kMean, gate, in))(member);
-  };
+  const auto is_total = runs(isa.reduce(cpu::Reducer::kSum, gate, in));
+  const auto is_mean = runs(isa.reduce(cpu::Reducer::kMean, gate, in));
+  const auto is_sum = [&](const exec::Member& m) { return is_total(m) || is_mean(m); };
   if (std::ranges::none_of(members, is_var) || std::ranges::none_of(members, is_sum)) return;
   for (std::size_t i = 0; i < members.size(); ++i) {
     if (is_sum(members[i])) outlets[i].first_slot = var->traits.slots;
@@ -60,7 +60,7 @@ void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec
 void fuse_members(const cpu::Kernels& isa, Ops listed, DType in, std::span<exec::Member> members,
                   std::span<exec::Outlet> outlets) {
   share_range(isa, listed, members, outlets);
-  share_nansum(isa, members);
+  share_nansum(isa, listed, members);
   for (const cpu::Gate gate : {cpu::Gate::kOpen, cpu::Gate::kNumbers}) {
     share_sum(isa, gate, in, members, outlets);
   }
