@@ -11,6 +11,9 @@ namespace tenfold {
 inline constexpr std::int64_t kMaxColumnRows = 128;
 
 // These are the same on every instruction set, so they may shape the arithmetic.
+// The rows that a sequential kernel needs at once, to keep a core busy.
+inline constexpr std::int64_t kChainsTogether = 8;
+
 struct ReduceTraits {
   DType input;
   DType partner;            // of the second operand, for kernels that read one

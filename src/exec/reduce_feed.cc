@@ -13,10 +13,19 @@ using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
-void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
+const Route& Feeder::route_of(const Member& member) {
   if (routed_ != &member) route_ = route_for(pass_, member);
   routed_ = &member;
-  const Route& route = route_;
+  return route_;
+}
+
+bool Feeder::takes_slabs() {
+  const auto packs = [this](const Member& member) { return route_of(member).packs; };
+  return !nest_.reads[kMask] && !nest_.reads[kOther] && std::ranges::none_of(pass_.members, packs);
+}
+
+void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
+  const Route& route = route_of(member);
   const std::int64_t piece = nest_.piece.extent;
   const std::int64_t length = std::min(step.length, route.longest);
   std::int64_t outputs = step.outputs();
@@ -119,9 +128,13 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   const bool alone = member.partner == PartnerIs::kNone && !member.screens();
   if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
 
-  OperandRows rows = {operand(kInput, traits.input)};
-  if (route.reads_mask) rows[kMask] = operand(kMask, DType::kBool);
-  if (member.partner == PartnerIs::kOther) rows[kOther] = operand(kOther, traits.partner);
+  // These and the tile are filled in one by one. GCC would clear them first, with a slow
+  // instruction.
+  OperandRows rows;
+  rows[kInput] = operand(kInput, traits.input);
+  rows[kMask] = route.reads_mask ? operand(kMask, DType::kBool) : cpu::Rows{};
+  rows[kOther] =
+      member.partner == PartnerIs::kOther ? operand(kOther, traits.partner) : cpu::Rows{};
   if (member.screens()) {
     screen(pass_.isa, member, length, {buffer(kInput), buffer(kMask), buffer(kOther)}, rows);
     if (member.screens_input) held_ = {};
@@ -131,17 +144,26 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   const cpu::Rows& partner = member.partner == PartnerIs::kMask ? keep : rows[kOther];
 
   const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
-  cpu::Tile tile = {.data = input.data,
-                    .rows = input.rows,
-                    .length = length,
-                    .key = patch.key,
-                    .key_step = nest_.run.stride[plan::kKey],
-                    .first = patch.first,
-                    .streaming = nest_.streaming && in_place,
-                    .upcoming = upcoming(patch, !in_place),
-                    .partner = {partner.data, partner.rows, route.has(Way::kRepeated)}};
+  cpu::Tile tile;
+  tile.data = input.data;
+  tile.rows = input.rows;
+  tile.length = length;
+  tile.key = patch.key;
+  tile.key_step = nest_.run.stride[plan::kKey];
+  tile.first = patch.first;
+  tile.streaming = nest_.streaming && in_place;
+  tile.upcoming = upcoming(patch, !in_place);
+  tile.partner.data = partner.data;
+  tile.partner.rows = partner.rows;
+  tile.partner.repeats = route.has(Way::kRepeated);
+  if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);
   call(*member.kernels, tile, states.own);
+  for (std::int64_t slab = 1; slab < patch.slabs.count; ++slab) {
+    tile.data += patch.slabs.stride;
+    if (tile.upcoming.base != nullptr) tile.upcoming.base = tile.data;
+    member.kernels->column(tile, advanced(states.own, slab * length, traits));
+  }
   if (member.tally == nullptr) return;
   tile.data = keep.data;
   tile.rows = keep.rows;
@@ -181,12 +203,14 @@ std::int64_t Feeder::to_next_source(const Patch& patch, const std::byte* packed)
          reinterpret_cast<std::intptr_t>(packed);
 }
 
-void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const {
+void Feeder::call(const cpu::ReduceKernels& kernels, cpu::Tile& tile, cpu::States states) const {
   tile.flip = kernels.flip;
-  if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
-  if (nest_.form == Form::kRow) return kernels.row(tile, states);
-  if (nest_.form == Form::kColumn) return kernels.column(tile, states);
+  if (nest_.form == Form::kNarrow) return call_narrow(kernels, tile, states);
+  (nest_.form == Form::kRow ? kernels.row : kernels.column)(tile, states);
+}
 
+void Feeder::call_narrow(const cpu::ReduceKernels& kernels, cpu::Tile tile,
+                         cpu::States states) const {
   // The rows are dense, so `ways` of them make one.
   const std::int64_t columns = tile.length;
   const std::int64_t rows = tile.rows.count / nest_.ways;

@@ -17,6 +17,8 @@ struct Patch {
   std::int64_t length;
   std::int64_t key;
   bool first;  // the states hold nothing yet
+  // As many outputs again follow, until there are `count` such slabs. See Feeder::takes_slabs.
+  Positions slabs = {1, 0};
 
   [[nodiscard]] std::int64_t outputs() const { return kept[plan::kInput].count; }
 };
@@ -26,6 +28,8 @@ class Feeder {
   Feeder(const Pass& pass, std::byte* pack_area)
       : pass_(pass), nest_(pass.nest), pack_area_(pack_area) {}
 
+  // Whether a step may have several slabs, which then share the cost of setting up a call.
+  [[nodiscard]] bool takes_slabs();
   void feed(const Member& member, const Patch& step, const MemberStates& states);
 
  private:
@@ -40,6 +44,7 @@ class Feeder {
     bool operator==(const Held&) const = default;
   };
 
+  const Route& route_of(const Member& member);
   [[nodiscard]] Patch slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
                                std::int64_t length) const;
   [[nodiscard]] std::byte* buffer_for(std::size_t operand, const Member& member,
@@ -50,7 +55,8 @@ class Feeder {
               const MemberStates& states);
   [[nodiscard]] cpu::Upcoming upcoming(const Patch& patch, bool packed) const;
   [[nodiscard]] std::int64_t to_next_source(const Patch& patch, const std::byte* packed) const;
-  void call(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const;
+  void call(const cpu::ReduceKernels& kernels, cpu::Tile& tile, cpu::States states) const;
+  void call_narrow(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const;
 
   const Pass& pass_;
   const plan::ReduceNest& nest_;

@@ -57,8 +57,9 @@ void skip(Finished& finished, std::int64_t count, const ReduceTraits& traits) {
 
 }  // namespace
 
-bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finished,
+bool write_results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& given,
                    plan::OutputRange outputs, std::byte* out) {
+  Finished finished = given;
   const ReduceTraits& traits = outlet.kernels->traits;
   const bool fails = outlet.if_empty == IfEmpty::kFail;
   if (fails && !traits.keyed && finished.counts != nullptr &&

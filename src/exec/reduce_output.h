@@ -36,8 +36,8 @@ struct Finished {
 };
 
 // Returns false if an output was empty and that is a failure.
-[[nodiscard]] bool write_results(const cpu::Kernels& isa, const Outlet& outlet, Finished finished,
-                                 plan::OutputRange outputs, std::byte* out);
+[[nodiscard]] bool write_results(const cpu::Kernels& isa, const Outlet& outlet,
+                                 const Finished& given, plan::OutputRange outputs, std::byte* out);
 
 // Writes the results of a pass's members, the first of which is `first_member` of all.
 class ResultWriter final : public Sink {

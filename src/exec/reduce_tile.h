@@ -20,13 +20,14 @@ class TileReducer {
 
  private:
   void start(const TileStates& states, bool seeds) const;
-  void take_step(Patch step, const TileStates& states);
+  void take_step(const TileStates& states);
 
   const Pass& pass_;
   const plan::ReduceNest& nest_;
   std::int64_t outputs_;
   plan::Range lanes_;
-  Patch whole_;  // the tile's outputs, at the start of the reduced loops
+  plan::PerOperand<const std::byte*> origin_;  // of the tile's outputs, before the reduced loops
+  Patch step_;
   Feeder feeder_;
   Lookout lookout_;
 };

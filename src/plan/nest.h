@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/positions.h"
 #include "tenfold/layout.h"
@@ -161,15 +162,14 @@ class Cursor {
   std::array<std::int64_t, kMaxRank> index_;
 };
 
-// Some consecutive iterations. Fills `table`, of `count` entries, only if they are not evenly
-// spaced.
+// Where some consecutive iterations start if they lie in one run. Else it lists them in `table`.
 template <std::size_t N>
-Stretch stretch_of(const Nest<N>& nest, std::size_t array, std::int64_t first, std::int64_t count,
-                   std::int64_t* table) {
+std::optional<std::int64_t> locate_or_list(const Nest<N>& nest, std::size_t array,
+                                           std::int64_t first, std::int64_t count,
+                                           std::int64_t* table) {
   const std::int64_t stride = nest.innermost().stride[array];
-  if (nest.rank() <= 1) return {first * stride, {count, stride}};
   Cursor<N> cursor(nest, first);
-  if (count <= cursor.run()) return {cursor.offset(array), {count, stride}};
+  if (count <= cursor.run()) return cursor.offset(array);
   const std::int64_t period = nest.innermost().extent;
   const std::int64_t shift = nest[nest.rank() - 2].stride[array];
   for (std::int64_t done = 0; done < count;) {
@@ -189,7 +189,19 @@ Stretch stretch_of(const Nest<N>& nest, std::size_t array, std::int64_t first, s
     cursor.skip_runs(repeats);
     cursor.advance(run);
   }
-  return {0, {count, 0, table}};
+  return std::nullopt;
+}
+
+// Some consecutive iterations. Fills `table`, of `count` entries, only if they are not evenly
+// spaced. Inlined, since a caller that copied the result from memory would stall.
+template <std::size_t N>
+[[gnu::always_inline]] inline Stretch stretch_of(const Nest<N>& nest, std::size_t array,
+                                                 std::int64_t first, std::int64_t count,
+                                                 std::int64_t* table) {
+  const std::int64_t stride = nest.innermost().stride[array];
+  if (nest.rank() <= 1) return {first * stride, {count, stride}};
+  const std::optional<std::int64_t> origin = locate_or_list(nest, array, first, count, table);
+  return origin ? Stretch{*origin, {count, stride}} : Stretch{0, {count, 0, table}};
 }
 
 // The elements of a layout in row-major order.

@@ -50,13 +50,16 @@ class FormChooser {
       nest_.piece = reduced.loops.pop();
       nest_.form = Form::kRow;
       nest_.direct = false;
-      nest_.segment = kPackBytes / (nest_.piece.extent * width_);
+      nest_.segment = packed_row_bytes() / (nest_.piece.extent * width_);
       return inner - 1;
     }
 
     // Both forms give a sequential reduction the same bits, so there the outputs may have a say.
     if (needs_.sequential) {
-      nest_.outputs < 4 ? choose_rows(kRowSegmentBytes, run) : choose_columns(run);
+      const std::int64_t shortest =
+          run.stride[kInput] == width_ ? std::max(needs_.row_lanes, 32 / width_) : 64;
+      const bool by_rows = nest_.outputs < 4 || (nest_.columns == 1 && run.extent >= shortest);
+      by_rows ? choose_rows(kRowSegmentBytes, run) : choose_columns(run);
       return inner;
     }
 
@@ -85,6 +88,10 @@ class FormChooser {
     return nest_.columns * std::max<std::int64_t>(width_, needs_.ordered ? 4 : 1);
   }
 
+  [[nodiscard]] std::int64_t packed_row_bytes() const {
+    return kPackBytes / (needs_.sequential ? std::min(nest_.outputs, kChainsTogether) : 1);
+  }
+
   [[nodiscard]] bool is_narrow(const ReducedLoop& run) const {
     const Loop<kOperands> kept = nest_.kept.innermost();
     const std::int64_t columns = nest_.columns;
@@ -105,7 +112,8 @@ class FormChooser {
   void choose_rows(std::int64_t most_segment, const ReducedLoop& run) {
     nest_.form = Form::kRow;
     nest_.direct = run.stride[kInput] == width_;
-    nest_.segment = std::min(most_segment, (nest_.direct ? kRowSegmentBytes : kPackBytes) / width_);
+    nest_.segment =
+        std::min(most_segment, (nest_.direct ? kRowSegmentBytes : packed_row_bytes()) / width_);
   }
 
   void choose_narrow(const ReducedLoop& run) {
@@ -120,6 +128,18 @@ class FormChooser {
     nest_.segment = nest_.ways * kMaxColumnRows;
   }
 
+  // Packing costs by the element and a direct call by the block, so small blocks are packed. Those
+  // of a lone input share most of a call's cost with their neighbours, if they fill any vector.
+  [[nodiscard]] bool repays_own_call(std::int64_t rows) const {
+    const std::int64_t columns = nest_.kept.innermost().extent;
+    const std::int64_t row_bytes = columns * width_;
+    const std::int64_t bytes = row_bytes * rows;
+    if ((columns >= 100 && bytes >= 192) || (row_bytes >= 128 && bytes > 1200)) return true;
+    const std::int64_t neighbours = nest_.kept[nest_.kept.rank() - 2].extent;
+    return !needs_.packs && columns >= 16 && row_bytes >= 64 && bytes >= 128 &&
+           bytes > 800 / neighbours;
+  }
+
   void choose_columns(const ReducedLoop& run) {
     const Loop<kOperands> kept = nest_.kept.innermost();
     const bool contiguous = kept.stride[kInput] == width_;
@@ -129,10 +149,9 @@ class FormChooser {
     nest_.streaming =
         wide && nest_.columns > 1 &&
         std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kInput]) >= kStreamingBytes;
-    // Packing costs by the element and a direct call by the row, so small blocks are packed.
-    const bool pays = kept.extent >= 100 || (row_bytes >= 128 && row_bytes * run.extent > 1200);
     // Packing or not gives the same bits, so this alone may depend on outer loops.
-    nest_.direct = nest_.streaming || (wide && pays) || (contiguous && nest_.kept.rank() == 1);
+    nest_.direct =
+        nest_.streaming || (contiguous && (nest_.kept.rank() == 1 || repays_own_call(run.extent)));
     nest_.segment = nest_.streaming ? kMaxColumnRows
                                     : std::clamp<std::int64_t>(
                                           kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);

@@ -45,7 +45,8 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
 }
 
 // Rows are read four at a time, from the four quarters of a tile.
-void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest) {
+void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, const ReduceNeeds& needs,
+               ReduceNest& nest) {
   const std::int64_t row_bytes =
       std::min(nest.run.extent, nest.segment) * nest.piece.extent * bytes;
   const std::int64_t most = round_down(std::min(nest.scratch.lanes, nest.scratch.listed), 4);
@@ -54,7 +55,8 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
   // Outputs that lie between the elements of a run share its cache lines.
   const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
-  const std::int64_t width = std::min(std::max(by_size, sharing), most);
+  const std::int64_t together = needs.sequential ? kChainsTogether : 1;
+  const std::int64_t width = std::min(round_up(std::max(by_size, sharing), together), most);
   nest.tiling = tiles_of(nest.lanes(), nest.lanes(),
                          shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
   // Longer streams draw more from memory. States that outgrow L1 would cost more than that gains.
@@ -119,7 +121,7 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   plan_scratch(needs, nest);
   nest.widest_tile = nest.narrowest_tile = 0;
   if (nest.form == Form::kRow) {
-    tile_rows(outputs_inside, width, nest);
+    tile_rows(outputs_inside, width, needs, nest);
   } else if (nest.form == Form::kNarrow) {
     nest.tiling = tiles_of(nest.lanes(), nest.lanes(), nest.columns);
   } else if (nest.direct) {

@@ -94,6 +94,12 @@ TEST_P(ReduceSweep, ColumnsAroundTileSizes) {
   }
 }
 
+TEST_P(ReduceSweep, SlabsOfEveryWidth) {
+  for (std::int64_t width = 2; width <= 70; ++width) {
+    ASSERT_TRUE(check(dense({6 + width % 5, width % 8 == 0 ? 18 : 2 + width % 3, width}), {1}));
+  }
+}
+
 TEST_P(ReduceSweep, NarrowColumnsOfEveryWidth) {
   for (std::int64_t width = 2; width <= elements_in(256) + 1; ++width) {
     ASSERT_TRUE(check(dense({kNarrowRows + random_.between(0, 20), width}), {0}));

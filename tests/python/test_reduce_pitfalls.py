@@ -189,6 +189,24 @@ def test_prod_multiplies_in_sequence_in_float64(dtype, order):
     assert tenfold.prod(np.array([big, 4, 0.25], dtype)) == big
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize("step", [1, 2])
+def test_prod_keeps_its_sequence_for_any_number_of_rows(dtype, step):
+    def product(row):
+        re, im = 1.0, 0.0
+        for z in map(complex, row):
+            re, im = re * z.real - im * z.imag, re * z.imag + im * z.real
+        return complex(re, im) if a.dtype.kind == "c" else re
+
+    rng = np.random.default_rng(5)
+    shapes = [(rows, length) for rows in range(1, 19) for length in (*range(1, 13), 67)]
+    for rows, length in [*shapes, (3, 4099), (9, 33001)]:
+        turn = 1j if np.dtype(dtype).kind == "c" else 1
+        a = np.exp(turn * rng.normal(0, 0.01, (rows, length * step))).astype(dtype)[:, ::step]
+        want = np.array([product(row) for row in a.tolist()]).astype(dtype)
+        assert_same_bits(tenfold.prod(a, axis=1), want)
+
+
 def test_values_widen_before_they_are_squared_or_multiplied():
     assert tenfold.sum_squares(np.uint16([300])) == 90_000
     assert tenfold.sum_squares([1 + 2j]) == 5

@@ -27,6 +27,10 @@ std::vector<Form> small_forms(DType dtype) {
       {"columns", matrix, {0}},
       {"cropped columns", cropped(matrix, {21, 139}), {0}},
       {"batched columns", dense({3, 19, 70}), {1}},
+      {"slabs of columns", dense({13, 3, 67}), {1}},
+      {"slabs in cropped batches", cropped(dense({2, 8, 2, 65}), {2, 7, 2, 64}), {2}},
+      {"slabs under a reduced axis", dense({2, 5, 3, 65}), {0, 2}},
+      {"slabs too narrow for a call", dense({41, 3, 7}), {1}},
       {"columns under two axes", cropped(dense({5, 8, 70}), {5, 7, 70}), {0, 1}},
       {"columns, Fortran order", fortran(matrix), {1}},
       {"short rows", dense({301, 3}), {1}},
@@ -88,6 +92,7 @@ std::vector<Form> large_forms(DType dtype) {
       {"rows long enough to be quartered", dense({5, part / 4 + 77}), {1}},
       {"many rows", dense({n / 150, 150}), {1}},
       {"many short rows", dense({n / 11, 11}), {1}},
+      {"many slabs of columns", dense({n / 195, 3, 65}), {1}},
       {"many columns", dense({19, n / 19}), {0}},
   };
 }

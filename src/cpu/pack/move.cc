@@ -1,5 +1,6 @@
 // Moves tiles between any layout and a dense buffer, by element width alone.
 #include <algorithm>
+#include <optional>
 
 #include "core/dtypes.h"
 #include "cpu/entry_points.h"
@@ -165,20 +166,57 @@ void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::b
   });
 }
 
-// Listed columns that come in contiguous runs are copied a run at a time.
-bool comes_in_runs(const Grid& grid, std::int64_t width) {
-  const std::int64_t* const listed = grid.columns.listed;
-  return listed != nullptr && grid.rows.count >= 4 && grid.columns.count >= 4 &&
-         (listed[1] - listed[0] == width || listed[2] - listed[1] == width);
+// Listed columns that are contiguous in runs of `period`, after a first run of `head`.
+struct Runs {
+  std::int64_t head;
+  std::int64_t period;
+};
+
+// Runs of varying lengths would cost more in wrong guesses than copying them whole saves.
+std::optional<Runs> even_runs(const Positions& columns, std::int64_t width) {
+  const auto [count, stride, listed] = columns;
+  const auto breaks_at = [listed = listed, width](std::int64_t i) {
+    return listed[i] - listed[i - 1] != width;
+  };
+  const auto end_of_run = [&, count = count](std::int64_t i) {
+    while (++i < count && !breaks_at(i)) {
+    }
+    return i;
+  };
+  const std::int64_t head = end_of_run(0);
+  const std::int64_t period = end_of_run(head) - head;
+  if (period == 1 && head < 4) return std::nullopt;
+  std::int64_t unexpected = 0;
+  for (std::int64_t i = head; i < count; i += period) {
+    if (!breaks_at(i)) return std::nullopt;
+    --unexpected;
+  }
+  for (std::int64_t i = head; i < count; ++i) unexpected += breaks_at(i) ? 1 : 0;
+  return unexpected == 0 ? std::optional(Runs{head, period}) : std::nullopt;
 }
 
-void gather_runs(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense) {
-  const auto [count, stride, listed] = grid.columns;
-  for (std::int64_t first = 0, end = 1; first < count; first = end++) {
-    while (end < count && listed[end] - listed[end - 1] == width) ++end;
-    copy_rows(base + listed[first], grid.rows, (end - first) * width, dense + first * width,
-              count * width);
+void gather_runs(const std::byte* base, const Grid& grid, Runs runs, std::int64_t width,
+                 std::byte* dense) {
+  const std::int64_t count = grid.columns.count;
+  const std::int64_t* const listed = grid.columns.listed;
+  const std::int64_t pitch = count * width;
+  const std::int64_t tail = runs.head + round_down(count - runs.head, runs.period);
+  const auto copy_run = [&](std::int64_t first, std::int64_t length) {
+    copy_rows(base + listed[first], grid.rows, length * width, dense + first * width, pitch);
+  };
+  copy_run(0, runs.head);
+  if (grid.rows.count >= 12) {
+    for (std::int64_t j = runs.head; j < tail; j += runs.period) copy_run(j, runs.period);
+  } else {
+    with_copier(runs.period * width, [=, rows = grid.rows](auto copy) HWY_ATTR {
+      for (std::int64_t i = 0; i < rows.count; ++i) {
+        const std::byte* const from = base + rows[i];
+        for (std::int64_t j = runs.head; j < tail; j += runs.period)
+          copy(from + listed[j], dense + i * pitch + j * width);
+      }
+    });
   }
+  if (tail < count) copy_run(tail, count - tail);
 }
 
 template <class T>
@@ -246,7 +284,10 @@ void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, st
     return;
   }
   if (grid.columns.has_stride(width)) return copy_rows(base, grid.rows, pitch, dense, pitch);
-  if (comes_in_runs(grid, width)) return gather_runs(base, grid, width, dense);
+  if (grid.columns.listed != nullptr && grid.rows.count > 1) {
+    if (const auto runs = even_runs(grid.columns, width))
+      return gather_runs(base, grid, *runs, width, dense);
+  }
   with_element(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
 }
 

@@ -29,28 +29,57 @@ struct LastReadOf<P> {
   using Type = typename P::SecondRead;
 };
 
-// Absorbs one block of rows, across a whole number of vectors.
+// A tile's columns from `column` on, by the block of rows that starts at turn `first`.
+template <class P>
+HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::int64_t first) {
+  const std::int64_t rows = tile.rows.count;
+  const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
+  ColumnBlock<P> block = {.top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
+                          .reader = Reader<P>(tile),
+                          .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
+                                    deals ? rows / kRowsPerPass : 0},
+                          .first = first,
+                          .count = std::min(P::kColumnBlock, rows - first),
+                          .key = tile.key,
+                          .key_step = tile.key_step};
+  block.top = block.top + block.across(column);
+  // A draft keeps the first of equals, so rows must come in the order of their keys.
+  if (P::kKeyed && tile.key_step < 0) {
+    block.top = block.top + block.order.stride * (rows - 1);
+    block.order.stride = block.order.stride * -1;
+    block.key += (rows - 1) * block.key_step;
+    block.key_step = -block.key_step;
+  }
+  static_assert(!P::kKeyed || P::kColumnBlock == kMaxColumnRows,
+                "later blocks would need new keys");
+  return block;
+}
+
+// Absorbs a tile's rows across a whole number of vectors, a block at a time. Calls out of line pass
+// no struct by value: copying one that was just written stalls, which small tiles would notice.
 template <class P>
 class ColumnSweep {
  public:
   using Tag = typename ColumnBlock<P>::Tag;
   using Draft = decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), StateRef<P>()));
   static constexpr std::int64_t kStep = kLanes<Tag>;
-  static constexpr std::int64_t kMostDrafts = kDraftTileBytes / kBytes<Draft>;
 
-  // `drafts` has room for kMostDrafts, or for all the vectors.
-  static HWY_INLINE void run(const ColumnBlock<P>& block, std::int64_t length, const Tile& tile,
-                             Draft* drafts, StateRef<P> into) {
-    if (block.count <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
-      in_one_go(block, length / kStep, tile.upcoming, into);
-    } else if (kHoistsPartner && tile.partner.repeats) {
-      in_passes<kHoistsPartner>(block, length / kStep, drafts, into);
-    } else {
-      in_passes<false>(block, length / kStep, drafts, into);
+  static HWY_NOINLINE void run(const Tile& tile, std::int64_t column, std::int64_t length,
+                               States states) {
+    // A few chains would wait longer for their drafts to pass through memory than for their steps.
+    const bool few_chains = P::kSequential && length <= 4 * kStep;
+    for (std::int64_t first = 0; first < tile.rows.count; first += P::kColumnBlock) {
+      const std::int64_t rows = std::min(P::kColumnBlock, tile.rows.count - first);
+      if (few_chains || rows <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
+        in_one_go(tile, column, first, length / kStep, states);
+      } else {
+        with_drafts(tile, column, first, length / kStep, states);
+      }
     }
   }
 
  private:
+  static constexpr std::int64_t kMostDrafts = kDraftTileBytes / kBytes<Draft>;
   using LastRead = typename LastReadOf<P>::Type;
   static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
@@ -67,8 +96,11 @@ class ColumnSweep {
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
-  static HWY_NOINLINE void in_one_go(ColumnBlock<P> block, std::int64_t vectors, Upcoming upcoming,
-                                     StateRef<P> into) {
+  static HWY_NOINLINE void in_one_go(const Tile& tile, std::int64_t column, std::int64_t turn,
+                                     std::int64_t vectors, States states) {
+    ColumnBlock<P> block = block_of<P>(tile, column, turn);
+    StateRef<P> into = {states.data, states.pitch, tile.first && turn == 0};
+    Upcoming upcoming = tile.upcoming;
     constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
     constexpr std::int64_t kTogether = kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
     const Step first = block.order.offset(block.first);
@@ -107,10 +139,27 @@ class ColumnSweep {
     }
   }
 
+  static HWY_NOINLINE void with_drafts(const Tile& tile, std::int64_t column, std::int64_t first,
+                                       std::int64_t vectors, States states) {
+    // No more than are needed: callers with narrow tiles may be deep in a small stack.
+    const auto count = static_cast<std::size_t>(std::min(kMostDrafts, vectors));
+    auto* drafts = static_cast<Draft*>(
+        __builtin_alloca_with_align(count * sizeof(Draft), alignof(Draft) * CHAR_BIT));
+    const StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
+    if (kHoistsPartner && tile.partner.repeats) {
+      in_passes<kHoistsPartner>(tile, column, first, vectors, drafts, into);
+    } else {
+      in_passes<false>(tile, column, first, vectors, drafts, into);
+    }
+  }
+
   // The last few rows are added on the way from the drafts to the states.
   template <bool kRepeats>
-  static HWY_NOINLINE void in_passes(ColumnBlock<P> block, std::int64_t vectors, Draft* drafts,
-                                     StateRef<P> into) {
+  static HWY_NOINLINE void in_passes(const Tile& tile, std::int64_t column, std::int64_t first,
+                                     std::int64_t vectors, Draft* drafts,
+                                     const StateRef<P>& states) {
+    ColumnBlock<P> block = block_of<P>(tile, column, first);
+    StateRef<P> into = states;
     const std::int64_t passed = round_down(block.count, kRowsPerPass);
     const Step rest = block.order.offset(block.first + passed);
     const auto add_rest = [&]<class Read>(Read, Draft draft, Place top) TENFOLD_INLINED {
@@ -197,49 +246,10 @@ class ColumnSweep {
   }
 };
 
-template <class P>
-HWY_NOINLINE void absorb_columns(const Tile& tile, std::int64_t first_column, std::int64_t length,
-                                 typename ColumnSweep<P>::Draft* drafts, StateRef<P> into) {
-  const std::int64_t rows = tile.rows.count;
-  const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
-  ColumnBlock<P> block = {.top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
-                          .reader = Reader<P>(tile),
-                          .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
-                                    deals ? rows / kRowsPerPass : 0},
-                          .first = 0,
-                          .count = 0,
-                          .key = tile.key,
-                          .key_step = tile.key_step};
-  block.top = block.top + block.across(first_column);
-  // A draft keeps the first of equals, so rows must come in the order of their keys.
-  if (P::kKeyed && tile.key_step < 0) {
-    block.top = block.top + block.order.stride * (rows - 1);
-    block.order.stride = block.order.stride * -1;
-    block.key += (rows - 1) * block.key_step;
-    block.key_step = -block.key_step;
-  }
-  static_assert(!P::kKeyed || P::kColumnBlock == kMaxColumnRows,
-                "later blocks would need new keys");
-  for (; block.first < rows; block.first += P::kColumnBlock, into.empty = false) {
-    block.count = std::min(P::kColumnBlock, rows - block.first);
-    ColumnSweep<P>::run(block, length, tile, drafts, into);
-  }
-}
-
-template <class P>
-HWY_NOINLINE void absorb_wide_columns(const Tile& tile, std::int64_t first_column,
-                                      std::int64_t length, StateRef<P> into) {
-  using Sweep = ColumnSweep<P>;
-  using Draft = typename Sweep::Draft;
-  // No more than are needed: callers with narrow tiles may be deep in a small stack.
-  const auto count = static_cast<std::size_t>(std::min(Sweep::kMostDrafts, length / Sweep::kStep));
-  void* drafts = __builtin_alloca_with_align(count * sizeof(Draft), alignof(Draft) * CHAR_BIT);
-  absorb_columns<P>(tile, first_column, length, static_cast<Draft*>(drafts), into);
-}
-
 // Fewer columns than lanes: they are copied into rows that are a vector wide.
 template <class P>
-HWY_NOINLINE void absorb_few_columns(Tile tile, StateRef<P> into) {
+HWY_NOINLINE void absorb_few_columns(const Tile& given, States states) {
+  Tile tile = given;
   constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
   constexpr std::int64_t kWidth = kBytes<typename P::Input>;
   constexpr std::int64_t kPartnerWidth =
@@ -255,31 +265,39 @@ HWY_NOINLINE void absorb_few_columns(Tile tile, StateRef<P> into) {
     tile.partner.data = padded_partner.data();
     tile.partner.rows.stride = kStep * kPartnerWidth;
   }
-  typename ColumnSweep<P>::Draft draft;
-  absorb_columns<P>(tile, 0, kStep, &draft, into);
+  ColumnSweep<P>::run(tile, 0, kStep, states);
 }
 
-// A ragged end is covered by one more vector, which overlaps its neighbour. That vector works on a
-// copy of its states, so the shared columns come out the same both times.
+// A ragged end is covered by one more vector, which overlaps its neighbour. It starts from nothing
+// or from a copy of its states, so the shared columns come out the same both times.
 template <class P>
-void reduce_columns(const Tile& tile, States states) {
-  constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
+HWY_NOINLINE void absorb_ragged_columns(const Tile& tile, States states) {
+  using Sweep = ColumnSweep<P>;
+  constexpr std::int64_t kStep = Sweep::kStep;
   const StateRef<P> all = {states.data, states.pitch, tile.first};
-  const std::int64_t whole = tile.length / kStep * kStep;
-  if (whole == tile.length) return absorb_wide_columns<P>(tile, 0, whole, all);
-
+  const std::int64_t whole = round_down(tile.length, kStep);
+  const std::int64_t last = tile.length - kStep;
+  if (tile.first && whole > 0) {
+    Sweep::run(tile, 0, whole, states);
+    return Sweep::run(tile, last, kStep, {all.at(last).data, states.pitch});
+  }
   LocalStates<P, kStep> local = {};
   const StateRef<P> end = local.ref(tile.first);
   if (whole == 0) {
     if (!tile.first) end.copy_from(all, tile.length);
-    absorb_few_columns<P>(tile, end);
+    absorb_few_columns<P>(tile, {end.data, end.pitch});
     return all.copy_from(end, tile.length);
   }
-  const std::int64_t last = tile.length - kStep;
-  if (!tile.first) end.copy_from(all.at(last), kStep);
-  absorb_wide_columns<P>(tile, 0, whole, all);
-  absorb_wide_columns<P>(tile, last, kStep, end);
+  end.copy_from(all.at(last), kStep);
+  Sweep::run(tile, 0, whole, states);
+  Sweep::run(tile, last, kStep, {end.data, end.pitch});
   all.at(last).copy_from(end, kStep);
+}
+
+template <class P>
+void reduce_columns(const Tile& tile, States states) {
+  if (tile.length % ColumnSweep<P>::kStep != 0) return absorb_ragged_columns<P>(tile, states);
+  ColumnSweep<P>::run(tile, 0, tile.length, states);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -148,7 +148,7 @@ struct ReduceKernels {
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
   // Writes nothing past `count` results if that is a multiple of kMostLanesInVector. Only complex
   // results need to be aligned.
-  void (*finish)(States states, std::int64_t count, Finishing how, std::byte* results);
+  void (*finish)(States states, std::int64_t count, const Finishing& how, std::byte* results);
   // Keyed kernels only: takes back what screened elements won. `kept` are the states of kArgMax on
   // bools that say which were not screened.
   void (*prefer_kept)(States states, States kept, std::int64_t count);

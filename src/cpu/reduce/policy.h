@@ -11,7 +11,7 @@
 //   merge(d, a, b)         the state of a's elements followed by b's
 //   begin(x, into), step(draft, x, row)  a draft down columns, a row at a time
 //   SecondRead::step(draft, x, row)  optional: is then shown every row again
-//   summarize(block, into)  a draft along rows
+//   summarize(block, into)  a draft along rows, unless kSequential
 //   commit(draft, block, into)  merges it into a StateRef; it may read the block again
 //   seed(d, value)         optional: the state of an `initial` value
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds

@@ -10,7 +10,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 template <class T>
 struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
   static constexpr bool kSequential = true;
-  static constexpr std::int64_t kRowLanes = 1;
+  static constexpr std::int64_t kRowLanes = 4;
   template <class D>
   using State = std::array<hn::Vec<D>, Complex<T> ? 2 : 1>;
 
@@ -40,13 +40,6 @@ struct FloatProduct : Policy<T, double, double, Complex<T> ? 2 : 1> {
     } else {
       return merge(d, product, {x});
     }
-  }
-  template <class Block, class Into>
-  static HWY_INLINE auto summarize(const Block& block, Into into) {
-    auto product = into.so_far(Single<double>());
-    for (std::int64_t i = 0; i < block.count; ++i)
-      product = step(product, block.element(Single<double>(), 0, i), i);
-    return product;
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {

@@ -88,7 +88,7 @@ template <std::int64_t kFlipped>
 struct CodeOfTotal {
   using Result = std::uint8_t;
   static constexpr std::int64_t kFlip = kFlipped;
-  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
+  static void finish_all(States states, std::int64_t count, const Finishing& how, std::byte* out) {
     const numerics::Requantization& to = *how.requantization;
     if (to.fits_float64) return requantize<std::int64_t, 0>(to, states.data, count, out);
     for (std::int64_t i = 0; i < count; ++i) {
@@ -101,7 +101,7 @@ template <std::int64_t kFlipped>
 struct CodeOfProduct {
   using Result = std::uint8_t;
   static constexpr std::int64_t kFlip = kFlipped;
-  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
+  static void finish_all(States states, std::int64_t count, const Finishing& how, std::byte* out) {
     const numerics::Requantization to = *how.requantization;
     write_codes(to, count, 0, out, [&](auto d, std::int64_t i) TENFOLD_INLINED {
       const std::byte* state = states.data + 8 * i;
@@ -120,7 +120,7 @@ template <class T, Want kWant>
 struct CodeOfRank {
   using Result = std::uint8_t;
   static constexpr RankOf<T> kFlip = kFlipFor<T, kWant>;
-  static void finish_all(States states, std::int64_t count, Finishing how, std::byte* out) {
+  static void finish_all(States states, std::int64_t count, const Finishing& how, std::byte* out) {
     requantize<T, kFlip>(*how.requantization, states.data, count, out);
   }
 };

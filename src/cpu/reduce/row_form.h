@@ -53,7 +53,7 @@ HWY_INLINE void absorb_rows(RowBlock<P, kRows> block, StateRef<P> into) {
 // Absorbs a row from its element `first` on.
 template <class P>
 HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_t first,
-                                 StateRef<P> into) {
+                                 const StateRef<P>& into) {
   const Reader<P> reader(tile);
   absorb_rows<P, 1>({{start_of_row<P>(tile, row) + reader.step() * first},
                      reader,
@@ -65,9 +65,11 @@ HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_
 
 // Absorbs the tile's first `groups * kRowsTogether` rows, taking together those `groups` apart.
 template <class P>
-HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups, StateRef<P> states) {
+HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups,
+                                      const StateRef<P>& into) {
   constexpr std::int64_t kRows = kRowsTogether<P>;
-  const Tile tile = given;  // stores to the states cannot alias a copy
+  const Tile tile = given;  // stores to the states cannot alias copies
+  const StateRef<P> states = into;
   for (std::int64_t group = 0; group < groups; ++group) {
     RowBlock<P, kRows> block = {{}, Reader<P>(tile), tile.length, tile.key, tile.key_step};
     LocalStates<P, kRows> local;
@@ -113,17 +115,15 @@ void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
 template <class P>
 void reduce_rows(const Tile& tile, States states) {
   const StateRef<P> all = {states.data, states.pitch, tile.first};
-  std::int64_t row = 0;
-  if constexpr (!P::kSequential) {
-    if (tile.length * kBytes<typename P::Input> >= kLongRowBytes) {
-      for (; row < tile.rows.count; ++row) absorb_long_row<P>(tile, row, all.at(row));
-      return;
-    }
-    const std::int64_t groups = tile.rows.count / kRowsTogether<P>;
-    if (groups > 0) absorb_distant_rows<P>(tile, groups, all);
-    row = groups * kRowsTogether<P>;
+  if (tile.length * kBytes<typename P::Input> >= kLongRowBytes) {
+    for (std::int64_t row = 0; row < tile.rows.count; ++row)
+      absorb_long_row<P>(tile, row, all.at(row));
+    return;
   }
-  for (; row < tile.rows.count; ++row) absorb_one_row<P>(tile, row, 0, all.at(row));
+  const std::int64_t groups = tile.rows.count / kRowsTogether<P>;
+  if (groups > 0) absorb_distant_rows<P>(tile, groups, all);
+  for (std::int64_t row = groups * kRowsTogether<P>; row < tile.rows.count; ++row)
+    absorb_one_row<P>(tile, row, 0, all.at(row));
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

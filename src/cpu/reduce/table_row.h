@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "cpu/reduce/chain_form.h"
 #include "cpu/reduce/column_form.h"
 #include "cpu/reduce/listed_form.h"
 #include "cpu/reduce/row_form.h"
@@ -47,7 +48,8 @@ void merge_states(States into, States from, std::int64_t count, std::int64_t key
 }
 
 template <class P, class Finisher>
-void finish_states(States states, std::int64_t count, Finishing how, std::byte* results) {
+void finish_states(States states, std::int64_t count, const Finishing& given, std::byte* results) {
+  Finishing how = given;
   const StateRef<P> all = {states.data, states.pitch, false};
   constexpr bool kLaneByLane = requires { Finisher::finish_lane(all, how, results); };
   const Full<typename P::Slot> d;
@@ -60,6 +62,15 @@ void finish_states(States states, std::int64_t count, Finishing how, std::byte* 
       Finisher::finish(d, all.at(i).get(d), how, out);
     }
     if (how.counts != nullptr) how.counts += kStep * kBytes<std::int64_t>;
+  }
+}
+
+template <class P>
+constexpr auto row_kernel() {
+  if constexpr (P::kSequential) {
+    return reduce_chains<P>;
+  } else {
+    return reduce_rows<P>;
   }
 }
 
@@ -98,7 +109,7 @@ inline constexpr ReduceKernels kReduceKernels = {
     .result = dtype_of<typename Finisher::Result>(),
     .flip = flip_of<Finisher>(),
     .start = start_states<P, flip_of<Finisher>()>,
-    .row = reduce_rows<P>,
+    .row = row_kernel<P>(),
     .column = reduce_columns<P>,
     .listed = listed_kernel<P>(),
     .merge = merge_states<P>,
