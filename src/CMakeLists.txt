@@ -110,13 +110,14 @@ set(kernel_sources
   cpu/pack/convert.cc
   cpu/pack/screen.cc
   cpu/pack/move.cc
+  cpu/index/bag.cc
   cpu/index/combine.cc
   cpu/index/take.cc
   cpu/pointwise/binary.cc
   cpu/table.cc)
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
-set(hand_tuned ${reduce_tables} cpu/index/combine.cc cpu/pointwise/binary.cc)
+set(hand_tuned ${reduce_tables} cpu/index/bag.cc cpu/index/combine.cc cpu/pointwise/binary.cc)
 if(TENFOLD_SANITIZE MATCHES address)
   # The kernels neither synchronise nor branch much, so the fuzzer and ThreadSanitizer pass them over.
   string(REPLACE ,fuzzer-no-link "" kernel_sanitizer_options "${sanitizer_options}")

@@ -21,6 +21,7 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
                      std::int64_t* offsets);
 void gather_chunks(const GatherTile& tile);
 CombineKernel find_combine(Combine op, DType from, DType into);
+BagKernel find_bag(DType dtype, bool weighted);
 
 extern const Kernels kKernels;
 

@@ -25,7 +25,7 @@ constinit const Kernels kKernels = {
     .reduce = find_reduce,
     .binary = find_binary,
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers},
-    .index = {truncate_indices, resolve_indices, gather_chunks, find_combine},
+    .index = {truncate_indices, resolve_indices, gather_chunks, find_combine, find_bag},
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

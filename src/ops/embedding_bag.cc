@@ -118,6 +118,17 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
   }
 }
 
+cpu::BagKernel whole_bag_kernel(Op op, Encoding table, const exec::Bag& bag) {
+  const plan::Loop<2>& columns = bag.nest.columns;
+  const bool fits =
+      bag.nest.tasks > 0 && table.is_native(bag.out.dtype) &&
+      (op == Op::kSum || (op == Op::kMean && !bag.weights)) &&
+      (columns.extent == 1 || columns.stride[plan::kTableSide] == size_of(table.dtype));
+  // Adding whole rows in turn reads memory better, and gives float32 the same bits.
+  const bool streams = bag.nest.streams_wide_rows && table.dtype == DType::kFloat32;
+  return fits && !streams ? bag.isa->index.bag(table.dtype, bag.weights.has_value()) : nullptr;
+}
+
 Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout& out,
                  const EmbeddingBagOptions& options, PlannedBag& planned) {
   plan::Indexing indexing;
@@ -150,6 +161,7 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   choose_kernels(op, encoding_of(table), result.dtype(), bag);
   plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
                       bag.padding >= 0, bag.nest);
+  bag.of_whole_bags = whole_bag_kernel(op, encoding_of(table), bag);
   planned.table.remember(table);
   planned.indices.remember(indices, indexing, table.shape());
   planned.out.remember(out);

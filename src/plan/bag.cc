@@ -33,7 +33,9 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   const std::int64_t bags = out.shape()[0];
   const std::int64_t length = nest.map.count / bags + 1;
   const std::int64_t width = table.element_bytes();
-  const bool few = bags < 8 && length >= kTaskBytes / (nest.columns.extent * width);
+  const std::int64_t row_bytes = nest.columns.extent * width;
+  nest.streams_wide_rows = nest.far && row_bytes >= 1024 && length > kTaskBytes / row_bytes;
+  const bool few = bags < 8 && length >= kTaskBytes / row_bytes;
   nest.column_cut =
       cut(nest.columns.extent, few ? 512 / width : kPackBytes / 2 / working_bytes, kCacheLine / 2);
   const std::int64_t rows = 4 * kTaskBytes / (nest.column_cut.size * width + kCacheLine);

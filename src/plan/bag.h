@@ -16,7 +16,8 @@ struct BagNest {
   std::int64_t bag_stride;  // of the output
   Nest<2> outer;
   Loop<2> columns;
-  bool far;  // the table does not stay in cache
+  bool far;                // the table does not stay in cache
+  bool streams_wide_rows;  // nor do the rows of one bag, which are long
 
   Cut bag_cut;
   Cut outer_cut;

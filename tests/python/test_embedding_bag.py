@@ -133,7 +133,9 @@ def test_every_width_stays_inside_its_buffers(op, dtype):
 
 
 @pytest.mark.parametrize("dtype", [*FLOATS, np.dtype("c16")], ids=str)
-@pytest.mark.parametrize(("length", "width"), [(300, 37), (4096, 67), (100_003, 9), (500_009, 1)])
+@pytest.mark.parametrize(
+    ("length", "width"), [(300, 37), (1024, 5), (4096, 67), (100_003, 9), (500_009, 1)]
+)
 def test_error_does_not_grow_with_a_bag(dtype, length, width):
     # Roundings that all lean one way, and values that a large one at the start would absorb.
     small = {2: 2.0**-14, 4: 2.0**-25}.get(dtype.itemsize, 2.0**-54)
@@ -150,6 +152,32 @@ def test_error_does_not_grow_with_a_bag(dtype, length, width):
             # A weighted mean is a quotient of two sums, each with a sum's bound.
             slack = total * exact.sum_bound(dtype) * (2 if weight and op == "mean" else 1)
             check_answers([exact.Near(total, slack)] * width, row.real, f"for {op}, {weight}")
+
+
+@pytest.mark.parametrize("op", ["sum", "mean"])
+@pytest.mark.parametrize("dtype", FLOATS[:3], ids=str)
+def test_bags_around_block_and_tile_lengths(op, dtype):
+    lengths = [31, 32, 33, 0, 64, 65, 1023, 1, 1024, 0, 1025, 500, 524, 1, 1]
+    offsets = np.cumsum([0, *lengths[:-1]])
+    table, indices = values((50, 3), dtype), between(0, 49, sum(lengths), "i8", 1)
+    for padding_index in (None, 7):
+        result = check_bags(table, indices, offsets, op, padding_index=padding_index)
+        for bag, row in zip(np.split(indices, offsets[1:]), result, strict=True):
+            assert_same_bits(
+                tenfold.embedding_bag(table, [bag], None, op, None, padding_index)[0], row
+            )
+
+
+@pytest.mark.parametrize("op", ["sum", "mean"])
+@pytest.mark.parametrize("width", [5, 37, 300, 2100])
+def test_float32_bits_do_not_depend_on_the_layout(op, width):
+    table = values((400, width), "f4") * 2.0 ** between(-30, 30, (400, 1), "i1", 2).astype("f4")
+    for length in (3, 90):
+        indices = between(0, 399, (40, length), "i8", length)
+        want = tenfold.embedding_bag(np.asfortranarray(table), indices, None, op)
+        assert_same_bits(tenfold.embedding_bag(table, indices, None, op), want)
+        out = np.empty_like(want, order="F")
+        assert_same_bits(tenfold.embedding_bag(table, indices, None, op, out=out), want)
 
 
 def test_float32_does_not_stall_at_2_to_the_24():

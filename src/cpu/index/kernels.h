@@ -80,6 +80,26 @@ struct CombineTile {
 
 using CombineKernel = void (*)(const CombineTile&);
 
+inline constexpr std::int64_t kLongestWholeBag = 1024;
+
+// Bag b has the members [starts[b], starts[b + 1]), and member i is the `length` contiguous
+// elements at `table + rows[i]`. Its sum or mean, in the table's type, goes to `out + b *
+// out_stride`.
+struct BagTile {
+  const std::byte* table;
+  const std::int64_t* rows;
+  const double* weights;  // one for each member
+  const std::int64_t* starts;
+  std::int64_t bags;
+  std::int64_t length;
+  std::byte* out;
+  std::int64_t out_stride;
+  bool averages;
+  std::int64_t ahead;  // 0, or how many members early a row is fetched; `rows` has that many more
+};
+
+using BagKernel = void (*)(const BagTile&);
+
 struct IndexKernels {
   // Turns float64 indices into 64-bit ones. It gives up, and says so, on NaN and from 2^51 on.
   bool (*truncate)(const std::byte* floats, std::int64_t count, std::byte* indices);
@@ -89,6 +109,7 @@ struct IndexKernels {
   void (*gather)(const GatherTile& tile);
   // Null if there is no kernel between those types.
   CombineKernel (*combine)(Combine op, DType from, DType into);
+  BagKernel (*bag)(DType dtype, bool weighted);  // likewise
 };
 
 }  // namespace tenfold::cpu
