@@ -41,7 +41,10 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
       map.count * nest.outer.size() * nest.column_cut.count >= ceil_div(2 * kParallelBytes, cost);
   // Updates of single elements overlap well enough by themselves while they hit L2.
   const std::int64_t near = columns > 1 || map.block < map.count ? kCachedBytes : 2 * kCachedBytes;
-  nest.far = nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64;
+  // Choosing among a few rows as they all advance makes as many streams, which are easily foreseen.
+  const bool streams = map.table.rank() > 0 && map.chosen.size() <= 16 && columns == 1;
+  nest.far =
+      nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64 && !streams;
 
   nest.slab = {0, 0};
   if (nest.method == ScatterMethod::kInPlace) {
