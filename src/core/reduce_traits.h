@@ -10,10 +10,10 @@ namespace tenfold {
 // The most rows in one call of a Column kernel: their numbers fit a signed byte, their sum 16 bits.
 inline constexpr std::int64_t kMaxColumnRows = 128;
 
-// These are the same on every instruction set, so they may shape the arithmetic.
 // The rows that a sequential kernel needs at once, to keep a core busy.
 inline constexpr std::int64_t kChainsTogether = 8;
 
+// These are the same on every instruction set, so they may shape the arithmetic.
 struct ReduceTraits {
   DType input;
   DType partner;            // of the second operand, for kernels that read one

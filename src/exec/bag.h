@@ -30,7 +30,8 @@ struct Bag {
   bool compensated;  // those totals have a second plane
   // Null, or adds plain totals of a tile of float32 rows to compensated ones, for a long bag.
   cpu::CombineKernel of_tiles;
-  cpu::BagKernel of_whole_bags;  // null, or takes the place of all those unless a bag is long
+  // Null, or takes the place of all those for bags of up to kLongestWholeBag.
+  cpu::BagKernel of_whole_bags;
   plan::BagNest nest;
 };
 

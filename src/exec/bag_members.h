@@ -14,6 +14,7 @@ inline constexpr std::int64_t kMaxBags = 256;
 
 class BagMembers {
  public:
+  // Long bags are added up in tiles of this many, so it has a say in their bits.
   static constexpr std::int64_t kMost = cpu::kLongestWholeBag;
   static constexpr std::int64_t kMostAhead = 48;
 

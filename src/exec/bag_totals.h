@@ -23,10 +23,10 @@ inline bool is_long(const Bag& bag, const std::int64_t* start) {
 // The totals of some neighbouring bags, by some columns.
 class BagTotals {
  public:
-  BagTotals(const Bag& bag, BagMembers& tile, Range columns, const Executor& executor)
+  BagTotals(const Bag& bag, BagMembers& members, Range columns, const Executor& executor)
       : bag_(bag),
         nest_(bag.nest),
-        tile_(tile),
+        members_(members),
         columns_(columns),
         pitch_(columns.count * size_of(bag.working)),
         lookout_(executor, 4) {}
@@ -46,7 +46,7 @@ class BagTotals {
     fill(*bag_.isa, bag_.identity.data(), bag_.working, bags * columns_.count, rows);
     if (bag_.compensated) clear(rows + kPlane, bags);
     if (in_tiles) clear(rows + kPlane, 2);
-    std::fill_n(members_.data(), bags, 0);
+    std::fill_n(sizes_.data(), bags, 0);
     std::fill_n(divisors_.data(), bags, 0);
     const Range all = {starts[0], starts[bags] - starts[0]};
     std::size_t current = 0;
@@ -65,14 +65,14 @@ class BagTotals {
   void store(std::byte* out) {
     std::byte* const rows = buffer_.data();
     for (std::size_t i = 0; std::cmp_less(i, bags_); ++i) {
-      if (!bag_.weights) divisors_[i] = static_cast<double>(members_[i]);
+      if (!bag_.weights) divisors_[i] = static_cast<double>(sizes_[i]);
       std::byte* const row = rows + static_cast<std::int64_t>(i) * pitch_;
       if (bag_.integer_mean != nullptr) {
         const bool narrows = real_of(bag_.out.dtype) != DType::kFloat64;
         bag_.integer_mean->finish({row, kPlane}, columns_.count,
-                                  {members_[i], nullptr, 0, false, narrows}, row);
+                                  {sizes_[i], nullptr, 0, false, narrows}, row);
       }
-      if (members_[i] > 0) continue;
+      if (sizes_[i] > 0) continue;
       std::memset(row, 0, static_cast<std::size_t>(pitch_));
       divisors_[i] = 1;
     }
@@ -98,26 +98,26 @@ class BagTotals {
   // `current` is a bag that starts at or before the tile.
   bool add_tile(Range tile, const std::int64_t* starts, std::size_t& current,
                 const std::byte* table) {
-    if (!tile_.read(tile)) return false;
+    if (!members_.read(tile)) return false;
     std::int64_t* const places = places_.data();
-    const double* const weights = tile_.weights();
+    const double* const weights = members_.weights();
     std::int64_t kept = 0;
     for (std::int64_t i = 0; i < tile.count;) {
       while (starts[current + 1] <= tile.first + i) ++current;
       const std::int64_t place = static_cast<std::int64_t>(current) * pitch_;
       const std::int64_t before = kept;
       const std::int64_t end = std::min(starts[current + 1] - tile.first, tile.count);
-      kept = tile_.keep(i, end, kept);
+      kept = members_.keep(i, end, kept);
       std::fill(places + before, places + kept, place);
       i = end;
-      members_[current] += kept - before;
+      sizes_[current] += kept - before;
       if (weights != nullptr && bag_.divides) add_weights(current, weights + before, kept - before);
     }
 
     const std::int64_t stride = nest_.columns.stride[plan::kTableSide];
     bag_.of_rows.run({.into = buffer_.data(),
                       .places = places,
-                      .from = {table + columns_.first * stride, {kept, 0, tile_.rows()}},
+                      .from = {table + columns_.first * stride, {kept, 0, members_.rows()}},
                       .length = columns_.count,
                       .weights = weights,
                       .plane = kPlane,
@@ -130,7 +130,7 @@ class BagTotals {
   void add_weights(std::size_t bag, const double* weights, std::int64_t count) {
     static constexpr std::array<std::int64_t, BagMembers::kMost> kOnePlace = {};
     // The two parts of a total are kept apart only as long as its bag is the current one.
-    if (members_[bag] == count) total_weight_ = {};
+    if (sizes_[bag] == count) total_weight_ = {};
     bag_.isa->index.combine(cpu::Combine::kCompensatedSum, DType::kFloat64, DType::kFloat64)(
         {.into = reinterpret_cast<std::byte*>(total_weight_.data()),
          .places = kOnePlace.data(),
@@ -143,13 +143,13 @@ class BagTotals {
 
   const Bag& bag_;
   const plan::BagNest& nest_;
-  BagMembers& tile_;
+  BagMembers& members_;
   Range columns_;
   std::int64_t pitch_;
   Lookout lookout_;
   std::int64_t bags_ = 0;
   std::array<double, 2> total_weight_ = {};
-  std::array<std::int64_t, kMaxBags> members_;
+  std::array<std::int64_t, kMaxBags> sizes_;
   std::array<double, kMaxBags> divisors_;
   std::array<std::int64_t, BagMembers::kMost> places_;
   Buffer<2 * kPlane> buffer_;

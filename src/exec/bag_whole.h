@@ -13,9 +13,9 @@ namespace tenfold::exec {
 // Some neighbouring bags, by some columns.
 class WholeBags {
  public:
-  WholeBags(const Bag& bag, BagMembers& tile, Range columns)
+  WholeBags(const Bag& bag, BagMembers& members, Range columns)
       : bag_(bag),
-        tile_(tile),
+        members_(members),
         columns_(columns),
         pitch_(columns.count * size_of(bag.out.dtype)),
         results_{columns.count, bag.nest.columns.stride[plan::kDenseSide]},
@@ -31,12 +31,12 @@ class WholeBags {
   // Returns false if an index was refused.
   bool list(const std::int64_t* starts, std::int64_t bags) {
     const std::int64_t first = starts[0];
-    if (starts[bags] > first && !tile_.read({first, starts[bags] - first})) return false;
+    if (starts[bags] > first && !members_.read({first, starts[bags] - first})) return false;
     bags_ = bags;
     std::int64_t kept = starts_[0] = 0;
     for (std::size_t i = 0; std::cmp_less(i, bags); ++i)
-      starts_[i + 1] = kept = tile_.keep(starts[i] - first, starts[i + 1] - first, kept);
-    std::fill_n(tile_.rows() + kept, BagMembers::kMostAhead, 0);
+      starts_[i + 1] = kept = members_.keep(starts[i] - first, starts[i + 1] - first, kept);
+    std::fill_n(members_.rows() + kept, BagMembers::kMostAhead, 0);
     return true;
   }
 
@@ -52,8 +52,8 @@ class WholeBags {
   void call(const std::byte* table, std::byte* out, std::int64_t out_stride) const {
     const auto ahead = std::clamp<std::int64_t>(kBytesAhead / pitch_, 4, BagMembers::kMostAhead);
     bag_.of_whole_bags({.table = table,
-                        .rows = tile_.rows(),
-                        .weights = tile_.weights(),
+                        .rows = members_.rows(),
+                        .weights = members_.weights(),
                         .starts = starts_.data(),
                         .bags = bags_,
                         .length = columns_.count,
@@ -72,7 +72,7 @@ class WholeBags {
   }
 
   const Bag& bag_;
-  BagMembers& tile_;
+  BagMembers& members_;
   Range columns_;
   std::int64_t pitch_;
   Positions results_;

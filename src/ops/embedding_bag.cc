@@ -119,10 +119,10 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
 }
 
 cpu::BagKernel whole_bag_kernel(Op op, Encoding table, const exec::Bag& bag) {
+  if (bag.nest.tasks == 0) return nullptr;
   const plan::Loop<2>& columns = bag.nest.columns;
   const bool fits =
-      bag.nest.tasks > 0 && table.is_native(bag.out.dtype) &&
-      (op == Op::kSum || (op == Op::kMean && !bag.weights)) &&
+      table.is_native(bag.out.dtype) && (op == Op::kSum || (op == Op::kMean && !bag.weights)) &&
       (columns.extent == 1 || columns.stride[plan::kTableSide] == size_of(table.dtype));
   // Adding whole rows in turn reads memory better, and gives float32 the same bits.
   const bool streams = bag.nest.streams_wide_rows && table.dtype == DType::kFloat32;

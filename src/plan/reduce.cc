@@ -25,6 +25,10 @@ constexpr std::int64_t kPartMinElements = 256;
 constexpr std::int64_t kMaxParts = 1024;
 constexpr std::int64_t kPartStateBytes = 2 << 20;
 
+// These only guide speed. Measured on Zen 3.
+constexpr std::int64_t kShortestChainBytes = 32;
+constexpr std::int64_t kShortestPackedChain = 64;
+
 // Chooses the form and all that goes with it. Kernels whose bits depend on the order get the same
 // choice whatever their states are, as far as those fit, so that they can share a read.
 class FormChooser {
@@ -56,8 +60,9 @@ class FormChooser {
 
     // Both forms give a sequential reduction the same bits, so there the outputs may have a say.
     if (needs_.sequential) {
-      const std::int64_t shortest =
-          run.stride[kInput] == width_ ? std::max(needs_.row_lanes, 32 / width_) : 64;
+      const std::int64_t shortest = run.stride[kInput] == width_
+                                        ? std::max(needs_.row_lanes, kShortestChainBytes / width_)
+                                        : kShortestPackedChain;
       const bool by_rows = nest_.outputs < 4 || (nest_.columns == 1 && run.extent >= shortest);
       by_rows ? choose_rows(kRowSegmentBytes, run) : choose_columns(run);
       return inner;
@@ -130,6 +135,7 @@ class FormChooser {
 
   // Packing costs by the element and a direct call by the block, so small blocks are packed. Those
   // of a lone input share most of a call's cost with their neighbours, if they fill any vector.
+  // There must be two kept loops or more.
   [[nodiscard]] bool repays_own_call(std::int64_t rows) const {
     const std::int64_t columns = nest_.kept.innermost().extent;
     const std::int64_t row_bytes = columns * width_;

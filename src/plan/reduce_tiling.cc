@@ -44,7 +44,7 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   scratch.listed = alone ? kMaxListed : kMaxListed / std::int64_t{kOperands};
 }
 
-// Rows are read four at a time, from the four quarters of a tile.
+// Rows are read four at a time, from the four quarters of a tile; or else as neighbouring chains.
 void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, const ReduceNeeds& needs,
                ReduceNest& nest) {
   const std::int64_t row_bytes =

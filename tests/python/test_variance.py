@@ -156,6 +156,18 @@ def test_huge_equal_values_beside_gaps(value, n):
         assert_array_equal(tenfold.var(x, 1, weights=kept * 0.3), np.zeros(9))
 
 
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+@pytest.mark.parametrize("z", [complex(0, np.inf), complex(0, -np.inf), complex(np.inf, 0)])
+@pytest.mark.parametrize("n", [2, 9, 70, 300])
+def test_either_part_being_infinite_gives_nan(dtype, z, n):
+    a = np.where(np.eye(n, dtype=bool), z, 1).astype(dtype)
+    for axis in (0, 1):
+        for function in (tenfold.var, tenfold.std, tenfold.nanvar, tenfold.nanstd):
+            assert np.isnan(function(a, axis)).all()
+        assert np.isnan(tenfold.var(a, axis, weights=np.ones(n))).all()
+        assert np.isnan(tenfold.group_reduce(a, np.zeros(n, int), "var", axis=axis)).all()
+
+
 def test_a_variance_beyond_float64_is_infinite():
     assert tenfold.var([1e308, -1e308]) == tenfold.var([1e200, -1e200]) == np.inf
 

@@ -101,9 +101,9 @@ template <class R, std::int64_t kCount = kLanes<Full<typename R::Lane>>,
 auto piece_for(std::int64_t width) {
   if constexpr (constexpr std::int64_t kHalf = kCount * kVectors / 2; kHalf > 0) {
     constexpr bool kFewer = kVectors > 2 || kCount == 1;
-    if (width <= kHalf)
-      return piece_for < R, kFewer ? kCount : kCount / 2,
-             kFewer ? kVectors / 2 : kVectors > (width);
+    constexpr std::int64_t kNextCount = kFewer ? kCount : kCount / 2;
+    constexpr std::size_t kNextVectors = kFewer ? kVectors / 2 : kVectors;
+    if (width <= kHalf) return piece_for<R, kNextCount, kNextVectors>(width);
   }
   return &Piece<R, kCount, kVectors>::run;
 }

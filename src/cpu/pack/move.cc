@@ -205,6 +205,7 @@ void gather_runs(const std::byte* base, const Grid& grid, Runs runs, std::int64_
     copy_rows(base + listed[first], grid.rows, length * width, dense + first * width, pitch);
   };
   copy_run(0, runs.head);
+  // The longer loop goes inside.
   if (grid.rows.count >= 12) {
     for (std::int64_t j = runs.head; j < tail; j += runs.period) copy_run(j, runs.period);
   } else {

@@ -56,7 +56,7 @@ HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::i
 }
 
 // Absorbs a tile's rows across a whole number of vectors, a block at a time. Calls out of line pass
-// no struct by value: copying one that was just written stalls, which small tiles would notice.
+// no large struct by value: copying one that was just written stalls, which small tiles notice.
 template <class P>
 class ColumnSweep {
  public:
@@ -96,14 +96,14 @@ class ColumnSweep {
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
-  static HWY_NOINLINE void in_one_go(const Tile& tile, std::int64_t column, std::int64_t turn,
+  static HWY_NOINLINE void in_one_go(const Tile& tile, std::int64_t column, std::int64_t first,
                                      std::int64_t vectors, States states) {
-    ColumnBlock<P> block = block_of<P>(tile, column, turn);
-    StateRef<P> into = {states.data, states.pitch, tile.first && turn == 0};
+    ColumnBlock<P> block = block_of<P>(tile, column, first);
+    StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
     Upcoming upcoming = tile.upcoming;
     constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
     constexpr std::int64_t kTogether = kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
-    const Step first = block.order.offset(block.first);
+    const Step down = block.order.offset(block.first);
     const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
     for (std::int64_t left = vectors; left > 0; left -= kTogether) {
       for (std::int64_t at = 0; at < to_fetch; at += kCacheLine)
@@ -115,7 +115,7 @@ class ColumnSweep {
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kTogether; ++i) {
         const std::int64_t v = std::min(static_cast<std::int64_t>(i), left - 1);
-        tops[i] = block.top + first + block.across(v * kStep);
+        tops[i] = block.top + down + block.across(v * kStep);
         drafts[i] = P::begin(block.element(tops[i]), into.at(v * kStep));
       }
       const auto read_rows = [&]<class Read>(Read, std::int64_t row) TENFOLD_INLINED {

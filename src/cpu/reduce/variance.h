@@ -107,7 +107,10 @@ struct Moments : InDoubles<T, kMomentSlots<T>> {
     State<typename Block::Tag> state = identity(d);
     state[0] = weight;
     // Overflow stays infinite, unless an element was.
-    const auto overflowed = hn::Add(draft[kParts], hn::Sub(draft[0], draft[0]));
+    auto overflowed = draft[kParts];
+    TENFOLD_UNROLL
+    for (std::size_t part = 0; part < kParts; ++part)
+      overflowed = hn::Add(overflowed, hn::Sub(draft[part], draft[part]));
     state[1] = hn::IfThenElse(hn::Lt(draft[kParts], hn::Set(d, kInfinity)),
                               hn::IfThenZeroElse(hn::Lt(m2, hn::Zero(d)), m2), overflowed);
     TENFOLD_UNROLL
