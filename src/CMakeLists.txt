@@ -37,6 +37,7 @@ add_library(tenfold
   exec/scatter.cc
   exec/scatter_sorted.cc
   exec/scatter_tables.cc
+  exec/scratch.cc
   exec/shares.cc
   exec/sort.cc
   exec/take.cc

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "plan/scratch.h"
 #include "plan/tuning.h"
 
 namespace tenfold::plan {
 namespace {
 
-constexpr std::int64_t kMaxWorkspaceBytes = 16 << 20;
 constexpr std::int64_t kLongestTileBytes = 1 << 20;
 constexpr std::int64_t kPlentyOfTiles = 1024;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
