@@ -30,6 +30,8 @@ struct UpdateOptions {
   std::vector<std::int64_t> whole_shape = {};
   // A view, as in GroupArgs: for an accumulator with groups, and for no other.
   Input labels = {};
+  // As in ReduceOptions, for this piece's `where`.
+  bool invert_where = false;
 };
 
 class TENFOLD_API Accumulator {

@@ -24,6 +24,7 @@ struct GroupOptions {
   bool exact = false;
   bool last = false;
   NormOrder ord = NormOrder::kL2;
+  bool truncate = false;
 };
 
 struct GroupArgs {

@@ -79,11 +79,17 @@ struct ReduceOptions {
   // Bools or integers that broadcast to the input; zero leaves an element out. min and max then
   // need `initial`.
   const Layout* where = nullptr;
-  // For means and variances: real frequencies, of the input's rank and broadcast to it, or 1-D
-  // along a single reduced axis. A weight of zero leaves its element out.
+  // For means and variances: real frequencies, of the input's rank and broadcast to it, or with the
+  // extents of the reduced axes, in the order listed. A weight of zero leaves its element out.
   const Layout* weights = nullptr;
   // For variances: what to measure deviations from, broadcast to the input. Not with `weights`.
   const Layout* mean = nullptr;
+
+  // `where` marks what is left out instead, as the mask of a masked array does.
+  bool invert_where = false;
+  // For std and nanstd of int64 without weights, such as durations: the result is int64, the exact
+  // one truncated. It is the lowest int64 where it would be NaN or would not fit.
+  bool truncate = false;
 };
 
 struct ReduceArgs {

@@ -20,6 +20,7 @@ struct SumProductOptions {
   bool conjugate = false;
   std::optional<DType> dtype = std::nullopt;
   const Layout* where = nullptr;
+  bool invert_where = false;
 };
 
 struct SumProductArgs {

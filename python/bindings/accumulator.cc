@@ -73,8 +73,10 @@ class SharedAccumulator {
     const OptionalArray where = OptionalArray::mask(kName, given_where);
     const OptionalArray weights(kName, given_weights);
     const OptionalArray labels = OptionalArray::indices(kName, given_labels);
-    UpdateOptions options = {
-        .where = where.input(), .weights = weights.input(), .labels = labels.input()};
+    UpdateOptions options = {.where = where.input(),
+                             .weights = weights.input(),
+                             .labels = labels.input(),
+                             .invert_where = where.inverted()};
     if (!offset.is_none()) options.offset = integer_from(kName, "offset", offset);
     if (!whole_shape.is_none()) {
       options.whole_shape = shape_from(kName, whole_shape);

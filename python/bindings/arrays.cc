@@ -215,6 +215,14 @@ OptionalArray::OptionalArray(const char* operation, nb::handle given) {
   if (!is_absent(given)) array_.emplace(NumpyArray::input(operation, given));
 }
 
+OptionalArray OptionalArray::mask(const char* operation, nb::handle where) {
+  if (!where.is_valid() || where.ptr() == Py_True) return {operation, nb::handle()};
+  if (PyArray_CheckExact(where.ptr()) || !nb::isinstance<Unless>(where)) return {operation, where};
+  OptionalArray mask(operation, nb::cast<const Unless&>(where).mask);
+  mask.inverted_ = true;
+  return mask;
+}
+
 OptionalArray OptionalArray::indices(const char* operation, nb::handle given) {
   if (is_absent(given)) return {operation, given};
   return {operation, NumpyArray::indices(operation, given).object()};

@@ -58,20 +58,26 @@ class NumpyArray {
   Layout layout_;
 };
 
+// For `where`: a mask that is true for what is left out, as that of a masked array is.
+struct Unless {
+  nb::object mask;
+};
+
 // A further operand, such as `where` or `weights`: an array, or nothing.
 class OptionalArray {
  public:
   OptionalArray(const char* operation, nb::handle given);
 
   // NumPy's default of True is no mask.
-  static OptionalArray mask(const char* operation, nb::handle where) {
-    return {operation, where.ptr() == Py_True ? nb::handle() : where};
-  }
+  static OptionalArray mask(const char* operation, nb::handle where);
 
   static OptionalArray indices(const char* operation, nb::handle given);
 
   [[nodiscard]] const NumpyArray* array() const { return array_ ? &*array_ : nullptr; }
   [[nodiscard]] const Layout* layout() const { return array_ ? &array_->layout() : nullptr; }
+
+  // Whether it is a mask that came in an Unless.
+  [[nodiscard]] bool inverted() const { return inverted_; }
 
   [[nodiscard]] Input input() const {
     Input operand(array_ ? array_->data() : nullptr);
@@ -81,6 +87,7 @@ class OptionalArray {
 
  private:
   std::optional<NumpyArray> array_;
+  bool inverted_ = false;
 };
 
 struct OperandPair {

@@ -25,7 +25,8 @@ nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, 
                                      .accumulate = flag_from(accumulate),
                                      .conjugate = flag_from(conjugate),
                                      .dtype = result_dtype_from(name, dtype),
-                                     .where = where.layout()};
+                                     .where = where.layout(),
+                                     .invert_where = where.inverted()};
   const PoolExecutor executor = executor_from(name, threads);
 
   const auto allocate = [&] {
@@ -53,6 +54,7 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
   ReduceOptions options =
       options_from(name, {.dtype = dtype, .accumulate = accumulate, .exact = exact});
   options.where = where.layout();
+  options.invert_where = where.inverted();
   const PoolExecutor executor = executor_from(name, threads);
 
   const auto allocate = [&] {

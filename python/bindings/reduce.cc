@@ -33,6 +33,7 @@ nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle
                                               .fill_value = fill_value,
                                               .ord = ord});
   options.where = where.layout();
+  options.invert_where = where.inverted();
   options.weights = weights.layout();
   options.mean = mean.layout();
   const PoolExecutor executor = executor_from(name, threads);
@@ -65,6 +66,7 @@ void bind_reductions(nb::module_& module) {
     module.attr(name.c_str()) = number;
   }
   module.attr("REDUCTIONS") = numbers;
+  nb::class_<Unless>(module, "Unless").def(nb::init<nb::object>()).def_ro("mask", &Unless::mask);
   const auto any = nb::arg().none();
   module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any,
              keyword("initial"), keyword("exact"), keyword("weights"), keyword("mean"),

@@ -3,6 +3,12 @@
 namespace tenfold::python {
 namespace {
 
+// The package asks for a std in whole ticks by this dtype, which has no unit.
+bool names_durations(nb::handle dtype) {
+  return dtype.is_valid() && PyUnicode_Check(dtype.ptr()) &&
+         PyUnicode_CompareWithASCIIString(dtype.ptr(), "m8") == 0;
+}
+
 double ddof_from(const char* operation, const ReduceKeywords& given) {
   const double ddof = real_from(operation, "ddof", given.ddof);
   if (is_absent(given.correction)) return ddof;
@@ -13,14 +19,17 @@ double ddof_from(const char* operation, const ReduceKeywords& given) {
 }  // namespace
 
 ReduceOptions options_from(const char* operation, const ReduceKeywords& given) {
-  ReduceOptions options = {.keepdims = flag_from(given.keepdims),
-                           .accumulate = flag_from(given.accumulate),
-                           .last = flag_from(given.last),
-                           .ord = norm_order_from(operation, given.ord),
-                           .initial = scalar_from(operation, "initial", given.initial),
-                           .dtype = result_dtype_from(operation, given.dtype),
-                           .ddof = ddof_from(operation, given),
-                           .exact = flag_from(given.exact)};
+  const bool truncate = names_durations(given.dtype);
+  ReduceOptions options = {
+      .keepdims = flag_from(given.keepdims),
+      .accumulate = flag_from(given.accumulate),
+      .last = flag_from(given.last),
+      .ord = norm_order_from(operation, given.ord),
+      .initial = scalar_from(operation, "initial", given.initial),
+      .dtype = truncate ? std::nullopt : result_dtype_from(operation, given.dtype),
+      .ddof = ddof_from(operation, given),
+      .exact = flag_from(given.exact),
+      .truncate = truncate};
   if (!is_absent(given.fill_value))
     options.fill_value = integer_from(operation, "fill_value", given.fill_value);
   return options;
@@ -33,7 +42,8 @@ GroupOptions group_options_from(const char* operation, const ReduceOptions& opti
           .ddof = options.ddof,
           .exact = options.exact,
           .last = options.last,
-          .ord = options.ord};
+          .ord = options.ord,
+          .truncate = options.truncate};
 }
 
 std::vector<Op> ops_from(const nb::tuple& numbers) {

@@ -29,6 +29,7 @@ nb::list stats(const char* name, const nb::tuple& numbers, nb::handle a, nb::han
                                               .fill_value = fill_value,
                                               .ord = ord});
   options.where = where.layout();
+  options.invert_where = where.inverted();
   options.weights = weights.layout();
   const PoolExecutor executor = executor_from(name, threads);
 

@@ -14,6 +14,7 @@ void swap_bytes(DType dtype, std::byte* data, std::int64_t count);
 void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
 
 void select(const Screen& screen, std::int64_t width, const std::byte* filler, std::byte* dense);
+void invert(const Rows& bytes, std::int64_t length, std::byte* dense);
 void mark_numbers(const Screen& screen, DType dtype, std::byte* dense);
 
 bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices);

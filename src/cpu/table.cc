@@ -24,7 +24,7 @@ constinit const Kernels kKernels = {
     .isa = TENFOLD_QUOTE(TENFOLD_ISA),
     .reduce = find_reduce,
     .binary = find_binary,
-    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers},
+    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert},
     .index = {truncate_indices, resolve_indices, gather_chunks, find_combine, find_bag},
 };
 

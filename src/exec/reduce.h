@@ -30,6 +30,7 @@ struct Member {
   bool screens_input;    // with `neutral`
   bool screens_partner;  // with zero
   bool screens_nan;      // besides what the mask leaves out
+  bool inverts_mask;     // so that true leaves an element out
   bool has_initial;
   Element neutral;  // in the kernels' input type
   Element initial;  // in the type of their results

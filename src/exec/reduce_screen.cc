@@ -19,6 +19,10 @@ void screen(const cpu::Kernels& isa, const Member& member, std::int64_t length,
     isa.pack.select({rows[k], rows[kMask], length}, size_of(dtype), filler.data(), buffers[k]);
     now_in_buffer(k, dtype);
   };
+  if (member.inverts_mask) {
+    isa.pack.invert(rows[kMask], length, buffers[kMask]);
+    now_in_buffer(kMask, DType::kBool);
+  }
   if (member.screens_nan) {
     isa.pack.mark_numbers({rows[kInput], rows[kMask], length}, traits.input, buffers[kMask]);
     now_in_buffer(kMask, DType::kBool);

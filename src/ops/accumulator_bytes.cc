@@ -116,8 +116,8 @@ std::span<const std::byte> checked_body(std::span<const std::byte> bytes) {
 std::vector<std::byte> Accumulator::State::serialized_options() const {
   Writer out;
   out.put_list(ops_);
-  out.put(options_.keepdims, options_.last, options_.exact, options_.ord, options_.ddof,
-          options_.dtype.has_value(), options_.dtype.value_or(DType::kBool));
+  out.put(options_.keepdims, options_.last, options_.exact, options_.truncate, options_.ord,
+          options_.ddof, options_.dtype.has_value(), options_.dtype.value_or(DType::kBool));
   out.put_scalar(options_.initial);
   out.put_scalar(options_.fill_value);
   out.put(groups_.has_value());
@@ -161,6 +161,7 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   options.keepdims = in.get_flag();
   options.last = in.get_flag();
   options.exact = in.get_flag();
+  options.truncate = in.get_flag();
   options.ord = in.get<NormOrder>();
   options.ddof = in.get<double>();
   const bool has_dtype = in.get_flag();

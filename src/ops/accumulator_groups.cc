@@ -48,7 +48,8 @@ void Accumulator::State::parse_group_options(const Layout* weights,
                                         .ddof = options_.ddof,
                                         .exact = options_.exact,
                                         .last = options_.last,
-                                        .ord = options_.ord}));
+                                        .ord = options_.ord,
+                                        .truncate = options_.truncate}));
 }
 
 std::unique_ptr<exec::Group> Accumulator::State::group_kernels(const Pieces& pieces) const {

@@ -75,6 +75,7 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
   Piece piece = {view, given, ops::with_operands(kName, options_, {given.where, given.weights})};
   throw_if_error(ops::check_shared_options(kName, ops_, piece.options));
   piece.options.keepdims = true;
+  piece.options.invert_where = given.invert_where;
   const ops::ReduceRequest request = parsed(view.layout, axes_, piece.options);
   ops::ExpectedInputs inputs;
   inputs.remember(view.layout, piece.options);

@@ -129,7 +129,8 @@ ReduceOptions reduce_options_of(const GroupOptions& options) {
           .dtype = options.dtype,
           .ddof = options.ddof,
           .exact = options.exact,
-          .weights = options.weights};
+          .weights = options.weights,
+          .truncate = options.truncate};
 }
 
 Status status_of(exec::GroupOutcome outcome) {

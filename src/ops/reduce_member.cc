@@ -60,6 +60,7 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
   const bool masked = options.where != nullptr;
   const bool weighted = options.weights != nullptr;
   const bool skips_nan = op.skips_nan && !is_exact(working);
+  member.inverts_mask = masked && options.invert_where;
   if (weighted) member.partner = PartnerIs::kOther;
   if (skips_nan) {
     member.kernels =
@@ -96,7 +97,10 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
     member.tally = isa.reduce(Reducer::kArgMax, Gate::kOpen, DType::kBool);
   } else if (op.family == Family::kMean || op.family == Family::kSpread ||
              (op.family == Family::kExtreme && !options.initial)) {
-    member.tally = isa.reduce(Reducer::kSum, Gate::kOpen, DType::kBool);
+    // Screening turns an inverted mask round first, but a gate reads it as it is.
+    const bool counts_zeros = member.inverts_mask && !member.screens();
+    member.tally =
+        isa.reduce(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen, DType::kBool);
   }
 }
 

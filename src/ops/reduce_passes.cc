@@ -18,7 +18,7 @@ bool are_alike(const exec::Member& a, const exec::Member& b) {
   const auto work = [](const exec::Member& m) {
     return std::tie(m.kernels->row, m.kernels->column, m.kernels->flip, m.kernels->traits.input,
                     m.tally, m.partner, m.screens_input, m.screens_partner, m.screens_nan,
-                    m.has_initial, m.neutral, m.initial);
+                    m.inverts_mask, m.has_initial, m.neutral, m.initial);
   };
   return work(a) == work(b);
 }

@@ -38,7 +38,7 @@ Status ReduceRequest::parse(const char* name, const Layout& in, const Axes& axes
     if (size_of(dtype) == 1) operands.encoding[kMask] = {DType::kBool, false};
   }
   if (options.mean != nullptr) return parse_broadcast(name, "mean", kOther, *options.mean);
-  return options.weights != nullptr ? parse_weights(name, *options.weights) : Status();
+  return options.weights != nullptr ? parse_weights(name, *options.weights, axes) : Status();
 }
 
 void ReduceRequest::set_operand(std::size_t operand, const Layout& layout) {
@@ -77,21 +77,29 @@ Status ReduceRequest::parse_broadcast(const char* name, const char* role, std::s
   return {};
 }
 
-Status ReduceRequest::parse_weights(const char* name, const Layout& weights) {
+Status ReduceRequest::parse_weights(const char* name, const Layout& weights, const Axes& axes) {
   TENFOLD_RETURN_IF_ERROR(check_weight_type(name, weights));
-  if (weights.shape().size() == operands.rank) {
+  const auto axis_of = [&](std::size_t i) {
+    const std::int64_t listed = axes.is_all() ? static_cast<std::int64_t>(i) : axes.listed()[i];
+    return static_cast<std::size_t>(listed < 0 ? listed + std::ssize(input_shape()) : listed);
+  };
+  const Dims shape = weights.shape();
+  bool lies_along_axes = !shape.empty() && weights.rank() == std::popcount(operands.axes);
+  for (std::size_t i = 0; lies_along_axes && i < shape.size(); ++i) {
+    lies_along_axes = shape[i] == operands.shape[axis_of(i)];
+  }
+  if (shape.size() == operands.rank && (!lies_along_axes || broadcasts_to(shape, input_shape()))) {
     return parse_broadcast(name, "weights", kOther, weights);
   }
-  const auto along = static_cast<std::size_t>(std::countr_zero(operands.axes));
-  if (weights.rank() != 1 || !std::has_single_bit(operands.axes) ||
-      weights.shape()[0] != operands.shape[along]) {
+  if (!lies_along_axes) {
     return fail(StatusCode::kInvalidArgument, name,
-                "weights of shape %s need the rank of the input %s, or the length of a single "
-                "reduced axis",
-                TupleText(weights.shape()).c_str(), TupleText(input_shape()).c_str());
+                "weights of shape %s need the rank of the input %s, or the lengths of the "
+                "reduced axes in the order listed",
+                TupleText(shape).c_str(), TupleText(input_shape()).c_str());
   }
-  for (std::size_t axis = 0; axis < operands.rank; ++axis) {
-    operands.strides[axis][kOther] = axis == along && !empty_ ? weights.strides()[0] : 0;
+  for (std::size_t axis = 0; axis < operands.rank; ++axis) operands.strides[axis][kOther] = 0;
+  for (std::size_t i = 0; i < shape.size() && !empty_; ++i) {
+    if (shape[i] > 1) operands.strides[axis_of(i)][kOther] = weights.strides()[i];
   }
   operands.encoding[kOther] = encoding_of(weights);
   return {};

@@ -32,7 +32,7 @@ class ReduceRequest {
   Status parse_axes(const char* name, const Axes& listed);
   Status parse_broadcast(const char* name, const char* role, std::size_t operand,
                          const Layout& layout);
-  Status parse_weights(const char* name, const Layout& weights);
+  Status parse_weights(const char* name, const Layout& weights, const Axes& axes);
   [[nodiscard]] Dims input_shape() const { return {operands.shape.data(), operands.rank}; }
 
   std::array<std::int64_t, kMaxRank> shape_;

@@ -95,6 +95,9 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
       !is_exact(in) && (op.reducer != Reducer::kSum || result == DType::kBool)) {
     return refuse("NaN cannot be told apart in %s; use a floating dtype", result);
   }
+  if (op.skips_nan && family == Family::kMean && !is_exact(in) && is_exact(out)) {
+    return refuse("the mean of a slice of NaN is NaN, which %s cannot hold", out);
+  }
   if (options.exact && options.initial && is_integer(in) && size_of(in) == 8 && !is_exact(result)) {
     return refuse("an exact floating sum of %s takes no initial value", in);
   }

@@ -29,7 +29,8 @@ ReduceOptions as_reduce_options(const SumProductOptions& options) {
   return {.keepdims = options.keepdims,
           .accumulate = options.accumulate,
           .dtype = options.dtype,
-          .where = options.where};
+          .where = options.where,
+          .invert_where = options.invert_where};
 }
 
 Status parse(const Layout& a, const Layout& b, const Axes& axes, const ReduceOptions& options,

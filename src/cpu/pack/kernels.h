@@ -42,6 +42,8 @@ struct PackKernels {
   // Writes a byte for each element, of 32-bit floats or wider: whether it is kept and free of NaN.
   // With null `keep.data` all are kept. `dense` may be those bytes.
   void (*mark_numbers)(const Screen& screen, DType dtype, std::byte* dense);
+  // Writes whether each of these bytes is zero. `dense` may be the bytes.
+  void (*invert)(const Rows& bytes, std::int64_t length, std::byte* dense);
 };
 
 }  // namespace tenfold::cpu

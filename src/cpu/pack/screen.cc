@@ -86,6 +86,21 @@ void select(const Screen& screen, std::int64_t width, const std::byte* filler, s
   }
 }
 
+void invert(const Rows& bytes, std::int64_t length, std::byte* dense) {
+  for_each_row({bytes, {}, length}, 1,
+               [&](const std::byte* from, const std::byte*, std::int64_t count, std::int64_t done)
+                   HWY_ATTR {
+                     const auto move = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+                       const auto is_zero = hn::Eq(load(d, from + i), hn::Zero(d));
+                       store(hn::IfThenElseZero(is_zero, hn::Set(d, 1)), dense + done + i);
+                     };
+                     using Bytes = Full<std::uint8_t>;
+                     std::int64_t i = 0;
+                     for (; i + kLanes<Bytes> <= count; i += kLanes<Bytes>) move(Bytes(), i);
+                     for (; i < count; ++i) move(Single<std::uint8_t>(), i);
+                   });
+}
+
 void mark_numbers(const Screen& screen, DType dtype, std::byte* dense) {
   switch (dtype) {
     case DType::kFloat32: return mark_as<float, 1>(screen, dense);

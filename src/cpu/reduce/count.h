@@ -67,6 +67,16 @@ struct TruthOfCount {
   }
 };
 
+// Counts the bools that are false, into the states of their sum.
+struct ZeroCount : IntegerSum<bool> {
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& trues, const Block& block, Into into) {
+    const hn::DFromV<typename Draft::value_type> d;
+    const auto all = hn::Set(d, static_cast<hn::TFromD<decltype(d)>>(block.count));
+    IntegerSum<bool>::commit(std::array{hn::Sub(all, trues[0])}, block, into);
+  }
+};
+
 struct Either {
   template <class D>
   static HWY_INLINE hn::Vec<D> identity(D d) {

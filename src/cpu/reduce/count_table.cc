@@ -27,7 +27,11 @@ using AllStates = std::conditional_t<sizeof(T) == 1, Witness<true>, Nonzeros<T>>
 template <class T>
 using All = std::conditional_t<sizeof(T) == 1, Witness<true>, TruthOfCount<T, true>>;
 
+template <class T>
+using Zeros = ZeroCount;
+
 constexpr std::array kRows = {
+    table_row<Zeros, Count>(kCountZeros, kOpen, Types<bool>()),
     table_row<Nonzeros, Count>(kCountNonzero, kOpen, Bytes(), Others()),
     table_row<AnyStates, Any>(kAny, kOpen, Bytes(), Others()),
     table_row<AllStates, All>(kAll, kOpen, Bytes(), Others()),

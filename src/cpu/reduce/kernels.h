@@ -37,6 +37,7 @@ enum class Reducer : std::uint8_t {
   kAny,
   kAll,
   kCountNonzero,
+  kCountZeros,  // of bools, with the states of their sum
   kCount,
   kExactSum,
   kExactMean,
@@ -93,7 +94,8 @@ inline constexpr std::int64_t kRepeatedElements = 8;
 struct Partner {
   const std::byte* data;
   Positions rows;
-  bool repeats;  // one element stands for its whole row
+  bool repeats;           // one element stands for its whole row
+  bool inverted = false;  // a bool partner is true where an element is left out
 };
 
 // Rows of `length` contiguous elements.

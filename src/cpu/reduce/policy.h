@@ -70,7 +70,7 @@ struct Policy {
 template <class P>
 concept Paired = !std::is_void_v<typename P::Partner>;
 
-// A bool partner comes as the mask of the lanes where it is false.
+// A bool partner comes as the mask of the lanes that it leaves out.
 template <class X, class Y>
 struct Pair {
   X x;
@@ -102,6 +102,7 @@ class Reader {
       : flip_(tile.flip), to_next_source_(tile.to_next_source) {
     if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
+    if constexpr (std::is_same_v<typename P::Partner, bool>) flip_ = tile.partner.inverted ? -1 : 0;
   }
 
   // From one element of a row to the next.
@@ -139,11 +140,22 @@ class Reader {
   }
 
   template <class D>
+  [[nodiscard]] HWY_INLINE hn::Mask<D> left_out(D d, const std::byte* bools) const {
+    const auto flip = hn::BitCast(d, hn::Set(hn::RebindToSigned<D>(), flip_));
+    if constexpr (kLanes<D> == 1) {
+      const bool is_zero = *bools == std::byte{0};
+      return hn::MaskFromVec(is_zero ? hn::Not(flip) : flip);
+    } else {
+      return hn::Xor(load_zero_bytes(d, bools), hn::MaskFromVec(flip));
+    }
+  }
+
+  template <class D>
   [[nodiscard]] HWY_INLINE auto stored(D d, Place at) const {
     const auto x = load_as<typename P::Input>(d, at.data);
     using X = std::remove_const_t<decltype(x)>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
-      return Pair<X, hn::Mask<D>>{x, load_zero_bytes(d, at.partner)};
+      return Pair<X, hn::Mask<D>>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
       static_assert(kLanes<D> <= kRepeatedElements);
       const auto y = load_as<typename P::Partner>(d, at.partner);
