@@ -30,8 +30,8 @@ check_device_calls() {
 }
 
 check_cuda() {
-  # Apart from CUDA these are the options of the release build, so ccache has the rest.
-  local common=(-DTENFOLD_PYTHON=ON -DPython_EXECUTABLE="$python" -DTENFOLD_ISAS="$(runnable_isas)")
+  # Apart from CUDA these are the options of ./dev interop's build, so ccache has the rest.
+  local common=(-DTENFOLD_PYTHON=ON -DPython_EXECUTABLE="$interop_python" -DTENFOLD_ISAS="$(runnable_isas)")
   configure cuda "${common[@]}" -DTENFOLD_CUDA=ON
   cmake --build build/cuda -j "$jobs" --target tenfold_cuda_tests
   check_device_calls

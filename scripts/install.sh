@@ -77,34 +77,38 @@ need_python_packages() {
 
 conda_tool() { command -v micromamba || command -v mamba || command -v conda; }
 
+# An environment's stamp lists what it was made from, so that a changed list makes it anew.
+is_made_from() { [[ -e $1/complete && $(< "$1/complete") == "$2" ]]; }
+
 # conda_environment FOLDER PACKAGES...
 conda_environment() {
-  [[ -e $1/complete ]] && return
+  is_made_from "$1" "${*:2}" && return
+  create_with_conda "$@"
+  echo "${*:2}" > "$1/complete"
+}
+
+create_with_conda() {
   local tool
   tool=$(conda_tool) || { say "this needs micromamba, mamba or conda" && exit 1; }
   say "installing from conda-forge into $1: ${*:2}"
+  rm -rf "${root:?}/$1"
   "$tool" create --yes --quiet --prefix "$root/$1" --override-channels -c conda-forge "${@:2}"
-  touch "$1/complete"
 }
 
-# torch_environment FOLDER PYTHON_VERSION PACKAGES..., which have one name on conda-forge and PyPI.
+# torch_environment NAME: build/NAME, with PyTorch and the newest of requirements/NAME.txt.
+# Only conda-forge has a small PyTorch without CUDA. The rest is newer on PyPI.
 torch_environment() {
+  local folder=build/$1 list=requirements/$1.txt base=(python=3.13 'pytorch-cpu>=2.14' pip) packages
+  packages=$(grep -v '^#' "$list" | xargs)
+  is_made_from "$folder" "${base[*]} $packages" && return
   if conda_tool > /dev/null; then
-    conda_environment "$1" "python=$2" pytorch-cpu "${@:3}"
-  elif [[ ! -e $1/complete ]]; then
-    say "installing into $1 (PyPI's torch is several GB): torch ${*:3}"
-    python3 -m venv "$1"
-    "$1/bin/python" -m pip install --quiet torch "${@:3}"
-    touch "$1/complete"
+    create_with_conda "$folder" "${base[@]}"
+  else
+    say "installing into $folder: torch, which is several GB on PyPI"
+    python3 -m venv --clear "$folder"
+    "$folder/bin/python" -m pip install --quiet torch
   fi
-}
-
-need_peers() {
-  torch_environment build/peers 3.12 numpy onnxruntime onnx jax bottleneck numbagg ml_dtypes nanobind
-}
-
-# With the Python version of .venv, so that one extension serves both.
-need_other_libraries() {
-  torch_environment build/interop "$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')" \
-    jax distributed xarray flox threadpoolctl pandas ml_dtypes pytest pytest-xdist hypothesis
+  say "installing into $folder: $packages"
+  "$folder/bin/python" -m pip install --quiet --upgrade -r "$list"
+  echo "${base[*]} $packages" > "$folder/complete"
 }

@@ -8,6 +8,7 @@ Writes a synthetic record of daily sea temperatures to a temporary folder, a fil
 """
 
 import argparse
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -44,9 +45,9 @@ def write_record(folder: Path, years: int, rows: int) -> xr.DataArray:
     usual = np.where(is_land, np.nan, 272 + 29 * np.cos(north) ** 2).astype(np.float32)
 
     rng, paths, lengths = np.random.default_rng(0), [], []
-    months = np.datetime64("2001-01") + np.arange(12 * years + 1)
-    for month in months[:-1]:
-        days = np.arange(month, month + 1, dtype="datetime64[D]")
+    months = np.datetime64("2001-01") + np.arange(12 * years + 1).astype("timedelta64[M]")
+    for month, following in itertools.pairwise(months):
+        days = np.arange(month, following, dtype="datetime64[D]")
         season = -np.cos(2 * np.pi * days.astype(int) / 365.25)[:, None, None]
         fields = rng.random((len(days), *usual.shape), np.float32)  # the weather
         fields += usual

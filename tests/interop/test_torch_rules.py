@@ -96,7 +96,7 @@ def test_grad_is_noticed_in_lists_and_numbers():
         tenfold.sum(X, initial=tensor)
 
 
-@pytest.mark.filterwarnings("ignore:.*torch.jit.script.*:DeprecationWarning")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script.*:FutureWarning")
 def test_a_tangent_is_not_dropped():
     with forward_ad.dual_level(), refused(RuntimeError, "sum", "tangent"):
         tenfold.sum(forward_ad.make_dual(torch.ones(2), torch.ones(2)))
@@ -200,7 +200,7 @@ def test_vmap_is_refused():
         torch.vmap(tenfold.sum)(torch.tensor(X))
 
 
-@pytest.mark.filterwarnings("ignore:.*torch.jit.trace.*:DeprecationWarning")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace.*:FutureWarning")
 def test_tracing_is_refused():
     with refused(RuntimeError, "sum", "constant"):
         torch.jit.trace(lambda tensor: tenfold.sum(tensor), torch.tensor(X))
