@@ -14,6 +14,7 @@ from dask.distributed import Client, Event, LocalCluster
 from oracle import Expected
 from reductions import BY_NAME, REDUCTIONS
 from support import refused
+from tenfold._dask import cohorts
 from test_dask_support import chunked, keeps_its_bits
 
 PATIENCE = 120  # seconds, after which a test fails rather than hangs
@@ -85,7 +86,8 @@ def test_an_error_reaches_the_caller(client):
         run(client, tenfold.nanargmin(da.full(4, np.nan, chunks=2)))
 
 
-def test_a_worker_is_killed_while_it_holds_states(client):
+def test_a_worker_is_killed_while_it_holds_states(client, monkeypatch):
+    monkeypatch.setattr(cohorts, "_MOST_BYTES_PER_STATE", 0)  # so that no chunks are joined
     a, labels = values((64, 3), "f4"), np.arange(64) % 3
     a[[5, 30, 60]] = 2.0**30  # a tie across chunks
 

@@ -93,9 +93,10 @@ def test_what_dask_arrays_cannot_do(error, word, call):
         call()
 
 
-def test_array_expressions_are_refused():
-    with dask.config.set({"array.query-planning": True}), refused(TypeError, "query-planning"):
-        tenfold.sum(X)
+def test_chunks_that_cannot_give_the_declared_type():
+    halves = da.arange(4, chunks=2).map_blocks(lambda chunk: chunk / 2 + 0.1, dtype="i8")
+    with refused(TypeError, "sum", "float64", "int64"):
+        tenfold.sum(halves).compute()
 
 
 @pytest.mark.parametrize("chunks", [1, -1])

@@ -16,9 +16,11 @@ SHAPE = (5, 3, 4)
 AXES = [0, -1, (2, 0), 1, (0, 1), None, (1, 2, 0)]
 
 
-@pytest.fixture(params=["one range", "many ranges"])
+@pytest.fixture(params=["one range", "small boxes", "many ranges"])
 def _ranges(request, monkeypatch):
-    """Small arrays get ranges of groups only if tasks and labels cost nothing."""
+    """Left alone, a small array is one box. It gets ranges only if tasks and labels are free."""
+    monkeypatch.setattr(cohorts, "_LEAST_BYTES_PER_STATE", 0)
+    monkeypatch.setattr(cohorts, "_MOST_BYTES_PER_STATE", 8 * (request.param == "small boxes"))
     if request.param == "many ranges":
         monkeypatch.setattr(cohorts, "_TASK_COST", 0)
         monkeypatch.setattr(cohorts, "_LABEL_COST", 0)
@@ -34,8 +36,8 @@ def labels_along(axis, count, seed):
 @every_reduction
 @pytest.mark.usefixtures("_ranges")
 def test_every_type_and_order_of_axes(op, request):
-    half = "many" in request.node.name
-    for seed, dtype in list(enumerate(op.dtypes))[half::2]:
+    third = request.node.callspec.indices["_ranges"] % 3
+    for seed, dtype in list(enumerate(op.dtypes))[third::3]:
         own, axis = op, AXES[seed % len(AXES)]
         if needs_a_fill_value(op, dtype) or seed % 3 == 0:
             own = op.using(fill_value=-1 if op.gives_indices else True if dtype == BOOL else 1)
@@ -77,6 +79,7 @@ def test_dask_labels_make_the_call_lazy():
 
 
 @pytest.mark.parametrize("name", ["sum", "argmax", "argmin-last=True"])
+@pytest.mark.usefixtures("_ranges")
 def test_unknown_chunk_sizes(name):
     op, a, labels = BY_NAME[name], values((20, 4), "i2", "ties"), np.arange(20) % 3
     x = da.from_array(a, 3)
@@ -88,10 +91,51 @@ def test_unknown_chunk_sizes(name):
         assert_same_bits(computed(lazy), op.grouped(a, labels))
 
 
-def largest_state(lazy):
+@pytest.mark.parametrize("shape", [(20, 1), (1, 4), (20, 4)], ids=str)
+@pytest.mark.usefixtures("_ranges")
+def test_weights_of_chunks_of_unknown_size(shape):
+    a, labels, weights = values((20, 4), "f8"), np.arange(20) % 3, values(shape, "u1") + 1.0
+    x, lazy_labels, lazy_weights = (
+        with_unknown_sizes(da.from_array(each, 3), 0) if len(each) > 1 else each
+        for each in (a, labels, weights)
+    )
+    lazy = tenfold.group_reduce(x, lazy_labels, "mean", 3, weights=lazy_weights)
+    expected = tenfold.group_reduce(a, labels, "mean", weights=weights)
+    np.testing.assert_allclose(computed(lazy), expected, 1e-14)
+
+
+def test_chunks_of_unknown_size_are_not_joined_to_other_labels():
+    x, labels = (
+        with_unknown_sizes(da.from_array(np.arange(4), (sizes,)), 0) for sizes in ((1, 3), (3, 1))
+    )
+    with refused(ValueError, "group_reduce", "a chunk of labels"):
+        computed(tenfold.group_reduce(x, labels, "sum", 4))
+
+
+def state_sizes(lazy):
     graph = dict(lazy.dask)
-    states = [s for s in dask.get(graph, list(graph)) if isinstance(s, tenfold.Accumulator)]
-    return max(state.__sizeof__() for state in states)
+    results = dask.get(graph, list(graph))
+    return [s.__sizeof__() for s in results if isinstance(s, tenfold.Accumulator)]
+
+
+@pytest.mark.parametrize("name", ["sum", "argmax-last=True"])
+@pytest.mark.parametrize("form", ["in memory", "Dask", "unknown sizes", "two axes"])
+def test_the_states_of_scattered_labels_grow_with_the_data(name, form):
+    op, count, length = BY_NAME[name], 2000, 60_000
+    a, labels = (
+        values((length,), "f8", "ties"),
+        np.random.default_rng(0).permutation(length) % count,
+    )
+    if form == "two axes":
+        a, labels = a.reshape(300, 200), labels.reshape(300, 200)
+    x, given = (da.from_array(each, (20, 20) if a.ndim == 2 else 400) for each in (a, labels))
+    if form == "unknown sizes":
+        x, given = with_unknown_sizes(x, 0), with_unknown_sizes(given, 0)
+    lazy = op.grouped(x, labels if form == "in memory" else given, count, axis=None)
+    sizes = state_sizes(lazy)
+    assert len(sizes) > 1
+    assert sum(sizes) < a.nbytes  # states for each of the 150 chunks would take 10 times that
+    assert_same_bits(computed(lazy), op.grouped(a, labels, count, axis=None))
 
 
 @pytest.mark.parametrize("name", ["sum", "argmax-last=True"])
@@ -102,7 +146,7 @@ def test_many_sorted_groups_are_cut_into_ranges(name):
     op, a = BY_NAME[name].using(fill_value=-1), values((30_000, 2), "i1", "ties")
     lazy = op.grouped(da.from_array(a, (1500, 2)), labels, count)
     assert lazy.numblocks[0] > 4
-    assert largest_state(lazy) < 8 * count
+    assert max(state_sizes(lazy)) < 8 * count
     assert_same_bits(computed(lazy), op.grouped(a, labels, count))
 
 
@@ -125,11 +169,12 @@ def test_errors_name_the_group_in_the_whole():
         tenfold.group_reduce(x, da.from_array(labels, 7), "argmax", 21).compute()
 
 
+@pytest.mark.usefixtures("_ranges")
 def test_a_label_beyond_the_groups():
     labels = np.arange(10)
     for shape in (10, 2), (10, 0):
         with no_computing(), refused(IndexError, "group_reduce", 9):
             tenfold.group_reduce(da.ones(shape, chunks=3), labels, "sum", 9)
-    lazy = tenfold.group_reduce(da.ones(10, chunks=4), da.from_array(labels, 3), "sum", 9)
-    with refused(IndexError, "group_reduce", 9, "within its chunk"):
+    lazy = tenfold.group_reduce(da.ones(10, chunks=2), da.from_array(labels, 3), "sum", 9)
+    with refused(IndexError, "group_reduce", "label 9", "within the chunks"):
         lazy.compute()

@@ -58,6 +58,17 @@ def test_weights(op):
         check(op, a, axis, weights=weights, where=mask((3, 5), 0.9))
 
 
+@pytest.mark.parametrize("axis", [(1, 2), (2, 0), (-1, 1), (2, 0, 1)], ids=str)
+def test_weights_in_the_shape_that_numpy_takes_for_several_axes(axis):
+    rng, a = np.random.default_rng(0), np.arange(24.0).reshape(2, 3, 4)
+    weights = rng.integers(1, 9, [a.shape[k] for k in axis])
+    for given in (weights, chunked(weights, rng)):
+        lazy = tenfold.mean(chunked(a, rng), axis, weights=given)
+        np.testing.assert_allclose(computed(lazy), np.average(a, axis, weights), 1e-15)
+        lazy = tenfold.group_reduce(chunked(a, rng), weights * 0, "mean", 1, axis, weights=given)
+        np.testing.assert_allclose(computed(lazy).ravel(), np.average(a, axis, weights), 1e-15)
+
+
 @pytest.mark.parametrize("shape", [(0,), (0, 0), (0, 3), (1,), (1, 1), (1, 3)], ids=str)
 def test_operands_with_more_chunks_than_elements(shape):
     op = OnDask.of(BY_NAME["mean"])
@@ -190,3 +201,24 @@ def test_results_are_dask_arrays_like_any_other():
     centred = x - tenfold.min(x, 0).astype("i8")
     lazy = tenfold.max(centred, 1).persist(scheduler="sync")[1:7:2] + tenfold.sum(x, 1)[5]
     assert_same_bits(lazy.compute(), (a - a.min(0).astype("i8")).max(1)[1:7:2] + a[5].sum())
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual"), [("f8", "f4"), ("f4", "f8"), ("f8", "i2"), ("i8", "?"), ("i2", "i8")]
+)
+@pytest.mark.parametrize("chunks", [2, -1])
+def test_blocks_have_the_declared_type_whatever_the_chunks_have(declared, actual, chunks):
+    a = np.arange(6).astype(actual)
+    x = da.from_array(a, chunks).map_blocks(np.copy, dtype=declared)
+    for call in (tenfold.sum, tenfold.max, lambda v: tenfold.group_reduce(v, [0, 1] * 3, "mean")):
+        assert_same_bits(computed(call(x)), call(a.astype(declared)))
+
+
+def test_chunks_of_several_types():
+    x = da.arange(4.0, chunks=2).map_blocks(lambda c: c.astype("f4" if c[0] else "i2"), dtype="f8")
+    assert_same_bits(computed(tenfold.mean(x)), np.float64(1.5))
+
+
+def test_a_chunk_that_is_wider_than_declared_keeps_its_digits():
+    x = da.from_array(np.array([1e9 + 1, -1e9]), 1).map_blocks(np.copy, dtype="f4")
+    assert_same_bits(computed(tenfold.sum(x)), np.float32(1))

@@ -6,17 +6,17 @@ The call first runs on a sample of ones. That raises what it would in memory, an
 from __future__ import annotations
 
 import inspect
+import math
 import operator
 from typing import TYPE_CHECKING, Any
 
-import dask
 import numpy as np
 
 from tenfold._dask import operands
-from tenfold._dask.cohorts import Cohort, find_cohorts
+from tenfold._dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._dask.errors import errors_named
-from tenfold._dask.graph import Graph, kept_per_chunk
-from tenfold._dask.tasks import Job
+from tenfold._dask.graph import kept_per_chunk, picked, reduce_in_trees
+from tenfold._dask.tasks import Job, Joining
 from tenfold._foreign.dispatch import is_dask_array
 from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.totals import sum as reduce_sum
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     name = function.__name__
-    if dask.config.get("array.query-planning", False):
-        raise TypeError(f"{name}: Dask's array.query-planning is not supported; turn it off")
     keywords = {"threads": 1, **_given(function, arguments)}
     if not keywords.get("accumulate"):
         keywords.pop("accumulate", None)
@@ -64,11 +62,12 @@ def _reduce_lazily(
     if "correction" in keywords:
         keywords["ddof"] = keywords.pop("correction")
     job = Job(name, tuple(results), axes, keywords, tuple(extras))
-    graph = Graph(job, a, [operands.cut_like(name, extra, a.chunks) for extra in extras.values()])
+    cut = [operands.cut_like(name, extra, a.chunks) for extra in extras.values()]
+    trees = reduce_in_trees(job, [a, *cut])
     lazy = {
-        own: tuple(graph.array(own, result[end].dtype, end) for end in (0, 1))
+        own: tuple(picked(name, trees, own, result[end], end) for end in (0, 1))
         if own == "minmax"
-        else graph.array(own, result.dtype)
+        else picked(name, trees, own, result)
         for own, result in results.items()
     }
     return lazy if name == "stats" else lazy[name]
@@ -96,20 +95,38 @@ def _group_lazily(
         count = _declared_count(num_groups)
         sampled = try_on(np.empty((0,) * labels.ndim, labels.dtype), min(count, 0))
     else:  # so bad labels and empty groups are found now
-        sampled = try_on(labels, num_groups)
+        try:
+            sampled = try_on(labels.max(keepdims=True), num_groups)
+        except (ValueError, IndexError):  # which all the labels will clear up, or put exactly
+            sampled = None
+        if sampled is None:
+            sampled = try_on(labels, num_groups)
         count = sampled.shape[axes[0]]
 
     chunks = [a.chunks[axis] for axis in axes]
+    sizes = Sizes(chunks, count, kept_per_chunk(a, axes), operands.dtype_of(a).itemsize)
     # An error about a group of NaN could not give its number from within a range.
     may_fail = op.startswith("nanarg") and "fill_value" not in keywords
-    if is_dask_array(labels) or may_fail or all(len(sizes) == 1 for sizes in chunks):
-        cohorts = [Cohort(range(count), list(np.ndindex(*map(len, chunks))))]
+    if is_dask_array(labels) or may_fail or all(len(lengths) == 1 for lengths in chunks):
+        cohorts = [all_groups(sizes)]
     else:
-        cohorts = find_cohorts(labels, chunks, count, kept_per_chunk(a, axes))
-    job = Job(name, (op,), axes, keywords, (*extras, "labels"))
-    cut = [operands.cut_like(name, extra, a.chunks) for extra in extras.values()]
-    cut.append(operands.cut_like(name, labels, chunks))
-    return Graph(job, a, cut, cohorts).array(op, sampled.dtype)
+        cohorts = find_cohorts(labels, sizes)
+    sources = [a, *(operands.cut_like(name, extra, a.chunks) for extra in extras.values())]
+    joining = _joining(sources, axes, sizes)
+    sources.append(operands.cut_like(name, labels, chunks))
+    job = Job(name, (op,), axes, keywords, (*extras, "labels"), joining=joining)
+    return picked(name, reduce_in_trees(job, sources, cohorts), op, sampled)
+
+
+def _joining(sources: list[Any], axes: tuple[int, ...], sizes: Sizes) -> Joining | None:
+    """For chunks of unknown size that lie in a row along one of the grouped axes."""
+    a = sources[0]
+    cut = [axis for axis in axes if a.numblocks[axis] > 1]
+    if len(cut) != 1 or not any(math.isnan(a.shape[axis]) for axis in axes):
+        return None
+    (axis,) = cut
+    own = (axis if source.numblocks[axis] > 1 else None for source in sources)
+    return Joining(sizes.labels_per_box, (*own, axes.index(axis)))
 
 
 def _declared_count(num_groups: Any) -> int:

@@ -21,5 +21,5 @@ def errors_named(function: str) -> Iterator[None]:
             raise
         text = text.removeprefix(f"{function}: ")
         if type(error) is IndexError:
-            text += "; the position is within its chunk"
+            text += "; the position is within the chunks that one task read"
         raise type(error)(f"{function}: {text}") from None

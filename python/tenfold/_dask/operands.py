@@ -24,21 +24,22 @@ def read_input(function: str, value: Any) -> Any:
     return a if is_dask_array(a) else da.from_array(a, "auto" if a.size and a.itemsize else -1)
 
 
-def read_broadcast(function: str, name: str, value: Any, a: Any, axes: tuple[int, ...]) -> Any:
+def read_broadcast(function: str, name: str, value: Any, a: Any, listed: tuple[int, ...]) -> Any:
     """A mask or weights with an axis for each of the input's, of its length or of 1."""
     operand = _read(function, value)
     missing = a.ndim - operand.ndim
     shaped = None
-    if missing == 0:
-        shaped = operand
-    elif missing > 0 and name == "where":
-        shaped = operand[(None,) * missing]
-    elif operand.ndim == len(axes) == 1 and _agree(operand.shape[0], a.shape[axes[0]]):
-        shaped = operand[tuple(slice(None) if i in axes else None for i in range(a.ndim))]
+    if missing == 0 or (missing > 0 and name == "where"):
+        shaped = operand[(None,) * missing] if missing else operand
     if shaped is None or not all(
         own == 1 or _agree(own, extent) for own, extent in zip(shaped.shape, a.shape, strict=True)
     ):
-        rule = ", and have its rank (add axes of length 1) or the length of a single reduced axis"
+        shaped = None
+        if name == "weights" and listed and _lies_along(operand, a, listed):
+            places = tuple(slice(None) if axis in listed else None for axis in range(a.ndim))
+            shaped = _in_order(operand, listed)[places]
+    if shaped is None:
+        rule = ", and have its rank, or else the lengths of the reduced axes in the order listed"
         raise ValueError(
             f"{function}: {name} of shape {operand.shape} must broadcast to the input {a.shape}"
             + (rule if name == "weights" else "")
@@ -53,15 +54,15 @@ def read_broadcast(function: str, name: str, value: Any, a: Any, axes: tuple[int
 def read_labels(value: Any, a: Any, listed: tuple[int, ...]) -> Any:
     """Labels whose axes lie as the input's do."""
     labels = _read("group_reduce", value, as_indices)
-    if labels.dtype.kind not in "iu":
+    if dtype_of(labels).kind not in "iu":
         raise TypeError(f"group_reduce: labels must be integers, not {labels.dtype}")
-    wanted = tuple(a.shape[axis] for axis in listed)
-    if labels.ndim != len(wanted) or not all(map(_agree, labels.shape, wanted)):
+    if not _lies_along(labels, a, listed):
+        wanted = tuple(a.shape[axis] for axis in listed)
         raise ValueError(
             f"group_reduce: labels have shape {labels.shape}, but the axes to group have shape "
             f"{wanted}{_advice(labels, a)}"
         )
-    return labels.transpose(tuple(sorted(range(len(listed)), key=listed.__getitem__)))
+    return _in_order(labels, listed)
 
 
 def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> Any:
@@ -73,7 +74,7 @@ def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> 
     if not is_dask_array(operand):
         return da.from_array(operand, wanted)
     if operand.size == 0:  # which rechunk may leave as it is
-        return da.from_array(np.empty(operand.shape, operand.dtype), wanted)
+        return da.from_array(np.empty(operand.shape, dtype_of(operand)), wanted)
     known = {}
     for i, sizes in enumerate(wanted):
         if not math.isnan(operand.shape[i]):
@@ -88,18 +89,35 @@ def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> 
 def sample_of(operand: Any, extents: dict[int, int] | None = None) -> Array:
     """Ones of the same type and rank. Axes that are not in `extents` are no longer than 1."""
     shape = [(extents or {}).get(i, int(n != 0)) for i, n in enumerate(operand.shape)]
-    one = np.ones((), operand.dtype) if operand.dtype.kind != "V" else np.zeros((), operand.dtype)
-    return np.broadcast_to(one, shape)
+    dtype = dtype_of(operand)
+    return np.broadcast_to(np.zeros((), dtype) if dtype.kind == "V" else np.ones((), dtype), shape)
+
+
+def dtype_of(operand: Any) -> np.dtype[Any]:
+    """An array expression's own attribute is whatever it was given, such as a string."""
+    given = operand.dtype
+    dtype: np.dtype[Any] = np.dtype(given) if isinstance(given, (str, type)) else given
+    return dtype
 
 
 def _read(function: str, value: Any, convert: Callable[[str, Any], Array] = as_array) -> Any:
     """A Dask array of plain chunks, or a NumPy array."""
     if not is_dask_array(value):
         return convert(function, value)
-    if not isinstance(value.dtype, np.dtype):
+    if not isinstance(dtype_of(value), np.dtype):
         raise TypeError(f"{function}: a Dask array of {value.dtype} has no NumPy type")
-    refuse_misreadable(function, meta_from_array(value))
+    refuse_misreadable(function, meta_from_array(value, dtype=dtype_of(value)))
     return value
+
+
+def _lies_along(operand: Any, a: Any, listed: tuple[int, ...]) -> bool:
+    wanted = [a.shape[axis] for axis in listed]
+    return operand.ndim == len(wanted) and all(map(_agree, operand.shape, wanted))
+
+
+def _in_order(operand: Any, listed: tuple[int, ...]) -> Any:
+    """With its axes, which are those listed, turned to lie as the input's do."""
+    return operand.transpose(tuple(sorted(range(len(listed)), key=listed.__getitem__)))
 
 
 def _agree(one: float, other: float) -> bool:
