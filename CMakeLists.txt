@@ -39,6 +39,8 @@ add_library(tenfold_warnings INTERFACE)
 target_compile_options(tenfold_warnings INTERFACE
   -Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${TENFOLD_WERROR}>:-Werror>)
 
+include(cmake/SmallFrames.cmake)
+
 if(TENFOLD_SANITIZE)
   set(sanitizer_options -O1 -g1 -fsanitize=${TENFOLD_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TENFOLD_SANITIZE})

@@ -18,6 +18,7 @@ nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenf
   bindings/dlpack.cc
   bindings/embedding_bag.cc
   bindings/group_reduce.cc
+  bindings/memory_errors.cc
   bindings/memory_order.cc
   bindings/module.cc
   bindings/pointwise.cc
@@ -41,7 +42,7 @@ if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQ
     AND NOT TENFOLD_INSTALL)
   set_target_properties(_core tenfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
-target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings)
+target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings tenfold_small_frames)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # Beside the sources, for PYTHONPATH=python. One with CUDA stays in its build folder.
 if(NOT SKBUILD AND NOT TENFOLD_CUDA)

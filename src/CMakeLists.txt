@@ -88,6 +88,7 @@ add_library(tenfold
   plan/reduce_tiling.cc
   plan/scatter.cc
   plan/take.cc
+  runtime/affinity.cc
   runtime/cpu_limits.cc
   runtime/pages.cc
   runtime/pool.cc
@@ -132,6 +133,11 @@ else()
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fsched-pressure>")
 endif()
 
+# The layouts of the most results that stats can have take 17 KiB, and a plan may not allocate.
+tenfold_frame_limit(stats_limit 24576)
+set_source_files_properties(capi/planning.cc capi/running.cc PROPERTIES
+  COMPILE_OPTIONS "${stats_limit}")
+
 # The same bits everywhere: no fused multiply-add, and no fast math from a parent project.
 set(strict_math -fno-fast-math -ffp-contract=off -fno-math-errno)
 
@@ -162,7 +168,7 @@ foreach(isa IN LISTS isas)
     # Ranks and integer totals wrap, but GCC's NEON intrinsics are plain signed arithmetic.
     target_compile_options(tenfold_${isa} PRIVATE -fwrapv)
   endif()
-  target_link_libraries(tenfold_${isa} PRIVATE tenfold_warnings)
+  target_link_libraries(tenfold_${isa} PRIVATE tenfold_warnings tenfold_small_frames)
   target_sources(tenfold PRIVATE $<TARGET_OBJECTS:tenfold_${isa}>)
   string(APPEND each_isa " X(${isa})")
 endforeach()
@@ -182,7 +188,9 @@ target_include_directories(tenfold
   PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # A parent project may have switched exceptions off.
 target_compile_options(tenfold PRIVATE ${strict_math} -fexceptions ${sanitizer_options})
-target_link_libraries(tenfold PRIVATE Threads::Threads $<BUILD_INTERFACE:tenfold_warnings>)
+target_link_libraries(tenfold PRIVATE
+  Threads::Threads ${CMAKE_DL_LIBS}
+  $<BUILD_INTERFACE:tenfold_warnings> $<BUILD_INTERFACE:tenfold_small_frames>)
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(tenfold PUBLIC TENFOLD_SHARED)
   set_target_properties(tenfold PROPERTIES VERSION ${PROJECT_VERSION}

@@ -13,6 +13,7 @@ set(support_sources
   support/oracle.cc
   support/quantized.cc
   support/reduce_check.cc
+  support/small_stack.cc
   support/statistics.cc
   support/tensor.cc
   support/values.cc)
@@ -36,6 +37,7 @@ set(test_sources
   capi/interplay_test.cc
   capi/out_of_memory_test.cc
   capi/reduce_test.cc
+  capi/small_stack_test.cc
   fuzz/seeded_test.cc
   ops/accumulator_blocks_test.cc
   ops/accumulator_test.cc
@@ -67,6 +69,7 @@ set(test_sources
   runtime/cpu_limits_test.cc
   runtime/openmp_test.cc
   runtime/pool_test.cc
+  runtime/scratch_test.cc
   support/oracle_test.cc)
 
 # tenfold_test_objects(TARGET OPTIONS SOURCES...)
@@ -95,8 +98,15 @@ target_link_options(tenfold_tests PRIVATE -fopenmp)
 # Only the library is sanitized, so that ccache already has the rest. Of these, the first must know
 # who owns malloc, and the others synchronise threads.
 set_source_files_properties(support/allocations.cc support/job.cc runtime/pool_test.cc
-  runtime/cancellation_test.cc PROPERTIES
+  runtime/cancellation_test.cc runtime/scratch_test.cc PROPERTIES
   COMPILE_OPTIONS "${sanitizer_options}" SKIP_PRECOMPILE_HEADERS ON)
+
+set(stack_bytes "$<IF:$<CONFIG:Release>,65536,8388608>")
+if(TENFOLD_SANITIZE)
+  set(stack_bytes 8388608)
+endif()
+set_source_files_properties(support/small_stack.cc PROPERTIES
+  COMPILE_DEFINITIONS TENFOLD_SMALL_STACK_BYTES=${stack_bytes} SKIP_PRECOMPILE_HEADERS ON)
 
 if(TENFOLD_SANITIZE MATCHES fuzzer)
   target_compile_options(tenfold_fuzz_calls PRIVATE -fsanitize=fuzzer-no-link)

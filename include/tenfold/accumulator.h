@@ -41,7 +41,7 @@ class TENFOLD_API Accumulator {
   Accumulator(Op op, const Axes& axes, const ReduceOptions& options = {})
       : Accumulator(Ops{op}, axes, options) {}
 
-  // For group_reduce. The layout of weights is refused.
+  // For group_reduce. The layouts of operands are refused.
   [[nodiscard]] static Accumulator by_group(Op op, std::int64_t num_groups, const Axes& axes,
                                             const GroupOptions& options = {});
 

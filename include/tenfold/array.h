@@ -1,9 +1,11 @@
-// The owning result of the one-line helpers, and the exception that they throw.
+// The owning result of the one-line helpers, and the exceptions that they throw.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 #include <stdexcept>
 
@@ -23,6 +25,20 @@ class TENFOLD_API Error : public std::runtime_error {
 
  private:
   StatusCode code_;
+};
+
+// Its message names the operation, the size and what the memory was for.
+class TENFOLD_API OutOfMemory : public std::bad_alloc {
+ public:
+  OutOfMemory(const char* operation, const char* purpose, std::size_t bytes) noexcept;
+
+  [[nodiscard]] const char* what() const noexcept override { return message_.data(); }
+  // The largest std::size_t stands for anything beyond it too.
+  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+
+ private:
+  std::size_t bytes_;
+  std::array<char, 160> message_;
 };
 
 // A dense row-major array in CPU memory. It moves and does not copy.

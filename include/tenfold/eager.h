@@ -126,10 +126,10 @@ TENFOLD_API std::pair<Array, Array> sparse_take_gradient(const View& grad, const
                                                          std::int64_t size, std::int64_t axis = 0,
                                                          IndexMode mode = IndexMode::kRaise);
 
-// `weights` is a view, or nothing.
+// `weights` and `where` are views, or nothing.
 TENFOLD_API Array group_reduce(Op op, const View& in, const View& labels, std::int64_t num_groups,
                                const Axes& axes = {0}, const GroupOptions& options = {},
-                               const Input& weights = {});
+                               const Input& weights = {}, const Input& where = {});
 
 TENFOLD_API Array multiply(const View& a, const View& b, const PointwiseOptions& options = {});
 TENFOLD_API Array add(const View& a, const View& b);

@@ -25,6 +25,10 @@ struct GroupOptions {
   bool last = false;
   NormOrder ord = NormOrder::kL2;
   bool truncate = false;
+  // An output that the mask leaves with no element is as in a plain reduction. Where that would be
+  // an error, it is as if its group had no member.
+  const Layout* where = nullptr;
+  bool invert_where = false;
 };
 
 struct GroupArgs {
@@ -32,15 +36,16 @@ struct GroupArgs {
   Input labels = {};
   Output out = {};
   Input weights = {};
+  Input where = {};
 };
 
-class TENFOLD_API GroupPlan : detail::PlanStorage<7168> {
+class TENFOLD_API GroupPlan : detail::PlanStorage<8192> {
  public:
-  // The same for every executor, and in proportion to the labels or the result at most.
+  // The same for every executor, and beyond 8 MiB in proportion to the labels or the result.
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
-  // A negative label is in no group, and one of `num_groups` or more is kIndexOutOfRange. After an
-  // error in the data, the output's contents are unspecified.
+  // A negative label is in no group, and one of `num_groups` or more is kIndexOutOfRange, which
+  // leaves the output as it was. After kEmptySlice its contents are unspecified.
   Status run(const GroupArgs& args, std::span<std::byte> workspace,
              const Executor& executor = PoolExecutor()) const noexcept;
 

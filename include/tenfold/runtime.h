@@ -10,7 +10,8 @@
 namespace tenfold {
 
 // Until it is set: TENFOLD_NUM_THREADS, else the smallest of OMP_NUM_THREADS, the CPUs in the
-// affinity mask and the cgroup CPU quota.
+// affinity mask and the cgroup CPU quota. If an OpenMP runtime has bound the caller, all of its
+// places count as the mask.
 [[nodiscard]] TENFOLD_API int get_num_threads() noexcept;
 TENFOLD_API Status set_num_threads(int threads) noexcept;
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "memory_errors.h"
 #include "operations.h"
 #include "reduce_keywords.h"
 #include "running.h"
@@ -119,8 +120,8 @@ class SharedAccumulator {
     std::int64_t traffic = 0;
     for (std::size_t which = 0; which < count; ++which) {
       const Layout layout = locked([&](auto&) { return accumulator_.result_layout(which); }, 0);
-      const NumpyArray& array =
-          arrays.emplace_back(NumpyArray::allocate(layout, descr_of(layout.dtype())));
+      const NumpyArray& array = arrays.emplace_back(naming_memory_errors(
+          kName, [&] { return NumpyArray::allocate(layout, descr_of(layout.dtype())); }));
       views.push_back({array.data(), array.layout()});
       traffic += bytes_of(array);
     }
@@ -134,7 +135,13 @@ class SharedAccumulator {
 
   nb::bytes serialize() const {
     const std::vector<std::byte> state = locked([&](auto&) { return accumulator_.serialize(); });
-    return nb::bytes(state.data(), state.size());
+    PyObject* const bytes =
+        PyBytes_FromStringAndSize(reinterpret_cast<const char*>(state.data()), std::ssize(state));
+    if (bytes == nullptr) {
+      PyErr_Clear();
+      throw OutOfMemory(kName, "a copy of the states", state.size());
+    }
+    return nb::steal<nb::bytes>(bytes);
   }
 
  private:

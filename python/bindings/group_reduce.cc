@@ -42,16 +42,19 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
                         nb::handle num_groups, nb::handle axis, nb::handle fill_value,
                         nb::handle given_weights, nb::handle dtype, nb::handle ddof,
                         nb::handle exact, nb::handle last, nb::handle ord, nb::handle out,
-                        nb::handle threads) {
+                        nb::handle threads, nb::handle given_where) {
   const NumpyArray in = NumpyArray::input(kName, a);
   const NumpyArray labels = NumpyArray::indices(kName, given_labels);
   const Op op = op_from(given_op);
   const Axes axes = axes_from(kName, axis);
   const OptionalArray weights(kName, given_weights);
+  const OptionalArray where = OptionalArray::mask(kName, given_where);
   const ReduceOptions plain =
       options_from(kName, {.dtype = dtype, .exact = exact, .ddof = ddof, .last = last, .ord = ord});
   GroupOptions options = group_options_from(kName, plain, fill_value);
   options.weights = weights.layout();
+  options.where = where.layout();
+  options.invert_where = where.inverted();
   const PoolExecutor executor = executor_from(kName, threads);
   const std::int64_t groups = num_groups.is_none() ? count_groups(labels, executor)
                                                    : integer_from(kName, "num_groups", num_groups);
@@ -65,7 +68,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   const auto compute = [&](const NumpyArray& into) {
     return run(
         plan_group_reduce(op, in.layout(), labels.layout(), into.layout(), groups, axes, options),
-        GroupArgs{in.data(), labels.data(), into.data(), weights.input()}, executor,
+        GroupArgs{in.data(), labels.data(), into.data(), weights.input(), where.input()}, executor,
         std::max({bytes_of(in), bytes_of(labels), bytes_of(into)}));
   };
   return into_given_or_new(kName, out, false, allocate, compute);
@@ -76,7 +79,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
 void bind_group_reduce(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("group_reduce", group_reduce, any, any, any, any, any, any, any, any, any, any, any,
-             any, any, any);
+             any, any, any, nb::arg() = true);
 }
 
 }  // namespace tenfold::python

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <tuple>
 
-#include "numpy_api.h"
+#include "memory_errors.h"
 
 namespace tenfold::python {
 
@@ -62,8 +62,10 @@ class NativeFunction {
 
   static PyObject* enter(PyObject* /*module*/, PyObject* const* values, Py_ssize_t positional,
                          PyObject* keywords) {
-    return result_or_error(
+    PyObject* const result = result_or_error(
         [&] { return std::apply(Spec::call, parse(values, positional, keywords)); });
+    if (result == nullptr) name_memory_error(Spec::kName);
+    return result;
   }
 
   static inline std::array<PyObject*, kCount> names_;

@@ -9,6 +9,8 @@
 #include <span>
 
 #define NPY_NO_DEPRECATED_API NPY_1_22_API_VERSION
+// NumPy 1.26 has the C API of 1.25. The default would follow the NumPy that builds the wheel.
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
 #define PY_ARRAY_UNIQUE_SYMBOL tenfold_numpy_api
 #ifndef TENFOLD_DEFINES_NUMPY_API
 #define NO_IMPORT_ARRAY

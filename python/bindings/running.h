@@ -28,9 +28,7 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
          std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
-  // Reductions use theirs only when tiles are too few for the threads.
-  constexpr bool kReduces = requires { args.where; };
-  const Workspace workspace(plan->workspace_bytes(), !kReduces);
+  const Workspace workspace(plan->workspace_bytes());
   if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
   if (const TaskTrace* trace = TaskTrace::current())
     return plan->run(args, workspace.bytes(), *trace);

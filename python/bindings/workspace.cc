@@ -5,22 +5,23 @@
 namespace tenfold::python {
 namespace {
 
-// From this size on, NumPy asks for huge pages. Without them, page faults outweigh the work.
-constexpr std::size_t kLargeBytes = 4 << 20;
+// A larger one is in proportion to the data, and is filled. NumPy asks for huge pages, without
+// which page faults would outweigh the work.
+constexpr std::size_t kMostKeptBytes = 16 << 20;
 
 }  // namespace
 
-void Workspace::allocate(std::size_t size, bool filled) {
-  if (size < kLargeBytes || !filled) {
-    small_ = std::make_unique_for_overwrite<std::byte[]>(size);
-    bytes_ = {small_.get(), size};
-    return;
+void Workspace::allocate() {
+  if (size_ <= kMostKeptBytes) {
+    data_ = new (std::nothrow) std::byte[size_];
+    if (data_ != nullptr) own_ = {data_, size_};
+  } else if (const auto length = static_cast<npy_intp>(size_); length > 0) {
+    large_ = nb::steal(PyArray_SimpleNew(1, &length, NPY_UINT8));
+    auto* const array = reinterpret_cast<PyArrayObject*>(large_.ptr());
+    if (array != nullptr) data_ = static_cast<std::byte*>(PyArray_DATA(array));
   }
-  const auto length = static_cast<npy_intp>(size);
-  if (length < 0) throw std::bad_alloc();
-  large_ = checked(PyArray_SimpleNew(1, &length, NPY_UINT8));
-  void* data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(large_.ptr()));
-  bytes_ = {static_cast<std::byte*>(data), size};
+  if (data_ != nullptr) return;
+  raise(PyExc_MemoryError, "out of memory: cannot allocate %zu bytes for the workspace", size_);
 }
 
 }  // namespace tenfold::python

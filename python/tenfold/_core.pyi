@@ -263,6 +263,7 @@ def group_reduce(
     ord: object,
     out: object,
     threads: object,
+    where: object = True,
     /,
 ) -> Array: ...
 def pointwise(

@@ -27,7 +27,7 @@ extern const std::size_t kFirstSize;
 TENFOLD_SIZE_TAGGED(tenfold_args, 144, executor);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
 TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
-TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, weights);
+TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, where);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_quantized_options, 40, out_scale);
 TENFOLD_SIZE_TAGGED(tenfold_reduce_options, 112, mean);

@@ -23,6 +23,9 @@ tenfold_status attempt(Call& call, const Work& work) noexcept {
     return call.status();
   } catch (const Error& error) {
     return call.finish(Status(error.code(), error.what()));
+  } catch (const OutOfMemory& error) {
+    return call.fail(TENFOLD_OUT_OF_MEMORY, "out of memory: cannot allocate %zu bytes",
+                     error.bytes());
   } catch (const std::bad_alloc&) {
     return call.fail(TENFOLD_OUT_OF_MEMORY, "out of memory");
   } catch (const std::exception& error) {

@@ -55,7 +55,8 @@ inline GroupOptions options_of(Call& call, const tenfold_group_options* given) {
           .ddof = options.ddof,
           .exact = options.exact != 0,
           .last = options.last != 0,
-          .ord = call.ord(options.ord)};
+          .ord = call.ord(options.ord),
+          .where = call.optional_layout("where", options.where)};
 }
 
 inline TakeOptions options_of(Call& call, const tenfold_take_options* given) {

@@ -51,7 +51,7 @@ class Runner {
   }
 
   void operator()(const Result<GroupPlan>& plan) {
-    run(*plan, GroupArgs{in(), indices(), out(), weights()});
+    run(*plan, GroupArgs{in(), indices(), out(), weights(), where()});
   }
 
   void operator()(const Result<TakePlan>& plan) {
@@ -196,7 +196,9 @@ tenfold_status tenfold_plan_create(tenfold_plan** plan) {
   Call call(__func__);
   if (!call.require("plan", plan)) return call.status();
   *plan = new (std::nothrow) tenfold_plan;
-  return *plan != nullptr ? TENFOLD_OK : call.fail(TENFOLD_OUT_OF_MEMORY, "out of memory");
+  if (*plan != nullptr) return TENFOLD_OK;
+  return call.fail(TENFOLD_OUT_OF_MEMORY, "out of memory: cannot allocate %zu bytes",
+                   sizeof(tenfold_plan));
 }
 
 void tenfold_plan_destroy(tenfold_plan* plan) { delete plan; }

@@ -18,6 +18,14 @@ class Footprint {
 
   [[nodiscard]] bool empty() const { return element_bytes_ == 0; }
 
+  // Says whether `bytes` from `start` on lie wholly below or above an array at `data`.
+  [[nodiscard]] bool is_clear_of(const void* data, const void* start, std::int64_t bytes) const {
+    const auto distance = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(start) -
+                                                    reinterpret_cast<std::uintptr_t>(data) -
+                                                    static_cast<std::uintptr_t>(low_));
+    return distance >= bytes_ || distance <= -bytes;
+  }
+
   friend bool may_overlap(const void* a, const Footprint& of_a, const void* b,
                           const Footprint& of_b);
 

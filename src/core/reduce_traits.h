@@ -10,6 +10,9 @@ namespace tenfold {
 // The most rows in one call of a Column kernel: their numbers fit a signed byte, their sum 16 bits.
 inline constexpr std::int64_t kMaxColumnRows = 128;
 
+// The room that a Column kernel works in, for its drafts or for padded copies of narrow rows.
+inline constexpr std::int64_t kColumnScratchBytes = 36 << 10;
+
 // The rows that a sequential kernel needs at once, to keep a core busy.
 inline constexpr std::int64_t kChainsTogether = 8;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <new>
 
 #include "exec/group_records.h"
 #include "exec/tasks.h"
@@ -10,26 +11,36 @@
 namespace tenfold::exec {
 namespace {
 
-// A tile's states and its groups' sizes, on a task's stack.
-class Scratch {
+// A task's slot, in which it reduces one tile after another.
+class TileScratch {
  public:
-  Scratch(const Group& group, const Executor& executor) : group_(group), executor_(executor) {}
+  TileScratch(const Group& group, const Scratch& scratch, const Executor& executor)
+      : group_(group), executor_(executor), slot_(scratch), room_(slot_.make<Room>()) {}
 
-  TileStates states() { return {{&group_.member, 1}, buffer_.data(), group_.nest.lanes()}; }
-  std::int64_t* sizes() { return sizes_.data(); }
+  [[nodiscard]] TileStates states() const {
+    return {{&group_.member, 1}, room_.states.data(), group_.nest.lanes()};
+  }
+  [[nodiscard]] std::int64_t* sizes() const { return room_.sizes.data(); }
 
-  // In a frame of its own, which is gone by the time that results are written.
-  [[gnu::noinline]] void reduce(const GroupData& data, const Sorted& sorted, GroupTile tile) {
+  void reduce(const GroupData& data, const Sorted& sorted, GroupTile tile) const {
     const TileStates spare = {
-        {&group_.member, 1}, buffer_.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
-    GroupReducer(group_, data, sorted, tile, executor_).reduce(states(), spare, sizes());
+        {&group_.member, 1}, room_.states.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
+    auto* reducer = new (room_.reducer.data()) GroupReducer(group_, data, sorted, tile, executor_);
+    reducer->reduce(states(), spare, sizes());
   }
 
  private:
+  struct Room {
+    std::array<std::int64_t, plan::kMaxTileGroups> sizes;
+    Buffer<plan::kGroupStateBytes> states;
+    Buffer<sizeof(GroupReducer)> reducer;
+  };
+  static_assert(sizeof(Room) <= plan::kSortedSlotBytes);
+
   const Group& group_;
   const Executor& executor_;
-  std::array<std::int64_t, plan::kMaxTileGroups> sizes_;
-  Buffer<plan::kGroupStateBytes> buffer_;
+  Slot slot_;
+  Room& room_;
 };
 
 // What one part has in the workspace.
@@ -56,10 +67,9 @@ class Part {
   std::byte* data_;
 };
 
-[[gnu::noinline]] void add_block(const Group& group, const GroupData& data, const Sorted& sorted,
-                                 const Part& part, Range tiles, bool first,
-                                 const Executor& executor) {
-  Scratch scratch(group, executor);
+void add_block(const Group& group, const GroupData& data, const Sorted& sorted, const Part& part,
+               Range tiles, bool first, const Scratch& slots, const Executor& executor) {
+  const TileScratch scratch(group, slots, executor);
   for (std::int64_t number = tiles.first; number < tiles.end() && !executor.cancelled(); ++number) {
     const GroupTile tile(group.nest, number);
     scratch.reduce(data, sorted, tile);
@@ -73,7 +83,7 @@ class Part {
 }
 
 bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader& reader,
-                   const Executor& executor, GroupSink& sink) {
+                   const Scratch& slots, const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const bool passed = run_tasks_while_true(
       executor, true, nest.part_cut.count * nest.tile_cut.count, [&](std::int64_t task) {
@@ -86,7 +96,8 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
           const std::optional<Sorted> sorted =
               sort_by_slot(nest.sort, reader, positions, part.sort_space(piece), InlineExecutor());
           if (!sorted) return false;
-          add_block(group, data, *sorted, part, nest.tile_cut[piece], first == own.first, executor);
+          add_block(group, data, *sorted, part, nest.tile_cut[piece], first == own.first, slots,
+                    executor);
           if (executor.cancelled()) return false;
         }
         return true;
@@ -111,7 +122,7 @@ bool run_in_blocks(const Group& group, const GroupData& data, const IndexReader&
 }
 
 bool run_sorted(const Group& group, const GroupData& data, const IndexReader& reader,
-                const Executor& executor, GroupSink& sink) {
+                const Scratch& slots, const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const std::optional<Sorted> sorted =
       sort_by_slot(nest.sort, reader, {0, nest.labels.count}, aligned(data.workspace), executor);
@@ -119,7 +130,7 @@ bool run_sorted(const Group& group, const GroupData& data, const IndexReader& re
   const bool whole =
       run_tasks_until_cancelled(executor, nest.parallel, nest.tiles(), [&](std::int64_t number) {
         const GroupTile tile(nest, number);
-        Scratch scratch(group, executor);
+        const TileScratch scratch(group, slots, executor);
         scratch.reduce(data, *sorted, tile);
         sink.take(tile, scratch.states().of(0), scratch.sizes());
       });
@@ -131,9 +142,11 @@ bool run_sorted(const Group& group, const GroupData& data, const IndexReader& re
 bool run_group(const Group& group, const GroupData& data, const Executor& executor,
                GroupSink& sink) {
   const IndexReader reader = {*group.isa, group.labels, group.nest.labels, data.labels};
+  const Scratch slots(group.nest.slots, data.workspace + group.nest.parts_bytes(), executor);
   // In the order of GroupMethod.
   constexpr std::array kMethods = {run_sorted, run_in_blocks, run_with_records};
-  return kMethods[static_cast<std::size_t>(group.nest.method)](group, data, reader, executor, sink);
+  return kMethods[static_cast<std::size_t>(group.nest.method)](group, data, reader, slots, executor,
+                                                               sink);
 }
 
 }  // namespace tenfold::exec

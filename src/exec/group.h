@@ -13,23 +13,23 @@ namespace tenfold::exec {
 struct Group {
   const cpu::Kernels* isa;
   IndexKind labels;
-  std::array<Encoding, 2> stored;  // the input and the weights
+  plan::PerOperand<Encoding> stored;
   Member member;
   Outlet outlet;  // but for its order
   bool last;
-  IfEmpty if_no_member;
-  Element fill;  // in the output's type
+  IfEmpty if_no_member;  // also where a mask leaves an extreme with no element
+  Element fill;          // in the output's type
   plan::GroupNest nest;
 };
 
 struct GroupData {
-  std::array<const std::byte*, 2> operands;
+  plan::PerOperand<const std::byte*> operands;
   const std::byte* labels;
   std::byte* workspace;
 };
 
 struct GroupOutcome {
-  enum Kind : std::uint8_t { kDone, kNoMember, kOnlyNan };
+  enum Kind : std::uint8_t { kDone, kNoMember, kNoneKept };
   Kind kind;
   std::int64_t group;  // the lowest that failed
 };

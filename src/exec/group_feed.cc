@@ -7,26 +7,24 @@
 
 namespace tenfold::exec {
 
-using plan::GroupNest;
 using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
 GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range outputs)
-    : group_(group),
-      nest_(group.nest),
-      member_(group.member),
-      operands_(member_.partner == PartnerIs::kOther ? 2 : 1) {
-  for (std::size_t k = 0; k < operands_; ++k) {
+    : group_(group), nest_(group.nest), member_(group.member) {
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (!nest_.reads[k]) continue;
     const Stretch kept =
         stretch_of(nest_.kept, k, outputs.first, outputs.count, listed_kept_[k].data());
     data_[k] = data.operands[k] + kept.origin;
     kept_[k] = kept.positions;
   }
   const ReduceTraits& traits = member_.kernels->traits;
-  const plan::PerOperand<std::int64_t> widths = {
-      size_of(traits.input), member_.screens_nan ? 1 : 0,
-      member_.partner != PartnerIs::kNone ? size_of(traits.partner) : 0};
+  const bool has_own_partner = nest_.reads[kOther] || member_.partner == PartnerIs::kKept;
+  const plan::PerOperand<std::int64_t> widths = {size_of(traits.input),
+                                                 nest_.reads[kMask] || member_.screens_nan ? 1 : 0,
+                                                 has_own_partner ? size_of(traits.partner) : 0};
   elements_ = kPackedBytes / (widths[kInput] + widths[kMask] + widths[kOther]);
   static_assert(kPackedBytes / (16 + 1 + 8) >= kMaxMembers);
   std::byte* next = packed_.data();
@@ -39,10 +37,10 @@ GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range output
 // Each group would else pick a few lines from each, in an order that no hardware foresees. These
 // are loads, since a CPU drops most prefetches of so long a burst.
 void GroupFeeder::fetch_slabs() const {
-  const auto [members, stride] = nest_.members[GroupNest::kIn].innermost();
+  const auto [members, stride] = nest_.members[kInput].innermost();
   const std::int64_t step = kCacheLine / std::abs(stride[0]);
-  for (std::int64_t k = 0; k < kept_[0].count; k += nest_.columns) {
-    const volatile std::byte* slab = data_[0] + kept_[0][k];
+  for (std::int64_t k = 0; k < kept_[kInput].count; k += nest_.columns) {
+    const volatile std::byte* slab = data_[kInput] + kept_[kInput][k];
     for (std::int64_t i = 0; i < members; i += step) {
       [[maybe_unused]] const std::byte loaded = slab[i * stride[0]];
     }
@@ -53,17 +51,18 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
                          const MemberStates& states) {
   const ReduceTraits& traits = member_.kernels->traits;
   const bool by_rows = side_by_side == 0;
-  const Positions& members = patch.members[0].positions;
+  const Positions& members = patch.members[kInput].positions;
   const std::int64_t width = size_of(traits.input);
   const bool lies_well =
       by_rows ? members.has_stride(width) && members.count * width >= cpu::kRowLookBackBytes
-              : side_by_side == 1 && members.listed == nullptr && kept_[0].has_stride(width);
-  const bool in_place = lies_well && group_.stored[0].is_native(traits.input);
+              : side_by_side == 1 && members.listed == nullptr && kept_[kInput].has_stride(width);
+  const bool in_place = lies_well && group_.stored[kInput].is_native(traits.input);
   // Weights that are the same for all columns are packed only a few times for each member.
-  const bool repeats = side_by_side == 1 && operands_ == 2 && !member_.screens() &&
-                       kept_[1].listed == nullptr && kept_[1].stride == 0 &&
+  const bool repeats = side_by_side == 1 && nest_.reads[kOther] && !member_.screens() &&
+                       kept_[kOther].listed == nullptr && kept_[kOther].stride == 0 &&
                        members.count * cpu::kRepeatedElements <= elements_;
-  const bool packs = !in_place || member_.screens() || (operands_ == 2 && !repeats);
+  const bool packs =
+      !in_place || member_.screens() || nest_.reads[kMask] || (nest_.reads[kOther] && !repeats);
   if (std::int64_t most = elements_ / members.count; packs && patch.kept.count > most) {
     if (most > 16) most = round_down(most, 16);
     for (std::int64_t first = 0; first < patch.kept.count; first += most) {
@@ -80,20 +79,23 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
     const std::byte* base = data_[k] + patch.members[k].origin + kept.origin;
     cpu::Grid grid = {patch.members[k].positions, kept.positions};
     if (by_rows) std::swap(grid.rows, grid.columns);
-    if (k == 0 && in_place) return cpu::Rows{base, grid.rows};
-    const std::int64_t length = k == 1 && repeats ? cpu::kRepeatedElements : tile.length;
-    if (k == 1 && repeats) grid.columns.count = length;
+    if (k == kInput && in_place) return cpu::Rows{base, grid.rows};
+    const std::int64_t length = k == kOther && repeats ? cpu::kRepeatedElements : tile.length;
+    if (k == kOther && repeats) grid.columns.count = length;
     if (nest_.far && !by_rows) prefetch_rows(base, grid.rows, grid.columns);
     Transfer(*group_.isa, group_.stored[k], dtype).read(base, grid, buffer);
     return cpu::Rows{buffer, {height, length * size_of(dtype)}};
   };
-  OperandRows rows = {fetch(0, traits.input, buffers_[kInput])};
-  if (operands_ == 2) rows[kOther] = fetch(1, traits.partner, buffers_[kOther]);
+  OperandRows rows = {fetch(kInput, traits.input, buffers_[kInput])};
+  if (nest_.reads[kMask]) rows[kMask] = fetch(kMask, DType::kBool, buffers_[kMask]);
+  if (nest_.reads[kOther]) rows[kOther] = fetch(kOther, traits.partner, buffers_[kOther]);
   if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows);
 
   tile.key_step = group_.last ? -1 : 1;
   tile.key *= tile.key_step;
-  tile.partner = {rows[kOther].data, rows[kOther].rows, repeats};
+  const cpu::Rows& partner = rows[member_.partner == PartnerIs::kMask ? kMask : kOther];
+  tile.partner = {partner.data, partner.rows, repeats, member_.inverts_mask};
+  tile.scratch = column_area_.data();
   const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
     tile.data = from.data;
     tile.rows = from.rows;

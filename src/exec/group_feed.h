@@ -14,15 +14,14 @@ inline constexpr std::int64_t kMaxMembers = 512;  // that are listed at once
 
 class GroupFeeder {
  public:
-  // Members, in the input and the weights, by kept elements.
+  // Members, in each operand, by kept elements.
   struct Patch {
-    std::array<Stretch, 2> members;
+    plan::PerOperand<Stretch> members;
     Range kept;  // within `outputs`
   };
 
   GroupFeeder(const Group& group, const GroupData& data, Range outputs);
 
-  [[nodiscard]] std::size_t operands() const { return operands_; }
   // The most that can be packed.
   [[nodiscard]] std::int64_t elements() const { return elements_; }
 
@@ -37,13 +36,13 @@ class GroupFeeder {
   const Group& group_;
   const plan::GroupNest& nest_;
   const Member& member_;
-  std::size_t operands_;
   std::int64_t elements_;
-  std::array<const std::byte*, 2> data_;
-  std::array<Positions, 2> kept_;
+  plan::PerOperand<const std::byte*> data_;
+  plan::PerOperand<Positions> kept_;
   plan::PerOperand<std::byte*> buffers_;
-  std::array<std::array<std::int64_t, plan::kMaxListedKept>, 2> listed_kept_;
+  plan::PerOperand<std::array<std::int64_t, plan::kMaxListedKept>> listed_kept_;
   Buffer<kPackedBytes + 3 * (cpu::kRowLookBackBytes + kCacheLine)> packed_;
+  Buffer<kColumnScratchBytes> column_area_;
 };
 
 }  // namespace tenfold::exec

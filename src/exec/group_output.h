@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include "exec/group_tile.h"
 
@@ -31,6 +32,8 @@ class GroupWriter final : public GroupSink {
   static constexpr std::int64_t kNoFailure = std::numeric_limits<std::int64_t>::max();
 
   void write_piece(Range groups, Range kept, const MemberStates& states, const std::int64_t* sizes);
+  void fill_empty_groups(std::span<std::int64_t> empty, std::int64_t kept,
+                         std::byte* results) const;
   void fail(std::int64_t group, bool has_members);
 
   const Group& group_;

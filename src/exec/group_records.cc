@@ -8,6 +8,7 @@
 #include "exec/reduce_screen.h"
 #include "exec/shares.h"
 #include "exec/tasks.h"
+#include "exec/transfer.h"
 
 namespace tenfold::exec {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using plan::kInput;
 using plan::kMask;
 using plan::kOther;
+using KeptCursor = plan::Cursor<plan::GroupNest::kOut + 1>;
 
 // These shape the arithmetic. A short tile leaves room in L1 for the records, and a long one lets
 // distant records be fetched well ahead.
@@ -49,7 +51,7 @@ class Walk {
       picks_ = share_.keep(places_.data(), picks_, own_picks_.data());
     }
     if (picks_.count == 0) return true;
-    plan::Cursor<3> kept(nest_.kept, 0);
+    KeptCursor kept(nest_.kept, 0);
     for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
       const OperandRows rows = fetch(positions, kept, in_runs);
       const MemberStates states = table_.states().at(k, group_.member);
@@ -123,7 +125,7 @@ class Walk {
   }
 
   // Row kernels look back, so runs are always packed.
-  OperandRows fetch(Range positions, const plan::Cursor<3>& kept, bool packs) {
+  OperandRows fetch(Range positions, const KeptCursor& kept, bool packs) {
     const Member& member = group_.member;
     const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes,
                                                   keep_.data() + cpu::kRowLookBackBytes,
@@ -138,9 +140,10 @@ class Walk {
       Transfer(*group_.isa, group_.stored[k], dtype).read(base, one_row(where), dense);
       return {dense, {1, 0}};
     };
-    OperandRows rows = {operand(0, member.kernels->traits.input, buffers[kInput])};
+    OperandRows rows = {operand(kInput, member.kernels->traits.input, buffers[kInput])};
+    if (nest_.reads[kMask]) rows[kMask] = operand(kMask, DType::kBool, buffers[kMask]);
     if (member.partner == PartnerIs::kOther) {
-      rows[kOther] = operand(1, member.kernels->traits.partner, buffers[kOther]);
+      rows[kOther] = operand(kOther, member.kernels->traits.partner, buffers[kOther]);
     }
     if (member.screens()) {
       screen(*group_.isa, member, positions.count, buffers, rows);
@@ -162,12 +165,14 @@ class Walk {
   Buffer<cpu::kRowLookBackBytes + kTile> keep_;
   Buffer<cpu::kRowLookBackBytes + 8 * kTile> weights_;
 };
+static_assert(sizeof(Walk) <= plan::kRecordsSlotBytes);
 
-void finish_tile(const Group& group, const GroupData& data, GroupTile tile, GroupSink& sink) {
-  Buffer<plan::kGroupStateBytes / 2> first;
-  Buffer<plan::kGroupStateBytes / 2> second;
-  const TileStates total({&group.member, 1}, first.data(), group.nest.lanes());
-  const TileStates later({&group.member, 1}, second.data(), group.nest.lanes());
+void finish_tile(const Group& group, const GroupData& data, GroupTile tile, std::byte* scratch,
+                 GroupSink& sink) {
+  static_assert(plan::kGroupStateBytes <= plan::kRecordsSlotBytes);
+  const TileStates total({&group.member, 1}, scratch, group.nest.lanes());
+  const TileStates later({&group.member, 1}, scratch + plan::kGroupStateBytes / 2,
+                         group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
     RecordTable(group, data, part)
@@ -182,22 +187,23 @@ void finish_tile(const Group& group, const GroupData& data, GroupTile tile, Grou
 }  // namespace
 
 bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
-                      const Executor& executor, GroupSink& sink) {
+                      const Scratch& slots, const Executor& executor, GroupSink& sink) {
   const plan::GroupNest& nest = group.nest;
   const std::int64_t parts = nest.part_cut.count;
-  const bool large = nest.workspace_bytes >= plan::kParallelBytes;
+  const bool large = nest.has_large_parts();
   const plan::Cut pieces =
       plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
-    RecordTable(group, data, task).clear(groups);
+    RecordTable(group, data, task).clear(groups, Slot(slots).data());
   });
 
   const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;
   const Shares shares(std::min({wanted, Shares::kMostOfNarrowRows, nest.group_cut.total}), reader);
   const bool passed =
       run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
-        Walk walk(group, data, task % parts, shares, task / parts);
+        const Slot slot(slots);
+        Walk& walk = slot.make<Walk>(group, data, task % parts, shares, task / parts);
         const Range own = nest.part_cut[task % parts];
         Lookout lookout(executor, 64);
         const std::int64_t tile = nest.far ? kTile : kShortTile;
@@ -209,7 +215,7 @@ bool run_with_records(const Group& group, const GroupData& data, const IndexRead
       });
   if (!passed) return false;
   run_tasks(executor, large, nest.tiles(), [&](std::int64_t number) {
-    finish_tile(group, data, {nest, number}, sink);
+    finish_tile(group, data, {nest, number}, Slot(slots).data(), sink);
   });
   return true;
 }

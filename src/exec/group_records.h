@@ -3,11 +3,12 @@
 #pragma once
 
 #include "exec/group_output.h"
+#include "exec/scratch.h"
 
 namespace tenfold::exec {
 
 // The method is kRecords. Returns as run_group does.
 bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
-                      const Executor& executor, GroupSink& sink);
+                      const Scratch& slots, const Executor& executor, GroupSink& sink);
 
 }  // namespace tenfold::exec

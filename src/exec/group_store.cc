@@ -16,15 +16,21 @@ GroupMerger::GroupMerger(const Group& group, const Store& store, std::int64_t* s
 
 void GroupMerger::take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) {
   const std::int64_t kept = group_.nest.kept.size();
+  // A piece with no mask has no tally, and each of its outputs has kept all of a group's members.
+  const bool counts_sizes = store_.counts != nullptr && group_.member.tally == nullptr;
+  const Store store = {store_.states, counts_sizes ? nullptr : store_.counts};
   const auto merge = [&](std::int64_t lane, plan::OutputRange outputs) {
     merge_into_store(*group_.isa, *group_.outlet.kernels, states.at(lane, group_.member), 0, keys_,
-                     order_, outputs, store_);
+                     order_, outputs, store);
   };
   const bool whole_groups = tile.kept.count == kept;
   if (whole_groups) merge(0, {tile.groups.first * kept, tile.lanes()});
   for (std::int64_t g = 0; g < tile.groups.count; ++g) {
     const std::int64_t number = tile.groups.first + g;
     if (tile.kept.first == 0) sizes_[number] += sizes[g];
+    for (std::int64_t k = 0; counts_sizes && tile.kept.first == 0 && k < kept; ++k) {
+      store_.counts[number * kept + k] += sizes[g];
+    }
     if (whole_groups || sizes[g] == 0) continue;
     merge(g * tile.kept.count, {number * kept + tile.kept.first, tile.kept.count});
   }
@@ -37,7 +43,8 @@ GroupOutcome write_stored_groups(Group& group, const Store& store, const std::in
   group.nest.group_stride = layout.strides()[axis];
   group.nest.kept.clear();
   for (std::size_t i = 0; i < layout.shape().size(); ++i) {
-    if (i != axis) group.nest.kept.push_merging({layout.shape()[i], {0, 0, layout.strides()[i]}});
+    if (i != axis)
+      group.nest.kept.push_merging({layout.shape()[i], {0, 0, 0, layout.strides()[i]}});
   }
   // A keyed tally has done its work by now, and is not read.
   const cpu::States tally = store.counts != nullptr

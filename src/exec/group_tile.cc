@@ -122,7 +122,8 @@ void GroupReducer::reduce_batch(std::span<const std::uint16_t> batch, std::int64
   }
   GroupFeeder::Patch patch = {{}, {0, tile_.kept.count}};
   const Sorted sorted = sorted_;
-  for (std::size_t k = 0; k < feeder_.operands(); ++k) {
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (!nest_.reads[k]) continue;
     const plan::Nest<1>& loops = nest_.members[k];
     const std::int64_t stride = loops.rank() > 1 ? 1 : loops.innermost().stride[0];
     std::int64_t* next = listed_members_[k].data();
@@ -139,10 +140,11 @@ bool GroupReducer::is_run(Range items) const {
   return sorted_.position(items.end() - 1) - sorted_.position(items.first) == items.count - 1;
 }
 
-std::array<Stretch, 2> GroupReducer::members_of(Range items) {
-  std::array<Stretch, 2> members = {};
+plan::PerOperand<Stretch> GroupReducer::members_of(Range items) {
+  plan::PerOperand<Stretch> members = {};
   const bool run = is_run(items);
-  for (std::size_t k = 0; k < feeder_.operands(); ++k) {
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (!nest_.reads[k]) continue;
     std::int64_t* listed = listed_members_[k].data();
     if (run) {
       members[k] =
@@ -172,7 +174,8 @@ void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
 }
 
 void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
-  const bool evenly_spaced = nest_.members[0].rank() <= 1 && nest_.members[1].rank() <= 1;
+  const bool evenly_spaced =
+      std::ranges::all_of(nest_.members, [](const auto& loops) { return loops.rank() <= 1; });
   for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
     Range row = items.piece(first, std::min(kLongestRowRun, feeder_.elements()));
     if (!evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);

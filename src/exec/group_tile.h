@@ -47,7 +47,7 @@ class GroupReducer {
   void keys_to_positions(const MemberStates& states) const;
 
   [[nodiscard]] bool is_run(Range items) const;
-  std::array<Stretch, 2> members_of(Range items);
+  plan::PerOperand<Stretch> members_of(Range items);
 
   const Group& group_;
   const plan::GroupNest& nest_;
@@ -57,7 +57,7 @@ class GroupReducer {
   GroupFeeder feeder_;
   Lookout lookout_;
   std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of the groups' items
-  std::array<std::array<std::int64_t, kMaxMembers>, 2> listed_members_;
+  plan::PerOperand<std::array<std::int64_t, kMaxMembers>> listed_members_;
 };
 
 }  // namespace tenfold::exec

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/memory.h"
+#include "exec/scratch.h"
 #include "exec/tasks.h"
 #include "exec/transfer.h"
 #include "plan/tuning.h"
@@ -87,7 +88,7 @@ class Operand {
 }  // namespace
 
 void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
-                   std::byte* out, const Executor& executor) {
+                   std::byte* out, std::byte* workspace, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
   if (nest.tiles == 0) return;
   cpu::Traffic traffic = cpu::Traffic::kCached;
@@ -95,10 +96,11 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
     if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
     if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
   }
+  const Scratch scratch(nest.slots, workspace, executor);
   run_tasks_until_cancelled(
       executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
-        Buffer<plan::kPointwisePackBytes> buffers;
-        std::byte* room = buffers.data();
+        const Slot slot(scratch);
+        std::byte* room = slot.data();
         Operand left(pointwise, PointwiseNest::kA, room);
         Operand right(pointwise, PointwiseNest::kB, room);
         Operand result(pointwise, PointwiseNest::kOut, room);

@@ -20,6 +20,6 @@ struct Pointwise {
 };
 
 void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
-                   std::byte* out, const Executor& executor);
+                   std::byte* out, std::byte* workspace, const Executor& executor);
 
 }  // namespace tenfold::exec

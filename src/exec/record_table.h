@@ -5,7 +5,6 @@
 
 #include "exec/group.h"
 #include "exec/reduce_states.h"
-#include "exec/transfer.h"
 
 namespace tenfold::exec {
 
@@ -25,13 +24,13 @@ class RecordTable {
     return {own, tally != nullptr ? states_from(own.data + slots * own.pitch, *tally) : own};
   }
 
-  void clear(Range groups) const {
+  // `scratch` has room for a tile's states.
+  void clear(Range groups, std::byte* scratch) const {
     const std::int64_t bytes = group_.nest.record_bytes;
     std::byte* const first = data_ + groups.first * bytes;
     std::memset(first, 0, static_cast<std::size_t>(bytes));
-    Buffer<plan::kPackBytes> buffer;
     const std::int64_t kept = group_.nest.kept.size();
-    each_slot(TileStates({&group_.member, 1}, buffer.data(), kept).of(0), groups.first,
+    each_slot(TileStates({&group_.member, 1}, scratch, kept).of(0), groups.first,
               [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
                 kernels.start(whole, kept, nullptr);
                 std::memcpy(own, in_tile,

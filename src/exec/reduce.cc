@@ -4,6 +4,7 @@
 #include "exec/reduce_scratch.h"
 #include "exec/reduce_tile.h"
 #include "exec/tasks.h"
+#include "plan/tuning.h"
 
 namespace tenfold::exec {
 namespace {
@@ -20,7 +21,7 @@ void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
 
 // Leaves the result in `scratch.total()`, or returns false if it was cancelled.
 bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts,
-                  ReduceScratch& scratch, const Executor& executor) {
+                  const ReduceScratch& scratch, const Executor& executor) {
   TileReducer reducer(pass, outputs, scratch, executor);
   if (!pass.nest.scratch.merges_parts)
     return reducer.reduce(parts.first, parts.end(), scratch.total());
@@ -32,13 +33,13 @@ bool reduce_parts(const Pass& pass, plan::OutputRange outputs, plan::Range parts
   return true;
 }
 
-void run_by_parts(const Pass& pass, const plan::Tiling& tiling, std::byte* workspace,
-                  const Executor& executor, Sink& sink) {
+void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& slots,
+                  std::byte* parts, const Executor& executor, Sink& sink) {
   const plan::ReduceNest& nest = pass.nest;
   const std::int64_t tiles = tiling.tiles;
-  const std::int64_t part_bytes = (nest.workspace_bytes - plan::kSlotPaddingBytes) / nest.parts;
+  const std::int64_t part_bytes = (nest.parts_bytes - plan::kSlotPaddingBytes) / nest.parts;
   const auto stored = [&](std::int64_t part, plan::OutputRange outputs) {
-    return TileStates(pass.members, workspace + part * part_bytes, nest.outputs, outputs.first);
+    return TileStates(pass.members, parts + part * part_bytes, nest.outputs, outputs.first);
   };
 
   // Number the tasks in the order of their memory.
@@ -49,21 +50,21 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, std::byte* works
         const std::int64_t part = parts_outermost ? task / tiles : task % nest.parts;
         const plan::OutputRange outputs =
             tiling[parts_outermost ? task % tiles : task / nest.parts];
-        ReduceScratch scratch(pass, outputs);
+        const ReduceScratch scratch(pass, outputs, slots);
         if (!reduce_parts(pass, outputs, {part, 1}, scratch, executor)) return false;
         stored(part, outputs).copy_from(scratch.total(), outputs.count);
         return true;
       });
   if (!whole) return;
 
-  const bool large = nest.workspace_bytes >= plan::kParallelBytes;
+  const bool large = nest.parts_bytes >= plan::kParallelBytes;
   const std::int64_t pieces = large ? ceil_div(std::max(executor.concurrency(), 1), tiles) : 1;
   run_tasks(executor, large, tiles * pieces, [&](std::int64_t task) {
     const plan::OutputRange tile = tiling[task / pieces];
     const std::int64_t each = round_up(ceil_div(tile.count, pieces), 16);
     const plan::OutputRange outputs = tile.piece(tile.first + task % pieces * each, each);
     if (outputs.count <= 0) return;
-    ReduceScratch scratch(pass, outputs);
+    const ReduceScratch scratch(pass, outputs, slots);
     const TileStates total = scratch.total();
     total.copy_from(stored(0, outputs), outputs.count);
     for (std::int64_t part = 1; part < nest.parts; ++part) {
@@ -80,11 +81,14 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
   if (nest.outputs == 0) return;
   const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
   const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
-  if (nest.workspace_bytes > 0 && threads > 1 && tiling.tiles < kTilesPerThread * threads)
-    return run_by_parts(pass, tiling, workspace, executor, sink);
+  const Scratch slots(nest.scratch.slots, workspace, executor);
+  if (nest.parts_bytes > 0 && threads > 1 && tiling.tiles < kTilesPerThread * threads) {
+    return run_by_parts(pass, tiling, slots, workspace + nest.scratch.slots.bytes(), executor,
+                        sink);
+  }
   run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
     const plan::OutputRange outputs = tiling[task];
-    ReduceScratch scratch(pass, outputs);
+    const ReduceScratch scratch(pass, outputs, slots);
     if (!reduce_parts(pass, outputs, {0, nest.parts}, scratch, executor)) return false;
     deliver(scratch.total(), outputs, sink);
     return true;

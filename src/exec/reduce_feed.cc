@@ -151,6 +151,7 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   tile.key = patch.key;
   tile.key_step = nest_.run.stride[plan::kKey];
   tile.first = patch.first;
+  tile.scratch = column_area_;
   tile.streaming = nest_.streaming && in_place;
   tile.upcoming = upcoming(patch, !in_place);
   tile.partner.data = partner.data;

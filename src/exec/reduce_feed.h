@@ -25,8 +25,8 @@ struct Patch {
 
 class Feeder {
  public:
-  Feeder(const Pass& pass, std::byte* pack_area)
-      : pass_(pass), nest_(pass.nest), pack_area_(pack_area) {}
+  Feeder(const Pass& pass, std::byte* pack_area, std::byte* column_area)
+      : pass_(pass), nest_(pass.nest), pack_area_(pack_area), column_area_(column_area) {}
 
   // Whether a step may have several slabs, which then share the cost of setting up a call.
   [[nodiscard]] bool takes_slabs();
@@ -61,6 +61,7 @@ class Feeder {
   const Pass& pass_;
   const plan::ReduceNest& nest_;
   std::byte* pack_area_;
+  std::byte* column_area_;
   Held held_ = {};
   const Member* routed_ = nullptr;
   Route route_ = {};

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "exec/transfer.h"
-
 namespace tenfold::exec {
 namespace {
 
@@ -21,34 +19,33 @@ void fold_ways(const cpu::ReduceKernels& kernels, cpu::States states, std::int64
 
 // Makes a way of `count` states from each iteration of the loop.
 void sort_into_ways(const cpu::Kernels& isa, const ReduceTraits& traits, cpu::States states,
-                    const plan::Spread::Folded& loop, std::int64_t count) {
-  Buffer<plan::Spread::kMostInTile * 8> sorted;
+                    const plan::Spread::Folded& loop, std::int64_t count, std::byte* sorted) {
+  static_assert(plan::Spread::kMostInTile * 8 <= kColumnScratchBytes);
   const std::int64_t width = traits.slot_bytes;
   const std::int64_t inner = loop.outputs_inside;
   const Positions outer = {count / inner, loop.extent * inner * width};
   for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
     std::byte* const lanes = states.data + slot * states.pitch;
-    if (inner == 1) isa.pack.gather(lanes, {{loop.extent, width}, outer}, width, sorted.data());
+    if (inner == 1) isa.pack.gather(lanes, {{loop.extent, width}, outer}, width, sorted);
     for (std::int64_t way = 0; inner > 1 && way < loop.extent; ++way) {
       isa.pack.gather(lanes + way * inner * width, {outer, {inner, width}}, width,
-                      sorted.data() + way * count * width);
+                      sorted + way * count * width);
     }
-    std::memcpy(lanes, sorted.data(), static_cast<std::size_t>(loop.extent * count * width));
+    std::memcpy(lanes, sorted, static_cast<std::size_t>(loop.extent * count * width));
   }
 }
 
 }  // namespace
 
-// Out of line, so that its buffer is not on the stack while kernels run.
-[[gnu::noinline]] void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs,
-                                  bool seeds) {
+void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs, bool seeds,
+                std::byte* scratch) {
   const plan::ReduceNest& nest = pass.nest;
   states.pair_with(states, [&](const cpu::ReduceKernels& kernels, cpu::States lanes, auto) {
     std::int64_t count = outputs * nest.spread.lanes;
     fold_ways(kernels, lanes, nest.ways, count, nest.run.stride[plan::kKey]);
     for (const plan::Spread::Folded& loop : nest.spread.innermost_first()) {
       count /= loop.extent;
-      sort_into_ways(pass.isa, kernels.traits, lanes, loop, count);
+      sort_into_ways(pass.isa, kernels.traits, lanes, loop, count, scratch);
       fold_ways(kernels, lanes, loop.extent, count, loop.key);
     }
   });

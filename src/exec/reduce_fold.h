@@ -8,6 +8,8 @@
 namespace tenfold::exec {
 
 // Leaves one state for each of the tile's `outputs`, with the initial value in it if `seeds`.
-void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs, bool seeds);
+// `scratch` is the Column kernels'.
+void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs, bool seeds,
+                std::byte* scratch);
 
 }  // namespace tenfold::exec

@@ -1,35 +1,38 @@
-// The stack space in which one task reduces its tile of outputs.
+// The slot in which one task reduces its tile of outputs.
 #pragma once
 
-#include <new>
+#include <cstddef>
+#include <cstdint>
 
 #include "exec/reduce_states.h"
-#include "exec/transfer.h"
-#include "plan/tuning.h"
+#include "exec/scratch.h"
 
 namespace tenfold::exec {
 
-// The states come first. Where the plan lets them run into an area, that area is not used.
 class ReduceScratch {
  public:
-  ReduceScratch(const Pass& pass, plan::OutputRange outputs)
-      : pass_(pass), lanes_(outputs.count * pass.nest.spread.lanes * pass.nest.ways) {}
+  ReduceScratch(const Pass& pass, plan::OutputRange outputs, const Scratch& scratch)
+      : pass_(pass),
+        lanes_(outputs.count * pass.nest.spread.lanes * pass.nest.ways),
+        slot_(scratch) {}
 
-  TileStates total() { return {pass_.members, buffer_.data(), lanes_}; }
-  TileStates later_part() {
-    return {pass_.members, buffer_.data() + pass_.nest.scratch.states_bytes, lanes_};
+  [[nodiscard]] TileStates total() const { return {pass_.members, slot_.data(), lanes_}; }
+  [[nodiscard]] TileStates later_part() const {
+    return {pass_.members, slot_.data() + pass_.nest.scratch.states_bytes, lanes_};
   }
 
-  std::int64_t* listed() { return new (buffer_.data() + kListedAt) std::int64_t[plan::kMaxListed]; }
-  std::byte* pack_area() { return buffer_.data() + kPackedAt; }
+  [[nodiscard]] std::int64_t* listed() const {
+    return reinterpret_cast<std::int64_t*>(slot_.data() + pass_.nest.scratch.listed_at);
+  }
+  [[nodiscard]] std::byte* pack_area() const { return slot_.data() + pass_.nest.scratch.packed_at; }
+  [[nodiscard]] std::byte* column_area() const {
+    return slot_.data() + pass_.nest.scratch.columns_at;
+  }
 
  private:
-  static constexpr std::int64_t kPackedAt = plan::kScratchBytes - plan::kPackAreaBytes;
-  static constexpr std::int64_t kListedAt = kPackedAt - plan::kListAreaBytes;
-
   const Pass& pass_;
   std::int64_t lanes_;
-  Buffer<plan::kScratchBytes> buffer_;
+  Slot slot_;
 };
 
 }  // namespace tenfold::exec

@@ -8,21 +8,23 @@ namespace tenfold::exec {
 
 using plan::kOperands;
 
-TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch,
+TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, const ReduceScratch& scratch,
                          const Executor& executor)
     : pass_(pass),
       nest_(pass.nest),
       outputs_(outputs.count),
       lanes_{outputs.first * nest_.spread.lanes, outputs.count * nest_.spread.lanes},
-      feeder_(pass, scratch.pack_area()),
+      column_area_(scratch.column_area()),
+      feeder_(pass, scratch.pack_area(), column_area_),
       lookout_(executor, 8) {
   // Columns that are read in place are walked a run of the kept loops at a time, with no list.
-  std::int64_t* listed = nest_.reads_columns_in_place() ? nullptr : scratch.listed();
+  const bool lists = !nest_.reads_columns_in_place();
+  std::int64_t* listed = scratch.listed();
   for (std::size_t k = 0; k < kOperands; ++k) {
     Stretch kept = {0, {lanes_.count, nest_.kept.innermost().stride[k]}};
-    if (nest_.reads[k] && listed != nullptr) {
+    if (nest_.reads[k] && lists) {
       kept = stretch_of(nest_.kept, k, lanes_.first, lanes_.count, listed);
-      listed += nest_.scratch.listed;
+      if (nest_.kept.rank() > 1) listed += nest_.scratch.listed;
     }
     origin_[k] = pass.data[k] + nest_.origin[k] + kept.origin;
     step_.kept[k] = kept.positions;
@@ -49,7 +51,7 @@ bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates&
     cursor.advance();
     step_.first = false;
   }
-  if (folds) fold_lanes(pass_, states, outputs_, seeds);
+  if (folds) fold_lanes(pass_, states, outputs_, seeds, column_area_);
   return true;
 }
 

@@ -11,7 +11,7 @@ namespace tenfold::exec {
 
 class TileReducer {
  public:
-  TileReducer(const Pass& pass, plan::OutputRange outputs, ReduceScratch& scratch,
+  TileReducer(const Pass& pass, plan::OutputRange outputs, const ReduceScratch& scratch,
               const Executor& executor);
 
   // Reduces the parts [first, end) as one, and overwrites `states`. Returns false if it was
@@ -27,6 +27,7 @@ class TileReducer {
   std::int64_t outputs_;
   plan::Range lanes_;
   plan::PerOperand<const std::byte*> origin_;  // of the tile's outputs, before the reduced loops
+  std::byte* column_area_;
   Patch step_;
   Feeder feeder_;
   Lookout lookout_;

@@ -7,8 +7,6 @@
 namespace tenfold::exec {
 namespace {
 
-constexpr std::int64_t kStagingBytes = plan::kPackBytes;
-
 // Calls use(offset, piece, elements before it) on pieces of at most `most` elements, in order.
 template <class Use>
 void for_each_piece(const cpu::Grid& grid, std::int64_t most, const Use& use) {
@@ -23,6 +21,25 @@ void for_each_piece(const cpu::Grid& grid, std::int64_t most, const Use& use) {
           i * columns + j);
     }
   }
+}
+
+template <std::int64_t kBytes, class Use>
+[[gnu::noinline]] void stage_in(const cpu::Grid& grid, std::int64_t width, const Use& use) {
+  Buffer<kBytes> staging;
+  for_each_piece(grid, kBytes / width,
+                 [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done) {
+                   use(offset, piece, done, staging.data());
+                 });
+}
+
+// Like for_each_piece, with a buffer for the piece. Results are small, and come here from deep in
+// the stack, so only what needs a large buffer gets one.
+template <class Use>
+void stage(const cpu::Grid& grid, std::int64_t width, const Use& use) {
+  constexpr std::int64_t kSmallBytes = 4 << 10;
+  if (grid.rows.count * grid.columns.count * width <= kSmallBytes)
+    return stage_in<kSmallBytes>(grid, width, use);
+  stage_in<plan::kPackBytes>(grid, width, use);
 }
 
 // One long row if the rows follow one another without gaps.
@@ -59,14 +76,12 @@ void Transfer::read(const std::byte* base, const cpu::Grid& given, std::byte* de
     }
     return;
   }
-  Buffer<kStagingBytes> staging;
-  for_each_piece(grid, kStagingBytes / width,
-                 [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done) {
-                   fetch(base + offset, piece, staging.data());
-                   pack_.convert(stored_.dtype, staging.data(), working_,
-                                 dense + done * size_of(working_),
-                                 piece.rows.count * piece.columns.count);
-                 });
+  stage(grid, width,
+        [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done, std::byte* staging) {
+          fetch(base + offset, piece, staging);
+          pack_.convert(stored_.dtype, staging, working_, dense + done * size_of(working_),
+                        piece.rows.count * piece.columns.count);
+        });
 }
 
 void Transfer::write(const std::byte* dense, std::byte* base, const cpu::Grid& given) const {
@@ -82,15 +97,13 @@ void Transfer::write(const std::byte* dense, std::byte* base, const cpu::Grid& g
     }
     return;
   }
-  Buffer<kStagingBytes> staging;
-  for_each_piece(grid, kStagingBytes / width,
-                 [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done) {
-                   const std::int64_t count = piece.rows.count * piece.columns.count;
-                   pack_.convert(working_, dense + done * size_of(working_), stored_.dtype,
-                                 staging.data(), count);
-                   if (stored_.swapped) pack_.swap_bytes(stored_.dtype, staging.data(), count);
-                   pack_.scatter(staging.data(), width, base + offset, piece);
-                 });
+  stage(grid, width,
+        [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done, std::byte* staging) {
+          const std::int64_t count = piece.rows.count * piece.columns.count;
+          pack_.convert(working_, dense + done * size_of(working_), stored_.dtype, staging, count);
+          if (stored_.swapped) pack_.swap_bytes(stored_.dtype, staging, count);
+          pack_.scatter(staging, width, base + offset, piece);
+        });
 }
 
 }  // namespace tenfold::exec

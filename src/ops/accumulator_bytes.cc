@@ -172,8 +172,7 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   if (in.get_flag()) groups = {in.get<std::int64_t>(), in.get_scalar()};
   const bool all_axes = in.get_flag();
   const auto axes = in.get_list<std::int64_t>();
-  State state(ops, all_axes ? Axes::all() : Axes(axes), options);
-  state.groups_ = groups;
+  State state(ops, all_axes ? Axes::all() : Axes(axes), options, groups);
   if (!in.get_flag()) return state;
 
   const Pieces pieces = {in.get<DType>(), in.get_flag(), in.get_list<std::int64_t>(),

@@ -29,45 +29,52 @@ std::size_t group_axis_of(const ops::ReduceRequest& request) {
   return static_cast<std::size_t>(std::countr_zero(request.operands.axes));
 }
 
+std::unique_ptr<exec::Group> kernels_for(const ops::GroupRequest& request, DType in) {
+  const DType result = ops::result_type(request.op, in, request.options);
+  auto group = std::make_unique<exec::Group>();
+  throw_if_error(request.choose_kernels(in, {result, false}, kMaxKey, *group));
+  return group;
+}
+
 }  // namespace
 
 Accumulator::State::State(Op op, std::int64_t num_groups, const Axes& axes,
                           const GroupOptions& options)
-    : State(Ops{op}, axes, ops::reduce_options_of(options)) {
-  groups_ = {num_groups, options.fill_value};
+    : State(Ops{op}, axes, ops::reduce_options_of(options),
+            Groups{num_groups, options.fill_value}) {
   ops::GroupRequest request;
-  parse_group_options(nullptr, request);
+  parse_group_options({}, request);
 }
 
-void Accumulator::State::parse_group_options(const Layout* weights,
+void Accumulator::State::parse_group_options(const ReduceOptions& operands,
                                              ops::GroupRequest& request) const {
   throw_if_error(request.parse_options(ops_[0], groups_->count,
                                        {.fill_value = groups_->fill_value,
-                                        .weights = weights,
+                                        .weights = operands.weights,
                                         .dtype = options_.dtype,
                                         .ddof = options_.ddof,
                                         .exact = options_.exact,
                                         .last = options_.last,
                                         .ord = options_.ord,
-                                        .truncate = options_.truncate}));
+                                        .truncate = options_.truncate,
+                                        .where = operands.where,
+                                        .invert_where = operands.invert_where}));
 }
 
 std::unique_ptr<exec::Group> Accumulator::State::group_kernels(const Pieces& pieces) const {
   ops::GroupRequest request;
-  parse_group_options(pieces.weighted ? &some_operand() : nullptr, request);
-  const DType result = ops::result_type(request.op, pieces.dtype, request.options);
-  auto group = std::make_unique<exec::Group>();
-  throw_if_error(request.choose_kernels(pieces.dtype, {result, false}, kMaxKey, *group));
-  return group;
+  parse_group_options(
+      {.where = &some_operand(), .weights = pieces.weighted ? &some_operand() : nullptr}, request);
+  return kernels_for(request, pieces.dtype);
 }
 
 void Accumulator::State::add_to_groups(const Piece& piece, Totals& totals,
                                        const Executor& executor) const {
   const Input& labels = piece.given.labels;
   ops::GroupRequest request;
-  parse_group_options(piece.options.weights, request);
+  parse_group_options(piece.options, request);
   throw_if_error(request.parse_layouts(piece.view.layout, *labels.layout, axes_));
-  const auto group = group_kernels(piece.kind);
+  const auto group = kernels_for(request, piece.kind.dtype);
   ops::ExpectedIndices expected;
   request.plan_loops(*labels.layout, store_order(request.shape(), group_axis_of(request.reduction)),
                      true, *group, expected);
@@ -75,10 +82,9 @@ void Accumulator::State::add_to_groups(const Piece& piece, Totals& totals,
   of_labels.remember(*labels.layout);
   throw_if_error(of_labels.check(kName, expected.role, labels));
 
-  const auto workspace = std::make_unique_for_overwrite<std::byte[]>(
-      static_cast<std::size_t>(group->nest.workspace_bytes));
-  const exec::GroupData data = {{piece.data[plan::kInput], piece.data[plan::kOther]},
-                                static_cast<const std::byte*>(labels.data),
+  const auto workspace =
+      ops::allocate_workspace(kName, static_cast<std::size_t>(group->nest.workspace_bytes()));
+  const exec::GroupData data = {piece.data, static_cast<const std::byte*>(labels.data),
                                 workspace.get()};
   exec::GroupMerger merger(*group, totals.store(group->member.kernels->traits), totals.sizes.data(),
                            piece.keys);
@@ -98,9 +104,11 @@ void Accumulator::State::write_groups(const MutableView& out) const {
   const auto group = group_kernels(*pieces_);
   group->outlet.out = encoding_of(out.layout);
   const Totals& totals = totals_[0];
-  throw_if_error(ops::status_of(exec::write_stored_groups(
-      *group, totals.store(group->member.kernels->traits), totals.sizes.data(), out,
-      group_axis_of(parsed(pieces_->outputs(), axes_, {})))));
+  throw_if_error(ops::status_of(
+      exec::write_stored_groups(*group, totals.store(group->member.kernels->traits),
+                                totals.sizes.data(), out,
+                                group_axis_of(parsed(pieces_->outputs(), axes_, {}))),
+      ops_[0]));
 }
 
 }  // namespace tenfold

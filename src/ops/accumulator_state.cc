@@ -78,13 +78,20 @@ exec::Store Accumulator::State::Totals::store(const ReduceTraits& traits) const 
           counts.empty() ? nullptr : const_cast<std::int64_t*>(counts.data())};
 }
 
-Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& options)
-    : ops_(listed.begin(), listed.end()), axes_(axes), options_(options) {
-  throw_if_error(ops::check_shared_options(kName, listed, options));
+Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& options,
+                          const std::optional<Groups>& groups)
+    : ops_(listed.begin(), listed.end()), axes_(axes), options_(options), groups_(groups) {
+  check_options(options);
   if (options.accumulate) refuse("the option 'accumulate' does not apply");
   if (options.where != nullptr || options.weights != nullptr || options.mean != nullptr) {
     refuse("a mask and weights come with each piece, and a given mean does not apply");
   }
+}
+
+// With groups they are those of group_reduce, and else those of stats.
+void Accumulator::State::check_options(const ReduceOptions& options) const {
+  throw_if_error(groups_ && ops_.size() == 1 ? ops::check_options(kName, ops_, options)
+                                             : ops::check_shared_options(kName, ops_, options));
 }
 
 Accumulator::State::Recipe Accumulator::State::recipe(std::size_t which, DType in,
@@ -117,7 +124,7 @@ std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
   const std::int64_t outputs = pieces.outputs().size();
   const std::int64_t groups = groups_ ? groups_->count : 1;
   if (std::max<std::int64_t>(groups, 1) > kMost / std::max<std::int64_t>(outputs, 1))
-    throw std::bad_alloc();
+    throw OutOfMemory(kName, "the states", std::numeric_limits<std::size_t>::max());
   return groups * outputs;
 }
 
@@ -128,12 +135,12 @@ std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const exec::Member member = recipe(i, pieces).member;
     const ReduceTraits& traits = member.kernels->traits;
-    all[i].states.resize(
-        static_cast<std::size_t>(traits.slots * exec::padded_pitch(count, traits)));
+    ops::allocate_zeros(kName, "the states", traits.slots * exec::padded_pitch(count, traits),
+                        all[i].states);
     if (member.tally != nullptr && !traits.keyed) {
-      all[i].counts.resize(static_cast<std::size_t>(count + cpu::kSpareBytes / 8));
+      ops::allocate_zeros(kName, "the counts", count + cpu::kSpareBytes / 8, all[i].counts);
     }
-    if (groups_) all[i].sizes.resize(static_cast<std::size_t>(groups_->count));
+    if (groups_) ops::allocate_zeros(kName, "the groups' sizes", groups_->count, all[i].sizes);
     member.kernels->start(all[i].store(traits).states, count, nullptr);
   }
   return all;

@@ -60,7 +60,8 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
     exec::Outlet outlet;
   };
 
-  State(Ops listed, const Axes& axes, const ReduceOptions& options);
+  State(Ops listed, const Axes& axes, const ReduceOptions& options,
+        const std::optional<Groups>& groups = std::nullopt);
   State(Op op, std::int64_t num_groups, const Axes& axes, const GroupOptions& options);
 
   void update(const View& view, const UpdateOptions& given, const Executor& executor);
@@ -93,13 +94,15 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   static ops::ReduceRequest parsed(const Layout& in, const Axes& axes,
                                    const ReduceOptions& options);
 
+  void check_options(const ReduceOptions& options) const;
   void check_operands(const UpdateOptions& given) const;
   // These two throw only before they change the totals.
   void add_whole(const Piece& piece, const ops::ReduceRequest& request, std::vector<Totals>& totals,
                  const Executor& executor) const;
   void add_to_groups(const Piece& piece, Totals& totals, const Executor& executor) const;
 
-  void parse_group_options(const Layout* weights, ops::GroupRequest& request) const;
+  void parse_group_options(const ReduceOptions& operands, ops::GroupRequest& request) const;
+  // The states, and so the results, allow for a mask, which any piece may bring.
   [[nodiscard]] std::unique_ptr<exec::Group> group_kernels(const Pieces& pieces) const;
   [[nodiscard]] Layout grouped_layout(const Pieces& pieces) const;
   void write_groups(const MutableView& out) const;

@@ -63,9 +63,6 @@ void Accumulator::State::check_operands(const UpdateOptions& given) const {
   const bool labelled = ops::layout_of(kName, given.labels, nullptr) != nullptr;
   if (labelled && !groups_) refuse("labels need an accumulator that was given num_groups");
   if (!labelled && groups_) refuse("with groups, every piece needs labels");
-  if (groups_ && given.where.layout != nullptr) {
-    refuse("with groups there is no mask; a negative label leaves a position out");
-  }
   if (!given.whole_shape.empty() && !given.offset) refuse("whole_shape needs an offset");
 }
 
@@ -73,7 +70,7 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
                                 const Executor& executor) {
   check_operands(given);
   Piece piece = {view, given, ops::with_operands(kName, options_, {given.where, given.weights})};
-  throw_if_error(ops::check_shared_options(kName, ops_, piece.options));
+  check_options(piece.options);
   piece.options.keepdims = true;
   piece.options.invert_where = given.invert_where;
   const ops::ReduceRequest request = parsed(view.layout, axes_, piece.options);
@@ -128,7 +125,7 @@ void Accumulator::State::add_whole(const Piece& piece, const ops::ReduceRequest&
   const auto passes = std::make_unique<ops::ReducePasses>();
   passes->plan(request.operands, piece.options.where != nullptr, members,
                std::vector(ops_.size(), piece.kind.outputs()), outlets);
-  const auto workspace = std::make_unique_for_overwrite<std::byte[]>(passes->workspace_bytes());
+  const auto workspace = ops::allocate_workspace(kName, passes->workspace_bytes());
 
   // Nothing throws from here on.
   passes->for_each(active_kernels(), piece.data, [&](const exec::Pass& pass, std::size_t first) {

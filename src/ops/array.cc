@@ -3,8 +3,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
-#include <new>
+#include <limits>
 
 #include "core/arithmetic.h"
 #include "core/dtypes.h"
@@ -20,7 +21,7 @@ void* allocate(std::int64_t bytes) {
   const std::int64_t alignment = bytes >= 2 * kHugePage ? kHugePage : kCacheLine;
   const auto size = static_cast<std::size_t>(round_up(std::max<std::int64_t>(bytes, 1), alignment));
   void* data = std::aligned_alloc(static_cast<std::size_t>(alignment), size);
-  if (data == nullptr) throw std::bad_alloc();
+  if (data == nullptr) throw OutOfMemory("Array", "its elements", static_cast<std::size_t>(bytes));
 #ifdef MADV_HUGEPAGE
   if (alignment == kHugePage) ::madvise(data, size, MADV_HUGEPAGE);
 #endif
@@ -28,6 +29,13 @@ void* allocate(std::int64_t bytes) {
 }
 
 }  // namespace
+
+OutOfMemory::OutOfMemory(const char* operation, const char* purpose, std::size_t bytes) noexcept
+    : bytes_(bytes) {
+  std::snprintf(message_.data(), message_.size(),
+                "%s: out of memory: cannot allocate %s%zu bytes for %s", operation,
+                bytes == std::numeric_limits<std::size_t>::max() ? "over " : "", bytes, purpose);
+}
 
 Array::Array(const Layout& like) : layout_(dense_like(like, like.shape())) {
   if (const Status status = ops::check_layout("Array", "the layout", like); !status.ok())

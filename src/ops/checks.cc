@@ -6,6 +6,7 @@
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 #include "core/dtypes.h"
 #include "numerics/rounding.h"
@@ -172,25 +173,20 @@ Status check_input(const char* operation, const char* role, const Input& in, con
   return check_apart(operation, role, in.data, of_in, out, of_out, out_role);
 }
 
-Status UsedWorkspace::check_size(const char* operation, std::span<const std::byte> given,
-                                 std::size_t needed) {
-  if (needed == 0) return {};
-  if (given.size() < needed) {
-    return fail(StatusCode::kShortWorkspace, operation,
-                "the workspace has %zu bytes, but the plan needs %zu", given.size(), needed);
+Status UsedWorkspace::refuse(std::size_t given) const {
+  if (std::cmp_less(given, bytes_)) {
+    return fail(StatusCode::kShortWorkspace, operation_,
+                "the workspace has %zu bytes, but the plan needs %" PRId64, given, bytes_);
   }
-  if (given.data() == nullptr)
-    return fail(StatusCode::kInvalidArgument, operation, "the workspace is null");
-  operation_ = operation;
-  data_ = given.data();
-  bytes_.remember(Layout(DType::kUInt8, {static_cast<std::int64_t>(needed)}));
-  return {};
+  return fail(StatusCode::kInvalidArgument, operation_, "the workspace is null");
 }
 
-Status UsedWorkspace::check_apart(const char* role, const void* data,
-                                  const Expected& expected) const {
-  if (data_ == nullptr) return {};
-  return ops::check_apart(operation_, role, data, expected, data_, bytes_, "the workspace");
+// It may still fit in a gap of a strided array.
+Status UsedWorkspace::check_closely(const char* role, const void* data,
+                                    const Expected& expected) const {
+  Expected bytes;
+  bytes.remember(Layout(DType::kUInt8, {bytes_}));
+  return ops::check_apart(operation_, role, data, expected, data_, bytes, "the workspace");
 }
 
 Status unplanned(const char* operation) {

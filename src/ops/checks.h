@@ -73,13 +73,26 @@ Status check_input(const char* operation, const char* role, const Input& in, con
 class UsedWorkspace {
  public:
   // Call this first.
-  Status check_size(const char* operation, std::span<const std::byte> given, std::size_t needed);
-  Status check_apart(const char* role, const void* data, const Expected& expected) const;
+  Status check_size(const char* operation, std::span<const std::byte> given, std::size_t needed) {
+    operation_ = operation;
+    data_ = given.data();
+    bytes_ = static_cast<std::int64_t>(needed);
+    if (needed == 0 || (given.size() >= needed && data_ != nullptr)) return {};
+    return refuse(given.size());
+  }
+
+  Status check_apart(const char* role, const void* data, const Expected& expected) const {
+    if (bytes_ == 0 || expected.footprint().is_clear_of(data, data_, bytes_)) return {};
+    return check_closely(role, data, expected);
+  }
 
  private:
-  const char* operation_;
-  const std::byte* data_ = nullptr;  // null if none is needed
-  Expected bytes_;
+  Status refuse(std::size_t given) const;
+  Status check_closely(const char* role, const void* data, const Expected& expected) const;
+
+  const char* operation_ = nullptr;
+  const std::byte* data_ = nullptr;
+  std::int64_t bytes_ = 0;
 };
 
 Status unplanned(const char* operation);

@@ -14,6 +14,7 @@ struct PlannedGroup {
   ops::ExpectedIndices labels;
   ops::Expected out;
   exec::Group group;
+  Op op;
 };
 
 }  // namespace
@@ -44,13 +45,14 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
     request.plan_loops(labels, out, false, planned.group, planned.labels);
     planned.inputs.remember(in, request.options);
     planned.out.remember(out);
+    planned.op = op;
     return {};
   });
 }
 
 std::size_t GroupPlan::workspace_bytes() const noexcept {
   const auto* planned = detail::PlanAccess::get<PlannedGroup>(*this);
-  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->group.nest.workspace_bytes);
+  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->group.nest.workspace_bytes());
 }
 
 Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
@@ -58,7 +60,8 @@ Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
   const auto* planned = detail::PlanAccess::get<PlannedGroup>(*this);
   if (planned == nullptr) return ops::unplanned(kName);
   plan::PerOperand<const std::byte*> inputs;
-  TENFOLD_RETURN_IF_ERROR(planned->inputs.check(kName, args.in, {}, args.weights, {}, inputs));
+  TENFOLD_RETURN_IF_ERROR(
+      planned->inputs.check(kName, args.in, args.where, args.weights, {}, inputs));
   TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
   TENFOLD_RETURN_IF_ERROR(planned->labels.check(kName, args.labels, args.out.data, planned->out));
   TENFOLD_RETURN_IF_ERROR(planned->inputs.check_apart(kName, inputs, args.out.data, planned->out));
@@ -69,11 +72,11 @@ Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
   TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
 
   const exec::Group& group = planned->group;
-  const exec::GroupData data = {{inputs[plan::kInput], inputs[plan::kOther]},
-                                static_cast<const std::byte*>(args.labels.data),
+  const exec::GroupData data = {inputs, static_cast<const std::byte*>(args.labels.data),
                                 workspace.data()};
   exec::GroupWriter writer(group, static_cast<std::byte*>(args.out.data));
-  if (exec::run_group(group, data, executor, writer)) return ops::status_of(writer.outcome());
+  if (exec::run_group(group, data, executor, writer))
+    return ops::status_of(writer.outcome(), planned->op);
   TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
   return planned->labels.refuse(kName, *group.isa, group.labels, data.labels);
 }

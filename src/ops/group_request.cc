@@ -77,8 +77,9 @@ Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
   group.isa = cpu::active_kernels();
   if (group.isa == nullptr) return cpu::dispatch_error();
   group.last = options.last;
-  TENFOLD_RETURN_IF_ERROR(
-      choose_member(*group.isa, {op, options, in, out, most}, group.member, group.outlet));
+  // The Listed kernels have no gate for a mask.
+  TENFOLD_RETURN_IF_ERROR(choose_member(*group.isa, {op, options, in, out, most}, group.member,
+                                        group.outlet, MaskIs::kScreened));
   return set_fill(group);
 }
 
@@ -109,13 +110,14 @@ void GroupRequest::plan_loops(const Layout& given_labels, const Layout& out, boo
                               exec::Group& group, ExpectedIndices& expected) const {
   const plan::ReduceOperands& operands = reduction.operands;
   group.labels = {encoding_of(labels_), IndexMode::kFill, true};
-  group.stored = {operands.encoding[plan::kInput], operands.encoding[plan::kOther]};
-  const bool counts_itself =
-      options.weights != nullptr || (op.skips_nan && !is_exact(group.stored[0].dtype));
+  group.stored = operands.encoding;
+  const bool masked = options.where != nullptr;
+  const bool counts_itself = options.weights != nullptr || masked ||
+                             (op.skips_nan && !is_exact(group.stored[plan::kInput].dtype));
   const bool sizes = counts_members || group.if_no_member != IfEmpty::kFinish ||
                      op.reducer == cpu::Reducer::kAll ||
                      (op.family == Family::kMean && !counts_itself);
-  const plan::GroupNeeds needs = {needs_of({&group.member, 1}, operands, false),
+  const plan::GroupNeeds needs = {needs_of({&group.member, 1}, operands, masked),
                                   group.member.kernels->listed != nullptr,
                                   op.family == Family::kSpread, sizes};
   plan::plan_group_nest(operands, needs, labels_, out, group.nest);
@@ -129,15 +131,20 @@ ReduceOptions reduce_options_of(const GroupOptions& options) {
           .dtype = options.dtype,
           .ddof = options.ddof,
           .exact = options.exact,
+          .where = options.where,
           .weights = options.weights,
+          .invert_where = options.invert_where,
           .truncate = options.truncate};
 }
 
-Status status_of(exec::GroupOutcome outcome) {
+Status status_of(exec::GroupOutcome outcome, Op op) {
   if (outcome.kind == exec::GroupOutcome::kDone) return {};
+  const char* lacks = info_of(op)->skips_nan
+                          ? "has an All-NaN slice, or one that where leaves empty"
+                          : "has a slice that where leaves empty";
   return fail(StatusCode::kEmptySlice, GroupRequest::kName,
               "group %" PRId64 " %s; give a fill_value for such groups", outcome.group,
-              outcome.kind == exec::GroupOutcome::kNoMember ? "is empty" : "has an All-NaN slice");
+              outcome.kind == exec::GroupOutcome::kNoMember ? "is empty" : lacks);
 }
 
 }  // namespace tenfold::ops

@@ -45,6 +45,6 @@ class GroupRequest {
 ReduceOptions reduce_options_of(const GroupOptions& options);
 
 // The error, if any, for a group that has no result.
-Status status_of(exec::GroupOutcome outcome);
+Status status_of(exec::GroupOutcome outcome, Op op);
 
 }  // namespace tenfold::ops

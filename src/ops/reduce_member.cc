@@ -55,7 +55,7 @@ double value_of(Neutral neutral) {
 
 // Prefers kernels whose own gate leaves out what must be, and screens the rest.
 void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, DType working,
-                    exec::Member& member) {
+                    MaskIs mask, exec::Member& member) {
   const auto& [op, options, in, out, reduced] = wanted;
   const bool masked = options.where != nullptr;
   const bool weighted = options.weights != nullptr;
@@ -87,7 +87,8 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
     member.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
     return;
   }
-  if (const auto* gated = isa.reduce(reducer, Gate::kMask, input); gated != nullptr && !skips_nan) {
+  const bool gates = mask == MaskIs::kGatedIfPossible && !skips_nan;
+  if (const auto* gated = gates ? isa.reduce(reducer, Gate::kMask, input) : nullptr) {
     member.kernels = gated;
     member.partner = PartnerIs::kMask;
   } else {
@@ -149,13 +150,13 @@ exec::IfEmpty if_empty(const Wanted& wanted, DType working) {
 }  // namespace
 
 Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member& member,
-                     exec::Outlet& outlet) {
+                     exec::Outlet& outlet, MaskIs mask) {
   const auto& [op, options, in, out, reduced] = wanted;
   const DType result = options.dtype.value_or(out.dtype);
   TENFOLD_RETURN_IF_ERROR(check_types(op, in, result, out.dtype, options));
   const DType working = working_type(op, in, result, reduced, options);
   member = {};
-  choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, member);
+  choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, mask, member);
   if (options.initial) {
     TENFOLD_RETURN_IF_ERROR(set_initial(isa, wanted, *options.initial, result, member));
   }

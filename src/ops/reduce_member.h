@@ -17,10 +17,13 @@ struct Wanted {
   std::int64_t reduced;  // the most elements behind an output
 };
 
+// How to leave out what a mask does, where the reduction has a neutral element.
+enum class MaskIs : std::uint8_t { kGatedIfPossible, kScreened };
+
 // Checks the types and the scalars. The states do not depend on whether there is a mask. It leaves
 // the outlet's `member` and `order` to the caller.
 Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member& member,
-                     exec::Outlet& outlet);
+                     exec::Outlet& outlet, MaskIs mask = MaskIs::kGatedIfPossible);
 
 plan::ReduceNeeds needs_of(std::span<const exec::Member> members,
                            const plan::ReduceOperands& operands, bool masked);

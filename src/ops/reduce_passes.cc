@@ -82,7 +82,7 @@ void ReducePasses::plan(const plan::ReduceOperands& operands, bool masked,
 
     plan::ReduceNest nest;
     plan_nest({first, members_.data() + count}, nest);
-    workspace_bytes_ = std::max(workspace_bytes_, static_cast<std::size_t>(nest.workspace_bytes));
+    workspace_bytes_ = std::max(workspace_bytes_, static_cast<std::size_t>(nest.workspace_bytes()));
     for (const std::size_t i : std::span(joined.data(), taken)) {
       plan::plan_output(operands_, nest, outs[i], outlets[i].order);
     }

@@ -17,7 +17,7 @@ class SingleReduction {
               const ReduceOptions& options);
 
   [[nodiscard]] std::size_t workspace_bytes() const {
-    return static_cast<std::size_t>(nest_.workspace_bytes);
+    return static_cast<std::size_t>(nest_.workspace_bytes());
   }
 
   Status run(const ReduceArgs& args, std::span<std::byte> workspace,

@@ -1,9 +1,8 @@
 // For the parts of the interface that take views and throw.
 #pragma once
 
-#include <memory>
-
 #include "core/errors.h"
+#include "ops/allocating.h"
 #include "tenfold/eager.h"
 
 namespace tenfold::ops {
@@ -17,17 +16,21 @@ void throw_if_error(const Result<T>& result) {
   throw_if_error(result.error());
 }
 
-inline Array allocate(const Result<Layout>& layout) {
+inline Array allocate(const char* name, const Result<Layout>& layout) {
   throw_if_error(layout);
-  return Array(*layout);
+  try {
+    return Array(*layout);
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(name, "the result", error.bytes());
+  }
 }
 
 // Supplies the workspace. Returns the run's value, if it has one.
 template <class Plan, class Args>
-auto run(const Result<Plan>& plan, const Args& args) {
+auto run(const char* name, const Result<Plan>& plan, const Args& args) {
   throw_if_error(plan);
   const std::size_t bytes = plan->workspace_bytes();
-  const auto workspace = bytes > 0 ? std::make_unique_for_overwrite<std::byte[]>(bytes) : nullptr;
+  const auto workspace = allocate_workspace(name, bytes);
   const auto outcome = plan->run(args, {workspace.get(), bytes});
   throw_if_error(outcome);
   if constexpr (requires { *outcome; }) return *outcome;

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "plan/parts.h"
-#include "plan/tuning.h"
 
 namespace tenfold::plan {
 namespace {
@@ -28,25 +27,31 @@ constexpr std::int64_t kSlabsPerSort = 32;  // to repay sorting a block once mor
 void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& out,
                 GroupNest& nest) {
   const auto first = static_cast<std::size_t>(std::countr_zero(operands.axes));
+  nest.reads = needs.reads;
   nest.group_stride = out.strides()[first];
   std::int64_t finest = 0;  // of the grouped axes' strides
   for (std::size_t axis = 0, out_axis = 0; axis < operands.rank; ++axis) {
     const std::int64_t extent = operands.shape[axis];
-    const std::int64_t in = operands.strides[axis][kInput];
-    const std::int64_t weights = needs.reads[kOther] ? operands.strides[axis][kOther] : 0;
+    Loop<GroupNest::kOut + 1> loop = {extent, {}};
+    for (std::size_t k = 0; k < kOperands; ++k) {
+      if (needs.reads[k]) loop.stride[k] = operands.strides[axis][k];
+    }
+    const std::int64_t in = loop.stride[kInput];
     if (operands.reduces(axis)) {
-      nest.members[GroupNest::kIn].push_merging({extent, {in}});
-      nest.members[GroupNest::kWeights].push_merging({extent, {weights}});
+      for (std::size_t k = 0; k < kOperands; ++k) {
+        nest.members[k].push_merging({extent, {loop.stride[k]}});
+      }
       if (in != 0 && (finest == 0 || std::abs(in) < finest)) finest = std::abs(in);
       if (axis == first) ++out_axis;
     } else {
-      nest.kept.push({extent, {in, weights, out.strides()[out_axis++]}});
+      loop.stride[GroupNest::kOut] = out.strides()[out_axis++];
+      nest.kept.push(loop);
     }
   }
-  nest.kept.sort_by(GroupNest::kIn);
+  nest.kept.sort_by(kInput);
   nest.columns = 1;
   for (const auto& [extent, stride] : nest.kept) {
-    if (std::abs(stride[GroupNest::kIn]) < finest) nest.columns *= extent;
+    if (std::abs(stride[kInput]) < finest) nest.columns *= extent;
   }
   nest.kept.merge();
 }
@@ -124,11 +129,24 @@ void cut_tiles(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width
   nest.tile_bytes =
       round_down(nest.lanes() * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine);
 
-  const std::int64_t apart = std::abs(nest.members[GroupNest::kIn].innermost().stride[0]);
-  const bool close = nest.members[GroupNest::kIn].rank() == 1 && apart > 0 && apart <= kCacheLine;
+  const std::int64_t apart = std::abs(nest.members[kInput].innermost().stride[0]);
+  const bool close = nest.members[kInput].rank() == 1 && apart > 0 && apart <= kCacheLine;
   nest.fetches_slabs =
       close && nest.parallel && !nest.by_columns && nest.group_cut.count <= 8 &&
       nest.labels.count <= 2 * kCachedBytes / apart / ceil_div(nest.kept_cut.size, nest.columns);
+}
+
+ScratchSlots plan_slots(const GroupNest& nest) {
+  if (nest.method == GroupMethod::kSorted) {
+    return scratch_slots(kSortedSlotBytes, nest.parallel ? nest.tiles() : 1);
+  }
+  if (nest.method == GroupMethod::kBlocks) {
+    return scratch_slots(kSortedSlotBytes, nest.part_cut.count * nest.tile_cut.count);
+  }
+  constexpr std::int64_t kMostShares = 8;
+  const std::int64_t walks = nest.part_cut.count * std::min(nest.group_cut.total, kMostShares);
+  return scratch_slots(kRecordsSlotBytes, std::max(nest.parallel ? walks : 1,
+                                                   nest.has_large_parts() ? nest.tiles() : 1));
 }
 
 }  // namespace
@@ -174,7 +192,7 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
     nest.part_bytes = nest.tile_cut.count * nest.sort.workspace_bytes +
                       round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
   }
-  nest.workspace_bytes = nest.part_cut.count * nest.part_bytes + kCacheLine;
+  nest.slots = plan_slots(nest);
 }
 
 }  // namespace tenfold::plan

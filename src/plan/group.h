@@ -10,13 +10,18 @@
 #include "plan/cut.h"
 #include "plan/indexing.h"
 #include "plan/reduce_operands.h"
+#include "plan/scratch.h"
 #include "plan/sort.h"
+#include "plan/tuning.h"
 
 namespace tenfold::plan {
 
 inline constexpr std::int64_t kGroupStateBytes = 32 << 10;
 inline constexpr std::int64_t kMaxTileGroups = 512;
 inline constexpr std::int64_t kMaxListedKept = 256;
+// A task's scratch slot, where it fills records and where it reduces sorted members.
+inline constexpr std::int64_t kRecordsSlotBytes = 52 << 10;
+inline constexpr std::int64_t kSortedSlotBytes = (80 << 10) + kColumnScratchBytes;
 
 enum class GroupMethod : std::uint8_t {
   kSorted,   // one sort of all the labels, after which members go to the Row and Column kernels
@@ -31,15 +36,14 @@ struct GroupNeeds : ReduceNeeds {
 };
 
 struct GroupNest {
-  // The strides of the kept loops, and the first two also of the members.
-  static constexpr std::size_t kIn = 0;
-  static constexpr std::size_t kWeights = 1;
-  static constexpr std::size_t kOut = 2;
+  // The kept loops have this stride after those of the operands.
+  static constexpr std::size_t kOut = kOperands;
 
   GroupMethod method;
   IndexMap labels;  // to the groups' numbers, or the offsets of their records
-  std::array<Nest<1>, 2> members;
-  Nest<3> kept;
+  PerOperand<bool> reads;
+  PerOperand<Nest<1>> members;
+  Nest<kOut + 1> kept;
   std::int64_t group_stride;  // of the output
 
   std::int64_t columns;  // kept elements inside the grouped axes
@@ -66,8 +70,14 @@ struct GroupNest {
   bool counts_members;
   // Its records; or else its sorts', a size for each group, and the states of every tile.
   std::int64_t part_bytes;
-  std::int64_t workspace_bytes;
+  ScratchSlots slots;  // follow the parts
 
+  [[nodiscard]] std::int64_t parts_bytes() const {
+    return part_cut.count * part_bytes + kCacheLine;
+  }
+  [[nodiscard]] std::int64_t workspace_bytes() const { return parts_bytes() + slots.bytes(); }
+  // Whether clearing the records, and finishing them, is worth sharing.
+  [[nodiscard]] bool has_large_parts() const { return parts_bytes() >= kParallelBytes; }
   [[nodiscard]] std::int64_t tiles() const { return group_cut.count * kept_cut.count * stretches; }
   [[nodiscard]] std::int64_t lanes() const { return group_cut.size * kept_cut.size; }
 };

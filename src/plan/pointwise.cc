@@ -89,6 +89,7 @@ void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, N
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
                          PointwiseNest& nest) {
   nest.tiles = 0;
+  nest.slots = {};
   if (out.size() == 0) return;
   const Layouts layouts = {&a, &b, &out};
   const std::int64_t bytes = size_of(compute);
@@ -121,6 +122,8 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
       packs && out.size() > 64 * kTaskBytes ? 4 * kTaskBytes : kTaskBytes;
   nest.tiles_per_task = ceil_div(task_bytes / bytes, nest.tile_rows * nest.tile_columns);
   nest.parallel = out.size() >= kParallelBytes / 2 / bytes;
+  nest.slots = scratch_slots(packed * nest.buffer_bytes,
+                             nest.parallel ? ceil_div(nest.tiles, nest.tiles_per_task) : 1);
   const std::int64_t row_bytes = nest.tile_columns * (nest.flat ? nest.tile_rows : 1) * bytes;
   const bool in_order =
       nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "plan/nest.h"
+#include "plan/scratch.h"
 #include "tenfold/dtype.h"
 #include "tenfold/layout.h"
 
@@ -37,6 +38,7 @@ struct PointwiseNest {
   std::array<Access, 3> access;
 
   std::int64_t buffer_bytes;  // for each packed operand
+  ScratchSlots slots;         // hold those buffers
   std::int64_t tile_rows;
   std::int64_t tile_columns;
   std::int64_t row_tiles;

@@ -200,7 +200,8 @@ bool walks_input_alike(const Loop<N>& a, const Loop<N>& b) {
 
 void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest) {
   nest.outputs = 1;
-  nest.workspace_bytes = 0;
+  nest.parts_bytes = 0;
+  nest.scratch.slots = {};
   nest.reads = needs.reads;
   nest.kept.clear();
   nest.steps.clear();

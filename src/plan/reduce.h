@@ -14,6 +14,7 @@
 #include "plan/cut.h"
 #include "plan/nest.h"
 #include "plan/reduce_operands.h"
+#include "plan/scratch.h"
 
 namespace tenfold::plan {
 
@@ -64,12 +65,16 @@ struct Spread {
   std::array<Folded, 7> loops;
 };
 
-// How a task divides its kScratchBytes.
+// How a task divides its slot. The states come first, and an area that it has no use for is empty.
 struct ScratchPlan {
   std::int64_t lanes;   // states in a tile
   std::int64_t listed;  // offsets for each operand
   std::int64_t states_bytes;
   bool merges_parts;  // so it needs a second set of states
+  std::int64_t listed_at;
+  std::int64_t packed_at;
+  std::int64_t columns_at;  // see cpu::Tile::scratch
+  ScratchSlots slots;
 };
 
 struct ReduceNest {
@@ -99,8 +104,10 @@ struct ReduceNest {
   std::int64_t widest_tile;     // if there are few threads; 0 if tiles may not grow
   std::int64_t narrowest_tile;  // if there are many; 0 if they may not shrink
   ScratchPlan scratch;
-  std::int64_t workspace_bytes;  // 0 unless tasks may take single parts
+  std::int64_t
+      parts_bytes;  // of states that follow the slots; 0 unless tasks may take single parts
 
+  [[nodiscard]] std::int64_t workspace_bytes() const { return scratch.slots.bytes() + parts_bytes; }
   [[nodiscard]] std::int64_t lanes() const { return outputs * spread.lanes; }
   [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
-#include "plan/scratch.h"
 #include "plan/tuning.h"
 
 namespace tenfold::plan {
 namespace {
 
+constexpr std::int64_t kMostPartsBytes = kMaxWorkspaceBytes / 2;
 constexpr std::int64_t kLongestTileBytes = 1 << 20;
 constexpr std::int64_t kPlentyOfTiles = 1024;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
@@ -38,10 +38,30 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   std::int64_t room = kScratchBytes - kPackingBytes;
   if (nest.reads_columns_in_place()) room += needs.packs ? kListAreaBytes : kPackingBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
-  scratch.states_bytes = scratch.merges_parts ? room / 2 : room;
-  scratch.lanes = lanes_in(scratch.states_bytes, needs);
+  if (scratch.merges_parts) room /= 2;
+  scratch.lanes = lanes_in(room, needs);
+  const std::int64_t all_lanes = std::min(nest.lanes(), room) * nest.ways;
+  scratch.states_bytes = std::min(
+      room, round_up(all_lanes * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine));
   const bool alone = !needs.reads[kMask] && !needs.reads[kOther];
   scratch.listed = alone ? kMaxListed : kMaxListed / std::int64_t{kOperands};
+}
+
+void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
+  ScratchPlan& scratch = nest.scratch;
+  const bool in_place = nest.reads_columns_in_place();
+  scratch.listed_at = (scratch.merges_parts ? 2 : 1) * scratch.states_bytes;
+  scratch.packed_at = scratch.listed_at + (in_place || nest.kept.rank() <= 1 ? 0 : kListAreaBytes);
+  scratch.columns_at = scratch.packed_at + (in_place && !needs.packs ? 0 : kPackAreaBytes);
+  const bool has_columns = nest.form != Form::kRow || nest.spread.lanes > 1;
+
+  std::int64_t tasks = 1;
+  if (nest.parallel) {
+    const std::int64_t narrowed = nest.narrowest_tile > 0 ? nest.outputs / nest.narrowest_tile : 0;
+    tasks = std::max(nest.tiling.tiles, narrowed) * (nest.parts_bytes > 0 ? nest.parts : 1);
+  }
+  scratch.slots = scratch_slots(scratch.columns_at + (has_columns ? kColumnScratchBytes : 0), tasks,
+                                kMaxWorkspaceBytes - nest.parts_bytes);
 }
 
 // Rows are read four at a time, from the four quarters of a tile; or else as neighbouring chains.
@@ -95,7 +115,7 @@ std::int64_t narrow_lanes(const ReduceNeeds& needs) {
 }
 
 Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each) {
-  const std::int64_t parts = nest.workspace_bytes > 0 ? nest.parts : 1;
+  const std::int64_t parts = nest.parts_bytes > 0 ? nest.parts : 1;
   if (nest.narrowest_tile > 0 && nest.tiling.tiles * parts < 2 * threads && threads > 1) {
     const std::int64_t columns = nest.kept.innermost().extent;
     const std::int64_t width = std::max(
@@ -138,8 +158,9 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   if (nest.parts > 1 && nest.tiling.tiles < kPlentyOfTiles) {
     // Vectors read past the last state.
     const std::int64_t bytes = nest.parts * nest.outputs * needs.state_bytes + kSlotPaddingBytes;
-    if (bytes <= kMaxWorkspaceBytes) nest.workspace_bytes = bytes;
+    if (bytes <= kMostPartsBytes) nest.parts_bytes = bytes;
   }
+  plan_slots(needs, nest);
 }
 
 }  // namespace tenfold::plan

@@ -2,7 +2,6 @@
 #include "runtime/cpu_limits.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -115,14 +114,6 @@ int default_thread_count(int visible_cpus, const char* root) {
   const std::int64_t openmp = positive_integer(split_off(levels, ',')).value_or(kMaxThreads);
   return std::min(
       {capped(visible_cpus), capped(openmp), cgroup_cpu_quota(root).value_or(kMaxThreads)});
-}
-
-int visible_cpu_count() {
-#ifdef __linux__
-  cpu_set_t mask;
-  if (::sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
-#endif
-  return capped(::sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 }  // namespace tenfold::runtime

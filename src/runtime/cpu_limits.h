@@ -15,7 +15,4 @@ std::optional<int> cgroup_cpu_quota(const char* root);
 // `visible_cpus` and the cgroup quota under `root`.
 int default_thread_count(int visible_cpus, const char* root);
 
-// The CPUs in this process's affinity mask.
-int visible_cpu_count();
-
 }  // namespace tenfold::runtime

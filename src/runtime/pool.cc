@@ -16,6 +16,7 @@
 #include <span>
 #include <thread>
 
+#include "runtime/affinity.h"
 #include "runtime/cpu_limits.h"
 
 namespace tenfold::runtime {
@@ -161,6 +162,7 @@ class Pool {
     if (pthread_attr_init(&attributes) != 0) return false;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, kWorkerStackBytes);
+    free_from_binding(attributes);
     // The worker inherits this mask, which leaves the application's signals to its own threads.
     sigset_t blocked;
     sigset_t previous;

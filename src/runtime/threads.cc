@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/errors.h"
+#include "runtime/affinity.h"
 #include "runtime/cpu_limits.h"
 #include "runtime/pool.h"
 #include "tenfold/executor.h"

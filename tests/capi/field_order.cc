@@ -75,7 +75,8 @@ namespace {
                               .dtype = {},
                               .ddof = {},
                               .fill_value = {},
-                              .weights = {}};
+                              .weights = {},
+                              .where = {}};
   (void)tenfold_view{.data = {},
                      .dtype = {},
                      .rank = {},

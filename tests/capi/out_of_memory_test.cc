@@ -64,6 +64,35 @@ TEST(OutOfMemory, LeavesAnAccumulatorAsItWas) {
   }
 }
 
+std::string message_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const std::bad_alloc& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+TEST(OutOfMemory, NamesTheOperationAndTheSize) {
+  const double one = 1;
+  const View row = {&one, Layout(DType::kFloat64, {1, 9}, {0, 0})};
+  Accumulator total(Op::kMax, {0});
+  refuse_new_after(0);
+  const std::string workspace = message_of([&] { (void)reduce(Op::kMean, row, {1}); });
+  grant_every_new();
+  EXPECT_TRUE(workspace.starts_with("mean: out of memory: cannot allocate ") &&
+              workspace.ends_with(" bytes for the workspace"))
+      << workspace;
+  if (!malloc_is_counted()) return;  // a sanitizer's would end the process
+
+  const View vast = {&one, Layout(DType::kFloat64, {1, std::int64_t{1} << 50}, {0, 0})};
+  EXPECT_EQ(message_of([&] { (void)add(vast, vast); }),
+            "add: out of memory: cannot allocate 9007199254740992 bytes for the result");
+  const std::string states = message_of([&] { total.update(vast); });
+  EXPECT_TRUE(states.starts_with("Accumulator: out of memory: cannot allocate 90071992547"))
+      << states;
+}
+
 TEST(OutOfMemory, MakesNoPlan) {
   tenfold_plan* plan = nullptr;
   refuse_each_allocation([&] { return tenfold_plan_create(&plan); });

@@ -175,8 +175,8 @@ TEST(AccumulatorGroups, ErrorsChangeNothing) {
   EXPECT_TRUE(fails(update({}), kInvalidArgument, {"needs labels"}));
   EXPECT_TRUE(fails(update({.labels = labels.view().data}), kInvalidArgument));
   EXPECT_TRUE(fails(update({.labels = View{nullptr, labels.layout()}}), kInvalidArgument));
-  EXPECT_TRUE(
-      fails(update({.where = labels.view(), .labels = labels.view()}), kInvalidArgument, {"mask"}));
+  EXPECT_TRUE(fails(update({.where = vector_of(kBool, {1, 0}).view(), .labels = labels.view()}),
+                    kInvalidArgument, {"where"}));
   EXPECT_TRUE(fails(labelled(vector_of(kInt32, {1, 1, 3})), kIndexOutOfRange, {"3"}));
   EXPECT_TRUE(fails(labelled(vector_of(kInt32, {1, 1})), kInvalidArgument, {"shape"}));
   EXPECT_TRUE(fails(labelled(values), kInvalidType));

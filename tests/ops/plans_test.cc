@@ -1,5 +1,4 @@
 // What engines rely on: no allocation, bounded workspace, and plans that are shareable values.
-#include <pthread.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include "support/every_plan.h"
 #include "support/forms.h"
 #include "support/reduce_check.h"
+#include "support/small_stack.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::test {
@@ -60,13 +60,13 @@ class MaskedJobs {
         ->run({in_.view(), outs_[0]}, workspace, executor);
   }
 
-  // This plan is too large to belong on a small stack.
-  Status stats(std::span<std::byte> workspace, const Executor& executor) {
+  // This plan takes half of a small stack.
+  Status stats(std::span<std::byte> workspace, const Executor& executor) const {
     ReduceOptions options = with_layouts({.initial = 1}, views_);
     if (!is_complex(in_.dtype())) options.fill_value = -1;
-    new (&plan_) Result<StatsPlan>(plan_stats(ops_, in_.layout(), layouts_, axes_, options));
-    if (!plan_) return plan_.error();
-    return plan_->run({in_.view(), outs_, views_.where, views_.weights}, workspace, executor);
+    const Result<StatsPlan> plan = plan_stats(ops_, in_.layout(), layouts_, axes_, options);
+    if (!plan) return plan.error();
+    return plan->run({in_.view(), outs_, views_.where, views_.weights}, workspace, executor);
   }
 
   Axes axes_;
@@ -77,24 +77,7 @@ class MaskedJobs {
   std::vector<Layout> layouts_;
   std::vector<Tensor> tensors_;
   std::vector<Output> outs_;
-  Result<StatsPlan> plan_;
 };
-
-// The guard is wide enough that no frame can step over it.
-void on_a_small_stack(std::function<void()> work) {
-  pthread_attr_t attributes;
-  ASSERT_EQ(pthread_attr_init(&attributes), 0);
-  ASSERT_EQ(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
-  ASSERT_EQ(pthread_attr_setguardsize(&attributes, 1 << 20), 0);
-  const auto start = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  pthread_t thread = {};
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
 
 class Plans : public testing::Test {
  protected:
@@ -149,9 +132,6 @@ TEST_F(Plans, MaskedAndFusedReductionsAllocateNothing) {
 }
 
 TEST_F(Plans, MaskedAndFusedReductionsFitASmallStack) {
-#if defined(__SANITIZE_ADDRESS__) || !defined(NDEBUG)
-  GTEST_SKIP() << "only a release build has frames of the promised size";
-#endif
   Random random;
   for (const DType dtype : {kUInt8, kFloat16, kFloat64, kComplex128}) {
     for (const Form& form : all_forms(dtype)) {
@@ -160,6 +140,17 @@ TEST_F(Plans, MaskedAndFusedReductionsFitASmallStack) {
       Status status;
       on_a_small_stack([&] { status = jobs.run(workspace_.bytes(), InlineExecutor()); });
       ASSERT_TRUE(succeeds(status)) << name_of(dtype) << ", " << form.name;
+    }
+  }
+}
+
+TEST_F(Plans, EveryKindFitsASmallStack) {
+  for (const Job& job : jobs_of_every_kind()) {
+    const Tensor out(job.out);
+    for (const int threads : {1, 2}) {
+      Status status;
+      on_a_small_stack([&] { status = job.run_once(out, {Guard::kEnd, PoolExecutor(threads)}); });
+      EXPECT_TRUE(succeeds(status)) << job.name;
     }
   }
 }

@@ -165,7 +165,7 @@ def test_labels_need_groups_and_an_axis():
         (TypeError, "masked", {"labels": np.ma.array([0, 1])}),
         (IndexError, 2, {"labels": [0, 2]}),
         (IndexError, 2**63, {"labels": np.array([0, 2**63], "u8")}),
-        (ValueError, "mask", {"where": [True, False]}),
+        (ValueError, "where", {"where": [True, False, True]}),
         (ValueError, "weights", {"weights": [1, 2]}),
         (ValueError, "shape", {"chunk": [[1.0], [2.0]]}),
         (TypeError, "int64", {"chunk": [1, 2]}),
@@ -200,3 +200,11 @@ def test_only_the_same_groups_merge(other):
     with refused(ValueError, "Accumulator", "merge"):
         accumulator.merge(Accumulator("argmax", 0, **{"num_groups": 2, **other}))
     assert accumulator.result().tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["min", "any", "nancount"])
+def test_dtype_applies_wherever_it_does_in_group_reduce(name):
+    a, labels = np.array([3, 1, 2]), np.array([0, 1, 0])
+    total = Accumulator(name, 0, num_groups=2, dtype="f4").update(a, labels=labels)
+    want = tenfold.group_reduce(a, labels, name, dtype="f4")
+    assert_same_bits(pickle.loads(pickle.dumps(total)).result(), want)

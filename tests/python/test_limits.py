@@ -1,6 +1,7 @@
 """What runs out or overflows: threads, memory, references and 32 bits."""
 
 import os
+import re
 import sys
 
 import numpy as np
@@ -32,21 +33,28 @@ print(tenfold.sum(a, threads=4) == a.sum(), threads() - before)
     assert python("-c", ADDRESS_SPACE + script).stdout == "True 0\nTrue 3\n"
 
 
-def test_results_and_states_that_cannot_be_allocated():
+def test_results_and_states_that_cannot_be_allocated_are_named_with_their_size():
     script = """
 wide, i = np.broadcast_to(1.0, (2, 2**27)), np.arange(2)
-total = tenfold.Accumulator("sum", 0)
-allow(64 << 20)
+tall, labels = np.broadcast_to(1.0, (2**27, 5)), np.broadcast_to(0, 2**27)
+total, full = tenfold.Accumulator("sum", 0), tenfold.Accumulator("max", 0).update(wide[:, : 2**23])
+allow(32 << 20)
 for call in ("sum(wide, 0)", "stats(wide, ['min', 'var'], 0)", "take(wide, i, 0)", "add(wide, 1)",
-             "embedding_bag(wide, i[None])", "group_reduce(wide, i, 'sum')", "total.update(wide)"):
+             "embedding_bag(wide, i[None])", "group_reduce(wide, i, 'sum')",
+             "group_reduce(tall, labels, 'prod', 1)", "total.update(wide)", "full.result()",
+             "__import__('pickle').dumps(full)"):
     try:
         eval(call, {**vars(tenfold), **globals()})
-        print(call)
-    except MemoryError:
-        pass
+    except MemoryError as error:
+        print(error)
 print(total.update(wide[:, :2]).result())
 """
-    assert python("-c", ADDRESS_SPACE + script).stdout == "[2. 2.]\n"
+    *messages, afterwards = python("-c", ADDRESS_SPACE + script).stdout.splitlines()
+    names = ["sum", "stats", "take", "add", "embedding_bag", *["group_reduce"] * 2]
+    for name, message in zip([*names, *["Accumulator"] * 3], messages, strict=True):
+        assert re.match(rf"{name}: .*allocate \d[\d.]+ (bytes|MiB|GiB)", message), message
+    assert "workspace" in messages[6]
+    assert afterwards == "[2. 2.]"
 
 
 def test_a_million_calls_leak_neither_memory_nor_references():
@@ -54,7 +62,7 @@ def test_a_million_calls_leak_neither_memory_nor_references():
 import gc, itertools, os, pickle, sys, numpy as np, tenfold
 a, out, i, bad = np.ones((4, 6)), np.ones(6), np.arange(4), np.array([0, 1, 2, 99])
 codes, listed, axes, dtype = a.astype("u1"), a.tolist(), (0, 1), np.dtype(">f4")
-swapped, nans = a.astype(dtype), a * np.nan
+swapped, nans, narrow = a.astype(dtype), a * np.nan, a.astype("f4")
 turns = itertools.count()  # a new plan is kept for each three, in the place of an old one
 right = '''sum(a, axes); mean(listed, 0); sum(a, 0, out=out); var(swapped, 0, weights=i); minmax(a)
 sum(a, 0, out=a[0], where=False, initial=1); stats(a, ['min', 'std'], 1); sum_product(a, out, 1)
@@ -71,6 +79,12 @@ names = {**vars(tenfold), **globals()}
 calls = [(eval(f"lambda: {call}", names), text is wrong)
          for text in (right, wrong) for call in text.replace("\\n", "; ").split("; ")]
 
+def forget_kept_plans():
+    # A kept plan holds its result's dtype, and which plans are kept depends on addresses. These
+    # hold nothing that is counted, and miss one of the 256 places once in 10^14 times.
+    for k in range(20_000):
+        tenfold.sum(narrow, initial=k // 2)
+
 def after(count):
     for call, fails in calls * (count // len(calls) + 1):
         try:
@@ -79,6 +93,7 @@ def after(count):
             assert fails
         else:
             assert not fails
+    forget_kept_plans()
     gc.collect()
     resident = int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     held = [a, out, i, bad, codes, listed, axes, dtype, swapped, nans, a.dtype, i.dtype]

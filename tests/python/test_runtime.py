@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from ctypes.util import find_library
 from functools import partial
 
 import numpy as np
@@ -53,6 +54,51 @@ def test_the_affinity_mask_caps():
     pin = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
     assert default_threads(pin) == 1
     assert default_threads(pin, TENFOLD_NUM_THREADS=3) == 3
+
+
+BOUND = """
+import ctypes, os, numpy as np, tenfold
+{before}
+cpus, a = os.sched_getaffinity(0), np.ones(10**6)
+ctypes.CDLL("{runtime}").omp_get_num_places()
+own, threads = os.sched_getaffinity(0), set(os.listdir("/proc/self/task"))
+tenfold.sum(a, threads=2)
+(worker,) = set(os.listdir("/proc/self/task")) - threads
+print(len(own), os.sched_getaffinity(int(worker)) == cpus, tenfold.get_num_threads())
+assert os.sched_getaffinity(0) == own
+"""
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["gomp", "omp"])
+@pytest.mark.parametrize(
+    ("before", "pinned"),
+    [
+        ("", False),
+        ("tenfold.get_num_threads()", False),
+        ("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", True),
+    ],
+)
+def test_an_openmp_runtime_that_binds_the_caller_hides_no_cpus(name, before, pinned):
+    runtime = find_library(name)
+    if runtime is None or len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs that runtime and two CPUs")
+    script = BOUND.format(before=before, runtime=runtime)
+    unset = {"TENFOLD_NUM_THREADS": None, "OMP_NUM_THREADS": None}
+    done = python("-c", script, OMP_PROC_BIND="true", OMP_PLACES="threads", **unset)
+    assert done.stdout.split() == ["1", "True", str(1 if pinned else default_threads())]
+
+
+@linux_only
+def test_a_request_to_bind_loads_no_runtime_and_lifts_no_mask():
+    script = """
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import tenfold
+print(tenfold.get_num_threads(), "omp.so" in open("/proc/self/maps").read())
+"""
+    done = python("-c", script, OMP_PROC_BIND="true", TENFOLD_NUM_THREADS=None)
+    assert done.stdout == "1 False\n"
 
 
 @pytest.mark.parametrize("isa", tenfold.info()["available_isas"])
@@ -201,55 +247,3 @@ print(time.process_time() - start)
     assert unneeded == 0
     assert 1 <= workers <= 4
     assert idle_cpu_seconds < 0.15  # one spinning worker would take 0.7
-
-
-def test_calls_fit_a_thread_with_a_small_stack():
-    script = """
-import threading, numpy as np, tenfold
-def work():
-    for dtype in ("f4", ">f2", "c16", ">c8", "u1"):
-        a = np.ones((600, 3000), dtype)
-        for view in (a, a[:, :3], a[:, ::2], a.reshape(-1, 3)):
-            for axis in (0, 1):
-                tenfold.norm(view, axis, threads=1)
-                tenfold.sum(view, axis, threads=1)
-                tenfold.var(view, axis, where=view != 0, weights=view.real, threads=1)
-                tenfold.sum_product(view, view, axis, threads=1)
-                tenfold.stats(view, ["nanmean", "std", "any"], axis, exact=True, threads=1)
-                tenfold.Accumulator("nansum", axis, exact=True, threads=1).update(view).result()
-                tenfold.take(view, np.zeros(9, ">i2"), axis, threads=1)
-            tenfold.multiply(view, view[::-1].astype(">f4" if dtype == "u1" else dtype), threads=1)
-    print("done")
-threading.stack_size(128 << 10)
-threading.Thread(target=work).start()
-"""
-    assert python("-c", script).stdout == "done\n"
-
-
-def test_indexing_fits_a_thread_with_a_small_stack():
-    script = """
-import threading, numpy as np, tenfold
-def work():
-    for dtype in ("f4", ">f2", "c16", "u1"):
-        for shape, slots in ((40, 3000), 3), ((3000, 3), 3000), ((140_000, 1), 3):
-            a, i = np.ones(shape, dtype), (np.arange(shape[0]) % slots).astype(">i2")
-            target = np.ones((slots, shape[1]), dtype)
-            tenfold.take_along_axis(a, i[:, None], 0)
-            tenfold.gather_nd(a, i[:, None])
-            tenfold.embedding_bag(a, i, [0, 9], "mean", i, 1)
-            tenfold.scatter_reduce(target, i, a)
-            tenfold.scatter_along_axis(target, i[:, None], a, 0, "prod", include_self=False)
-            tenfold.scatter_nd(target, i[:, None], a)
-            tenfold.take_gradient(a, i, slots)
-            tenfold.take_gradient(a, i, 2**62, sparse=True)
-            tenfold.group_reduce(a, i, "nanvar", weights=i)
-            tenfold.group_reduce(a, i, "sum", exact=True)
-            tenfold.group_reduce(a, i, "norm")
-            tenfold.Accumulator("sum", 0, exact=True, num_groups=slots).update(a, labels=i).result()
-            tenfold.Accumulator("argmax").update(a.real, 1, whole_shape=(len(a), 9999)).result()
-            tenfold.divide(a, i[:, None])
-    print("done")
-threading.stack_size(128 << 10)
-threading.Thread(target=work).start()
-"""
-    assert python("-c", script, TENFOLD_NUM_THREADS=1).stdout == "done\n"

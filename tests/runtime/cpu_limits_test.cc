@@ -1,5 +1,6 @@
 // The default thread count, read from made-up cgroup trees and environments.
 #include "runtime/cpu_limits.h"
+#include "runtime/affinity.h"
 
 #include <gtest/gtest.h>
 

@@ -194,12 +194,15 @@ typedef struct tenfold_group_options {
   // former gives the reduction's identity, or else NaN, or else TENFOLD_EMPTY_SLICE.
   tenfold_scalar fill_value;
   const tenfold_view* weights;
+  // As for a plain reduction. An output that it leaves with no element, where that would be an
+  // error, is as if its group had no member.
+  const tenfold_view* where;
 } tenfold_group_options;
 
 // `indices` holds an integer label for each position along `axes`, in the order listed. A negative
-// label is in no group, and one of `num_groups` or more is TENFOLD_INDEX_OUT_OF_RANGE. In the
-// result, one axis of `num_groups` stands where the lowest of `axes` stood. The arg forms give an
-// index into the input's axis, or a flat row-major one over several.
+// label is in no group, and one of `num_groups` or more is TENFOLD_INDEX_OUT_OF_RANGE, which leaves
+// the output as it was. In the result, one axis of `num_groups` stands where the lowest of `axes`
+// stood. The arg forms give an index into the input's axis, or a flat row-major one over several.
 TENFOLD_API tenfold_status tenfold_group_reduce_result(tenfold_op op, const tenfold_view* in,
                                                        const tenfold_view* indices,
                                                        int64_t num_groups, const int64_t* axes,

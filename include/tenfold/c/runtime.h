@@ -14,7 +14,8 @@ extern "C" {
 TENFOLD_API const char* tenfold_version(void);
 
 // The default thread count. Until it is set: TENFOLD_NUM_THREADS, else the smallest of
-// OMP_NUM_THREADS, the CPUs in the affinity mask and the cgroup CPU quota.
+// OMP_NUM_THREADS, the CPUs in the affinity mask and the cgroup CPU quota. If an OpenMP runtime has
+// bound the caller, all of its places count as the mask.
 TENFOLD_API int32_t tenfold_get_num_threads(void);
 TENFOLD_API tenfold_status tenfold_set_num_threads(int32_t threads);
 

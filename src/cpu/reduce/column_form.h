@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <new>
 
 #include "cpu/reduce/column_block.h"
@@ -18,6 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
+static_assert(kDraftTileBytes <= kColumnScratchBytes);
 
 template <class P>
 struct LastReadOf {
@@ -141,10 +141,7 @@ class ColumnSweep {
 
   static HWY_NOINLINE void with_drafts(const Tile& tile, std::int64_t column, std::int64_t first,
                                        std::int64_t vectors, States states) {
-    // No more than are needed: callers with narrow tiles may be deep in a small stack.
-    const auto count = static_cast<std::size_t>(std::min(kMostDrafts, vectors));
-    auto* drafts = static_cast<Draft*>(
-        __builtin_alloca_with_align(count * sizeof(Draft), alignof(Draft) * CHAR_BIT));
+    auto* drafts = reinterpret_cast<Draft*>(tile.scratch);
     const StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
     if (kHoistsPartner && tile.partner.repeats) {
       in_passes<kHoistsPartner>(tile, column, first, vectors, drafts, into);
@@ -254,15 +251,19 @@ HWY_NOINLINE void absorb_few_columns(const Tile& given, States states) {
   constexpr std::int64_t kWidth = kBytes<typename P::Input>;
   constexpr std::int64_t kPartnerWidth =
       kBytes<std::conditional_t<Paired<P>, typename P::Partner, char>>;
-  std::array<std::byte, kMaxColumnRows * kStep * kWidth> padded;
-  std::array<std::byte, Paired<P> ? kMaxColumnRows * kStep * kPartnerWidth : 1> padded_partner;
-  pad_rows(tile.data, tile.rows, tile.length * kWidth, padded.data(), kStep * kWidth);
-  tile.data = padded.data();
+  // A single draft comes first.
+  constexpr std::int64_t kRowsAt = round_up(kBytes<typename ColumnSweep<P>::Draft>, kCacheLine);
+  constexpr std::int64_t kPartnerAt = kRowsAt + kMaxColumnRows * kStep * kWidth;
+  static_assert(kPartnerAt + kMaxColumnRows * kStep * kPartnerWidth <= kColumnScratchBytes);
+  std::byte* const padded = tile.scratch + kRowsAt;
+  pad_rows(tile.data, tile.rows, tile.length * kWidth, padded, kStep * kWidth);
+  tile.data = padded;
   tile.rows.stride = kStep * kWidth;
   if (Paired<P> && !tile.partner.repeats) {
-    pad_rows(tile.partner.data, tile.partner.rows, tile.length * kPartnerWidth,
-             padded_partner.data(), kStep * kPartnerWidth);
-    tile.partner.data = padded_partner.data();
+    std::byte* const padded_partner = tile.scratch + kPartnerAt;
+    pad_rows(tile.partner.data, tile.partner.rows, tile.length * kPartnerWidth, padded_partner,
+             kStep * kPartnerWidth);
+    tile.partner.data = padded_partner;
     tile.partner.rows.stride = kStep * kPartnerWidth;
   }
   ColumnSweep<P>::run(tile, 0, kStep, states);

@@ -116,6 +116,8 @@ struct Tile {
   std::int32_t zero_point = 0;  // of quantized codes
   // For a Row kernel on packed rows: the distance from `data` to what will be packed next.
   std::int64_t to_next_source = 0;
+  // For a Column kernel: kColumnScratchBytes, aligned to a cache line.
+  std::byte* scratch = nullptr;
 };
 
 // What results depend on, besides their states.

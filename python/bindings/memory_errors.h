@@ -1,0 +1,23 @@
+// Puts an operation's name on a MemoryError. NumPy's give only the size.
+#pragma once
+
+#include "numpy_api.h"
+
+namespace tenfold::python {
+
+// Does nothing unless the pending error is a MemoryError.
+void name_memory_error(const char* name) noexcept;
+void name_memory_error_after(PyObject* function) noexcept;
+
+template <class Work>
+auto naming_memory_errors(const char* name, const Work& work) {
+  try {
+    return work();
+  } catch (nb::python_error& error) {
+    error.restore();
+    name_memory_error(name);
+    throw nb::python_error();
+  }
+}
+
+}  // namespace tenfold::python
