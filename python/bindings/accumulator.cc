@@ -114,12 +114,13 @@ class SharedAccumulator {
   }
 
   // The first piece fixes the layouts, so others may arrive while the arrays are allocated.
-  nb::list results(std::size_t count) const {
+  nb::list results(std::size_t first, std::size_t count) const {
     std::vector<NumpyArray> arrays;
     std::vector<MutableView> views;
     std::int64_t traffic = 0;
     for (std::size_t which = 0; which < count; ++which) {
-      const Layout layout = locked([&](auto&) { return accumulator_.result_layout(which); }, 0);
+      const Layout layout =
+          locked([&](auto&) { return accumulator_.result_layout(first + which); }, 0);
       const NumpyArray& array = arrays.emplace_back(naming_memory_errors(
           kName, [&] { return NumpyArray::allocate(layout, descr_of(layout.dtype())); }));
       views.push_back({array.data(), array.layout()});
@@ -127,7 +128,7 @@ class SharedAccumulator {
     }
     const auto fill = [&](auto&) {
       for (std::size_t which = 0; which < count; ++which)
-        accumulator_.result_into(views[which], which);
+        accumulator_.result_into(views[which], first + which);
     };
     locked(fill, traffic);
     return results_of(arrays);

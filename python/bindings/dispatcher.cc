@@ -1,8 +1,9 @@
 // The front of each public function. It passes ordinary arguments straight on, in a few tens of
-// nanoseconds, and any call that may hold another library's array to a second function.
+// nanoseconds, and any call that may hold dates or another library's array to a second function.
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "operations.h"
 #include "replay.h"
@@ -19,23 +20,48 @@ struct Dispatcher {
   PyObject* weak_references;
   PyObject* plain;
   PyObject* foreign;
+  bool moves_dates;  // as it moves any other bytes, so they are ordinary
 };
 
 Dispatcher& dispatcher(PyObject* self) { return *reinterpret_cast<Dispatcher*>(self); }
 
-bool is_ordinary(PyObject* value) {
-  constexpr unsigned long kBuiltIn = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_TUPLE_SUBCLASS |
-                                     Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS |
-                                     Py_TPFLAGS_TYPE_SUBCLASS;
-  return PyArray_CheckExact(value) || PyType_HasFeature(Py_TYPE(value), kBuiltIn) ||
-         value == Py_None || PyFloat_CheckExact(value) || PyArray_Check(value) ||
-         PyArray_IsScalar(value, Generic) || PyArray_DescrCheck(value);
+// Python looks into deeper lists, where it can be interrupted and notices one that holds itself.
+constexpr int kDeepestList = 4;
+
+bool is_ordinary(PyObject* value, bool dates_are, int depth = 0);
+
+// Out of line, so that the test of an array or a number stays short.
+NB_NOINLINE bool holds_only_ordinary(PyObject* sequence, bool dates_are, int depth) {
+  const std::span items(PySequence_Fast_ITEMS(sequence),
+                        static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence)));
+  return depth < kDeepestList && std::ranges::all_of(items, [&](PyObject* item) {
+           return is_ordinary(item, dates_are, depth + 1);
+         });
+}
+
+bool is_ordinary(PyObject* value, bool dates_are, int depth) {
+  if (PyArray_CheckExact(value))
+    return !PyArray_ISDATETIME(reinterpret_cast<PyArrayObject*>(value)) || dates_are;
+  constexpr unsigned long kBuiltIn =
+      Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_TYPE_SUBCLASS;
+  if (PyType_HasFeature(Py_TYPE(value), kBuiltIn) || value == Py_None || PyFloat_CheckExact(value))
+    return true;
+  if (PyTuple_Check(value) || PyList_Check(value))
+    return holds_only_ordinary(value, dates_are, depth);
+  if (PyArray_IsScalar(value, Generic))
+    return dates_are || !(PyArray_IsScalar(value, Datetime) || PyArray_IsScalar(value, Timedelta));
+  return PyComplex_CheckExact(value) || PyArray_DescrCheck(value);
+}
+
+bool are_ordinary(std::span<PyObject* const> values, bool dates_are) {
+  return std::ranges::all_of(values,
+                             [&](PyObject* value) { return is_ordinary(value, dates_are); });
 }
 
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
                PyObject* keywords) {
   const Dispatcher& functions = dispatcher(self);
-  if (!std::ranges::all_of(arguments_of(values, positional, keywords), is_ordinary))
+  if (!are_ordinary(arguments_of(values, positional, keywords), functions.moves_dates))
     return PyObject_Vectorcall(functions.foreign, values, positional, keywords);
   return result_or_error(
       [&] { return call_or_replay(functions.plain, values, positional, keywords); });
@@ -44,12 +70,15 @@ PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
   PyObject* plain = nullptr;
   PyObject* foreign = nullptr;
-  if (PyArg_UnpackTuple(arguments, "Dispatcher", 2, 2, &plain, &foreign) == 0) return nullptr;
+  int moves_dates = 0;
+  if (PyArg_ParseTuple(arguments, "OOp:Dispatcher", &plain, &foreign, &moves_dates) == 0)
+    return nullptr;
   PyObject* self = type->tp_alloc(type, 0);
   if (self == nullptr) return nullptr;
   dispatcher(self).call = call;
   dispatcher(self).plain = Py_NewRef(plain);
   dispatcher(self).foreign = Py_NewRef(foreign);
+  dispatcher(self).moves_dates = moves_dates != 0;
   return self;
 }
 
@@ -112,6 +141,9 @@ void bind_dispatcher(nb::module_& module) {
                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
                              slots.data()};
   module.attr("Dispatcher") = checked(PyType_FromSpec(&spec));
+  module.def(
+      "is_ordinary", [](nb::handle value) { return is_ordinary(value.ptr(), false); },
+      nb::arg().none());
 }
 
 }  // namespace tenfold::python

@@ -1,6 +1,7 @@
 """Reduce, index and broadcast at the speed of memory, accurately, with reproducible bits.
 
 Arrays may be NumPy's, PyTorch's or any DLPack producer's, and for reductions Dask's too.
+What a masked array, pandas, xarray, Arrow or Polars calls missing is left out.
 The reductions share these arguments:
 
 ``axis``

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import numbers
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
-from tenfold import _bfloat16
+from tenfold import _bfloat16, _core
+from tenfold._containers.adapters import reader_for
+from tenfold._containers.refusals import refuse_overriding, refuse_sparse_or_lazy
 from tenfold._foreign import dlpack, tensors
 
 if TYPE_CHECKING:
@@ -19,55 +20,27 @@ _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 _FLAT_SEQUENCES = (str, bytes, bytearray, memoryview, range)
 _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself included
 
-# Module, base class and why np.asarray would misread it. A module that is not loaded has made none.
-_SPARSE = "sparse arrays are not supported; convert with .toarray()"
-_LAZY = (
-    "a Dask-backed argument would have to be computed; call .compute() first. "
-    "Reductions, stats and group_reduce stay lazy on Dask arrays, so give them a DataArray's .data"
-)
-_MISREADABLE = (
-    (
-        "numpy.ma",
-        "MaskedArray",
-        "masked arrays are not supported, as their mask would be ignored; "
-        "pass ma.getdata(m), with where=~mask if the function has that, or ma.filled(m, value)",
-    ),
-    ("scipy.sparse", "spmatrix", _SPARSE),
-    ("scipy.sparse", "sparray", _SPARSE),
-    ("sparse", "SparseArray", "sparse arrays are not supported; convert with .todense()"),
-)
 
-
-def refuse_misreadable(operation: str, value: object, depth: int = 0) -> None:
-    """Raise if np.asarray would drop a mask, wrap a sparse matrix or compute a lazy array."""
-    if _is_nested(value):
-        if depth == _MAX_NESTING:
-            raise ValueError(f"{operation}: the input has more than 32 axes")
-        if not _PYTHON_NUMBERS.issuperset(map(type, value)):
-            for item in value:
-                if type(item) is not np.ndarray and not isinstance(item, np.generic):
-                    refuse_misreadable(operation, item, depth + 1)
-        return
-    for module, name, reason in _MISREADABLE:
-        if isinstance(value, getattr(sys.modules.get(module), name, ())):
-            raise TypeError(f"{operation}: {reason}")
-    graph = getattr(type(value), "__dask_graph__", None)
-    if graph is not None and graph(value) is not None:
-        raise TypeError(f"{operation}: {_LAZY}")
-    if depth > 0 and hasattr(value, "__array__") and not dlpack.is_producer(value):
-        refuse_misreadable(operation, np.asanyarray(value))
+def refuse_misreadable(operation: str, value: object) -> None:
+    """Raise if taking `value` for plain numbers would drop something, or start a computation."""
+    if reader_for(value) is None and not is_nested(value):
+        refuse_sparse_or_lazy(operation, value)
+        refuse_overriding(operation, value)
+    else:
+        _values_if_held(operation, value)
 
 
 def as_array(operation: str, value: object) -> Array:
+    """For an argument in which nothing may be missing. `_containers` reads the others first."""
     if tensors.is_tensor(value):
         return tensors.as_input(operation, value)
-    refuse_misreadable(operation, value)
+    if (values := _values_if_held(operation, value)) is not None:
+        return values
     is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
-    if is_producer and (shared := dlpack.as_input(operation, value)) is not None:
-        return shared
-    array = np.asanyarray(_with_arrays(operation, value))
-    refuse_misreadable(operation, array)  # __array__ may hand back a masked array
-    return np.asarray(array)
+    if not is_producer:
+        return np.asarray(_with_arrays(operation, value))
+    shared = dlpack.as_input(operation, value)
+    return as_array(operation, np.asanyarray(value)) if shared is None else shared
 
 
 def as_indices(operation: str, value: object) -> Array:
@@ -102,9 +75,9 @@ def as_number(operation: str, name: str, value: object) -> complex:
 
 
 def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
-    refuse_misreadable(operation, value)
+    held = _values_if_held(operation, value)
     with np.errstate(all="ignore"):
-        element = np.array(value, dtype)
+        element = np.array(value if held is None else held, dtype)
     if element.ndim != 0:
         raise TypeError(f"{operation}: fill_value must be one element, not {value!r}")
     return element.tobytes().ljust(dtype.itemsize, b"\0")
@@ -158,13 +131,31 @@ def copy_into(out: Array, result: Array) -> None:
         np.copyto(out, result, "unsafe")  # check_cast has allowed it
 
 
-def _is_nested(value: object) -> TypeGuard[Sequence[object]]:
+def is_nested(value: object) -> TypeGuard[Sequence[object]]:
     return isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES)
+
+
+def check_nesting(operation: str, depth: int) -> None:
+    if depth == _MAX_NESTING:
+        raise ValueError(f"{operation}: the input has more than 32 axes")
+
+
+def _values_if_held(operation: str, value: object) -> Array | None:
+    if _core.is_ordinary(value):
+        return None
+    from tenfold._containers.reading import unpack
+
+    held = unpack(operation, value)
+    if held is not None and held.missing is not None and np.count_nonzero(held.missing):
+        raise TypeError(
+            f"{operation}: this argument cannot be missing or under a mask; fill it first"
+        )
+    return None if held is None else held.values
 
 
 def _with_arrays(operation: str, value: object) -> object:
     """A list with views in place of its tensors and DLPack producers, which NumPy reads badly."""
-    if not _is_nested(value) or hasattr(value, "__array__"):
+    if not is_nested(value) or hasattr(value, "__array__"):
         return value
     if all(
         t in _PYTHON_NUMBERS or issubclass(t, (np.ndarray, np.generic))

@@ -9,7 +9,7 @@ import tenfold
 from support import ROOT
 
 BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
-OTHER_LIBRARIES = re.compile(r"\b(import|from) (dask|flox|jax|threadpoolctl|torch|xarray)\b")
+OTHER_LIBRARIES = re.compile(r"\b(import|from) (dask|flox|jax|pandas|threadpoolctl|torch|xarray)\b")
 
 
 def docstrings(need_other_libraries):

@@ -162,7 +162,6 @@ def test_labels_need_groups_and_an_axis():
         (ValueError, "labels", {"labels": None}),
         (ValueError, "labels", {"labels": [0, 1, 1]}),
         (TypeError, "labels", {"labels": [0.0, 1.0]}),
-        (TypeError, "masked", {"labels": np.ma.array([0, 1])}),
         (IndexError, 2, {"labels": [0, 2]}),
         (IndexError, 2**63, {"labels": np.array([0, 2**63], "u8")}),
         (ValueError, "where", {"where": [True, False, True]}),

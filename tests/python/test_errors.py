@@ -52,8 +52,9 @@ def test_bad_axes(op):
 def test_unsupported_types(dtype):
     a = np.zeros(3, dtype)
     for op in REDUCTIONS:
-        with refused(TypeError, op.name, dtype):
-            op(a)
+        if dtype.kind not in "mM" or op.name in ("prod", "var", "norm"):
+            with refused(TypeError, op.name, dtype):
+                op(a)
     with refused(TypeError, "sum", dtype):
         tenfold.sum(A, dtype=dtype)
     with refused(TypeError, "sum", dtype):
@@ -203,14 +204,26 @@ def test_other_bad_arithmetic(function):
         assert not out.any()
 
 
-MASKED = np.ma.array([0, 1, 2], mask=[False, True, False])
-HIDDEN_MASKS = {
-    "array": MASKED,
-    "nothing masked": np.ma.array([0, 1, 2]),
-    "constant": np.ma.masked,
-    "in a list": [MASKED, MASKED],
-    "deep in a tuple": ([[0, 1, 2]], [MASKED]),
-    "constant in a list": [0, np.ma.masked, 2],
+class Metres(np.ndarray):
+    def __array_function__(self, *call):
+        return super().__array_function__(*call)
+
+
+class Duck:
+    def __array__(self, dtype=None, copy=None):
+        return np.arange(3)
+
+    def __array_ufunc__(self, *call, **options):
+        return NotImplemented
+
+
+METRES = np.arange(3).view(Metres)
+HIDDEN_RULES = {
+    "array": METRES,
+    "duck": Duck(),
+    "in a list": [METRES, METRES],
+    "deep in a tuple": ([[0, 1, 2]], [Duck()]),
+    "under a mask": np.ma.array(METRES),
 }
 SPARSE = [scipy.sparse.csr_array, scipy.sparse.coo_array, scipy.sparse.csc_matrix]
 
@@ -240,9 +253,9 @@ def assert_refused_as_any_input(x, way_out):
             call()
 
 
-@pytest.mark.parametrize("x", HIDDEN_MASKS.values(), ids=list(HIDDEN_MASKS))
-def test_masked_input(x):
-    assert_refused_as_any_input(x, "mask")
+@pytest.mark.parametrize("x", HIDDEN_RULES.values(), ids=list(HIDDEN_RULES))
+def test_input_with_rules_of_its_own(x):
+    assert_refused_as_any_input(x, "np.asarray")
 
 
 @pytest.mark.parametrize("kind", SPARSE)
@@ -251,9 +264,9 @@ def test_sparse_input(kind):
 
 
 @every_call
-def test_masked_out(name, call):
-    with refused(TypeError, name, "mask"):
-        call(out=MASKED.astype(call().dtype))
+def test_out_with_rules_of_its_own(name, call):
+    with refused(TypeError, name, "Metres"):
+        call(out=METRES.astype(call().dtype))
 
 
 @pytest.mark.parametrize("x", [np.ma.masked, np.ma.array(1.0, mask=True)], ids=["constant", "0-d"])

@@ -147,14 +147,12 @@ def test_positions_are_integers(name, key):
 
 
 @pytest.mark.parametrize(("name", "key"), ARRAYS)
-def test_masked_sparse_and_unsupported_arrays(name, key):
+def test_sparse_and_unsupported_arrays(name, key):
     good = np.array(GOOD[name][key])
-    with refused(TypeError, name, "mask"):
-        call(name, **{key: np.ma.array(good)})
     with refused(TypeError, name, *([] if key == "target" else ["toarray"])):
         call(name, **{key: scipy.sparse.csr_array(good.reshape(3, 1))})
     moves_any_type = key == "a" and name != "group_reduce"
-    for dtype in ["O"] if moves_any_type else ["O", "S3", "m8[s]"]:
+    for dtype in ["O"] if moves_any_type else ["O", "S3", "M8[s]"]:
         with refused(TypeError, name):
             call(name, **{key: good.astype(int).astype(dtype)})
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 import tenfold
 from tenfold import _core
 
@@ -40,4 +39,4 @@ def test_an_accumulator_takes_pieces_with_either_kind_of_mask():
     marks = np.array([True, False, False])
     state.update(np.array([100.0, 1, 2]), None, _core.Unless(marks), None, None, None)
     state.update(np.array([6.0, 100, 100]), None, marks, None, None, None)
-    assert state.results(1) == [3]
+    assert state.results(0, 1) == [3]

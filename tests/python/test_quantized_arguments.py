@@ -128,7 +128,6 @@ def test_no_parameters_per_channel(name):
         (TypeError, "int16", {"codes": A.astype("i2")}),
         (TypeError, "float32", {"codes": A.astype("f4")}),
         (TypeError, "bool", {"codes": A > 120}),
-        (TypeError, "masked", {"codes": np.ma.array(A)}),
         (TypeError, "int32", {"out": np.empty(2, "i4")}),
         (TypeError, "uint8", {"op": "argmax", "out": np.empty(2, "u1")}),
         (ValueError, "shape", {"out": np.empty(3, "u1")}),

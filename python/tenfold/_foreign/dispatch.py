@@ -1,4 +1,4 @@
-"""Sends a call that holds a tensor, a Dask array or a DLPack output to the code for it."""
+"""Sends a call that holds another library's array, or dates, to the code for it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tenfold import _bfloat16, _core
+from tenfold._containers.adapters import is_masked_array
+from tenfold._containers.reading import unpack
 from tenfold._foreign import dlpack, tensors
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,6 +22,7 @@ INPUTS = (*DATA, "indices", "labels", "values", "offsets", "where", "weights", "
 OUTPUTS = ("out", "target")
 _ARRAYS = frozenset(INPUTS + OUTPUTS)
 _LAZY = frozenset({*_core.REDUCTIONS, "minmax", "stats", "group_reduce"})
+_GATHERS = frozenset({"take", "take_along_axis", "gather_nd"})
 
 
 def dispatching(function: Function) -> Function:
@@ -32,7 +35,8 @@ def dispatching(function: Function) -> Function:
             return function(*args, **kwargs)  # which refuses them in Python's words
         return _route(function, arguments)
 
-    return cast("Function", functools.update_wrapper(_core.Dispatcher(function, foreign), function))
+    dispatcher = _core.Dispatcher(function, foreign, function.__name__ in _GATHERS)
+    return cast("Function", functools.update_wrapper(dispatcher, function))
 
 
 def is_dask_array(value: object) -> bool:
@@ -61,15 +65,15 @@ def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         output = arguments.get(key)
         if tensors.is_tensor(output):
             with tensors.writing(name, output) as array:
-                function(**{**arguments, key: array})
+                _call(name, function, {**arguments, key: array})
             return output
         if not isinstance(output, np.ndarray) and dlpack.is_producer(output):
-            function(**{**arguments, key: dlpack.as_output(name, key, output)})
+            _call(name, function, {**arguments, key: dlpack.as_output(name, key, output)})
             return output
         if output is not None:
-            return function(**arguments)
+            return _call(name, function, arguments)
 
-    result = function(**arguments)
+    result = _call(name, function, arguments)
     if not any(map(tensors.is_tensor, arrays)):
         if isinstance(dtype := arguments.get("dtype"), np.dtype):
             _bfloat16.require_real(name, dtype)
@@ -77,6 +81,31 @@ def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     sources = [arguments.get(key) for key in (*DATA, "dtype")]
     keeps_uint64 = _holds_uint64(result) and any(map(tensors.names_uint64, sources))
     return tensors.from_result(result, keeps_uint64)
+
+
+def _call(name: str, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """Each container is read once, here, as that may load a file."""
+    held = {key: unpack(name, value) for key, value in arguments.items() if key in INPUTS}
+    found = {key: value for key, value in held.items() if value is not None}
+    outputs = [arguments.get(key) for key in OUTPUTS]
+    outputs = [each[0] if isinstance(each, tuple) and each else each for each in outputs]
+    if not found and not any(map(is_masked_array, outputs)):
+        return function(**arguments)
+    required, accepted = _parameters(function)
+    if not required <= arguments.keys() <= accepted:
+        return function(**arguments)  # which refuses them in Python's words
+    from tenfold._containers.calls import call
+
+    return call(function, arguments | found)
+
+
+@functools.cache
+def _parameters(function: Callable[..., Any]) -> tuple[set[str], set[str]]:
+    """The names that a call must have, and those that it may."""
+    import inspect
+
+    parameters = inspect.signature(function).parameters
+    return {name for name, p in parameters.items() if p.default is p.empty}, set(parameters)
 
 
 def _holds_uint64(result: Any) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tenfold import _bfloat16, _core
+from tenfold._containers.adapters import is_masked_array
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -47,9 +48,9 @@ def names_uint64(value: Any) -> bool:
     if isinstance(value, (np.dtype, str, type)):
         dtype: Any = np.dtype(value)
     elif not isinstance(dtype := getattr(value, "dtype", None), np.dtype):
-        from tenfold._inputs import as_array
+        from tenfold._containers.reading import read
 
-        dtype = as_array("tenfold", value).dtype  # a list or a DataFrame does not say
+        dtype = read("tenfold", value).values.dtype  # a list or a DataFrame does not say
     return bool(dtype.kind == "u" and dtype.itemsize == 8)
 
 
@@ -87,6 +88,8 @@ def from_result(result: Any, keeps_uint64: bool) -> Any:
         return {name: from_result(value, keeps_uint64) for name, value in result.items()}
     if isinstance(result, tuple):
         return tuple(from_result(value, keeps_uint64) for value in result)
+    if is_masked_array(result):  # a tensor would drop its mask
+        return result
     torch = importlib.import_module("torch")
     array = np.asarray(result)
     name = "bfloat16" if _bfloat16.matches(array.dtype) else array.dtype.name

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
+import numpy as np
+
 from tenfold import _bfloat16, _core
+from tenfold._containers import reading
 from tenfold._foreign import tensors
 from tenfold._reductions.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from tenfold._containers.accumulation import Gaps
     from tenfold._typing import Axis, DType, Input, Number, Shape
 
 
@@ -50,6 +55,23 @@ class Accumulator:
         self._gives_tensors = False
         ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
         self._keeps_uint64 = tensors.names_uint64(dtype)
+        self._settings = (
+            axis,
+            keepdims,
+            num_groups,
+            dtype,
+            ddof,
+            exact,
+            initial,
+            ord,
+            last,
+            fill_value,
+        )
+        self._gaps: Gaps | None = None
+        self._has_untallied = False
+        self._needs_dates = False
+        if dtype is not None or not _core.is_ordinary((initial, fill_value)):
+            dtype, initial, fill_value = self._without_dates(dtype, initial, fill_value)
         self._state = _core.Accumulator(
             ops,
             axis,
@@ -80,13 +102,17 @@ class Accumulator:
         `offset` is the index of the piece's first element, as the arg forms count; by default the
         piece follows the one before. With `whole_shape` too, the piece is a block of an array of
         that shape, and may be cut along any axes; only the reduced extents matter. Either every
-        piece has `weights` or none has. With `num_groups`, each has `labels` and none has `where`.
+        piece has `weights` or none has. With `num_groups`, each has `labels`.
 
         >>> tenfold.Accumulator("argmax", axis=1).update([[5, 7]], offset=100).result()
         array([101])
         """
-        self._state.update(chunk, offset, where, weights, whole_shape, labels)
-        if any(map(tensors.is_tensor, (chunk, where, weights, labels))):
+        arrays = chunk, where, weights, labels
+        if self._gaps is None and not self._needs_dates and _core.is_ordinary(arrays):
+            self._update_plain(chunk, offset, where, weights, whole_shape, labels)
+            return self
+        self._update_any(chunk, offset, whole_shape, where=where, weights=weights, labels=labels)
+        if any(map(tensors.is_tensor, arrays)):
             self._gives_tensors = True
             self._keeps_uint64 |= tensors.names_uint64(chunk)
         return self
@@ -103,7 +129,16 @@ class Accumulator:
         """
         if not isinstance(other, Accumulator):
             raise TypeError(f"Accumulator: can only merge another, not {type(other).__name__}")
+        own, theirs = self._gaps, other._gaps
+        if own is not None and theirs is not None:
+            own.check_alike(theirs)
+        self._refuse_dates_beside_numbers(own or theirs, other._has_untallied)
         self._state.merge(other._state)
+        if own is None:
+            self._gaps = copy.copy(theirs)
+        elif theirs is not None:
+            own.merge(theirs)
+        self._has_untallied |= other._has_untallied
         self._gives_tensors |= other._gives_tensors
         self._keeps_uint64 |= other._keeps_uint64
         return self
@@ -114,7 +149,10 @@ class Accumulator:
         >>> tenfold.Accumulator(["sum", "max"], axis=0).update([[1, 2], [3, 4]]).result()
         {'sum': array([4, 6]), 'max': array([3, 4])}
         """
-        arrays = self._state.results(len(self._selection.ops))
+        if self._gaps is None:
+            arrays = self._state.results(0, len(self._selection.ops))
+        else:
+            arrays = self._gaps.results(self._state, self._has_untallied)
         results = self._selection.by_name(arrays)
         if self._gives_tensors:
             results = tensors.from_result(results, self._keeps_uint64)
@@ -124,11 +162,57 @@ class Accumulator:
         return results if self._only_name is None else results[self._only_name]
 
     def __sizeof__(self) -> int:
-        return super().__sizeof__() + self._state.state_bytes()
+        further = 0 if self._gaps is None else self._gaps.state_bytes()
+        return super().__sizeof__() + self._state.state_bytes() + further
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_state": self._state.serialize()}
+        return {**vars(self), "_state": self._state.serialize(), "_gaps": copy.copy(self._gaps)}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         state = _core.Accumulator(attributes["_state"], attributes["_threads"])
         vars(self).update(attributes, _state=state)
+
+    def _update_plain(self, chunk: Any, *rest: Any) -> None:
+        self._state.update(chunk, *rest)
+        self._has_untallied |= getattr(chunk, "size", 1) != 0
+
+    def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
+        from tenfold._containers.accumulation import Gaps, Settings
+        from tenfold._containers.pieces import piece_of
+
+        held = reading.unpack("Accumulator", chunk)
+        data = reading.read("Accumulator", chunk) if held is None else held
+        piece = piece_of("Accumulator", data, self._settings[0], given)
+        if self._needs_dates and not data.has_dates:
+            raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
+        if held is None and self._gaps is None:
+            where = True if piece.where is None else piece.where
+            return self._update_plain(
+                data.values, offset, where, piece.weights, whole_shape, piece.labels
+            )
+        gaps = self._gaps
+        if gaps is None:
+            settings = Settings.of(self._selection.op_names, self._threads, *self._settings)
+            gaps = Gaps(settings, piece, whole_shape)
+            self._refuse_dates_beside_numbers(gaps, False)
+        gaps.update(self._state, piece, offset, whole_shape)
+        if self._gaps is None:
+            self._gaps = gaps
+        elif self._gaps is not gaps:  # another thread's first piece came in meanwhile
+            self._gaps.merge(gaps)
+
+    def _without_dates(self, dtype: Any, *scalars: Any) -> list[Any]:
+        """The states for numbers cannot take keywords that are for dates."""
+        found = [reading.unpack("Accumulator", each) for each in scalars]
+        are_dates = [
+            dtype is not None and np.dtype(dtype).kind in "mM",
+            *(held is not None and held.has_dates for held in found),
+        ]
+        self._needs_dates = any(are_dates)
+        return [
+            None if date else own for own, date in zip((dtype, *scalars), are_dates, strict=True)
+        ]
+
+    def _refuse_dates_beside_numbers(self, gaps: Gaps | None, adds_numbers: bool) -> None:
+        if gaps is not None and gaps.has_dates and (self._has_untallied or adds_numbers):
+            raise TypeError("Accumulator: pieces of dates cannot join pieces of numbers")

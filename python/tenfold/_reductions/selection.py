@@ -7,8 +7,8 @@ from typing import Any
 
 from tenfold import _core
 
-_OPS: dict[str, tuple[int, ...]] = {name: (op,) for name, op in _core.REDUCTIONS.items()}
-_OPS["minmax"] = _core.MIN, _core.MAX
+_OPS: dict[str, tuple[str, ...]] = {name: (name,) for name in _core.REDUCTIONS}
+_OPS["minmax"] = "min", "max"
 
 
 class Selection:
@@ -25,7 +25,11 @@ class Selection:
                 valid = ", ".join(sorted(_OPS))
                 raise ValueError(f"{operation}: {name!r} is not a reduction; choose from {valid}")
         self.names = tuple(dict.fromkeys(listed))
-        self.ops = tuple(op for name in self.names for op in _OPS[name])
+        self.ops = tuple([_core.REDUCTIONS[op] for name in self.names for op in _OPS[name]])
+
+    @property
+    def op_names(self) -> list[str]:
+        return [op for name in self.names for op in _OPS[name]]
 
     def by_name(self, results: Iterable[Any]) -> dict[str, Any]:
         """Label the results of `ops`."""

@@ -1,0 +1,201 @@
+"""What an Accumulator keeps beside its states, once a piece has had gaps or dates."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tenfold import _core
+from tenfold._containers import dates, frames, results
+from tenfold._containers.emptiness import ARG_FORMS, EXTREMES, Reduction
+from tenfold._containers.operands import is_given
+from tenfold._containers.pieces import Piece, Read, listed_axes
+
+if TYPE_CHECKING:
+    from tenfold._containers.held import Held
+    from tenfold._typing import Array
+
+_NAME = "Accumulator"
+_KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
+
+
+class Settings(NamedTuple):
+    ops: list[str]
+    axis: Any
+    keepdims: Any
+    num_groups: Any
+    threads: Any
+    options: dict[str, Any]  # the other keywords that were given
+
+    @classmethod
+    def of(
+        cls, ops: list[str], threads: Any, axis: Any, keepdims: Any, num_groups: Any, *rest: Any
+    ) -> Settings:
+        named = zip(_KEYWORDS, rest, strict=True)
+        options = {key: value for key, value in named if is_given(value)}
+        return cls(ops, axis, keepdims, num_groups, threads, options)
+
+    def new_state(self, ops: list[str], options: dict[str, Any]) -> _core.Accumulator:
+        return _core.Accumulator(
+            tuple(_core.REDUCTIONS[op] for op in ops),
+            self.axis,
+            options.get("dtype"),
+            self.keepdims,
+            options.get("ddof"),
+            options.get("exact"),
+            options.get("initial"),
+            options.get("ord"),
+            options.get("last"),
+            options.get("fill_value"),
+            self.num_groups,
+            self.threads,
+        )
+
+
+class Gaps:
+    """Further states: tallies of the elements that are left, and for dates every read."""
+
+    def __init__(self, settings: Settings, piece: Piece, whole_shape: Any) -> None:
+        self._settings = settings
+        self._dtype = piece.data.values.dtype.newbyteorder("=")
+        self._rank, self._whole_shape = piece.data.values.ndim, whole_shape
+        self._masks = False
+        self._frames: list[Held] = []  # without elements: each kind that has come with integers
+        grouped, weighted = settings.num_groups is not None, piece.weights is not None
+        self._reductions = [
+            Reduction(op, settings.options, grouped, weighted) for op in settings.ops
+        ]
+        self._dates: list[dates.DateReduction] = []
+        if piece.data.has_dates:
+            self._dates = dates.reductions_of(_NAME, self._reductions, self._dtype)
+            reads = [read for each in self._dates for read in each.reads()]
+        else:
+            needy = [each for each in self._reductions if each.can_be_missing(True, self._dtype)]
+            reads = [read for each in needy for read in each.tallies()]
+        self._states = {read: settings.new_state([read.op], dict(read.options)) for read in reads}
+
+    @property
+    def has_dates(self) -> bool:
+        return bool(self._dates)
+
+    def update(
+        self, numbers: _core.Accumulator, piece: Piece, offset: Any, whole_shape: Any
+    ) -> None:
+        """The first state refuses whatever any would, so a refused piece changes none."""
+        self._check_type(piece.data.values.dtype)
+        if self._dates and piece.weights is not None:
+            raise ValueError(f"{_NAME}: either every piece has weights or none has")
+        states = [] if self._dates else [(Read("sum"), numbers)]
+        states += self._states.items()
+        for state, given in [(state, piece.operands_of(read)) for read, state in states]:
+            state.update(
+                given["a"], offset, given["where"], given["weights"], whole_shape, given["labels"]
+            )
+        self._masks |= piece.data.masks
+        self._note_frames([frames.summary_of(piece.data)] if piece.data.integers else [])
+
+    def check_alike(self, other: Gaps) -> None:
+        self._check_type(other._dtype)
+        if not all(map(dates.DateReduction.is_alike, self._dates, other._dates)):
+            raise ValueError(f"{_NAME}: cannot merge one with other operations or options")
+
+    def merge(self, other: Gaps) -> None:
+        # Arg forms may refuse where the others would not, so they go first.
+        for read in sorted(self._states, key=lambda read: read.op not in ARG_FORMS):
+            self._states[read].merge(other._states[read])
+        self._masks |= other._masks
+        self._note_frames(other._frames)
+
+    def results(self, numbers: _core.Accumulator, has_untallied: bool) -> list[Any]:
+        """Plain pieces are not tallied until the first gap, and then leave no slice empty."""
+        answers = {read: np.asarray(state.results(0, 1)[0]) for read, state in self._states.items()}
+        if self._dates:
+            found = [each.result(answers.__getitem__, self._masks) for each in self._dates]
+            outcomes = [(values[()], missing) for values, missing in found]
+        else:
+            outcomes = self._of_numbers(numbers, {} if has_untallied else answers)
+        return [
+            results.shown(_NAME, *outcome, self._masks, reduction.way_out)
+            for reduction, outcome in zip(self._reductions, outcomes, strict=True)
+        ]
+
+    def state_bytes(self) -> int:
+        return sum(state.state_bytes() for state in self._states.values())
+
+    def __getstate__(self) -> dict[str, Any]:
+        states = {read: state.serialize() for read, state in self._states.items()}
+        return {**vars(self), "_states": states, "_frames": list(self._frames)}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        threads, saved = attributes["_settings"].threads, attributes["_states"]
+        states = {read: _core.Accumulator(state, threads) for read, state in saved.items()}
+        vars(self).update(attributes, _states=states)
+
+    def _of_numbers(
+        self, numbers: _core.Accumulator, answers: dict[Read, Array]
+    ) -> list[tuple[Any, Array | None]]:
+        whole = np.dtype(self._settings.options.get("dtype", float))
+        missing = [
+            each.none_left(answers.__getitem__)
+            if answers and each.can_be_missing(self._masks, whole)
+            else None
+            for each in self._reductions
+        ]
+        found = self._numbers_past(numbers, missing, whole)
+        is_down = self._rank == 2 and listed_axes(self._settings.axis, 2) == [0]
+        for frame in self._frames:
+            for reduction, result in zip(self._reductions, found, strict=True):
+                frames.check_result(_NAME, frame, reduction.base, result, is_down)
+        return list(zip(found, missing, strict=True))
+
+    def _numbers_past(
+        self, numbers: _core.Accumulator, missing: list[Array | None], whole: np.dtype[Any]
+    ) -> list[Any]:
+        """The extension refuses to choose among no elements, so a copy of it is lent some."""
+        found = []
+        plugged: dict[bytes, _core.Accumulator] = {}
+        for which, (reduction, empty) in enumerate(zip(self._reductions, missing, strict=True)):
+            state = numbers
+            chooses = reduction.base in EXTREMES | ARG_FORMS or reduction.stand_ins(whole)
+            if chooses and empty is not None and empty.any():
+                if (key := empty.tobytes()) not in plugged:
+                    plugged[key] = self._with_element_in(numbers, empty)
+                state = plugged[key]
+            found += state.results(which, 1)
+        return found
+
+    def _with_element_in(self, numbers: _core.Accumulator, empty: Array) -> _core.Accumulator:
+        settings = self._settings
+        copy = _core.Accumulator(numbers.serialize(), settings.threads)
+        axes = sorted(listed_axes(settings.axis, self._rank))
+
+        def lend(where: Array, labels: Array | None) -> None:
+            ones = np.broadcast_to(np.ones((), self._dtype), where.shape)
+            weights = np.broadcast_to(1.0, where.shape) if self._reductions[0].weighted else None
+            copy.update(ones, 0, where, weights, self._whole_shape, labels)
+
+        if settings.num_groups is None:
+            lend(empty if settings.keepdims else np.expand_dims(empty, tuple(axes)), None)
+            return copy
+        # The groups lie along one axis of a block, which must fit in the whole.
+        count, whole = empty.shape[axes[0]], self._whole_shape
+        along = axes[0] if whole is None else max(axes, key=np.atleast_1d(whole).__getitem__)
+        room = count if whole is None else max(int(np.atleast_1d(whole)[along]), 1)
+        spread = np.expand_dims(empty, tuple(axes[1:])).swapaxes(axes[0], along)
+        for start in range(0, count, room):
+            groups = np.arange(start, min(start + room, count))
+            listed = listed_axes(settings.axis, self._rank)
+            shape = [len(groups) if axis == along else 1 for axis in listed]
+            lend(spread.take(groups, along), groups.reshape(shape))
+        return copy
+
+    def _check_type(self, dtype: np.dtype[Any]) -> None:
+        if (self._dates or dtype.kind in "mM") and dtype.newbyteorder("=") != self._dtype:
+            raise TypeError(
+                f"{_NAME}: a piece of type {dtype} cannot join pieces of type {self._dtype}"
+            )
+
+    def _note_frames(self, added: list[Held]) -> None:
+        known = {frame.integers: frame for frame in (*self._frames, *added)}
+        self._frames = list(known.values())

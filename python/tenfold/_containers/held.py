@@ -1,0 +1,117 @@
+"""What every container is read as: values, a mask and labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Hashable, Mapping
+
+    from tenfold._typing import Array
+
+
+class AxisLabel(NamedTuple):
+    name: Hashable | None = None  # of an xarray dimension
+    keys: Any = None  # a pandas index, or a tuple of column names
+
+
+class Labels(NamedTuple):
+    axes: tuple[AxisLabel, ...]
+    coordinates: Mapping[Hashable, Any] = {}  # xarray variables that are no axis's keys
+
+
+class IntegerColumns(NamedTuple):
+    """The integers of a frame whose common type is a floating one."""
+
+    blocks: tuple[tuple[list[int], Held], ...]  # of one type each, after their positions
+    rounded: bool  # whether the common type has changed any
+    alone: bool  # no column has floats
+    positions: tuple[int, ...] = ()
+
+
+@dataclass(eq=False)
+class Held:
+    values: Array  # arbitrary where they are missing
+    missing: Array | None = None  # bools of the same shape
+    skips_nan: bool = False  # NaN and NaT are missing too
+    masks: bool = False  # it is np.ma's, so results are
+    labels: Labels | None = None
+    integers: IntegerColumns | None = None
+    masked_array: Any = None  # that it was read from, for its fill value
+
+    @property
+    def has_dates(self) -> bool:
+        return self.values.dtype.kind in "mM"
+
+    @property
+    def may_have_gaps(self) -> bool:
+        return self.missing is not None or (self.skips_nan and can_be_nan(self.values.dtype))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its values say all that there is to say, once operands have been paired."""
+        return not (self.may_have_gaps or self.masks or self.has_dates or self.integers)
+
+    def gaps(self) -> Array | None:
+        """All that is missing, or None for nothing. Finding NaN takes a pass over the values."""
+        found = either(self.missing, find_nan(self.values) if self.skips_nan else None)
+        return found if found is not None and np.count_nonzero(unbroadcast(found)) else None
+
+    def but(self, **changes: Any) -> Held:
+        return Held(**vars(self) | changes)
+
+    def viewed(self, view: Any) -> Held:
+        """With the same function applied to the values and to the mask."""
+        missing = None if self.missing is None else view(self.missing)
+        return self.but(values=view(self.values), missing=missing)
+
+
+def can_be_nan(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fcmM" or dtype.type.__name__ == "bfloat16"
+
+
+def find_nan(values: Array) -> Array | None:
+    """Where NaN or NaT is, or None for nowhere."""
+    if not can_be_nan(values.dtype):
+        return None
+    with np.errstate(invalid="ignore"):
+        found = np.isnan(unbroadcast(values))
+    return np.broadcast_to(found, values.shape) if found.any() else None
+
+
+def as_numbers(values: Array) -> Array:
+    """Dates as counts of their unit."""
+    if values.dtype.kind not in "mM":
+        return values
+    return values.view(np.dtype(np.int64).newbyteorder(values.dtype.byteorder))
+
+
+def unbroadcast(array: Array) -> Array:
+    """A view with one element along each axis that only repeats it."""
+    view: Array = array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+    return view
+
+
+def either(one: Array | None, other: Array | None) -> Array | None:
+    """The union of two masks, which takes no memory along axes where both repeat."""
+    if one is None or other is None:
+        return other if one is None else one
+    shape = np.broadcast_shapes(one.shape, other.shape)
+    return np.broadcast_to(unbroadcast(one) | unbroadcast(other), shape)
+
+
+def broadcasts_to(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
+    pairs = zip(reversed(shape), reversed(whole), strict=False)
+    return len(shape) <= len(whole) and all(own in (1, extent) for own, extent in pairs)
+
+
+def filled(values: Array, gaps: Array | None, filler: object) -> Array:
+    """A copy with `filler` in the gaps, if there are any."""
+    if gaps is None:
+        return values
+    copy = values.copy("K")
+    np.copyto(copy, np.asarray(filler).astype(copy.dtype), where=gaps)
+    return copy
