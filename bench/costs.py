@@ -84,6 +84,19 @@ def masked(x: np.ndarray, axis: int) -> tuple[Call, Call]:
     return lambda: tenfold.sum(x, axis, where=mask), lambda: tenfold.sum(x, axis)
 
 
+def masked_mean(x: np.ndarray, axis: int, has_land: bool = False) -> tuple[Call, Call]:
+    """With land, a third of the slices are wholly masked."""
+    mask = np.random.default_rng(8).integers(0, 5, x.shape, np.uint8) == 0
+    if has_land:
+        np.moveaxis(mask, axis, 1)[: mask.shape[1 - axis] // 3] = True
+    gappy = np.ma.array(x, mask=mask)
+    got = tenfold.mean(gappy, axis)[SAMPLE]
+    want = np.ma.array(sampled(x, axis), mask=sampled(mask, axis)).mean(1)
+    np.testing.assert_array_equal(got.mask, want.mask)
+    np.testing.assert_allclose(got.compressed(), want.compressed(), 2e-7, 1e-11)
+    return lambda: tenfold.mean(gappy, axis), lambda: tenfold.mean(x, axis)
+
+
 def exact(x: np.ndarray, axis: int) -> tuple[Call, Call]:
     rows = sampled(x, axis)
     check_sum(tenfold.sum(x, axis), rows)
@@ -145,6 +158,8 @@ class Cost:
 COSTS = [
     Cost("stats-over-std", stats, 1.5),
     Cost("masked-sum", masked, 1.6),
+    Cost("masked-mean", masked_mean, 1.5),
+    Cost("masked-mean-land", partial(masked_mean, has_land=True), 1.5),
     Cost("exact-sum", exact, 2),
     Cost("exact-sum-f64", exact, dtype="float64"),
     Cost("exact-sum-extreme", exact, extreme=True),
