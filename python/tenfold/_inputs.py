@@ -16,7 +16,7 @@ from tenfold._foreign import dlpack, tensors
 if TYPE_CHECKING:
     from tenfold._typing import Array
 
-_PYTHON_NUMBERS = frozenset({bool, int, float, complex})
+PYTHON_NUMBERS = frozenset({bool, int, float, complex})
 _FLAT_SEQUENCES = (str, bytes, bytearray, memoryview, range)
 _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself included
 
@@ -85,12 +85,12 @@ def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
 
 def as_operands(operation: str, a: object, b: object) -> tuple[Array, Array]:
     """Two arrays. A Python number takes its partner's type where it can, as in NumPy 2."""
-    if type(b) not in _PYTHON_NUMBERS:
+    if type(b) not in PYTHON_NUMBERS:
         second = as_array(operation, b)
-        if type(a) not in _PYTHON_NUMBERS:
+        if type(a) not in PYTHON_NUMBERS:
             return as_array(operation, a), second
         return _weak_array(operation, a, second.dtype), second
-    if type(a) in _PYTHON_NUMBERS:
+    if type(a) in PYTHON_NUMBERS:
         first = _weak_array(operation, a, np.dtype(type(b)))
     else:
         first = as_array(operation, a)
@@ -99,11 +99,11 @@ def as_operands(operation: str, a: object, b: object) -> tuple[Array, Array]:
 
 def as_values(operation: str, values: object, dtype: np.dtype[Any]) -> Array:
     """What a scatter writes. Python numbers, in lists too, take `dtype` where they can."""
-    if type(values) in _PYTHON_NUMBERS:
+    if type(values) in PYTHON_NUMBERS:
         return _weak_array(operation, values, dtype)
     array = as_array(operation, values)
     types = _leaf_types(values)
-    if not types <= _PYTHON_NUMBERS:
+    if not types <= PYTHON_NUMBERS:
         return array
     dtype = _weak_dtype(next((t for t in (complex, float, int) if t in types), bool), dtype)
     if dtype.kind in "iu" and array.size > 0:
@@ -158,7 +158,7 @@ def _with_arrays(operation: str, value: object) -> object:
     if not is_nested(value) or hasattr(value, "__array__"):
         return value
     if all(
-        t in _PYTHON_NUMBERS or issubclass(t, (np.ndarray, np.generic))
+        t in PYTHON_NUMBERS or issubclass(t, (np.ndarray, np.generic))
         for t in set(map(type, value))
     ):
         return value
@@ -182,7 +182,7 @@ def _leaf_types(value: object) -> set[type]:
     if not isinstance(value, (list, tuple, range)):
         return {type(value)}
     types = set(map(type, value))
-    return types if types <= _PYTHON_NUMBERS else set().union(*map(_leaf_types, value))
+    return types if types <= PYTHON_NUMBERS else set().union(*map(_leaf_types, value))
 
 
 def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:

@@ -165,6 +165,23 @@ def test_an_exact_integer_result_is_never_rounded(frame):
     assert tenfold.mean(given, 0).tolist() == [(BIG + 2) / 2, 0.5]
 
 
+@each_frame
+def test_keywords_have_the_common_type(frame):
+    given = frame(pa.table({"x": [1.5, 2], "n": [1, 2]}))
+    assert tenfold.sum(given, 0, initial=0.5).tolist() == [4, 3.5]
+    assert tenfold.max(given, 0, initial=2.5).tolist() == [2.5, 2.5]
+    assert tenfold.min(given, 0, initial=np.inf).tolist() == [1.5, 1]
+    for op in ("sum", "max", "mean"):
+        assert tenfold.group_reduce(given, [0, 2], op, fill_value=0.5)[1].tolist() == [0.5, 0.5]
+    assert tenfold.group_reduce(given, [0, 2], "nancount", fill_value=-1)[1].tolist() == [-1, -1]
+    with refused(TypeError, "argmax"):
+        tenfold.argmax(given, 0, out=np.zeros(2))
+    large = frame(pa.table({"x": [1.5, 2], "n": [BIG, -(2**53)]}))
+    assert tenfold.sum(large, 0, out=np.zeros(2)).tolist() == [3.5, 1]
+    with refused(ValueError, "max", "round"):
+        tenfold.max(large, 0, initial=2**53)
+
+
 def test_signed_and_unsigned_columns():
     given = pd.DataFrame({"i": [2**52 + 1], "u": np.uint64([2**52])})
     assert tenfold.sum(given, 0).tolist() == [2**52 + 1, 2**52]
@@ -205,6 +222,9 @@ def test_nested_polars_columns():
 
 def test_scalars():
     assert tenfold.sum([pa.scalar(BIG), pa.scalar(None, pa.int64()), pd.NA]) == BIG
+    assert_same_numpy(
+        tenfold.sum([pd.Timedelta(1, "s").as_unit("s"), pd.NaT]), np.timedelta64(1, "s")
+    )
     assert tenfold.sum([1], initial=pa.scalar(2)) == 3
     with refused(TypeError, "sum", "missing"):
         tenfold.sum([1], initial=pd.NA)

@@ -44,6 +44,7 @@ def test_masks_weights_and_means_pair_by_name():
     )
     assert_array_equal(tenfold.sum_product(A.y, 2, 0, where=T > 2), [0, 120])
     assert_array_equal(tenfold.sum([A, A.T], 0), 2 * A)
+    assert_array_equal(tenfold.subtract(A, [A.T, 2 * A]), [0 * A, -A])
 
 
 def test_labels_pair_by_name():

@@ -27,6 +27,7 @@ COUNTS = np.array(
         [BIG + 4, -7, 8, 2, NAT, 1],
     ]
 )
+DAY = np.timedelta64(1, "D")
 DAYS = np.array(["2024-03-01", "2024-03-05"], "M8[D]")
 
 
@@ -103,8 +104,8 @@ def test_a_std_with_too_few_durations_is_nat():
 
 
 def test_masked_dates():
-    masked = np.ma.array([DAYS, DAYS + 2], mask=[[0, 1], [0, 1]])
-    want = [(DAYS[0] + 1).item(), None]
+    masked = np.ma.array([DAYS, DAYS + 2 * DAY], mask=[[0, 1], [0, 1]])
+    want = [(DAYS[0] + DAY).item(), None]
     assert tenfold.mean(masked, 0).tolist() == want
     assert tenfold.Accumulator("mean", 0).update(masked).result().mask.tolist() == [False, True]
     assert tenfold.take(masked, [1, 0]).mask.tolist() == [True, False]
@@ -153,6 +154,12 @@ def test_what_has_no_meaning_is_refused():
         tenfold.max(DAYS[:0])
     with refused(ValueError, "nanargmax", "fill_value"):
         tenfold.nanargmax(np.array(["NaT"], "M8[s]"))
+
+
+def test_a_list_of_two_units():
+    assert tenfold.max([DAYS, DAYS.astype("M8[ns]")]) == DAYS[1]
+    with pytest.raises(OverflowError):
+        tenfold.max([DAYS + 365_000 * DAY, DAYS.astype("M8[ns]")])
 
 
 def test_pieces_agree_in_unit():

@@ -30,11 +30,10 @@ class Settings(NamedTuple):
 
     @classmethod
     def of(
-        cls, ops: list[str], threads: Any, axis: Any, keepdims: Any, num_groups: Any, *rest: Any
+        cls, ops: list[str], threads: Any, layout: tuple[Any, Any, Any], keywords: tuple[Any, ...]
     ) -> Settings:
-        named = zip(_KEYWORDS, rest, strict=True)
-        options = {key: value for key, value in named if is_given(value)}
-        return cls(ops, axis, keepdims, num_groups, threads, options)
+        named = zip(_KEYWORDS, keywords, strict=True)
+        return cls(ops, *layout, threads, {key: value for key, value in named if is_given(value)})
 
     def new_state(self, ops: list[str], options: dict[str, Any]) -> _core.Accumulator:
         return _core.Accumulator(

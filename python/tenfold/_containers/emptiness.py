@@ -37,10 +37,13 @@ class Reduction(NamedTuple):
 
     @property
     def way_out(self) -> str:
-        keyword = "fill_value" if self.grouped or self.base in ARG_FORMS else "initial"
-        remedy = "floats or " if self.base not in ARG_FORMS else ""
-        given = f"{keyword}=, " if self.base != "mean" or self.grouped else ""
-        return f"a slice has no element left, so pass {given}{remedy}a np.ma array"
+        if self.base in ARG_FORMS:
+            remedy = "fill_value"
+        elif self.grouped:
+            remedy = "fill_value, floats"
+        else:
+            remedy = "a floating dtype" if self.base == "mean" else "initial, floats"
+        return f"a slice has no element left, so pass {remedy} or a np.ma array"
 
     def stand_ins(self, dtype: np.dtype[Any]) -> dict[str, Any]:
         """Keywords that make the extension give something for such a slice, and not raise."""

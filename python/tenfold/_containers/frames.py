@@ -8,7 +8,7 @@ import numpy as np
 
 from tenfold import _inputs
 from tenfold._containers import operands
-from tenfold._containers.emptiness import ARG_FORMS, EXTREMES
+from tenfold._containers.emptiness import ARG_FORMS, COUNTS, EXTREMES, Reduction
 from tenfold._containers.held import Held
 from tenfold._containers.pieces import Piece
 from tenfold._containers.stacking import differs
@@ -17,6 +17,19 @@ if TYPE_CHECKING:
     from tenfold._typing import Array
 
 TOTALS = frozenset({"sum", "prod", "sum_squares"})
+
+
+def can_be_redone(reduction: Reduction) -> bool:
+    """Whether integers in their own type give more, and can do without `initial`."""
+    if reduction.base in COUNTS | {"any", "all"}:
+        return False
+    return reduction.base not in TOTALS or "initial" not in reduction.options
+
+
+def has_large_integers(frame: Held, result: Any) -> bool:
+    """Whether the common type may not have sufficed for this result."""
+    is_rounded = frame.integers is not None and frame.integers.rounded
+    return is_rounded or _may_be_rounded(np.asarray(result), frame.values.dtype)
 
 
 def piece_for(frame: Piece, columns: list[int], block: Held) -> Piece:
@@ -45,6 +58,8 @@ def put_columns(
     trusted = np.ones(rough.shape, bool) if missing is None else ~missing
     with np.errstate(all="ignore"):
         converted = exact.astype(result.dtype)
+        if op in EXTREMES:  # or else `initial` has won
+            trusted &= converted == rough
         if exact.dtype.kind in "iu" and result.dtype.kind in "fc":
             wrapped = abs(rough - exact) >= 2.0**63 if op in TOTALS else False
             trusted &= np.logical_not(wrapped)

@@ -48,6 +48,9 @@ def arranged(
         return operand
     own, theirs = operand.labels.axes, other.labels.axes
     if any(axis.name is not None for axis in own) and any(a.name is not None for a in theirs):
+        if own[0].name is None and (added := len(own) - len(theirs)) > 0:  # as a list of them has
+            theirs = (labels := padded(other.labels, len(own))).axes
+            other = Held(other.values[(None,) * added], labels=labels)
         places = _places_by_name(operation, role, own, theirs)
         _check(operation, role, operand, other, places)
         return _moved(operand, places, len(theirs))

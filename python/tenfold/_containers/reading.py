@@ -45,7 +45,10 @@ def unpack(operation: str, value: Any, depth: int = 0) -> Held | None:
 
 def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held | None:
     _inputs.check_nesting(operation, depth)
-    if set(map(type, value)) in ({np.datetime64}, {np.timedelta64}):
+    types = set(map(type, value))
+    if types <= _inputs.PYTHON_NUMBERS:
+        return None
+    if types in ({np.datetime64}, {np.timedelta64}):
         return Held(np.asarray(value))
     found = [unpack(operation, item, depth + 1) for item in value]
     if all(held is None for held in found):

@@ -73,20 +73,33 @@ def _outcomes(reader: Reader, reductions: list[Reduction], as_stats: bool) -> li
         found = [each.result(reader.ask, piece.data.masks) for each in planned]
         return [(values[()], missing) for values, missing in found]
     outcomes = _of_numbers(reader, reductions, as_stats)
-    if piece.data.integers is None:
-        return outcomes
-    axes = listed_axes(reader.axis, piece.data.values.ndim)
-    if axes != [0] or not piece.data.integers.blocks or piece.data.values.ndim != 2:
-        for reduction, (result, _) in zip(reductions, outcomes, strict=True):
-            frames.check_result(piece.operation, piece.data, reduction.base, result, False)
-        return outcomes
-    for columns, block in piece.data.integers.blocks:
-        own = _of_numbers(
-            reader.over(frames.piece_for(piece, columns, block)), reductions, as_stats
-        )
-        for reduction, (result, _), exact in zip(reductions, outcomes, own, strict=True):
-            frames.put_columns(piece.operation, reduction.base, result, columns, *exact)
+    if piece.data.integers is not None:
+        _keep_integers_exact(reader, reductions, as_stats, [result for result, _ in outcomes])
     return outcomes
+
+
+def _keep_integers_exact(
+    reader: Reader, reductions: list[Reduction], as_stats: bool, found: list[Any]
+) -> None:
+    """Down the columns of a frame, those of integers are reduced again in their own type."""
+    name, frame, options = reader.piece.operation, reader.piece.data, reductions[0].options
+    assert frame.integers is not None
+    blocks = frame.integers.blocks
+    is_down = frame.values.ndim == 2 and listed_axes(reader.axis, 2) == [0] and bool(blocks)
+    is_redone = [is_down and frames.can_be_redone(each) for each in reductions]
+    for reduction, result, redone in zip(reductions, found, is_redone, strict=True):
+        if not redone:
+            frames.check_result(name, frame, reduction.base, result, is_down)
+    # These two have the common type, and have had their effect in it.
+    rest = {key: value for key, value in options.items() if key not in ("initial", "fill_value")}
+    bare = [each._replace(options=rest) for each in reductions]
+    for columns, block in blocks if any(is_redone) else ():
+        own = _of_numbers(
+            reader.over(frames.piece_for(reader.piece, columns, block)), bare, as_stats
+        )
+        for reduction, result, exact, redone in zip(reductions, found, own, is_redone, strict=True):
+            if redone:
+                frames.put_columns(name, reduction.base, result, columns, *exact)
 
 
 def _refuse_extremes_of_nothing(reader: Reader, reductions: list[Reduction]) -> None:
@@ -110,8 +123,10 @@ def _of_numbers(reader: Reader, reductions: list[Reduction], as_stats: bool) -> 
 def _into(reader: Reader, reduction: Reduction, out: Any, accumulate: bool) -> Any:
     """What is missing is found first, as `out` must not be written if it cannot show that."""
     name, data = reader.piece.operation, reader.piece.data
+    result = None
     if data.has_dates or data.integers is not None:
         ((result, missing),) = _outcomes(reader, [reduction], False)
+    if result is not None and (data.has_dates or frames.has_large_integers(data, result)):
 
         def compute(into: Array) -> Any:
             return results.store(name, np.asarray(result), into, accumulate)

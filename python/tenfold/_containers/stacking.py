@@ -24,6 +24,8 @@ def stacked(operation: str, items: Sequence[Held]) -> Held:
     missing = None
     for i, item in enumerate(items):
         values[i] = item.values
+        if item.has_dates and item.values.dtype != dtype:
+            _check_unit(operation, item, values[i])
         gaps = item.missing if skips_nan else item.gaps()
         if gaps is not None:
             missing = np.zeros(values.shape, gaps.dtype) if missing is None else missing
@@ -69,15 +71,26 @@ def decoded(keys: Held, codes: Array, missing: Array | None) -> Held:
 
 
 def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
-    # A missing scalar, such as np.ma.masked, has no say.
-    typed = [
-        item for item in items if item.values.ndim or not item.missing or item.values.dtype != bool
-    ]
-    types = {item.values.dtype for item in typed} or {np.dtype(float)}
+    types = {item.values.dtype for item in items if not _is_bare_gap(item)}
+    types = types or {np.dtype(float) if not items[0].has_dates else items[0].values.dtype}
     if len({t.kind if t.kind in "mMSU" else "number" for t in types}) > 1:
         listed = " and ".join(sorted(map(str, types)))
         raise TypeError(f"{operation}: {listed} have no common type; select one kind of column")
     return np.result_type(*types)
+
+
+def _is_bare_gap(item: Held) -> bool:
+    """Such as np.ma.masked or pd.NaT, which have no type of their own."""
+    return item.values.ndim == 0 and item.values.dtype.kind in "bM" and item.gaps() is not None
+
+
+def _check_unit(operation: str, item: Held, converted: Array) -> None:
+    back = converted.astype(item.values.dtype)
+    if not np.array_equal(back, item.values, equal_nan=True):
+        raise OverflowError(
+            f"{operation}: {converted.dtype}, the common type, cannot hold every "
+            f"{item.values.dtype}; convert them to one unit first"
+        )
 
 
 def _has_integers(item: Held) -> bool:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from tenfold._typing import Axis, DType, Input, Number, Shape
 
 
+def _names_dates(dtype: Any) -> bool:
+    return isinstance(dtype, (np.dtype, str, type)) and np.dtype(dtype).kind in "mM"
+
+
 class Accumulator:
     """A reduction over pieces that agree in type, rank and the extents of the kept axes.
 
@@ -55,22 +59,14 @@ class Accumulator:
         self._gives_tensors = False
         ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
         self._keeps_uint64 = tensors.names_uint64(dtype)
-        self._settings = (
-            axis,
-            keepdims,
-            num_groups,
-            dtype,
-            ddof,
-            exact,
-            initial,
-            ord,
-            last,
-            fill_value,
-        )
+        self._layout = axis, keepdims, num_groups
+        self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
         self._gaps: Gaps | None = None
         self._has_untallied = False
         self._needs_dates = False
-        if dtype is not None or not _core.is_ordinary((initial, fill_value)):
+        if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
+            (initial, fill_value)
+        ):
             dtype, initial, fill_value = self._without_dates(dtype, initial, fill_value)
         self._state = _core.Accumulator(
             ops,
@@ -132,12 +128,13 @@ class Accumulator:
         own, theirs = self._gaps, other._gaps
         if own is not None and theirs is not None:
             own.check_alike(theirs)
-        self._refuse_dates_beside_numbers(own or theirs, other._has_untallied)
+        elif own is not None or theirs is not None:
+            self._refuse_dates_beside_numbers(own or theirs, other._has_untallied)
         self._state.merge(other._state)
-        if own is None:
-            self._gaps = copy.copy(theirs)
-        elif theirs is not None:
+        if own is not None and theirs is not None:
             own.merge(theirs)
+        elif theirs is not None:
+            self._gaps = copy.copy(theirs)
         self._has_untallied |= other._has_untallied
         self._gives_tensors |= other._gives_tensors
         self._keeps_uint64 |= other._keeps_uint64
@@ -182,7 +179,7 @@ class Accumulator:
 
         held = reading.unpack("Accumulator", chunk)
         data = reading.read("Accumulator", chunk) if held is None else held
-        piece = piece_of("Accumulator", data, self._settings[0], given)
+        piece = piece_of("Accumulator", data, self._layout[0], given)
         if self._needs_dates and not data.has_dates:
             raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
         if held is None and self._gaps is None:
@@ -192,7 +189,9 @@ class Accumulator:
             )
         gaps = self._gaps
         if gaps is None:
-            settings = Settings.of(self._selection.op_names, self._threads, *self._settings)
+            settings = Settings.of(
+                self._selection.op_names, self._threads, self._layout, self._keywords
+            )
             gaps = Gaps(settings, piece, whole_shape)
             self._refuse_dates_beside_numbers(gaps, False)
         gaps.update(self._state, piece, offset, whole_shape)
@@ -205,7 +204,7 @@ class Accumulator:
         """The states for numbers cannot take keywords that are for dates."""
         found = [reading.unpack("Accumulator", each) for each in scalars]
         are_dates = [
-            dtype is not None and np.dtype(dtype).kind in "mM",
+            _names_dates(dtype),
             *(held is not None and held.has_dates for held in found),
         ]
         self._needs_dates = any(are_dates)

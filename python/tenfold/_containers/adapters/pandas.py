@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _TYPE_OF_OBJECTS = {
     "boolean": np.bool_,
     "integer": np.int64,
+    "empty": np.float64,
     "floating": np.float64,
     "mixed-integer-float": np.float64,
 }
