@@ -43,7 +43,9 @@ add_library(tenfold
   exec/take.cc
   exec/transfer.cc
   exec/zero.cc
+  numerics/exact_deviation.cc
   numerics/requantization.cc
+  numerics/unbounded.cc
   ops/accumulator.cc
   ops/accumulator_bytes.cc
   ops/accumulator_groups.cc
@@ -101,6 +103,7 @@ set(reduce_tables
   cpu/reduce/norm_table.cc
   cpu/reduce/gated_table.cc
   cpu/reduce/variance_table.cc
+  cpu/reduce/integer_variance_table.cc
   cpu/reduce/arg_table.cc
   cpu/reduce/extreme_table.cc
   cpu/reduce/count_table.cc

@@ -7,12 +7,12 @@ namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
 const ReduceKernels* find_reduce(Reducer reducer, Gate gate, DType dtype) {
-  for (const Table* table :
-       {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable, &kGatedTable,
-        &kCountTable, &kExactTable, &kLogSumExpTable, &kQuantizedTable}) {
+  for (const Table* table : {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
+                             &kIntegerVarianceTable, &kGatedTable, &kCountTable, &kExactTable,
+                             &kLogSumExpTable, &kQuantizedTable}) {
     for (const TableRow& row : *table) {
-      if (row.reducer == reducer && row.gate == gate)
-        return row.kernels[static_cast<std::size_t>(dtype)];
+      const ReduceKernels* kernels = row.kernels[static_cast<std::size_t>(dtype)];
+      if (row.reducer == reducer && row.gate == gate && kernels != nullptr) return kernels;
     }
   }
   return nullptr;

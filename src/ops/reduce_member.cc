@@ -20,6 +20,10 @@ Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
   if (options.ord != NormOrder::kL2) {
     return options.ord == NormOrder::kL1 ? Reducer::kNorm1 : Reducer::kNormInf;
   }
+  if (options.truncate) return Reducer::kTruncatedStd;
+  if (options.mean != nullptr && is_exact(working) && options.mean->dtype() == working) {
+    return op.reducer == Reducer::kVar ? Reducer::kVarAboutInteger : Reducer::kStdAboutInteger;
+  }
   if (options.mean != nullptr) {
     return op.reducer == Reducer::kVar ? Reducer::kVarAbout : Reducer::kStdAbout;
   }
@@ -81,6 +85,8 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
   const DType input = member.kernels->traits.input;
   member.screens_partner = weighted || paired;
   if (weighted) return;
+  if (reducer == Reducer::kTruncatedStd)
+    return screen_input(isa, value_of(Neutral::kLowest), member);
   if (op.neutral == Neutral::kNone && !paired) {
     const auto* gated = member.screens_nan ? nullptr : find(isa, reducer, Gate::kMask, input);
     member.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);

@@ -61,6 +61,12 @@ Status check_values(const char* name, std::span<const Op> ops, const ReduceOptio
     return fail(StatusCode::kInvalidType, name, "fill_value must be an integer, not a %s",
                 name_of(options.fill_value->dtype()));
   }
+  const auto truncates = [&](Op op) { return options_for(*info_of(op), options).truncate; };
+  if (options.truncate && (std::ranges::none_of(ops, truncates) || options.weights != nullptr ||
+                           options.mean != nullptr)) {
+    return fail(StatusCode::kInvalidType, name,
+                "only std and nanstd can be truncated, with neither weights nor a given mean");
+  }
   if (options.weights == nullptr) return {};
   for (const Op op : ops) {
     const ReduceOptions own = options_for(*info_of(op), options);
@@ -84,6 +90,7 @@ ReduceOptions options_for(const OpInfo& op, const ReduceOptions& options) {
   if ((op.takes & kTakesExact) == 0) own.exact = false;
   if ((op.takes & kTakesWeights) == 0) own.weights = nullptr;
   if (!computes_a_number(op.family)) own.dtype.reset();
+  if (op.reducer != Reducer::kStd) own.truncate = false;
   if (op.family != kNorm) own.ord = NormOrder::kL2;
   if (op.family != kArg) {
     own.last = false;

@@ -61,6 +61,7 @@ DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t re
 }  // namespace
 
 DType result_type(const OpInfo& op, DType in, const ReduceOptions& options) {
+  if (options.truncate) return DType::kInt64;
   return options.dtype.value_or(default_result(op.family, in));
 }
 
@@ -69,6 +70,12 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
   const auto refuse = [&](const char* format, DType dtype) {
     return fail(StatusCode::kInvalidType, op.name, format, name_of(dtype));
   };
+  if (options.truncate) {
+    const bool fits = in == DType::kInt64 && result == in && out == in;
+    return fits ? Status()
+                : refuse("a truncated result needs int64 in and out, not %s",
+                         in != DType::kInt64 ? in : out);
+  }
   const Family family = op.family;
   const bool orders =
       family == Family::kExtreme || family == Family::kArg || family == Family::kSoftMax;
@@ -127,6 +134,7 @@ DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduce
       if (is_complex(in) || (options.mean != nullptr && is_complex(options.mean->dtype()))) {
         return DType::kComplex128;
       }
+      if (op.family == Family::kSpread && is_integer(in) && size_of(in) == 8) return in;
       const bool narrow = !is_exact(in) && in != DType::kFloat64 && options.mean == nullptr &&
                           real_of(result) != DType::kFloat64;
       return narrow ? in : DType::kFloat64;

@@ -132,3 +132,21 @@ def test_negative_weights_and_zero_totals(n):
 def test_infinite_elements():
     a = np.array([[np.inf, 1, 2], [1, 2, -np.inf], [np.inf, 1, -np.inf]])
     check_layouts(WEIGHTED, a, weights=np.array([0.5, 2, 3]))
+
+
+@pytest.mark.parametrize("axis", [(1, 2), (2, 1), (0, 2), (-1, 0), (2, 0, 1)])
+def test_weights_may_have_the_shape_of_the_listed_axes(axis):
+    a = np.arange(24.0).reshape(2, 3, 4) ** 2
+    weights = np.random.default_rng(0).integers(1, 9, [a.shape[k] for k in axis])
+    order = np.argsort([k % 3 for k in axis])
+    shape = [n if k in {i % 3 for i in axis} else 1 for k, n in enumerate(a.shape)]
+    full = np.broadcast_to(weights.transpose(order).reshape(shape), a.shape)
+    wanted = (a * full).sum(axis) / full.sum(axis)
+    np.testing.assert_array_equal(tenfold.mean(a, axis, weights=weights), wanted)
+    pieces = tenfold.Accumulator("mean", axis).update(a, weights=weights)
+    np.testing.assert_array_equal(pieces.result(), wanted)
+    labels = np.zeros(weights.shape, int)
+    groups = tenfold.group_reduce(a, labels, "mean", axis=axis, weights=weights)
+    np.testing.assert_array_equal(groups.squeeze(), wanted)
+    spread = tenfold.var(a, axis, weights=weights)
+    np.testing.assert_allclose(spread, tenfold.var(a, axis, weights=full), rtol=2**-43)

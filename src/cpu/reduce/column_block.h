@@ -35,6 +35,17 @@ struct ColumnBlock {
   std::int64_t key;
   std::int64_t key_step;
 
+  // As RowBlock::copy.
+  [[nodiscard]] HWY_INLINE ColumnBlock copy() const {
+    return {{top.data, top.partner},
+            reader,
+            {{order.stride.data, order.stride.partner}, order.quarter},
+            first,
+            count,
+            key,
+            key_step};
+  }
+
   [[nodiscard]] HWY_INLINE Step across(std::int64_t columns) const {
     return reader.step() * columns;
   }

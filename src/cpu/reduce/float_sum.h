@@ -45,7 +45,7 @@ struct Square {
 
 // Of a real number that was widened to float64.
 struct ExactSquare : Square {
-  static constexpr bool kIsExactProduct = true;
+  static constexpr bool kHasOwnStep = true;
   template <class V>
   static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, V x) {
     return {hn::MulAdd(x, x, total[0])};
@@ -111,8 +111,8 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   }
 };
 
-template <Half T, class Term>
-struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Term> {
+template <Half T>
+struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Value> {
   static constexpr std::int64_t kRowBlock = 512;
   static constexpr std::int64_t kColumnBlock = 32;
   template <class D>
@@ -127,13 +127,31 @@ struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Term> {
     return {hn::Set(d, read<double>(value))};
   }
   template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      if (HWY_UNLIKELY(!hn::AllTrue(typename Block::Tag(), hn::IsFinite(draft[0])))) {
+        return commit_huge(draft[0], block.copy(), into);
+      }
+    }
     for_each_widened<double>(draft[0], [&](auto d, std::int64_t lane, auto sum)
                                            HWY_ATTR { into.at(lane).add(d, {sum}); });
   }
   template <class D>
   static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
     return {hn::Add(a[0], b[0])};
+  }
+
+ private:
+  // bfloat16 has the range of the lanes, so a block that overflows them is read again, scaled down.
+  template <class V, class Block, class Into>
+  static HWY_NOINLINE void commit_huge(const V plain, const Block& block, const Into into) {
+    const V small = block.template reduce<Plus>(
+        [](auto x) TENFOLD_INLINED { return hn::Mul(x, hn::Set(tag_of(x), 0x1p-16F)); })[0];
+    for_each_widened<double>(
+        std::array{plain, small}, [&](auto d, std::int64_t lane, const auto& sums) TENFOLD_INLINED {
+          into.at(lane).add(d, {hn::IfThenElse(hn::IsFinite(sums[0]), sums[0],
+                                               hn::Mul(sums[1], hn::Set(d, 0x1p16)))});
+        });
   }
 };
 
@@ -162,11 +180,10 @@ struct DividedByCount {
   }
 };
 
-template <class First = AsIs>
 struct SquareRoot {
   template <class V, class State>
-  static HWY_INLINE V apply(V total, const State& state, const Finishing& how) {
-    return hn::Sqrt(First::apply(total, state, how));
+  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
+    return hn::Sqrt(total);
   }
 };
 

@@ -1,10 +1,7 @@
 // Sums and means of only some elements, of weighted ones, and of products.
 #pragma once
 
-#include <limits>
-
-#include "cpu/reduce/float_sum.h"
-#include "cpu/reduce/gates.h"
+#include "cpu/reduce/unbounded_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -27,20 +24,8 @@ struct GatedTerms {
 };
 
 template <class T, class Gate, bool kWeighs>
-using GatedSum = CompensatedSum<T, GatedTerms<T, Gate, kWeighs>,
-                                GatedTerms<T, Gate, kWeighs>::kCount, typename Gate::Partner>;
-
-// By the state's last total. Weights that cancel or overflow give NaN, as no weights do.
-struct DividedByWeight {
-  template <class V, std::size_t kSlots>
-  static HWY_INLINE V apply(V total, const std::array<V, kSlots>& state, const Finishing&) {
-    const hn::DFromV<V> d;
-    const V weight = total_of(state, kSlots / 2 - 1);
-    const V nan = hn::Set(d, std::numeric_limits<double>::quiet_NaN());
-    const V mean = hn::IfThenElse(hn::IsInf(weight), nan, hn::Div(total, weight));
-    return hn::IfThenElse(hn::Eq(weight, hn::Zero(d)), nan, mean);
-  }
-};
+using GatedSum =
+    FloatSum<T, GatedTerms<T, Gate, kWeighs>, GatedTerms<T, Gate, kWeighs>::kCount, Gate>;
 
 template <bool kConjugatesPartner>
 struct PairProduct {
@@ -64,7 +49,7 @@ struct PairProduct {
 
 // Of two float32 that were widened to float64.
 struct ExactPairProduct : PairProduct<false> {
-  static constexpr bool kIsExactProduct = true;
+  static constexpr bool kHasOwnStep = true;
   template <class V>
   static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, Pair<V, V> e) {
     return {hn::MulAdd(e.x, e.y, total[0])};

@@ -37,15 +37,13 @@ using Total = std::conditional_t<std::is_integral_v<T>, IntegerTotal<T>, FloatTo
 template <class T>
 using Conjugate = ComplexTotal<AsIs, true>;
 template <class T>
-using Mean = FloatTotal<T, DividedByCount>;
-template <class T>
-using WeightedMean = FloatTotal<T, DividedByWeight>;
+using WeightedMean = UnboundedTotal<T, Divisor::kWeight>;
 
 constexpr std::array kRows = {
-    table_row<NanSum, Total>(kSum, kNumbers, WideFloats()),
+    table_row<NanSum, SumOfFloats>(kSum, kNumbers, WideFloats()),
     table_row<CountedNanSum, WeightedMean>(kMean, kNumbers, WideFloats()),
-    table_row<MaskedSum, Total>(kSum, kMask, WideFloats()),
-    table_row<MaskedSum, Mean>(kMean, kMask, WideFloats()),
+    table_row<MaskedSum, SumOfFloats>(kSum, kMask, WideFloats()),
+    table_row<MaskedSum, MeanOfFloats>(kMean, kMask, WideFloats()),
     table_row<WeightedSum, WeightedMean>(kMean, kWeights, WideFloats(), WidestComplex()),
     table_row<WeightedNanSum, WeightedMean>(kMean, kWeightedNumbers, WideFloats()),
     table_row<SumProduct, Total>(kSumProduct, kOpen, WideFloats(), WideIntegers(), Complexes()),

@@ -32,7 +32,8 @@ enum class Reducer : std::uint8_t {
   kMaxOfRange,
   kVar,
   kStd,
-  kVarAndSum,  // the slots of kVar, and then those of kMean, which begin with kSum's
+  kVarAndSum,     // the slots of kVar, and then those of kMean, which begin with kSum's
+  kTruncatedStd,  // exact, of int64
   kLogSumExp,
   kAny,
   kAll,
@@ -50,6 +51,8 @@ enum class Reducer : std::uint8_t {
   // These have a partner: the mean, or the other factor.
   kVarAbout,
   kStdAbout,
+  kVarAboutInteger,  // where the mean has the type of the input, a 64-bit integer
+  kStdAboutInteger,
   kSumProduct,
   kSumProductConjugatePartner,
   kSumProductConjugateInput,

@@ -3,6 +3,9 @@
 // A block is read twice: for its maximum, and for the sum of exp(x - maximum). A state is the
 // maximum and a compensated sum of exp(x) / 2^k, where 2^k is about exp(maximum). Merging then
 // rescales by a power of two, which is exact however often the maximum rises.
+//
+// That sum leaves out the maximum's own term, so it keeps its digits however small the others are.
+// It is held times the kLift of float64.
 #pragma once
 
 #include <limits>
@@ -80,44 +83,58 @@ struct LogSumExp : Policy<T, T, double, 3> {
     // An element was NaN or the maximum is infinite, and either way that is the block's result.
     if (const auto odd = hn::IsNaN(draft[1]); !hn::AllFalse(typename Block::Tag(), odd)) {
       draft = {hn::IfThenElse(odd, careful_maximum(block), draft[0]),
-               hn::IfThenZeroElse(odd, draft[1]), hn::IfThenZeroElse(odd, draft[2])};
+               hn::IfThenElse(odd, hn::Set(typename Block::Tag(), kLift), draft[1]),
+               hn::IfThenZeroElse(odd, draft[2])};
     }
     for_each_widened<double>(
         draft, [&](auto d, std::int64_t lane, const auto& wide) TENFOLD_INLINED {
-          const auto top = scaled_exp(wide[0]);
-          into.at(lane).add(d, {wide[0], hn::Mul(wide[1], top), hn::Mul(wide[2], top)});
+          const auto top = hn::Mul(scaled_exp(wide[0]), hn::Set(d, Wide::kLift / kLift));
+          const auto others = hn::Sub(wide[1], hn::Set(d, kLift));
+          into.at(lane).add(d, {wide[0], hn::Mul(others, top), hn::Mul(wide[2], top)});
         });
   }
 
   template <class D>
   static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
     const auto top = GreatestFloat::combine(a[0], b[0]);
-    const auto factor_for = [&](auto own) TENFOLD_INLINED {
-      const auto halvings = hn::Max(hn::Sub(power_for(own), power_for(top)), hn::Set(d, -256));
-      return power_of_two(hn::Add(halvings, hn::Set(d, Wide::kRounder)));
+    const auto a_leads = hn::Le(b[0], a[0]);
+    const auto leader = [&](std::size_t i)
+                            TENFOLD_INLINED { return hn::IfThenElse(a_leads, a[i], b[i]); };
+    const auto other = [&](std::size_t i)
+                           TENFOLD_INLINED { return hn::IfThenElse(a_leads, b[i], a[i]); };
+    const auto own = hn::Mul(scaled_exp(other(0)), hn::Set(d, Wide::kLift));
+    const auto [whole, rest] = add_compensated(other(1), other(2), own, hn::Zero(d));
+
+    // 2^halvings itself may underflow, so it is applied as two factors.
+    const auto halvings = hn::Sub(power_for(other(0)), power_for(top));
+    const auto counts = hn::Gt(halvings, hn::Set(d, -1120));
+    const auto lifted = power_of_two(hn::Add(halvings, hn::Set(d, Wide::kRounder)));
+    const auto rescaled = [&](auto x) TENFOLD_INLINED {
+      return hn::Mul(hn::Mul(x, hn::Set(d, 1 / Wide::kLift)), hn::IfThenElseZero(counts, lifted));
     };
-    const auto to_a = factor_for(a[0]);
-    const auto to_b = factor_for(b[0]);
-    const auto [high, low] = add_compensated(hn::Mul(a[1], to_a), hn::Mul(a[2], to_a),
-                                             hn::Mul(b[1], to_b), hn::Mul(b[2], to_b));
+    const auto [high, low] = add_compensated(leader(1), leader(2), rescaled(whole), rescaled(rest));
     return {top, high, low};
   }
+
   template <class D>
   static HWY_INLINE void finish(D d, const State<D>& state, const Finishing&, std::byte* out) {
-    const auto ratio = hn::Div(hn::Add(state[1], state[2]), scaled_exp(state[0]));
-    const auto one = hn::Set(d, 1);
-    store(hn::Add(state[0], log_above_one(hn::IfThenElse(hn::Gt(ratio, one), ratio, one))), out);
+    const auto others = hn::Div(hn::Add(state[1], state[2]),
+                                hn::Mul(scaled_exp(state[0]), hn::Set(d, Wide::kLift)));
+    store(
+        hn::Add(state[0], log_of_one_plus(hn::IfThenElseZero(hn::Gt(others, hn::Zero(d)), others))),
+        out);
   }
 
  private:
   using Wide = ExpConstants<double>;
+  static constexpr T kLift = ExpConstants<T>::kLift;
 
-  // Terms of at most 1, as a part on a grid so coarse that a block of them adds up exactly, and a
-  // rest so small that its roundings do not matter.
+  // Terms of at most kLift, as a part on a grid so coarse that a block of them adds up exactly, and
+  // a rest so small that its roundings do not matter.
   struct SplitExp {
     template <class V>
     HWY_INLINE std::array<V, 2> operator()(V x, V top) const {
-      const V grid = hn::Set(hn::DFromV<V>(), kRowBlock);
+      const V grid = hn::Set(hn::DFromV<V>(), kRowBlock * kLift);
       const V term = exp_below(x, top);
       const V coarse = hn::Sub(hn::Add(term, grid), grid);
       return {coarse, hn::Sub(term, coarse)};

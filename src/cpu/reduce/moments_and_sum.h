@@ -10,7 +10,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 // For real T. A draft is the plain total, followed by the variance's draft.
 template <class T, class Gate, class Sum>
-struct MomentsAndSum : InDoubles<T, kMomentSlots<T> + Sum::kSlots> {
+struct MomentsAndSum : InDoubles<T, MomentStatesOf<T, Gate>::kSlots + Sum::kSlots> {
   using Var = Moments<T, Gate>;
   static_assert(Var::kRowBlock == Sum::kRowBlock && Var::kColumnBlock == Sum::kColumnBlock);
   static constexpr std::size_t kRowTerms = 1 + Var::kRowTerms;

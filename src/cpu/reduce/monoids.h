@@ -94,10 +94,10 @@ HWY_INLINE V add_on_multipliers(V a, V b) {
   }
 }
 
-// Terms that are exact products, which add_to(totals, element) adds with the same bits whether or
-// not the CPU fuses.
+// Terms with a quicker way to the same bits, add_to(totals, element). An exact product, for one, is
+// added alike whether or not the CPU fuses.
 template <class Terms>
-concept Fuses = Terms::kIsExactProduct;
+concept Fuses = Terms::kHasOwnStep;
 
 // combine for an inner loop.
 template <class Monoid, class Terms, class V, std::size_t kCount>

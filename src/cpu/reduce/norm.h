@@ -54,9 +54,21 @@ struct Magnitude {
   }
 };
 
+struct ScalableSquare : Square {
+  using Square::operator();
+
+  template <class X, class V>
+  HWY_INLINE V operator()(X x, V scale) const {
+    return Square()(scaled(x, scale));
+  }
+};
+
 // The state is a compensated sum of scaled squares, and that scale.
-template <class T>
-struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Square> {
+template <class T, class Squares = ScalableSquare, class PartnerType = void>
+struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Squares> {
+  using Partner = PartnerType;
+  static constexpr std::int64_t kRowBlock = InDoubles<double, 3>::kRowBlock;
+  static constexpr std::int64_t kColumnBlock = InDoubles<double, 3>::kColumnBlock;
   template <class D>
   using State = std::array<hn::Vec<D>, 3>;
 
@@ -70,8 +82,7 @@ struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Square> {
     auto squares = draft[0];
     const auto scale = scale_for(squares);
     if (!hn::AllTrue(d, hn::Eq(scale, hn::Set(d, 1.0)))) {
-      squares = block.template reduce<Plus>(
-          [](auto x, auto factor) HWY_ATTR { return Square()(scaled(x, factor)); }, scale)[0];
+      squares = block.template reduce<Plus>(Squares(), scale)[0];
     }
     into.add(d, {squares, hn::Zero(d), scale});
   }

@@ -27,7 +27,7 @@ template <class T>
 using SafeSumSquares =
     std::conditional_t<kSquaresMayOverflow<T>, ScaledSumSquares<T>, SumSquares<T>>;
 template <class T>
-using Root = std::conditional_t<kSquaresMayOverflow<T>, UnscaledRoot, RealTotal<SquareRoot<>>>;
+using Root = std::conditional_t<kSquaresMayOverflow<T>, UnscaledRoot, RealTotal<SquareRoot>>;
 
 template <class T>
 using PeakResult = Plain<PeakType<T>>;

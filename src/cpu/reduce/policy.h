@@ -139,6 +139,25 @@ class Reader {
     }
   }
 
+  // In lanes of float64, a 64-bit integer is the nearest of those and the rest. Its flip is the
+  // sign bit if it is signed. Each half is put into the fraction of a power of two, which is taken
+  // away.
+  template <class T, class D>
+  [[nodiscard]] HWY_INLINE auto number(D d, const std::byte* from) const {
+    if constexpr (std::is_same_v<T, std::int64_t> && std::is_same_v<hn::TFromD<D>, double>) {
+      const hn::RebindToUnsigned<D> du;
+      const auto bits = hn::Xor(load(du, from), hn::Set(du, static_cast<std::uint64_t>(flip_)));
+      const auto upper = hn::Or(hn::BitCast(d, hn::ShiftRight<32>(bits)), hn::Set(d, 0x1p84));
+      const auto lower =
+          hn::Or(hn::BitCast(d, hn::And(bits, hn::Set(du, 0xFFFFFFFF))), hn::Set(d, 0x1p52));
+      const auto high = hn::Sub(upper, hn::Set(d, 0x1p84 + 0x1p52 + (flip_ != 0 ? 0x1p63 : 0)));
+      const auto nearest = hn::Add(high, lower);
+      return Parts<hn::Vec<D>>{nearest, hn::Sub(lower, hn::Sub(nearest, high))};
+    } else {
+      return load_as<T>(d, from);
+    }
+  }
+
   template <class D>
   [[nodiscard]] HWY_INLINE hn::Mask<D> left_out(D d, const std::byte* bools) const {
     const auto flip = hn::BitCast(d, hn::Set(hn::RebindToSigned<D>(), flip_));
@@ -152,13 +171,13 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto stored(D d, Place at) const {
-    const auto x = load_as<typename P::Input>(d, at.data);
+    const auto x = number<typename P::Input>(d, at.data);
     using X = std::remove_const_t<decltype(x)>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
       return Pair<X, hn::Mask<D>>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
       static_assert(kLanes<D> <= kRepeatedElements);
-      const auto y = load_as<typename P::Partner>(d, at.partner);
+      const auto y = number<typename P::Partner>(d, at.partner);
       return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
     } else if constexpr (P::kFlips) {
       return hn::Xor(x, hn::Set(d, static_cast<hn::TFromD<D>>(flip_)));

@@ -63,6 +63,14 @@ struct RowBlock {
   std::int64_t key;
   std::int64_t key_step;
 
+  // For a call out of line. Handing over the block itself would keep it in memory all along.
+  [[nodiscard]] HWY_INLINE RowBlock copy() const {
+    const auto row = [this](std::size_t i) TENFOLD_INLINED {
+      return Place{rows[i].data, rows[i].partner};
+    };
+    return {array_from<kRows>(row), reader, count, key, key_step};
+  }
+
   [[nodiscard]] HWY_INLINE Place place(std::size_t row, std::int64_t i) const {
     return rows[row] + reader.step() * i;
   }

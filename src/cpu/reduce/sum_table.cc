@@ -1,9 +1,9 @@
 // Sums, means and products.
-#include "cpu/reduce/float_sum.h"
 #include "cpu/reduce/integer_sum.h"
 #include "cpu/reduce/product.h"
 #include "cpu/reduce/quantized.h"
 #include "cpu/reduce/table_row.h"
+#include "cpu/reduce/unbounded_sum.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
@@ -16,21 +16,21 @@ constexpr auto choose_sum() {
   if constexpr (std::is_integral_v<T>) {
     return IntegerSum<T>();
   } else if constexpr (Half<T>) {
-    return HalfSum<T, Value>();
+    return HalfSum<T>();
   } else {
-    return CompensatedSum<T, Value, kPartsOf<T>>();
+    return FloatSum<T, Value, kPartsOf<T>, OpenGate>();
   }
 }
 
 template <class T>
 constexpr bool kIsWideInteger = std::is_integral_v<T> && sizeof(T) == 8;
-template <class T, class ForIntegers, class Then>
-using Finisher = std::conditional_t<std::is_integral_v<T>, ForIntegers, FloatTotal<T, Then>>;
+template <class T, class ForIntegers, class ForFloats>
+using Finisher = std::conditional_t<std::is_integral_v<T>, ForIntegers, ForFloats>;
 
 template <class T>
 using Sum = decltype(choose_sum<T>());
 template <class T>
-using Total = Finisher<T, IntegerTotal<T>, AsIs>;
+using Total = Finisher<T, IntegerTotal<T>, SumOfFloats<T>>;
 
 template <class T>
 using FullSum = std::conditional_t<kIsWideInteger<T>, ExactIntegerSum<T>, Sum<T>>;
@@ -38,7 +38,7 @@ template <class T>
 using Mean =
     Finisher<T,
              std::conditional_t<kIsWideInteger<T>, RoundedIntegerTotal<T, true>, NarrowIntegerMean>,
-             DividedByCount>;
+             MeanOfFloats<T>>;
 template <class T>
 using RoundedTotal = RoundedIntegerTotal<T, false>;
 template <class T>
@@ -49,9 +49,7 @@ using Code = CodeOfTotal<0>;
 template <class T>
 using Product = std::conditional_t<std::is_integral_v<T>, IntegerProduct<T>, FloatProduct<T>>;
 template <class T>
-using ProductResult =
-    std::conditional_t<std::is_integral_v<T>, IntegerTotal<T>,
-                       std::conditional_t<Complex<T>, ComplexProductResult, Plain<double>>>;
+using ProductResult = Finisher<T, IntegerTotal<T>, FloatProduct<T>>;
 
 constexpr std::array kRows = {
     table_row<Sum, Total>(kSum, kOpen, Floats(), NarrowIntegers(), WideIntegers(), Complexes()),

@@ -3,7 +3,6 @@
 
 #include <type_traits>
 
-#include "cpu/reduce/chain_form.h"
 #include "cpu/reduce/column_form.h"
 #include "cpu/reduce/listed_form.h"
 #include "cpu/reduce/row_form.h"
@@ -65,15 +64,6 @@ void finish_states(States states, std::int64_t count, const Finishing& given, st
   }
 }
 
-template <class P>
-constexpr auto row_kernel() {
-  if constexpr (P::kSequential) {
-    return reduce_chains<P>;
-  } else {
-    return reduce_rows<P>;
-  }
-}
-
 template <class P, class Finisher>
 constexpr auto finish_kernel() {
   if constexpr (requires { Finisher::finish_all; }) {
@@ -109,7 +99,7 @@ inline constexpr ReduceKernels kReduceKernels = {
     .result = dtype_of<typename Finisher::Result>(),
     .flip = flip_of<Finisher>(),
     .start = start_states<P, flip_of<Finisher>()>,
-    .row = row_kernel<P>(),
+    .row = reduce_rows<P>,
     .column = reduce_columns<P>,
     .listed = listed_kernel<P>(),
     .merge = merge_states<P>,

@@ -17,7 +17,7 @@ struct TableRow {
 
 using Table = std::span<const TableRow>;
 extern const Table kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable, kVarianceTable,
-    kCountTable, kExactTable, kLogSumExpTable, kQuantizedTable;
+    kIntegerVarianceTable, kCountTable, kExactTable, kLogSumExpTable, kQuantizedTable;
 
 // Copies rows of `bytes` to rows of `pitch`, and fills those up with zeros. In pack/move.cc.
 void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* padded,

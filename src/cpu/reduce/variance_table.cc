@@ -1,4 +1,4 @@
-// Variances and standard deviations.
+// Variances and standard deviations of floats.
 #include "cpu/reduce/gated_sum.h"
 #include "cpu/reduce/moments_and_sum.h"
 #include "cpu/reduce/spread.h"
@@ -19,9 +19,13 @@ using MaskedMoments = Moments<T, MaskGate>;
 template <class T>
 using WeightedMoments = Moments<T, WeightsGate>;
 template <class T>
-using Var = Spread<T, false>;
+using Var = Spread<T, OpenGate, false>;
 template <class T>
-using Std = Spread<T, true>;
+using Std = Spread<T, OpenGate, true>;
+template <class T>
+using WeightedVar = Spread<T, WeightsGate, false>;
+template <class T>
+using WeightedStd = Spread<T, WeightsGate, true>;
 
 template <class T>
 using AndSum = MomentsAndSum<T, OpenGate, CompensatedSum<T, Value>>;
@@ -29,11 +33,11 @@ template <class T>
 using AndNanSum = MomentsAndSum<T, NumbersGate, GatedSum<T, NumbersGate, true>>;
 
 template <class T>
-using Distances = CompensatedSum<T, SquaredDistance, 1, T>;
+using Distances = ScaledSumSquares<T, SquaredDistance<false>, T>;
 template <class T>
-using VarAbout = RealTotal<DividedByFreedom>;
+using VarAbout = SpreadAbout<T, false>;
 template <class T>
-using StdAbout = RealTotal<SquareRoot<DividedByFreedom>>;
+using StdAbout = SpreadAbout<T, true>;
 
 constexpr std::array kRows = {
     table_row<AllMoments, Var>(kVar, kOpen, Floats(), WidestComplex()),
@@ -42,8 +46,8 @@ constexpr std::array kRows = {
     table_row<NanMoments, Std>(kStd, kNumbers, WideFloats()),
     table_row<MaskedMoments, Var>(kVar, kMask, WideFloats()),
     table_row<MaskedMoments, Std>(kStd, kMask, WideFloats()),
-    table_row<WeightedMoments, Var>(kVar, kWeights, WideFloats(), WidestComplex()),
-    table_row<WeightedMoments, Std>(kStd, kWeights, WideFloats(), WidestComplex()),
+    table_row<WeightedMoments, WeightedVar>(kVar, kWeights, WideFloats(), WidestComplex()),
+    table_row<WeightedMoments, WeightedStd>(kStd, kWeights, WideFloats(), WidestComplex()),
     table_row<AndSum, Var>(kVarAndSum, kOpen, Types<float>()),
     table_row<AndNanSum, Var>(kVarAndSum, kNumbers, Types<float>()),
     table_row<Distances, VarAbout>(kVarAbout, kOpen, Types<double>(), WidestComplex()),

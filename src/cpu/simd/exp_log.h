@@ -14,6 +14,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 // kSeries: e^r = 1 + r + r^2 (c0 + c1 r + ...) for |r| <= ln(2) / 2, fitted for the least greatest
 // relative error: 0.9 eps in float32 and 0.02 eps in float64. kLn2High has few enough bits that its
 // multiples are exact. Adding kRounder rounds to an integer, and leaves it biased in the low bits.
+// Powers come out times kLift, so that none above e^kNegligible is subnormal.
 template <class T>
 struct ExpConstants;
 
@@ -23,8 +24,9 @@ struct ExpConstants<float> {
                                          0x1.10625ap-7F};
   static constexpr float kLn2High = 0x1.62e4p-1F;
   static constexpr float kLn2Low = 0x1.7f7d1cp-20F;
-  static constexpr float kRounder = 0x1.8p23F + 127;
-  static constexpr float kNegligible = -64;
+  static constexpr float kRounder = 0x1.8p23F + 127 + 40;
+  static constexpr float kLift = 0x1p40F;
+  static constexpr float kNegligible = -114;
 };
 
 template <>
@@ -35,8 +37,9 @@ struct ExpConstants<double> {
       0x1.28ad9c41f9732p-22, 0x1.ad807cdc5210bp-26};
   static constexpr double kLn2High = 0x1.62e42ffp-1;
   static constexpr double kLn2Low = -0x1.718432a1b0e26p-35;
-  static constexpr double kRounder = 0x1.8p52 + 1023;
-  static constexpr double kNegligible = -128;
+  static constexpr double kRounder = 0x1.8p52 + 1023 + 100;
+  static constexpr double kLift = 0x1p100;
+  static constexpr double kNegligible = -776;
 };
 
 inline constexpr double kLog2E = 0x1.71547652b82fep0;
@@ -64,7 +67,7 @@ HWY_INLINE V exp_near_zero(V r) {
   return hn::Add(hn::Add(rest, r), hn::Set(hn::DFromV<V>(), 1));
 }
 
-// 2^k, given k + kRounder, if it is normal.
+// 2^k times kLift, given k + kRounder, if it is normal.
 template <class V>
 HWY_INLINE V power_of_two(V rounded) {
   const hn::DFromV<V> d;
@@ -73,8 +76,9 @@ HWY_INLINE V power_of_two(V rounded) {
       d, hn::ShiftLeft<kFraction>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), rounded)));
 }
 
-// e^(x - top) for x <= top: exactly 1 at the top, 0 far below it, and NaN if the difference is.
-// The difference is never rounded on its own, as that would cost digits in proportion to it.
+// e^(x - top) times kLift, for x <= top: exact at the top, 0 far below it, and NaN if the
+// difference is. The difference is never rounded on its own, as that would cost digits in
+// proportion to it.
 template <class V>
 HWY_INLINE V exp_below(V x, V top) {
   using T = hn::TFromV<V>;
@@ -108,6 +112,14 @@ HWY_INLINE V log_above_one(V x) {
   const V small = hn::Add(hn::Mul(hn::Mul(s, square), polynomial(square, kAtanhSeries)),
                           hn::Mul(e, hn::Set(d, Constants::kLn2Low)));
   return hn::Add(hn::Add(small, hn::Add(s, s)), hn::Mul(e, hn::Set(d, Constants::kLn2High)));
+}
+
+// log(1 + x), for finite float64 of at least 0. The second term is what rounding took from 1 + x.
+template <class V>
+HWY_INLINE V log_of_one_plus(V x) {
+  const V one = hn::Set(hn::DFromV<V>(), 1);
+  const V sum = hn::Add(one, x);
+  return hn::Add(log_above_one(sum), hn::Div(hn::Sub(x, hn::Sub(sum, one)), sum));
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
