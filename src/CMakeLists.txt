@@ -40,6 +40,7 @@ add_library(tenfold
   exec/scratch.cc
   exec/shares.cc
   exec/sort.cc
+  exec/stored_states.cc
   exec/take.cc
   exec/transfer.cc
   exec/zero.cc

@@ -1,7 +1,7 @@
 // Reductions over data that arrives in pieces, with partial results that merge.
 //
 // Pieces agree in type, rank and kept extents, and may differ along the reduced axes. An
-// accumulator holds up to a few hundred bytes for each output, so it allocates, and it throws
+// accumulator holds some tens of bytes for each output, so it allocates, and it throws
 // tenfold::Error. A call that throws leaves it as it was. It is not for several threads at once.
 #pragma once
 

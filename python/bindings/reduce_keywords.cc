@@ -3,10 +3,10 @@
 namespace tenfold::python {
 namespace {
 
-// The package asks for a std in whole ticks by this dtype, which has no unit.
-bool names_durations(nb::handle dtype) {
+// The package asks for a std in whole ticks by this name in place of a dtype.
+bool asks_to_truncate(nb::handle dtype) {
   return dtype.is_valid() && PyUnicode_Check(dtype.ptr()) &&
-         PyUnicode_CompareWithASCIIString(dtype.ptr(), "m8") == 0;
+         PyUnicode_CompareWithASCIIString(dtype.ptr(), "truncated") == 0;
 }
 
 double ddof_from(const char* operation, const ReduceKeywords& given) {
@@ -19,7 +19,7 @@ double ddof_from(const char* operation, const ReduceKeywords& given) {
 }  // namespace
 
 ReduceOptions options_from(const char* operation, const ReduceKeywords& given) {
-  const bool truncate = names_durations(given.dtype);
+  const bool truncate = asks_to_truncate(given.dtype);
   ReduceOptions options = {
       .keepdims = flag_from(given.keepdims),
       .accumulate = flag_from(given.accumulate),

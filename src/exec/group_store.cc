@@ -49,11 +49,11 @@ GroupOutcome write_stored_groups(Group& group, const Store& store, const std::in
   // A keyed tally has done its work by now, and is not read.
   const cpu::States tally = store.counts != nullptr
                                 ? cpu::States{reinterpret_cast<std::byte*>(store.counts), 0}
-                                : store.states;
+                                : store.states->states();
   const runtime::DefaultFloatMode mode;
   GroupWriter writer(group, static_cast<std::byte*>(out.data));
-  writer.take({{0, layout.shape()[axis]}, {0, group.nest.kept.size()}}, {store.states, tally},
-              sizes);
+  writer.take({{0, layout.shape()[axis]}, {0, group.nest.kept.size()}},
+              {store.states->states(), tally}, sizes);
   return writer.outcome();
 }
 

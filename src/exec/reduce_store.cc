@@ -16,15 +16,15 @@ constexpr std::int64_t kMostLanes = 256;
 class LocalCopy {
  public:
   explicit LocalCopy(const ReduceTraits& traits)
-      : lanes_(std::min(kMostLanes,
-                        (kBytes - traits.slots * plan::kSlotPaddingBytes) / traits.state_bytes())),
-        pitch_(padded_pitch(lanes_, traits)) {}
+      : lanes_(std::min(kMostLanes, round_down(kBytes / traits.state_bytes(),
+                                               cpu::kSpareBytes / traits.slot_bytes))),
+        pitch_(lanes_ * traits.slot_bytes) {}
 
   [[nodiscard]] std::int64_t lanes() const { return lanes_; }
   cpu::States states() { return {buffer_.data(), pitch_}; }
 
  private:
-  static constexpr std::int64_t kBytes = 20 << 10;
+  static constexpr std::int64_t kBytes = 8 << 10;
 
   std::int64_t lanes_;
   std::int64_t pitch_;
@@ -87,14 +87,15 @@ void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels
       listed[static_cast<std::size_t>(i)] *= width;
     }
     const cpu::Grid grid = one_row(where.positions);
-    const cpu::States stored = advanced(store.states, where.origin, traits);
-    for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+    const cpu::States stored = advanced(store.states->states(), where.origin, traits);
+    for (std::int64_t slot = 0; slot < traits.stored_slots(); ++slot) {
       isa.pack.gather(stored.data + slot * stored.pitch, grid, width,
                       copy.data + slot * copy.pitch);
     }
     kernels.merge(copy, placed.of(advanced(from.own, done, traits), count, traits, keys), count,
                   keys.negated ? -keys.offset : keys.offset);
-    for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+    store.states->take_digits(copy, stored, where.positions);
+    for (std::int64_t slot = 0; slot < traits.stored_slots(); ++slot) {
       isa.pack.scatter(copy.data + slot * copy.pitch, width, stored.data + slot * stored.pitch,
                        grid);
     }
@@ -118,7 +119,7 @@ bool write_stored(const cpu::Kernels& isa, const Member& member, const Outlet& o
   LocalCopy local(kernels.traits);
   for (std::int64_t done = 0; done < outputs; done += local.lanes()) {
     const std::int64_t count = std::min(local.lanes(), outputs - done);
-    Finished finished = {advanced(store.states, done, kernels.traits), reduced, nullptr};
+    Finished finished = {advanced(store.states->states(), done, kernels.traits), reduced, nullptr};
     if (store.counts != nullptr)
       finished.counts = reinterpret_cast<std::byte*>(store.counts + done);
     if (member.has_initial) {

@@ -7,12 +7,13 @@
 
 #include "exec/reduce_output.h"
 #include "exec/reduce_states.h"
+#include "exec/stored_states.h"
 
 namespace tenfold::exec {
 
 // One state for each output, in row-major order, with a padded pitch.
 struct Store {
-  cpu::States states;
+  StoredStates* states;
   std::int64_t* counts;  // null, or the elements that each has kept; padded too
 };
 

@@ -145,7 +145,9 @@ std::vector<std::byte> Accumulator::State::serialize() const {
     out.put_list(pieces_->whole);
     out.put(extent_.elements, extent_.begin, extent_.end, extent_.next, extent_.anchored);
     for (const Totals& totals : totals_) {
-      out.put_list(totals.states);
+      const auto [slots, digits] = totals.states.flattened();
+      out.put_list(slots);
+      out.put_list(digits);
       out.put_list(totals.counts);
       out.put_list(totals.sizes);
     }
@@ -181,14 +183,14 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
                    in.get<std::int64_t>(), in.get_flag()};
   state.totals_ = state.empty_totals(pieces);
   for (Totals& totals : state.totals_) {
-    Totals given = {in.get_list<std::byte>(), in.get_list<std::int64_t>(),
-                    in.get_list<std::int64_t>()};
+    const bool fit = totals.states.assign({in.get_list<std::byte>(), in.get_list<std::int64_t>()});
+    auto counts = in.get_list<std::int64_t>();
+    auto sizes = in.get_list<std::int64_t>();
     // Two builds may have one version and yet other states.
-    if (given.states.size() != totals.states.size() ||
-        given.counts.size() != totals.counts.size() || given.sizes.size() != totals.sizes.size()) {
+    if (!fit || counts.size() != totals.counts.size() || sizes.size() != totals.sizes.size())
       refuse_damaged();
-    }
-    totals = std::move(given);
+    totals.counts = std::move(counts);
+    totals.sizes = std::move(sizes);
   }
   state.pieces_ = pieces;
   return state;

@@ -86,8 +86,7 @@ void Accumulator::State::add_to_groups(const Piece& piece, Totals& totals,
       ops::allocate_workspace(kName, static_cast<std::size_t>(group->nest.workspace_bytes()));
   const exec::GroupData data = {piece.data, static_cast<const std::byte*>(labels.data),
                                 workspace.get()};
-  exec::GroupMerger merger(*group, totals.store(group->member.kernels->traits), totals.sizes.data(),
-                           piece.keys);
+  exec::GroupMerger merger(*group, totals.store(), totals.sizes.data(), piece.keys);
   // Every label has passed before the first tile is merged.
   if (exec::run_group(*group, data, executor, merger) || executor.cancelled()) return;
   throw Error(expected.refuse(kName, *group->isa, group->labels, data.labels));
@@ -105,8 +104,7 @@ void Accumulator::State::write_groups(const MutableView& out) const {
   group->outlet.out = encoding_of(out.layout);
   const Totals& totals = totals_[0];
   throw_if_error(ops::status_of(
-      exec::write_stored_groups(*group, totals.store(group->member.kernels->traits),
-                                totals.sizes.data(), out,
+      exec::write_stored_groups(*group, totals.store(), totals.sizes.data(), out,
                                 group_axis_of(parsed(pieces_->outputs(), axes_, {}))),
       ops_[0]));
 }

@@ -73,9 +73,8 @@ Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,
 }
 
 // Kernels take one pointer type whether they write through it or not.
-exec::Store Accumulator::State::Totals::store(const ReduceTraits& traits) const {
-  return {{const_cast<std::byte*>(states.data()), std::ssize(states) / traits.slots},
-          counts.empty() ? nullptr : const_cast<std::int64_t*>(counts.data())};
+exec::Store Accumulator::State::Totals::store() const {
+  return {&states, counts.empty() ? nullptr : const_cast<std::int64_t*>(counts.data())};
 }
 
 Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& options,
@@ -131,17 +130,18 @@ std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
 std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
     const Pieces& pieces) const {
   const std::int64_t count = count_states(pieces);
-  std::vector<Totals> all(ops_.size());
+  std::vector<Totals> all;
+  all.reserve(ops_.size());
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const exec::Member member = recipe(i, pieces).member;
     const ReduceTraits& traits = member.kernels->traits;
-    ops::allocate_zeros(kName, "the states", traits.slots * exec::padded_pitch(count, traits),
-                        all[i].states);
+    ops::allocating(kName, "the states", exec::StoredStates::bytes_for(traits, count), [&] {
+      all.push_back({{*member.kernels, count}});
+    });
     if (member.tally != nullptr && !traits.keyed) {
       ops::allocate_zeros(kName, "the counts", count + cpu::kSpareBytes / 8, all[i].counts);
     }
     if (groups_) ops::allocate_zeros(kName, "the groups' sizes", groups_->count, all[i].sizes);
-    member.kernels->start(all[i].store(traits).states, count, nullptr);
   }
   return all;
 }
@@ -149,9 +149,19 @@ std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
 std::size_t Accumulator::State::state_bytes() const noexcept {
   std::size_t bytes = 0;
   for (const Totals& totals : totals_) {
-    bytes += totals.states.size() + 8 * (totals.counts.size() + totals.sizes.size());
+    bytes += totals.states.bytes() + 8 * (totals.counts.size() + totals.sizes.size());
   }
   return bytes;
+}
+
+bool Accumulator::State::can_spill() const {
+  return std::ranges::any_of(totals_, [](const Totals& own) { return own.states.can_spill(); });
+}
+
+void Accumulator::State::check_not_spoilt(const std::vector<Totals>& totals) {
+  for (const Totals& own : totals) {
+    if (own.states.is_spoilt()) throw OutOfMemory(kName, "the states", own.states.bytes());
+  }
 }
 
 void Accumulator::State::merge(const State& other) {
@@ -176,8 +186,6 @@ void Accumulator::State::merge(const State& other) {
   const std::int64_t shift = follows ? extent_.end : 0;
   Extent extent = extent_.with(other.extent_, shift);
   extent.next = extent.end;
-  std::vector<const cpu::ReduceKernels*> kernels;
-  for (std::size_t i = 0; i < ops_.size(); ++i) kernels.push_back(recipe(i, *known).member.kernels);
   if (!pieces_) {  // then nothing is shifted
     Pieces pieces = *known;
     totals_ = std::vector(other.totals_);
@@ -186,14 +194,38 @@ void Accumulator::State::merge(const State& other) {
     return;
   }
 
+  if (can_spill()) {
+    std::vector<Totals> totals = totals_;
+    merge_totals(other, shift, totals);
+    check_not_spoilt(totals);
+    totals_ = std::move(totals);
+  } else {
+    merge_totals(other, shift, totals_);
+  }
   extent_ = extent;
+}
+
+void Accumulator::State::merge_totals(const State& other, std::int64_t shift,
+                                      std::vector<Totals>& totals) const {
+  std::vector<const cpu::ReduceKernels*> kernels;
+  for (std::size_t i = 0; i < ops_.size(); ++i)
+    kernels.push_back(recipe(i, *pieces_).member.kernels);
+  const std::int64_t count = count_states(*pieces_);
+  plan::OutputLoops order = {0, {}};
+  order.loops.push({count, {1}});
+
+  // Nothing throws from here on.
   const runtime::DefaultFloatMode mode;
   for (std::size_t i = 0; i < ops_.size(); ++i) {
-    const ReduceTraits& traits = kernels[i]->traits;
-    Totals& own = totals_[i];
+    Totals& own = totals[i];
     const Totals& theirs = other.totals_[i];
-    kernels[i]->merge(own.store(traits).states, theirs.store(traits).states, count_states(*known),
-                      options_.last ? -shift : shift);
+    if (own.states.can_spill()) {
+      exec::merge_into_store(active_kernels(), *kernels[i], {theirs.states.states(), {}}, 0, {},
+                             order, {0, count}, {&own.states, nullptr});
+    } else {
+      kernels[i]->merge(own.states.states(), theirs.states.states(), count,
+                        options_.last ? -shift : shift);
+    }
     std::ranges::transform(own.counts, theirs.counts, own.counts.begin(), std::plus());
     std::ranges::transform(own.sizes, theirs.sizes, own.sizes.begin(), std::plus());
   }
@@ -237,9 +269,8 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
   }
   own.outlet.order.origin = 0;
   plan::walk_row_major(out.layout, own.outlet.order.loops);
-  if (!exec::write_stored(active_kernels(), own.member, own.outlet,
-                          totals_[which].store(own.member.kernels->traits), extent_.elements,
-                          static_cast<std::byte*>(out.data))) {
+  if (!exec::write_stored(active_kernels(), own.member, own.outlet, totals_[which].store(),
+                          extent_.elements, static_cast<std::byte*>(out.data))) {
     throw Error(ops::empty_slice(*own.op));
   }
 }

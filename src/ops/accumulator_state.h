@@ -46,11 +46,11 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
 
   // One operation's states, which do not depend on the instruction set.
   struct Totals {
-    std::vector<std::byte> states;
-    std::vector<std::int64_t> counts;  // empty unless its result depends on them
-    std::vector<std::int64_t> sizes;   // of the groups
+    mutable exec::StoredStates states;
+    std::vector<std::int64_t> counts = {};  // empty unless its result depends on them
+    std::vector<std::int64_t> sizes = {};   // of the groups
 
-    [[nodiscard]] exec::Store store(const ReduceTraits& traits) const;
+    [[nodiscard]] exec::Store store() const;
   };
 
   // How one operation is reduced and finished, whatever the piece.
@@ -95,6 +95,11 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
                                    const ReduceOptions& options);
 
   void check_options(const ReduceOptions& options) const;
+  // Taking in a piece may then run out of memory halfway, so that is done on a copy.
+  [[nodiscard]] bool can_spill() const;
+  static void check_not_spoilt(const std::vector<Totals>& totals);
+  void merge_totals(const State& other, std::int64_t shift, std::vector<Totals>& totals) const;
+
   void check_operands(const UpdateOptions& given) const;
   // These two throw only before they change the totals.
   void add_whole(const Piece& piece, const ops::ReduceRequest& request, std::vector<Totals>& totals,

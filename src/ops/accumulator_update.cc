@@ -98,12 +98,13 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
   const auto add = [&](std::vector<Totals>& totals, const Executor& runner) {
     groups_ ? add_to_groups(piece, totals[0], runner) : add_whole(piece, request, totals, runner);
   };
-  if (pieces_ && !is_worth_a_copy(view.layout, state_bytes())) {
+  if (pieces_ && !can_spill() && !is_worth_a_copy(view.layout, state_bytes())) {
     add(totals_, exec::Uncancellable(executor));
   } else {
     std::vector<Totals> totals = pieces_ ? totals_ : empty_totals(piece.kind);
     add(totals, executor);
     throw_if_error(ops::unless_cancelled(kName, executor));
+    check_not_spoilt(totals);
     totals_ = std::move(totals);
   }
   pieces_ = std::move(piece.kind);
@@ -120,7 +121,7 @@ void Accumulator::State::add_whole(const Piece& piece, const ops::ReduceRequest&
     members.push_back(own.member);
     members.back().has_initial = false;  // it joins the result, so that merging counts it once
     outlets.push_back(own.outlet);
-    stores.push_back(totals[i].store(own.member.kernels->traits));
+    stores.push_back(totals[i].store());
   }
   const auto passes = std::make_unique<ops::ReducePasses>();
   passes->plan(request.operands, piece.options.where != nullptr, members,

@@ -66,8 +66,7 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
   const std::int64_t states = round_up(kept * needs.state_bytes, 8);
   // A sort takes 16 bytes for each label.
   if (groups > std::max(32 * count, kCachedBytes) / states) return false;
-  const std::int64_t parts =
-      needs.sequential ? 1 : count_tables(count, 8 + kept * width, groups, states);
+  const std::int64_t parts = count_tables(count, 8 + kept * width, groups, states);
   if (count / parts > kLongestPartOfRecords) return false;
 
   nest.method = GroupMethod::kRecords;
@@ -84,10 +83,9 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
   return true;
 }
 
-void cut_parts(const ReduceNeeds& needs, std::int64_t groups, std::int64_t width, GroupNest& nest) {
+void cut_parts(std::int64_t groups, std::int64_t width, GroupNest& nest) {
   const std::int64_t count = nest.labels.count;
-  if (needs.sequential || groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks)
-    return;
+  if (groups > kMostGroupsInBlocks || nest.columns > kMostColumnsInBlocks) return;
   const std::int64_t block = std::max(std::min(kBlockBytes / (nest.columns * width), kLongestBlock),
                                       kMembersPerBlock * groups);
   if (count < 2 * kBlocksPerPart * block) return;
@@ -174,7 +172,7 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
     nest.streaming = nest.columns * width >= kStreamingRowBytes;
     nest.parallel = map.count + groups >= kParallelBytes / (nest.kept.size() * width + 16);
     if (!needs.listed || !operands.reduces(0) || !plan_records(needs, groups, width, nest)) {
-      cut_parts(needs, groups, width, nest);
+      cut_parts(groups, width, nest);
       cut_tiles(needs, groups, width, nest);
       nest.far = nest.block > kCachedBytes / (nest.columns * width);
     }

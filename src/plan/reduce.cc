@@ -25,10 +25,6 @@ constexpr std::int64_t kPartMinElements = 256;
 constexpr std::int64_t kMaxParts = 1024;
 constexpr std::int64_t kPartStateBytes = 2 << 20;
 
-// These only guide speed. Measured on Zen 3.
-constexpr std::int64_t kShortestChainBytes = 32;
-constexpr std::int64_t kShortestPackedChain = 64;
-
 // Chooses the form and all that goes with it. Kernels whose bits depend on the order get the same
 // choice whatever their states are, as far as those fit, so that they can share a read.
 class FormChooser {
@@ -50,22 +46,12 @@ class FormChooser {
     const ReducedLoop& run = reduced.loops[inner];
     nest_.columns = reduced.outputs_inside[inner];
 
-    if (joins_pieces(reduced) && (!needs_.sequential || nest_.outputs < 4)) {
+    if (joins_pieces(reduced)) {
       nest_.piece = reduced.loops.pop();
       nest_.form = Form::kRow;
       nest_.direct = false;
-      nest_.segment = packed_row_bytes() / (nest_.piece.extent * width_);
+      nest_.segment = kPackBytes / (nest_.piece.extent * width_);
       return inner - 1;
-    }
-
-    // Both forms give a sequential reduction the same bits, so there the outputs may have a say.
-    if (needs_.sequential) {
-      const std::int64_t shortest = run.stride[kInput] == width_
-                                        ? std::max(needs_.row_lanes, kShortestChainBytes / width_)
-                                        : kShortestPackedChain;
-      const bool by_rows = nest_.outputs < 4 || (nest_.columns == 1 && run.extent >= shortest);
-      by_rows ? choose_rows(kRowSegmentBytes, run) : choose_columns(run);
-      return inner;
     }
 
     // A long loop around too few outputs to fill vectors is better packed along its length.
@@ -93,10 +79,6 @@ class FormChooser {
     return nest_.columns * std::max<std::int64_t>(width_, needs_.ordered ? 4 : 1);
   }
 
-  [[nodiscard]] std::int64_t packed_row_bytes() const {
-    return kPackBytes / (needs_.sequential ? std::min(nest_.outputs, kChainsTogether) : 1);
-  }
-
   [[nodiscard]] bool is_narrow(const ReducedLoop& run) const {
     const Loop<kOperands> kept = nest_.kept.innermost();
     const std::int64_t columns = nest_.columns;
@@ -117,8 +99,7 @@ class FormChooser {
   void choose_rows(std::int64_t most_segment, const ReducedLoop& run) {
     nest_.form = Form::kRow;
     nest_.direct = run.stride[kInput] == width_;
-    nest_.segment =
-        std::min(most_segment, (nest_.direct ? kRowSegmentBytes : packed_row_bytes()) / width_);
+    nest_.segment = std::min(most_segment, (nest_.direct ? kRowSegmentBytes : kPackBytes) / width_);
   }
 
   void choose_narrow(const ReducedLoop& run) {
@@ -182,7 +163,7 @@ void list_steps(const Nest<kKey + 1>& loops, std::size_t run, ReduceNest& nest) 
 
 std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, std::int64_t width,
                          const ReduceNeeds& needs) {
-  if (needs.sequential || nest.steps.rank() == 0) return 1;
+  if (nest.steps.rank() == 0) return 1;
   const std::int64_t each = nest.reduced / nest.spread.lanes;
   const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
   const std::int64_t by_state =

@@ -62,7 +62,7 @@ std::size_t plan_spread(const AxisLoops& loops, const ReduceOperands& operands,
   chosen.lanes = chosen.block = 1;
   chosen.count = 0;
   std::size_t first = loops.rank();
-  if (loops.rank() < 3 || needs.sequential ||
+  if (loops.rank() < 3 ||
       loops.innermost().stride[kInput] != size_of(operands.encoding[kInput].dtype)) {
     return first;
   }
@@ -95,8 +95,7 @@ void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, Reduce
   loops.sort_by(kPlace);
   std::array<std::int64_t, kAxis + 1> origin = {};
   for (Loop<kAxis + 1>& loop : loops) {
-    if (loop.stride[kPlace] < 0 && !(needs.sequential && is_reduced(loop, operands)))
-      loop.reverse(origin);
+    if (loop.stride[kPlace] < 0) loop.reverse(origin);
   }
   const auto* const first_spread = loops.begin() + plan_spread(loops, operands, needs, nest.spread);
   bool follows_reduced = false;

@@ -38,7 +38,6 @@ struct ReduceNeeds {
   std::int64_t slots = 0;
   std::int64_t row_lanes = 1;
   bool ordered = false;
-  bool sequential = false;
   bool keyed = false;
   bool packs = false;  // even input that lies well may have to be converted or screened
   PerOperand<bool> reads = {true, false, false};
@@ -47,7 +46,6 @@ struct ReduceNeeds {
     state_bytes += traits.state_bytes();
     slots += traits.slots;
     ordered = ordered || traits.ordered;
-    sequential = sequential || traits.sequential;
     keyed = keyed || traits.keyed;
   }
 };

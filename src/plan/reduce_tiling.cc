@@ -64,9 +64,8 @@ void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
                                 kMaxWorkspaceBytes - nest.parts_bytes);
 }
 
-// Rows are read four at a time, from the four quarters of a tile; or else as neighbouring chains.
-void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, const ReduceNeeds& needs,
-               ReduceNest& nest) {
+// Rows are read four at a time, from the four quarters of a tile.
+void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest) {
   const std::int64_t row_bytes =
       std::min(nest.run.extent, nest.segment) * nest.piece.extent * bytes;
   const std::int64_t most = round_down(std::min(nest.scratch.lanes, nest.scratch.listed), 4);
@@ -75,8 +74,7 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, const ReduceNeed
   // Outputs that lie between the elements of a run share its cache lines.
   const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
   const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
-  const std::int64_t together = needs.sequential ? kChainsTogether : 1;
-  const std::int64_t width = std::min(round_up(std::max(by_size, sharing), together), most);
+  const std::int64_t width = std::min(std::max(by_size, sharing), most);
   nest.tiling = tiles_of(nest.lanes(), nest.lanes(),
                          shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
   // Longer streams draw more from memory. States that outgrow L1 would cost more than that gains.
@@ -141,7 +139,7 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   plan_scratch(needs, nest);
   nest.widest_tile = nest.narrowest_tile = 0;
   if (nest.form == Form::kRow) {
-    tile_rows(outputs_inside, width, needs, nest);
+    tile_rows(outputs_inside, width, nest);
   } else if (nest.form == Form::kNarrow) {
     nest.tiling = tiles_of(nest.lanes(), nest.lanes(), nest.columns);
   } else if (nest.direct) {

@@ -92,8 +92,7 @@ void check(const Reduction& reduction, const Form& form, Random& random) {
   const Tensor out(scrambled(result, random));
   total.result_into(out.view());
   ASSERT_TRUE(out.gaps_untouched());
-  ASSERT_EQ(whole.judge(problem.reduction, {.operands = &problem.operands, .any_order = true}, out),
-            "");
+  ASSERT_EQ(whole.judge(problem.reduction, {.operands = &problem.operands}, out), "");
 
   const ScopedIsa other(available_isas().back());
   ASSERT_TRUE(same_bits(result_of(accumulate(problem, pieces, route, PoolExecutor(3))), out));

@@ -76,7 +76,7 @@ TEST_F(GroupMethods, RecordsInOnePart) {
   }
 }
 
-// Each reduction has its own way to merge. Floating products keep to one part.
+// Each reduction has its own way to merge.
 TEST_F(GroupMethods, RecordsInSeveralParts) {
   for (const Reduction& reduction : each_reduction(12)) {
     if (!has_records(reduction)) continue;
@@ -107,7 +107,6 @@ TEST_F(GroupMethods, SortedBlockByBlock) {
                           {.in = f64({1, 131101}), .axes = {1}, .count = 100, .weights = true}};
   std::size_t form = 0;
   for (const Reduction& reduction : each_reduction(18)) {
-    if (reduction.op == kProd || reduction.op == kNanProd) continue;  // those keep their order
     EXPECT_TRUE(shared(reduction, forms[form++ % 3]));
   }
   if (sweep_size(1, 0) == 0) return;

@@ -40,8 +40,7 @@ std::string judge(const Product& product, const Tensor& out) {
       const std::size_t length = all.size() / results.size();
       return all.subspan(i * length, length);
     };
-    const Slice slice = {part(a), promoted(product.a.dtype(), product.b.dtype()), true,
-                         part(where)};
+    const Slice slice = {part(a), promoted(product.a.dtype(), product.b.dtype()), part(where)};
     const Expected expected = sum_of_products(slice, part(b), product.options.conjugate);
     if (!expected.admits(results[i], out.dtype())) {
       return "result " + std::to_string(i) + " is " + describe(results[i], out.dtype()) + ", not " +

@@ -159,7 +159,7 @@ def sum_product(xs, ys, dtype):
 
 
 def product(xs, dtype):
-    """Floats get one float64 rounding a factor; no partial product may leave float64's range."""
+    """Floats get one float64 rounding a factor."""
     if is_integral(dtype):
         return _wrap(math.prod(xs), dtype)
     if _non_finite(_parts(xs, dtype)):

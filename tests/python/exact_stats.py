@@ -16,7 +16,7 @@ def _info(dtype):
 
 def _squared_deviations(xs, ws, centre):
     """From the weighted mean, unless a `centre` is given. `ws` are integers."""
-    (*ns, c), scale = scaled([*map(float, xs), centre or 0])
+    (*ns, c), scale = scaled([*xs, centre or 0])
     if centre is not None:
         return Fraction(sum((n - c) ** 2 for n in ns), scale * scale)
     terms = [n * w for n, w in zip(ns, ws, strict=True)]
@@ -36,8 +36,8 @@ def variance(xs, dtype, ddof=0, weights=None, mean=None, root=False, skips_nan=F
         return Near(math.inf if squares and not skips_nan else math.nan)
 
     value, info = sqrt(squares / divisor) if root else squares / divisor, _info(dtype)
-    if 0 < squares * 2**1022 < divisor:  # subnormal in float64, where the bound does not hold
-        return Within(Fraction(0), Fraction(1, 2 ** (510 if root else 1021)))
+    if 0 < value * 2**1022 < 1:  # the last place of a subnormal is coarser than the bound
+        return Near(value, value / 2**44)
     if info.nmant == 52:
         return Within(value - value / 2**44, value + value / 2**44)
     # Half an ulp, and rounding adds the other half.

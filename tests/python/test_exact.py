@@ -1,5 +1,8 @@
 """exact=True rounds the true result once, so no order, layout or split can change it."""
 
+import copy
+import pickle
+import sys
 from fractions import Fraction
 
 import hostile
@@ -154,3 +157,33 @@ def test_integers_give_what_they_do_without_it(dtype):
             assert_same_bits(op(a, axis=axis), op(a, axis=axis, exact=False))
     want = [round_to(Fraction(sum(row)), np.dtype("f8")) for row in numbers(a)]
     assert SUM(a, axis=1, dtype="f8").tolist() == want
+
+
+@pytest.mark.parametrize("groups", [None, 2])
+def test_the_states_of_ordinary_data_are_small(groups):
+    a = np.random.default_rng(0).normal(size=(8, 20_000))
+    labels = {} if groups is None else {"labels": np.arange(8) % 2}
+    total = tenfold.Accumulator("mean", 0, exact=True, num_groups=groups)
+    total.update(a, **labels).merge(total)
+    outputs = total.result().size
+    assert sys.getsizeof(total) < 40 * outputs
+    assert len(pickle.dumps(total)) < 40 * outputs
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
+def test_only_the_sums_that_need_their_digits_keep_them(dtype):
+    random = np.random.default_rng(1)
+    a = random.integers(1, 9, (24, 600)).astype(dtype)
+    reach = 30 if dtype == "f4" else 300
+    a[:, ::50] *= 10.0 ** random.integers(-reach, reach, (24, 12))
+    if dtype == "c16":
+        a.imag = a.real[:, ::-1]
+    whole = tenfold.Accumulator("sum", 0, exact=True)
+    for piece in (a[:8], a[8:], -a[1:]):
+        part = tenfold.Accumulator("sum", 0, exact=True).update(piece[:3]).update(piece[3:])
+        earlier = copy.copy(whole)
+        whole = pickle.loads(pickle.dumps(whole.merge(part)))
+        assert pickle.dumps(earlier.merge(part)) == pickle.dumps(whole)
+    del part, earlier
+    np.testing.assert_array_equal(whole.result(), a[0])
+    assert sys.getsizeof(whole) < 600 * 40 * (2 if dtype == "c16" else 1)

@@ -193,10 +193,10 @@ def test_the_truncated_deviation_of_ticks_is_exact(length, ddof):
         np.resize([2**63 - 1, 2**63 - 1 - 6 * 10**17], length),
     ):
         variance = variance_of(exactly(values), [1] * length) * length / (length - ddof)
-        results = tenfold.Accumulator("std", dtype="m8", ddof=ddof).update(values).result()
+        results = tenfold.Accumulator("std", dtype="truncated", ddof=ddof).update(values).result()
         assert results == math.isqrt(int(variance))
         columns = np.repeat(values[:, None], 11, axis=1)
-        assert (tenfold.std(columns, 0, "m8", ddof=ddof) == results).all()
+        assert (tenfold.std(columns, 0, "truncated", ddof=ddof) == results).all()
 
 
 def log_sum_exp_of(values):

@@ -84,7 +84,7 @@ def test_every_route(route, pattern):
         given = where if turn % 2 == (pattern == "runs") else _core.Unless(~where)
         result = grouped(op, a, labels, count, given, weights=weights)
         want = by_plain_reductions(op, a, batches, where, weights, result)
-        assert_both_in_bounds(op, result, want, weights is not None)
+        assert_both_in_bounds(op, result, want, weights is not None, len(labels))
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2, (0, 2), (2, 1)], ids=str)
@@ -134,7 +134,9 @@ def test_pieces_with_a_mask_and_without_one(op, count, columns):
     total.update(a[first], labels=labels[first], where=where[first])
     total = pickle.loads(pickle.dumps(total.update(a[second], labels=labels[second])))
     total.update(a[third], labels=labels[third], where=where[third])
-    assert_both_in_bounds(op, total.result(), grouped(op, a, labels, count, where), False)
+    assert_both_in_bounds(
+        op, total.result(), grouped(op, a, labels, count, where), False, len(labels)
+    )
 
 
 @pytest.mark.parametrize("route", ROUTES)

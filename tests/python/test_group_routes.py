@@ -49,15 +49,17 @@ def groups_by_size(labels):
     return [(groups, order[starts[groups, None] + np.arange(size)]) for groups, size in batches]
 
 
-def assert_both_in_bounds(op, got, want, weighted):
+def assert_both_in_bounds(op, got, want, weighted, length):
     """Two results that each meet the contract differ by twice its bound at most."""
-    if is_integral(want.dtype) or op.orders or "prod" in op.name or "exact" in op.options:
+    if is_integral(want.dtype) or op.orders or "exact" in op.options:
         assert_same_bits(got, want)
         return
     eps = float(np.finfo(want.dtype).eps)
     rtol, atol = eps + 2 * (1 + weighted) * float(exact.sum_bound(want.dtype)), 0
     if op.name in [variance.name for variance in VARIANCES]:
         rtol = max(2 * eps, 2.0**-43)
+    elif "prod" in op.name:
+        rtol, atol = eps + length * 2.0**-52, float(np.finfo(want.dtype).smallest_subnormal)
     elif op.name == "logsumexp":
         rtol = atol = 8 * eps
     assert got.dtype == want.dtype
@@ -74,7 +76,7 @@ def check_route(op, a, labels, count, batches, weights=None):
         if op.gives_indices:
             found = np.where(found < 0, -1, np.take_along_axis(positions, found, 1))
         want[groups] = found
-    assert_both_in_bounds(op, result, want, weights is not None)
+    assert_both_in_bounds(op, result, want, weights is not None, len(labels))
 
 
 @every_pattern
@@ -161,7 +163,7 @@ def test_error_does_not_grow_with_a_group(n, columns):
 
 
 @pytest.mark.parametrize("n", [16, 4096, 2**16])
-def test_products_go_in_order_and_exact_sums_round_once(n):
+def test_products_stay_in_range_and_exact_sums_round_once(n):
     terms = np.zeros(n, "f4")
     terms[[0, n // 2, -1]] = 1, 2**-24, 2**-80
     # Blocks or lanes that start afresh overflow, or vanish.

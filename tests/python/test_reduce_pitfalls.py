@@ -181,29 +181,22 @@ def test_prod_does_not_overflow_in_separate_lanes(dtype):
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
 @pytest.mark.parametrize("order", "CF")
-def test_prod_multiplies_in_sequence_in_float64(dtype, order):
+def test_prod_multiplies_in_float64(dtype, order):
     a = np.array(values((9, 301), dtype, "factors"), order=order)
-    want = np.array([math.prod(row) for row in numbers(a)]).astype(dtype)
-    assert_same_bits(tenfold.prod(a, axis=1), want)
+    check(BY_NAME["prod"], a, 1)
     big = np.finfo("f2" if dtype == "f2" else "f4").max
     assert tenfold.prod(np.array([big, 4, 0.25], dtype)) == big
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c8", "c16"])
 @pytest.mark.parametrize("step", [1, 2])
-def test_prod_keeps_its_sequence_for_any_number_of_rows(dtype, step):
-    def product(row):
-        re, im = 1.0, 0.0
-        for z in map(complex, row):
-            re, im = re * z.real - im * z.imag, re * z.imag + im * z.real
-        return complex(re, im) if a.dtype.kind == "c" else re
-
+def test_a_product_does_not_depend_on_the_number_of_rows(dtype, step):
     rng = np.random.default_rng(5)
     shapes = [(rows, length) for rows in range(1, 19) for length in (*range(1, 13), 67)]
     for rows, length in [*shapes, (3, 4099), (9, 33001)]:
         turn = 1j if np.dtype(dtype).kind == "c" else 1
         a = np.exp(turn * rng.normal(0, 0.01, (rows, length * step))).astype(dtype)[:, ::step]
-        want = np.array([product(row) for row in a.tolist()]).astype(dtype)
+        want = np.array([tenfold.prod(row) for row in a])
         assert_same_bits(tenfold.prod(a, axis=1), want)
 
 

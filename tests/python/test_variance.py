@@ -76,11 +76,7 @@ def test_infinities_and_nan(dtype, n):
 def test_float64_at_the_ends_of_its_range(n):
     top = np.finfo("f8").max
     check_layouts(VARIANCES, np.repeat([[top], [-top], [1e300], [5e-324], [1e-200]], n, axis=1))
-    # Beyond the bound's range, the result is still not negative or NaN.
-    tiny = np.arange(n) % 7 * np.array([[5e-324], [1e-160]])
-    for layout in LAYOUTS.values():
-        result = tenfold.var(layout(tiny), 1)
-        assert ((result >= 0) & (result < 1e-307)).all()
+    check_layouts(VARIANCES, np.arange(n) % 7 * np.array([[5e-324], [1e-160]]))
 
 
 def test_integers_never_wrap():
@@ -183,5 +179,7 @@ def test_fractional_weights_do_not_drift_over_many_merges():
 
 @pytest.mark.parametrize("name", ["mean", "nanmean", "var", "std", "nanvar"])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_weights_that_overflow_give_nan(name, dtype):
-    assert np.isnan(getattr(tenfold, name)(np.array([0.25, 0.5], dtype), weights=[1e308, 1e308]))
+def test_weights_may_add_up_to_more_than_float64_holds(name, dtype):
+    function, a = getattr(tenfold, name), np.array([0.25, 0.5], dtype)
+    assert function(a, weights=[1e308, 1e308]) == function(a)
+    assert np.isnan(function(a, weights=[np.inf, 1]))

@@ -92,7 +92,7 @@ Expected Reduction::expect(Slice slice) const {
     if (!slice.weights.empty()) weights.push_back(slice.weights[i]);
     if (!slice.means.empty()) means.push_back(slice.means[i]);
   }
-  const Slice kept = {counted, slice.dtype, slice.in_order, {}, weights, means, slice.ddof};
+  const Slice kept = {counted, slice.dtype, {}, weights, means, slice.ddof};
   if (!is_arg(op)) return oracle(kept);
   if (!counted.empty()) return {indices[static_cast<std::size_t>(oracle(kept).integer)]};
   if (!options.fill_value) throw std::invalid_argument("an empty slice needs a fill value");

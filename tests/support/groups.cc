@@ -65,7 +65,7 @@ std::string judge_bags(const Bags& bags, const Job& job, const Tensor& out) {
       members.push_back(table.at(static_cast<std::size_t>(row) * width + i % width));
       if (bags.weights) factors.push_back(weights[j]);
     }
-    const Slice slice = {members, dtype, true, {}, factors};
+    const Slice slice = {members, dtype, {}, factors};
     const Expected expected = members.empty() ? Expected()
                               : bags.weights && bags.op == Op::kSum
                                   ? sum_of_products(slice, factors, false)
@@ -149,7 +149,7 @@ std::string judge_groups(const Reduction& reduction, const Groups& groups, std::
       }
       Expected expected = filled;
       if (!values.empty() || !fill) {
-        expected = reduction.expect({values, groups.in.dtype(), true, {}, weights});
+        expected = reduction.expect({values, groups.in.dtype(), {}, weights});
         if (is_arg(reduction.op)) {  // the table's own fill values are negative
           const auto rank = static_cast<std::size_t>(expected.integer);
           expected = expected.integer < 0 ? filled : Expected{members[group][rank]};

@@ -66,7 +66,7 @@ Expected prod(const Slice& slice) {
   for (const Number& x : slice.values) {
     product = complex ? unfused_product(kComplex128, product, x) : Number(product.re * x.re);
   }
-  if (slice.in_order) return exactly(product);
+  if (!std::isfinite(product.re) || !std::isfinite(product.im)) return exactly(product);
   // Each step in each of the two orders errs by 2^-53 at most, or by sqrt(5) times that if complex.
   const long double step = complex ? 2.24L * 0x1p-52L : 0x1p-52L;
   const long double slack = step * slice.values.size() * std::hypot(product.re, product.im);

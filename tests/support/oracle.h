@@ -43,8 +43,6 @@ struct Expected {
 struct Slice {
   std::span<const Number> values;
   DType dtype;
-  // Whether the library, which multiplies in memory order, meets them in this order too.
-  bool in_order = true;
   // Each is empty, or has an entry for every value.
   std::span<const Number> where = {};
   std::span<const Number> weights = {};

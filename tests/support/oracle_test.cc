@@ -106,7 +106,7 @@ TEST(Oracle, LeavesOutNaNMaskedElementsAndZeroWeights) {
   const Numbers values = {1, std::nan(""), 3, 10, HUGE_VAL};
   const Numbers where = {1, 1, 1, 0, 1};
   const Numbers weights = {1, 5, 3, 2, 0};
-  const Slice slice = {values, kFloat64, true, where, weights};
+  const Slice slice = {values, kFloat64, where, weights};
   EXPECT_EQ(reduction_named("nanmean").expect(slice).re.value, 2.5);
   EXPECT_EQ(reduction_named("nanvar").expect(slice).re.value, 1);
   EXPECT_TRUE(reduction_named("nanargmax").expect(slice).admits(2, kInt64));

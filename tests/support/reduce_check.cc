@@ -14,12 +14,7 @@ Numbers slices_of(const std::optional<Tensor>& operand, const std::optional<View
 }  // namespace
 
 ReduceCase::ReduceCase(const Tensor& in, const Shape& axes, std::size_t shift)
-    : in_(in, shift),
-      axes_(axes),
-      slicing_(in.layout(), axes),
-      slices_(in.slices(slicing_)),
-      in_order_(axes.size() <= 1 ||
-                std::ranges::equal(in.layout().strides(), spaced(in.layout(), 0).strides())) {}
+    : in_(in, shift), axes_(axes), slicing_(in.layout(), axes), slices_(in.slices(slicing_)) {}
 
 std::string ReduceCase::judge(Reduction reduction, const Variation& variation,
                               const Tensor& out) const {
@@ -38,9 +33,8 @@ std::string ReduceCase::judge(Reduction reduction, const Variation& variation,
     const auto part = [&](std::span<const Number> all) {
       return all.empty() ? all : all.subspan(i * length, length);
     };
-    const Expected expected =
-        reduction.expect({part(slices_), in_.layout().dtype(), in_order_ && !variation.any_order,
-                          part(where), part(weights), part(means)});
+    const Expected expected = reduction.expect(
+        {part(slices_), in_.layout().dtype(), part(where), part(weights), part(means)});
     std::string fault = expected.fault_in(results[i], out.dtype(), i);
     if (!fault.empty()) return fault;
   }

@@ -15,7 +15,6 @@ struct Variation {
   std::optional<Layout> out = std::nullopt;  // by default dense, of the result's own type
   std::optional<int> initial = std::nullopt;
   const Operands* operands = nullptr;
-  bool any_order = false;  // a product may be taken in pieces
 };
 
 // One input and one set of non-negative axes, ready to be checked under many reductions.
@@ -37,7 +36,6 @@ class ReduceCase {
   Shape axes_;
   Slicing slicing_;
   Numbers slices_;  // one after another
-  bool in_order_;
 };
 
 // Each of `hand`, on random contents that suit it.

@@ -73,7 +73,23 @@ long double squared_deviations(const Slice& slice, Part part, long double total)
   return squares.value() - (given ? 0 : sum.value() * sum.value() / total);
 }
 
-Expected spread(const Slice& slice, bool root, bool nan_form) {
+// Integers are first moved to near zero, exactly, as float64 may not hold them.
+Expected spread(const Slice& given, bool root, bool nan_form) {
+  Slice slice = given;
+  Numbers values(given.values.begin(), given.values.end());
+  const Numbers zeros(given.means.size(), 0.0);
+  const auto is_real = [](const Number& x) { return x.im == 0 && std::abs(x.re) < 0x1p100; };
+  if (is_integer(given.dtype) && std::ranges::all_of(given.means, is_real)) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Number& from = given.means.empty() ? given.values[0] : given.means[i];
+      const bool is_whole = static_cast<double>(from.integer) == from.re;
+      const Int128 whole = is_whole ? from.integer : static_cast<Int128>(from.re);
+      values[i].re = static_cast<double>(values[i].integer - whole) -
+                     (is_whole ? 0 : from.re - std::trunc(from.re));
+    }
+    slice.values = values;
+    slice.means = zeros;
+  }
   const auto finite = [](const Number& x) { return std::isfinite(x.re) && std::isfinite(x.im); };
   const auto positive = [](const Number& w) { return w.re > 0; };
   if (slice.values.empty() || !std::ranges::all_of(slice.values, finite) ||

@@ -141,7 +141,7 @@ class DateReduction:
             if reduction.op == "argmax":  # NaT is the least integer, so argmin finds it
                 reads |= {"has NaT": _HAS_NAT, "first NaT": read("argmin", "gaps")}
             return reads
-        types = {"mean": {"dtype": "i8"}, "std": {"dtype": "m8"}}
+        types = {"mean": {"dtype": "i8"}, "std": {"dtype": "truncated"}}
         reads = {"value": read(base, **types.get(base, {}))}
         if base == "sum":  # which wraps, unlike this one
             own.pop("initial", None)

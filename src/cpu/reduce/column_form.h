@@ -33,7 +33,7 @@ struct LastReadOf<P> {
 template <class P>
 HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::int64_t first) {
   const std::int64_t rows = tile.rows.count;
-  const bool deals = tile.streaming && !P::kKeyed && !P::kSequential;
+  const bool deals = tile.streaming && !P::kKeyed;
   ColumnBlock<P> block = {.top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
                           .reader = Reader<P>(tile),
                           .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
@@ -66,11 +66,9 @@ class ColumnSweep {
 
   static HWY_NOINLINE void run(const Tile& tile, std::int64_t column, std::int64_t length,
                                States states) {
-    // A few chains would wait longer for their drafts to pass through memory than for their steps.
-    const bool few_chains = P::kSequential && length <= 4 * kStep;
     for (std::int64_t first = 0; first < tile.rows.count; first += P::kColumnBlock) {
       const std::int64_t rows = std::min(P::kColumnBlock, tile.rows.count - first);
-      if (few_chains || rows <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
+      if (rows <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
         in_one_go(tile, column, first, length / kStep, states);
       } else {
         with_drafts(tile, column, first, length / kStep, states);

@@ -18,7 +18,7 @@ template <class Real>
 struct ExactState {
   using Digits = numerics::Superaccumulator<Real>;
 
-  std::byte* front;  // three slots: high, low, and the flag
+  std::byte* front;  // as in core/reduce_traits.h
   std::byte* digits;
   std::int64_t pitch;
 
@@ -74,7 +74,7 @@ struct ExactState {
   }
 
   HWY_INLINE void copy_spilled_to(const ExactState& to) const {
-    if (has_spilled()) copy_digits_to(to);
+    if (flag() == kSpilledInPlace) copy_digits_to(to);
   }
 
   [[nodiscard]] HWY_INLINE double quotient(std::int64_t divisor, bool narrows) const {
@@ -91,13 +91,18 @@ struct ExactState {
   }
 
  private:
-  [[nodiscard]] HWY_INLINE bool has_spilled() const {
-    return read<std::int64_t>(front + 2 * pitch) != 0;
+  [[nodiscard]] HWY_INLINE std::int64_t flag() const {
+    return read<std::int64_t>(front + 2 * pitch);
   }
+  [[nodiscard]] HWY_INLINE bool has_spilled() const { return flag() != 0; }
 
   [[nodiscard]] HWY_INLINE Digits spilled() const {
     Digits sum;
     if (!has_spilled()) return sum;
+    if (flag() != kSpilledInPlace) {
+      sum.digits = read<decltype(sum.digits)>(read<const std::byte*>(front + 2 * pitch));
+      return sum;
+    }
     const std::byte* from = digits;
     for (std::int64_t& digit : sum.digits)
       digit = read<std::int64_t>(std::exchange(from, from + pitch));
@@ -108,7 +113,7 @@ struct ExactState {
     sum.carry();
     std::byte* to = digits;
     for (const std::int64_t digit : sum.digits) write(digit, std::exchange(to, to + pitch));
-    write(std::int64_t{1}, front + 2 * pitch);
+    write(kSpilledInPlace, front + 2 * pitch);
   }
 
   HWY_NOINLINE void copy_digits_to(const ExactState& to) const {

@@ -11,7 +11,7 @@
 //   merge(d, a, b)         the state of a's elements followed by b's
 //   begin(x, into), step(draft, x, row)  a draft down columns, a row at a time
 //   SecondRead::step(draft, x, row)  optional: is then shown every row again
-//   summarize(block, into)  a draft along rows, unless kSequential
+//   summarize(block, into)  a draft along rows
 //   commit(draft, block, into)  merges it into a StateRef; it may read the block again
 //   seed(d, value)         optional: the state of an `initial` value
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
@@ -61,7 +61,6 @@ struct Policy {
   static HWY_INLINE std::int64_t row_bytes_ahead() { return bytes_ahead_of_each_stream(); }
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
-  static constexpr bool kSequential = false;
   static constexpr bool kKeyed = false;
   static constexpr bool kFlips = false;    // elements come with the bits of Tile::flip inverted
   static constexpr bool kCenters = false;  // likewise, and then less Tile::zero_point
