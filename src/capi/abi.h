@@ -27,15 +27,15 @@ extern const std::size_t kFirstSize;
 TENFOLD_SIZE_TAGGED(tenfold_args, 144, executor);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
 TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
-TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, where);
+TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, truncate);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_quantized_options, 40, out_scale);
-TENFOLD_SIZE_TAGGED(tenfold_reduce_options, 112, mean);
+TENFOLD_SIZE_TAGGED(tenfold_reduce_options, 112, truncate);
 TENFOLD_SIZE_TAGGED(tenfold_scatter_options, 24, reserved);
-TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, where);
+TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_gradient_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
-TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, labels);
+TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, reserved);
 #undef TENFOLD_SIZE_TAGGED
 
 static_assert(sizeof(tenfold_view) == 560 && sizeof(tenfold_scalar) == 24);

@@ -99,7 +99,8 @@ tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,
   UpdateOptions update = {.offset = call.optional("offset", given.has_offset, given.offset),
                           .where = call.optional_input("where", given.where),
                           .weights = call.optional_input("weights", given.weights),
-                          .labels = call.optional_input("labels", given.labels)};
+                          .labels = call.optional_input("labels", given.labels),
+                          .invert_where = given.invert_where != 0};
   const capi::ChosenExecutor executor(call, given.threads, given.executor);
   return attempt(call, [&] {
     if (given.whole_shape != nullptr)

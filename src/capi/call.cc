@@ -122,7 +122,9 @@ ReduceOptions Call::options(const tenfold_reduce_options* given) {
           .fill_value = scalar("fill_value", options.fill_value),
           .where = optional_layout("where", options.where),
           .weights = optional_layout("weights", options.weights),
-          .mean = optional_layout("mean", options.mean)};
+          .mean = optional_layout("mean", options.mean),
+          .invert_where = options.invert_where != 0,
+          .truncate = options.truncate != 0};
 }
 
 // What C++ can express, such as a negative extent, is left for C++ to refuse.

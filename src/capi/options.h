@@ -35,7 +35,8 @@ inline SumProductOptions options_of(Call& call, const tenfold_sum_product_option
           .accumulate = options.accumulate != 0,
           .conjugate = options.conjugate != 0,
           .dtype = call.dtype_option(options.dtype),
-          .where = call.optional_layout("where", options.where)};
+          .where = call.optional_layout("where", options.where),
+          .invert_where = options.invert_where != 0};
 }
 
 inline QuantizedOptions options_of(Call& call, const tenfold_quantized_options* given) {
@@ -56,7 +57,9 @@ inline GroupOptions options_of(Call& call, const tenfold_group_options* given) {
           .exact = options.exact != 0,
           .last = options.last != 0,
           .ord = call.ord(options.ord),
-          .where = call.optional_layout("where", options.where)};
+          .truncate = options.truncate != 0,
+          .where = call.optional_layout("where", options.where),
+          .invert_where = options.invert_where != 0};
 }
 
 inline TakeOptions options_of(Call& call, const tenfold_take_options* given) {

@@ -14,7 +14,9 @@ namespace {
                                .threads = {},
                                .executor = {},
                                .whole_shape = {},
-                               .labels = {}};
+                               .labels = {},
+                               .invert_where = {},
+                               .reserved = {}};
   (void)tenfold_take_options{.size = {}, .mode = {}, .float_indices = {}, .fill_value = {}};
   (void)tenfold_scatter_options{
       .size = {}, .mode = {}, .float_indices = {}, .exclude_self = {}, .reserved = {}};
@@ -58,9 +60,17 @@ namespace {
                                .fill_value = {},
                                .where = {},
                                .weights = {},
-                               .mean = {}};
-  (void)tenfold_sum_product_options{
-      .size = {}, .keepdims = {}, .accumulate = {}, .conjugate = {}, .dtype = {}, .where = {}};
+                               .mean = {},
+                               .invert_where = {},
+                               .truncate = {}};
+  (void)tenfold_sum_product_options{.size = {},
+                                    .keepdims = {},
+                                    .accumulate = {},
+                                    .conjugate = {},
+                                    .dtype = {},
+                                    .where = {},
+                                    .invert_where = {},
+                                    .reserved = {}};
   (void)tenfold_quantized_options{.size = {},
                                   .keepdims = {},
                                   .last = {},
@@ -76,7 +86,9 @@ namespace {
                               .ddof = {},
                               .fill_value = {},
                               .weights = {},
-                              .where = {}};
+                              .where = {},
+                              .invert_where = {},
+                              .truncate = {}};
   (void)tenfold_view{.data = {},
                      .dtype = {},
                      .rank = {},

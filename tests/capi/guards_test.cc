@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "capi/abi.h"
 #include "capi/support.h"
 
 namespace tenfold::test::c {
@@ -22,11 +23,19 @@ class CGuards : public testing::Test {
     options = sized(options);
     return plan_sum(in.c, &options);
   }
-  // With the operands that the sum needs, unless `args` has others.
-  tenfold_status run(tenfold_args args = {}) {
+  // With the operands and the workspace that the sum needs, unless `args` has others.
+  tenfold_args completed(tenfold_args args) {
     args.size = sizeof args;
+    if (args.workspace_bytes == 0) {
+      args.workspace = workspace.data();
+      args.workspace_bytes = workspace.size();
+    }
     if (args.in == nullptr) args.in = &in.c;
     if (args.out == nullptr) args.out = &out.c;
+    return args;
+  }
+  tenfold_status run(tenfold_args args = {}) {
+    args = completed(args);
     return tenfold_run(plan.get(), &args);
   }
   template <class Field, class Value>
@@ -36,6 +45,7 @@ class CGuards : public testing::Test {
     return view;
   }
 
+  std::vector<std::byte> workspace = std::vector<std::byte>(256 << 10);
   const Both in = Both({2, 3}, {1.F, 2.F, 3.F, 10.F, 20.F, 30.F});
   const Both out = Both({2}, {0.F, 0.F});
   const Both at = Both({2, 1}, {0, 1});
@@ -81,7 +91,7 @@ TEST_F(CGuards, NullPointers) {
   tenfold_view* r = &result;
   tenfold_view rows;
 
-  const auto args = sized(tenfold_args{.in = &in.c, .out = &out.c});
+  const auto args = completed({});
   check_nulls(tenfold_run, p, &args);
   check_nulls(tenfold_reduce_result, sum, x, &axis, 1, nullptr, r);
   check_nulls(tenfold_plan_reduce, p, sum, x, v, &axis, 1, nullptr);
@@ -257,12 +267,14 @@ void check_size_tag(const T& good, const Use& use) {
     T known;
     unsigned char newer[8];
   } given = {good, {}};
-  for (const std::size_t size : {std::size_t{0}, sizeof(T) - 1, SIZE_MAX}) {
+  for (const std::size_t size : {std::size_t{0}, capi::kFirstSize<T> - 1, SIZE_MAX}) {
     given.known.size = size;
     EXPECT_C_ERROR(use(&given.known), INVALID_ARGUMENT, "->size is");
   }
-  given.known.size = sizeof given;
-  EXPECT_C_OK(use(&given.known));
+  for (const std::size_t size : {capi::kFirstSize<T>, sizeof given}) {
+    given.known.size = size;
+    EXPECT_C_OK(use(&given.known));
+  }
   for (const int at : {0, 7}) {
     given.newer[at] = 1;
     given.known.size = sizeof given;
@@ -287,8 +299,7 @@ TEST_F(CGuards, SizeTags) {
   const tenfold_op sum = TENFOLD_SUM;
   const Both codes(Layout(DType::kInt8, {2, 2}));
   const Both pair({2}, {0, 1});
-  check_size_tag(tenfold_args{.in = x, .out = &out.c},
-                 [&](auto* args) { return tenfold_run(p, args); });
+  check_size_tag(completed({}), [&](auto* args) { return tenfold_run(p, args); });
   check_size_tag(tenfold_executor{.concurrency = 1, .run = run_in_order},
                  [&](auto* executor) { return run({.executor = executor}); });
   check_size_tag(tenfold_reduce_options{}, [&](auto* o) { return plan_sum(*x, o); });
@@ -362,6 +373,7 @@ TEST_F(CGuards, BadRuns) {
   view = out.c;
   view.data = in.c.data;
   EXPECT_C_ERROR(run({.out = &view}), OVERLAP, "overlaps");
+  EXPECT_C_ERROR(run({.workspace = &view, .workspace_bytes = 8}), SHORT_WORKSPACE, "has 8 bytes");
   EXPECT_C_ERROR(run({.workspace_bytes = 8}), INVALID_ARGUMENT, "workspace is null");
 
   auto executor = sized(tenfold_executor{.concurrency = 2, .run = run_in_order});

@@ -54,6 +54,10 @@ TEST(CReduce, EveryOption) {
                  {.initial = {TENFOLD_SCALAR_REAL, {.as_real = 2.5}}},
                  {.initial = 2.5}},
                 {"where", Op::kSum, {.where = &kMask.c}, {.where = &kMask.layout}},
+                {"invert_where",
+                 Op::kSum,
+                 {.where = &kMask.c, .invert_where = 1},
+                 {.where = &kMask.layout, .invert_where = true}},
                 {"fill_value",
                  Op::kNanArgMin,
                  {.fill_value = {TENFOLD_SCALAR_INT, {-3}}, .where = &kMask.c},
@@ -176,7 +180,11 @@ TEST(CReduce, SumProduct) {
        {"accumulate", {}, {.accumulate = 1}, {.accumulate = true}},
        {"conjugate", {}, {.conjugate = 1}, {.conjugate = true}},
        {"dtype", {}, {.dtype = TENFOLD_COMPLEX128}, {.dtype = DType::kComplex128}},
-       {"where", {}, {.where = &mask.c}, {.where = &mask.layout}}});
+       {"where", {}, {.where = &mask.c}, {.where = &mask.layout}},
+       {"invert_where",
+        {},
+        {.where = &mask.c, .invert_where = 1},
+        {.where = &mask.layout, .invert_where = true}}});
 }
 
 TEST(CReduce, Quantized) {
@@ -215,33 +223,34 @@ TEST(CReduce, Quantized) {
 TEST(CReduce, Groups) {
   const Both labels({4}, {0, 0, 0, 0});
   const Both split({4}, {1, 0, 1, -1});
-  const auto check =
-      [](const Both& by, std::int64_t groups,
-         std::initializer_list<Case<Op, tenfold_group_options, GroupOptions>> cases) {
-        const Both& in = kValues;
-        check_cases(
-            [&](Op op, const tenfold_group_options& o) {
-              return through_c(
-                  [&](tenfold_view* out) {
-                    return tenfold_group_reduce_result(number(op), &in.c, &by.c, groups, kAxis1, 1,
-                                                       &o, out);
-                  },
-                  [&](tenfold_plan* plan, Out out) {
-                    return tenfold_plan_group_reduce(plan, number(op), &in.c, &by.c, out, groups,
-                                                     kAxis1, 1, &o);
-                  },
-                  {.in = &in.c, .indices = &by.c, .weights = o.weights});
-            },
-            [&](Op op, const GroupOptions& o) {
-              return through_cpp(
-                  group_reduce_result(op, in.layout, by.layout, groups, {1}, o),
-                  [&](const Layout& out) {
-                    return plan_group_reduce(op, in.layout, by.layout, out, groups, {1}, o);
-                  },
-                  GroupArgs{in.data(), by.data(), {}, data_if(o.weights, kWeights)});
-            },
-            cases);
-      };
+  const auto check = [](const Both& by, std::int64_t groups,
+                        std::initializer_list<Case<Op, tenfold_group_options, GroupOptions>>
+                            cases) {
+    const Both& in = kValues;
+    check_cases(
+        [&](Op op, const tenfold_group_options& o) {
+          return through_c(
+              [&](tenfold_view* out) {
+                return tenfold_group_reduce_result(number(op), &in.c, &by.c, groups, kAxis1, 1, &o,
+                                                   out);
+              },
+              [&](tenfold_plan* plan, Out out) {
+                return tenfold_plan_group_reduce(plan, number(op), &in.c, &by.c, out, groups,
+                                                 kAxis1, 1, &o);
+              },
+              {.in = &in.c, .indices = &by.c, .where = o.where, .weights = o.weights});
+        },
+        [&](Op op, const GroupOptions& o) {
+          return through_cpp(
+              group_reduce_result(op, in.layout, by.layout, groups, {1}, o),
+              [&](const Layout& out) {
+                return plan_group_reduce(op, in.layout, by.layout, out, groups, {1}, o);
+              },
+              GroupArgs{
+                  in.data(), by.data(), {}, data_if(o.weights, kWeights), data_if(o.where, kMask)});
+        },
+        cases);
+  };
   check(labels, 1,
         {{"last", Op::kArgMax, {.last = 1}, {.last = true}},
          {"exact", Op::kSum, {.exact = 1}, {.exact = true}}});
@@ -251,6 +260,11 @@ TEST(CReduce, Groups) {
          {"dtype", Op::kSum, {.dtype = TENFOLD_FLOAT16}, {.dtype = DType::kFloat16}},
          {"ddof", Op::kVar, {.ddof = 0.5}, {.ddof = 0.5}},
          {"fill_value", Op::kSum, {.fill_value = {TENFOLD_SCALAR_INT, {-8}}}, {.fill_value = -8}},
+         {"where", Op::kSum, {.where = &kMask.c}, {.where = &kMask.layout}},
+         {"invert_where",
+          Op::kSum,
+          {.where = &kMask.c, .invert_where = 1},
+          {.where = &kMask.layout, .invert_where = true}},
          {"weights", Op::kMean, {.weights = &kWeights.c}, {.weights = &kWeights.layout}}});
 }
 

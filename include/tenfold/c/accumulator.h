@@ -57,6 +57,9 @@ typedef struct tenfold_update_options {
   const int64_t* whole_shape;
   // For an accumulator with groups, and for no other.
   const tenfold_view* labels;
+  // As in tenfold_reduce_options, for this piece's `where`.
+  int32_t invert_where;
+  int32_t reserved;
 } tenfold_update_options;
 
 TENFOLD_API tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,

@@ -79,11 +79,16 @@ typedef struct tenfold_reduce_options {
   // Bools or integers that broadcast to the input; zero leaves an element out. min and max then
   // need `initial`.
   const tenfold_view* where;
-  // For means and variances: real frequencies, of the input's rank and broadcast to it, or 1-D
-  // along a single reduced axis. A weight of zero leaves its element out.
+  // For means and variances: real frequencies, of the input's rank and broadcast to it, or with the
+  // extents of the reduced axes, in the order listed. A weight of zero leaves its element out.
   const tenfold_view* weights;
   // For variances: what to measure deviations from, broadcast to the input. Not with `weights`.
   const tenfold_view* mean;
+  // `where` marks what is left out instead, as the mask of a masked array does.
+  int32_t invert_where;
+  // For std and nanstd of int64 without weights, such as durations: the result is int64, the exact
+  // one truncated. It is the lowest int64 where it would be NaN or would not fit.
+  int32_t truncate;
 } tenfold_reduce_options;
 
 TENFOLD_API tenfold_status tenfold_reduce_result(tenfold_op op, const tenfold_view* in,
@@ -135,6 +140,8 @@ typedef struct tenfold_sum_product_options {
   int32_t conjugate;
   tenfold_dtype dtype;
   const tenfold_view* where;
+  int32_t invert_where;
+  int32_t reserved;
 } tenfold_sum_product_options;
 
 // Sums in * other, with no temporary. `axes` count in the shape that the two broadcast to.
@@ -197,6 +204,8 @@ typedef struct tenfold_group_options {
   // As for a plain reduction. An output that it leaves with no element, where that would be an
   // error, is as if its group had no member.
   const tenfold_view* where;
+  int32_t invert_where;
+  int32_t truncate;
 } tenfold_group_options;
 
 // `indices` holds an integer label for each position along `axes`, in the order listed. A negative
