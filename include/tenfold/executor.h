@@ -7,7 +7,7 @@
 
 namespace tenfold {
 
-// A borrowed callable that takes a task's number. It never throws, and needs up to 128 KiB of
+// A borrowed callable that takes a task's number. It never throws, and needs up to 48 KiB of
 // stack.
 class TaskRef {
  public:

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include "memory_errors.h"
 #include "operations.h"
 #include "replay.h"
 // After Python.h.
@@ -58,13 +59,20 @@ bool are_ordinary(std::span<PyObject* const> values, bool dates_are) {
                              [&](PyObject* value) { return is_ordinary(value, dates_are); });
 }
 
-PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
-               PyObject* keywords) {
+PyObject* dispatch(PyObject* self, PyObject* const* values, std::size_t positional,
+                   PyObject* keywords) {
   const Dispatcher& functions = dispatcher(self);
   if (!are_ordinary(arguments_of(values, positional, keywords), functions.moves_dates))
     return PyObject_Vectorcall(functions.foreign, values, positional, keywords);
   return result_or_error(
       [&] { return call_or_replay(functions.plain, values, positional, keywords); });
+}
+
+PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
+               PyObject* keywords) {
+  PyObject* const result = dispatch(self, values, positional, keywords);
+  if (result == nullptr) name_memory_error_after(self);
+  return result;
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {

@@ -68,8 +68,10 @@ std::string message_of(const std::function<void()>& call) {
   try {
     call();
   } catch (const std::bad_alloc& error) {
+    grant_every_new();
     return error.what();
   }
+  grant_every_new();
   return "nothing was thrown";
 }
 
@@ -77,9 +79,10 @@ TEST(OutOfMemory, NamesTheOperationAndTheSize) {
   const double one = 1;
   const View row = {&one, Layout(DType::kFloat64, {1, 9}, {0, 0})};
   Accumulator total(Op::kMax, {0});
-  refuse_new_after(0);
-  const std::string workspace = message_of([&] { (void)reduce(Op::kMean, row, {1}); });
-  grant_every_new();
+  const std::string workspace = message_of([&] {
+    refuse_new_after(0);
+    (void)reduce(Op::kMean, row, {1});
+  });
   EXPECT_TRUE(workspace.starts_with("mean: out of memory: cannot allocate ") &&
               workspace.ends_with(" bytes for the workspace"))
       << workspace;

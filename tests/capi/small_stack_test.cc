@@ -1,6 +1,8 @@
 // The calls with the largest frames, in C and through the one-line helpers.
 #include "support/small_stack.h"
 
+#include <deque>
+
 #include "capi/support.h"
 
 namespace tenfold::test::c {
@@ -17,8 +19,7 @@ class SmallStack : public testing::Test {
 TEST_F(SmallStack, HoldsTheMostStatsInC) {
   const Plan plan = new_plan();
   std::vector<tenfold_view> outs(kMaxStats);
-  std::vector<Both> results;
-  results.reserve(kMaxStats);
+  std::deque<Both> results;
   on_a_small_stack([&] {
     EXPECT_C_OK(tenfold_stats_results(ops_.data(), 32, &in_.c, &axis_, 1, nullptr, outs.data()));
     for (tenfold_view& out : outs) out = results.emplace_back(out).c;

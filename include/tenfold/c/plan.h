@@ -34,7 +34,7 @@ TENFOLD_API void tenfold_plan_destroy(tenfold_plan* plan);
 // indices or the result.
 TENFOLD_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
 
-// One piece of a run. It needs up to 128 KiB of stack, and never calls `run`.
+// One piece of a run. It needs up to 48 KiB of stack, and never calls `run`.
 typedef void (*tenfold_task)(void* task_context, int64_t index);
 
 // An engine's own threads. They change the speed and never the bits. Small work stays inline.
