@@ -17,6 +17,7 @@ add_library(tenfold
   cuda/reduce_tiling.cc
   cuda/take_tiling.cc
   exec/bag.cc
+  exec/bag_repair.cc
   exec/combiner.cc
   exec/group.cc
   exec/group_feed.cc

@@ -23,6 +23,8 @@ struct EmbeddingBagOptions {
   std::optional<std::int64_t> padding_index = std::nullopt;
   // As in TakeOptions. Offsets stay integers.
   bool float_indices = false;
+  // As in TakeOptions.
+  bool disposable_out = false;
 };
 
 struct EmbeddingBagArgs {
@@ -37,7 +39,8 @@ class TENFOLD_API EmbeddingBagPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
-  // An empty bag gives zeros. After a bad index or offset the output's contents are unspecified.
+  // An empty bag gives zeros. After a bad index or offset the output is unchanged, unless it is
+  // disposable.
   Status run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
              const Executor& executor = PoolExecutor()) const noexcept;
 

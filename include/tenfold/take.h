@@ -33,6 +33,8 @@ struct TakeOptions {
   // Indices may also be real floats, which are truncated toward zero. NaN is kIndexOutOfRange in
   // every mode, as is an infinity in kWrap.
   bool float_indices = false;
+  // The output holds nothing worth keeping after a bad index, which spares reading them all first.
+  bool disposable_out = false;
 };
 
 struct TakeArgs {
@@ -47,7 +49,7 @@ class TENFOLD_API TakePlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
-  // After kIndexOutOfRange the output's contents are unspecified.
+  // After kIndexOutOfRange the output is unchanged, unless it is disposable.
   Status run(const TakeArgs& args, std::span<std::byte> workspace,
              const Executor& executor = PoolExecutor()) const noexcept;
 

@@ -33,7 +33,8 @@ nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::h
   const OptionalArray offsets = OptionalArray::indices(kName, given_offsets);
   const Op op = op_from(given_op);
   const OptionalArray weights(kName, given_weights);
-  EmbeddingBagOptions options = {.offsets = offsets.layout(), .weights = weights.layout()};
+  EmbeddingBagOptions options = {
+      .offsets = offsets.layout(), .weights = weights.layout(), .disposable_out = out.is_none()};
   if (!padding_index.is_none())
     options.padding_index = integer_from(kName, "padding_index", padding_index);
   const PoolExecutor executor = executor_from(kName, threads);

@@ -38,7 +38,7 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
                   nb::handle fill_value, nb::handle threads) {
   const char* name = form.name;
   const NumpyArray indices = NumpyArray::indices(name, given_indices);
-  TakeOptions options = {.mode = index_mode_from(name, mode)};
+  TakeOptions options = {.mode = index_mode_from(name, mode), .disposable_out = out.is_none()};
   nb::bytes fill_element;
   if (in.layout().dtype() != DType::kOpaque) {
     options.fill_value = scalar_from(name, "fill_value", fill_value);
@@ -79,6 +79,7 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
   check(name, compute_into(only_plan, into));
   call_helper("check_cast", name, in.object(), into.object());
   const NumpyArray taken = allocate();
+  options.disposable_out = true;
   check(name, compute_into(compute, taken));
   call_helper("copy_into", into.object(), taken.object());
   return into.object();

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/bag_repair.h"
 #include "exec/bag_totals.h"
 #include "exec/bag_whole.h"
+#include "exec/scratch.h"
 #include "exec/tasks.h"
 #include "exec/transfer.h"
+#include "runtime/range_flags.h"
 
 namespace tenfold::exec {
 namespace {
@@ -54,49 +57,93 @@ std::int64_t count_in_totals(const Bag& bag, const std::int64_t* starts, std::in
   return count;
 }
 
-bool run_task(const Bag& bag, const BagData& data, std::int64_t task, const Executor& executor) {
-  const plan::BagNest& nest = bag.nest;
-  const Range columns = nest.column_cut.peel(task);
-  const Range own = nest.bag_cut.peel(task);
-  const Range outer = nest.outer_cut.peel(task);
-  BagMembers members(bag, data);
-  BagTotals totals(bag, members, columns, executor);
-  WholeBags whole(bag, members, columns);
-  Lookout lookout(executor, 4);
-  Bounds bounds;
-  for (std::int64_t first = own.first; first < own.end(); first += kMaxBags) {
-    const Range bags = own.piece(first, kMaxBags);
-    if (bounds.read(bag, data, bags)) return false;
-    for (std::int64_t done = 0; done < bags.count;) {
-      const std::int64_t* starts = bounds.starts() + done;
-      std::int64_t count = whole.count(starts, bags.count - done);
-      const bool are_whole = count > 0;
-      if (are_whole && (!whole.list(starts, count) || lookout.sees_cancellation())) return false;
-      if (!are_whole)
-        count = count_in_totals(bag, starts, std::min(totals.capacity(), bags.count - done));
-      plan::Cursor<2> slab(nest.outer, outer.first);
-      for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
-        const std::byte* const table = data.table + slab.offset(kTableSide);
-        std::byte* const out =
-            data.out + slab.offset(kDenseSide) + (first + done) * nest.bag_stride;
-        if (are_whole) {
-          whole.reduce(table, out);
-        } else {
-          if (!totals.reduce(starts, count, table)) return false;
-          totals.store(out);
-        }
+// Some columns of some bags. It lives in a scratch slot.
+class BagTask {
+ public:
+  BagTask(const Bag& bag, const BagData& data, Range columns, const Executor& executor)
+      : bag_(bag),
+        data_(data),
+        columns_(columns),
+        members_(bag, data),
+        totals_(bag, members_, columns, executor),
+        whole_(bag, members_, columns),
+        lookout_(executor, 4) {}
+
+  bool run(Range own, Range outer) {
+    for (std::int64_t first = own.first; first < own.end(); first += kMaxBags) {
+      const Range bags = own.piece(first, kMaxBags);
+      if (bounds_.read(bag_, data_, bags)) return false;
+      for (std::int64_t done = 0; done < bags.count;) {
+        const std::int64_t* starts = bounds_.starts() + done;
+        std::int64_t count = whole_.count(starts, bags.count - done);
+        const bool are_whole = count > 0;
+        if (are_whole && (!whole_.list(starts, count) || lookout_.sees_cancellation()))
+          return false;
+        if (!are_whole)
+          count = count_in_totals(bag_, starts, std::min(totals_.capacity(), bags.count - done));
+        if (!reduce(starts, {first + done, count}, are_whole, outer)) return false;
+        done += count;
       }
-      done += count;
     }
+    return true;
   }
-  return true;
-}
+
+ private:
+  bool reduce(const std::int64_t* starts, Range bags, bool are_whole, Range outer) {
+    const plan::BagNest& nest = bag_.nest;
+    plan::Cursor<2> slab(nest.outer, outer.first);
+    for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
+      const std::byte* const table = data_.table + slab.offset(kTableSide);
+      std::byte* const out = data_.out + slab.offset(kDenseSide) + bags.first * nest.bag_stride;
+      std::optional<runtime::RangeFlags> flags;
+      if (bag_.may_leave_range) flags.emplace();
+      if (are_whole)
+        whole_.reduce(table, out);
+      else if (!totals_.reduce(starts, bags.count, table))
+        return false;
+      // Only the division by small weights can bring back what has underflowed.
+      const bool left_range =
+          flags && (flags->overflowed() || (bag_.weights && bag_.divides && flags->underflowed()));
+      if (!are_whole) totals_.store(out);
+      for (std::int64_t i = 0; left_range && i < bags.count; ++i) {
+        if (!repair_bag(bag_, repairs_, {starts[i], starts[i + 1] - starts[i]}, columns_, table,
+                        out + i * nest.bag_stride, lookout_))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  const Bag& bag_;
+  const BagData& data_;
+  Range columns_;
+  BagMembers members_;
+  BagTotals totals_;
+  WholeBags whole_;
+  Bounds bounds_;
+  Lookout lookout_;
+  BagMembers repairs_{bag_, data_};  // whole bags still need theirs for the next slab
+};
 
 }  // namespace
 
+std::int64_t bag_task_bytes() { return sizeof(BagTask); }
+
 bool run_bag(const Bag& bag, const BagData& data, const Executor& executor) {
-  return run_tasks_while_true(executor, bag.nest.parallel, bag.nest.tasks, [&](std::int64_t task) {
-    return run_task(bag, data, task, executor);
+  const plan::BagNest& nest = bag.nest;
+  if (nest.tasks == 0) return true;
+  if (bag.checks_first) {
+    if (bag.offsets && first_bad_offset(bag, data)) return false;
+    if (nest.map.count > 0 &&
+        !all_indices_pass({*bag.isa, bag.indices, nest.map, data.indices}, executor))
+      return false;
+  }
+  const Scratch scratch(bag.scratch, data.workspace, executor);
+  return run_tasks_while_true(executor, nest.parallel, nest.tasks, [&](std::int64_t task) {
+    const Range columns = nest.column_cut.peel(task);
+    const Range bags = nest.bag_cut.peel(task);
+    const Slot slot(scratch);
+    return slot.make<BagTask>(bag, data, columns, executor).run(bags, nest.outer_cut.peel(task));
   });
 }
 

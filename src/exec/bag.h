@@ -9,6 +9,7 @@
 #include "exec/index_tile.h"
 #include "exec/memory.h"
 #include "plan/bag.h"
+#include "plan/scratch.h"
 #include "tenfold/executor.h"
 
 namespace tenfold::exec {
@@ -20,7 +21,10 @@ struct Bag {
   std::int64_t offset_stride;
   std::optional<Encoding> weights;
   std::int64_t padding;  // a row's number, or -1
+  Encoding table;
   Encoding out;
+  bool checks_first;     // so that a bad index or offset leaves the output as it was
+  bool may_leave_range;  // on the way to a result that is within it
   DType working;
   Element identity;
   bool divides;
@@ -33,6 +37,7 @@ struct Bag {
   // Null, or takes the place of all those for bags of up to kLongestWholeBag.
   cpu::BagKernel of_whole_bags;
   plan::BagNest nest;
+  plan::ScratchSlots scratch;
 };
 
 struct BagData {
@@ -41,7 +46,11 @@ struct BagData {
   const std::byte* offsets;
   const std::byte* weights;
   std::byte* out;
+  std::byte* workspace;
 };
+
+// What a task keeps in its scratch slot.
+std::int64_t bag_task_bytes();
 
 // Returns false if an index or an offset was refused.
 [[nodiscard]] bool run_bag(const Bag& bag, const BagData& data, const Executor& executor);

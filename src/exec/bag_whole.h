@@ -40,7 +40,7 @@ class WholeBags {
     return true;
   }
 
-  void reduce(const std::byte* table, std::byte* out) const {
+  void reduce(const std::byte* table, std::byte* out) {
     table += columns_.first * bag_.nest.columns.stride[plan::kTableSide];
     out += columns_.first * results_.stride;
     staged_ ? reduce_and_transfer(table, out) : call(table, out, bag_.nest.bag_stride);
@@ -63,12 +63,10 @@ class WholeBags {
                         .ahead = bag_.nest.far ? ahead : 0});
   }
 
-  // Out of line, so that its buffer is on the stack only meanwhile.
-  [[gnu::noinline]] void reduce_and_transfer(const std::byte* table, std::byte* out) const {
-    Buffer<plan::kPackBytes> buffer;
-    call(table, buffer.data(), pitch_);
+  void reduce_and_transfer(const std::byte* table, std::byte* out) {
+    call(table, staging_.data(), pitch_);
     Transfer(*bag_.isa, bag_.out, bag_.out.dtype)
-        .write(buffer.data(), out, {{bags_, bag_.nest.bag_stride}, results_});
+        .write(staging_.data(), out, {{bags_, bag_.nest.bag_stride}, results_});
   }
 
   const Bag& bag_;
@@ -79,6 +77,7 @@ class WholeBags {
   bool staged_;
   std::int64_t bags_ = 0;
   std::array<std::int64_t, kMaxBags + 1> starts_;
+  Buffer<plan::kPackBytes> staging_;
 };
 
 }  // namespace tenfold::exec

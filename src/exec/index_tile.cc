@@ -7,7 +7,9 @@
 
 #include "exec/float_indices.h"
 #include "exec/memory.h"
+#include "exec/tasks.h"
 #include "exec/transfer.h"
+#include "plan/tuning.h"
 
 namespace tenfold::exec {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 using cpu::kMissing;
 
 // What needs a buffer of its own is done this many positions at a time.
-constexpr std::int64_t kPiece = 512;
+constexpr std::int64_t kPiece = 256;
 
 Resolved resolve_wide(const IndexReader& reader, const std::byte* indices, std::int64_t count,
                       plan::Loop<1> axis, std::int64_t* offsets) {
@@ -150,7 +152,26 @@ const std::byte* IndexReader::upcoming(std::int64_t position) const {
   return data + position * map.indices[0].stride[0];
 }
 
+bool all_indices_pass(const IndexReader& reader, const Executor& executor) {
+  if (!reader.may_refuse()) return true;
+  const plan::Cut pieces = plan::cut(reader.map.count, 2 * plan::kTaskBytes / 8);
+  return run_tasks_while_true(executor, true, pieces.count, [&](std::int64_t task) {
+    std::array<std::int64_t, kPiece> offsets;
+    const Range own = pieces[task];
+    for (std::int64_t first = own.first; first < own.end(); first += kPiece) {
+      if (reader.resolve_chosen(own.piece(first, kPiece), offsets.data()) == Resolved::kRefused)
+        return false;
+    }
+    return true;
+  });
+}
+
 void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions) {
+  if (axes.rank() == 1) {
+    const std::int64_t stride = axes[0].stride[0];
+    for (std::int64_t& position : positions) position *= position == kMissing ? 1 : stride;
+    return;
+  }
   // Below 2^32, multiplying by a rounded-up 2^64 / extent gives the exact quotient.
   const bool small = axes.size() <= std::numeric_limits<std::uint32_t>::max();
   std::array<std::uint64_t, kMaxRank> reciprocals;

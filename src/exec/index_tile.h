@@ -9,6 +9,7 @@
 #include "cpu/kernels.h"
 #include "plan/cut.h"
 #include "plan/indexing.h"
+#include "tenfold/executor.h"
 
 namespace tenfold::exec {
 
@@ -41,6 +42,9 @@ struct IndexReader {
   const plan::IndexMap& map;
   const std::byte* data;
 };
+
+// For work that must not begin to write otherwise. Also false on cancellation.
+[[nodiscard]] bool all_indices_pass(const IndexReader& reader, const Executor& executor);
 
 // Turns row-major positions in a strided array into offsets. cpu::kMissing stays.
 void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions);

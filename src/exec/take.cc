@@ -44,26 +44,25 @@ void fill_bytes(const Take& take, const std::byte* given, Range bytes, std::byte
   for (; done < count; done *= 2) std::memcpy(out + done, out, std::min(done, count - done));
 }
 
-bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::int64_t task) {
+struct Task {
+  Task(const TakeNest& nest, std::int64_t number)
+      : bytes(nest.chunk_cut.peel(number)),
+        indices(nest.index_cut.peel(number)),
+        rows(nest.row_cut.peel(number)),
+        outer(nest.outer_cut.peel(number)) {}
+
+  Range bytes;
+  Range indices;
+  Range rows;
+  Range outer;
+};
+
+void copy_slices(const Take& take, const TakeData& data, const Task& task, bool bypasses_cache,
+                 const std::int64_t* offsets, std::span<const std::uint16_t> missing) {
   const TakeNest& nest = take.nest;
   const plan::IndexMap& map = nest.map;
-  const Range bytes = nest.chunk_cut.peel(task);
-  const Range range = nest.index_cut.peel(task);
-  const Range rows = nest.row_cut.peel(task);
-  const Range outer = nest.outer_cut.peel(task);
-
-  const IndexReader reader = {*take.isa, take.indices, map, data.indices};
-  std::array<std::int64_t, plan::kMaxIndexTile> offsets;
-  const Resolved resolved = nest.by_runs ? reader.resolve_chosen(range, offsets.data())
-                                         : reader.resolve(range, offsets.data());
-  if (resolved == Resolved::kRefused) return false;
-  std::array<std::uint16_t, plan::kMaxIndexTile> missing;
-  const std::size_t found =
-      resolved == Resolved::kAll
-          ? 0
-          : set_missing_aside({offsets.data(), static_cast<std::size_t>(range.count)},
-                              missing.data());
-
+  const auto [bytes, range, rows, outer] = task;
+  const std::size_t found = missing.size();
   const auto [in_row, out_row] = nest.rows.stride;
   const std::int64_t out_index = map.dense.innermost().stride[0];
   const bool rows_follow = nest.by_runs && nest.rows.extent == 1;
@@ -80,7 +79,7 @@ bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::
       if (nest.by_runs) count = std::min(count, own.run());
       std::byte* run = to + place.offset(0);
       if (std::cmp_less(found, range.count)) {
-        take.isa->index.gather({data.in + from + own.offset(0), run, offsets.data() + done, count,
+        take.isa->index.gather({data.in + from + own.offset(0), run, offsets + done, count,
                                 out_index, rows.count, next_row, out_row, bytes.count,
                                 nest.index_by_index, rows_follow, bypasses_cache && found == 0,
                                 nest.reach.low, nest.reach.bytes});
@@ -96,16 +95,41 @@ bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, std::
       done += count;
     }
   }
+}
+
+// Out of line, so that its list and the offsets do not make one large frame.
+[[gnu::noinline]] void copy_or_fill(const Take& take, const TakeData& data, const Task& task,
+                                    bool bypasses_cache, std::int64_t* offsets) {
+  std::array<std::uint16_t, plan::kMaxIndexTile> missing;
+  const std::size_t found =
+      set_missing_aside({offsets, static_cast<std::size_t>(task.indices.count)}, missing.data());
+  copy_slices(take, data, task, bypasses_cache, offsets, {missing.data(), found});
+}
+
+bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, const Task& task) {
+  const IndexReader reader = {*take.isa, take.indices, take.nest.map, data.indices};
+  std::array<std::int64_t, plan::kMaxIndexTile> offsets;
+  const Resolved resolved = take.nest.by_runs ? reader.resolve_chosen(task.indices, offsets.data())
+                                              : reader.resolve(task.indices, offsets.data());
+  if (resolved == Resolved::kRefused) return false;
+  if (resolved == Resolved::kAll)
+    copy_slices(take, data, task, bypasses_cache, offsets.data(), {});
+  else
+    copy_or_fill(take, data, task, bypasses_cache, offsets.data());
   return true;
 }
 
 }  // namespace
 
 bool run_take(const Take& take, const TakeData& data, const Executor& executor) {
+  if (take.checks_first &&
+      !all_indices_pass({*take.isa, take.indices, take.nest.map, data.indices}, executor))
+    return false;
   const bool bypasses_cache = should_bypass_cache(data.out, take.nest.middle);
-  return run_tasks_while_true(
-      executor, take.nest.parallel, take.nest.tasks,
-      [&](std::int64_t task) { return run_task(take, data, bypasses_cache, task); });
+  return run_tasks_while_true(executor, take.nest.parallel, take.nest.tasks,
+                              [&](std::int64_t task) {
+                                return run_task(take, data, bypasses_cache, {take.nest, task});
+                              });
 }
 
 }  // namespace tenfold::exec

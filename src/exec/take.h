@@ -14,6 +14,7 @@ namespace tenfold::exec {
 struct Take {
   const cpu::Kernels* isa;
   IndexKind indices;
+  bool checks_first;  // so that a bad index leaves the output as it was
   std::int64_t element_bytes;
   alignas(8) Element fill;  // wider elements are filled with zeros
   plan::TakeNest nest;

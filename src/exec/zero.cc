@@ -12,6 +12,7 @@ namespace tenfold::exec {
 
 void set_to_zero(const cpu::Kernels& isa, const plan::Nest<1>& elements, std::int64_t width,
                  std::byte* data, const Executor& executor) {
+  static constexpr std::array<std::byte, 16 * plan::kMaxListed> kZeros = {};
   const std::int64_t total = elements.size();
   if (total == 0) return;
   const plan::Cut pieces = plan::cut(total, 2 * plan::kTaskBytes / width);
@@ -21,12 +22,11 @@ void set_to_zero(const cpu::Kernels& isa, const plan::Nest<1>& elements, std::in
       std::memset(data + own.first * width, 0, static_cast<std::size_t>(own.count * width));
       return;
     }
-    Buffer<16 * plan::kMaxListed> zeros = {};
     std::array<std::int64_t, plan::kMaxListed> listed;
     for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
       const Stretch where =
           stretch_of(elements, 0, first, own.piece(first, plan::kMaxListed).count, listed.data());
-      isa.pack.scatter(zeros.data(), width, data + where.origin, one_row(where.positions));
+      isa.pack.scatter(kZeros.data(), width, data + where.origin, one_row(where.positions));
     }
   });
 }

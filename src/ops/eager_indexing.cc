@@ -11,6 +11,12 @@ namespace {
 using ops::allocate;
 using ops::run;
 
+template <class Options>
+Options for_new_array(Options options) {
+  options.disposable_out = true;
+  return options;
+}
+
 // The first `count` positions along `axis`, in an array with no spare memory.
 Array trimmed(Array whole, std::size_t axis, std::int64_t count) {
   const std::int64_t extent = whole.shape()[axis];
@@ -36,7 +42,7 @@ Array trimmed(Array whole, std::size_t axis, std::int64_t count) {
 Array take(const View& in, const View& indices, std::optional<std::int64_t> axis,
            const TakeOptions& options) {
   Array result = allocate("take", take_result(in.layout, indices.layout, axis));
-  run("take", plan_take(in.layout, indices.layout, result.layout(), axis, options),
+  run("take", plan_take(in.layout, indices.layout, result.layout(), axis, for_new_array(options)),
       TakeArgs{in, indices, result.view()});
   return result;
 }
@@ -46,7 +52,8 @@ Array take_along_axis(const View& in, const View& indices, std::optional<std::in
   Array result =
       allocate("take_along_axis", take_along_axis_result(in.layout, indices.layout, axis));
   run("take_along_axis",
-      plan_take_along_axis(in.layout, indices.layout, result.layout(), axis, options),
+      plan_take_along_axis(in.layout, indices.layout, result.layout(), axis,
+                           for_new_array(options)),
       TakeArgs{in, indices, result.view()});
   return result;
 }
@@ -54,14 +61,16 @@ Array take_along_axis(const View& in, const View& indices, std::optional<std::in
 Array gather_nd(const View& in, const View& indices, std::int64_t batch_dims,
                 const TakeOptions& options) {
   Array result = allocate("gather_nd", gather_nd_result(in.layout, indices.layout, batch_dims));
-  run("gather_nd", plan_gather_nd(in.layout, indices.layout, result.layout(), batch_dims, options),
+  run("gather_nd",
+      plan_gather_nd(in.layout, indices.layout, result.layout(), batch_dims,
+                     for_new_array(options)),
       TakeArgs{in, indices, result.view()});
   return result;
 }
 
 Array embedding_bag(Op op, const View& table, const View& indices, const BagOperands& operands,
                     const EmbeddingBagOptions& options) {
-  EmbeddingBagOptions all = options;
+  EmbeddingBagOptions all = for_new_array(options);
   all.offsets = ops::layout_of("embedding_bag", operands.offsets, options.offsets);
   all.weights = ops::layout_of("embedding_bag", operands.weights, options.weights);
   Array result =

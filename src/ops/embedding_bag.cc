@@ -129,6 +129,14 @@ cpu::BagKernel whole_bag_kernel(Op op, Encoding table, const exec::Bag& bag) {
   return fits && !streams ? bag.isa->index.bag(table.dtype, bag.weights.has_value()) : nullptr;
 }
 
+// float64 has room for the sums and products of all narrower types, but bfloat16 may add in
+// float32.
+bool may_leave_range(const exec::Bag& bag) {
+  const DType element = real_of(bag.table.dtype);
+  return element == DType::kFloat64 || element == DType::kBFloat16 ||
+         (bag.weights && bag.weights->dtype == DType::kFloat64);
+}
+
 Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout& out,
                  const EmbeddingBagOptions& options, PlannedBag& planned) {
   plan::Indexing indexing;
@@ -144,7 +152,9 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   if (bag.isa == nullptr) return cpu::dispatch_error();
   TENFOLD_RETURN_IF_ERROR(
       ops::parse_index_kind(kName, indices, IndexMode::kRaise, options.float_indices, bag.indices));
+  bag.table = encoding_of(table);
   bag.out = encoding_of(out);
+  bag.checks_first = !options.disposable_out;
   bag.padding = -1;
   if (const auto padding = options.padding_index) {
     bag.padding = *padding < 0 ? *padding + table.shape()[0] : *padding;
@@ -162,6 +172,9 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
                       bag.padding >= 0, bag.nest);
   bag.of_whole_bags = whole_bag_kernel(op, encoding_of(table), bag);
+  bag.may_leave_range = op != Op::kMax && may_leave_range(bag);
+  bag.scratch = plan::scratch_slots(bag.nest.tasks > 0 ? exec::bag_task_bytes() : 0,
+                                    bag.nest.parallel ? bag.nest.tasks : 1);
   planned.table.remember(table);
   planned.indices.remember(indices, indexing, table.shape());
   planned.out.remember(out);
@@ -197,29 +210,41 @@ Result<EmbeddingBagPlan> plan_embedding_bag(Op op, const Layout& table, const La
       [&](PlannedBag& planned) { return fill_plan(op, table, indices, out, options, planned); });
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): plans share one interface
-std::size_t EmbeddingBagPlan::workspace_bytes() const noexcept { return 0; }
+std::size_t EmbeddingBagPlan::workspace_bytes() const noexcept {
+  const auto* planned = detail::PlanAccess::get<PlannedBag>(*this);
+  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->bag.scratch.bytes());
+}
 
-Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> /*workspace*/,
+Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
                              const Executor& executor) const noexcept {
   const auto* planned = detail::PlanAccess::get<PlannedBag>(*this);
   if (planned == nullptr) return ops::unplanned(kName);
   const exec::Bag& bag = planned->bag;
+  ops::UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
   const auto check = [&](const char* role, const Input& given, const ops::Expected& expected,
                          bool wanted) {
     if (!wanted) return ops::check_absent(kName, role, given);
-    return ops::check_input(kName, role, given, expected, args.out.data, planned->out);
+    TENFOLD_RETURN_IF_ERROR(
+        ops::check_input(kName, role, given, expected, args.out.data, planned->out));
+    return used.check_apart(role, given.data, expected);
   };
   TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
   TENFOLD_RETURN_IF_ERROR(check("the table", args.table, planned->table, true));
   TENFOLD_RETURN_IF_ERROR(planned->indices.check(kName, args.indices, args.out.data, planned->out));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
+  TENFOLD_RETURN_IF_ERROR(planned->indices.check_apart(args.indices.data, used));
   TENFOLD_RETURN_IF_ERROR(
       check("offsets", args.offsets, planned->offsets, bag.offsets.has_value()));
   TENFOLD_RETURN_IF_ERROR(
       check("weights", args.weights, planned->weights, bag.weights.has_value()));
   const auto bytes = [](const Input& given) { return static_cast<const std::byte*>(given.data); };
-  const exec::BagData data = {bytes(args.table), bytes(args.indices), bytes(args.offsets),
-                              bytes(args.weights), static_cast<std::byte*>(args.out.data)};
+  const exec::BagData data = {bytes(args.table),
+                              bytes(args.indices),
+                              bytes(args.offsets),
+                              bytes(args.weights),
+                              static_cast<std::byte*>(args.out.data),
+                              workspace.data()};
   if (exec::run_bag(bag, data, executor)) return {};
   TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
   return refuse(*planned, data);

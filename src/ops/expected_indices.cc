@@ -6,11 +6,12 @@
 
 #include "exec/float_indices.h"
 #include "exec/transfer.h"
-#include "plan/tuning.h"
 #include "runtime/float_mode.h"
 
 namespace tenfold::ops {
 namespace {
+
+constexpr std::int64_t kTile = 256;
 
 // An index comes as the bits of the widest type of its kind.
 bool is_refused(const exec::IndexKind& kind, std::int64_t value, std::int64_t length) {
@@ -55,12 +56,12 @@ Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
   plan::Nest<1> loops = axes_;
   loops.merge();
   const exec::Transfer transfer(isa, kind.stored, widest_of(kind.stored.dtype));
-  std::array<std::int64_t, plan::kMaxListed> listed;
-  std::array<std::int64_t, plan::kMaxListed> values;
+  std::array<std::int64_t, kTile> listed;
+  std::array<std::int64_t, kTile> values;
   const plan::Range all = {0, loops.size()};
   std::size_t coordinate = 0;
-  for (std::int64_t first = 0; first < all.count; first += plan::kMaxListed) {
-    const std::int64_t count = all.piece(first, plan::kMaxListed).count;
+  for (std::int64_t first = 0; first < all.count; first += kTile) {
+    const std::int64_t count = all.piece(first, kTile).count;
     const Stretch where = stretch_of(loops, 0, first, count, listed.data());
     transfer.read(data + where.origin, exec::one_row(where.positions),
                   reinterpret_cast<std::byte*>(values.data()));

@@ -66,6 +66,9 @@ Status fill_plan(Gather gather, const Layout& in, const Layout& indices, const L
   take.element_bytes = in.element_bytes();
   TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
   plan::plan_take_nest(indexing, in, indices, out, take.nest);
+  // A task checks its own indices before it writes.
+  take.checks_first =
+      !options.disposable_out && take.nest.tasks > 0 && take.nest.index_cut.count > 1;
 
   planned.in.remember(in);
   planned.indices.remember(indices, indexing, in.shape());
