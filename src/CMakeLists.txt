@@ -36,6 +36,9 @@ add_library(tenfold
   exec/reduce_store.cc
   exec/reduce_tile.cc
   exec/scatter.cc
+  exec/scatter_narrowing.cc
+  exec/scatter_product.cc
+  exec/scatter_singles.cc
   exec/scatter_sorted.cc
   exec/scatter_tables.cc
   exec/scratch.cc
@@ -119,12 +122,14 @@ set(kernel_sources
   cpu/pack/move.cc
   cpu/index/bag.cc
   cpu/index/combine.cc
+  cpu/index/scatter_sum.cc
   cpu/index/take.cc
   cpu/pointwise/binary.cc
   cpu/table.cc)
 
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
-set(hand_tuned ${reduce_tables} cpu/index/bag.cc cpu/index/combine.cc cpu/pointwise/binary.cc)
+set(hand_tuned ${reduce_tables} cpu/index/bag.cc cpu/index/combine.cc cpu/index/scatter_sum.cc
+  cpu/pointwise/binary.cc)
 if(TENFOLD_SANITIZE MATCHES address)
   # The kernels neither synchronise nor branch much, so the fuzzer and ThreadSanitizer pass them over.
   string(REPLACE ,fuzzer-no-link "" kernel_sanitizer_options "${sanitizer_options}")

@@ -14,8 +14,9 @@
 namespace tenfold {
 
 enum class ScatterOp : std::uint8_t {
-  kSum = 0,
+  kSum = 0,  // floats add in float64, and round once
   kProd = 1,
+  // These two compare true values. An integer that wins and does not fit the target is kOverflow.
   kMin = 2,
   kMax = 3,
   kAssign = 4,  // the last value in row-major order wins

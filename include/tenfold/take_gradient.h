@@ -32,7 +32,7 @@ class TENFOLD_API TakeGradientPlan : detail::PlanStorage<> {
  public:
   [[nodiscard]] std::size_t workspace_bytes() const noexcept;
 
-  // After kIndexOutOfRange the output is unchanged if it accumulates, and else unspecified.
+  // After kIndexOutOfRange the output is unchanged.
   Status run(const TakeGradientArgs& args, std::span<std::byte> workspace,
              const Executor& executor = PoolExecutor()) const noexcept;
 

@@ -36,11 +36,29 @@ NumpyArray target_from(const char* name, nb::handle target) {
   return NumpyArray::output(name, target, NumpyArray::Elements::kNumbers, "target");
 }
 
-// Python numbers take the type that the scatter works in.
+// Python numbers take a type in which they lose nothing that the operation would have kept.
+DType type_for_numbers(ScatterOp op, DType target) {
+  const bool orders = op == ScatterOp::kMin || op == ScatterOp::kMax;
+  switch (target) {
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kInt32: return orders ? DType::kInt64 : target;
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kUInt32: return orders ? DType::kUInt64 : target;
+    case DType::kFloat16:
+    case DType::kBFloat16:
+    case DType::kFloat32:
+      if (op == ScatterOp::kAssign) return target;
+      return orders ? DType::kFloat32 : DType::kFloat64;
+    case DType::kComplex64: return op == ScatterOp::kAssign ? target : DType::kComplex128;
+    default: return target;
+  }
+}
+
 NumpyArray values_from(const char* name, nb::handle values, ScatterOp op, DType target) {
   if (PyArray_CheckExact(values.ptr())) return NumpyArray::input(name, values);
-  const bool is_half = target == DType::kFloat16 || target == DType::kBFloat16;
-  PyArray_Descr* descr = descr_of(is_half && op != ScatterOp::kAssign ? DType::kFloat32 : target);
+  PyArray_Descr* descr = descr_of(type_for_numbers(op, target));
   return NumpyArray::input(
       name, call_helper("as_values", name, values, nb::handle(reinterpret_cast<PyObject*>(descr))));
 }

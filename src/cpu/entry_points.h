@@ -23,6 +23,7 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 void gather_chunks(const GatherTile& tile);
 CombineKernel find_combine(Combine op, DType from, DType into);
 BagKernel find_bag(DType dtype, bool weighted);
+const ScatterSumKernels* find_scatter_sum(DType dtype);
 
 extern const Kernels kKernels;
 

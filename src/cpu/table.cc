@@ -25,7 +25,8 @@ constinit const Kernels kKernels = {
     .reduce = find_reduce,
     .binary = find_binary,
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert},
-    .index = {truncate_indices, resolve_indices, gather_chunks, find_combine, find_bag},
+    .index = {truncate_indices, resolve_indices, gather_chunks, find_combine, find_bag,
+              find_scatter_sum},
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -13,8 +13,11 @@ class Combiner {
   // Returns false if `op` has no kernel for the type `into`.
   bool choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into);
 
+  // From now on, an integer beyond the type that it is combined into counts as the nearest one.
+  void saturate() { saturates_ = true; }
+
   // The elements of the tile's rows are `stride` bytes apart. In the type that they are combined
-  // into, a row takes at most kPackBytes.
+  // into, a row takes at most half of kPackBytes.
   void run(const cpu::CombineTile& tile, std::int64_t stride) const {
     const bool contiguous = stride == size_of(from_.dtype) || tile.length == 1;
     const bool in_place = in_place_ != nullptr && contiguous;
@@ -34,6 +37,7 @@ class Combiner {
   const cpu::Kernels* isa_;
   Encoding from_;
   DType packed_;
+  bool saturates_;
   cpu::CombineKernel in_place_;  // null if the rows must be converted
   cpu::CombineKernel after_packing_;
 };

@@ -1,6 +1,7 @@
 // Runs a planned scatter on the CPU.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,7 +9,9 @@
 #include "exec/combiner.h"
 #include "exec/index_tile.h"
 #include "exec/memory.h"
+#include "exec/transfer.h"
 #include "plan/scatter.h"
+#include "plan/tuning.h"
 #include "tenfold/executor.h"
 
 namespace tenfold::exec {
@@ -17,14 +20,26 @@ struct Scatter {
   const cpu::Kernels* isa;
   IndexKind indices;
   Encoding target;
+  Encoding values;
   DType working;
   bool include_self;
   bool marks_slots;  // in its tables, as even the identity would replace what a slot holds
+  bool multiplies_floats;
   Element identity;  // in the working type
   Combiner of_values;
   Combiner of_tables;
-  Combiner resetter;  // assigns the identity
+  Combiner of_singles;  // into the target's type, if the plan sifts
+  Combiner resetter;    // assigns the identity
+  // For a floating sum, the kernels for the parts of the target's elements. Else null.
+  const cpu::ScatterSumKernels* of_target_sums;
+  // Likewise for the values', if the kernels can read their rows where they lie.
+  const cpu::ScatterSumKernels* of_value_sums;
   plan::ScatterNest nest;
+
+  // How many real numbers some elements are.
+  [[nodiscard]] std::int64_t reals(std::int64_t elements) const {
+    return is_complex(working) ? 2 * elements : elements;
+  }
 };
 
 struct ScatterData {
@@ -32,11 +47,32 @@ struct ScatterData {
   const std::byte* indices;
   const std::byte* values;
   std::byte* workspace;
+  // If not null, the target's elements, to be set to zero once every index has passed.
+  const plan::Nest<1>* to_clear = nullptr;
+};
+
+// What a task keeps in its scratch slot.
+struct ScatterBuffers {
+  static constexpr std::int64_t kMaxSlots = 512;
+  static constexpr std::int64_t kMostAhead = 48;
+
+  // For a tile of positions.
+  std::array<std::int64_t, plan::kMaxListed> places;
+  std::array<std::int64_t, plan::kMaxListed + kMostAhead> offsets;
+  std::array<std::uint8_t, plan::kMaxListed> parts;
+  // For a batch of slots.
+  std::array<std::int64_t, kMaxSlots + kMostAhead> slots;
+  std::array<std::int64_t, kMaxSlots + 1> starts;
+  Buffer<plan::kPackBytes> rows;
+  Buffer<plan::kPackBytes> totals;
 };
 
 // Returns false, with the target unchanged, if an index was refused.
 [[nodiscard]] bool run_scatter(const Scatter& scatter, const ScatterData& data,
                                const Executor& executor);
+
+// Heeds `data.to_clear`.
+void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
 
 // Where a sparse scatter lists the slots that it touched.
 struct SlotList {

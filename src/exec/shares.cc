@@ -7,7 +7,7 @@ namespace tenfold::exec {
 namespace {
 
 constexpr std::int64_t kSampleRun = 4;
-constexpr std::int64_t kMostSamples = 2048;
+constexpr std::int64_t kMostSamples = 1024;
 
 }  // namespace
 

@@ -29,8 +29,8 @@ class Sorter {
         spare_(items_ + kWords * sort.capacity),
         counts_(spare_ + kWords * sort.capacity) {}
 
-  std::optional<Sorted> run(const IndexReader& reader) {
-    each_strip([&](std::int64_t s) { make_items(reader, s); });
+  std::optional<Sorted> run(const IndexReader& reader, const std::uint8_t* only) {
+    each_strip([&](std::int64_t s) { make_items(reader, only, s); });
     Word bits = 0;
     std::int64_t total = 0;
     std::int64_t last = 0;
@@ -50,8 +50,9 @@ class Sorter {
       place_buckets();
       each_strip([&](std::int64_t s) { move_items(s, shift); });
       std::swap(items_, spare_);
+      strips_ = ceil_div(total, sort_.strip);
       for (std::int64_t s = 0; s < strips_; ++s) {
-        strip_at(s).items = Range{0, total}.piece(std::min(s * sort_.strip, total), sort_.strip);
+        strip_at(s).items = Range{0, total}.piece(s * sort_.strip, sort_.strip);
       }
       in_order = bits >> shift >> sort_.digit_bits == 0;
     }
@@ -86,13 +87,14 @@ class Sorter {
   }
 
   // Also counts the lowest digits.
-  void make_items(const IndexReader& reader, std::int64_t s) {
+  void make_items(const IndexReader& reader, const std::uint8_t* only, std::int64_t s) {
     const Range own = positions_.piece(positions_.first + s * sort_.strip, sort_.strip);
     Word* const counts = cleared_counts(s);
     Word* const items = items_ + kWords * s * sort_.strip;
+    const std::int64_t lowest = sort_.lowest;
     const int position_bits = sort_.position_bits;
     const auto mask = static_cast<Word>(buckets_ - 1);
-    std::array<std::int64_t, plan::kMaxIndexTile> slots;
+    std::array<std::int64_t, plan::kMaxListed / 2> slots;
     std::int64_t made = 0;
     std::int64_t last = 0;
     std::int64_t descents = 0;  // negative once there is one
@@ -103,8 +105,9 @@ class Sorter {
       const Range tile = own.piece(first, std::ssize(slots));
       refused = reader.resolve(tile, slots.data()) == Resolved::kRefused || executor_.cancelled();
       for (std::int64_t i = 0; i < tile.count; ++i) {
-        const std::int64_t slot = slots[static_cast<std::size_t>(i)];
-        if (slot == cpu::kMissing) continue;
+        std::int64_t slot = slots[static_cast<std::size_t>(i)];
+        if ((only != nullptr && only[first + i] == 0) || slot == cpu::kMissing) continue;
+        slot -= lowest;
         descents |= slot - last;
         last = slot;
         bits |= static_cast<Word>(slot);
@@ -188,10 +191,11 @@ void Sorted::list(const plan::Nest<1>& loops, Range items, std::int64_t* offsets
 }
 
 std::optional<Sorted> sort_by_slot(const plan::SortPlan& sort, const IndexReader& reader,
-                                   Range positions, std::byte* workspace,
-                                   const Executor& executor) {
-  if (sort.item_bytes == 8) return Sorter<1>(sort, positions, workspace, executor).run(reader);
-  return Sorter<2>(sort, positions, workspace, executor).run(reader);
+                                   Range positions, std::byte* workspace, const Executor& executor,
+                                   const std::uint8_t* only) {
+  if (sort.item_bytes == 8)
+    return Sorter<1>(sort, positions, workspace, executor).run(reader, only);
+  return Sorter<2>(sort, positions, workspace, executor).run(reader, only);
 }
 
 }  // namespace tenfold::exec

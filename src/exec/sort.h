@@ -38,9 +38,10 @@ class Sorted {
   bool wide_;
 };
 
-// The reader's offsets number the slots, and positions that choose none are left out. `workspace`
-// is aligned. Empty if an index was refused.
+// The reader's offsets number the slots. Positions that choose none are left out, as are those that
+// have a zero in `only`. `workspace` is aligned. Empty if an index was refused.
 std::optional<Sorted> sort_by_slot(const plan::SortPlan& sort, const IndexReader& reader,
-                                   Range positions, std::byte* workspace, const Executor& executor);
+                                   Range positions, std::byte* workspace, const Executor& executor,
+                                   const std::uint8_t* only = nullptr);
 
 }  // namespace tenfold::exec

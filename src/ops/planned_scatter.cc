@@ -27,6 +27,7 @@ constexpr std::array<Way, 5> kWays = {{{Combine::kSum, -0.0},
 
 DType working_type(ScatterOp op, DType target) {
   if (op == ScatterOp::kAssign) return target;
+  if (op == ScatterOp::kSum && !is_exact(target)) return widest_of(target);
   if (is_half(target)) return DType::kFloat32;
   // No CPU multiplies single bytes, and the low bits are the same.
   const bool bytes = is_integer(target) && size_of(target) == 1;
@@ -41,6 +42,24 @@ void set_identity(double identity, exec::Scatter& scatter) {
   scatter.isa->pack.convert(is_complex(dtype) ? DType::kComplex128 : DType::kFloat64,
                             reinterpret_cast<const std::byte*>(parts.data()), dtype,
                             scatter.identity.data(), 1);
+}
+
+plan::Regrouping regrouping_of(ScatterOp op, DType target) {
+  using enum plan::Regrouping;
+  if (op == ScatterOp::kAssign) return kNever;
+  if (is_exact(target) || op == ScatterOp::kMin || op == ScatterOp::kMax) return kFreely;
+  return op == ScatterOp::kSum ? kByParts : kNever;
+}
+
+void choose_sum_kernels(exec::Scatter& scatter) {
+  const auto find = [&](DType dtype) { return scatter.isa->index.scatter_sum(real_of(dtype)); };
+  const auto [dtype, swapped] = scatter.values;
+  const auto [extent, stride] = scatter.nest.columns;
+  scatter.of_target_sums = find(scatter.target.dtype);
+  if (!swapped && is_complex(dtype) == is_complex(scatter.working) &&
+      (extent == 1 || stride[plan::kDenseSide] == size_of(dtype))) {
+    scatter.of_value_sums = find(dtype);
+  }
 }
 
 plan::Strides broadcast_strides(const Layout& values, std::size_t rank) {
@@ -69,31 +88,51 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   scatter.isa = cpu::active_kernels();
   if (scatter.isa == nullptr) return cpu::dispatch_error();
 
-  const auto [combine, identity] = kWays[static_cast<std::size_t>(op)];
-  const bool sparse = request.sparse_shape != nullptr;
-  const DType working = scatter.working = working_type(op, dtype);
-  if (!scatter.of_values.choose(*scatter.isa, combine, encoding_of(request.values), working)) {
+  if (is_complex(dtype) && (op == ScatterOp::kMin || op == ScatterOp::kMax))
     return fail(StatusCode::kInvalidType, name, "%s values have no order", name_of(dtype));
-  }
-  scatter.of_tables.choose(*scatter.isa, combine, {working, false}, working);
-  scatter.resetter.choose(*scatter.isa, Combine::kAssign, {working, false}, working);
-  scatter.target = encoding_of(request.target);
-  scatter.include_self = request.options.include_self || op == ScatterOp::kAssign;
-  scatter.marks_slots = !scatter.include_self;
-  set_identity(request.zeroed ? 0 : identity, scatter);
 
-  // Parts of a floating product could overflow where the whole does not.
-  const bool in_order = op == ScatterOp::kAssign || (op == ScatterOp::kProd && !is_exact(dtype));
-  const plan::ScatterNeeds needs = {size_of(dtype), size_of(working),
-                                    !scatter.target.is_native(working), in_order, sparse};
+  scatter.target = encoding_of(request.target);
+  scatter.values = encoding_of(request.values);
+  scatter.working = working_type(op, dtype);
+  scatter.multiplies_floats = op == ScatterOp::kProd && !is_exact(dtype);
+  const plan::Regrouping regrouping = regrouping_of(op, dtype);
+  const bool sums_floats = regrouping == plan::Regrouping::kByParts;
+  const bool sparse = request.sparse_shape != nullptr;
+  // The sum of two float32 is the same whether or not it passes through float64, and the product of
+  // two real numbers cannot overflow falsely.
+  const bool singles_direct = (sums_floats || (scatter.multiplies_floats && !is_complex(dtype))) &&
+                              scatter.target.is_native(scatter.values.dtype) && !is_half(dtype) &&
+                              !sparse;
+  const plan::ScatterNeeds needs = {.target_bytes = size_of(dtype),
+                                    .working_bytes = size_of(scatter.working),
+                                    .task_bytes = sizeof(exec::ScatterBuffers),
+                                    .regrouping = regrouping,
+                                    .staged = !scatter.target.is_native(scatter.working),
+                                    .singles_direct = singles_direct,
+                                    .may_start_again = scatter.multiplies_floats,
+                                    .sorted = sparse};
   const Dims shape = sparse ? *request.sparse_shape : Dims(request.target.shape());
   const plan::Strides strides = broadcast_strides(request.values, request.indexing.rank);
   plan::plan_scatter_nest(request.indexing, {shape, request.target.strides()}, request.indices,
                           strides, needs, scatter.nest);
-  if (request.zeroed && scatter.nest.method != plan::ScatterMethod::kInPlace) {
-    scatter.include_self = false;
-  }
 
+  const bool in_place = scatter.nest.method == plan::ScatterMethod::kInPlace;
+  const DType working = scatter.working = in_place ? dtype : scatter.working;
+  const auto [combine, identity] = kWays[static_cast<std::size_t>(op)];
+  scatter.of_values.choose(*scatter.isa, combine, scatter.values, working);
+  scatter.of_tables.choose(*scatter.isa, combine, {working, false}, working);
+  scatter.resetter.choose(*scatter.isa, Combine::kAssign, {working, false}, working);
+  scatter.of_target_sums = scatter.of_value_sums = nullptr;
+  if (sums_floats && scatter.nest.method != plan::ScatterMethod::kNothing)
+    choose_sum_kernels(scatter);
+  scatter.marks_slots = !request.options.include_self && op != ScatterOp::kAssign;
+  if (scatter.nest.sifts)
+    scatter.of_singles.choose(*scatter.isa, scatter.marks_slots ? Combine::kAssign : combine,
+                              scatter.values, dtype);
+  scatter.include_self = !scatter.marks_slots && (in_place || !request.zeroed);
+  set_identity(request.zeroed ? 0 : identity, scatter);
+
+  workspace_needed = scatter.nest.workspace_bytes();
   target.remember(request.target);
   indices.remember(request.indices, request.indexing, shape);
   values.remember(request.values);

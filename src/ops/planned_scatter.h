@@ -34,7 +34,7 @@ struct PlannedScatter {
   Status plan(const ScatterRequest& request);
 
   [[nodiscard]] std::size_t workspace_bytes() const {
-    return static_cast<std::size_t>(scatter.nest.workspace_bytes);
+    return static_cast<std::size_t>(workspace_needed);
   }
 
   // Also sets `data`.
@@ -47,6 +47,7 @@ struct PlannedScatter {
   Expected target;
   ExpectedIndices indices;
   Expected values;
+  std::int64_t workspace_needed;
   exec::Scatter scatter;
 };
 

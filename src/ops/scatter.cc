@@ -1,5 +1,6 @@
 #include "tenfold/scatter.h"
 
+#include "exec/scatter_narrowing.h"
 #include "ops/indexing.h"
 #include "ops/planned_scatter.h"
 
@@ -7,7 +8,30 @@ namespace tenfold {
 namespace {
 
 using ops::Gather;
-using ops::PlannedScatter;
+
+struct PlannedScatter : ops::PlannedScatter {
+  std::optional<exec::Narrowing> narrowing;
+};
+
+// Some of the values lie beyond the target's range. Those that lose do no harm.
+[[gnu::noinline]] Status run_saturating(const PlannedScatter& planned,
+                                        const exec::Narrowing& narrowing,
+                                        const exec::ScatterData& data, const Executor& executor) {
+  const char* name = planned.names.function;
+  const exec::Scatter& scatter = planned.scatter;
+  const exec::Winners winners = exec::check_winners(scatter, narrowing, data, executor);
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(name, executor));
+  if (winners.index_refused) return planned.refuse(data);
+  if (winners.misfit) {
+    return fail(StatusCode::kOverflow, name, "the %s %s does not fit a target of type %s",
+                narrowing.greatest ? "maximum" : "minimum",
+                NumberText(*winners.misfit, scatter.values.dtype == DType::kUInt64).c_str(),
+                name_of(scatter.target.dtype));
+  }
+  ops::PlannedScatter saturating = static_cast<const ops::PlannedScatter&>(planned);
+  saturating.scatter.of_values.saturate();
+  return saturating.run(data, executor);
+}
 
 Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const Layout& target,
                             const Layout& indices, const Layout& values,
@@ -24,7 +48,13 @@ Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const
                   "values of shape %s cannot be broadcast to the shape %s that the indices select",
                   TupleText(values.shape()).c_str(), TupleText(indexing.shape()).c_str());
     }
-    return planned.plan({op, options, indexing, target, indices, values});
+    TENFOLD_RETURN_IF_ERROR(planned.plan({op, options, indexing, target, indices, values}));
+    if ((op == ScatterOp::kMin || op == ScatterOp::kMax) && exec::narrows(planned.scatter)) {
+      const exec::Narrowing& narrowing =
+          planned.narrowing.emplace(planned.scatter, values, op == ScatterOp::kMax);
+      planned.workspace_needed = std::max(planned.workspace_needed, narrowing.workspace_bytes());
+    }
+    return {};
   });
 }
 
@@ -60,6 +90,10 @@ Status ScatterPlan::run(const ScatterArgs& args, std::span<std::byte> workspace,
   if (planned == nullptr) return ops::unplanned("scatter");
   exec::ScatterData data;
   TENFOLD_RETURN_IF_ERROR(planned->check(args, workspace, data));
+  if (const auto& narrowing = planned->narrowing;
+      narrowing && !exec::all_values_fit(planned->scatter, *narrowing, data, executor)) {
+    return run_saturating(*planned, *narrowing, data, executor);
+  }
   return planned->run(data, executor);
 }
 

@@ -4,7 +4,6 @@
 #include <cinttypes>
 #include <limits>
 
-#include "exec/zero.h"
 #include "ops/indexing.h"
 #include "ops/planned_scatter.h"
 
@@ -171,10 +170,7 @@ Status TakeGradientPlan::run(const TakeGradientArgs& args, std::span<std::byte> 
   if (planned == nullptr) return ops::unplanned(kName);
   exec::ScatterData data;
   TENFOLD_RETURN_IF_ERROR(planned->sum.check({args.out, args.indices, args.grad}, workspace, data));
-  if (const exec::Scatter& scatter = planned->sum.scatter; !planned->accumulate) {
-    exec::set_to_zero(*scatter.isa, planned->elements, size_of(scatter.target.dtype), data.target,
-                      executor);
-  }
+  if (!planned->accumulate) data.to_clear = &planned->elements;
   return planned->sum.run(data, executor);
 }
 

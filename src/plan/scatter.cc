@@ -8,6 +8,16 @@
 namespace tenfold::plan {
 namespace {
 
+// Where tables give way to sorting, as measured on Zen 3. Clearing and merging this much of a table
+// costs as much as sorting a position.
+constexpr std::int64_t kTableBytesPerPosition = 128;
+// Longer rows need a slot to receive many values.
+constexpr std::int64_t kLongestTableRow = 128;
+constexpr std::int64_t kLeastValuesForLongRows = 8;
+// Of a task, or it would fetch too few rows ahead.
+constexpr std::int64_t kLeastSortedItems = 256;
+constexpr std::int64_t kMostTasksAtOnce = 64;
+
 // What moving one row costs, counting its index.
 std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
 
@@ -16,25 +26,70 @@ std::int64_t count_parts(const Indexing& indexing, const ScatterNeeds& needs,
   // Where each row of axis 0 has its own indices, the others must have no say in its bits.
   const bool batched = indexing.rank > 0 && indexing.sources[0].table != Indexing::kNone &&
                        indexing.sources[0].index != Indexing::kNone;
-  if (needs.in_order || needs.sorted || batched) return 1;
+  if (needs.regrouping == Regrouping::kNever || batched) return 1;
+  if (needs.regrouping == Regrouping::kFreely && needs.sorted) return 1;
+  // Nor must the rows, so a floating sum is cut as narrow rows would want.
+  if (needs.regrouping == Regrouping::kByParts) row_bytes = 16;
   return count_tables(nest.map.count, cost_of(row_bytes), nest.slots.size(), row_bytes);
 }
 
-ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs, std::int64_t parts,
-                            std::int64_t row_bytes) {
-  if (needs.sorted || (needs.staged && needs.in_order)) return ScatterMethod::kSorted;
-  if (parts > 1) return ScatterMethod::kTables;
-  if (!needs.staged) return ScatterMethod::kInPlace;
-  // Sorting costs about as much for each position as 64 bytes of table.
-  const bool small = nest.slots.size() * row_bytes <= nest.map.count * 64;
-  return small && row_bytes <= 64 ? ScatterMethod::kTables : ScatterMethod::kSorted;
+// The outermost loop of the positions makes lines if it is the outermost of the slots too.
+std::int64_t count_lines(const ScatterNest& nest) {
+  if (nest.map.table.rank() == 0) return 1;
+  const auto [extent, stride] = nest.map.table[0];
+  return extent * stride[0] == nest.slots.size() ? extent : 1;
 }
 
-void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest) {
+// Most values are then likely to be the only ones of their slots.
+bool can_sift(const ScatterNeeds& needs, const ScatterNest& nest) {
+  return needs.singles_direct && nest.map.count <= nest.slots.size() / 2;
+}
+
+ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
+                            std::int64_t row_bytes, std::int64_t slabs) {
+  using enum ScatterMethod;
+  if (needs.sorted) return kSorted;
+  const bool sums = needs.regrouping == Regrouping::kByParts;
+  const std::int64_t slots = nest.slots.size();
+  const std::int64_t count = nest.map.count;
+  const std::int64_t parts = nest.parts.count;
+  const bool narrow = row_bytes <= kLongestTableRow;
+  if (parts > 1) {
+    // The parts of a sum were counted for narrow rows.
+    const bool repay = count / parts / kLeastValuesForLongRows >= slots &&
+                       slots <= kMaxWorkspaceBytes / row_bytes / parts;
+    return !sums || narrow || repay ? kTables : kSorted;
+  }
+  if (needs.singles_direct && nest.map.block == 1 && !needs.may_start_again) return kInPlace;
+  if (needs.may_start_again && slots / 4 > count) return kSorted;
+  if (!needs.staged) return kInPlace;
+  if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
+  const bool in_lines = nest.lines * slabs > 1;
+  std::int64_t bytes_each = kTableBytesPerPosition;
+  // A large table needs new pages, and a sort that can sift is cheaper.
+  if (!in_lines && slots > kMaxWorkspaceBytes / row_bytes) bytes_each /= 2;
+  if (can_sift(needs, nest)) bytes_each /= 2;
+  if (slots / bytes_each * row_bytes > count) return kSorted;
+  return in_lines ? kLines : kTables;
+}
+
+// Some lines by some slabs, for a table that stays in cache.
+void cut_lines(std::int64_t row_bytes, ScatterNest& nest) {
+  const std::int64_t length = nest.map.count / nest.lines;
+  const std::int64_t line_bytes = nest.slots.size() / nest.lines * row_bytes;
+  const std::int64_t each =
+      std::min(kTaskBytes / 2 / line_bytes, 4 * kTaskBytes / cost_of(row_bytes) / length);
+  nest.outer_cut = cut(nest.outer.size(), each);
+  nest.position_cut = cut(nest.map.count, each / nest.outer_cut.size * length, length);
+}
+
+void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
   const IndexMap& map = nest.map;
   const std::int64_t columns = nest.columns.extent;
-  nest.column_cut = cut(columns, kScatterRowBytes / needs.working_bytes, kCacheLine);
-  const std::int64_t cost = cost_of(nest.column_cut.size * needs.working_bytes);
+  const bool in_place = nest.method == ScatterMethod::kInPlace;
+  const std::int64_t width = in_place ? needs.target_bytes : needs.working_bytes;
+  nest.column_cut = cut(columns, kScatterRowBytes / width, kCacheLine);
+  const std::int64_t cost = cost_of(nest.column_cut.size * width);
   const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task
   // Shares of the slots, and private tables, both add work.
   nest.parallel =
@@ -43,11 +98,12 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
   const std::int64_t near = columns > 1 || map.block < map.count ? kCachedBytes : 2 * kCachedBytes;
   // Choosing among a few rows as they all advance makes as many streams, which are easily foreseen.
   const bool streams = map.table.rank() > 0 && map.chosen.size() <= 16 && columns == 1;
-  nest.far =
-      nest.slots.size() > near / (columns * needs.working_bytes) && map.block >= 64 && !streams;
+  const std::int64_t at_once = nest.method == ScatterMethod::kLines ? nest.lines : 1;
+  nest.far = nest.slots.size() / at_once > near / (columns * width) && map.block >= 64 && !streams;
 
   nest.slab = {0, 0};
-  if (nest.method == ScatterMethod::kInPlace) {
+  if (nest.method == ScatterMethod::kLines) return cut_lines(columns * width, nest);
+  if (in_place) {
     const auto [run, stride] = map.table.innermost();
     const Reach reach = reach_of(map.chosen);
     const bool in_runs = map.table.rank() > 1 && stride[0] == 0 && run >= 64;
@@ -55,9 +111,9 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
       nest.slab = reach;
     nest.position_cut = cut(map.count, rows, map.block);
   } else if (nest.method == ScatterMethod::kTables) {
-    nest.position_cut = cut(map.count, ceil_div(map.count, parts));
+    nest.position_cut = nest.parts;
   } else {
-    nest.position_cut = cut(map.count, rows / 2);
+    nest.position_cut = cut(map.count, std::max<std::int64_t>(rows / 2, kLeastSortedItems));
   }
   // A few slabs share each tile of resolved indices, as long as their targets stay in cache.
   const std::int64_t sharing = std::clamp<std::int64_t>(
@@ -65,12 +121,47 @@ void cut_tasks(const ScatterNeeds& needs, std::int64_t parts, ScatterNest& nest)
   nest.outer_cut = cut(nest.outer.size(), std::max(rows / nest.position_cut.size, sharing));
 }
 
+void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNest& nest) {
+  const auto table_bytes = [&](std::int64_t slots, std::int64_t slabs) {
+    return round_up(slots * (slabs * row_bytes + 2), kCacheLine);
+  };
+  // Even a single task may be shared among threads.
+  std::int64_t at_once = nest.parallel ? kMostTasksAtOnce : 1;
+  std::int64_t slot_bytes = needs.task_bytes;
+  if (nest.method == ScatterMethod::kTables) {
+    nest.table_bytes = table_bytes(nest.slots.size(), nest.outer.size());
+    nest.shared_bytes = nest.position_cut.count * nest.table_bytes + kCacheLine;
+  } else if (nest.method == ScatterMethod::kLines) {
+    nest.table_bytes = table_bytes(nest.slots_of(nest.position_cut[0]).count, nest.outer_cut.size);
+    slot_bytes += nest.table_bytes;
+    at_once = std::min(at_once, nest.tasks());
+  } else if (nest.method == ScatterMethod::kSorted) {
+    nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);
+    // After the sort's own, the filter and a byte for each position, or each piece's number of
+    // slots.
+    nest.shared_bytes = nest.sort.workspace_bytes + kCacheLine;
+    if (nest.sifts) {
+      nest.repeats = plan_repeats(nest.map.count, nest.slots.size());
+      nest.shared_bytes += nest.repeats.workspace_bytes() + nest.map.count;
+    } else {
+      nest.shared_bytes += 8 * nest.position_cut.count;
+    }
+  } else if (needs.may_start_again) {
+    nest.sort = plan_sort_by_offset(nest.map);
+    const std::int64_t copy = nest.slots.size() * nest.outer.size() * row_bytes;
+    nest.shared_bytes = std::max(copy, nest.sort.workspace_bytes) + kCacheLine;
+  }
+  nest.scratch = {at_once, round_up(slot_bytes, kCacheLine)};
+}
+
 }  // namespace
 
 void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& indices,
                        Dims value_strides, const ScatterNeeds& needs, ScatterNest& nest) {
   nest.method = ScatterMethod::kNothing;
-  nest.workspace_bytes = 0;
+  nest.shared_bytes = 0;
+  nest.scratch = {};
+  nest.sifts = false;
   nest.map.count = 0;
   if (std::ranges::count(indexing.shape(), 0) > 0) return;
   const Strides numbering = number_slots(indexing, target, indices, nest.slots);
@@ -83,30 +174,43 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   nest.outer.merge();
   const Loop<2> finest = nest.outer.innermost();
   const bool contiguous = finest.stride[kTableSide] == needs.target_bytes;
-  const std::int64_t row_bytes = (contiguous ? finest.extent : 1) * needs.working_bytes;
-  const std::int64_t parts = count_parts(indexing, needs, nest, row_bytes);
-  nest.method = choose_method(nest, needs, parts, row_bytes);
+  const std::int64_t columns = contiguous ? finest.extent : 1;
+  const std::int64_t row_bytes = columns * needs.working_bytes;
+  const std::int64_t count = nest.map.count;
+  nest.parts = cut(count, ceil_div(count, count_parts(indexing, needs, nest, row_bytes)));
+  nest.totals_parts = needs.regrouping == Regrouping::kByParts &&
+                      (nest.parts.count > 1 || needs.working_bytes > needs.target_bytes);
+  nest.lines = count_lines(nest);
+  nest.method = choose_method(nest, needs, row_bytes, nest.outer.size() / columns);
+  nest.sifts = nest.method == ScatterMethod::kSorted && can_sift(needs, nest);
   if (nest.method == ScatterMethod::kInPlace) {
     Nest<2> unsorted;
-    const bool large = nest.map.count >= ceil_div(kParallelBytes, cost_of(row_bytes));
+    const bool large = count >= ceil_div(kParallelBytes, cost_of(row_bytes));
     map_indices(indexing, target, indices, value_strides, nest.map, unsorted, large);
-  } else if (nest.method == ScatterMethod::kTables) {
+  } else if (nest.method != ScatterMethod::kSorted) {
     for (Loop<1>& loop : nest.map.chosen) loop.stride[0] *= row_bytes;
     for (Loop<1>& loop : nest.map.table) loop.stride[0] *= row_bytes;
   }
   nest.columns =
       contiguous || nest.method == ScatterMethod::kSorted ? nest.outer.pop() : Loop<2>{1, {}};
-  cut_tasks(needs, parts, nest);
+  cut_tasks(needs, nest);
+  size_workspace(needs, row_bytes, nest);
+}
 
-  if (nest.method == ScatterMethod::kTables) {
-    nest.table_bytes =
-        round_up(nest.slots.size() * (nest.outer.size() * row_bytes + 2), kCacheLine);
-    nest.workspace_bytes = nest.position_cut.count * nest.table_bytes + kCacheLine;
-  } else if (nest.method == ScatterMethod::kSorted) {
-    nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);
-    // After the sort's own, each piece's number of slots.
-    nest.workspace_bytes = nest.sort.workspace_bytes + 8 * nest.position_cut.count + kCacheLine;
-  }
+SortPlan plan_sort_by_offset(const IndexMap& map) {
+  const Reach chosen = reach_of(map.chosen);
+  const Reach own = reach_of(map.table);
+  SortPlan sort = plan_sort(map.count, map.count, chosen.bytes + own.bytes + 1, true);
+  sort.lowest = chosen.low + own.low;
+  return sort;
+}
+
+void sort_instead(ScatterNest& nest) {
+  nest.method = ScatterMethod::kSorted;
+  const std::int64_t bytes = reach_of(nest.slots).bytes + 1;
+  nest.slots.clear();
+  nest.slots.push({bytes, {1}});
+  nest.position_cut = cut(nest.map.count, 16 * kLeastSortedItems);
 }
 
 }  // namespace tenfold::plan

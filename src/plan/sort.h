@@ -13,6 +13,7 @@ struct SortPlan {
   static constexpr std::int64_t kMaxStrips = 64;
   static constexpr int kMaxDigitBits = 11;  // its buckets' open lines stay in L2
 
+  std::int64_t lowest;  // the offset that stands for slot 0
   int position_bits;
   int digit_bits;
   std::int64_t item_bytes;
@@ -34,6 +35,7 @@ inline SortPlan plan_sort(std::int64_t count, std::int64_t positions, std::int64
       cut(count,
           parallel ? std::max<std::int64_t>(ceil_div(count, SortPlan::kMaxStrips), 16384) : count);
   SortPlan sort;
+  sort.lowest = 0;
   sort.position_bits = bits_for(positions);
   sort.digit_bits = static_cast<int>(ceil_div(slot_bits, ceil_div(slot_bits, most_bits)));
   sort.item_bytes = slot_bits + sort.position_bits <= 64 ? 8 : 16;

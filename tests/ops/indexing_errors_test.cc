@@ -26,6 +26,7 @@ class IndexingErrors : public testing::Test {
   static AssertionResult refuses_index(Job job, std::size_t input, std::int64_t position,
                                        Int128 value, std::string_view name, std::string_view text) {
     put(job, input, position, value);
+    if (!job.start) job.start = Tensor(job.out, {7});
     return refused(job, kIndexOutOfRange, {name, text});
   }
 
@@ -109,6 +110,7 @@ TEST_F(IndexingErrors, TheLastOfManyLeavesTheTargetUnchanged) {
   EXPECT_TRUE(check(scatter({kRows, Layout(kFloat64, {37}), indices}), 0));
   EXPECT_TRUE(check(scatter({kRows, Layout(kFloat16, {100000}), indices}), 0));
   EXPECT_TRUE(check(gradient_job({kRows, f32({1000}), indices}, true, random_), 0));
+  EXPECT_TRUE(check(gradient_job({kRows, f32({1000}), indices}, false, random_), 0));
   EXPECT_TRUE(check(gather_job({kAlongAxis, f32({1000}), indices}, random_), 1));
   EXPECT_TRUE(check(bag_job({Op::kSum, f32({9, 4}), indices, i64({500})}, random_), 1));
   EXPECT_TRUE(check(group("sum", {f32({kLast + 1}), {0}, 7}), 1));
@@ -130,6 +132,7 @@ TEST_F(IndexingErrors, BadOffsets) {
   for (const auto& [offsets, value] : cases) {
     Job job = bag_job({Op::kSum, f32({5, 2}), i64({9}), i64({3})}, random_);
     job.inputs[2] = vector_of(kInt64, offsets);
+    job.start = Tensor(job.out, {7});
     EXPECT_TRUE(refused(job, kInvalidArgument, {"embedding_bag: ", value}));
   }
 }

@@ -66,11 +66,11 @@ TEST_F(Scatter, EveryRowLength) {
 // A row's mark is found by a shift, which has to tell the rows apart at any width.
 TEST_F(Scatter, TablesOfEveryRowLength) {
   for (const Layout& like : {swapped(Layout(kInt16, {})), Layout(kFloat16, {}), swapped(f64({}))}) {
-    const std::int64_t working_bytes = like.dtype() == kFloat16 ? 4 : like.element_bytes();
-    for (std::int64_t n = 1; n * working_bytes <= 64; ++n) {
+    const std::int64_t working_bytes = like.dtype() == kFloat16 ? 8 : like.element_bytes();
+    for (std::int64_t n = 1; n * working_bytes <= 128; ++n) {
       const Layout target = spaced(with_strides(like, {2, 19, n}, {0, 0, 0}), 0);
       for (const bool include_self : {false, true}) {
-        const Lookup lookup = {kRows, target, i64({23}), 1};
+        const Lookup lookup = {kRows, target, i64({43}), 1};
         ASSERT_TRUE(passes(scatter_job(n % 4 < 2 ? kSum : kMax, lookup, random_, {include_self})));
       }
     }
@@ -130,6 +130,45 @@ TEST_F(Scatter, SixteenBitFloatsRoundOnce) {
   }
 }
 
+TEST_F(Scatter, FloatSumsOfEveryNarrowRow) {
+  for (const DType dtype : {kFloat16, kBFloat16, kFloat32, kComplex64}) {
+    for (std::int64_t n = 1; n <= 17; ++n) {
+      const Layout indices(n % 3 == 0 ? kInt32 : kInt64, {75});
+      Job job = scatter_job(kSum, {kRows, Layout(dtype, {7, n}), indices}, random_);
+      // Negative indices would go the other way.
+      for (const std::int64_t offset : job.inputs[0].offsets())
+        job.inputs[0].set(offset, (job.inputs[0].get(offset).integer + 7) % 7);
+      ASSERT_TRUE(passes(job));
+    }
+  }
+}
+
+TEST_F(Scatter, AnIntegerThatWinsMustFit) {
+  for (const std::int64_t slots : {3, 100000}) {
+    for (const bool include_self : {true, false}) {
+      const Lookup lookup = {kRows, reversed(Layout(kInt16, {slots, 2}), 0), i64({900})};
+      Job job = scatter_job(kMin, lookup, random_, {include_self, i64({900, 2})});
+      ASSERT_TRUE(passes(job));
+      job.inputs[1].set(job.inputs[1].offsets().back(), -32769);
+      EXPECT_TRUE(refused(job, StatusCode::kOverflow, {"minimum -32769", "int16"}));
+    }
+  }
+}
+
+TEST_F(Scatter, ProductsNeverLeaveTheRangeFalsely) {
+  for (const std::int64_t slots : {1, 1000}) {
+    for (const auto& [dtype, big] : {std::pair(kFloat32, 1e30), std::pair(kFloat64, 1e200)}) {
+      Job job = scatter_job(kProd, {kRows, Layout(dtype, {slots}), i64({4})}, random_);
+      job.start = Tensor(job.out, {3});
+      job.inputs[0] = Tensor(i64({4}), {0});
+      for (const double x : {big, 1 / big}) {
+        job.inputs[1] = vector_of(dtype, {x, x, 1 / x, 1 / x});
+        EXPECT_TRUE(passes(job));
+      }
+    }
+  }
+}
+
 TEST_F(Scatter, EachMethodAtSize) {
   struct Case {
     const char* method;
@@ -170,6 +209,11 @@ TEST_F(Scatter, EachMethodAtSize) {
       {"tables in outer rows", kSum, {kRows, f64({3, 8001}), i64({33001}), 1}, fresh},
       {"tables in outer rows", kMax, {kRows, f64({2, 3000, 5}), i64({12001}), 1}, fresh},
       {"one table", kSum, {kRows, of(kFloat16, {70001}), i64({50001}), 0, kWrap}},
+      {"lines", kSum, {kAlongAxis, of(kFloat32, {201, 150}), i64({201, 170}), 1}, fresh},
+      {"lines", kSum, {kRows, of(kFloat32, {41, 1500}), i64({1701}), 1}},
+      {"sort of repeats", kSum, {kRows, of(kFloat32, {300001}), i64({40001}), 0, kFill}},
+      {"sort of repeats", kProd, {kRows, of(kFloat32, {9000, 40}), i64({2401})}, fresh},
+      {"sort in parts", kSum, {kRows, of(kFloat32, {2000, 17}), i64({22001})}},
       {"sort", kProd, {kRows, of(kBFloat16, {300}), i64({50001})}},
       {"sort", kMin, {kCoordinates, of(kFloat16, {560, 500}), of(kInt16, {17001, 2}), 0, kFill}},
       {"sort", kSum, {kRows, of(kBFloat16, {100, 1101}), i64({121})}, fresh},

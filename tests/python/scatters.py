@@ -3,8 +3,6 @@
 import math
 from collections import defaultdict
 from fractions import Fraction
-from functools import reduce
-from operator import mul
 from typing import NamedTuple
 
 import exact
@@ -41,7 +39,9 @@ def scatter_1d(name, target, indices, updates, op, **keywords):
     return scatter(name, target, indices, updates, op, **keywords)
 
 
-def working_type(dtype):
+def working_type(dtype, op=None):
+    if op == "sum" and not is_integral(dtype):
+        return np.dtype("c16" if dtype.kind == "c" else "f8")
     return np.dtype("f4") if native(dtype) in FLOATS[:2] else native(dtype)
 
 
@@ -51,20 +51,22 @@ def convert(a, dtype):
         return a.astype(working_type(a.dtype)).astype(dtype)
 
 
-def _sum(xs, m, dtype):
+def _sum(xs, m):
     if not all(map(math.isfinite, xs)):
         return sum(xs)
     ns, scale = exact.scaled(xs)
-    scale <<= (bits := np.finfo(working_type(dtype)).nmant)
-    value, bound = Fraction(sum(ns) << bits, scale), Fraction(m * sum(map(abs, ns)), scale)
-    rounds_again = dtype.itemsize == 2
-    return exact.Near(value, bound) if rounds_again else exact.Within(value - bound, value + bound)
+    return exact.Near(Fraction(sum(ns), scale), Fraction(m * sum(map(abs, ns)), scale << 52))
 
 
 def _product(xs, dtype):
     if dtype in FLOATS[2:]:
+        # A loop in the target's type, with the exponents kept aside.
+        product, exponent = dtype.type(1), 0
         with np.errstate(all="ignore"):
-            return float(reduce(mul, map(dtype.type, xs)))
+            for fraction, more in map(math.frexp, xs):
+                product, carried = np.frexp(product * dtype.type(fraction))
+                exponent += more + int(carried)
+            return float(np.ldexp(product, exponent))
     # The oracle allows a float64 rounding for each factor; these round in the working type.
     answer, coarser = exact.product(xs, dtype), 2 ** (52 - np.finfo(working_type(dtype)).nmant)
     if dtype in COMPLEX:
@@ -85,7 +87,7 @@ def _answer(op, xs, m, dtype):
         return (n - np.iinfo(dtype).min) % 256**dtype.itemsize + np.iinfo(dtype).min
     if op == "prod":
         return _product(xs, dtype)
-    parts = [_sum(part, m, dtype) for part in exact.split(xs, dtype)]
+    parts = [_sum(part, m) for part in exact.split(xs, dtype)]
     return tuple(parts) if dtype in COMPLEX else parts[0]
 
 
@@ -93,9 +95,11 @@ def check_scatter(op, before, places, updates, after, include_self=True):
     """`places` has the gather's shape; see indexing.py."""
     dtype = native(before.dtype)
     assert (after.dtype, after.shape) == (before.dtype, before.shape)
-    updates = convert(updates, dtype if op == "assign" else working_type(dtype))
-    if op in ("min", "max"):  # rounding keeps the order, so it may come first
-        updates = convert(updates, dtype)
+    orders = op in ("min", "max")
+    if not (orders and is_integral(dtype)):
+        updates = convert(updates, dtype if op == "assign" else working_type(dtype, op))
+    # Rounding keeps the order, so it may come first.
+    updates = convert(updates, dtype) if orders and not is_integral(dtype) else plain(updates)
     received = defaultdict(list)
     flat = np.broadcast_to(updates, places.shape).ravel()
     for place, x in zip(places.ravel().tolist(), numbers(flat), strict=True):
@@ -145,22 +149,28 @@ class Large(NamedTuple):
 
 # Each is named after the method that its sums take, or its products if it has 8-bit integers.
 LARGE = {
-    "in place, by outer rows": Large((64, 900), 1, 1100, "f4"),
+    "in place, by outer rows": Large((64, 900), 1, 1100, "f8"),
     "in place, by column pieces": Large((20, 1501), 0, 30, "f8"),
-    "in place, by destinations": Large((140_003,), 0, 70_001, "f4"),
+    "in place, by destinations": Large((140_003,), 0, 70_001, "f8"),
     "in place, by destination rows": Large((3001, 17), 0, 4001, "i4"),
     "in place, along rows": Large((64, 900), 1, 700, "f8", "scatter_along_axis"),
-    "in place, along columns": Large((300, 231), 0, 310, "f4", "scatter_along_axis"),
-    "in place, in strips": Large((90, 1300), 0, 101, "f4", "scatter_along_axis"),
+    "in place, along columns": Large((300, 231), 0, 310, "f8", "scatter_along_axis"),
+    "in place, in strips": Large((90, 1300), 0, 101, "f8", "scatter_along_axis"),
     "in place, in strips of rows": Large((40, 90, 11), 0, 131, "i8", "scatter_along_axis"),
     "in place, by coordinates": Large((9000, 5), 0, 8001, "f8", "scatter_nd"),
+    "lines of outer rows": Large((64, 900), 1, 1100, "f4"),
+    "lines along rows": Large((64, 90, 11), 1, 70, "f4", "scatter_along_axis"),
+    "one table": Large((140_003,), 0, 70_001, "f4"),
+    "one table along columns": Large((90, 1300), 0, 101, "f4", "scatter_along_axis"),
     "tables": Large((101,), 0, 150_001, "f8"),
     "tables of rows": Large((50, 7), 0, 50_001, "f4"),
-    "tables in shares": Large((3001, 5), 0, 12_501, "f8"),
+    "tables in shares": Large((3001, 9), 0, 24_501, "f8"),
     "tables of integers": Large((30,), 0, 140_001, "i8", "scatter_nd"),
     "tables of float16": Large((101,), 0, 20_001, "f2"),
     "tables, byte-swapped": Large((3, 40), 1, 9001, ">f4", "scatter_along_axis"),
     "tables of int8": Large((101,), 0, 20_001, "i1"),
+    "sort of repeats": Large((400_001,), 0, 40_001, "f4"),
+    "sort of repeats in outer rows": Large((30, 9001), 1, 1001, "f4"),
     "sort of float16": Large((300_001,), 0, 18_001, "f2"),
     "sort of bfloat16 rows": Large((401, 300), 0, 501, "bfloat16"),
     "sort along an axis": Large((3, 100_001), 1, 6001, "f2", "scatter_along_axis"),

@@ -109,6 +109,41 @@ def test_the_last_of_millions_leaves_the_target_unchanged(n, dtype):
     assert not target.any()
 
 
+@pytest.mark.parametrize("count", [5, 1500, 200_000])
+@pytest.mark.parametrize(("n", "width"), [(13, 1), (13, 20), (500_000, 1)])
+def test_a_bad_index_leaves_out_as_it_was(count, n, width):
+    a, indices = np.ones((n, width), "f4"), np.zeros(count, "i8")
+    ones = np.ones((count, width), "f4")
+    for name, arguments in (
+        ("take", (a, indices, 0)),
+        ("take", (a.T, indices, 1)),
+        ("take_along_axis", (a, indices[:, None], 0)),
+        ("gather_nd", (a, indices[:, None])),
+        ("embedding_bag", (a, indices[:, None])),
+        ("embedding_bag", (a, indices, np.arange(count), "max")),
+        ("take_gradient", (ones, indices, n)),
+        ("take_gradient", (ones.astype("f8"), indices, n)),
+        ("take_gradient", (ones.astype("f2"), indices, n)),
+        ("take_gradient", (ones.T, indices, n, 1)),
+    ):
+        function, indices[-1] = getattr(tenfold, name), 0
+        out = function(*arguments)
+        for _ in range(3):  # so that a small call is replayed
+            function(*arguments, out=out)
+        out[...], indices[-1] = 7, n
+        with refused(IndexError, name):
+            function(*arguments, out=out)
+        assert (out == 7).all(), name
+
+
+def test_a_bad_offset_leaves_out_as_it_was():
+    offsets, out = np.arange(100_000), np.full((100_000, 4), 7.0)
+    offsets[-1] = 0
+    with refused(ValueError, "embedding_bag", "offset"):
+        tenfold.embedding_bag(A, np.zeros(100_000, "i4"), offsets, out=out)
+    assert (out == 7).all()
+
+
 @every_method
 def test_no_method_writes_before_it_has_checked(large):
     indices, target = large.indices("uniform").copy(), np.full(large.shape, 3, large.dtype)

@@ -36,6 +36,8 @@ def test_random_views(name, op, data):
         shape = tuple(1 if data.draw(rarely) else n for n in kept)
     updates = data.draw(views([source], shape, flavours(op, source, dtype)))
     keywords = {"mode": mode, "include_self": not data.draw(rarely)}
+    if op in ("min", "max") and is_integral(dtype) and not np.can_cast(source, dtype):
+        updates = np.array(updates & 127, updates.dtype)[...]  # a winner must fit
     if case.hits_an_empty_axis:
         with refused(IndexError, name):
             scatter(name, target, case.indices, updates, op, case.argument, **keywords)

@@ -22,7 +22,7 @@ def operand(op, shape, dtype, seed):
 
 
 def expected(op, before, places, updates, include_self=True):
-    dtype = working_type(before.dtype)
+    dtype = working_type(before.dtype, op)
     want, updates = before.astype(dtype).ravel(), updates.astype(dtype).ravel()
     if op == "assign":
         last = np.zeros(want.size, "i8")

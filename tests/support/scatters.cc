@@ -23,6 +23,12 @@ Number converted(const Number& x, DType from, DType to) {
   return {round_to(to, x.re), round_to(to, x.im)};
 }
 
+DType working_type(ScatterOp op, DType target) {
+  if (op == kAssign || is_integer(target)) return target;
+  if (op == kSum) return is_complex(target) ? kComplex128 : kFloat64;
+  return size_of(target) == 2 ? kFloat32 : target;
+}
+
 // A loop's bound, or none for whole numbers that no order of adding can round.
 long double sum_slack(const Numbers& terms, double Number::*part, double count, double eps) {
   double size = 0;
@@ -46,8 +52,14 @@ Expected combined(const Reduction& reduction, const Numbers& terms, std::size_t 
     result.im = around(result.im.value, sum_slack(terms, &Number::im, count, eps));
   } else if (target == kFloat32 || target == kFloat64) {
     double product = 1;
-    for (const Number& x : terms) product = round_to(work, product * x.re);
-    result.re = {product};
+    int exponent = 0;  // kept aside, so that the loop cannot overflow
+    for (const Number& x : terms) {
+      int own = 0;
+      int carried = 0;
+      product = std::frexp(round_to(work, product * std::frexp(x.re, &own)), &carried);
+      exponent += std::isfinite(product) ? own + carried : 0;
+    }
+    result.re = {round_to(work, std::ldexp(product, exponent))};
   } else {
     // No order is promised, nor with it the sign of a zero. A step errs by sqrt(5) * eps / 2 at
     // most, here and in the library.
@@ -63,7 +75,8 @@ std::string judge_scatter(ScatterOp op, bool include_self, const Tensor& start,
                           const Lookup& lookup, const Tensor& indices, const Tensor& values,
                           const Tensor& out) {
   const DType dtype = out.dtype();
-  const DType work = op != kAssign && !is_integer(dtype) && size_of(dtype) == 2 ? kFloat32 : dtype;
+  const DType work = working_type(op, dtype);
+  const bool keeps_integers = is_integer(dtype) && (op == kMin || op == kMax);
   const Reduction* reduction = op == kAssign ? nullptr : &reduction_named(op_name(op));
   const Shape slots = out.offsets();
   const Buckets received(lookup.picks(indices), slots.size());
@@ -82,7 +95,7 @@ std::string judge_scatter(ScatterOp op, bool include_self, const Tensor& start,
     terms.clear();
     if (include_self) terms.push_back(start.get(slots[slot]));
     for (const std::size_t i : received[slot]) {
-      terms.push_back(converted(given[i], values.dtype(), work));
+      terms.push_back(keeps_integers ? given[i] : converted(given[i], values.dtype(), work));
     }
     const Number& last = terms.back();
     const Expected expected = reduction == nullptr
@@ -120,6 +133,17 @@ void add_inputs(Job& job, Tensor indices, const Lookup& lookup, const std::optio
   job.inputs.push_back(random_tensor(values, contents, random));
 }
 
+// Of the integers that the target cannot hold, only those stay that are sure to lose to it.
+void keep_winners_in_range(ScatterOp op, bool include_self, DType target, Tensor& values) {
+  if (!is_integer(target) || values.dtype() == kBool || (op != kMin && op != kMax)) return;
+  for (const std::int64_t offset : values.offsets()) {
+    Int128 value = values.get(offset).integer;
+    if (op == kMax || !include_self) value = std::min(value, highest(target));
+    if (op == kMin || !include_self) value = std::max(value, lowest(target));
+    values.set(offset, value);
+  }
+}
+
 Shape resolve_all(const Tensor& indices, std::int64_t size, IndexMode mode) {
   Shape rows;
   for (const Number& index : indices.values()) rows.push_back(resolve_element(index, size, mode));
@@ -139,6 +163,7 @@ Job scatter_job(ScatterOp op, const Lookup& lookup, Random& random, const Scatte
   job.name = std::string("a scatter's ") + op_name(op) + lookup.text() +
              (options.include_self ? "" : " without the old values");
   add_inputs(job, lookup.random_indices(random), lookup, details.values, contents, random);
+  keep_winners_in_range(op, details.include_self, lookup.table.dtype(), job.inputs[1]);
   job.out = lookup.table;
   job.start = random_target(lookup, job.inputs[0], contents, random);
   job.compute = [=](std::span<const View> in, const MutableView& out, const Setting& setting) {

@@ -96,6 +96,9 @@ CombineKernel find_combine(Combine op, DType from, DType into) {
     case DType::kFloat16: return find_widening<Float16>(op, into);
     case DType::kBFloat16: return find_widening<BFloat16>(op, into);
     case DType::kFloat32: return find_widening<float>(op, into);
+    case DType::kComplex64:
+      return op == Combine::kSum && into == DType::kComplex128 ? kPlain<double, Sum, 2, float>
+                                                               : nullptr;
     default: return nullptr;
   }
 }

@@ -110,11 +110,18 @@ HWY_INLINE void combine_slab(const CombineTile& tile) {
     prefetch(tile.from.data, rows[row]);
   };
   for (std::int64_t row = i; row < std::min(kElementsAhead, rows.count); ++row) fetch(row);
-  for (; i < rows.count; ++i) {
-    fetch(std::min(i + kElementsAhead, rows.count - 1));
+  if (rows.listed != nullptr && !tile.far_from) {
+    for (; i + kElementsAhead < rows.count; ++i) {
+      prefetch(tile.into, tile.places[i + kElementsAhead]);
+      combine(i, rows.listed[i]);
+    }
+  }
+  for (; i + kElementsAhead < rows.count; ++i) {
+    fetch(i + kElementsAhead);
     prefetch(tile.upcoming, 8 * i);
     combine(i, rows[i]);
   }
+  for (; i < rows.count; ++i) combine(i, rows[i]);
 }
 
 template <class R>

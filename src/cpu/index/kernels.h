@@ -100,6 +100,58 @@ struct BagTile {
 
 using BagKernel = void (*)(const BagTile&);
 
+inline constexpr std::int64_t kLongestNarrowRow = 16;
+
+// Adds row i of `from`, `length` contiguous elements, to as many float64 at
+// `into + indices[i] * pitch + i * step`.
+struct NarrowTile {
+  std::byte* into = nullptr;
+  const std::byte* indices;  // contiguous and signed
+  std::int64_t index_bytes;  // 4 or 8
+  std::int64_t limit;
+  std::int64_t pitch;
+  std::int64_t step = 0;
+  Rows from;
+  std::int64_t length = 1;
+  bool far = false;  // only guides speed
+};
+
+// Adds `count` float64 totals of each part in turn to as many contiguous elements, and rounds once.
+// An element whose totals are all -0 keeps its bits.
+struct SettleTile {
+  std::byte* target;
+  const std::byte* totals;
+  std::int64_t count;
+  std::int64_t parts;
+  std::int64_t part_stride;
+  bool adds;  // or else the elements count as +0
+};
+
+// Slot s is the `length` contiguous elements at `target + places[s]`, and receives the values
+// [starts[s], starts[s + 1]). Value i lies at `values + rows[i]`. Neighbours of the same part are
+// totalled first.
+struct SlotTile {
+  std::byte* target;
+  const std::int64_t* places;
+  std::int64_t slots;
+  const std::int64_t* starts;
+  const std::byte* values;
+  const std::int64_t* rows;
+  const std::uint8_t* parts;
+  std::int64_t length;
+  bool adds;  // or else the elements count as `zero`
+  double zero;
+  std::int64_t ahead;  // how early a row is fetched; `places` and `rows` have that many more
+};
+
+// For one real floating type.
+struct ScatterSumKernels {
+  // Stops at the first index that is not in [0, limit), and returns how many rows it added.
+  std::int64_t (*add_narrow_rows)(const NarrowTile& tile);
+  void (*settle)(const SettleTile& tile);
+  void (*total_slots)(const SlotTile& tile);
+};
+
 struct IndexKernels {
   // Turns float64 indices into 64-bit ones. It gives up, and says so, on NaN and from 2^51 on.
   bool (*truncate)(const std::byte* floats, std::int64_t count, std::byte* indices);
@@ -109,7 +161,8 @@ struct IndexKernels {
   void (*gather)(const GatherTile& tile);
   // Null if there is no kernel between those types.
   CombineKernel (*combine)(Combine op, DType from, DType into);
-  BagKernel (*bag)(DType dtype, bool weighted);  // likewise
+  BagKernel (*bag)(DType dtype, bool weighted);          // likewise
+  const ScatterSumKernels* (*scatter_sum)(DType dtype);  // likewise
 };
 
 }  // namespace tenfold::cpu
