@@ -65,6 +65,9 @@ set(test_sources
   ops/streaming_test.cc
   ops/sum_product_test.cc
   ops/take_test.cc
+  porting/acl_test.cc
+  porting/mxnet_test.cc
+  porting/onnx_test.cc
   runtime/cancellation_test.cc
   runtime/cpu_limits_test.cc
   runtime/openmp_test.cc

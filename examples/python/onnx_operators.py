@@ -35,9 +35,23 @@ def limits(dtype):
     return -np.inf, np.inf
 
 
+def l1_norm(data, **how):
+    # A norm is a float, which would round large integers.
+    if data.dtype.kind in "iu":
+        return tenfold.sum(np.abs(data), **how)
+    return tenfold.norm(data, ord=1, **how)
+
+
 def log_sum(data, **how):
+    """The sum may be far too large for the input's type, though its logarithm is not."""
+    total = tenfold.sum(data, dtype=np.float64, **how)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log(tenfold.sum(data, **how))
+        if np.isfinite(total).all():
+            return np.log(total)
+        # Even float64 can overflow, where a mean cannot.
+        count = data.size // np.size(total)
+        by_mean = np.log(tenfold.mean(data, dtype=np.float64, **how)) + np.log(count)
+        return np.where(np.isfinite(total), np.log(total), by_mean)
 
 
 def arg_reduction(reduce):
@@ -90,7 +104,7 @@ OPERATORS = {
     "ReduceMean": reduction(lambda x, **how: tenfold.mean(x, dtype=x.dtype, **how)),
     "ReduceMax": reduction(lambda x, **how: tenfold.max(x, initial=limits(x.dtype)[0], **how)),
     "ReduceMin": reduction(lambda x, **how: tenfold.min(x, initial=limits(x.dtype)[1], **how)),
-    "ReduceL1": reduction(lambda x, **how: tenfold.norm(x, ord=1, **how)),
+    "ReduceL1": reduction(l1_norm),
     "ReduceL2": reduction(lambda x, **how: tenfold.norm(x, ord=2, **how)),
     "ReduceLogSum": reduction(log_sum),
     "ReduceLogSumExp": reduction(tenfold.logsumexp),

@@ -1,5 +1,6 @@
 """ONNX's own node tests, as the installed onnx package holds them, pass through the example."""
 
+import math
 import re
 import runpy
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from arrays import assert_same_bits
+from arrays import BFLOAT16, assert_same_bits
 from onnx.reference import ReferenceEvaluator
 from support import ROOT
 
@@ -70,6 +71,38 @@ def test_integers_keep_their_type(name, axes, noop):
     (want,) = ReferenceEvaluator(node).run(None, inputs)
     # The evaluator leaves ReduceSumSquare in int64, against its schema.
     assert_same_bits(OPERATORS[name](*inputs.values(), **attributes_of(node)), want.astype("i4"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "element"),
+    [("f2", 6e4), (BFLOAT16, 3e38), ("f4", 3e38), ("f8", 1.5e308), ("i4", 2**30), ("i8", 2**62)],
+)
+def test_the_logarithm_of_a_sum_that_its_type_cannot_hold(dtype, element):
+    data = np.array([[element] * 8, [1] * 8], dtype)
+    want = np.array([math.log(8 * int(row[0])) for row in data]).astype(dtype)
+    got = OPERATORS["ReduceLogSum"](data, [1], keepdims=0)
+    assert got.dtype == want.dtype
+    np.testing.assert_allclose(got.astype(float), want.astype(float), rtol=2**-52)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "data", "want"),
+    [
+        ("i8", [-(2**53), -1], 2**53 + 1),
+        ("i8", [2**62, 1 - 2**62], 2**63 - 1),
+        ("u8", [2**64 - 2, 1], 2**64 - 1),
+        ("i4", [2**31 - 1, -2], 1 - 2**31),  # it wraps, as ReduceSum does
+    ],
+)
+def test_the_l1_norm_of_integers_is_exact(dtype, data, want):
+    assert_same_bits(OPERATORS["ReduceL1"](np.array(data, dtype)), np.array([want], dtype))
+
+
+@pytest.mark.parametrize(
+    ("name", "want"), [("ReduceMean", 4e4), ("ReduceL2", 4e4 * 2**0.5), ("ReduceLogSumExp", 4e4)]
+)
+def test_float16_does_not_overflow_on_the_way(name, want):
+    assert_same_bits(OPERATORS[name](np.float16([4e4, 4e4])), np.float16([want]))
 
 
 @pytest.mark.parametrize(
