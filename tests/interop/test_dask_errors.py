@@ -1,9 +1,12 @@
 """What is refused on Dask arrays, and that nothing is computed to find out."""
 
+import astropy.units
+import astropy.utils.masked
 import dask
 import dask.array as da
 import dask.bag
 import numpy as np
+import pint
 import pytest
 import scipy.sparse
 import tenfold
@@ -55,7 +58,7 @@ def test_bad_arguments_are_refused_as_in_memory(error, name, arguments):
             getattr(tenfold, name)(a, **arguments)
 
 
-@pytest.mark.parametrize("dtype", ["c8", "U3", "M8[s]", "O", "i2,i2", "g"])
+@pytest.mark.parametrize("dtype", ["c8", "U3", "O", "i2,i2", "g"])
 def test_types_are_refused_as_in_memory(dtype):
     for a in (np.zeros(4, dtype), da.from_array(np.zeros(4, dtype), 2)):
         with no_computing(), refused(TypeError, "max"):
@@ -113,9 +116,13 @@ def test_errors_in_the_data_come_from_compute_and_name_the_function(chunks):
 
 @pytest.mark.parametrize(
     ("convert", "word"),
-    [(np.ma.masked_invalid, "where=~mask"), (scipy.sparse.csr_array, "toarray")],
+    [
+        (scipy.sparse.csr_array, "toarray"),
+        (lambda chunk: pint.Quantity(chunk, "km"), "m_as"),
+        (lambda chunk: astropy.units.Quantity(chunk, "km"), "to_value"),
+    ],
 )
-def test_masked_and_sparse_chunks(convert, word):
+def test_chunks_that_are_sparse_or_have_units(convert, word):
     declared, hidden = (X.map_blocks(convert, meta=meta) for meta in (convert(A), A))
     for call in (
         tenfold.sum,
@@ -130,6 +137,11 @@ def test_masked_and_sparse_chunks(convert, word):
             lazy.compute()
     with no_computing(), refused(TypeError, word):
         tenfold.mean(X, weights=convert(A))
+
+
+def test_chunks_with_another_kind_of_mask():
+    with refused(TypeError, "sum", "unmasked"):
+        tenfold.sum(X.map_blocks(astropy.utils.masked.Masked, meta=A)).compute()
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,16 @@ import tenfold
 from support import ROOT
 from test_dask_support import computed
 
-FILES = ["dask_expressions", "dask_reductions", "dask_groups", "dask_graphs", "cluster"]
-# Expressions cannot have chunks of unknown size yet. The rest is left out to save time.
-LEFT_OUT = ["unknown", "in_another_process", "killed", "nan", "exact", "norm"]
+FILES = [
+    "dask_expressions",
+    "dask_reductions",
+    "dask_groups",
+    "dask_graphs",
+    "dask_gaps",
+    "cluster",
+]
+# Expressions cannot yet have chunks of unknown size or read netCDF. The rest only saves time.
+LEFT_OUT = ["unknown", "netcdf", "in_another_process", "killed", "nan", "exact", "norm"]
 
 
 def test_expressions_in_another_process():

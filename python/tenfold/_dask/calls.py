@@ -13,16 +13,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tenfold._dask import operands
+from tenfold._dask.chunks import as_argument
 from tenfold._dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._dask.errors import errors_named
 from tenfold._dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._dask.tasks import Job, Joining
-from tenfold._foreign.dispatch import is_dask_array
+from tenfold._foreign.dispatch import dispatching, is_dask_array
 from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.totals import sum as reduce_sum
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from tenfold._containers.held import Held
+
+_OPERANDS: tuple[str, ...] = ("where", "weights", "labels")
 
 
 def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
@@ -33,35 +38,42 @@ def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     for key in ("out", "accumulate", "mean"):
         if key in keywords:
             raise TypeError(f"{name}: {key} does not apply to Dask arrays")
-    a = operands.read_input(name, keywords.pop("a"))
-    listed = _list_axes(name, a, keywords.pop("axis", 0 if name == "group_reduce" else None))
+    axis = keywords.pop("axis", 0 if name == "group_reduce" else None)
+    given = {key: keywords.pop(key) for key in _OPERANDS if key in keywords}
+    a, kind, given = operands.read_arrays(name, keywords.pop("a"), axis, given)
+    listed = _list_axes(name, a, axis)
     extras: dict[str, Any] = {
-        key: operands.read_broadcast(name, key, keywords.pop(key), a, listed)
-        for key in ("where", "weights")
-        if key in keywords
+        key: operands.read_broadcast(name, key, value, a, listed)
+        for key, value in given.items()
+        if key != "labels" and value is not None
     }
     if name == "group_reduce":
-        return _group_lazily(a, listed, extras, **keywords)
-    return _reduce_lazily(function, a, tuple(sorted(listed)), extras, **keywords)
+        return _group_lazily(a, kind, listed, extras, given["labels"], **keywords)
+    return _reduce_lazily(function, a, kind, tuple(sorted(listed)), extras, **keywords)
 
 
 def _reduce_lazily(
     function: Callable[..., Any],
     a: Any,
+    kind: Held,
     axes: tuple[int, ...],
     extras: dict[str, Any],
     **keywords: Any,
 ) -> Any:
     name = function.__name__
-    samples = {key: operands.sample_of(operand) for key, operand in extras.items()}
-    sampled = function(operands.sample_of(a), axis=axes, **keywords, **samples)
+    # With one more kept axis the result is never np.ma.masked, which has no type of its own.
+    added = (..., None) if kind.masks else (...,)
+    samples = {key: operands.sample_of(operand)[added] for key, operand in extras.items()}
+    sample = as_argument(kind.but(values=operands.sample_of(a)[added]))
+    # The public function reads containers, which the one behind it does not.
+    sampled = dispatching(function)(sample, axis=axes, **keywords, **samples)
     results = sampled if name == "stats" else {name: sampled}
 
     # The tasks spell their keywords as an Accumulator does.
     keywords.pop("names", None)
     if "correction" in keywords:
         keywords["ddof"] = keywords.pop("correction")
-    job = Job(name, tuple(results), axes, keywords, tuple(extras))
+    job = Job(name, tuple(results), axes, keywords, tuple(extras), kind.masks)
     cut = [operands.cut_like(name, extra, a.chunks) for extra in extras.values()]
     trees = reduce_in_trees(job, [a, *cut])
     lazy = {
@@ -75,6 +87,7 @@ def _reduce_lazily(
 
 def _group_lazily(
     a: Any,
+    kind: Held,
     listed: tuple[int, ...],
     extras: dict[str, Any],
     labels: Any,
@@ -88,7 +101,7 @@ def _group_lazily(
     def try_on(some_labels: Any, count: Any) -> Any:
         extents = dict(zip(axes, some_labels.shape, strict=True))
         samples: dict[str, Any] = {key: operands.sample_of(x, extents) for key, x in extras.items()}
-        sample = operands.sample_of(a, extents)
+        sample = as_argument(kind.but(values=operands.sample_of(a, extents)))
         return group_reduce(sample, some_labels, op, count, axes, **keywords, **samples)
 
     if is_dask_array(labels):
@@ -114,7 +127,7 @@ def _group_lazily(
     sources = [a, *(operands.cut_like(name, extra, a.chunks) for extra in extras.values())]
     joining = _joining(sources, axes, sizes)
     sources.append(operands.cut_like(name, labels, chunks))
-    job = Job(name, (op,), axes, keywords, (*extras, "labels"), joining=joining)
+    job = Job(name, (op,), axes, keywords, (*extras, "labels"), kind.masks, joining=joining)
     return picked(name, reduce_in_trees(job, sources, cohorts), op, sampled)
 
 

@@ -43,7 +43,8 @@ def reduce_in_trees(job: Job, sources: list[Any], cohorts: list[Cohort] | None =
 def picked(function: str, results: Any, name: str, sample: Any, end: int | None = None) -> Any:
     """One of the results, or one end of minmax, with the sample's type."""
     stage = _Picking(name, results.chunks, partial(pick, function, name, end, sample.dtype))
-    return lazy_array(stage, [results], np.zeros((0,) * results.ndim, sample.dtype))
+    make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
+    return lazy_array(stage, [results], make((0,) * results.ndim, sample.dtype))
 
 
 def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import dask.array as da
 import numpy as np
 from dask.array.utils import meta_from_array
 
+from tenfold._containers.held import Held, unbroadcast
+from tenfold._containers.pieces import piece_of
+from tenfold._containers.reading import read
+from tenfold._dask.arrays import lazy_array
 from tenfold._foreign.dispatch import is_dask_array
-from tenfold._inputs import as_array, as_indices, refuse_misreadable
+from tenfold._inputs import as_array, as_indices
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -18,10 +24,41 @@ if TYPE_CHECKING:
     from tenfold._typing import Array
 
 
-def read_input(function: str, value: Any) -> Any:
-    """A Dask array."""
-    a = _read(function, value)
-    return a if is_dask_array(a) else da.from_array(a, "auto" if a.size and a.itemsize else -1)
+def read_arrays(
+    function: str, a: Any, axis: Any, given: dict[str, Any]
+) -> tuple[Any, Held, dict[str, Any]]:
+    """The input as a Dask array, what kind of container its chunks are, and its operands.
+
+    Those in memory are paired by their labels, and come back plain, with their gaps filled.
+    """
+    held = _read_meta(function, a) if is_dask_array(a) else read(function, a)
+    in_memory = {key: value for key, value in given.items() if not is_dask_array(value)}
+    piece = piece_of(function, held, axis, in_memory)
+    operands = given | {key: getattr(piece, key) for key in in_memory}
+    data = piece.data.but(labels=None, masked_array=None)
+    kind = Held(np.empty(0), skips_nan=data.skips_nan, masks=data.masks)
+    if is_dask_array(a):
+        return a, kind, operands
+    if not data.is_plain:
+        meta = np.empty((0,) * data.values.ndim, data.values.dtype)
+        return lazy_array(_Whole(copy.deepcopy(data)), [], meta), kind, operands
+    values = data.values
+    return da.from_array(values, "auto" if values.size and values.itemsize else -1), kind, operands
+
+
+@dataclass(frozen=True)
+class _Whole:
+    """A container as one chunk, which so keeps all of its rules."""
+
+    held: Held
+    prefix: str = "container"
+
+    @property
+    def chunks(self) -> tuple[tuple[int, ...], ...]:
+        return tuple((extent,) for extent in self.held.values.shape)
+
+    def tasks(self, name: str, *_: object) -> dict[Any, Any]:
+        return {(name, *[0] * len(self.chunks)): self.held}
 
 
 def read_broadcast(function: str, name: str, value: Any, a: Any, listed: tuple[int, ...]) -> Any:
@@ -48,7 +85,7 @@ def read_broadcast(function: str, name: str, value: Any, a: Any, listed: tuple[i
     if is_dask_array(shaped):
         return shaped
     # Dask copies an array in memory, which would expand one that is already broadcast.
-    return shaped[(..., *(slice(None if stride else 1) for stride in shaped.strides))]
+    return unbroadcast(shaped)
 
 
 def read_labels(value: Any, a: Any, listed: tuple[int, ...]) -> Any:
@@ -101,13 +138,18 @@ def dtype_of(operand: Any) -> np.dtype[Any]:
 
 
 def _read(function: str, value: Any, convert: Callable[[str, Any], Array] = as_array) -> Any:
-    """A Dask array of plain chunks, or a NumPy array."""
+    """A Dask array or a NumPy array."""
     if not is_dask_array(value):
         return convert(function, value)
-    if not isinstance(dtype_of(value), np.dtype):
-        raise TypeError(f"{function}: a Dask array of {value.dtype} has no NumPy type")
-    refuse_misreadable(function, meta_from_array(value, dtype=dtype_of(value)))
+    _read_meta(function, value)
     return value
+
+
+def _read_meta(function: str, array: Any) -> Held:
+    """Refuses a Dask array whose chunks would be refused, as far as it declares them."""
+    if not isinstance(dtype_of(array), np.dtype):
+        raise TypeError(f"{function}: a Dask array of {array.dtype} has no NumPy type")
+    return read(function, meta_from_array(array, dtype=dtype_of(array))).but(labels=None)
 
 
 def _lies_along(operand: Any, a: Any, listed: tuple[int, ...]) -> bool:

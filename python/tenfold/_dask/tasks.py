@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from tenfold._containers.held import Held
 from tenfold._dask import chunks
 from tenfold._dask.errors import errors_named
 from tenfold._reductions.accumulator import Accumulator
 from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.stats import stats
 
-if TYPE_CHECKING:
-    from tenfold._typing import Array
-
 # For the input and each operand, how many of a box's chunks lie along each of its axes.
 Grids = tuple[tuple[int, ...], ...]
 # The input's chunk and its operands'.
-Piece = list["Array"]
+Piece = list[Held]
 # What a node of the tree gives: states, or pieces that are still too small to be worth any.
 Part = Accumulator | list[Piece]
 
@@ -47,6 +45,7 @@ class Job:
     axes: tuple[int, ...]
     keywords: dict[str, Any]
     operands: tuple[str, ...]  # the keywords of the chunks that follow the input's; labels are last
+    masks: bool = False  # the input is declared masked, though some chunks may be plain
     dtypes: tuple[np.dtype[Any], ...] = ()  # that the input and the operands declare
     whole_shape: tuple[int, ...] | None = None
     unknown: tuple[tuple[str, int], ...] = ()  # the operands' axes whose lengths were not checked
@@ -76,7 +75,9 @@ class Job:
             waiting = [part for part in parts if isinstance(part, list)]
             if len(waiting) == len(parts):
                 pieces = [piece for part in waiting for piece in part]
-                is_small = sum(piece[-1].size for piece in pieces) < self.joining.least_labels
+                is_small = (
+                    sum(piece[-1].values.size for piece in pieces) < self.joining.least_labels
+                )
                 return pieces if is_small else self._total((pieces,))
         return self._total(parts)
 
@@ -112,21 +113,22 @@ class Job:
             for grid, dtype in zip(grids, self.dtypes, strict=True)
         ]
         for name, axis in self.unknown:
-            own = piece[1 + self.operands.index(name)].shape
-            if own[axis] != piece[0].shape[self.axes[axis] if name == "labels" else axis]:
+            own = piece[1 + self.operands.index(name)].values.shape
+            if own[axis] != piece[0].values.shape[self.axes[axis] if name == "labels" else axis]:
                 raise ValueError(
                     f"{self.function}: a chunk of {name} has shape {own}, "
-                    f"but the input's has {piece[0].shape}"
+                    f"but the input's has {piece[0].values.shape}"
                 )
         return piece
 
-    def _arguments(self, piece: Piece) -> tuple[Array, dict[str, Any]]:
-        operands = dict(zip(self.operands, piece[1:], strict=True))
+    def _arguments(self, piece: Piece) -> tuple[Any, dict[str, Any]]:
+        chunk = piece[0].but(masks=True) if self.masks else piece[0]
+        operands = dict(zip(self.operands, map(chunks.as_argument, piece[1:]), strict=True))
         if self.groups is not None and self.relabels:
             labels = operands["labels"].astype(np.int64)
             inside = (labels >= self.groups.start) & (labels < self.groups.stop)
             operands["labels"] = np.where(inside, labels - self.groups.start, -1)
-        return piece[0], operands
+        return chunks.as_argument(chunk), operands
 
 
 def pick(
