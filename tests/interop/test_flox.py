@@ -15,7 +15,8 @@ import tenfold
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from support import python, refused
-from tenfold import _flox, flox_aggregation
+from tenfold import flox_aggregation
+from tenfold._flox import reducers, steps
 
 OPS = [*tenfold._core.REDUCTIONS]
 INDICES = [op for op in OPS if "arg" in op]
@@ -220,6 +221,12 @@ def test_flox_dtype_is_not_narrowed_on_the_way(method):
     assert_agree(result, by_numpy(a, LABELS, "nanstd"))
 
 
+@pytest.mark.parametrize("method", [None, "map-reduce"])
+def test_a_mean_of_integer_type_is_exact(method):
+    a, by = np.array([2**62 + 1, -4, 2**62 + 4, -1]), np.array([0, 1, 0, 1])
+    assert by_flox(a, by, "mean", method, 1, dtype=np.int64).tolist() == [2**62 + 2, -2]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_what_cannot_be_merged_is_refused(method):
     for func in (*INDICES, flox_aggregation("sum", exact=True)):
@@ -258,12 +265,14 @@ def test_aggregations_are_reused_pickled_and_told_apart():
 @pytest.mark.parametrize("method", ["map-reduce", "blockwise"])
 @pytest.mark.parametrize("keywords", [{}, {"threads": 2}])
 def test_a_task_uses_one_thread_unless_told(method, keywords, monkeypatch):
-    def recording(*args, **kwargs):
-        seen.add(kwargs.get("threads"))
-        return tenfold.group_reduce(*args, **kwargs)
+    def recording(a, *args, **kwargs):
+        if a.size > 0:
+            seen.add(kwargs.get("threads"))
+        return tenfold.group_reduce(a, *args, **kwargs)
 
     func, seen = flox_aggregation("nanmean", **keywords), set()
-    monkeypatch.setattr(_flox, "group_reduce", recording)
+    for module in (reducers, steps):
+        monkeypatch.setattr(module, "group_reduce", recording)
     with dask.config.set(scheduler="threads"):
         by_flox(np.ones(8), np.arange(8) // 4, func, method)
     assert seen == {keywords.get("threads", 1)}

@@ -1,0 +1,135 @@
+"""Masked arrays, dates and durations through flox."""
+
+import math
+from fractions import Fraction
+
+import cftime
+import dask
+import dask.array as da
+import flox
+import flox.xarray
+import numpy as np
+import pint
+import pytest
+import tenfold
+import xarray as xr
+from support import refused
+from tenfold import flox_aggregation
+from test_dask_gaps import HEAT, TICKS, assert_alike
+
+OPS = [*tenfold._core.REDUCTIONS]
+LABELS = np.array([0, 1, 0, 2, 2, 1, 2, 0])
+
+
+@pytest.fixture(params=[None, "map-reduce", "cohorts"])
+def grouped(request):
+    def call(a, by, func, **keywords):
+        func = flox_aggregation(func) if isinstance(func, str) else func
+        method = "blockwise" if request.param and "arg" in func.name else request.param
+        given = da.from_array(a, -1 if method == "blockwise" else 2) if method else a
+        lazy = flox.groupby_reduce(given, np.asarray(by), func=func, method=method, **keywords)[0]
+        with dask.config.set(scheduler="sync", split_every=2):
+            (result,) = dask.compute(lazy)
+        assert result.dtype == lazy.dtype
+        return result
+
+    return call
+
+
+@pytest.mark.parametrize("op", [op for op in OPS if "arg" not in op])
+def test_masked_arrays(grouped, op):
+    for a in (HEAT.T, HEAT.T.astype("f8")):
+        assert_alike(grouped(a, LABELS, op), tenfold.group_reduce(a, LABELS, op, axis=1))
+
+
+def test_masked_arrays_by_hand(grouped):
+    a, by = np.ma.array([1, 99, 3, 99, 5, 7], mask=[0, 1, 0, 1, 0, 0]), [0, 1, 0, 1, 0, 2]
+    assert grouped(a, by, "mean").tolist() == [3, None, 7]
+    assert grouped(a, by, flox_aggregation("std", ddof=1)).tolist() == [2, None, None]
+    assert grouped(a, by, "max", min_count=2, fill_value=-1).tolist() == [5, -1, -1]
+    assert grouped(a, by, "argmax", min_count=1, fill_value=-1).tolist() == [4, -1, 5]
+    with refused(ValueError, "fill_value"):
+        grouped(a, by, "argmax")
+
+
+def test_units_are_refused():
+    with refused(TypeError, "m_as"):
+        flox.groupby_reduce(pint.Quantity([1.0, 2], "km"), [0, 0], func=flox_aggregation("sum"))
+
+
+def test_nat_is_left_out_or_propagates(grouped):
+    a, by = np.array([4, "NaT", 2, "NaT", -3, -4], "m8[s]"), [0, 0, 0, 1, 2, 2]
+    for op, expected in {
+        "nanmean": [3, "NaT", -3],
+        "mean": ["NaT", "NaT", -3],
+        "nansum": [6, 0, -7],
+        "sum": ["NaT", "NaT", -7],
+        "nanmin": [2, "NaT", -4],
+        "max": ["NaT", "NaT", -3],
+        "nanstd": [1, "NaT", 0],
+    }.items():
+        assert_alike(grouped(a, by, op), np.array(expected, "m8[s]"))
+    assert_alike(grouped(a, by, "nancount"), np.array([2, 0, 2]))
+    assert_alike(grouped(a, by, "argmax"), np.array([1, 3, 4]))
+    nat = np.timedelta64("NaT", "s")
+    filled = grouped(a, by, "nansum", expected_groups=[0, 1, 2, 3], fill_value=nat)
+    assert_alike(filled, np.array([6, "NaT", -7, "NaT"], "m8[s]"))
+
+
+def test_dates_are_exact(grouped):
+    members = [[row[g == LABELS].tolist() for g in range(3)] for row in TICKS.T]
+
+    def each(function, dtype):
+        return np.array([[function(group) for group in row] for row in members]).view(dtype)
+
+    def deviation(group):
+        mean = Fraction(sum(group), len(group))
+        return math.isqrt(int(sum((x - mean) ** 2 for x in group) / (len(group) - 1)))
+
+    dates, durations = TICKS.T.view("M8[ns]"), TICKS.T.view("m8[ns]")
+    assert_alike(grouped(dates, LABELS, "mean"), each(lambda g: sum(g) // len(g), dates.dtype))
+    assert_alike(grouped(dates, LABELS, "nanmax"), each(max, dates.dtype))
+    assert_alike(grouped(-durations, LABELS, "sum"), -each(sum, durations.dtype))
+    spread = grouped(-durations, LABELS, flox_aggregation("std", ddof=1))
+    assert_alike(spread, each(deviation, durations.dtype))
+
+
+def test_masked_dates(grouped):
+    a = np.ma.array(np.array([1, 50, 3, 50], "M8[D]"), mask=[0, 1, 0, 1])
+    assert_alike(grouped(a, [0, 0, 0, 1], "mean"), np.ma.array([2, 0], "M8[D]", mask=[0, 1]))
+
+
+def test_what_dates_cannot_do(grouped):
+    with refused(OverflowError, "sum"):
+        grouped(np.array([2**61] * 4, "m8[s]"), [0] * 4, "sum")
+    for op in ("sum", "std", "prod", "logsumexp"):
+        with refused(TypeError, op):
+            grouped(np.zeros(4, "M8[s]"), [0] * 4, op)
+    with refused(TypeError, "float64"):
+        grouped(np.zeros(4, "m8[s]"), [0] * 4, "mean", dtype=float)
+
+
+def test_the_lowest_integer_is_no_nat(grouped):
+    assert grouped(np.array([0, 1, -(2**63)]), [0, 0, 0], "nanmin").tolist() == [-(2**63)]
+
+
+def test_cftime(grouped):
+    days = [cftime.Datetime360Day(2001, *day) for day in [(2, 29), (1, 1), (3, 1), (1, 3)]]
+    a, by = np.array(days), [0, 1, 0, 1]
+    means = [cftime.Datetime360Day(2001, 2, 30), cftime.Datetime360Day(2001, 1, 2)]
+    assert grouped(a, by, "nanmean").tolist() == means
+    assert grouped(a, by, "max").tolist() == days[2:]
+    assert grouped(a, by, "argmin").tolist() == [0, 1]
+    with refused(TypeError, "sum"):
+        grouped(a, by, "sum")
+
+
+@pytest.mark.parametrize("chunks", [None, 2])
+def test_a_dataset_with_dates(chunks):
+    waits = np.array([4, "NaT", 2], "m8[ns]")
+    data = xr.Dataset({"wait": ("t", waits), "rain": ("t", [1, 2, np.nan])}, {"at": ("t", [0] * 3)})
+    data = data.chunk(chunks) if chunks else data
+    at = data["at"].compute()
+    means = flox.xarray.xarray_reduce(data, at, func=flox_aggregation("nanmean")).compute()
+    assert_alike(means.wait.values, np.array([3], "m8[ns]"))
+    assert_alike(means.rain.values, np.array([1.5]))
