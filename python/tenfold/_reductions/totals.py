@@ -77,7 +77,7 @@ def prod(
     accumulate: bool = False,
     threads: int | None = None,
 ) -> Any:
-    """Product along `axis`. Floats multiply in sequence, in float64; integers wrap in 64 bits.
+    """Product along `axis`. Floats have no false overflow; integers wrap in 64 bits.
 
     >>> tenfold.prod([[1, 2], [3, 4]], axis=1)
     array([ 2, 12])
