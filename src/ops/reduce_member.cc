@@ -183,6 +183,8 @@ plan::ReduceNeeds needs_of(std::span<const exec::Member> members,
                            const plan::ReduceOperands& operands, bool masked) {
   plan::ReduceNeeds needs;
   needs.reads[plan::kMask] = masked;
+  needs.gates_mask = std::ranges::all_of(
+      members, [](const exec::Member& member) { return member.partner == PartnerIs::kMask; });
   for (const exec::Member& member : members) {
     const ReduceTraits& traits = member.kernels->traits;
     needs.include(traits);

@@ -39,7 +39,8 @@ struct ReduceNeeds {
   std::int64_t row_lanes = 1;
   bool ordered = false;
   bool keyed = false;
-  bool packs = false;  // even input that lies well may have to be converted or screened
+  bool packs = false;       // even input that lies well may have to be converted or screened
+  bool gates_mask = false;  // every kernel reads the mask itself, so nothing is screened
   PerOperand<bool> reads = {true, false, false};
 
   void include(const ReduceTraits& traits) {

@@ -13,6 +13,11 @@ constexpr std::int64_t kLongestTileBytes = 1 << 20;
 constexpr std::int64_t kPlentyOfTiles = 1024;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
 constexpr std::int64_t kWidestVector = 64;
+// A mask's rows stream well only from a page on, which is worth states that outgrow L1. On Zen 3 a
+// float32 sum takes a fifth less time with these than with a quarter as many.
+constexpr std::int64_t kMaskedColumns = 4096;
+constexpr std::int64_t kMostMaskedStateBytes = 200 << 10;
+
 constexpr std::int64_t kPackingBytes = kPackAreaBytes + kListAreaBytes;
 
 std::int64_t lanes_in(std::int64_t bytes, const ReduceNeeds& needs) {
@@ -37,6 +42,7 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   std::int64_t room = kScratchBytes - kPackingBytes;
   if (nest.reads_columns_in_place()) room += needs.packs ? kListAreaBytes : kPackingBytes;
+  if (nest.reads_columns_in_place() && needs.gates_mask) room = kMostMaskedStateBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
   if (scratch.merges_parts) room /= 2;
   scratch.lanes = lanes_in(room, needs);
@@ -88,7 +94,8 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t grain = nest.scratch.lanes >= 4 * kWidestVector ? kWidestVector : 8;
   // States may outgrow L1 only to let each row stream for two pages.
   const std::int64_t wanted =
-      std::clamp((32 << 10) / needs.state_bytes, 8192 / bytes, 16384 / bytes);
+      needs.gates_mask ? kMaskedColumns
+                       : std::clamp((32 << 10) / needs.state_bytes, 8192 / bytes, 16384 / bytes);
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
   const std::int64_t width = shareable(nest, most, 512 / bytes);
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));

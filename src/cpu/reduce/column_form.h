@@ -17,7 +17,9 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
-static_assert(kDraftTileBytes <= kColumnScratchBytes);
+// Enough for the sums of a page of a mask, as shorter streams cost more than leaving L1 does.
+inline constexpr std::int64_t kMaskedDraftTileBytes = 32 << 10;
+static_assert(std::max(kDraftTileBytes, kMaskedDraftTileBytes) <= kColumnScratchBytes);
 
 template <class P>
 struct LastReadOf {
@@ -77,7 +79,9 @@ class ColumnSweep {
   }
 
  private:
-  static constexpr std::int64_t kMostDrafts = kDraftTileBytes / kBytes<Draft>;
+  static constexpr std::int64_t kMostDrafts =
+      (std::is_same_v<typename P::Partner, bool> ? kMaskedDraftTileBytes : kDraftTileBytes) /
+      kBytes<Draft>;
   using LastRead = typename LastReadOf<P>::Type;
   static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new

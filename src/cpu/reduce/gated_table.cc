@@ -39,7 +39,21 @@ using Conjugate = ComplexTotal<AsIs, true>;
 template <class T>
 using WeightedMean = UnboundedTotal<T, Divisor::kWeight>;
 
+// A mask has kernels of its own where integers fill lanes of 64 bits anyway.
+using MaskedIntegers = Types<std::int32_t, std::int64_t>;
+template <class T>
+using MaskedIntegerSum = Wrapping<T, std::int64_t, Plus, Admitted<MaskGate>, bool>;
+template <class T>
+using MaskedFullSum =
+    std::conditional_t<sizeof(T) == 8, ExactIntegerSum<T, MaskGate>, MaskedIntegerSum<T>>;
+template <class T>
+using IntegerMean =
+    std::conditional_t<sizeof(T) == 8, RoundedIntegerTotal<T, true>, NarrowIntegerMean>;
+
 constexpr std::array kRows = {
+    table_row<MaskedIntegerSum, Total>(kSum, kMask, MaskedIntegers()),
+    table_row<MaskedFullSum, IntegerMean>(kMean, kMask, MaskedIntegers()),
+    table_row<MaskedFullSum, TruncatedMean>(kTruncatedMean, kMask, MaskedIntegers()),
     table_row<NanSum, SumOfFloats>(kSum, kNumbers, WideFloats()),
     table_row<CountedNanSum, WeightedMean>(kMean, kNumbers, WideFloats()),
     table_row<MaskedSum, SumOfFloats>(kSum, kMask, WideFloats()),

@@ -89,5 +89,14 @@ struct WeightedNumbersGate : WeightsGate {
   }
 };
 
+// The element as a term, or zero if it is left out.
+template <class Gate>
+struct Admitted {
+  template <class E>
+  HWY_INLINE auto operator()(E e) const {
+    return Gate::admit(e, Gate::value(e));
+  }
+};
+
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/reduce/float_sum.h"
+#include "cpu/reduce/gates.h"
 #include "numerics/exact_quotient.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -85,20 +86,22 @@ using IntegerProduct =
 template <class T>
 inline constexpr std::uint64_t kUnsignedBias = std::is_signed_v<T> ? std::uint64_t{1} << 63 : 0;
 
-template <class T>
+template <class T, class Gate>
 struct LowAndHighWord {
-  template <class V>
-  HWY_INLINE std::array<V, 2> operator()(V x) const {
-    const hn::DFromV<V> d;
-    return {hn::And(x, hn::Set(d, 0xFFFFFFFF)),
-            hn::ShiftRight<32>(hn::Xor(x, hn::Set(d, kUnsignedBias<T>)))};
+  template <class E>
+  HWY_INLINE auto operator()(E e) const {
+    const auto x = Admitted<Gate>()(e);
+    const auto d = tag_of(x);
+    return std::array{hn::And(x, hn::Set(d, 0xFFFFFFFF)),
+                      hn::ShiftRight<32>(hn::Xor(x, hn::Set(d, kUnsignedBias<T>)))};
   }
 };
 
 // The sum of 64-bit integers in 128 bits.
-template <class T>
+template <class T, class Gate = OpenGate>
 struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
-                         Folding<Plus, LowAndHighWord<T>> {
+                         Folding<Plus, LowAndHighWord<T, Gate>> {
+  using Partner = typename Gate::Partner;
   static constexpr std::size_t kRowTerms = 2;
   template <class D>
   using State = std::array<hn::Vec<D>, 2>;
