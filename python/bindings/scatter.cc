@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "operations.h"
 #include "running.h"
@@ -56,9 +57,17 @@ DType type_for_numbers(ScatterOp op, DType target) {
   }
 }
 
+// The commonest of those are exact in the target's own type, for which scatters are quickest.
+bool is_small_count(nb::handle values) {
+  double number = -1;
+  const bool is_number = PyLong_CheckExact(values.ptr()) || PyFloat_CheckExact(values.ptr());
+  return is_number && nb::try_cast(values, number) && number >= 0 && number < 128 &&
+         number == std::floor(number);
+}
+
 NumpyArray values_from(const char* name, nb::handle values, ScatterOp op, DType target) {
   if (PyArray_CheckExact(values.ptr())) return NumpyArray::input(name, values);
-  PyArray_Descr* descr = descr_of(type_for_numbers(op, target));
+  PyArray_Descr* descr = descr_of(is_small_count(values) ? target : type_for_numbers(op, target));
   return NumpyArray::input(
       name, call_helper("as_values", name, values, nb::handle(reinterpret_cast<PyObject*>(descr))));
 }

@@ -162,10 +162,13 @@ class Merger {
   SlotBatch batch_;
 };
 
-// A table that one thread fills is best left in that thread's cache.
-bool is_worth_sharing(const plan::ScatterNest& nest) {
-  const std::int64_t least = nest.tasks() > 1 ? plan::kParallelBytes : plan::kLargeTableBytes;
-  return nest.scratch.count > 1 && nest.shared_bytes >= least;
+// A table that one thread fills, and that merges quickly, is best left in that thread's cache.
+bool is_worth_sharing(const Scatter& scatter) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const bool stays =
+      nest.tasks() == 1 && merges_everything(scatter) && !is_half(scatter.target.dtype);
+  return nest.scratch.count > 1 &&
+         nest.shared_bytes >= (stays ? plan::kLargeTableBytes : plan::kParallelBytes);
 }
 
 }  // namespace
@@ -189,7 +192,7 @@ void clear_tables(const Scatter& scatter, const ScatterData& data, const Executo
   const plan::ScatterNest& nest = scatter.nest;
   const plan::Cut pieces = plan::cut(ScatterTable(scatter, data.workspace, 0).elements(),
                                      2 * plan::kTaskBytes / size_of(scatter.working));
-  run_tasks(executor, is_worth_sharing(nest), nest.parts.count * pieces.count,
+  run_tasks(executor, is_worth_sharing(scatter), nest.parts.count * pieces.count,
             [&](std::int64_t task) {
               const Range piece = pieces.peel(task);
               ScatterTable(scatter, data.workspace, task).clear(scatter, piece);
@@ -203,7 +206,7 @@ void merge_tables(const Scatter& scatter, const ScatterData& data, const Scratch
       nest.parts.count * nest.outer_cut.size * nest.column_cut.size * size_of(scatter.working);
   const plan::Cut slot_cut = plan::cut(nest.slots.size(), 2 * plan::kTaskBytes / slot_bytes);
   const ScatterTable first(scatter, data.workspace, 0);
-  run_tasks(executor, is_worth_sharing(nest),
+  run_tasks(executor, is_worth_sharing(scatter),
             nest.column_cut.count * slot_cut.count * nest.outer_cut.count, [&](std::int64_t task) {
               const Range columns = nest.column_cut.peel(task);
               const Range slots = slot_cut.peel(task);

@@ -16,7 +16,7 @@ constexpr std::int64_t kLongestTableRow = 128;
 constexpr std::int64_t kLeastValuesForLongRows = 8;
 // Of a task, or it would fetch too few rows ahead.
 constexpr std::int64_t kLeastSortedItems = 256;
-constexpr std::int64_t kMostTasksAtOnce = 64;
+constexpr std::int64_t kMostTasksAtOnce = 128;
 
 // What moving one row costs, counting its index.
 std::int64_t cost_of(std::int64_t row_bytes) { return row_bytes + 8; }
@@ -66,9 +66,9 @@ ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
   if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
   const bool in_lines = nest.lines * slabs > 1;
   std::int64_t bytes_each = kTableBytesPerPosition;
-  // A large table needs new pages, and a sort that can sift is cheaper.
-  if (!in_lines && slots > kMaxWorkspaceBytes / row_bytes) bytes_each /= 2;
-  if (can_sift(needs, nest)) bytes_each /= 2;
+  // A large table needs new pages, only sums merge in vectors, and a sort that sifts is cheaper.
+  if (!in_lines && slots > kMaxWorkspaceBytes / row_bytes) bytes_each /= 4;
+  if (!sums || can_sift(needs, nest)) bytes_each /= 2;
   if (slots / bytes_each * row_bytes > count) return kSorted;
   return in_lines ? kLines : kTables;
 }
@@ -125,8 +125,12 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
   const auto table_bytes = [&](std::int64_t slots, std::int64_t slabs) {
     return round_up(slots * (slabs * row_bytes + 2), kCacheLine);
   };
-  // Even a single task may be shared among threads.
-  std::int64_t at_once = nest.parallel ? kMostTasksAtOnce : 1;
+  std::int64_t at_once = nest.parallel ? nest.tasks() : 1;
+  if (nest.parallel &&
+      (nest.method == ScatterMethod::kInPlace || nest.method == ScatterMethod::kTables)) {
+    // Threads may share out the slots of a single task.
+    at_once = std::max(at_once, nest.map.count / ceil_div(kTaskBytes, cost_of(row_bytes)));
+  }
   std::int64_t slot_bytes = needs.task_bytes;
   if (nest.method == ScatterMethod::kTables) {
     nest.table_bytes = table_bytes(nest.slots.size(), nest.outer.size());
@@ -134,7 +138,6 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
   } else if (nest.method == ScatterMethod::kLines) {
     nest.table_bytes = table_bytes(nest.slots_of(nest.position_cut[0]).count, nest.outer_cut.size);
     slot_bytes += nest.table_bytes;
-    at_once = std::min(at_once, nest.tasks());
   } else if (nest.method == ScatterMethod::kSorted) {
     nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true);
     // After the sort's own, the filter and a byte for each position, or each piece's number of
@@ -151,7 +154,7 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
     const std::int64_t copy = nest.slots.size() * nest.outer.size() * row_bytes;
     nest.shared_bytes = std::max(copy, nest.sort.workspace_bytes) + kCacheLine;
   }
-  nest.scratch = {at_once, round_up(slot_bytes, kCacheLine)};
+  nest.scratch = {std::min(at_once, kMostTasksAtOnce), round_up(slot_bytes, kCacheLine)};
 }
 
 }  // namespace
