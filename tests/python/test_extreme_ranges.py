@@ -162,12 +162,12 @@ def test_what_is_left_out_does_not_spoil_an_infinite_complex_product(dtype):
         ("i8", -(2**63)),
         ("i8", 2**63 - 2**40),
         ("i8", -5),
-        ("u8", 2**64 - 2**40),
+        ("u8", 2**64 - 2**40 + 1000),
     ],
 )
 def test_variances_of_integers_that_float64_cannot_hold(dtype, base, length):
     random = np.random.default_rng(length)
-    for spread in (3, 1000, 2**39):
+    for spread in (2, 3, 1000, 2**39):
         values = np.array([base + int(k) for k in random.integers(0, spread, length)], dtype)
         for weights in (None, random.integers(1, 9, length)):
             ws = [1] * length if weights is None else exactly(weights)
@@ -185,7 +185,7 @@ def test_integer_deviations_from_a_given_mean(dtype):
 
 @pytest.mark.parametrize("length", LENGTHS)
 @pytest.mark.parametrize("ddof", [0, 1])
-def test_the_truncated_deviation_of_ticks_is_exact(length, ddof):
+def test_the_truncated_deviation_of_durations_is_exact(length, ddof):
     random = np.random.default_rng(length)
     for values in (
         random.integers(-(2**62), 2**62, length),
@@ -193,10 +193,8 @@ def test_the_truncated_deviation_of_ticks_is_exact(length, ddof):
         np.resize([2**63 - 1, 2**63 - 1 - 6 * 10**17], length),
     ):
         variance = variance_of(exactly(values), [1] * length) * length / (length - ddof)
-        results = tenfold.Accumulator("std", dtype="truncated", ddof=ddof).update(values).result()
-        assert results == math.isqrt(int(variance))
-        columns = np.repeat(values[:, None], 11, axis=1)
-        assert (tenfold.std(columns, 0, "truncated", ddof=ddof) == results).all()
+        for route, result in results_by_route("std", values.view("m8[ns]"), ddof=ddof):
+            assert result.view("i8") == math.isqrt(int(variance)), route
 
 
 def log_sum_exp_of(values):

@@ -3,6 +3,9 @@
 // A state is the weight, the sum of squared deviations (M2), and the mean of each part as high and
 // low: merging rounded means would lose what a pivot saved. Where the first two may leave the range
 // of float64, their compensations follow, which makes them pairs as in numerics/unbounded.h.
+//
+// The mean of 64-bit integers is a whole number, as high and low, and then a fraction. The whole
+// number is their pivot.
 #pragma once
 
 #include "cpu/reduce/unbounded_sum.h"
@@ -13,14 +16,15 @@ namespace tenfold::cpu::TENFOLD_ISA {
 // Above this, what underflow can have taken from a sum of squares does not matter.
 inline constexpr double kLeastPlainSquares = 0x1p-900;
 
-// 64-bit integers come as two float64 that add up to them, and have the states of float64.
+// Those of 64-bit integers are paired too.
 template <class T, class Gate>
 inline constexpr bool kHasPairedMoments = kMayLeaveRange<T, Gate> || std::is_integral_v<T>;
 
-template <std::size_t kParts, bool kPaired>
+template <std::size_t kParts, bool kPaired, bool kIsInteger>
 struct MomentStates {
-  static constexpr std::size_t kSlots = 2 + 2 * kParts + (kPaired ? 2 : 0);
+  static constexpr std::size_t kSlots = 2 + 2 * kParts + (kIsInteger ? 1 : 0) + (kPaired ? 2 : 0);
   static constexpr std::size_t kLows = kSlots - 2;
+  static constexpr std::size_t kFraction = 4;
   using Table = LaneTable<kSlots>;
 
   // Chan's update. The mean moves from the heavier side, so that its error is small beside M2.
@@ -40,10 +44,14 @@ struct MomentStates {
     TENFOLD_UNROLL
     for (std::size_t part = 0; part < kParts; ++part) {
       const std::size_t high = 2 + 2 * part;
-      const V gap =
-          hn::Add(hn::Sub(light(high), heavy(high)), hn::Sub(light(high + 1), heavy(high + 1)));
+      V gap = hn::Add(hn::Sub(light(high), heavy(high)), hn::Sub(light(high + 1), heavy(high + 1)));
+      if constexpr (kIsInteger) gap = hn::Add(gap, hn::Sub(light(kFraction), heavy(kFraction)));
       const V move = hn::Mul(gap, share);
-      set_mean(both, part, two_sum(heavy(high), hn::Add(heavy(high + 1), move)));
+      if constexpr (kIsInteger) {
+        set_whole_mean(both, heavy(high), heavy(high + 1), hn::Add(heavy(kFraction), move));
+      } else {
+        set_mean(both, part, two_sum(heavy(high), hn::Add(heavy(high + 1), move)));
+      }
       added = hn::Add(added, hn::Mul(hn::Mul(move, heavy(0)), gap));
       distance = part == 0 ? hn::Abs(gap) : hn::Add(distance, hn::Abs(gap));
     }
@@ -84,12 +92,20 @@ struct MomentStates {
     state[3 + 2 * part] = mean[1];
   }
 
+  template <class V>
+  static HWY_INLINE void set_whole_mean(std::array<V, kSlots>& state, V high, V low, V offset) {
+    const V whole = hn::Round(offset);
+    set_mean(state, 0, two_sum(high, hn::Add(low, whole)));
+    state[kFraction] = hn::Sub(offset, whole);
+  }
+
   static HWY_INLINE numerics::UnboundedMoments unpacked(const typename Table::Lane& lane) {
     using numerics::Unbounded;
     numerics::UnboundedMoments moments = {
         Unbounded::of_pair(lane[0], lane[kLows]), Unbounded::of_pair(lane[1], lane[kLows + 1]), {}};
     for (std::size_t part = 0; part < kParts; ++part)
       moments.mean[part] = Unbounded(lane[2 + 2 * part], lane[3 + 2 * part]);
+    if constexpr (kIsInteger) moments.mean[0] = moments.mean[0] + Unbounded(lane[kFraction]);
     return moments;
   }
 
@@ -115,7 +131,7 @@ struct MomentStates {
 };
 
 template <class T, class Gate>
-using MomentStatesOf = MomentStates<kPartsOf<T>, kHasPairedMoments<T, Gate>>;
+using MomentStatesOf = MomentStates<kPartsOf<T>, kHasPairedMoments<T, Gate>, std::is_integral_v<T>>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -119,9 +119,13 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
     state[0] = weight;
     // An infinite element makes this NaN.
     state[1] = hn::IfThenZeroElse(hn::Lt(m2, hn::Zero(d)), m2);
-    TENFOLD_UNROLL
-    for (std::size_t part = 0; part < kParts; ++part) {
-      States::set_mean(state, part, moved_pivot(draft, part, offsets[part]));
+    if constexpr (kIsInteger) {
+      States::set_whole_mean(state, draft[kRowTerms], draft.back(), offsets[0]);
+    } else {
+      TENFOLD_UNROLL
+      for (std::size_t part = 0; part < kParts; ++part) {
+        States::set_mean(state, part, two_sum(draft[kRowTerms + part], offsets[part]));
+      }
     }
     if constexpr (kMayLeaveRange<T, Gate>) {
       if (const LaneSet odd = doubtful_lanes(d, draft, weight, into); HWY_UNLIKELY(odd != 0)) {
@@ -151,12 +155,6 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
     V m2;
     std::array<V, kParts> offsets;  // from the pivots to the mean
   };
-
-  // As high and low.
-  template <class Draft, class V>
-  static HWY_INLINE std::array<V, 2> moved_pivot(const Draft& draft, std::size_t part, V offset) {
-    return two_sum(draft[kRowTerms + part], kIsInteger ? hn::Add(draft.back(), offset) : offset);
-  }
 
   template <class Block, class V>
   static HWY_INLINE auto read_about(const Block& block, const std::array<V, kPivots>& pivots) {
@@ -196,8 +194,9 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
     const auto outweighed = hn::Ge(hn::Add(held, held), block.weight);
     return array_from<kPivots>([&](std::size_t i) TENFOLD_INLINED {
       const auto pivot = draft[kRowTerms + i];
-      const std::size_t part = kIsInteger ? 0 : i;
-      const auto mean = moved_pivot(draft, part, block.offsets[part])[i - part];
+      const auto mean = kIsInteger ? two_sum(draft[kRowTerms],
+                                             hn::Add(draft.back(), hn::Round(block.offsets[0])))[i]
+                                   : hn::Add(pivot, block.offsets[i % kParts]);
       return hn::IfThenElse(near, pivot, hn::IfThenElse(outweighed, pivot, mean));
     });
   }
