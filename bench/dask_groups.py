@@ -49,8 +49,11 @@ def by_tenfold(case: Case, a: Any, labels: Any) -> Any:
 
 
 def by_flox(case: Case, a: Any, labels: Any) -> Any:
-    groups = np.arange(case.groups)
-    return flox.groupby_reduce(a, labels, func=case.op, expected_groups=groups)[0]
+    # Left to choose, flox compares all pairs of scattered groups, and runs out of memory.
+    how = {"expected_groups": np.arange(case.groups), "method": "map-reduce"}
+    if case.is_sorted:
+        del how["method"]
+    return flox.groupby_reduce(a, labels, func=case.op, **how)[0]
 
 
 LIBRARIES = {"tenfold": by_tenfold, "flox": by_flox}
