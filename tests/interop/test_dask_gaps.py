@@ -135,7 +135,7 @@ def test_a_container_is_read_at_the_call():
     a = np.ma.array([1, 2, 4], mask=[0, 1, 0])
     lazy = tenfold.sum(a, where=da.ones(3, dtype=bool))
     a[:] = 7
-    assert lazy.compute() == 5
+    assert dask.compute(lazy, tenfold.sum(a, where=da.ones(3, dtype=bool))) == (5, 21)
 
 
 def test_labelled_operands_pair_by_name_beside_a_dask_one():

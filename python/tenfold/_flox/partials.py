@@ -110,9 +110,8 @@ class Spread(Partial):
         rest = grouped(self._like("mean"), a - pivot[..., grouped.labels])
         # Deviations that overflow dwarf the mean's rounding.
         rest = np.where(np.isfinite(rest), rest, 0)
-        # Values that are not tiny themselves differ by nothing, or by enough to square.
-        is_extreme = np.isinf(variance) | ((variance < 1e-280) & (abs(pivot) < 1e-100))
-        if not (_has_doubles(a) and (is_extreme & (count > 1)).any()):
+        is_extreme = _is_out_of_range(variance, pivot) & (count > 1)
+        if not (_has_doubles(a) and is_extreme.any()):
             return Record(count, pivot, rest, variance)
         mantissa, exponent = np.frexp(grouped(self._like("std"), a))
         variance = np.where(is_extreme, mantissa**2, variance)
@@ -121,17 +120,27 @@ class Spread(Partial):
     def merge(self, over: Across, parts: Record) -> Record:
         count = parts.count
         pivot = over("mean", parts.value, weights=count)
-        halvings: Any = 0
         if parts.value.dtype.kind in "iu":
             pivot = _near_integer(pivot, parts.value.dtype)
             missed = over("mean", _difference(parts.value, pivot), weights=count)
             pivot += _near_integer(missed, np.dtype(np.int64)).view(pivot.dtype)
             means = _difference(parts.value, pivot) + parts.rest
         else:
-            halvings = (abs(pivot) > 1).astype(np.int32)  # so that no difference overflows
-            value, centre, rest = (_scaled(x, -halvings) for x in (parts.value, pivot, parts.rest))
-            means = (value - centre) + rest
+            means = (parts.value - pivot) + parts.rest
+        spread = over("mean", parts.spread, weights=count) + over("var", means, weights=count)
+        if pivot.dtype.kind in "fc" and (
+            parts.exponent.any() or _is_out_of_range(spread, pivot).any()
+        ):
+            return self._merge_scaled(over, parts, pivot)
+        return Record(value=pivot, rest=over("mean", means, weights=count), spread=spread)
 
+    def _merge_scaled(self, over: Across, parts: Record, pivot: Array) -> Record:
+        count, halvings = (
+            parts.count,
+            (abs(pivot) > 1).astype(np.int32),
+        )  # lest a difference overflow
+        value, centre, rest = (_scaled(x, -halvings) for x in (parts.value, pivot, parts.rest))
+        means = (value - centre) + rest
         # Powers of two bring the largest term near 1, and change no digit of it.
         of_spreads = _exponent_of(np.sqrt(parts.spread)) + parts.exponent
         exponent = over.extreme("max", np.maximum(of_spreads, _exponent_of(means)), count > 0)
@@ -231,6 +240,12 @@ def _wide(a: Array) -> type:
 
 def _has_doubles(a: Array) -> bool:
     return a.dtype.type is _wide(a)
+
+
+def _is_out_of_range(variance: Array, mean: Array) -> Any:
+    """Values that are not tiny themselves differ by nothing, or by enough to square."""
+    is_tiny = (variance < 1e-280) & (abs(mean) < 1e-100)
+    return is_tiny | (np.isfinite(mean) & ~np.isfinite(variance))
 
 
 def _by_parts(function: np.ufunc, values: Array, other: Any) -> Any:
