@@ -328,7 +328,9 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   if (nest.method == kNothing) return true;
   const Uncancellable to_the_end(executor);
   if (scatter.multiplies_floats) return multiply_in_place(scatter, data, scratch, to_the_end);
-  return walk_all(scatter, data, scratch, to_the_end, [&](Walk& walk, std::byte* table) {
+  // A target that is to be cleared holds nothing that the caller needs.
+  const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
+  return walk_all(scatter, data, scratch, runner, [&](Walk& walk, std::byte* table) {
     return nest.method == kLines ? walk.through_own_table(table) : walk.into_target();
   });
 }

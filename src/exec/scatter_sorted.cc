@@ -305,7 +305,9 @@ std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const Sca
   std::byte* workspace = aligned(data.workspace);
   std::byte* const after_sort = workspace + nest.sort.workspace_bytes;
   const Scratch scratch(nest.scratch, data.workspace + nest.shared_bytes, executor);
+  // With a list, or if it is to be cleared, the target holds nothing that the caller needs.
   const Uncancellable to_the_end(executor);
+  const Executor& runner = list != nullptr || data.to_clear != nullptr ? executor : to_the_end;
   std::uint8_t* left = nullptr;
   if (nest.sifts) {
     left = reinterpret_cast<std::uint8_t*>(after_sort + nest.repeats.workspace_bytes());
@@ -315,7 +317,7 @@ std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const Sca
   }
   const std::optional<Sorted> sorted =
       sort_by_slot(nest.sort, {*scatter.isa, scatter.indices, nest.map, data.indices},
-                   {0, nest.map.count}, workspace, nest.sifts ? to_the_end : executor, left);
+                   {0, nest.map.count}, workspace, nest.sifts ? runner : executor, left);
   if (!sorted) return std::nullopt;
   if (!nest.sifts) clear_target(scatter, data, executor);
 
@@ -329,8 +331,6 @@ std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const Sca
         [&](std::int64_t i) { ranks[i] = count_slots(*sorted, whole_slots(*sorted, pieces[i])); });
     for (std::int64_t i = 0; i < pieces.count; ++i) listed += std::exchange(ranks[i], listed);
   }
-  // With a list, the target holds nothing of the caller's yet.
-  const Executor& runner = list != nullptr ? executor : to_the_end;
   const std::int64_t tasks = pieces.count * nest.outer_cut.count * nest.column_cut.count;
   run_tasks_until_cancelled(runner, nest.parallel, tasks, [&](std::int64_t task) {
     const Slot slot(scratch);

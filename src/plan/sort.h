@@ -24,7 +24,7 @@ struct SortPlan {
 
 // Sorts at most `count` at a time of `positions`.
 inline SortPlan plan_sort(std::int64_t count, std::int64_t positions, std::int64_t slots,
-                          bool parallel) {
+                          bool parallel, std::int64_t shortest_strip = 16384) {
   const auto bits_for = [](std::int64_t values) {
     const auto highest = static_cast<std::uint64_t>(std::max<std::int64_t>(values, 2) - 1);
     return static_cast<int>(std::bit_width(highest));
@@ -32,8 +32,9 @@ inline SortPlan plan_sort(std::int64_t count, std::int64_t positions, std::int64
   const int slot_bits = bits_for(slots);
   const int most_bits = std::clamp(bits_for(count) - 2, 4, SortPlan::kMaxDigitBits);
   const Cut strips =
-      cut(count,
-          parallel ? std::max<std::int64_t>(ceil_div(count, SortPlan::kMaxStrips), 16384) : count);
+      cut(count, parallel
+                     ? std::max<std::int64_t>(ceil_div(count, SortPlan::kMaxStrips), shortest_strip)
+                     : count);
   SortPlan sort;
   sort.lowest = 0;
   sort.position_bits = bits_for(positions);

@@ -52,7 +52,7 @@ def test_scatters_down_columns_are_cut_into_strips():
 
 
 def test_serial_work_is_seen():
-    chain = np.ones(1 << 25, np.float32)
-    phases, serial_asks = _core.trace_tasks(lambda: tenfold.prod(chain), CORES)
+    table, one_bag = np.ones(1), np.zeros((1, 1 << 20), np.int8)
+    phases, serial_asks = _core.trace_tasks(lambda: tenfold.embedding_bag(table, one_bag), CORES)
     assert phases == []
     assert serial_asks > MOST_SERIAL_ASKS
