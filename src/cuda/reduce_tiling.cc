@@ -67,12 +67,12 @@ void list_axes(const plan::ReduceOperands& operands, const Layout& out, bool key
 }
 
 // Merged, with the input's strides and one other.
-plan::Nest<2> in_memory_order(const AxisLoops& loops, std::size_t other, bool may_reverse,
+plan::Nest<2> in_memory_order(const AxisLoops& loops, std::size_t other,
                               std::array<std::int64_t, 2>& origin) {
   plan::Nest<2> nest;
   for (const auto& [extent, stride] : loops) {
     plan::Loop<2> loop = {extent, {stride[kInput], stride[other]}};
-    if (may_reverse && loop.stride[0] < 0) loop.reverse(origin);
+    if (loop.stride[0] < 0) loop.reverse(origin);
     nest.push_merging(loop);
   }
   return nest;
@@ -85,10 +85,10 @@ int bits_for(std::int64_t count) {
 }
 
 // As few threads for each slot as fill the device and read whole lines.
-void share_steps(ReduceTiling& tiling, bool sequential) {
+void share_steps(ReduceTiling& tiling) {
   const std::int64_t slots = std::max<std::int64_t>(tiling.slots.size(), 1);
   const std::int64_t batch = batch_packs(tiling.form, size_of(tiling.recipe.in));
-  const std::int64_t batches = sequential ? 1 : ceil_div(tiling.steps.size(), batch);
+  const std::int64_t batches = ceil_div(tiling.steps.size(), batch);
   const int filling = bits_for(ceil_div(kEnoughBlocks * kBlockThreads, slots));
   const int wanted = tiling.form == Form::kRows
                          ? std::max(filling, bits_for(kWarpThreads))
@@ -121,18 +121,16 @@ void tile_reduction(Op op, NormOrder ord, const plan::ReduceOperands& operands, 
                                                      std::abs(reduced.innermost().stride[kPlace]));
   tiling.form = along_kept ? Form::kColumns : Form::kRows;
 
-  // Separate lanes could overflow where the running product does not.
-  const bool sequential = op == Op::kProd && !is_exact(in);
   const int width = pack_width(tiling.form, size_of(in));
   std::array<std::int64_t, 2> of_slots = {};
   std::array<std::int64_t, 2> of_steps = {};
   tiling.slot_outputs = along_kept ? width : 1;
-  tiling.slots.set(in_memory_order(kept, kOutput, true, of_slots), tiling.slot_outputs);
-  tiling.steps.set(in_memory_order(reduced, kIndex, !sequential, of_steps), along_kept ? 1 : width);
+  tiling.slots.set(in_memory_order(kept, kOutput, of_slots), tiling.slot_outputs);
+  tiling.steps.set(in_memory_order(reduced, kIndex, of_steps), along_kept ? 1 : width);
   tiling.in_origin = of_slots[0] + of_steps[0];
   tiling.out_origin = of_slots[1];
   tiling.key_origin = of_steps[1];
-  share_steps(tiling, sequential);
+  share_steps(tiling);
 }
 
 }  // namespace tenfold::cuda

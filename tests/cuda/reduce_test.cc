@@ -138,6 +138,25 @@ TEST_P(GpuHardSums, NormsOfHugeAndTinyNumbers) {
   }
 }
 
+TEST_P(GpuHardSums, MeansAndProductsDoNotOverflowOnTheWay) {
+  const bool wide = real_type(GetParam()) == kFloat64;
+  const auto result = [&](Op op, std::int64_t count, const Numbers& period) {
+    return on_gpu(op, Tensor(Layout(GetParam(), {count}), period), {0}, {}, Layout(GetParam(), {}));
+  };
+  const double top = std::ldexp(1.5, wide ? 1023 : 127);
+  for (const std::int64_t count : {4, 70'000}) {
+    EXPECT_TRUE(holds(result(Op::kMean, count, {top}), {top}));
+    EXPECT_TRUE(holds(result(Op::kMean, count, {top, top, 0, -top}), {top / 4}));
+  }
+  const double huge = std::ldexp(1.0, wide ? 1000 : 120);
+  for (const double first : {huge, 1 / huge}) {
+    Numbers factors(20, first);
+    factors.resize(40, 1 / first);
+    factors.emplace_back(-3);
+    EXPECT_TRUE(holds(result(Op::kProd, 41, factors), {-3}));
+  }
+}
+
 TEST_P(GpuHardSums, LongSumsOfOneSignKeepTheirDigits) {
   const Tensor in(Layout(GetParam(), {400'000, 2}), Numbers{0.1, 0.7, 1.0 / 3});
   for (const char* name : {"sum", "mean", "sum_squares"}) {

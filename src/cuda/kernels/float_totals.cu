@@ -1,5 +1,7 @@
 // Sums, means, sums of squares and norms in float64. A batch is summed plainly, which is within the
 // bounds as it is short, and batches are added with their rounding errors kept.
+#include <cfloat>
+
 #include "cuda/kernels/elements.h"
 #include "cuda/kernels/reduce_kernel.h"
 
@@ -123,6 +125,76 @@ struct ScaledNorm {
   }
 };
 
+// A sum of float64 may overflow where its mean does not. So a batch whose plain sum is beyond 2^900
+// is summed again, scaled down, and whatever it meets is scaled down too.
+struct ShrinkableSum {
+  static constexpr double kShrunk = 0x1p-100;
+
+  TENFOLD_DEVICE void merge(ShrinkableSum other) {
+    if (scale > other.scale) shrink();
+    if (other.scale > scale) other.shrink();
+    sum.add(other.sum);
+  }
+  TENFOLD_DEVICE void shrink() { *this = {{sum.high * kShrunk, sum.low * kShrunk}, kShrunk}; }
+
+  template <class Batch, class Part>
+  TENFOLD_DEVICE void add(const Batch& batch, const Part& part_of) {
+    ShrinkableSum own = {{}, 1};
+    batch.each([&](auto x, std::int64_t) { own.sum.high += part_of(x); });
+    if (!(std::fabs(own.sum.high) < 0x1p900)) {
+      own = {{}, kShrunk};
+      batch.each([&](auto x, std::int64_t) { own.sum.high += part_of(x) * kShrunk; });
+    }
+    merge(own);
+  }
+
+  [[nodiscard]] TENFOLD_DEVICE double mean(std::int64_t count) const {
+    const double scaled = sum.total() / static_cast<double>(count);
+    const double mean = scaled / scale;
+    // A mean of finite numbers can pass the largest only by rounding.
+    return std::isinf(mean) && std::isfinite(scaled) ? std::copysign(DBL_MAX, mean) : mean;
+  }
+
+  Compensated sum;
+  double scale;
+};
+
+template <class T>
+struct WideMean {
+  static constexpr int kParts = kIsComplex<T> ? 2 : 1;
+
+  using Element = T;
+  struct State {
+    static TENFOLD_DEVICE State identity() {
+      State state;
+      for (int k = 0; k < kParts; ++k) state.parts[k] = {{}, 1};
+      return state;
+    }
+    TENFOLD_DEVICE void merge(const State& other) {
+      for (int k = 0; k < kParts; ++k) parts[k].merge(other.parts[k]);
+    }
+    TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
+      const DType real = real_of(recipe.out);
+      TENFOLD_UNROLLED
+      for (int k = 0; k < kParts; ++k) {
+        store_real(out + k * size_of(real), real, parts[k].mean(recipe.count));
+      }
+    }
+
+    ShrinkableSum parts[kParts];
+  };
+
+  template <class Batch>
+  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& /*recipe*/) {
+    if constexpr (kIsComplex<T>) {
+      state.parts[0].add(batch, [](T z) { return z.re; });
+      state.parts[1].add(batch, [](T z) { return z.im; });
+    } else {
+      state.parts[0].add(batch, [](T x) { return x; });
+    }
+  }
+};
+
 }  // namespace
 
 // Of integers, only norms come here.
@@ -131,6 +203,10 @@ ReduceKernels float_total_kernels(const Recipe& recipe, Form form) {
     return kernels_of<ScaledNorm<double>>(form);
   if (recipe.finish == Recipe::kRoot && recipe.in == DType::kComplex128)
     return kernels_of<ScaledNorm<Complex<double>>>(form);
+  if (recipe.finish == Recipe::kMean && recipe.in == DType::kFloat64)
+    return kernels_of<WideMean<double>>(form);
+  if (recipe.finish == Recipe::kMean && recipe.in == DType::kComplex128)
+    return kernels_of<WideMean<Complex<double>>>(form);
   return with_element(recipe.in, [&](auto x) { return kernels_of<Total<decltype(x)>>(form); });
 }
 
