@@ -25,14 +25,16 @@ struct Recording {
 };
 
 thread_local Recording* recording = nullptr;
+// On all threads, under the GIL. It is nearly always 0, and quicker to read than a thread's own.
+int recordings = 0;
 
 class Replay {
  public:
   // Null if the call did something that a replay would not.
-  static std::shared_ptr<const Replay> of(const CallKey& key, Recording& seen, nb::handle result) {
+  static std::unique_ptr<Replay> of(const CallKey& key, Recording& seen, nb::handle result) {
     if (seen.plans != 1 || seen.interrupted || !seen.result.is(result)) return nullptr;
     if (PyArray_NBYTES(as_array(seen.out)) == 0) return nullptr;
-    auto replay = std::make_shared<Replay>();
+    auto replay = std::make_unique<Replay>();
     std::vector<PyObject*> unused(key.arrays().begin(), key.arrays().end());
     const auto claim = [&](nb::handle array) -> std::optional<std::size_t> {
       const auto found = std::ranges::find(unused, array.ptr());
@@ -116,8 +118,17 @@ class Replay {
 };
 
 struct Slot {
+  // Python's count of references, unlike a shared_ptr's, needs no atomic instruction.
+  void keep(std::unique_ptr<Replay> made) {
+    nb::object capsule =
+        nb::capsule(made.get(), [](void* held) noexcept { delete static_cast<Replay*>(held); });
+    replay = made.release();
+    std::swap(owner, capsule);
+  }
+
   std::uint64_t last_miss = 0;
-  std::shared_ptr<const Replay> replay;
+  const Replay* replay = nullptr;
+  nb::object owner;
 };
 
 Slot& slot_for(const CallKey& key) {
@@ -129,7 +140,7 @@ Slot& slot_for(const CallKey& key) {
 
 }  // namespace
 
-bool is_recording() { return recording != nullptr; }
+bool is_recording() { return recordings > 0 && recording != nullptr; }
 
 void record_plan(const char* name, const Operands& operands, const NumpyArray& out, Rerun rerun) {
   ++recording->plans;
@@ -157,23 +168,25 @@ nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size
   const CallKey key(function, arguments_of(values, positional, keywords), keywords);
   if (!key.usable()) return checked(call());
   Slot& slot = slot_for(key);
-  if (slot.replay && slot.replay->matches(key)) {
+  if (slot.replay != nullptr && slot.replay->matches(key)) {
     // Another thread may take the slot whenever the GIL is released.
-    const std::shared_ptr<const Replay> replay = slot.replay;
-    if (nb::object result = replay->run(key)) return result;
+    const nb::object owner = slot.owner;
+    if (nb::object result = slot.replay->run(key)) return result;
     return checked(call());
   }
   if (std::exchange(slot.last_miss, key.hash()) != key.hash()) return checked(call());
 
   Recording seen;
   Recording* const outer = std::exchange(recording, &seen);
+  ++recordings;
   PyObject* const returned = call();
+  --recordings;
   recording = outer;
   nb::object result = checked(returned);
   // Python code has run since, and may have reshaped an argument.
   const CallKey after(function, arguments_of(values, positional, keywords), keywords);
   if (!std::ranges::equal(key.words(), after.words())) return result;
-  if (auto replay = Replay::of(after, seen, result)) slot.replay.swap(replay);
+  if (auto replay = Replay::of(after, seen, result)) slot.keep(std::move(replay));
   return result;
 }
 

@@ -18,13 +18,10 @@ thread_local std::int64_t accustomed = 0;
 }  // namespace
 
 // Only as many slots are used as there are threads, so the pages of the others are never touched.
-Scratch::Scratch(const plan::ScratchSlots& slots, std::byte* workspace, const Executor& executor)
-    : count_(slots.count > 1 ? std::clamp<std::int64_t>(executor.concurrency(), 1, slots.count)
-                             : slots.count),
-      slot_bytes_(slots.slot_bytes),
-      flags_(count_ > 0 ? reinterpret_cast<Flag*>(aligned(workspace)) : nullptr),
-      slots_(reinterpret_cast<std::byte*>(flags_ + count_)) {
-  std::uninitialized_default_construct_n(flags_, count_);
+void Scratch::share(std::int64_t planned, const Executor& executor) {
+  count_ = std::clamp<std::int64_t>(executor.concurrency(), 1, planned);
+  flags_ = reinterpret_cast<Flag*>(slots_);
+  slots_ = reinterpret_cast<std::byte*>(std::uninitialized_default_construct_n(flags_, count_));
 }
 
 std::int64_t Scratch::claim() const {

@@ -16,7 +16,10 @@ namespace tenfold::exec {
 class Scratch {
  public:
   // `workspace` has slots.bytes(), at any alignment. It serves any number of ranges of tasks.
-  Scratch(const plan::ScratchSlots& slots, std::byte* workspace, const Executor& executor);
+  Scratch(const plan::ScratchSlots& slots, std::byte* workspace, const Executor& executor)
+      : slot_bytes_(slots.slot_bytes), slots_(slots.count > 0 ? aligned(workspace) : nullptr) {
+    if (slots.count > 0 && !slots.alone) share(slots.count, executor);
+  }
 
  private:
   friend class Slot;
@@ -25,11 +28,12 @@ class Scratch {
     std::atomic<bool> taken = false;
   };
 
+  void share(std::int64_t planned, const Executor& executor);
   [[nodiscard]] std::int64_t claim() const;
 
-  std::int64_t count_;
+  std::int64_t count_ = 1;
   std::int64_t slot_bytes_;
-  Flag* flags_;
+  Flag* flags_ = nullptr;  // null if tasks run one at a time
   std::byte* slots_;
 };
 
@@ -37,11 +41,11 @@ class Scratch {
 // are taken. So whoever holds one must neither take a second nor run tasks that take one.
 class Slot {
  public:
-  explicit Slot(const Scratch& scratch) {
-    if (scratch.count_ == 0) return;
+  explicit Slot(const Scratch& scratch) : data_(scratch.slots_) {
+    if (scratch.flags_ == nullptr) return;
     const std::int64_t index = scratch.claim();
     flag_ = scratch.flags_ + index;
-    data_ = scratch.slots_ + index * scratch.slot_bytes_;
+    data_ += index * scratch.slot_bytes_;
   }
   ~Slot() {
     if (flag_ != nullptr) flag_->taken.store(false, std::memory_order_release);
@@ -64,7 +68,7 @@ class Slot {
 
  private:
   Scratch::Flag* flag_ = nullptr;
-  std::byte* data_ = nullptr;
+  std::byte* data_;
 };
 
 }  // namespace tenfold::exec

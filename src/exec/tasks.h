@@ -11,17 +11,19 @@
 
 namespace tenfold::exec {
 
+template <class Task>
+void share_tasks(const Executor& executor, std::int64_t count, const Task& task) {
+  const auto shielded = [&](std::int64_t index) {
+    const runtime::DefaultFloatMode mode;
+    task(index);
+  };
+  executor.run(count, TaskRef(shielded));
+}
+
 // Work that is not worth sharing never reaches the executor.
 template <class Task>
 void run_tasks(const Executor& executor, bool parallel, std::int64_t count, const Task& task) {
-  if (parallel && count > 1) {
-    const auto shielded = [&](std::int64_t index) {
-      const runtime::DefaultFloatMode mode;
-      task(index);
-    };
-    executor.run(count, TaskRef(shielded));
-    return;
-  }
+  if (parallel && count > 1) return share_tasks(executor, count, task);
   const runtime::DefaultFloatMode mode;
   for (std::int64_t index = 0; index < count; ++index) task(index);
 }
@@ -31,18 +33,23 @@ void run_tasks(const Executor& executor, bool parallel, std::int64_t count, cons
 template <class Task>
 bool run_tasks_while_true(const Executor& executor, bool parallel, std::int64_t count,
                           const Task& task) {
+  if (!parallel || count <= 1) {
+    const runtime::DefaultFloatMode mode;
+    for (std::int64_t index = 0; index < count; ++index) {
+      if (executor.cancelled() || !task(index)) return false;
+    }
+    return true;
+  }
   // In batches, or merely skipping billions of tasks would take seconds.
   constexpr std::int64_t kMostBatches = 1 << 16;
   const std::int64_t batch = (count + kMostBatches - 1) / kMostBatches;
   std::atomic<bool> going = true;
-  run_tasks(executor, parallel, batch > 1 ? ceil_div(count, batch) : count,
-            [&](std::int64_t number) {
-              const std::int64_t end = std::min(count, (number + 1) * batch);
-              for (std::int64_t i = number * batch;
-                   i < end && going.load(std::memory_order_relaxed); ++i) {
-                if (executor.cancelled() || !task(i)) going.store(false, std::memory_order_relaxed);
-              }
-            });
+  share_tasks(executor, ceil_div(count, batch), [&](std::int64_t number) {
+    const std::int64_t end = std::min(count, (number + 1) * batch);
+    for (std::int64_t i = number * batch; i < end && going.load(std::memory_order_relaxed); ++i) {
+      if (executor.cancelled() || !task(i)) going.store(false, std::memory_order_relaxed);
+    }
+  });
   return going.load(std::memory_order_relaxed);
 }
 

@@ -143,8 +143,9 @@ ScratchSlots plan_slots(const GroupNest& nest) {
   }
   constexpr std::int64_t kMostShares = 8;
   const std::int64_t walks = nest.part_cut.count * std::min(nest.group_cut.total, kMostShares);
-  return scratch_slots(kRecordsSlotBytes, std::max(nest.parallel ? walks : 1,
-                                                   nest.has_large_parts() ? nest.tiles() : 1));
+  return scratch_slots(kRecordsSlotBytes,
+                       std::max(nest.parallel ? walks : 1,
+                                nest.has_large_parts() ? nest.part_cut.count * nest.tiles() : 1));
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
 
   std::int64_t tasks = 1;
   if (nest.parallel) {
-    const std::int64_t narrowed = nest.narrowest_tile > 0 ? nest.outputs / nest.narrowest_tile : 0;
+    const std::int64_t narrowed =
+        nest.narrowest_tile > 0 ? ceil_div(nest.outputs, nest.narrowest_tile) : 0;
     tasks = std::max(nest.tiling.tiles, narrowed) * (nest.parts_bytes > 0 ? nest.parts : 1);
   }
   scratch.slots = scratch_slots(scratch.columns_at + (has_columns ? kColumnScratchBytes : 0), tasks,

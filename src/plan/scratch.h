@@ -15,6 +15,7 @@ inline constexpr std::int64_t kMaxWorkspaceBytes = 16 << 20;
 struct ScratchSlots {
   std::int64_t count = 0;
   std::int64_t slot_bytes = 0;  // whole cache lines
+  bool alone = false;           // tasks run one at a time, and need not claim the only slot
 
   // At any alignment. Each slot also has a line that says whether it is taken.
   [[nodiscard]] std::int64_t bytes() const {
@@ -28,7 +29,7 @@ inline ScratchSlots scratch_slots(std::int64_t slot_bytes, std::int64_t tasks,
                                   std::int64_t room = kMaxWorkspaceBytes / 2) {
   if (slot_bytes == 0) return {};
   const std::int64_t each = round_up(slot_bytes, kCacheLine);
-  if (tasks <= 1) return {1, each};
+  if (tasks <= 1) return {1, each, true};
   return {std::clamp<std::int64_t>((room - kCacheLine) / (each + kCacheLine), 1, tasks), each};
 }
 

@@ -93,9 +93,9 @@ typedef struct tenfold_args {
   const tenfold_executor* executor;
 } tenfold_args;
 
-// Bad arguments are found before anything is written. After bad data (TENFOLD_INDEX_OUT_OF_RANGE,
-// TENFOLD_EMPTY_SLICE, offsets out of order) a scatter's output is unchanged, as is an accumulating
-// gradient's, and any other is unspecified.
+// Bad arguments, indices, offsets and labels leave the output unchanged. So does the
+// TENFOLD_OVERFLOW of a scatter's min or max whose winner the target cannot hold. After
+// TENFOLD_EMPTY_SLICE it is unspecified.
 TENFOLD_API tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args);
 
 #ifdef __cplusplus
