@@ -41,7 +41,7 @@ total, full = tenfold.Accumulator("sum", 0), tenfold.Accumulator("max", 0).updat
 allow(32 << 20)
 for call in ("sum(wide, 0)", "stats(wide, ['min', 'var'], 0)", "take(wide, i, 0)", "add(wide, 1)",
              "embedding_bag(wide, i[None])", "group_reduce(wide, i, 'sum')",
-             "group_reduce(tall, labels, 'prod', 1)", "total.update(wide)", "full.result()",
+             "group_reduce(tall, labels, 'sum', 5000)", "total.update(wide)", "full.result()",
              "__import__('pickle').dumps(full)"):
     try:
         eval(call, {**vars(tenfold), **globals()})
