@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from decimal import Decimal
 from fractions import Fraction
 
 import dask
@@ -15,6 +16,11 @@ from numpy.testing import assert_allclose
 from tenfold._dask import cohorts
 
 LARGEST = 1.7e308
+
+
+def deviation(fractions):
+    variance = statistics.pvariance(fractions)
+    return float((Decimal(variance.numerator) / variance.denominator).sqrt())
 
 
 @pytest.fixture(params=["Dask", "groups", "flox in memory", "map-reduce", "cohorts"])
@@ -60,7 +66,7 @@ def reduce(request, monkeypatch):
 def test_means_and_deviations(reduce, prefix, values):
     exact, given = [*map(Fraction, values)], [*values, np.nan, np.nan] if prefix else values
     assert_allclose(reduce(prefix + "mean", given), float(statistics.mean(exact)), 1e-15, 1e-323)
-    assert_allclose(reduce(prefix + "std", given), statistics.pstdev(exact), 1e-15, 1e-323)
+    assert_allclose(reduce(prefix + "std", given), deviation(exact), 1e-15, 1e-323)
 
 
 def test_a_variance_that_overflows_only_within_a_chunk(reduce):
