@@ -78,7 +78,7 @@ def test_every_route(route, pattern):
             own = None if weights is None else weights[half]
             accumulator.update(a[half], labels=labels[half], weights=own)
         want = op.grouped(a, labels, count, weights=weights)
-        assert_both_in_bounds(op, accumulator.result(), want, weights is not None)
+        assert_both_in_bounds(op, accumulator.result(), want, weights is not None, len(labels))
 
 
 @pytest.mark.parametrize("name", ["argmax", "argmin-last=True"])

@@ -79,7 +79,7 @@ def test_integers_keep_their_type(name, axes, noop):
 )
 def test_the_logarithm_of_a_sum_that_its_type_cannot_hold(dtype, element):
     data = np.array([[element] * 8, [1] * 8], dtype)
-    want = np.array([math.log(8 * int(row[0])) for row in data]).astype(dtype)
+    want = np.array([math.log(8 * int(row.astype(float)[0])) for row in data]).astype(dtype)
     got = OPERATORS["ReduceLogSum"](data, [1], keepdims=0)
     assert got.dtype == want.dtype
     np.testing.assert_allclose(got.astype(float), want.astype(float), rtol=2**-52)

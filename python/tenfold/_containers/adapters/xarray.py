@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import xarray as xr
+from xarray.indexes import PandasIndex
 
 from tenfold._containers import reading
 from tenfold._containers.held import AxisLabel, Held, Labels
@@ -25,6 +26,6 @@ def labels_of(value: Any) -> Labels:
     coordinates = {name: each for name, each in value.coords.variables.items() if each.ndim > 0}
     axes = []
     for name in value.dims:
-        is_indexed = name in indexes and isinstance(indexes[name], xr.indexes.PandasIndex)
+        is_indexed = name in indexes and isinstance(indexes[name], PandasIndex)
         axes.append(AxisLabel(name, indexes[name].to_pandas_index() if is_indexed else None))
     return Labels(tuple(axes), coordinates)
