@@ -140,7 +140,9 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
     slot_bytes += nest.table_bytes;
   } else if (nest.method == ScatterMethod::kSorted) {
     // If the threads will be awake anyway, even a short sort is worth sharing.
-    const std::int64_t shortest_strip = nest.parallel && !nest.sifts ? 2048 : 16384;
+    const std::int64_t shortest_strip =
+        nest.parallel && !nest.sifts ? std::clamp<std::int64_t>(nest.map.count / 8, 2048, 16384)
+                                     : 16384;
     nest.sort = plan_sort(nest.map.count, nest.map.count, nest.slots.size(), true, shortest_strip);
     // After the sort's own, the filter and a byte for each position, or each piece's number of
     // slots.
