@@ -79,7 +79,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
 void bind_group_reduce(nb::module_& module) {
   const auto any = nb::arg().none();
   module.def("group_reduce", group_reduce, any, any, any, any, any, any, any, any, any, any, any,
-             any, any, any, nb::arg() = true);
+             any, any, any, any);
 }
 
 }  // namespace tenfold::python

@@ -54,4 +54,5 @@ def group_reduce(
         ord,
         out,
         threads,
+        True,
     )
