@@ -160,18 +160,22 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   tile.partner.inverted = member.inverts_mask;
   if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);
+  // The tally goes first. Its work then hides behind the wait for the mask, and that of the kernels
+  // behind the wait for the input.
+  if (member.tally != nullptr) {
+    cpu::Tile of_mask = tile;
+    of_mask.data = keep.data;
+    of_mask.rows = keep.rows;
+    of_mask.upcoming = {};
+    of_mask.to_next_source = 0;
+    call(*member.tally, of_mask, states.tally);
+  }
   call(*member.kernels, tile, states.own);
   for (std::int64_t slab = 1; slab < patch.slabs.count; ++slab) {
     tile.data += patch.slabs.stride;
     if (tile.upcoming.base != nullptr) tile.upcoming.base = tile.data;
     member.kernels->column(tile, advanced(states.own, slab * length, traits));
   }
-  if (member.tally == nullptr) return;
-  tile.data = keep.data;
-  tile.rows = keep.rows;
-  tile.upcoming = {};
-  tile.to_next_source = 0;
-  call(*member.tally, tile, states.tally);
 }
 
 cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
