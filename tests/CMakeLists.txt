@@ -53,6 +53,7 @@ set(test_sources
   ops/multiply_test.cc
   ops/plans_test.cc
   ops/quantized_test.cc
+  ops/reduce_counts_test.cc
   ops/reduce_operands_test.cc
   ops/reduce_options_test.cc
   ops/reduce_sweep_test.cc

@@ -90,6 +90,9 @@ struct ReduceOptions {
   // For std and nanstd of int64 without weights, such as durations: the result is int64, the exact
   // one truncated. It is the lowest int64 where it would be NaN or would not fit.
   bool truncate = false;
+  // For a plan of a mean with `where` and no weights: a second output of the result's shape, for
+  // how many elements each mean has. In bools, it says whether there are any.
+  const Layout* counts = nullptr;
 };
 
 struct ReduceArgs {
@@ -98,6 +101,7 @@ struct ReduceArgs {
   Input where = {};
   Input weights = {};
   Input mean = {};
+  Output counts = {};
 };
 
 class TENFOLD_API ReducePlan : detail::PlanStorage<> {

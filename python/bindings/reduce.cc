@@ -55,6 +55,37 @@ nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }
 
+// The means of what a mask leaves, and whether it leaves anything of each slice, for one read.
+nb::object masked_mean(nb::handle a, nb::handle axis, nb::handle dtype, nb::handle keepdims,
+                       nb::handle given_where, nb::handle threads, nb::handle exact) {
+  const char* name = "mean";
+  const NumpyArray in = NumpyArray::input(name, a);
+  const Axes axes = axes_from(name, axis, in.layout().rank());
+  const OptionalArray where = OptionalArray::mask(name, given_where);
+  ReduceOptions options =
+      options_from(name, {.dtype = dtype, .keepdims = keepdims, .exact = exact});
+  options.where = where.layout();
+  options.invert_where = where.inverted();
+  const PoolExecutor executor = executor_from(name, threads);
+
+  const Result<Layout> result = reduce_result(Op::kMean, in.layout(), axes, options);
+  check(name, result.error());
+  const Weights order = reduction_weights(in.layout(), axes, options.keepdims);
+  const NumpyArray means = NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+  const NumpyArray any = NumpyArray::allocate(Layout(DType::kBool, result->shape()),
+                                              descr_of(DType::kBool), order.data());
+  options.counts = &any.layout();
+  const auto compute = [&](const NumpyArray& into) {
+    return run(
+        plan_reduce(Op::kMean, in.layout(), into.layout(), axes, options),
+        ReduceArgs{
+            .in = in.data(), .out = into.data(), .where = where.input(), .counts = any.data()},
+        executor, bytes_of(in) + bytes_of(into));
+  };
+  check(name, compute_into(compute, means));
+  return nb::make_tuple(means.result(), any.object());
+}
+
 }  // namespace
 
 void bind_reductions(nb::module_& module) {
@@ -68,6 +99,7 @@ void bind_reductions(nb::module_& module) {
   module.attr("REDUCTIONS") = numbers;
   nb::class_<Unless>(module, "Unless").def(nb::init<nb::object>()).def_ro("mask", &Unless::mask);
   const auto any = nb::arg().none();
+  module.def("masked_mean", masked_mean, any, any, any, any, any, any, any);
   module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any,
              keyword("initial"), keyword("exact"), keyword("weights"), keyword("mean"),
              keyword("ddof"), keyword("correction"), keyword("last"), keyword("fill_value"),

@@ -107,6 +107,16 @@ def reduce(
     fill_value: object = None,
     ord: object = None,
 ) -> Any: ...
+def masked_mean(
+    a: object,
+    axis: object,
+    dtype: object,
+    keepdims: object,
+    where: object,
+    threads: object,
+    exact: object,
+    /,
+) -> tuple[Any, Array]: ...
 def stats(
     name: str,
     ops: tuple[int, ...],

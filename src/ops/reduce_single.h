@@ -28,11 +28,17 @@ class SingleReduction {
   std::optional<numerics::Requantization> requantization;
 
  private:
+  Status plan_counts(const ReduceRequest& request, const Layout& counts);
+  Status check_counts(const ReduceArgs& args, const exec::Pass& pass,
+                      const UsedWorkspace& used) const;
+
   const OpInfo* op_;
   const cpu::Kernels* isa_;
   plan::PerOperand<Encoding> encoding_;
   exec::Member member_;
-  exec::Outlet outlet_;
+  std::array<exec::Outlet, 2> outlets_;  // for the result, and maybe for the counts
+  bool gives_counts_;
+  Expected counts_;
   plan::ReduceNest nest_;
   bool all_zero_;  // each result is the index of an only element
 };

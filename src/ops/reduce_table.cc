@@ -61,6 +61,10 @@ Status check_values(const char* name, std::span<const Op> ops, const ReduceOptio
     return fail(StatusCode::kInvalidType, name, "fill_value must be an integer, not a %s",
                 name_of(options.fill_value->dtype()));
   }
+  if (options.counts != nullptr &&
+      (ops[0] != Op::kMean || options.where == nullptr || options.weights != nullptr)) {
+    return refuse("counts are for a mean with where and no weights");
+  }
   const auto truncates = [&](Op op) { return options_for(*info_of(op), options).truncate; };
   if (options.truncate && (std::ranges::none_of(ops, truncates) || options.weights != nullptr ||
                            options.mean != nullptr)) {
@@ -145,6 +149,8 @@ Status check_shared_options(const char* name, std::span<const Op> ops,
     return fail(StatusCode::kInvalidArgument, name, "it takes 1 to %zu operations, not %zu",
                 kMaxStats, ops.size());
   }
+  if (options.counts != nullptr)
+    return fail(StatusCode::kInvalidArgument, name, "the option 'counts' does not apply");
   TENFOLD_RETURN_IF_ERROR(check_options(name, ops, options));
   const auto takes_dtype = [&](Op op) {
     return options_for(*info_of(op), options).dtype.has_value();

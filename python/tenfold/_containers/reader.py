@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tenfold import _core
+from tenfold._containers.pieces import Read
 
 if TYPE_CHECKING:
-    from tenfold._containers.pieces import Piece, Read
+    from tenfold._containers.pieces import Piece
     from tenfold._typing import Array
 
 
@@ -61,6 +62,14 @@ class Reader:
                 self._threads,
                 where,
             )
+        is_plain_mean = op == "mean" and out is None and options.keys() <= {"dtype", "exact"}
+        if is_plain_mean and self._can_note_empty_slices(operands):
+            dtype, exact = options.get("dtype"), options.get("exact")
+            means, has_any = _core.masked_mean(
+                a, self.axis, dtype, self._keepdims, where, self._threads, exact
+            )
+            self._answers[Read("all", "left out")] = np.asarray(~has_any)
+            return means
         rest = dict(options)
         return _core.reduce(
             _core.REDUCTIONS[op],
@@ -75,6 +84,12 @@ class Reader:
             weights=weights,
             **rest,
         )
+
+    def _can_note_empty_slices(self, operands: dict[str, Any]) -> bool:
+        """A mean counts what the gaps leave anyway, which spares a second read of them."""
+        where, gaps = operands["where"], self.piece.operands_of(Read("mean"))["where"]
+        is_masked = isinstance(where, _core.Unless) and isinstance(gaps, _core.Unless)
+        return is_masked and where.mask is gaps.mask and operands["weights"] is None
 
     def run_together(
         self, ops: list[str], operands: dict[str, Any], options: dict[str, Any]
