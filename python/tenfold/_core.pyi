@@ -275,7 +275,7 @@ def group_reduce(
     ord: object,
     out: object,
     threads: object,
-    where: object = True,
+    where: object,
     /,
 ) -> Array: ...
 def pointwise(
