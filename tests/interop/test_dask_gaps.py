@@ -82,6 +82,12 @@ def test_plain_chunks_among_masked_ones():
     assert lazily(tenfold.sum, x, where=a.mask, keepdims=True).tolist() == [None]
 
 
+def test_a_block_that_is_all_masked_fits_any_declared_type():
+    a = np.ma.array([[1.0, 0.5], [2, 0.5]], mask=[[0, 1], [0, 1]])
+    x = da.from_array(a, 1).map_blocks(lambda chunk: chunk, meta=a.astype("i2"))
+    assert lazily(tenfold.max, x, 0).tolist() == [2, None]
+
+
 def test_stats_and_minmax():
     (results,) = dask.compute(tenfold.stats(da.from_array(HEAT, 2), ["minmax", "nancount"], 0))
     assert_alike(results["minmax"][0], HEAT.min(0))

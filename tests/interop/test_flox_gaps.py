@@ -9,6 +9,7 @@ import dask.array as da
 import flox
 import flox.xarray
 import numpy as np
+import pandas as pd
 import pint
 import pytest
 import tenfold
@@ -50,6 +51,51 @@ def test_masked_arrays_by_hand(grouped):
     assert grouped(a, by, "argmax", min_count=1, fill_value=-1).tolist() == [4, -1, 5]
     with refused(ValueError, "fill_value"):
         grouped(a, by, "argmax")
+
+
+@pytest.mark.parametrize("empty", [0, 1])
+def test_any_group_without_an_index_is_named_as_the_cause(grouped, empty):
+    by = np.array([0, 0, 1, 1])
+    masked = np.ma.array([1.0, 2, 3, 4], mask=by == empty)
+    for a, op in ((masked, "argmax"), (masked.filled(np.nan), "nanargmin")):
+        with refused(ValueError, "fill_value and min_count=1"):
+            grouped(a, by, op)
+
+
+def test_elements_without_a_label_need_no_index():
+    a = np.ma.array([1, 2, 3], mask=[0, 0, 1])
+    indices, _ = flox.groupby_reduce(a, [0, 0, np.nan], func=flox_aggregation("argmax"))
+    assert type(indices) is np.ndarray
+    assert indices.tolist() == [1]
+
+
+def test_what_to_pass_for_containers_that_flox_converts(grouped):
+    s = pd.Series([2**53 + 1, None], dtype="Int64")
+    a = np.ma.array(s.to_numpy("int64", na_value=0), mask=s.isna())
+    assert grouped(a, [0, 0], "max").tolist() == [2**53 + 1]
+    by = np.ma.array([0, 0], mask=[0, 1])
+    assert grouped(np.array([1, 2]), by.astype(float).filled(np.nan), "sum").tolist() == [1]
+
+
+@pytest.mark.parametrize("method", ["map-reduce", "cohorts", "blockwise"])
+@pytest.mark.parametrize(
+    ("declared", "values", "op"),
+    [
+        ("i1", np.array([200, 1], "u1"), "max"),
+        ("i2", np.array([70_000, 1], "i4"), "max"),
+        ("f8", np.array([1j, 2]), "sum"),
+        ("M8[s]", np.array([1500, 1], "M8[ms]"), "max"),
+    ],
+)
+def test_chunks_wider_than_declared(method, declared, values, op):
+    def reduced(x):
+        func = flox_aggregation(op)
+        return flox.groupby_reduce(x, np.zeros(2, int), func=func, method=method)[0].compute()
+
+    x = da.from_array(values).map_blocks(lambda chunk: chunk, meta=np.empty(0, declared))
+    with refused(TypeError, "astype"):
+        reduced(x)
+    assert_alike(reduced(x.astype(values.dtype)), getattr(values, op)(keepdims=True))
 
 
 def test_units_are_refused():

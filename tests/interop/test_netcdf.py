@@ -1,5 +1,7 @@
 """A netCDF4 variable with fill values, as a new user would pass it."""
 
+import dask.array as da
+import flox
 import netCDF4
 import numpy as np
 import pytest
@@ -32,3 +34,21 @@ def test_it_gives_its_own_librarys_answers(path, op, name):
     with xr.open_dataset(path) as file:
         want = getattr(file[name], op)("time")
         np.testing.assert_allclose(getattr(tenfold, op)(file[name], 0), want, 1e-14)
+
+
+@pytest.mark.parametrize("op", ["sum", "nansum", "prod", "max", "nanmin"])
+@pytest.mark.parametrize("method", ["tenfold", "map-reduce", "cohorts", "blockwise"])
+def test_packed_values_on_dask_are_not_truncated(path, op, method):
+    def reduced(x):
+        if method == "tenfold":
+            return getattr(tenfold, op)(x, -1, keepdims=True).compute(scheduler="sync")
+        func = tenfold.flox_aggregation(op)
+        lazy, _ = flox.groupby_reduce(x, np.zeros(4, int), func=func, method=method)
+        return lazy.compute(scheduler="sync")
+
+    with netCDF4.Dataset(path) as file:
+        x = da.from_array(file["packed"], (3, 3, 4 if method == "blockwise" else 2), name=False)
+        with pytest.raises(TypeError, match=r"\.astype\(float\)"):
+            reduced(x)
+        want = getattr(file["packed"][:], op.removeprefix("nan"))(-1, keepdims=True)
+        np.testing.assert_allclose(reduced(x.astype(float)).filled(-1), want.filled(-1), 1e-14)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tenfold._containers.held import Held
 from tenfold._containers.reading import read
+from tenfold._dask.errors import misdeclared
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -54,12 +55,9 @@ def as_declared(function: str, result: Any, dtype: np.dtype[Any]) -> Any:
     if {result.dtype.kind, dtype.kind} <= set("biuf"):
         with np.errstate(all="ignore"):
             cast = result.astype(dtype)
-        if np.all(cast == result):
+        if np.ma.filled(cast == result, True).all():
             return cast
-    raise TypeError(
-        f"{function}: the chunks give a result of {result.dtype}, which does not fit the {dtype} "
-        "that follows from their Dask array's dtype; give that array the dtype of its chunks"
-    )
+    raise misdeclared(function, result.dtype, dtype)
 
 
 def _read(function: str, block: object, dtype: np.dtype[Any]) -> Held:

@@ -1,12 +1,14 @@
-"""Puts the name of the function that the user called on errors from those that stand in for it."""
+"""Errors that only `compute()` can find, under the name of the function that the user called."""
 
 from __future__ import annotations
 
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+    import numpy as np
 
 _STAND_INS = ("Accumulator", "stats", "sum")
 
@@ -23,3 +25,12 @@ def errors_named(function: str) -> Iterator[None]:
         if type(error) is IndexError:
             text += "; the position is within the chunks that one task read"
         raise type(error)(f"{function}: {text}") from None
+
+
+def misdeclared(function: str, result: np.dtype[Any], declared: np.dtype[Any]) -> TypeError:
+    """For chunks wider than their array says, as those of a packed netCDF variable are."""
+    wider = {"f": "float", "c": "complex"}.get(result.kind, f'"{result}"')
+    return TypeError(
+        f"{function}: the chunks give a result of {result}, which does not fit the {declared} "
+        f"that follows from their Dask array's dtype; call .astype({wider}) on that array first"
+    )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tenfold._dask.errors import misdeclared
 from tenfold._flox.dates import Calendar, Dates, read_dates
 from tenfold._flox.partials import COUNTS, EXTREMES, Partial, base_of, is_rounded, partial_for
 from tenfold._flox.records import Record
@@ -37,10 +38,11 @@ class Steps:
         if self.is_index:
             result = group_reduce(a, labels, self._op, size, -1, fill_value=-1, **keywords)
             result = np.ma.filled(result, -1)
-            # The last group may be where flox puts missing labels. It drops that one, and refuses a
-            # negative index in any other.
-            self._require_masking(result[..., :-1] < 0)
-            return np.maximum(result, 0) if self._aggregation.min_count > 0 else result
+            if self._aggregation.min_count > 0:
+                return np.maximum(result, 0)
+            indices = result.view(_Indices)
+            indices.op = self._op
+            return indices
         if self.is_extreme and a.dtype.kind in "iu" and not np.ma.isMaskedArray(a):
             self._require_masking(np.bincount(labels, minlength=size) == 0)
             keywords["fill_value"] = 0
@@ -121,6 +123,8 @@ class Steps:
                 f"flox_aggregation: {self._op} gives {dtype} here, and not {self._final()}; "
                 "convert its result afterwards"
             )
+        if self._aggregation.dtype["user"] is None and not _holds(self._final(), dtype):
+            raise misdeclared("flox_aggregation", dtype, self._final())
         return a, calendar
 
     def _masked(self, values: Array, mask: Array) -> Any:
@@ -153,10 +157,36 @@ class Steps:
 
     def _require_masking(self, has_no_result: Array) -> None:
         if self._aggregation.min_count == 0 and has_no_result.any():
-            raise ValueError(
-                f"flox_aggregation: a group has no element for {self._op} to choose; "
-                "give flox a fill_value and min_count=1"
-            )
+            raise _nothing_to_choose(self._op)
+
+
+class _Indices(np.ndarray[Any, Any]):
+    """Indices that refuse a -1 as flox unravels them.
+
+    Only then has it dropped the group of missing labels, which needs no index.
+    """
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.op: str = getattr(source, "op", "")
+
+    def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
+        if (np.asarray(self) < 0).any():
+            raise _nothing_to_choose(self.op)
+        return super().__array_function__(function, types, args, keywords)
+
+
+def _nothing_to_choose(op: str) -> ValueError:
+    return ValueError(
+        f"flox_aggregation: a group has no element for {op} to choose; "
+        "give flox a fill_value and min_count=1"
+    )
+
+
+def _holds(final: np.dtype[Any], result: np.dtype[Any]) -> bool:
+    """flox casts results to `final`, which may round them but must not truncate or wrap them."""
+    if final.kind in "iumM":
+        return np.can_cast(result, final)
+    return result.kind != "c" or final.kind == "c"
 
 
 def _refuse_finalize_kwargs(keywords: dict[str, Any]) -> None:
