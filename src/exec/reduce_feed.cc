@@ -157,6 +157,7 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   tile.partner.data = partner.data;
   tile.partner.rows = partner.rows;
   tile.partner.repeats = route.has(Way::kRepeated);
+  tile.partner.is_unsigned = pass_.encoding[kOther].dtype == DType::kUInt64;
   tile.partner.inverted = member.inverts_mask;
   if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);

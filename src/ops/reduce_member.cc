@@ -21,7 +21,7 @@ Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
     return options.ord == NormOrder::kL1 ? Reducer::kNorm1 : Reducer::kNormInf;
   }
   if (options.truncate) return Reducer::kTruncatedStd;
-  if (options.mean != nullptr && is_exact(working) && options.mean->dtype() == working) {
+  if (options.mean != nullptr && is_exact(working) && is_integer(options.mean->dtype())) {
     return op.reducer == Reducer::kVar ? Reducer::kVarAboutInteger : Reducer::kStdAboutInteger;
   }
   if (options.mean != nullptr) {

@@ -179,7 +179,10 @@ def test_variances_of_integers_that_float64_cannot_hold(dtype, base, length):
 def test_integer_deviations_from_a_given_mean(dtype):
     base = 17 * 10**17
     values = np.array([base + 1, base + 3] * 20, dtype)
-    assert tenfold.var(values, mean=np.array(base + 2, dtype)) == 1
+    for mean in (base + 2, np.uint64(base + 2)):
+        assert tenfold.var(values, mean=mean) == 1
+    assert tenfold.var(np.array([1, 3], dtype), mean=np.int8(-1)) == 10
+    assert tenfold.std(np.array([0], dtype), mean=np.uint64(2**63)) == 2.0**63
     assert tenfold.var(values, mean=float(base)) == 5
 
 

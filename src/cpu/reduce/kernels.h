@@ -51,7 +51,7 @@ enum class Reducer : std::uint8_t {
   // These have a partner: the mean, or the other factor.
   kVarAbout,
   kStdAbout,
-  kVarAboutInteger,  // where the mean has the type of the input, a 64-bit integer
+  kVarAboutInteger,  // where the input and the mean are both integers
   kStdAboutInteger,
   kSumProduct,
   kSumProductConjugatePartner,
@@ -97,8 +97,9 @@ inline constexpr std::int64_t kRepeatedElements = 8;
 struct Partner {
   const std::byte* data;
   Positions rows;
-  bool repeats;           // one element stands for its whole row
-  bool inverted = false;  // a bool partner is true where an element is left out
+  bool repeats;              // one element stands for its whole row
+  bool inverted = false;     // a bool partner is true where an element is left out
+  bool is_unsigned = false;  // a partner of 64-bit integers, which kernels read alike
 };
 
 // Rows of `length` contiguous elements.

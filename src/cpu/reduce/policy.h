@@ -102,6 +102,8 @@ class Reader {
     if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) flip_ = tile.partner.inverted ? -1 : 0;
+    if constexpr (std::is_same_v<typename P::Partner, std::int64_t>)
+      partner_is_signed_ = !tile.partner.is_unsigned;
   }
 
   // From one element of a row to the next.
@@ -138,18 +140,19 @@ class Reader {
     }
   }
 
-  // In lanes of float64, a 64-bit integer is the nearest of those and the rest. Its flip is the
-  // sign bit if it is signed. Each half is put into the fraction of a power of two, which is taken
-  // away.
+  // In lanes of float64, a 64-bit integer is the nearest of those and the rest. Each of its halves
+  // is put into the fraction of a power of two, which is then taken away.
   template <class T, class D>
-  [[nodiscard]] HWY_INLINE auto number(D d, const std::byte* from) const {
+  [[nodiscard]] static HWY_INLINE auto number(D d, const std::byte* from,
+                                              [[maybe_unused]] bool is_signed) {
     if constexpr (std::is_same_v<T, std::int64_t> && std::is_same_v<hn::TFromD<D>, double>) {
       const hn::RebindToUnsigned<D> du;
-      const auto bits = hn::Xor(load(du, from), hn::Set(du, static_cast<std::uint64_t>(flip_)));
+      const auto bits =
+          hn::Xor(load(du, from), hn::Set(du, is_signed ? std::uint64_t{1} << 63 : 0));
       const auto upper = hn::Or(hn::BitCast(d, hn::ShiftRight<32>(bits)), hn::Set(d, 0x1p84));
       const auto lower =
           hn::Or(hn::BitCast(d, hn::And(bits, hn::Set(du, 0xFFFFFFFF))), hn::Set(d, 0x1p52));
-      const auto high = hn::Sub(upper, hn::Set(d, 0x1p84 + 0x1p52 + (flip_ != 0 ? 0x1p63 : 0)));
+      const auto high = hn::Sub(upper, hn::Set(d, 0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)));
       const auto nearest = hn::Add(high, lower);
       return Parts<hn::Vec<D>>{nearest, hn::Sub(lower, hn::Sub(nearest, high))};
     } else {
@@ -170,13 +173,13 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto stored(D d, Place at) const {
-    const auto x = number<typename P::Input>(d, at.data);
+    const auto x = number<typename P::Input>(d, at.data, flip_ != 0);
     using X = std::remove_const_t<decltype(x)>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
       return Pair<X, hn::Mask<D>>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
       static_assert(kLanes<D> <= kRepeatedElements);
-      const auto y = number<typename P::Partner>(d, at.partner);
+      const auto y = number<typename P::Partner>(d, at.partner, partner_is_signed_);
       return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
     } else if constexpr (P::kFlips) {
       return hn::Xor(x, hn::Set(d, static_cast<hn::TFromD<D>>(flip_)));
@@ -189,6 +192,7 @@ class Reader {
   std::int64_t flip_;
   std::int64_t to_next_source_;
   std::int32_t zero_ = 0;
+  bool partner_is_signed_ = false;
 };
 
 // Drafts that combine the terms of each element, a vector or an array of them, in any grouping.
