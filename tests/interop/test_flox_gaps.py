@@ -140,18 +140,6 @@ def test_dates_are_exact(grouped):
     assert_alike(spread, each(deviation, durations.dtype))
 
 
-@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
-@pytest.mark.parametrize("min_count", [None, 0])
-def test_nan_fills_dates_with_nat(grouped, dtype, min_count):
-    late, nat = 2**60 + 1, -(2**63)
-    a, by = np.array([late, late + 4, late + 8]).view(dtype), [0, 0, 2]
-    filling = {"expected_groups": np.arange(3), "fill_value": np.nan, "min_count": min_count}
-    for op, first in {"max": late + 4, "nanmean": late + 2}.items():
-        assert_alike(grouped(a, by, op, **filling), np.array([first, nat, late + 8]).view(dtype))
-    counts = grouped(a, by, "nancount", **filling | {"min_count": 1})
-    np.testing.assert_array_equal(counts, [2, np.nan, 1])
-
-
 def test_masked_dates(grouped):
     a = np.ma.array(np.array([1, 50, 3, 50], "M8[D]"), mask=[0, 1, 0, 1])
     assert_alike(grouped(a, [0, 0, 0, 1], "mean"), np.ma.array([2, 0], "M8[D]", mask=[0, 1]))
@@ -191,7 +179,3 @@ def test_a_dataset_with_dates(chunks):
     means = flox.xarray.xarray_reduce(data, at, func=flox_aggregation("nanmean")).compute()
     assert_alike(means.wait.values, np.array([3], "m8[ns]"))
     assert_alike(means.rain.values, np.array([1.5]))
-    filling = {"expected_groups": np.arange(2), "fill_value": np.nan}
-    sums = flox.xarray.xarray_reduce(data, at, func=flox_aggregation("nansum"), **filling).compute()
-    assert_alike(sums.wait.values, np.array([6, "NaT"], "m8[ns]"))
-    np.testing.assert_array_equal(sums.rain.values, [3, np.nan])

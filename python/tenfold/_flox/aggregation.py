@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import sys
 from typing import Any
 
 import flox
@@ -20,7 +18,6 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
             group_reduce(np.ones(1, dtype), [0], op, **keywords).dtype for dtype in ("i1", "f4")
         )
         self._gives_floats = of_integers.kind == "f"
-        self._nan_filled_dates: np.dtype[Any] | None = None
         self._steps = steps = Steps(op, keywords, self)
         merges = not steps.is_index and not keywords.get("exact")
         super().__init__(
@@ -46,35 +43,15 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
 
     __hash__ = object.__hash__
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Aggregation:
-        """flox next promotes the array's type with `fill_value`, which fails for dates and NaN.
-
-        It hands over neither beforehand, so they are read from the function that asks for the copy.
-        """
-        twin = memo[id(self)] = object.__new__(type(self))
-        twin.__dict__ = copy.deepcopy(self.__dict__, memo)
-        call = sys._getframe(2).f_locals
-        dtype, fill = call.get("array_dtype"), call.get("fill_value")
-        has_dates = isinstance(dtype, np.dtype) and dtype.kind in "mM"
-        is_nan = isinstance(fill, (float, np.floating)) and np.isnan(fill)
-        if has_dates and is_nan and twin.dtype_init["final"] is None:
-            twin._nan_filled_dates = dtype
-            twin.dtype_init["final"] = object  # which promotes with anything
-        return twin
-
     def __setattr__(self, name: str, value: Any) -> None:
         """flox copies an aggregation for each call, and then sets its types and adds a count."""
         if name in ("numpy", "chunk"):  # its own count would take in masked elements
             value = tuple(self._steps.count if step == "nanlen" else step for step in value)
         elif name == "dtype" and value is not None:
             value = self._adjusted(value)
-        elif name == "min_count" and self._nan_filled_dates is not None:
-            self.fill_value["user"] = np.array("NaT", self._nan_filled_dates)[()]
         super().__setattr__(name, value)
 
     def _adjusted(self, dtypes: dict[str, Any]) -> dict[str, Any]:
-        if self._nan_filled_dates is not None and dtypes["user"] is None:
-            dtypes = dtypes | {"final": self._nan_filled_dates, "numpy": (self._nan_filled_dates,)}
         final = dtypes["final"]
         if final.kind in "mM":  # flox's own NaT has no unit, which NumPy warns of
             self.fill_value[self.name] = self._steps.date_of_nothing(final)
