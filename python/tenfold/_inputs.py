@@ -10,7 +10,12 @@ import numpy as np
 
 from tenfold import _bfloat16, _core
 from tenfold._containers.adapters import reader_for
-from tenfold._containers.refusals import refuse_overriding, refuse_sparse_or_lazy
+from tenfold._containers.refusals import (
+    refuse_objects,
+    refuse_overriding,
+    refuse_sparse_or_lazy,
+    refuse_text,
+)
 from tenfold._foreign import dlpack, tensors
 
 if TYPE_CHECKING:
@@ -38,7 +43,10 @@ def as_array(operation: str, value: object) -> Array:
         return values
     is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
     if not is_producer:
-        return np.asarray(_with_arrays(operation, value))
+        array = np.asarray(_with_arrays(operation, value))
+        if array.ndim > 0:
+            refuse_objects(operation, None, array)
+        return array
     shared = dlpack.as_input(operation, value)
     return as_array(operation, np.asanyarray(value)) if shared is None else shared
 
@@ -46,6 +54,7 @@ def as_array(operation: str, value: object) -> Array:
 def as_indices(operation: str, value: object) -> Array:
     """Like `as_array`, but Python integers stay integers where NumPy would make them floats."""
     array = as_array(operation, value)
+    refuse_text(operation, "indices and labels", array)
     if array.dtype.kind not in "fO" or not isinstance(value, (int, list, tuple, range)):
         return array
     items = np.asarray(_with_arrays(operation, value), dtype=object)
@@ -80,6 +89,11 @@ def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
         element = np.array(value if held is None else held, dtype)
     if element.ndim != 0:
         raise TypeError(f"{operation}: fill_value must be one element, not {value!r}")
+    if held is not None and {held.dtype.kind, dtype.kind} <= set("mM") and not np.isnat(held):
+        if held.dtype.kind != dtype.kind:
+            raise TypeError(f"{operation}: fill_value must be one {dtype}, not {value!r}")
+        if np.can_cast(held.dtype, dtype) and element.astype(held.dtype) != held:
+            raise ValueError(f"{operation}: {dtype} cannot hold the fill_value {value}")
     return element.tobytes().ljust(dtype.itemsize, b"\0")
 
 
@@ -102,7 +116,7 @@ def as_values(operation: str, values: object, dtype: np.dtype[Any]) -> Array:
     if type(values) in PYTHON_NUMBERS:
         return _weak_array(operation, values, dtype)
     array = as_array(operation, values)
-    types = _leaf_types(values)
+    types = leaf_types(values)
     if not types <= PYTHON_NUMBERS:
         return array
     dtype = _weak_dtype(next((t for t in (complex, float, int) if t in types), bool), dtype)
@@ -178,11 +192,11 @@ def _check_range(operation: str, number: int, dtype: np.dtype[Any]) -> None:
         raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
 
 
-def _leaf_types(value: object) -> set[type]:
+def leaf_types(value: object) -> set[type]:
     if not isinstance(value, (list, tuple, range)):
         return {type(value)}
     types = set(map(type, value))
-    return types if types <= PYTHON_NUMBERS else set().union(*map(_leaf_types, value))
+    return types if types <= PYTHON_NUMBERS else set().union(*map(leaf_types, value))
 
 
 def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:

@@ -240,3 +240,69 @@ def test_clean_data_gives_what_numpy_does(call, key, kind):
         table = pa.table({str(i): own for i, own in enumerate(array.T)})
         given = table if kind == "arrow" else pl.DataFrame(table)
     assert_same_numpy(call(**{key: given}), call())
+
+
+@each_frame
+def test_rounded_integers_give_no_mean_or_spread(frame):
+    given = frame(pa.table({"n": [2**60 + 1, -(2**60)], "x": [0.5, 1]}))
+    for op in ("mean", "std", "nanvar"):
+        with refused(ValueError, "Accumulator", "round"):
+            tenfold.Accumulator(op, 0).update(given).result()
+        with refused(ValueError, op, "round"):
+            getattr(tenfold, op)(given, 1)
+    assert tenfold.mean(given, 0).tolist() == [0.5, 0.75]
+    for sign in (1, -1):
+        with refused(ValueError, "sum", "round"):
+            tenfold.sum(frame(pa.table({"n": [sign * 2**62] * 3 + [1], "x": [0.5] * 4})), 0)
+        whole = frame(pa.table({"n": [sign * 2**62] * 5, "x": [0.5] * 5}))
+        assert tenfold.sum(whole, 0).tolist() == [sign * 5 * 2**62, 2.5]
+
+
+@each_frame
+def test_pieces_agree_in_their_columns(frame):
+    table = pa.table({"a": [1], "b": [10]})
+    state = tenfold.Accumulator("sum", 0).update(frame(table))
+    swapped = frame(table.select(["b", "a"]))
+    with refused(ValueError, "Accumulator", "align"):
+        state.update(swapped)
+    with refused(ValueError, "Accumulator", "align"):
+        state.merge(tenfold.Accumulator("sum", 0).update(swapped))
+    with refused(TypeError, "Accumulator", "astype"):
+        state.update(frame(pa.table({"a": [0.5], "b": [0.5]})))
+    assert state.update(frame(table)).result().tolist() == [2, 20]
+
+
+@each_column
+@pytest.mark.parametrize("op", ["min", "max", "nanmax", "mean", "std"])
+def test_a_group_of_gaps_is_not_filled(op, column):
+    given, want = column(pa.array([0.5, None])), [0 if op == "std" else 0.5, np.nan, 7]
+    state = tenfold.Accumulator(op, 0, num_groups=3, fill_value=7).update(given, labels=[0, 1])
+    for result in state.result(), tenfold.group_reduce(given, [0, 1], op, 3, fill_value=7):
+        np.testing.assert_array_equal(result, want)
+
+
+def test_a_column_masks_the_rows_of_its_frame():
+    given = pl.DataFrame({"a": [1, 2, 4], "b": [8, 16, 32]})
+    assert tenfold.sum(given, 0, where=given["a"] > 1).tolist() == [6, 48]
+    with refused(ValueError, "sum", "ambiguous"):
+        tenfold.sum(given[:2], 0, where=given[:2]["a"] > 1)
+
+
+def test_categories_with_an_order_of_their_own_are_refused():
+    given = pd.Series(pd.Categorical([1, 2, 3], categories=[3, 2, 1], ordered=True))
+    for each in given, pa.array(given):
+        with refused(TypeError, "max", "order", "codes"):
+            tenfold.max(each)
+    assert tenfold.max(given.cat.reorder_categories([1, 2, 3])) == 3
+
+
+def test_sparse_integers_stay_exact():
+    given = pd.arrays.SparseArray([np.nan, BIG], dtype=pd.SparseDtype("int64", np.nan))
+    assert_same_numpy(tenfold.max(pd.Series(given)), given.sp_values[0])
+    given.sp_values[0] = BIG
+    assert_same_numpy(tenfold.sum(given), np.int64(BIG))
+
+
+def test_text_labels_have_a_way_out():
+    with refused(TypeError, "group_reduce", "labels", "np.unique"):
+        tenfold.group_reduce([1, 2], pl.Series(["a", "b"]), "sum")

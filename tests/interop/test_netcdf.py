@@ -52,3 +52,12 @@ def test_packed_values_on_dask_are_not_truncated(path, op, method):
             reduced(x)
         want = getattr(file["packed"][:], op.removeprefix("nan"))(-1, keepdims=True)
         np.testing.assert_allclose(reduced(x.astype(float)).filled(-1), want.filled(-1), 1e-14)
+
+
+def test_variables_pair_by_name(tmp_path):
+    with netCDF4.Dataset(tmp_path / "turned.nc", "w") as file:
+        file.createDimension("t", 2)
+        file.createDimension("x", 2)
+        file.createVariable("a", "i4", ("t", "x"))[:] = [[1, 2], [3, 4]]
+        file.createVariable("b", "i4", ("x", "t"))[:] = [[1, 3], [2, 4]]
+        assert tenfold.subtract(file["a"], file["b"]).tolist() == [[0, 0], [0, 0]]

@@ -1,5 +1,7 @@
 """Two labelled operands pair by name, or by position where their indexes agree."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,3 +122,42 @@ def test_every_pair_is_checked(call, first, second):
     assert_same_numpy(call(**leader, **{second: indexed(second, "abc")}), call())
     with refused(ValueError, call.name, "align"):
         call(**leader, **{second: indexed(second, "cba")})
+
+
+def test_pieces_agree_in_what_is_kept():
+    height = A.assign_coords(height=A.x)
+    for first, other in (
+        (A, A.T),
+        (CUBE, CUBE.transpose("t", "x", "y")),
+        (A, A[:, ::-1]),
+        (height, height.assign_coords(height=A.x + 1)),
+        (A.to_pandas(), A[:, ::-1]),
+    ):
+        state = tenfold.Accumulator("sum", 0).update(first.values).update(first)
+        state = tenfold.Accumulator("sum", 0).merge(pickle.loads(pickle.dumps(state)))
+        with refused(ValueError, "Accumulator", "align"):
+            state.update(other)
+        with refused(ValueError, "Accumulator", "align"):
+            state.merge(tenfold.Accumulator("sum", 0).update(other))
+        assert_array_equal(state.update(first[::-1]).result(), 3 * first.values.sum(0))
+
+
+def test_arg_forms_count_every_piece_in_one_order():
+    assert tenfold.Accumulator("sum").update(A).update(A.T).result() == 2 * A.sum()
+    with refused(ValueError, "Accumulator", "transpose"):
+        tenfold.Accumulator("argmax").update(A).update(A.T)
+
+
+def test_a_series_lies_along_the_axis_that_has_its_index():
+    square, named = pd.DataFrame(A.values), A.to_pandas()
+    for axis in (0, 1):
+        for frame in square, named:
+            got = tenfold.var(frame, axis, mean=frame.mean(axis=axis))
+            assert_allclose(got, A.values.var(axis), 1e-15)
+        chosen = named.iloc[:, 0] > 4 if axis == 0 else named.iloc[0] > 4
+        want = np.compress(chosen, A.values, axis).sum(axis)
+        assert_array_equal(tenfold.sum(named, axis, where=chosen), want)
+        with refused(ValueError, "var", "mean", "align"):
+            tenfold.var(named, axis, mean=named.mean(axis=1 - axis))
+        with refused(ValueError, "sum", "where", "ambiguous"):
+            tenfold.sum(square, axis, where=square[0] > 4)

@@ -153,3 +153,9 @@ def test_nat_is_left_out(kind):
     assert tenfold.argmin(kind(days)) == 0
     assert tenfold.max(kind(days), initial=pd.Timestamp("2025")) == np.datetime64("2025")
     assert np.isnat(tenfold.max(kind(days[1:2])))
+
+
+def test_objects_name_their_argument():
+    with refused(TypeError, "group_reduce", "labels", "np.unique"):
+        tenfold.group_reduce([1, 2], pd.Series(["a", "b"]), "sum")
+    assert tenfold.sum([1, 2], where=xr.DataArray([True, False]).shift(dim_0=1)) == 2

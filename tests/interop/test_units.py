@@ -7,6 +7,7 @@ import pint
 import pytest
 import tenfold
 import xarray as xr
+from astropy.nddata import CCDData
 from astropy.utils.masked import Masked
 from support import refused
 from test_dispatch import each_input, each_output
@@ -76,3 +77,20 @@ def test_a_column_of_a_table_is_read_unless_it_has_a_unit():
     for kind in astropy.table.Column, astropy.table.MaskedColumn:
         with refused(TypeError, "sum", "km"):
             tenfold.sum(kind([1, 2], unit="km"))
+
+
+def test_a_table_is_gathered_unless_it_has_masks_or_units():
+    for table in (
+        astropy.table.Table({"a": astropy.table.MaskedColumn([1, 299], mask=[0, 1])}),
+        astropy.table.Table({"a": [1, 2] * u.km}),
+        astropy.table.QTable({"a": [1, 2] * u.km}),
+    ):
+        for given in table, table[0]:
+            with refused(TypeError, "take", "'a'"):
+                tenfold.take(given, [0])
+    assert tenfold.take(astropy.table.Table({"a": [1, 2]}), [1]).tolist() == [(2,)]
+
+
+def test_the_advice_for_an_image_keeps_its_mask():
+    with refused(TypeError, "sum", "mask=x.mask"):
+        tenfold.sum(CCDData(np.ones(2), mask=[False, True], unit="m"))

@@ -1,5 +1,6 @@
 """datetime64 and timedelta64, judged in Python's integers."""
 
+import datetime
 import math
 import pickle
 from fractions import Fraction
@@ -171,3 +172,46 @@ def test_pieces_agree_in_unit():
         with refused(TypeError, "Accumulator"):
             state.merge(tenfold.Accumulator("max").update(pieces[j]))
         assert state.result() == pieces[i][1]
+
+
+def test_a_list_of_scalars_of_two_units():
+    assert (
+        tenfold.max([DAYS[1], np.datetime64("2024", "ns"), np.datetime64("NaT")], where=[1, 1, 0])
+        == DAYS[1]
+    )
+    with pytest.raises(OverflowError):
+        tenfold.max([np.datetime64("2500-01-01"), np.datetime64("2024", "ns")])
+
+
+def test_a_std_that_overflows():
+    durations = np.array([2**63 - 1, 1 - 2**63], "m8[ns]")
+    for call in (
+        lambda: tenfold.std(durations, ddof=1),
+        lambda: tenfold.group_reduce(durations, [1, 1], "nanstd", ddof=1),
+        lambda: tenfold.Accumulator("std", ddof=1).update(durations).result(),
+    ):
+        with refused(OverflowError, "timedelta64[ns]"):
+            call()
+
+
+def test_the_fill_value_of_a_gather_is_a_date_that_fits():
+    with refused(TypeError, "take", "fill_value"):
+        tenfold.take(DAYS, [3], mode="fill", fill_value=np.timedelta64(5, "s"))
+    with refused(ValueError, "take", "fill_value"):
+        tenfold.take(DAYS.astype("M8[ns]"), [3], mode="fill", fill_value=np.datetime64("9999"))
+    assert tenfold.take(DAYS, 3, mode="fill", fill_value=datetime.date(2024, 3, 1)) == DAYS[0]
+
+
+def test_pythons_own_dates():
+    five, second = datetime.timedelta(seconds=5), np.array([1], "m8[s]")
+    assert tenfold.max(second, initial=five) == np.timedelta64(5, "s")
+    assert tenfold.Accumulator("sum", initial=five).update(second).result() == np.timedelta64(
+        6, "s"
+    )
+    assert tenfold.mean(DAYS.tolist()) == np.datetime64("2024-03-03")
+    eastern = datetime.datetime(
+        2024, 1, 1, 9, tzinfo=datetime.timezone(datetime.timedelta(hours=9))
+    )
+    assert tenfold.max([eastern]) == np.datetime64("2024-01-01T00")
+    with refused(OverflowError, "max"):
+        tenfold.max([datetime.timedelta.max])

@@ -161,3 +161,24 @@ def test_quantized_reductions(op, axis, monkeypatch):
     got = quantized(np.ma.array(codes, mask=gaps), axis)
     monkeypatch.setattr(tenfold, op, quantized)
     assert_masked(got, expected(op, codes, gaps, axis))
+
+
+def test_only_a_winner_need_fit_a_masked_target():
+    def target():
+        return np.ma.array(np.int8([7, 7]), mask=[1, 0])
+
+    assert tenfold.scatter_reduce(target(), [1], [300], "min").tolist() == [None, 7]
+    assert tenfold.scatter_reduce(target(), [0, 0, 1], [300, 9, 300], "min").tolist() == [9, 7]
+    assert tenfold.scatter_reduce(target(), [0, 1], np.int16([2, -300]), "max").tolist() == [2, 7]
+    untouched = target()
+    with refused(OverflowError, "scatter_reduce", "int8"):
+        tenfold.scatter_reduce(untouched, [0, 1], [300, 1], "min")
+    assert untouched.tolist() == [None, 7]
+
+
+def test_python_integers_beside_a_gap_must_fit_the_target():
+    for op in ("assign", "sum", "prod"):
+        with refused(OverflowError, "scatter_reduce", 300):
+            tenfold.scatter_reduce(np.int8([7]), [0, 0], [300, np.ma.masked], op)
+    assert tenfold.scatter_reduce(np.int8([7]), [0, 0], [300, np.ma.masked], "min") == 7
+    assert tenfold.scatter_reduce(np.uint8([7]), [[0, 0]], [[200, np.ma.masked]]) == 207

@@ -1,6 +1,7 @@
 """np.ma arrays in the reductions, stats, groups and Accumulator."""
 
 import copy
+import decimal
 import pickle
 import tracemalloc
 
@@ -233,3 +234,62 @@ def test_errors_name_the_function():
         tenfold.group_reduce(DOWN, [0, 0], "minmax")
     with refused(TypeError, "colour"):
         tenfold.sum(DOWN, colour=1)
+
+
+@every_op
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+def test_plain_pieces_under_where_come_before_masked_ones(op, dtype):
+    values, gaps = sample(dtype=dtype)
+    masked = np.ma.array(values[2:], mask=gaps[2:])
+    plain = tenfold.Accumulator(op, 0).update(values[:1], where=~gaps[:1])
+    plain.update(values[1:2], where=False)
+    for state in (
+        copy.copy(plain).update(masked),
+        tenfold.Accumulator(op, 0).update(masked, 2).merge(plain),
+    ):
+        assert_masked(state.result(), expected(op, values, gaps, 0))
+
+
+def test_plain_pieces_count_towards_ddof():
+    last = np.ma.array([[3.0, 3, 3]], mask=[[0, 1, 0]])
+    state = tenfold.Accumulator("var", 0, ddof=1).update(np.ones((1, 3)), where=[1, 1, 0])
+    assert state.update(last).result().tolist() == [2, None, None]
+    state = tenfold.Accumulator("var", 0, ddof=1).update(np.ones((1, 3)))
+    assert state.update(last).result().tolist() == [2, None, 2]
+
+
+@pytest.mark.parametrize("op", ["nanmean", "nanmax", "nanvar", "mean", "std"])
+def test_plain_pieces_that_nan_weights_or_labels_leave_out(op):
+    first, last = np.array([[np.nan, 0.0]]), np.ma.masked_all((1, 2))
+    state = tenfold.Accumulator(op, 0).update(first).update(last)
+    assert state.result().mask.tolist() == [op.startswith("nan"), False]
+    state = tenfold.Accumulator(op, num_groups=3).update([np.nan, 0], labels=[0, 1])
+    state.update(last[0], labels=[0, 1])
+    assert state.result().mask.tolist() == [op.startswith("nan"), False, True]
+    if op != "nanmax":
+        state = tenfold.Accumulator(op, 0).update(first, weights=[[0, 1]])
+        assert state.update(last, weights=[[1, 1]]).result().tolist() == [None, 0]
+
+
+@every_op
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+def test_pieces_fill_the_same_groups(op, dtype):
+    masked = np.ma.array([1, 2], dtype, mask=[0, 1])
+    state = tenfold.Accumulator(op, 0, num_groups=3, fill_value=1).update(masked, labels=[0, 1])
+    whole = tenfold.group_reduce(masked, [0, 1], op, 3, fill_value=1)
+    assert state.result().tolist() == whole.tolist()
+    assert whole[2] == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [([1, None], ["None", "np.ma.masked"]), ([decimal.Decimal(1)], ["Decimal", "float"])],
+)
+def test_objects_are_shown_with_a_way_out(given, words):
+    with refused(TypeError, "sum", "object", *words):
+        tenfold.sum(given)
+
+
+def test_text_labels_are_refused_with_a_way_out():
+    with refused(TypeError, "group_reduce", "labels", "np.unique"):
+        tenfold.group_reduce([1, 2], ["a", "b"], "sum")

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._containers import dates, frames, results
-from tenfold._containers.emptiness import ARG_FORMS, EXTREMES, Reduction
+from tenfold._containers import dates, frames, pairing, results
+from tenfold._containers.emptiness import ARG_FORMS, EXTREMES, SPREADS, Reduction
+from tenfold._containers.held import can_be_nan
 from tenfold._containers.operands import is_given
 from tenfold._containers.pieces import Piece, Read, listed_axes
 
 if TYPE_CHECKING:
     from tenfold._containers.held import Held
+    from tenfold._containers.plain_pieces import PlainPieces
     from tenfold._typing import Array
 
 _NAME = "Accumulator"
 _KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
+_MOST_LENT = 16  # to each slice, to learn whether a variance lacks elements
 
 
 class Settings(NamedTuple):
@@ -60,6 +64,7 @@ class Gaps:
         self._dtype = piece.data.values.dtype.newbyteorder("=")
         self._rank, self._whole_shape = piece.data.values.ndim, whole_shape
         self._masks = False
+        self._outline: Held | None = None  # of the kept axes, once a piece has had labels
         self._frames: list[Held] = []  # without elements: each kind that has come with integers
         grouped, weighted = settings.num_groups is not None, piece.weights is not None
         self._reductions = [
@@ -85,6 +90,7 @@ class Gaps:
         self._check_type(piece.data.values.dtype)
         if self._dates and piece.weights is not None:
             raise ValueError(f"{_NAME}: either every piece has weights or none has")
+        outline = pairing.agreed(_NAME, self._outline, self._outline_of(piece.data))
         states = [] if self._dates else [(Read("sum"), numbers)]
         states += self._states.items()
         for state, given in [(state, piece.operands_of(read)) for read, state in states]:
@@ -92,10 +98,12 @@ class Gaps:
                 given["a"], offset, given["where"], given["weights"], whole_shape, given["labels"]
             )
         self._masks |= piece.data.masks
+        self._outline = outline
         self._note_frames([frames.summary_of(piece.data)] if piece.data.integers else [])
 
     def check_alike(self, other: Gaps) -> None:
         self._check_type(other._dtype)
+        pairing.agreed(_NAME, self._outline, other._outline)
         if not all(map(dates.DateReduction.is_alike, self._dates, other._dates)):
             raise ValueError(f"{_NAME}: cannot merge one with other operations or options")
 
@@ -104,16 +112,17 @@ class Gaps:
         for read in sorted(self._states, key=lambda read: read.op not in ARG_FORMS):
             self._states[read].merge(other._states[read])
         self._masks |= other._masks
+        self._outline = pairing.agreed(_NAME, self._outline, other._outline)
         self._note_frames(other._frames)
 
-    def results(self, numbers: _core.Accumulator, has_untallied: bool) -> list[Any]:
-        """Plain pieces are not tallied until the first gap, and then leave no slice empty."""
+    def results(self, numbers: _core.Accumulator, plain: PlainPieces) -> list[Any]:
+        """`plain` stands for the pieces that the tallies have not seen."""
         answers = {read: np.asarray(state.results(0, 1)[0]) for read, state in self._states.items()}
         if self._dates:
             found = [each.result(answers.__getitem__, self._masks) for each in self._dates]
             outcomes = [(values[()], missing) for values, missing in found]
         else:
-            outcomes = self._of_numbers(numbers, {} if has_untallied else answers)
+            outcomes = self._of_numbers(numbers, answers, plain)
         return [
             results.shown(_NAME, *outcome, self._masks, reduction.way_out)
             for reduction, outcome in zip(self._reductions, outcomes, strict=True)
@@ -132,21 +141,48 @@ class Gaps:
         vars(self).update(attributes, _states=states)
 
     def _of_numbers(
-        self, numbers: _core.Accumulator, answers: dict[Read, Array]
+        self, numbers: _core.Accumulator, answers: dict[Read, Array], plain: PlainPieces
     ) -> list[tuple[Any, Array | None]]:
         whole = np.dtype(self._settings.options.get("dtype", float))
+        extreme = np.dtype(self._settings.options.get("dtype", self._dtype))
+        slices = next((answer.size for answer in answers.values()), 1)
+        further = plain.in_each(slices) if self._settings.num_groups is None else plain.size
         missing = [
-            each.none_left(answers.__getitem__)
-            if answers and each.can_be_missing(self._masks, whole)
+            each.none_left(answers.__getitem__, further)
+            if answers
+            and each.can_be_missing(self._masks, extreme if each.base in EXTREMES else whole)
             else None
             for each in self._reductions
         ]
         found = self._numbers_past(numbers, missing, whole)
+        for which, each in enumerate(self._reductions if plain.has_any and self._masks else ()):
+            if (known := missing[which]) is not None:
+                doubtful = each.none_left(answers.__getitem__) & ~known
+                missing[which] = known | self._nan_of_nothing(
+                    numbers, which, found[which], doubtful
+                )
         is_down = self._rank == 2 and listed_axes(self._settings.axis, 2) == [0]
         for frame in self._frames:
             for reduction, result in zip(self._reductions, found, strict=True):
                 frames.check_result(_NAME, frame, reduction.base, result, is_down)
         return list(zip(found, missing, strict=True))
+
+    def _nan_of_nothing(
+        self, numbers: _core.Accumulator, which: int, result: Array, doubtful: Array
+    ) -> Array:
+        """Where plain pieces have left too few elements: those lent to a copy end the NaN."""
+        reduction = self._reductions[which]
+        is_spread = reduction.base in SPREADS
+        if not can_be_nan(result.dtype) or not (is_spread or reduction.base in EXTREMES | {"mean"}):
+            return np.zeros_like(doubtful)
+        suspect = np.asarray(doubtful & (~np.isfinite(result) if is_spread else np.isnan(result)))
+        if not suspect.any() or reduction.op in ("nanmin", "nanmax"):
+            return suspect
+        for _ in range(int(np.clip(reduction.ddof() + 1, 1, _MOST_LENT))):
+            numbers = self._with_element_in(numbers, suspect)
+        (lent,) = numbers.results(which, 1)
+        ended: Array = suspect & ~np.isnan(lent) & (np.isfinite(lent) | (not is_spread))
+        return ended
 
     def _numbers_past(
         self, numbers: _core.Accumulator, missing: list[Array | None], whole: np.dtype[Any]
@@ -166,17 +202,17 @@ class Gaps:
 
     def _with_element_in(self, numbers: _core.Accumulator, empty: Array) -> _core.Accumulator:
         settings = self._settings
-        copy = _core.Accumulator(numbers.serialize(), settings.threads)
+        lent = _core.Accumulator(numbers.serialize(), settings.threads)
         axes = sorted(listed_axes(settings.axis, self._rank))
 
         def lend(where: Array, labels: Array | None) -> None:
             ones = np.broadcast_to(np.ones((), self._dtype), where.shape)
             weights = np.broadcast_to(1.0, where.shape) if self._reductions[0].weighted else None
-            copy.update(ones, 0, where, weights, self._whole_shape, labels)
+            lent.update(ones, 0, where, weights, self._whole_shape, labels)
 
         if settings.num_groups is None:
             lend(empty if settings.keepdims else np.expand_dims(empty, tuple(axes)), None)
-            return copy
+            return lent
         # The groups lie along one axis of a block, which must fit in the whole.
         count, whole = empty.shape[axes[0]], self._whole_shape
         along = axes[0] if whole is None else max(axes, key=np.atleast_1d(whole).__getitem__)
@@ -186,13 +222,38 @@ class Gaps:
             groups = np.arange(start, min(start + room, count))
             listed = listed_axes(settings.axis, self._rank)
             shape = [len(groups) if axis == along else 1 for axis in listed]
-            lend(spread.take(groups, along), groups.reshape(shape))
-        return copy
+            where = spread.take(groups, along)
+            # A group that needs nothing stays without members, and so keeps its fill value.
+            is_needy = where.any(tuple(axis for axis in range(self._rank) if axis != along))
+            lend(where, np.where(is_needy, groups, -1).reshape(shape))
+        return lent
+
+    def _outline_of(self, data: Held) -> Held | None:
+        if data.labels is None:
+            return None
+        rank = data.values.ndim
+        reduced = listed_axes(self._settings.axis, rank)
+        outline = pairing.outline(data, [None if i in reduced else i for i in range(rank)])
+        labels = outline.labels
+        assert labels is not None
+        if len(reduced) > 1 and any(each.base in ARG_FORMS for each in self._reductions):
+            # They count through the reduced dimensions, which so must come in one order.
+            pairs = zip(labels.axes, data.labels.axes, strict=True)
+            axes = tuple(kept._replace(name=own.name) for kept, own in pairs)
+            labels = labels._replace(axes=axes)
+        if self._outline is None:  # The caller may change its coordinates in place.
+            labels = labels._replace(coordinates=copy.deepcopy(labels.coordinates))
+        return outline.but(labels=labels)
 
     def _check_type(self, dtype: np.dtype[Any]) -> None:
-        if (self._dates or dtype.kind in "mM") and dtype.newbyteorder("=") != self._dtype:
+        if dtype.newbyteorder("=") != self._dtype:
+            has_dates = self._dates or dtype.kind in "mM"
+            example = (
+                "" if has_dates else ", such as float, or Int64 for pandas' integers with gaps"
+            )
             raise TypeError(
-                f"{_NAME}: a piece of type {dtype} cannot join pieces of type {self._dtype}"
+                f"{_NAME}: a piece of type {dtype} cannot join pieces of type {self._dtype}; "
+                f"convert every piece to one type with .astype{example}"
             )
 
     def _note_frames(self, added: list[Held]) -> None:

@@ -107,6 +107,11 @@ class DateReduction:
                 raise OverflowError(
                     f"{self._operation}: a sum does not fit in {self._dtype}; use a coarser unit"
                 )
+        is_std = reduction.base == "std"
+        if is_std and missing is not None and np.any((got["value"] == _NAT) & ~is_nat & ~missing):
+            raise OverflowError(
+                f"{self._operation}: a std does not fit in {self._dtype}; use a coarser unit"
+            )
         counts = np.where(is_nat, np.int64(_NAT), got["value"])
         if self._fill is not None:
             counts = np.where(ask(NO_MEMBER), np.int64(self._fill), counts)

@@ -67,7 +67,7 @@ class Reduction(NamedTuple):
         if masks:
             return True
         if self.base in EXTREMES:
-            return not (self.grouped and is_filled)
+            return can_be_nan(dtype) or not (self.grouped and is_filled)
         return self.base == "mean" and not can_be_nan(dtype) and not (self.grouped and is_filled)
 
     def looks_empty(self, result: Array) -> bool:
@@ -84,21 +84,28 @@ class Reduction(NamedTuple):
         leaves_out: Any = "gaps" if self.op == self.base else "gaps and nan"
         if self.weighted and (self.base in SPREADS or self.base == "mean"):
             tally = Read("mean", "ones", leaves_out)
-        elif self._ddof() > 0:
+        elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)
         else:
             tally = Read("all", "left out", leaves_out)
         return [tally, NO_MEMBER] if self.grouped and "fill_value" in self.options else [tally]
 
-    def none_left(self, ask: Callable[[Read], Array]) -> Array:
-        """As in np.ma, so is a variance with no more than `ddof`. Not a group that is filled."""
+    def none_left(self, ask: Callable[[Read], Array], further: Array | int = 0) -> Array:
+        """As in np.ma, so is a variance with no more than `ddof`. Not a group that is filled.
+
+        `further` counts the elements of each slice that the tallies have not seen.
+        """
         tally, *members = self.tallies()
         found = ask(tally)
-        if tally.op != "all":
-            found = np.asarray(np.isnan(found) if tally.op == "mean" else found <= self._ddof())
+        if tally.op == "count_nonzero":
+            found = np.asarray(found + further <= self.ddof())
+        elif tally.op == "mean":
+            found = np.asarray(np.isnan(found))
+        if tally.op != "count_nonzero" and np.any(further):
+            found = np.asarray(found & (further == 0))
         return found & ~ask(NO_MEMBER) if members else found
 
-    def _ddof(self) -> float:
+    def ddof(self) -> float:
         if self.base not in SPREADS:
             return 0
         ddof = self.options.get("correction", self.options.get("ddof", 0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tenfold import _inputs
 from tenfold._containers import operands
-from tenfold._containers.emptiness import ARG_FORMS, COUNTS, EXTREMES, Reduction
+from tenfold._containers.emptiness import ARG_FORMS, COUNTS, EXTREMES, SPREADS, Reduction
 from tenfold._containers.held import Held
 from tenfold._containers.pieces import Piece
 from tenfold._containers.stacking import differs
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tenfold._typing import Array
 
 TOTALS = frozenset({"sum", "prod", "sum_squares"})
+_CANCELLING = SPREADS | {"mean"}  # whose results may be all in the digits that rounding drops
 
 
 def can_be_redone(reduction: Reduction) -> bool:
@@ -62,15 +63,18 @@ def put_columns(
             trusted &= converted == rough
         if exact.dtype.kind in "iu" and result.dtype.kind in "fc":
             wrapped = abs(rough - exact) >= 2.0**63 if op in TOTALS else False
-            trusted &= np.logical_not(wrapped)
-            if np.any(differs(exact, converted) & trusted):
+            is_rounded = np.where(wrapped, ~_wraps_to(rough, exact), differs(exact, converted))
+            if np.any(is_rounded & trusted):
                 raise operands.would_round(operation, result.dtype)
+            trusted &= np.logical_not(wrapped)
     result[..., columns] = np.where(trusted, converted, rough)
 
 
 def check_result(operation: str, frame: Held, op: str, result: Any, keeps_columns: bool) -> None:
     """For one that was computed in the common type. Its last axis may still be the columns."""
     integers = frame.integers
+    if integers is not None and integers.rounded and op in _CANCELLING:
+        raise operands.would_round(operation, frame.values.dtype)
     if integers is None or op not in TOTALS | EXTREMES | ARG_FORMS:
         return
     whole = np.asarray(result)
@@ -91,6 +95,15 @@ def check_pair(operation: str, a: Held, b: Held, result: Any, keeps_columns: boo
         if frame.integers and (other.integers or other.values.dtype.kind in "biu"):
             is_kept = keeps_columns and np.shape(result)[-1:] == frame.values.shape[-1:]
             check_result(operation, frame, "sum", result, is_kept)
+
+
+def _wraps_to(rough: Array, wrapped: Array) -> Array:
+    """Where a float is surely the exact total, of which `wrapped` has the lowest 64 bits."""
+    floats = np.real(rough).astype(np.float64)
+    is_told = abs(floats) < 2.0 ** (63 + np.finfo(rough.dtype).nmant)
+    low = np.fmod(abs(floats), 2.0**64).astype(np.uint64)
+    same: Array = is_told & (np.where(floats < 0, -low, low) == wrapped.astype(np.uint64))
+    return same
 
 
 def _may_be_rounded(result: Array, common: np.dtype[Any]) -> bool:

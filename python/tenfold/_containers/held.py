@@ -41,6 +41,7 @@ class Held:
     labels: Labels | None = None
     integers: IntegerColumns | None = None
     masked_array: Any = None  # that it was read from, for its fill value
+    is_weak: bool = False  # a list of Python numbers and gaps, which may take another type
 
     @property
     def has_dates(self) -> bool:

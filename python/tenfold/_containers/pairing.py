@@ -62,6 +62,49 @@ def arranged(
     return operand
 
 
+def beside_frame(operation: str, role: str, column: Held, frame: Held, meant: int | None) -> Held:
+    """A column, turned to lie along the axis of a frame that is `meant`, or that has its index."""
+    axes = () if frame.labels is None else frame.labels.axes
+    is_frame = len(axes) == 2 and all(axis.name is None for axis in axes)
+    if not is_frame or column.values.ndim != 1 or column.masks:
+        return column
+    keys = None if column.labels is None else column.labels.axes[0].keys
+    if meant is None:
+        fits = [
+            i
+            for i, axis in enumerate(axes)
+            if frame.values.shape[i] == len(column.values) and _same_keys(keys, axis.keys)
+        ]
+        if keys is not None:
+            fits = [i for i in fits if axes[i].keys is not None] or fits
+        if len(fits) == 2 and len(column.values) > 1:
+            raise ValueError(
+                f"{operation}: {role} is ambiguous, as it fits both the rows and the columns; pass "
+                "np.asarray(x)[:, None] for the rows, or np.asarray(x)[None] for the columns"
+            )
+        meant = fits[0] if fits else 1
+    return _moved(column.but(labels=Labels((AxisLabel(keys=keys),))), [meant], 2)
+
+
+def agreed(operation: str, known: Held | None, added: Held | None) -> Held | None:
+    """The labels of two outlines of one result, which must be the same where both have any."""
+    if known is None or added is None:
+        return known or added
+    assert known.labels is not None
+    assert added.labels is not None
+    if known.values.ndim != added.values.ndim:  # which the extension refuses
+        return known
+    for place, (own, new) in enumerate(zip(known.labels.axes, added.labels.axes, strict=True)):
+        if None not in (own.name, new.name) and own.name != new.name:
+            raise ValueError(
+                f"{operation}: a piece has the dimension {new.name!r} as axis {place}, where "
+                f"others have {own.name!r}; transpose or {_ADVICE}"
+            )
+    _check(operation, "a piece", added, known, range(known.values.ndim))
+    is_named = any(axis.name is not None for axis in known.labels.axes)
+    return _with_labels_of(known, added) if is_named else _with_labels_of(added, known)
+
+
 def padded(labels: Labels, rank: int) -> Labels:
     """After broadcasting has added axes in front."""
     return labels._replace(axes=(AxisLabel(),) * (rank - len(labels.axes)) + labels.axes)

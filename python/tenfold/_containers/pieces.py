@@ -11,6 +11,7 @@ import numpy as np
 from tenfold import _core, _inputs
 from tenfold._containers import operands, pairing, reading
 from tenfold._containers.held import Held, as_numbers, broadcasts_to, either, find_nan, unbroadcast
+from tenfold._containers.refusals import refuse_objects, refuse_text
 
 if TYPE_CHECKING:
     from tenfold._typing import Array
@@ -95,13 +96,18 @@ def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Pi
     found = {key: reading.unpack(operation, value) for key, value in plain.items()}
     containers = {key: held for key, held in found.items() if held is not None}
     for key, held in containers.items():
+        refuse_objects(operation, key, held.values)
         data = data if key == "labels" else pairing.widened(data, held)
     axes = listed_axes(axis, data.values.ndim)
     for key, held in containers.items():
         if key == "labels":
+            refuse_text(operation, key, held.values)
             plain[key] = operands.as_labels(_along(operation, key, held, data, axes))
             continue
         along_axes = key == "weights" and len(axes) == held.values.ndim < data.values.ndim
+        if not along_axes:
+            kept = 1 - axes[0] if key == "mean" and len(axes) == 1 else None
+            held = pairing.beside_frame(operation, key, held, data, kept)
         data, held = pairing.paired(operation, key, data, held, axes if along_axes else None)
         if key == "mean":
             data, plain[key] = _without_gaps_of(held, data), held.values

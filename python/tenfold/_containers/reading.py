@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tenfold._containers import pairing
 from tenfold._containers.adapters import reader_for
 from tenfold._containers.held import AxisLabel, Held, Labels
 from tenfold._containers.refusals import refuse_overriding, refuse_sparse_or_lazy
-from tenfold._containers.stacking import stacked
+from tenfold._containers.stacking import is_bare_gap, stacked
 from tenfold._foreign import dlpack
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held |
     types = set(map(type, value))
     if types <= _inputs.PYTHON_NUMBERS:
         return None
-    if types in ({np.datetime64}, {np.timedelta64}):
+    is_dates = types in ({np.datetime64}, {np.timedelta64})
+    if is_dates and len(set(map(operator.attrgetter("dtype"), value))) == 1:
         return Held(np.asarray(value))
     found = [unpack(operation, item, depth + 1) for item in value]
     if all(held is None for held in found):
@@ -59,7 +61,14 @@ def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held |
     ]
     first = next((item for item in items if item.labels is not None), None)
     if first is None or first.labels is None:
-        return stacked(operation, items)
+        is_weak = all(map(_is_weak, value, found))
+        return stacked(operation, items).but(is_weak=is_weak)
     items = [pairing.arranged(operation, "an item", item, first) for item in items]
     labels = Labels((AxisLabel(), *first.labels.axes), first.labels.coordinates)
     return stacked(operation, items).but(labels=labels)
+
+
+def _is_weak(item: object, held: Held | None) -> bool:
+    if held is None:
+        return _inputs.leaf_types(item) <= _inputs.PYTHON_NUMBERS
+    return held.is_weak or is_bare_gap(held)

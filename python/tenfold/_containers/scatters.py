@@ -9,6 +9,7 @@ import numpy as np
 
 from tenfold import _core, _inputs
 from tenfold._containers import operands, pairing, reading, results
+from tenfold._containers.emptiness import EXTREMES
 from tenfold._containers.errors import errors_from
 from tenfold._containers.held import Held, broadcasts_to, filled
 
@@ -34,6 +35,8 @@ def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         operands.refuse_rounded(name, held)
         held = pairing.arranged(name, "values", held, _outline(name, indices, data.ndim, axis))
         values, gaps = held.values, held.gaps()
+        if held.is_weak and values.dtype.kind in "iu" and data.dtype.kind in "iu":
+            values = _as_integers(name, filled(values, gaps, 0).tolist(), op, data.dtype)
     absent = np.ma.getmask(target) if data is not target else np.False_
 
     def write(into: Array, what: Any, how: Any, keeps: Any) -> object:
@@ -48,7 +51,7 @@ def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
             writer = _dropping(name, data, indices.values, axis, gaps, arguments)
     with errors_from(name):
         if absent.any():
-            _into_masked(writer, target, data, values, op, include_self)
+            _into_masked(name, writer, target, data, values, op, include_self)
         else:
             writer(data, values, op, include_self)
     return target
@@ -148,7 +151,7 @@ def _coordinates(
 
 
 def _into_masked(
-    write: Scatter, target: Any, data: Array, values: Any, op: Any, include_self: Any
+    name: str, write: Scatter, target: Any, data: Array, values: Any, op: Any, include_self: Any
 ) -> None:
     """A masked element is left out too: one that receives values starts without its own."""
     absent = np.ma.getmaskarray(target)
@@ -157,8 +160,32 @@ def _into_masked(
     if op == "assign" or not include_self:
         write(data, values, op, include_self)
     else:
-        fresh = data.copy("K")
-        write(fresh, values, op, False)
+        started = absent & received
+        fresh = _without_own(name, write, data, values, op, started)
         write(data, values, op, True)
-        np.copyto(data, fresh, where=absent & received)
+        data[started] = fresh
     target.mask = absent & ~received
+
+
+def _without_own(
+    name: str, write: Scatter, data: Array, values: Any, op: Any, chosen: Array
+) -> Array:
+    """What the chosen elements would become with include_self=False."""
+    if op in EXTREMES and data.dtype.kind in "iu":
+        values = _as_integers(name, values, op, data.dtype)
+        if values.dtype.kind in "iu":  # Only the winners that are chosen need fit the target.
+            winners = np.zeros(data.shape, values.dtype)
+            write(winners, values, op, False)
+            fitted = data[chosen]
+            places = np.arange(len(fitted))
+            _core.scatter_reduce(fitted, places, winners[chosen], op, None, "raise", False, None)
+            return fitted
+    fresh = data.copy("K")
+    write(fresh, values, op, False)
+    return fresh[chosen]
+
+
+def _as_integers(name: str, values: Any, op: Any, target: np.dtype[Any]) -> Array:
+    """Python's must fit the target, or for an extreme the widest type of its kind."""
+    dtype = np.dtype(f"{target.kind}8") if op in EXTREMES else target.newbyteorder("=")
+    return _inputs.as_values(name, values, dtype)

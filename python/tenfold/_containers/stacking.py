@@ -62,6 +62,16 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
     return frame.but(integers=frame.integers._replace(blocks=blocks, positions=every))
 
 
+def refuse_own_order(operation: str, keys: Held) -> None:
+    """For the keys of an ordered categorical, which are read as the values that they are."""
+    values = keys.values
+    if values.dtype.kind in "biufmM" and np.any(values[1:] < values[:-1]):
+        raise TypeError(
+            f"{operation}: the order of these categories is not that of their values, and would be "
+            "ignored; pass their codes to follow it, or convert them to plain values"
+        )
+
+
 def decoded(keys: Held, codes: Array, missing: Array | None) -> Held:
     """The keys that `codes` choose, as in a categorical."""
     if len(keys.values) == 0:
@@ -71,7 +81,7 @@ def decoded(keys: Held, codes: Array, missing: Array | None) -> Held:
 
 
 def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
-    types = {item.values.dtype for item in items if not _is_bare_gap(item)}
+    types = {item.values.dtype for item in items if not is_bare_gap(item)}
     types = types or {np.dtype(float) if not items[0].has_dates else items[0].values.dtype}
     if len({t.kind if t.kind in "mMSU" else "number" for t in types}) > 1:
         listed = " and ".join(sorted(map(str, types)))
@@ -79,7 +89,7 @@ def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
     return np.result_type(*types)
 
 
-def _is_bare_gap(item: Held) -> bool:
+def is_bare_gap(item: Held) -> bool:
     """Such as np.ma.masked or pd.NaT, which have no type of their own."""
     return item.values.ndim == 0 and item.values.dtype.kind in "bM" and item.gaps() is not None
 

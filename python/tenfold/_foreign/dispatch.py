@@ -12,6 +12,7 @@ import numpy as np
 from tenfold import _bfloat16, _core
 from tenfold._containers.adapters import is_masked_array
 from tenfold._containers.reading import unpack
+from tenfold._containers.refusals import refuse_objects
 from tenfold._foreign import dlpack, tensors
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -87,6 +88,8 @@ def _call(name: str, function: Callable[..., Any], arguments: dict[str, Any]) ->
     """Each container is read once, here, as that may load a file."""
     held = {key: unpack(name, value) for key, value in arguments.items() if key in INPUTS}
     found = {key: value for key, value in held.items() if value is not None}
+    for key, value in found.items():
+        refuse_objects(name, key, value.values)
     outputs = [arguments.get(key) for key in OUTPUTS]
     outputs = [each[0] if isinstance(each, tuple) and each else each for each in outputs]
     if not found and not any(map(is_masked_array, outputs)):

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 import numpy as np
 
-from tenfold import _bfloat16, _core
+from tenfold import _bfloat16, _core, _inputs
 from tenfold._containers import reading
+from tenfold._containers.plain_pieces import PlainPieces
+from tenfold._containers.refusals import refuse_objects
 from tenfold._foreign import tensors
 from tenfold._reductions.selection import Selection
 
@@ -62,7 +64,7 @@ class Accumulator:
         self._layout = axis, keepdims, num_groups
         self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
         self._gaps: Gaps | None = None
-        self._has_untallied = False
+        self._plain = PlainPieces()
         self._needs_dates = False
         if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
             (initial, fill_value)
@@ -129,13 +131,13 @@ class Accumulator:
         if own is not None and theirs is not None:
             own.check_alike(theirs)
         elif own is not None or theirs is not None:
-            self._refuse_dates_beside_numbers(own or theirs, other._has_untallied)
+            self._refuse_dates_beside_numbers(own or theirs, other._plain.has_any)
         self._state.merge(other._state)
         if own is not None and theirs is not None:
             own.merge(theirs)
         elif theirs is not None:
             self._gaps = copy.copy(theirs)
-        self._has_untallied |= other._has_untallied
+        self._plain.merge(other._plain)
         self._gives_tensors |= other._gives_tensors
         self._keeps_uint64 |= other._keeps_uint64
         return self
@@ -149,7 +151,7 @@ class Accumulator:
         if self._gaps is None:
             arrays = self._state.results(0, len(self._selection.ops))
         else:
-            arrays = self._gaps.results(self._state, self._has_untallied)
+            arrays = self._gaps.results(self._state, self._plain)
         results = self._selection.by_name(arrays)
         if self._gives_tensors:
             results = tensors.from_result(results, self._keeps_uint64)
@@ -163,15 +165,22 @@ class Accumulator:
         return super().__sizeof__() + self._state.state_bytes() + further
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_state": self._state.serialize(), "_gaps": copy.copy(self._gaps)}
+        copies = {"_gaps": copy.copy(self._gaps), "_plain": copy.copy(self._plain)}
+        return {**vars(self), "_state": self._state.serialize(), **copies}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         state = _core.Accumulator(attributes["_state"], attributes["_threads"])
         vars(self).update(attributes, _state=state)
 
-    def _update_plain(self, chunk: Any, *rest: Any) -> None:
-        self._state.update(chunk, *rest)
-        self._has_untallied |= getattr(chunk, "size", 1) != 0
+    def _update_plain(self, chunk: Any, offset: Any, where: Any, *rest: Any) -> None:
+        if type(chunk) is not np.ndarray:
+            chunk = _inputs.as_array("Accumulator", chunk)
+        self._state.update(chunk, offset, where, *rest)
+        if where is True or where is None or self._layout[2] is not None:
+            self._plain.size += chunk.size
+        else:
+            needs_count = bool(self._keywords[1])
+            self._plain.note_where(chunk, where, self._layout[:2], needs_count, self._threads)
 
     def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
         from tenfold._containers.accumulation import Gaps, Settings
@@ -179,6 +188,7 @@ class Accumulator:
 
         held = reading.unpack("Accumulator", chunk)
         data = reading.read("Accumulator", chunk) if held is None else held
+        refuse_objects("Accumulator", "chunk", data.values)
         piece = piece_of("Accumulator", data, self._layout[0], given)
         if self._needs_dates and not data.has_dates:
             raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
@@ -213,5 +223,5 @@ class Accumulator:
         ]
 
     def _refuse_dates_beside_numbers(self, gaps: Gaps | None, adds_numbers: bool) -> None:
-        if gaps is not None and gaps.has_dates and (self._has_untallied or adds_numbers):
+        if gaps is not None and gaps.has_dates and (self._plain.has_any or adds_numbers):
             raise TypeError("Accumulator: pieces of dates cannot join pieces of numbers")

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Reader: TypeAlias = Callable[[str, Any], "Held | None"]
 
-_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")
+# The scalars of pandas derive from those of datetime, so it comes first.
+_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray", "netCDF4", "datetime")
 
 
 def packages_of(value: object) -> frozenset[str]:
@@ -43,5 +44,5 @@ def _packages_of(kind: type) -> frozenset[str]:
 
 @functools.cache
 def _reader(module: str) -> Reader:
-    read: Reader = importlib.import_module(f"{__name__}.{module}").read
+    read: Reader = importlib.import_module(f"{__name__}.{module.lower()}").read
     return read

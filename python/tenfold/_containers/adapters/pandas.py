@@ -9,7 +9,7 @@ import pandas as pd
 
 from tenfold._containers import reading
 from tenfold._containers.held import AxisLabel, Held, Labels
-from tenfold._containers.stacking import as_frame, decoded
+from tenfold._containers.stacking import as_frame, decoded, refuse_own_order
 
 if TYPE_CHECKING:
     from tenfold._typing import Array
@@ -55,7 +55,7 @@ def _frame(operation: str, frame: Any) -> Held:
 def _column(operation: str, column: Any) -> Held:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return _of_numpy(np.asarray(column))
+        return of_numpy(np.asarray(column))
     array = column.array if isinstance(column, (pd.Series, pd.Index)) else column
     if type(dtype).__module__.partition(".")[0] != "pandas":
         raise TypeError(
@@ -63,7 +63,15 @@ def _column(operation: str, column: Any) -> Held:
             "unit; pass the plain numbers"
         )
     if isinstance(dtype, pd.CategoricalDtype):
-        return decoded(_column(operation, array.categories), array.codes, array.codes < 0)
+        keys = _column(operation, array.categories)
+        if dtype.ordered:
+            refuse_own_order(operation, keys)
+        return decoded(keys, array.codes, array.codes < 0)
+    if isinstance(dtype, pd.SparseDtype) and dtype.subtype.kind in "biu" and array.isna().any():
+        # Made dense, these would become floats or objects.
+        values = np.zeros(len(array), dtype.subtype)
+        values[array.sp_index.indices] = array.sp_values
+        return Held(values, np.asarray(array.isna()))
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Held(array.tz_convert(None).to_numpy())
     if isinstance(dtype, pd.ArrowDtype):
@@ -75,10 +83,11 @@ def _column(operation: str, column: Any) -> Held:
         if not missing.any():
             return Held(array.to_numpy(dtype.numpy_dtype))
         return Held(array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0)), missing)
-    return _of_numpy(np.asarray(array))
+    return of_numpy(np.asarray(array))
 
 
-def _of_numpy(values: Array) -> Held:
+def of_numpy(values: Array) -> Held:
+    """Objects that are numbers or gaps are read as such."""
     if values.dtype.kind != "O":
         return Held(values)
     missing = pd.isna(values)

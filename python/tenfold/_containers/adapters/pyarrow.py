@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenfold._containers.held import AxisLabel, Held, Labels
-from tenfold._containers.stacking import as_frame, decoded
+from tenfold._containers.stacking import as_frame, decoded, refuse_own_order
 
 
 def read(operation: str, value: Any) -> Held | None:
@@ -39,7 +39,10 @@ def _column(operation: str, column: Any) -> Held:
         return _column(operation, pc.run_end_decode(column))
     if pa.types.is_dictionary(kind):
         codes = _column(operation, column.indices)
-        return decoded(_column(operation, column.dictionary), codes.values, codes.missing)
+        keys = _column(operation, column.dictionary)
+        if kind.ordered:
+            refuse_own_order(operation, keys)
+        return decoded(keys, codes.values, codes.missing)
     if pa.types.is_null(kind):
         column = column.cast(pa.float64())
     missing = np.asarray(column.is_null()) if column.null_count else None

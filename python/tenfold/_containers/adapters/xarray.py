@@ -8,6 +8,7 @@ import xarray as xr
 from xarray.indexes import PandasIndex
 
 from tenfold._containers import reading
+from tenfold._containers.adapters.pandas import of_numpy
 from tenfold._containers.held import AxisLabel, Held, Labels
 
 
@@ -15,6 +16,8 @@ def read(operation: str, value: Any) -> Held | None:
     if not isinstance(value, (xr.DataArray, xr.Variable)):
         return None
     held = reading.read(operation, value.data)
+    if held.values.dtype.kind == "O":  # as bools become, to make room for NaN
+        held = of_numpy(held.values)
     return held.but(skips_nan=True, masks=False, labels=labels_of(value))
 
 
