@@ -5,7 +5,7 @@
 namespace tenfold::test::porting {
 namespace {
 
-constexpr TakeOptions kAsInMxnet = {.mode = IndexMode::kClip, .float_indices = true};
+const TakeOptions kAsInMxnet = {.mode = IndexMode::kClip, .float_indices = true};
 
 class PortingMxnet : public testing::Test {
  protected:
