@@ -86,7 +86,7 @@ TEST(OutOfMemory, NamesTheOperationAndTheSize) {
   EXPECT_TRUE(workspace.starts_with("mean: out of memory: cannot allocate ") &&
               workspace.ends_with(" bytes for the workspace"))
       << workspace;
-  if (!malloc_is_counted()) return;  // a sanitizer's would end the process
+  if (!malloc_may_fail()) return;
 
   const View vast = {&one, Layout(DType::kFloat64, {1, std::int64_t{1} << 50}, {0, 0})};
   EXPECT_EQ(message_of([&] { (void)add(vast, vast); }),

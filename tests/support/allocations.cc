@@ -53,6 +53,14 @@ void tenfold::test::refuse_new_after(int granted) { left_to_grant = granted; }
 
 bool tenfold::test::grant_every_new() { return std::exchange(left_to_grant, kNoLimit) < 0; }
 
+bool tenfold::test::malloc_may_fail() {
+#ifdef TENFOLD_SANITIZER_OWNS_MALLOC
+  return false;
+#else
+  return true;
+#endif
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #if defined(TENFOLD_SANITIZER_OWNS_MALLOC)
 
@@ -108,7 +116,14 @@ bool tenfold::test::malloc_is_counted() { return false; }
 #endif
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
-// The array forms call these. AddressSanitizer objects unless new and delete are replaced in pairs.
+// AddressSanitizer objects unless new and delete are replaced in pairs, and has array forms of its
+// own.
+void* operator new[](std::size_t size) { return allocate(size, kPlain); }
+void operator delete[](void* block) noexcept { std::free(block); }
+void operator delete[](void* block, std::size_t) noexcept { std::free(block); }
+void* operator new[](std::size_t size, const std::nothrow_t&) noexcept {
+  return try_allocate(size, kPlain);
+}
 void* operator new(std::size_t size) { return allocate(size, kPlain); }
 void* operator new(std::size_t size, std::align_val_t alignment) {
   return allocate(size, alignment);

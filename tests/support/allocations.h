@@ -15,5 +15,7 @@ bool grant_every_new();
 
 // False where not all of the malloc family is seen, as in a static program.
 bool malloc_is_counted();
+// False under a sanitizer, which ends the process instead.
+bool malloc_may_fail();
 
 }  // namespace tenfold::test

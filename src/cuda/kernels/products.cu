@@ -20,6 +20,11 @@ TENFOLD_DEVICE double largest_part(Complex<double> z) {
   return std::fmax(std::fabs(z.re), std::fabs(z.im));
 }
 
+TENFOLD_DEVICE double scaled(double x, double factor) { return x * factor; }
+TENFOLD_DEVICE Complex<double> scaled(Complex<double> z, double factor) {
+  return {z.re * factor, z.im * factor};
+}
+
 TENFOLD_DEVICE double shifted(double x, int bits) { return std::scalbn(x, bits); }
 TENFOLD_DEVICE Complex<double> shifted(Complex<double> z, int bits) {
   return {shifted(z.re, bits), shifted(z.im, bits)};
@@ -37,11 +42,13 @@ struct Running {
   }
   // Two of these can be multiplied safely. Most numbers are left as they are.
   static TENFOLD_DEVICE Running moderate(Number number, std::int64_t exponent) {
-    const double size = largest_part(number);
-    if ((size < 0x1p300 && size > 0x1p-300) || size == 0 || !std::isfinite(size))
-      return {number, exponent};
-    const int bits = std::ilogb(size);
-    return {shifted(number, -bits), exponent + bits};
+    for (;;) {
+      const double size = largest_part(number);
+      const bool is_large = size >= 0x1p300 && std::isfinite(size);
+      if (!is_large && !(size <= 0x1p-300 && size > 0)) return {number, exponent};
+      number = scaled(number, is_large ? 0x1p-300 : 0x1p300);
+      exponent += is_large ? 300 : -300;
+    }
   }
   TENFOLD_DEVICE void merge(const Running& other) {
     *this = moderate(product * other.product, exponent + other.exponent);
@@ -76,6 +83,8 @@ struct Product {
     batch.each([&](T x, std::int64_t) {
       if constexpr (std::is_integral_v<T>) {
         state.merge({integer_of<std::uint64_t>(x, recipe)});
+      } else if constexpr (sizeof(T) < 8) {  // too narrow to be immoderate
+        state.merge({number_of(x, recipe), 0});
       } else {
         state.merge(State::moderate(number_of(x, recipe), 0));
       }
