@@ -1,6 +1,6 @@
 // Several reductions of one array for one read of it, each with the bits of its own plan.
 //
-// A reduction whose order of arithmetic cannot be shared, such as a floating product, gets a read
+// A reduction whose order of arithmetic cannot be shared gets a read
 // of its own. As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 

@@ -73,8 +73,8 @@ struct ScaledTimes {
 
   template <class X>
   HWY_INLINE auto operator()(X x) const {
-    return split < std::is_same_v<T, double> || std::is_same_v < T,
-           std::complex < double >>> (parts_of(x));
+    constexpr bool kHasDoubles = sizeof(T) == kParts * sizeof(double);
+    return split<kHasDoubles>(parts_of(x));
   }
 
   // An imaginary part of zero adds nothing, even beside an infinity. So a factor of 1, which stands

@@ -12,8 +12,7 @@ struct CodeSumSquares : Wrapping<std::uint8_t, std::int32_t, Plus, Square> {
   static constexpr bool kCenters = true;
 };
 
-// The product of code - zero_point, as a fraction in [1, 2) or 0, and an exponent. It cannot
-// overflow, so unlike a floating product it may use separate lanes.
+// The product of code - zero_point, as a fraction in [1, 2) or 0, and an exponent.
 struct CodeProduct : Policy<std::uint8_t, double, double, 2>, Folding<Times, Value> {
   static constexpr bool kCenters = true;
   // 255^120 is far enough from overflow.
