@@ -1,7 +1,10 @@
 """Worker processes on this machine, between which the states travel as pickles."""
 
+import contextlib
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import dask
@@ -20,21 +23,38 @@ from test_dask_support import chunked, keeps_its_bits
 PATIENCE = 120  # seconds, after which a test fails rather than hangs
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
+@contextlib.contextmanager
+def two_workers(folder):
+    """No nanny watches them, so one that is killed stays dead."""
+    command = [sys.executable, "-m", "dask", "worker", "--no-nanny", "--no-dashboard"]
+    command += ["--nthreads=2", "--host=127.0.0.1", f"--local-directory={folder}"]
     with (
-        dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("workers"))}),
         LocalCluster(
-            n_workers=2,
-            threads_per_worker=2,
-            processes=True,
+            n_workers=0,
             host="127.0.0.1",
             dashboard_address=None,
             # Its health checks would otherwise take a fixed port.
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
+        contextlib.ExitStack() as workers,
     ):
+        for _ in range(2):
+            worker = workers.enter_context(subprocess.Popen([*command, cluster.scheduler_address]))
+            workers.callback(worker.kill)
+        wait_for(lambda: len(client.nthreads()) == 2)
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with two_workers(tmp_path_factory.mktemp("workers")) as client:
+        yield client
+
+
+@pytest.fixture
+def own_client(tmp_path):
+    with two_workers(tmp_path) as client:
         yield client
 
 
@@ -86,7 +106,8 @@ def test_an_error_reaches_the_caller(client):
         run(client, tenfold.nanargmin(da.full(4, np.nan, chunks=2)))
 
 
-def test_a_worker_is_killed_while_it_holds_states(client, monkeypatch):
+def test_a_worker_is_killed_while_it_holds_states(own_client, monkeypatch):
+    client = own_client
     monkeypatch.setattr(cohorts, "_MOST_BYTES_PER_STATE", 0)  # so that no chunks are joined
     a, labels = values((64, 3), "f4"), np.arange(64) % 3
     a[[5, 30, 60]] = 2.0**30  # a tie across chunks
@@ -100,24 +121,27 @@ def test_a_worker_is_killed_while_it_holds_states(client, monkeypatch):
         held = dask_worker.data.items()
         return os.getpid(), [key for key, value in held if type(value).__name__ == "Accumulator"]
 
-    def times_made(dask_scheduler, keys):
-        made = [t.key for t in dask_scheduler.transition_log if t[1:3] == ("processing", "memory")]
-        return [made.count(key) for key in keys]
-
     def all_but_the_last_chunk():
-        workers = client.run(states).values()
-        return len({key for _, keys in workers for key in keys}) == 2 * 7 and workers
+        workers = client.run(states)
+        return len({key for _, keys in workers.values() for key in keys}) == 2 * 7 and workers
+
+    def made_again_elsewhere():
+        held = client.has_what()
+        return victim not in held and set(lost) <= {key for keys in held.values() for key in keys}
 
     # Two trees of one level, so no state is merged until the last chunk is let go.
     x = da.from_array(a, (8, 3)).map_blocks(held_back, meta=a)
     stats = tenfold.stats(x, ["sum", "argmax", "var"], 0, exact=True, last=True)
     futures = client.compute([*stats.values(), tenfold.group_reduce(x, labels, "argmax")])
-    pid, lost = max(wait_for(all_but_the_last_chunk), key=lambda worker: len(worker[1]))
+    workers = wait_for(all_but_the_last_chunk)
+    victim = max(workers, key=lambda address: len(workers[address][1]))
+    pid, lost = workers.pop(victim)
+    assert not set(lost) & {key for _, keys in workers.values() for key in keys}
     assert pid != os.getpid()
     assert len(lost) >= 7
     assert not any(future.done() for future in futures)
     os.kill(pid, signal.SIGKILL)
-    wait_for(lambda: min(client.run_on_scheduler(times_made, keys=lost)) >= 2)
+    wait_for(made_again_elsewhere)
     Event("killed", client).set()
 
     total, index, variance, groups = (future.result(PATIENCE) for future in futures)
@@ -125,4 +149,3 @@ def test_a_worker_is_killed_while_it_holds_states(client, monkeypatch):
     check(BY_NAME["argmax-last=True"], index, a, 0)
     check(BY_NAME["var"], variance, a, 0)
     assert_same_bits(groups, tenfold.group_reduce(a, labels, "argmax"))
-    client.wait_for_workers(2, PATIENCE)  # its replacement, so that the cluster closes cleanly
