@@ -18,6 +18,8 @@ add_library(tenfold
   cuda/take_tiling.cc
   exec/bag.cc
   exec/bag_repair.cc
+  exec/batch_table.cc
+  exec/buckets.cc
   exec/combiner.cc
   exec/group.cc
   exec/group_feed.cc
@@ -36,6 +38,7 @@ add_library(tenfold
   exec/reduce_store.cc
   exec/reduce_tile.cc
   exec/scatter.cc
+  exec/scatter_batches.cc
   exec/scatter_narrowing.cc
   exec/scatter_product.cc
   exec/scatter_singles.cc

@@ -88,9 +88,13 @@ void scatter(const Scatter& form, const NumpyArray& target, nb::handle given_ind
   const std::int64_t traffic =
       gathered ? std::max(gathered->size() * gathered->element_bytes(), bytes_of(indices))
                : kBytesWorthReleasing;
+  const auto args_of = [](const OperandData& data, void* into) {
+    return ScatterArgs{into, data[0], data[1]};
+  };
   const auto compute = [&](const NumpyArray& into) {
-    return run(form.plan(op, into.layout(), indices.layout(), values.layout(), axis, options),
-               ScatterArgs{into.data(), indices.data(), values.data()}, executor, traffic);
+    return run_repeatable(
+        name, form.plan(op, into.layout(), indices.layout(), values.layout(), axis, options),
+        {&indices, &values}, into, args_of, executor, traffic);
   };
   if (const Status status = compute_into(compute, target); status.code() != StatusCode::kOverlap) {
     check(name, status);
@@ -99,6 +103,7 @@ void scatter(const Scatter& form, const NumpyArray& target, nb::handle given_ind
     values = values.copy(name);
     check(name, compute_into(compute, target));
   }
+  record_result(target, target.object());
 }
 
 void scatter_reduce(nb::handle given_target, nb::handle indices, nb::handle values, nb::handle op,

@@ -107,7 +107,17 @@ class Walk {
     const ScatterTable table(scatter_, memory, nest_.slots_of(positions_), outer_);
     table.clear(scatter_, {0, table.elements()});
     if (!into_table(table)) return false;
-    merge_table(scatter_, table, buffers_, data_.target);
+    merge_table(scatter_, table, table.slots(), buffers_, data_.target);
+    return true;
+  }
+
+  // A share reads every index, so it need not wait for the others to know that all have passed.
+  bool through_share_of_table() {
+    const ScatterTable table(scatter_, data_.workspace, 0);
+    const Range slots = share_.rows(table.pitch(), nest_.slots.size());
+    table.clear(scatter_, {slots.first * columns_.count, slots.count * columns_.count});
+    if (!into_table(table)) return false;
+    merge_table(scatter_, table, slots, buffers_, data_.target);
     return true;
   }
 
@@ -183,10 +193,13 @@ class Walk {
     tile.length = scatter_.reals(columns_.count);
     tile.far = table.slab_bytes() >= plan::kLargeTableBytes;
     plan::Cursor<2> slab(nest_.outer, outer_.first);
-    for (std::int64_t number = outer_.first; number < outer_.end(); ++number, slab.advance()) {
-      tile.into = table.at(number, 0) + offset;
+    for (std::int64_t first = outer_.first; first < outer_.end(); first += tile.slabs.count) {
+      tile.slabs = {outer_.piece(first, slab.run()).count, table.slab_bytes(),
+                    nest_.outer.innermost().stride[kDenseSide]};
+      tile.into = table.at(first, 0) + offset;
       tile.from.data = values + slab.offset(kDenseSide);
       tile.from.rows.count = scatter_.of_value_sums->add_narrow_rows(tile);
+      slab.advance(tile.slabs.count);
     }
     return tile.from.rows.count;
   }
@@ -215,7 +228,7 @@ class Walk {
   }
 
   // A tile's share of the slab that the next run of positions will write to.
-  [[nodiscard]] cpu::CombineTile::Bytes next_into(Range tile) const {
+  [[nodiscard]] cpu::Bytes next_into(Range tile) const {
     if (nest_.slab.bytes == 0) return {0, 0};
     const std::int64_t run = nest_.map.table.innermost().extent;
     const plan::Cursor<1> next(nest_.map.table, tile.first + run);
@@ -286,6 +299,14 @@ bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& sc
 // Nothing is written until every index has passed.
 bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
                    const Executor& executor) {
+  const plan::ScatterNest& nest = scatter.nest;
+  if (nest.tasks() == 1 && nest.outer.rank() == 0 && merges_everything(scatter) &&
+      !scatter.marks_slots && count_shares(scatter, executor) > 1) {
+    // Each thread's rows of the table then stay in its own cache from first to last.
+    return !executor.cancelled() &&
+           walk_all(scatter, data, scratch, Uncancellable(executor),
+                    [](Walk& walk, std::byte*) { return walk.through_share_of_table(); });
+  }
   clear_tables(scatter, data, executor);
   if (!walk_all(scatter, data, scratch, executor,
                 [](Walk& walk, std::byte*) { return walk.into_table_of_part(); }))
@@ -321,6 +342,7 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
 
   const Scratch scratch(nest.scratch, data.workspace + nest.shared_bytes, executor);
   if (nest.method == kTables) return run_in_tables(scatter, data, scratch, executor);
+  if (nest.method == kBatches) return run_batched_scatter(scatter, data, scratch, executor);
 
   const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
   if (nest.map.count > 0 && !all_indices_pass(reader, executor)) return false;

@@ -9,6 +9,7 @@
 #include "exec/combiner.h"
 #include "exec/index_tile.h"
 #include "exec/memory.h"
+#include "exec/scratch.h"
 #include "exec/transfer.h"
 #include "plan/scatter.h"
 #include "plan/tuning.h"
@@ -73,6 +74,10 @@ struct ScatterBuffers {
 
 // Heeds `data.to_clear`.
 void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
+
+// The method is kBatches. Returns false, with the target unchanged, if an index was refused.
+[[nodiscard]] bool run_batched_scatter(const Scatter& scatter, const ScatterData& data,
+                                       const Scratch& scratch, const Executor& executor);
 
 // Where a sparse scatter lists the slots that it touched.
 struct SlotList {

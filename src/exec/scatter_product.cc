@@ -52,7 +52,7 @@ void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
   scatter.isa->pack.convert(wide, bytes, scatter.working, row, columns);
 }
 
-// Calls copy(transfer, in the target, where, in the workspace) on pieces that cover the target.
+// These call copy(in the target, where, in the workspace) on pieces of what is saved.
 template <class Copy>
 void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const Executor& executor,
                           const Copy& copy) {
@@ -65,14 +65,36 @@ void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const
   elements.merge();
   const std::int64_t width = size_of(scatter.working);
   const plan::Cut pieces = plan::cut(elements.size(), 2 * plan::kTaskBytes / width);
-  const Transfer transfer(*scatter.isa, scatter.target, scatter.working);
   run_tasks(executor, true, pieces.count, [&](std::int64_t task) {
     std::array<std::int64_t, plan::kMaxListed> listed;
     const Range own = pieces[task];
     for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
       const auto [origin, where] =
           stretch_of(elements, 0, first, own.piece(first, plan::kMaxListed).count, listed.data());
-      copy(transfer, data.target + origin, one_row(where), aligned(data.workspace) + first * width);
+      copy(data.target + origin, one_row(where), aligned(data.workspace) + first * width);
+    }
+  });
+}
+
+template <class Copy>
+void each_chosen_slice(const Scatter& scatter, const ScatterData& data, bool parallel,
+                       const Executor& executor, const Copy& copy) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const Positions columns = {nest.columns.extent, nest.columns.stride[plan::kTableSide]};
+  const std::int64_t row_bytes = columns.count * size_of(scatter.working);
+  const std::int64_t slabs = nest.outer.size();
+  const plan::Cut pieces = plan::cut(nest.map.count, plan::kMaxListed);
+  run_tasks(executor, parallel, pieces.count, [&](std::int64_t task) {
+    std::array<std::int64_t, plan::kMaxListed> places;
+    const Range own = pieces[task];
+    std::int64_t count = own.count;
+    if (reader.resolve(own, places.data()) != Resolved::kAll)
+      count = std::remove(places.data(), places.data() + count, cpu::kMissing) - places.data();
+    plan::Cursor<2> slab(nest.outer, 0);
+    for (std::int64_t number = 0; number < slabs && count > 0; ++number, slab.advance()) {
+      copy(data.target + slab.offset(plan::kTableSide), {{count, 0, places.data()}, columns},
+           aligned(data.workspace) + (number * nest.map.count + own.first) * row_bytes);
     }
   });
 }
@@ -80,15 +102,23 @@ void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const
 }  // namespace
 
 void save_target(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  each_piece_of_target(scatter, data, executor,
-                       [](const Transfer& transfer, std::byte* target, const cpu::Grid& where,
-                          std::byte* saved) { transfer.read(target, where, saved); });
+  const auto save = [&](const std::byte* target, const cpu::Grid& where, std::byte* saved) {
+    scatter.isa->pack.gather(target, where, size_of(scatter.working), saved);
+  };
+  if (!scatter.nest.saves_chosen) return each_piece_of_target(scatter, data, executor, save);
+  each_chosen_slice(scatter, data, scatter.nest.parallel, executor, save);
 }
 
 bool start_again_sorted(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  each_piece_of_target(scatter, data, executor,
-                       [](const Transfer& transfer, std::byte* target, const cpu::Grid& where,
-                          std::byte* saved) { transfer.write(saved, target, where); });
+  const auto restore = [&](std::byte* target, const cpu::Grid& where, const std::byte* saved) {
+    scatter.isa->pack.scatter(saved, size_of(scatter.working), target, where);
+  };
+  if (scatter.nest.saves_chosen) {
+    // On one thread, as a slice that was chosen twice is written twice.
+    each_chosen_slice(scatter, data, false, executor, restore);
+  } else {
+    each_piece_of_target(scatter, data, executor, restore);
+  }
   Scatter sorted = scatter;
   plan::sort_instead(sorted.nest);
   ScatterData from_lowest = data;

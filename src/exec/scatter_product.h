@@ -12,7 +12,7 @@ namespace tenfold::exec {
 void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range items,
                              const std::byte* values, std::int64_t columns, std::byte* rows);
 
-// A product in place keeps a copy of the target in the workspace, from which it can start again.
+// A product in place keeps a copy of what it may change in the workspace, to start again from.
 void save_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
 // Returns false if an index was refused.
 bool start_again_sorted(const Scatter& scatter, const ScatterData& data, const Executor& executor);

@@ -30,12 +30,19 @@ class Merger {
     const auto [run, stride] = nest_.slots.innermost();
     const bool dense = everything && !scatter_.target.swapped && stride[0] == batch_.pitch() &&
                        (nest_.slots.rank() == 1 || run >= 16);
+    // Whole slabs that follow one another, in the table and in the target, settle as one.
+    const bool joined = dense && !scatter_.marks_slots && slots.count == run &&
+                        nest_.slots.rank() == 1 && nest_.outer.rank() == 1 &&
+                        nest_.outer[0].stride[kTableSide] == run * stride[0];
+    if (joined) {
+      return settle(table_.at(slabs.first, 0), {0, slabs.count * run},
+                    target + slabs.first * run * stride[0]);
+    }
     plan::Cursor<2> slab(nest_.outer, slabs.first);
     for (std::int64_t number = slabs.first; number < slabs.end(); ++number, slab.advance()) {
       std::byte* const into = target + slab.offset(kTableSide);
       for (Range some = {slots.first, 0}; some.end() < slots.end();) {
-        const std::byte* const totals =
-            table_.at(number, columns_.first) + table_.offset_of(some.end());
+        std::byte* const totals = table_.at(number, columns_.first) + table_.offset_of(some.end());
         if (dense) {
           const plan::Cursor<1> first(nest_.slots, some.end());
           some = slots.piece(some.end(), scatter_.marks_slots
@@ -85,7 +92,7 @@ class Merger {
   }
 
   // `rows` are dense, and of the target's type.
-  void settle(const std::byte* totals, Range slots, std::byte* rows) const {
+  void settle(std::byte* totals, Range slots, std::byte* rows) const {
     if (scatter_.marks_slots) forget_marked(slots, rows);
     const std::int64_t together = nest_.column_cut.count == 1 ? slots.count : 1;
     for (std::int64_t i = 0; i < slots.count; i += together) {
@@ -98,7 +105,7 @@ class Merger {
     }
   }
 
-  void settle_in_batch(const std::byte* totals, Range slots, std::byte* target) {
+  void settle_in_batch(std::byte* totals, Range slots, std::byte* target) {
     std::iota(batch_.slots(), batch_.slots() + slots.count, slots.first);
     batch_.take_up(slots.count);
     settle(totals, slots, batch_.read(target, adds()));
@@ -182,10 +189,9 @@ void ScatterTable::clear(const Scatter& scatter, Range elements) const {
             std::byte{0});
 }
 
-void merge_table(const Scatter& scatter, const ScatterTable& table, ScatterBuffers& buffers,
-                 std::byte* target) {
-  Merger(scatter, table, buffers, scatter.nest.column_cut[0])
-      .merge(table.slots(), table.slabs(), target);
+void merge_table(const Scatter& scatter, const ScatterTable& table, Range slots,
+                 ScatterBuffers& buffers, std::byte* target) {
+  Merger(scatter, table, buffers, scatter.nest.column_cut[0]).merge(slots, table.slabs(), target);
 }
 
 void clear_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor) {

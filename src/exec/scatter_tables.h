@@ -66,9 +66,9 @@ class ScatterTable {
 // Whether merging writes every element of the target, touched or not.
 inline bool merges_everything(const Scatter& scatter) { return scatter.of_target_sums != nullptr; }
 
-// Combines a task's own table into the target.
-void merge_table(const Scatter& scatter, const ScatterTable& table, ScatterBuffers& buffers,
-                 std::byte* target);
+// Combines the slots of a table that are a task's own into the target.
+void merge_table(const Scatter& scatter, const ScatterTable& table, Range slots,
+                 ScatterBuffers& buffers, std::byte* target);
 
 // These two are for the tables of all the parts, which merge in order.
 void clear_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor);

@@ -22,6 +22,14 @@ Positions Share::keep(std::int64_t* places, Positions sources, std::int64_t* lis
   return kept == sources.count ? sources : Positions{kept, 0, listed};
 }
 
+Range Share::rows(std::int64_t pitch, std::int64_t count) const {
+  const auto row_from = [&](std::uint64_t offset) {
+    return ceil_div(std::clamp<std::int64_t>(static_cast<std::int64_t>(offset), 0, count * pitch),
+                    pitch);
+  };
+  return {row_from(low), row_from(low + span) - row_from(low)};
+}
+
 Shares::Shares(std::int64_t wanted, const IndexReader& reader)
     : count_(std::clamp<std::int64_t>(std::min(wanted, reader.map.count), 1, kMost)) {
   bounds_[0] = cpu::kMissing + 1;

@@ -19,6 +19,9 @@ struct Share {
   // Moves those of the `places` that it has to the front, and returns the `sources` that go with
   // them, which it may list in `listed`.
   Positions keep(std::int64_t* places, Positions sources, std::int64_t* listed) const;
+
+  // Those of `count` rows, `pitch` bytes apart from offset 0 on, that it has.
+  [[nodiscard]] Range rows(std::int64_t pitch, std::int64_t count) const;
 };
 
 class Shares {

@@ -98,17 +98,18 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   const plan::Regrouping regrouping = regrouping_of(op, dtype);
   const bool sums_floats = regrouping == plan::Regrouping::kByParts;
   const bool sparse = request.sparse_shape != nullptr;
-  // The sum of two float32 is the same whether or not it passes through float64, and the product of
-  // two real numbers cannot overflow falsely.
-  const bool singles_direct = (sums_floats || (scatter.multiplies_floats && !is_complex(dtype))) &&
-                              scatter.target.is_native(scatter.values.dtype) && !is_half(dtype) &&
-                              !sparse;
+  // The sum of two float32 is the same whether or not it passes through float64.
+  const bool singles_direct =
+      sums_floats && scatter.target.is_native(scatter.values.dtype) && !is_half(dtype) && !sparse;
+  const bool sums_float32 =
+      sums_floats && real_of(dtype) == DType::kFloat32 && !scatter.target.swapped;
   const plan::ScatterNeeds needs = {.target_bytes = size_of(dtype),
                                     .working_bytes = size_of(scatter.working),
                                     .task_bytes = sizeof(exec::ScatterBuffers),
                                     .regrouping = regrouping,
                                     .staged = !scatter.target.is_native(scatter.working),
                                     .singles_direct = singles_direct,
+                                    .may_batch = sums_float32,
                                     .may_start_again = scatter.multiplies_floats,
                                     .sorted = sparse};
   const Dims shape = sparse ? *request.sparse_shape : Dims(request.target.shape());

@@ -1,6 +1,7 @@
 #include "plan/scatter.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "plan/parts.h"
 #include "plan/tuning.h"
@@ -45,6 +46,36 @@ bool can_sift(const ScatterNeeds& needs, const ScatterNest& nest) {
   return needs.singles_direct && nest.map.count <= nest.slots.size() / 2;
 }
 
+// The most positions whose totals fit a task's table, if no two share a slot.
+std::int64_t batch_capacity(std::int64_t row_bytes) {
+  return std::min(BatchPlan::kMostPositions, BatchPlan::kLargestTableBytes / row_bytes);
+}
+
+// A bucket's table is small, unless the buckets would then be many or nearly empty.
+int bucket_bits(std::int64_t count, std::int64_t slots, std::int64_t row_bytes) {
+  constexpr std::int64_t kUsualBuckets = 256;  // whose open lines stay in L1
+  const std::int64_t wanted =
+      std::clamp<std::int64_t>(count / BatchPlan::kUsualPositions, 1, kUsualBuckets);
+  const std::int64_t each = std::clamp(2 * slots / wanted, BatchPlan::kSmallTableBytes / row_bytes,
+                                       BatchPlan::kLargestTableBytes / row_bytes);
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(each))) - 1;
+}
+
+bool prefers_batches(const ScatterNest& nest, std::int64_t row_bytes) {
+  const std::int64_t slots = nest.slots.size();
+  const std::int64_t count = nest.map.count;
+  const std::int64_t line_slots = slots / nest.lines;
+  // Clearing and settling the smallest tables takes less time than preparing a batch.
+  const bool tiny = slots <= 1024 / row_bytes && nest.outer.size() * 8 <= row_bytes;
+  // A larger table needs new pages on every call, which only several values for each slot repay.
+  const std::int64_t most_bytes = (count / 2 >= slots ? 2 : 1) * kMaxWorkspaceBytes;
+  if (tiny || (is_dense(count, slots, row_bytes) && line_slots <= most_bytes / row_bytes))
+    return false;
+  if (count / nest.lines <= batch_capacity(row_bytes)) return true;
+  return count < BucketPlan::kMostPositions &&
+         slots >> bucket_bits(count, slots, row_bytes) < std::min(BucketPlan::kMostBuckets, count);
+}
+
 ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
                             std::int64_t row_bytes, std::int64_t slabs) {
   using enum ScatterMethod;
@@ -60,15 +91,14 @@ ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
                        slots <= kMaxWorkspaceBytes / row_bytes / parts;
     return !sums || narrow || repay ? kTables : kSorted;
   }
-  if (needs.singles_direct && nest.map.block == 1 && !needs.may_start_again) return kInPlace;
-  if (needs.may_start_again && slots / 4 > count) return kSorted;
-  if (!needs.staged) return kInPlace;
+  if (!needs.staged || (needs.singles_direct && nest.map.block == 1)) return kInPlace;
+  if (needs.may_batch && narrow && prefers_batches(nest, row_bytes)) return kBatches;
   if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
   const bool in_lines = nest.lines * slabs > 1;
   std::int64_t bytes_each = kTableBytesPerPosition;
-  // A large table needs new pages, only sums merge in vectors, and a sort that sifts is cheaper.
+  // A large table needs new pages, and only sums merge in vectors.
   if (!in_lines && slots > kMaxWorkspaceBytes / row_bytes) bytes_each /= 4;
-  if (!sums || can_sift(needs, nest)) bytes_each /= 2;
+  if (!sums) bytes_each /= 2;
   if (slots / bytes_each * row_bytes > count) return kSorted;
   return in_lines ? kLines : kTables;
 }
@@ -81,6 +111,43 @@ void cut_lines(std::int64_t row_bytes, ScatterNest& nest) {
       std::min(kTaskBytes / 2 / line_bytes, 4 * kTaskBytes / cost_of(row_bytes) / length);
   nest.outer_cut = cut(nest.outer.size(), each);
   nest.position_cut = cut(nest.map.count, each / nest.outer_cut.size * length, length);
+}
+
+void cut_batches_of_lines(std::int64_t row_bytes, std::int64_t rows, ScatterNest& nest) {
+  BatchPlan& batches = nest.batches;
+  const std::int64_t count = nest.map.count;
+  const std::int64_t length = count / nest.lines;
+  const std::int64_t line_slots = nest.slots.size() / nest.lines;
+  const std::int64_t small_rows = BatchPlan::kSmallTableBytes / row_bytes;
+  const std::int64_t usual =
+      std::clamp<std::int64_t>(BatchPlan::kUsualPositions / length, 1, nest.lines);
+  const std::int64_t fitting = std::clamp<std::int64_t>(small_rows / line_slots, 1, usual);
+  // Each task clears its table once. Hashing a position costs as much as clearing this many bytes.
+  constexpr std::int64_t kBytesPerHash = 64;
+  batches.hashes_lines =
+      line_slots > std::min(BatchPlan::kLargestTableBytes, kBytesPerHash * std::min(count, rows)) /
+                       row_bytes ||
+      (fitting < usual && fitting * length < BatchPlan::kFewestPositions);
+  batches.capacity = (batches.hashes_lines ? usual : fitting) * length;
+  batches.table_rows = batches.hashes_lines ? batches.capacity : fitting * line_slots;
+  if (nest.outer.rank() > 0) batches.table_rows = std::max(batches.table_rows, small_rows);
+  nest.position_cut = cut(count, rows, batches.capacity);
+  nest.outer_cut = cut(nest.outer.size(), rows / nest.position_cut.size);
+}
+
+void cut_buckets(std::int64_t row_bytes, std::int64_t rows, ScatterNest& nest) {
+  BatchPlan& batches = nest.batches;
+  const std::int64_t count = nest.map.count;
+  const int bits = bucket_bits(count, nest.slots.size(), row_bytes);
+  batches.buckets = plan_buckets(count, nest.slots.size(), bits);
+  batches.capacity = batch_capacity(row_bytes);
+  batches.table_rows = std::max(batches.capacity, std::int64_t{1} << bits);
+  // Each task clears its table once, which must take little of its time.
+  rows = std::max(rows, std::int64_t{2} << bits);
+  const std::int64_t tasks = nest.parallel ? std::max<std::int64_t>(count / rows, 4) : 1;
+  batches.bucket_cut = cut(batches.buckets.count, ceil_div(batches.buckets.count, tasks));
+  nest.position_cut = cut(count, ceil_div(count, batches.bucket_cut.count));
+  nest.outer_cut = cut(nest.outer.size(), nest.outer.size() / 8);
 }
 
 void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
@@ -103,6 +170,11 @@ void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
 
   nest.slab = {0, 0};
   if (nest.method == ScatterMethod::kLines) return cut_lines(columns * width, nest);
+  if (nest.method == ScatterMethod::kBatches) {
+    nest.batches.in_buckets = map.count / nest.lines > batch_capacity(columns * width);
+    return (nest.batches.in_buckets ? cut_buckets : cut_batches_of_lines)(columns * width, rows,
+                                                                          nest);
+  }
   if (in_place) {
     const auto [run, stride] = map.table.innermost();
     const Reach reach = reach_of(map.chosen);
@@ -138,6 +210,12 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
   } else if (nest.method == ScatterMethod::kLines) {
     nest.table_bytes = table_bytes(nest.slots_of(nest.position_cut[0]).count, nest.outer_cut.size);
     slot_bytes += nest.table_bytes;
+  } else if (nest.method == ScatterMethod::kBatches) {
+    slot_bytes = nest.batches.lists_bytes() + nest.batches.table_rows * row_bytes;
+    if (nest.batches.in_buckets) {
+      nest.shared_bytes = nest.batches.buckets.workspace_bytes() + kCacheLine;
+      slot_bytes = std::max(slot_bytes, nest.batches.buckets.scratch_bytes());
+    }
   } else if (nest.method == ScatterMethod::kSorted) {
     // If the threads will be awake anyway, even a short sort is worth sharing.
     const std::int64_t shortest_strip =
@@ -155,8 +233,10 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
     }
   } else if (needs.may_start_again) {
     nest.sort = plan_sort_by_offset(nest.map);
-    const std::int64_t copy = nest.slots.size() * nest.outer.size() * row_bytes;
-    nest.shared_bytes = std::max(copy, nest.sort.workspace_bytes) + kCacheLine;
+    nest.saves_chosen = nest.slots.size() / 4 > nest.map.count;
+    const std::int64_t slices = nest.saves_chosen ? nest.map.count : nest.slots.size();
+    nest.shared_bytes =
+        std::max(slices * nest.outer.size() * row_bytes, nest.sort.workspace_bytes) + kCacheLine;
   }
   nest.scratch = {std::min(at_once, kMostTasksAtOnce), round_up(slot_bytes, kCacheLine)};
 }
@@ -194,7 +274,7 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
     Nest<2> unsorted;
     const bool large = count >= ceil_div(kParallelBytes, cost_of(row_bytes));
     map_indices(indexing, target, indices, value_strides, nest.map, unsorted, large);
-  } else if (nest.method != ScatterMethod::kSorted) {
+  } else if (nest.method == ScatterMethod::kTables || nest.method == ScatterMethod::kLines) {
     for (Loop<1>& loop : nest.map.chosen) loop.stride[0] *= row_bytes;
     for (Loop<1>& loop : nest.map.table) loop.stride[0] *= row_bytes;
   }

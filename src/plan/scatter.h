@@ -10,6 +10,7 @@
 
 #include <cstdint>
 
+#include "plan/batches.h"
 #include "plan/cut.h"
 #include "plan/indexing.h"
 #include "plan/repeats.h"
@@ -21,9 +22,10 @@ namespace tenfold::plan {
 enum class ScatterMethod : std::uint8_t {
   kNothing,
   kInPlace,
-  kTables,  // each part has a dense table of totals for the whole target, in the working type
-  kLines,   // each task has one for some lines of the target, which no other task reaches
-  kSorted,  // a few slots at a time are read, given all their values, and written once
+  kTables,   // each part has a dense table of totals for the whole target, in the working type
+  kLines,    // each task has one for some lines of the target, which no other task reaches
+  kBatches,  // each task has a small one, for a few of the slots at a time; see plan/batches.h
+  kSorted,   // a few slots at a time are read, given all their values, and written once
 };
 
 // How far a slot's values may be combined among themselves before they meet the target.
@@ -46,6 +48,7 @@ struct ScatterNeeds {
   Regrouping regrouping;
   bool staged;           // the kernels cannot work on the target as it is stored
   bool singles_direct;   // an element that receives only one value needs no special care
+  bool may_batch;        // the target has kernels for that method
   bool may_start_again;  // from the target as it was
   bool sorted;
 };
@@ -74,7 +77,11 @@ struct ScatterNest {
   SortPlan sort;
   bool sifts;  // only the positions that a filter finds to repeat are sorted
   RepeatsPlan repeats;
-  // The workspace holds the parts' tables, a copy of the target or the sort, and then the scratch.
+  BatchPlan batches;
+  // Of a product in place: only the slices that positions choose are copied, not the whole target.
+  bool saves_chosen;
+  // The workspace holds the parts' tables, a copy of the target, the buckets or the sort, and then
+  // the scratch.
   std::int64_t shared_bytes;
   ScratchSlots scratch;  // each has a task's buffers, and then its table if it has one
 

@@ -251,6 +251,8 @@ void everything() {
   scatters(kFloat32, 2000, 33, 4001);   // ranges
   scatters(kFloat64, 11, 5003, 14);     // column pieces
   scatters(kFloat16, 70001, 1, 50001);  // one table
+  scatters(kFloat32, 9001, 3, 1001);    // a batch
+  scatters(kFloat32, 70001, 1, 9001);   // buckets
   scatters(kBFloat16, 100, 301, 221);   // sort
   bags(kFloat64, 5, 20001);
   groups(kFloat64, {66001}, 0, 300, 1);

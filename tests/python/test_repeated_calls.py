@@ -95,6 +95,33 @@ def test_the_third_call_runs_no_python():
     assert (a == 4).all()
 
 
+@pytest.mark.parametrize("updates", [1, 0.5, np.float32([1, 2, 4])], ids=str)
+def test_a_scatter_that_repeats(updates):
+    want, events = np.zeros(5, "f4"), []
+    target = want.copy()
+    for turn in range(4):
+        indices = np.array([turn, 4, turn])
+        np.add.at(want, indices, updates)
+        sys.setprofile(lambda frame, event, _, turn=turn: events.append((turn, event)))
+        result = tenfold.scatter_reduce(target, indices, updates)
+        sys.setprofile(None)
+        assert result is target
+    assert (3, "call") not in events
+    with refused(IndexError, "scatter_reduce", "index 5"):
+        tenfold.scatter_reduce(target, indices + 1, updates)
+    target.flags.writeable = False
+    with refused(ValueError, "read-only"):
+        tenfold.scatter_reduce(target, indices, updates)
+    assert target.tolist() == want.tolist()
+
+
+def test_a_scatter_that_repeats_with_values_in_its_target():
+    indices, memory = np.array([2, 1, 0]), np.arange(9.0)
+    for _ in range(3):
+        tenfold.scatter_reduce(np.zeros(3), indices, memory[3:6])
+    assert tenfold.scatter_reduce(memory[:3], indices, memory[1:4]).tolist() == [3, 3, 3]
+
+
 def test_an_out_that_becomes_read_only_or_overlaps():
     a, out = np.arange(12.0), np.zeros(12)
     for _ in range(3):

@@ -13,8 +13,9 @@ from indexing import between, many_indices
 from scatters import LARGE, every_scatter, kind, scatter_1d
 from support import refused
 
-# Indices and slots: for tables in many parts, in two and in one, a sifted sort, and a plain one.
-DENSITIES = [(70_001, 3), (24_001, 5000), (3001, 3500), (3001, 200_000), (40, 61)]
+# Indices and slots. Narrow rows take tables in many parts, in two and in one, a hashed batch,
+# buckets and a plain batch. Wide rows mostly take a sort.
+DENSITIES = [(70_001, 3), (24_001, 5000), (3001, 3500), (3001, 200_000), (9001, 50_000), (40, 161)]
 every_density = pytest.mark.parametrize(("count", "size"), DENSITIES)
 
 
@@ -65,6 +66,45 @@ def test_narrow_rows_of_every_width_and_index_type():
             assert_same_bits(
                 tenfold.take_gradient(updates.astype(dtype), indices, 900), want.astype(dtype)
             )
+
+
+@pytest.mark.parametrize(("count", "size"), [(150, 400), (900, 50_000), (9001, 70_000)])
+@pytest.mark.parametrize("source", ["f4", "f8", "i4"])
+def test_batches_of_every_width(count, size, source):
+    for width in range(1, 18):
+        before = between(-(2**23), 2**23, (size, width), "i4", 0)
+        updates = between(-(2**23), 2**23, (count, width), "i4", width)
+        indices = between(0, size - 1, count, "i8", 1)
+        indices[::3] = indices[::3] // 8 + size // 2  # so that some buckets are crowded
+        want = before.astype("i8")
+        np.add.at(want, indices, updates)
+        target = tenfold.scatter_reduce(before.astype("f4"), indices, updates.astype(source))
+        assert_same_bits(target, want.astype("f4"))
+
+
+@pytest.mark.parametrize("include_self", [True, False])
+@pytest.mark.parametrize("step", [1, 2])
+def test_buckets_that_are_empty_sparse_and_overfull(include_self, step):
+    size = 3_000_000
+    crowds = [between(0, size - 1, 3000, "i8", 0), between(70_000, 90_000, 40_000, "i8", 1)]
+    indices = np.random.default_rng(0).permutation(np.concatenate([*crowds, [size - 1] * 9000]))
+    before = between(-(2**23), 2**23, size, "i4", 2)
+    updates = between(-(2**23), 2**23, indices.size, "i4", 3)
+    want = before.astype("i8")
+    want[indices] *= include_self
+    np.add.at(want, indices, updates)
+    target = np.repeat(before.astype("f4"), step)[::step]
+    tenfold.scatter_reduce(target, indices, updates.astype("f4"), include_self=include_self)
+    assert_same_bits(target, want.astype("f4"))
+
+
+@pytest.mark.parametrize("large", LARGE.values(), ids=list(LARGE))
+def test_a_last_bad_index_leaves_the_target_as_it_was(large):
+    indices, target = large.indices("uniform").copy(), np.ones(large.shape, large.dtype)
+    indices.flat[-1] = 10 * large.shape[large.axis]
+    with refused(IndexError, large.name):
+        large.run(target, indices, np.ones(large.values_shape, large.dtype), "sum", threads=3)
+    assert (target == 1).all()
 
 
 @every_scatter
@@ -200,11 +240,12 @@ def test_products_never_overflow_or_underflow_falsely(name, dtype, size):
 
 @pytest.mark.parametrize("layout", ["reversed", "Fortran", "odd pitch"])
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])
-def test_a_product_that_is_redone_keeps_the_bits_of_the_others(layout, dtype):
-    indices = many_indices("uniform", 3001, 900)
-    before, updates = (values((n, 150), dtype, "factors") for n in (900, 3001))
+@pytest.mark.parametrize(("size", "width"), [(900, 150), (30_000, 3)])
+def test_a_product_that_is_redone_keeps_the_bits_of_the_others(layout, dtype, size, width):
+    indices = many_indices("uniform", 3001, size)
+    before, updates = (values((n, width), dtype, "factors") for n in (size, 3001))
     want = tenfold.scatter_reduce(before.copy(), indices, updates, "prod")
-    detour = np.repeat([2.0**100, 2.0**-100], 12)[:, None] * np.ones(150)
+    detour = np.repeat([2.0**100, 2.0**-100], 12)[:, None] * np.ones(width)
     indices, updates = np.append([17] * 24, indices), np.vstack([detour.astype(dtype), updates])
     target = tenfold.scatter_reduce(LAYOUTS[layout](before), indices, updates, "prod", threads=3)
     assert_same_bits(target, want)

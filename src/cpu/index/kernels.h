@@ -52,6 +52,18 @@ enum class Combine : std::uint8_t {
   kCompensatedWeightedSum,
 };
 
+// The same work again, in further slabs of both arrays.
+struct Slabs {
+  std::int64_t count;
+  std::int64_t into;
+  std::int64_t from;
+};
+
+struct Bytes {
+  std::int64_t first;
+  std::int64_t count;
+};
+
 // Combines each row of `from` in turn, `length` contiguous elements, into those at
 // `into + places[i]`.
 struct CombineTile {
@@ -61,21 +73,13 @@ struct CombineTile {
   std::int64_t length;
   const double* weights = nullptr;  // one for each row
   std::int64_t plane = 0;           // bytes from a total to its compensation
-  // Rows of one element may be combined again, in further slabs of both arrays.
-  struct Slabs {
-    std::int64_t count;
-    std::int64_t into;
-    std::int64_t from;
-  } slabs = {1, 0, 0};
+  Slabs slabs = {1, 0, 0};          // only for rows of one element
   // These only guide speed.
   bool in_runs = false;  // neighbouring rows often share their place
   bool far_into = false;
   bool far_from = false;
   const std::byte* upcoming = nullptr;  // the next tile's indices
-  struct Bytes {
-    std::int64_t first;
-    std::int64_t count;
-  } next_into = {0, 0};  // what it will write most lines of
+  Bytes next_into = {0, 0};             // what it will write most lines of
 };
 
 using CombineKernel = void (*)(const CombineTile&);
@@ -113,6 +117,7 @@ struct NarrowTile {
   std::int64_t step = 0;
   Rows from;
   std::int64_t length = 1;
+  Slabs slabs = {1, 0, 0};
   bool far = false;  // only guides speed
 };
 
@@ -120,11 +125,47 @@ struct NarrowTile {
 // An element whose totals are all -0 keeps its bits.
 struct SettleTile {
   std::byte* target;
-  const std::byte* totals;
+  std::byte* totals;
   std::int64_t count;
   std::int64_t parts;
   std::int64_t part_stride;
-  bool adds;  // or else the elements count as +0
+  bool adds;            // or else the elements count as +0
+  bool clears = false;  // the first part's totals, to -0
+};
+
+// For each i in turn, adds row `rows[i]` of the float64 totals to the `length` contiguous elements
+// at `target + slots[i] * pitch`, rounds once, and sets that row to -0.
+struct ListedSettleTile {
+  std::byte* target;
+  const std::int64_t* slots;
+  std::int64_t pitch;
+  std::byte* totals;
+  const std::int64_t* rows;
+  std::int64_t count;
+  std::int64_t length;  // at most kLongestNarrowRow
+  Slabs slabs;
+  // These only guide speed.
+  bool far;
+  Bytes next = {0, 0};  // what the next tile will write most lines of
+};
+
+// Adds row i of `from` to the `length` contiguous float32 at `target + slots[i] * pitch`, if no
+// other row has the same slot. The sum of two float32 is the same whether or not it passes through
+// float64.
+struct SinglesTile {
+  static constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+
+  std::byte* target;
+  const std::int64_t* slots;
+  std::int64_t pitch;
+  Rows from;            // fewer than 2^16
+  std::int64_t length;  // at most kLongestNarrowRow
+  Slabs slabs;
+  // Scratch. A slot's cell is its product with kMultiplier, shifted right.
+  std::uint16_t* cells;
+  int shift;
+  bool far;             // only guides speed
+  std::uint16_t* rest;  // receives the numbers of the rows that share a cell, which are not added
 };
 
 // Slot s is the `length` contiguous elements at `target + places[s]`, and receives the values
@@ -150,6 +191,11 @@ struct ScatterSumKernels {
   std::int64_t (*add_narrow_rows)(const NarrowTile& tile);
   void (*settle)(const SettleTile& tile);
   void (*total_slots)(const SlotTile& tile);
+  // Only float32 has these. The first returns how many rows it left, and the last sets the tile's
+  // elements of the target to -0.
+  std::int64_t (*add_singles)(const SinglesTile& tile) = nullptr;
+  void (*settle_listed)(const ListedSettleTile& tile) = nullptr;
+  void (*forget_listed)(const ListedSettleTile& tile) = nullptr;
 };
 
 struct IndexKernels {

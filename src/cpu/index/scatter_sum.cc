@@ -52,7 +52,7 @@ HWY_INLINE void add_row(const std::byte* from, std::byte* into) {
 }
 
 template <class T, std::int64_t kLength, class Index>
-HWY_NOINLINE std::int64_t add_rows_by(const NarrowTile tile) {
+HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
   constexpr std::int64_t kGroup = 8;
   constexpr std::int64_t kAhead = 32;
   constexpr std::int64_t kLongestUnrolled = 2;
@@ -96,13 +96,27 @@ HWY_NOINLINE std::int64_t add_rows_by(const NarrowTile tile) {
       if constexpr (!std::has_single_bit(std::uint64_t{kLength}) || kLength > 8)
         prefetch(tile.into, next);
       Ahead::template fetch_piece<8 * kLength>(tile.into, next);
-      if constexpr (kLength > 2) prefetch(tile.from.data, rows[i + kAhead]);
+      if (kLength > 2 || rows.listed != nullptr) prefetch(tile.from.data, rows[i + kAhead]);
+      if constexpr (kLength > 2) {
+        if (rows.listed != nullptr)
+          prefetch(tile.from.data, rows[i + kAhead] + kLength * kBytes<T> - 1);
+      }
     }
     const std::uint64_t chosen = index(i);
     if (HWY_UNLIKELY(chosen >= limit)) break;
     add_row<T, kLength>(tile.from.data + rows[i], tile.into + place(chosen, i));
   }
   return i;
+}
+
+template <class T, std::int64_t kLength, class Index>
+HWY_NOINLINE std::int64_t add_rows_by(NarrowTile tile) {
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    tile.from.rows.count = add_slab<T, kLength, Index>(tile);
+    if (left == 1) return tile.from.rows.count;
+    tile.into += tile.slabs.into;
+    tile.from.data += tile.slabs.from;
+  }
 }
 
 template <class T, std::size_t... kShorter>
@@ -119,28 +133,163 @@ std::int64_t add_narrow_rows(const NarrowTile& tile) {
 
 // Returns false, with nothing written, if the target holds a NaN. No sum would change that, but
 // converting it might change its bits.
-template <class T, class D>
+template <class T, bool kUsual, class D>
 HWY_INLINE bool settle_lanes(D d, const SettleTile& tile, std::int64_t i) {
   std::byte* const own = tile.target + i * kBytes<T>;
-  auto total = tile.adds ? load_as<T>(d, own) : hn::Zero(d);
+  auto total = kUsual || tile.adds ? load_as<T>(d, own) : hn::Zero(d);
   if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Eq(total, total)))) return false;
   total = hn::Add(total, load(d, tile.totals + 8 * i));
-  for (std::int64_t part = 1; part < tile.parts; ++part)
+  for (std::int64_t part = 1; !kUsual && part < tile.parts; ++part)
     total = hn::Add(total, load(d, tile.totals + part * tile.part_stride + 8 * i));
   store_rounded<T>(total, own);
+  if (tile.clears) store(hn::Set(d, -0.0), tile.totals + 8 * i);
   return true;
 }
 
-template <class T>
-void settle(const SettleTile& given) {
-  const SettleTile tile = given;  // stores to the target cannot alias a copy
+// The usual tile adds one part.
+template <class T, bool kUsual>
+HWY_NOINLINE void settle_tile(const SettleTile tile) {
   constexpr std::int64_t kCount = kLanes<Full<double>>;
   for (std::int64_t i = 0; i < tile.count;) {
-    for (; i + kCount <= tile.count && settle_lanes<T>(Full<double>(), tile, i); i += kCount)
+    for (; i + kCount <= tile.count && settle_lanes<T, kUsual>(Full<double>(), tile, i);
+         i += kCount)
       prefetch(tile.target, i * kBytes<T> + kBytesInFlight / 2);
-    for (const std::int64_t end = std::min(i + kCount, tile.count); i < end; ++i)
-      settle_lanes<T>(Single<double>(), tile, i);
+    for (const std::int64_t end = std::min(i + kCount, tile.count); i < end; ++i) {
+      if (!settle_lanes<T, kUsual>(Single<double>(), tile, i) && tile.clears)
+        write(-0.0, tile.totals + 8 * i);
+    }
   }
+}
+
+template <class T>
+void settle(const SettleTile& tile) {
+  tile.adds&& tile.parts == 1 ? settle_tile<T, true>(tile) : settle_tile<T, false>(tile);
+}
+
+template <std::int64_t kLength>
+HWY_INLINE void settle_row(std::byte* totals, std::byte* own) {
+  constexpr std::int64_t kCount =
+      std::min<std::int64_t>(kLanes<Full<double>>, std::bit_floor(std::uint64_t{kLength}));
+  const hn::FixedTag<double, kCount> d;
+  store_rounded<float>(hn::Add(load_as<float>(d, own), load(d, totals)), own);
+  store(hn::Set(d, -0.0), totals);
+  if constexpr (kLength > kCount)
+    settle_row<kLength - kCount>(totals + kCount * 8, own + kCount * 4);
+}
+
+template <std::int64_t kLength>
+HWY_NOINLINE void settle_rows(ListedSettleTile tile) {
+  constexpr std::int64_t kAhead = 32;
+  const auto settle_one = [&](std::int64_t i) TENFOLD_INLINED {
+    settle_row<kLength>(tile.totals + tile.rows[i] * 8 * kLength,
+                        tile.target + tile.slots[i] * tile.pitch);
+  };
+  const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
+    prefetch(tile.target, tile.slots[i] * tile.pitch);
+    if constexpr (kLength > 2) prefetch(tile.target, tile.slots[i] * tile.pitch + 4 * kLength - 1);
+  };
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    std::int64_t i = 0;
+    if (tile.next.count > 0) {
+      const std::int64_t step = ceil_div(2 * tile.next.count, tile.count);
+      for (std::int64_t at = tile.next.first; i + 2 <= tile.count; i += 2, at += step) {
+        prefetch(tile.target, at);
+        if (step > kCacheLine) prefetch(tile.target, at + kCacheLine);
+        settle_one(i);
+        settle_one(i + 1);
+      }
+    } else if (tile.far) {
+      for (std::int64_t early = 0; early < std::min(kAhead, tile.count); ++early) fetch(early);
+      for (; i + kAhead < tile.count; ++i) {
+        fetch(i + kAhead);
+        settle_one(i);
+      }
+    }
+    for (; i < tile.count; ++i) settle_one(i);
+    if (left == 1) return;
+    tile.target += tile.slabs.into;
+    tile.totals += tile.slabs.from;
+  }
+}
+
+template <std::size_t... kShorter>
+constexpr auto settlers_of(std::index_sequence<kShorter...>) {
+  return std::array{&settle_rows<kShorter + 1>...};
+}
+
+void settle_listed(const ListedSettleTile& tile) {
+  static constexpr auto kSettlers = settlers_of(std::make_index_sequence<kLongestNarrowRow>());
+  kSettlers[static_cast<std::size_t>(tile.length - 1)](tile);
+}
+
+template <std::int64_t kLength>
+HWY_INLINE void add_in_place(const std::byte* from, std::byte* into) {
+  constexpr std::int64_t kCount =
+      std::min<std::int64_t>(kLanes<Full<float>>, std::bit_floor(std::uint64_t{kLength}));
+  const hn::FixedTag<float, kCount> d;
+  store(hn::Add(load(d, into), load(d, from)), into);
+  if constexpr (kLength > kCount)
+    add_in_place<kLength - kCount>(from + kCount * 4, into + kCount * 4);
+}
+
+// Each row writes its number to its cell, so the cells need no clearing. A row that then finds
+// another's number spoils the cell, which tells that other row, a later one, that it is not alone.
+template <std::int64_t kLength>
+HWY_NOINLINE std::int64_t add_singles_of(SinglesTile tile) {
+  constexpr std::uint16_t kSpoilt = 0xFFFF;
+  const Positions rows = tile.from.rows;
+  const auto cell_of = [&](std::int64_t slot) TENFOLD_INLINED {
+    return tile.cells + (static_cast<std::uint64_t>(slot) * SinglesTile::kMultiplier >> tile.shift);
+  };
+  const auto fetch = [&](std::int64_t offset) TENFOLD_INLINED {
+    prefetch(tile.target, offset);
+    if constexpr (kLength > 2) prefetch(tile.target, offset + 4 * kLength - 1);
+  };
+  for (std::int64_t i = 0; i < rows.count; ++i) {
+    const std::int64_t slot = tile.slots[i];
+    *cell_of(slot) = static_cast<std::uint16_t>(i);
+    if (tile.far) fetch(slot * tile.pitch);
+  }
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    std::int64_t shared = 0;
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      const std::int64_t slot = tile.slots[i];
+      if (left > 1) fetch(tile.slabs.into + slot * tile.pitch);
+      if (std::uint16_t* const cell = cell_of(slot); HWY_LIKELY(*cell == i)) {
+        add_in_place<kLength>(tile.from.data + rows[i], tile.target + slot * tile.pitch);
+      } else {
+        *cell = kSpoilt;
+        tile.rest[shared++] = static_cast<std::uint16_t>(i);
+      }
+    }
+    if (left == 1) return shared;
+    tile.target += tile.slabs.into;
+    tile.from.data += tile.slabs.from;
+  }
+}
+
+template <std::size_t... kShorter>
+constexpr auto singles_adders_of(std::index_sequence<kShorter...>) {
+  return std::array{&add_singles_of<kShorter + 1>...};
+}
+
+std::int64_t add_singles(const SinglesTile& tile) {
+  static constexpr auto kAdders = singles_adders_of(std::make_index_sequence<kLongestNarrowRow>());
+  return kAdders[static_cast<std::size_t>(tile.length - 1)](tile);
+}
+
+void forget_listed(const ListedSettleTile& given) {
+  const ListedSettleTile tile = given;  // stores to the target cannot alias a copy
+  std::array<float, 2 * kLongestNarrowRow> zeros;
+  zeros.fill(-0.0F);
+  with_copier(4 * tile.length, [&](const auto copy) TENFOLD_INLINED {
+    for (std::int64_t slab = 0; slab < tile.slabs.count; ++slab) {
+      for (std::int64_t i = 0; i < tile.count; ++i) {
+        copy(reinterpret_cast<const std::byte*>(zeros.data()),
+             tile.target + slab * tile.slabs.into + tile.slots[i] * tile.pitch);
+      }
+    }
+  });
 }
 
 // One piece of one slot's row, from its first value to the target.
@@ -208,6 +357,11 @@ void total_slots(const SlotTile& given) {
 
 template <class T>
 constexpr ScatterSumKernels kKernelsOf = {add_narrow_rows<T>, settle<T>, total_slots<T>};
+
+template <>
+constexpr ScatterSumKernels kKernelsOf<float> = {add_narrow_rows<float>, settle<float>,
+                                                 total_slots<float>,     add_singles,
+                                                 settle_listed,          forget_listed};
 
 }  // namespace
 
