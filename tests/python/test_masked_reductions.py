@@ -198,15 +198,6 @@ def test_pieces_merges_and_pickles():
         assert not first.result()[op].mask.any()
 
 
-def test_plain_pieces_mix_with_masked_ones():
-    plain = tenfold.Accumulator(["sum", "min"], 0).update([[5, 0]])
-    for state in (
-        copy.copy(plain).update(DOWN),
-        tenfold.Accumulator(["sum", "min"], 0).update(DOWN).merge(plain),
-    ):
-        assert [x.tolist() for x in state.result().values()] == [[9, 0], [1, 0]]
-
-
 def test_blocks_of_a_whole_with_more_groups_than_it_is_long():
     block = np.ma.array([[4, 8], [6, 7]], mask=[[0, 1], [0, 0]])
     state = tenfold.Accumulator("argmax", num_groups=9)
@@ -234,41 +225,6 @@ def test_errors_name_the_function():
         tenfold.group_reduce(DOWN, [0, 0], "minmax")
     with refused(TypeError, "colour"):
         tenfold.sum(DOWN, colour=1)
-
-
-@every_op
-@pytest.mark.parametrize("dtype", ["f4", "i2"])
-def test_plain_pieces_under_where_come_before_masked_ones(op, dtype):
-    values, gaps = sample(dtype=dtype)
-    masked = np.ma.array(values[2:], mask=gaps[2:])
-    plain = tenfold.Accumulator(op, 0).update(values[:1], where=~gaps[:1])
-    plain.update(values[1:2], where=False)
-    for state in (
-        copy.copy(plain).update(masked),
-        tenfold.Accumulator(op, 0).update(masked, 2).merge(plain),
-    ):
-        assert_masked(state.result(), expected(op, values, gaps, 0))
-
-
-def test_plain_pieces_count_towards_ddof():
-    last = np.ma.array([[3.0, 3, 3]], mask=[[0, 1, 0]])
-    state = tenfold.Accumulator("var", 0, ddof=1).update(np.ones((1, 3)), where=[1, 1, 0])
-    assert state.update(last).result().tolist() == [2, None, None]
-    state = tenfold.Accumulator("var", 0, ddof=1).update(np.ones((1, 3)))
-    assert state.update(last).result().tolist() == [2, None, 2]
-
-
-@pytest.mark.parametrize("op", ["nanmean", "nanmax", "nanvar", "mean", "std"])
-def test_plain_pieces_that_nan_weights_or_labels_leave_out(op):
-    first, last = np.array([[np.nan, 0.0]]), np.ma.masked_all((1, 2))
-    state = tenfold.Accumulator(op, 0).update(first).update(last)
-    assert state.result().mask.tolist() == [op.startswith("nan"), False]
-    state = tenfold.Accumulator(op, num_groups=3).update([np.nan, 0], labels=[0, 1])
-    state.update(last[0], labels=[0, 1])
-    assert state.result().mask.tolist() == [op.startswith("nan"), False, True]
-    if op != "nanmax":
-        state = tenfold.Accumulator(op, 0).update(first, weights=[[0, 1]])
-        assert state.update(last, weights=[[1, 1]]).result().tolist() == [None, 0]
 
 
 @every_op

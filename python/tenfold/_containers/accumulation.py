@@ -10,18 +10,19 @@ import numpy as np
 from tenfold import _core
 from tenfold._containers import dates, frames, pairing, results
 from tenfold._containers.emptiness import ARG_FORMS, EXTREMES, SPREADS, Reduction
-from tenfold._containers.held import can_be_nan
+from tenfold._containers.held import Held, can_be_nan
 from tenfold._containers.operands import is_given
 from tenfold._containers.pieces import Piece, Read, listed_axes
+from tenfold._containers.reader import Reader
 
 if TYPE_CHECKING:
-    from tenfold._containers.held import Held
     from tenfold._containers.plain_pieces import PlainPieces
     from tenfold._typing import Array
 
 _NAME = "Accumulator"
 _KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
 _MOST_LENT = 16  # to each slice, to learn whether a variance lacks elements
+_JOINS: dict[str, np.ufunc] = {"all": np.logical_and, "count_nonzero": np.add, "mean": np.fmax}
 
 
 class Settings(NamedTuple):
@@ -145,44 +146,80 @@ class Gaps:
     ) -> list[tuple[Any, Array | None]]:
         whole = np.dtype(self._settings.options.get("dtype", float))
         extreme = np.dtype(self._settings.options.get("dtype", self._dtype))
-        slices = next((answer.size for answer in answers.values()), 1)
-        further = plain.in_each(slices) if self._settings.num_groups is None else plain.size
-        missing = [
-            each.none_left(answers.__getitem__, further)
+        needy = [
+            each
+            for each in self._reductions
             if answers
             and each.can_be_missing(self._masks, extreme if each.base in EXTREMES else whole)
-            else None
-            for each in self._reductions
+        ]
+        if plain.kept and any(each.too_few(answers.__getitem__).any() for each in needy):
+            answers = self._with_kept(answers, plain)
+        missing = [
+            self._none_left(numbers, which, answers, plain) if each in needy else None
+            for which, each in enumerate(self._reductions)
         ]
         found = self._numbers_past(numbers, missing, whole)
-        for which, each in enumerate(self._reductions if plain.has_any and self._masks else ()):
-            if (known := missing[which]) is not None:
-                doubtful = each.none_left(answers.__getitem__) & ~known
-                missing[which] = known | self._nan_of_nothing(
-                    numbers, which, found[which], doubtful
-                )
         is_down = self._rank == 2 and listed_axes(self._settings.axis, 2) == [0]
         for frame in self._frames:
             for reduction, result in zip(self._reductions, found, strict=True):
                 frames.check_result(_NAME, frame, reduction.base, result, is_down)
         return list(zip(found, missing, strict=True))
 
-    def _nan_of_nothing(
-        self, numbers: _core.Accumulator, which: int, result: Array, doubtful: Array
+    def _with_kept(self, answers: dict[Read, Array], plain: PlainPieces) -> dict[Read, Array]:
+        """The tallies as they would be, had they seen the plain pieces that were kept."""
+        _, axis, keepdims, num_groups, threads, _ = self._settings
+        for shape, values, *operands in plain.kept:
+            data = Held(np.broadcast_to(False, shape) if values is None else values)
+            piece = Piece(_NAME, data, *operands)
+            reader = Reader(piece, axis, num_groups is not None, keepdims, threads, num_groups)
+            answers = {
+                read: np.asarray(_JOINS[read.op](known, reader.ask(read)))
+                for read, known in answers.items()
+            }
+        return answers
+
+    def _none_left(
+        self, numbers: _core.Accumulator, which: int, answers: dict[Read, Array], plain: PlainPieces
     ) -> Array:
-        """Where plain pieces have left too few elements: those lent to a copy end the NaN."""
         reduction = self._reductions[which]
-        is_spread = reduction.base in SPREADS
-        if not can_be_nan(result.dtype) or not (is_spread or reduction.base in EXTREMES | {"mean"}):
-            return np.zeros_like(doubtful)
-        suspect = np.asarray(doubtful & (~np.isfinite(result) if is_spread else np.isnan(result)))
-        if not suspect.any() or reduction.op in ("nanmin", "nanmax"):
+        tally = reduction.tallies()[0]
+        skips_nan = tally.leaves_out != "gaps" and can_be_nan(self._dtype)
+        skips_some = skips_nan or tally.op == "mean"  # which is the tally of weights
+        further = 0 if skips_some else plain.size // max(answers[tally].size, 1)
+        if not (plain.has_where or plain.has_labels or (skips_some and plain.size)):
+            return reduction.none_left(answers.__getitem__, further)
+        # A group that seems to have no member may have some that are left out, or too few.
+        if plain.has_where or skips_some or reduction.ddof() > 0:
+            doubtful = reduction.too_few(answers.__getitem__, further)
+        else:
+            doubtful = reduction.none_left(answers.__getitem__, further)
+        return self._told_by_result(numbers, which, doubtful) if doubtful.any() else doubtful
+
+    def _told_by_result(self, numbers: _core.Accumulator, which: int, doubtful: Array) -> Array:
+        """Which of the slices that only untallied pieces may have reached are empty."""
+        reduction = self._reductions[which]
+        try:
+            result = np.asarray(numbers.results(which, 1)[0])
+        except ValueError:  # Some slice is empty, but the extension does not say which.
+            raise _untold(reduction) from None
+        suspect = np.asarray(doubtful & reduction.like_nothing(result))
+        if not suspect.any():
             return suspect
-        for _ in range(int(np.clip(reduction.ddof() + 1, 1, _MOST_LENT))):
+        ddof, fill_value = reduction.ddof(), reduction.options.get("fill_value")
+        is_filled = fill_value is not None and (reduction.base in EXTREMES or np.isnan(fill_value))
+        gives_nan = can_be_nan(result.dtype) and reduction.base in SPREADS | EXTREMES | {"mean"}
+        if not gives_nan or is_filled or ddof >= _MOST_LENT or (ddof > 0 and reduction.weighted):
+            raise _untold(reduction)
+        if reduction.op in ("nanmin", "nanmax"):
+            return suspect
+        # Elements that are lent to a copy end a NaN that came from too few, and no other.
+        for _ in range(int(max(ddof, 0)) + 1):
             numbers = self._with_element_in(numbers, suspect)
         (lent,) = numbers.results(which, 1)
-        ended: Array = suspect & ~np.isnan(lent) & (np.isfinite(lent) | (not is_spread))
-        return ended
+        is_number = np.isfinite(lent) if reduction.base in SPREADS else ~np.isnan(lent)
+        if ddof > 0 and np.any(suspect & ~is_number):  # A NaN may be among too few.
+            raise _untold(reduction)
+        return np.asarray(suspect & is_number)
 
     def _numbers_past(
         self, numbers: _core.Accumulator, missing: list[Array | None], whole: np.dtype[Any]
@@ -259,3 +296,11 @@ class Gaps:
     def _note_frames(self, added: list[Held]) -> None:
         known = {frame.integers: frame for frame in (*self._frames, *added)}
         self._frames = list(known.values())
+
+
+def _untold(reduction: Reduction) -> ValueError:
+    return ValueError(
+        f"{_NAME}: cannot tell which slices have no element left for {reduction.op}, as plain "
+        "pieces came before those with gaps; make every piece a masked array with np.ma.asarray, "
+        "or a Dask array with da.ma.masked_array"
+    )

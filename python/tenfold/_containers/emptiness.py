@@ -80,6 +80,19 @@ class Reduction(NamedTuple):
         nothing = np.array(next(iter(stand_in), _OF_NOTHING.get(self.base, 0))).astype(result.dtype)
         return bool(((result == nothing) | (result != result)).any())
 
+    def like_nothing(self, result: Array) -> Array:
+        """Where a result that had no stand-ins is what such a slice gives."""
+        chooses = self.base in EXTREMES | ARG_FORMS
+        if not (chooses or self.base in SPREADS or self.base == "mean"):
+            return np.asarray(result == np.array(_OF_NOTHING.get(self.base, 0), result.dtype))
+        if can_be_nan(result.dtype):
+            found = ~np.isfinite(result) if self.base in SPREADS else np.isnan(result)
+        else:  # The extension refuses to choose among no elements.
+            found = (result == 0) & (not chooses)
+        if "fill_value" in self.options and (chooses or not can_be_nan(result.dtype)):
+            found |= result == np.array(self.options["fill_value"]).astype(result.dtype)
+        return np.asarray(found)
+
     def tallies(self) -> list[Read]:
         leaves_out: Any = "gaps" if self.op == self.base else "gaps and nan"
         if self.weighted and (self.base in SPREADS or self.base == "mean"):
@@ -90,20 +103,23 @@ class Reduction(NamedTuple):
             tally = Read("all", "left out", leaves_out)
         return [tally, NO_MEMBER] if self.grouped and "fill_value" in self.options else [tally]
 
-    def none_left(self, ask: Callable[[Read], Array], further: Array | int = 0) -> Array:
-        """As in np.ma, so is a variance with no more than `ddof`. Not a group that is filled.
+    def too_few(self, ask: Callable[[Read], Array], further: int = 0) -> Array:
+        """No element, or as in np.ma no more than `ddof` for a variance.
 
         `further` counts the elements of each slice that the tallies have not seen.
         """
-        tally, *members = self.tallies()
+        tally = self.tallies()[0]
         found = ask(tally)
         if tally.op == "count_nonzero":
-            found = np.asarray(found + further <= self.ddof())
-        elif tally.op == "mean":
-            found = np.asarray(np.isnan(found))
-        if tally.op != "count_nonzero" and np.any(further):
-            found = np.asarray(found & (further == 0))
-        return found & ~ask(NO_MEMBER) if members else found
+            return np.asarray(found + further <= self.ddof())
+        if further:
+            return np.zeros(found.shape, bool)
+        return np.asarray(np.isnan(found)) if tally.op == "mean" else found
+
+    def none_left(self, ask: Callable[[Read], Array], further: int = 0) -> Array:
+        """The slices with too few, but for a group that has no member and is filled."""
+        found = self.too_few(ask, further)
+        return found & ~ask(NO_MEMBER) if NO_MEMBER in self.tallies() else found
 
     def ddof(self) -> float:
         if self.base not in SPREADS:

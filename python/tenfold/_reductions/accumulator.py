@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from tenfold._containers.accumulation import Gaps
     from tenfold._typing import Axis, DType, Input, Number, Shape
 
+_NAN_FORMS = frozenset(
+    op for name, op in _core.REDUCTIONS.items() if name.startswith("nan") and name != "nancount"
+)
+
 
 def _names_dates(dtype: Any) -> bool:
     return isinstance(dtype, (np.dtype, str, type)) and np.dtype(dtype).kind in "mM"
@@ -64,7 +68,7 @@ class Accumulator:
         self._layout = axis, keepdims, num_groups
         self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
         self._gaps: Gaps | None = None
-        self._plain = PlainPieces()
+        self._plain = PlainPieces(not _NAN_FORMS.isdisjoint(ops))
         self._needs_dates = False
         if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
             (initial, fill_value)
@@ -162,7 +166,7 @@ class Accumulator:
 
     def __sizeof__(self) -> int:
         further = 0 if self._gaps is None else self._gaps.state_bytes()
-        return super().__sizeof__() + self._state.state_bytes() + further
+        return super().__sizeof__() + self._state.state_bytes() + self._plain.kept_bytes + further
 
     def __getstate__(self) -> dict[str, Any]:
         copies = {"_gaps": copy.copy(self._gaps), "_plain": copy.copy(self._plain)}
@@ -172,15 +176,21 @@ class Accumulator:
         state = _core.Accumulator(attributes["_state"], attributes["_threads"])
         vars(self).update(attributes, _state=state)
 
-    def _update_plain(self, chunk: Any, offset: Any, where: Any, *rest: Any) -> None:
+    def _update_plain(
+        self, chunk: Any, offset: Any, where: Any, weights: Any, whole_shape: Any, labels: Any
+    ) -> None:
         if type(chunk) is not np.ndarray:
             chunk = _inputs.as_array("Accumulator", chunk)
-        self._state.update(chunk, offset, where, *rest)
-        if where is True or where is None or self._layout[2] is not None:
-            self._plain.size += chunk.size
-        else:
-            needs_count = bool(self._keywords[1])
-            self._plain.note_where(chunk, where, self._layout[:2], needs_count, self._threads)
+        if where is True:
+            where = None
+        elif where is not None and type(where) is not np.ndarray:
+            where = _inputs.as_array("Accumulator", where)
+        if weights is not None and type(weights) is not np.ndarray:
+            weights = _inputs.as_array("Accumulator", weights)
+        if labels is not None and type(labels) is not np.ndarray:
+            labels = _inputs.as_indices("Accumulator", labels)
+        self._state.update(chunk, offset, where, weights, whole_shape, labels)
+        self._plain.note(chunk, where, weights, labels)
 
     def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
         from tenfold._containers.accumulation import Gaps, Settings
@@ -193,9 +203,8 @@ class Accumulator:
         if self._needs_dates and not data.has_dates:
             raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
         if held is None and self._gaps is None:
-            where = True if piece.where is None else piece.where
             return self._update_plain(
-                data.values, offset, where, piece.weights, whole_shape, piece.labels
+                data.values, offset, piece.where, piece.weights, whole_shape, piece.labels
             )
         gaps = self._gaps
         if gaps is None:
