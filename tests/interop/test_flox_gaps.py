@@ -77,6 +77,49 @@ def test_what_to_pass_for_containers_that_flox_converts(grouped):
     assert grouped(np.array([1, 2]), by.astype(float).filled(np.nan), "sum").tolist() == [1]
 
 
+@pytest.mark.parametrize("op", [op for op in OPS if "arg" not in op])
+@pytest.mark.parametrize("method", [None, "map-reduce"])  # "cohorts" drops the mask first
+def test_masked_labels_that_flox_passes_on(op, method):
+    by = np.ma.array([0, 1, 1, 0, -999, 1, 0, 1], mask=[0, 1, 0, 0, 1, 1, 0, 0])
+    for a in np.arange(1, 9), np.arange(1.0, 9):
+        result, _ = flox.groupby_reduce(
+            da.from_array(a, 2) if method else a,
+            by,
+            func=flox_aggregation(op),
+            expected_groups=pd.RangeIndex(2),
+            method=method,
+        )
+        want = tenfold.group_reduce(a[~by.mask], by.compressed(), op)
+        assert_alike(dask.compute(result, scheduler="sync")[0], want)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        pd.Series([True, None], dtype="boolean"),
+        pd.DataFrame([[1, None]], dtype="Int64"),
+        pd.Series(pd.to_datetime(["2020", "NaT"], utc=True)),
+    ],
+)
+def test_containers_that_flox_makes_objects_of(given):
+    with refused(TypeError, "flox_aggregation", "object", "np.ma", "group_reduce"):
+        flox.groupby_reduce(given, [0, 0], func=flox_aggregation("nanmax"))
+
+
+def test_what_flox_drops_is_dropped_for_its_own_reductions_too():
+    """When this fails, flox has changed, and so must the manual."""
+    masked = np.ma.array([1, 2], mask=[0, 1])
+    for a, by in (
+        ([masked], [0, 0]),
+        (pd.Series([1, None]), [0, 0]),
+        ([1, 2], np.ma.array([0, 0], mask=[0, 1])),
+    ):
+        own, _ = flox.groupby_reduce(a, by, func="sum")
+        ours, _ = flox.groupby_reduce(a, by, func=flox_aggregation("sum"))
+        np.testing.assert_array_equal(ours, own)
+        assert own.tolist() != tenfold.group_reduce(a, by, "sum", axis=-1).tolist()
+
+
 @pytest.mark.parametrize("method", ["map-reduce", "cohorts", "blockwise"])
 @pytest.mark.parametrize(
     ("declared", "values", "op"),

@@ -17,6 +17,12 @@ from tenfold._reductions.groups import group_reduce
 if TYPE_CHECKING:
     from tenfold._typing import Array
 
+_OBJECTS = (
+    "the values have the type object, which flox makes of nullable frames, of bools with gaps and "
+    "of dates with a time zone; pass floats and use a nan form, or pass a np.ma array or "
+    "datetime64, or call group_reduce, which takes those containers as they are"
+)
+
 
 class Steps:
     def __init__(self, op: str, keywords: dict[str, Any], aggregation: Any) -> None:
@@ -44,7 +50,7 @@ class Steps:
             indices.op = self._op
             return indices
         if self.is_extreme and a.dtype.kind in "iu" and not np.ma.isMaskedArray(a):
-            self._require_masking(np.bincount(labels, minlength=size) == 0)
+            self._require_masking(np.bincount(np.ma.compressed(labels), minlength=size) == 0)
             keywords["fill_value"] = 0
         elif self._base == "mean" and a.dtype.kind in "iu" and dtype.kind in "iu":
             keywords |= {"dtype": dtype, "fill_value": 0}
@@ -63,6 +69,8 @@ class Steps:
     def summarize(self, labels: Array, a: Array, *, size: int, **_: Any) -> Array:
         """A record for each group of a chunk."""
         a, calendar = self._read(a)
+        if np.ma.isMaskedArray(labels):  # flox passes on labels that need no numbering as they are
+            a, labels = a[..., ~np.ma.getmaskarray(labels)], np.ma.compressed(labels)
         grouped, is_masked = Groups(labels, size, self._threads()), np.ma.isMaskedArray(a)
         # Without a mask, a sum or a product of nothing but NaN needs no telling apart.
         if self._op != self._base and (is_masked or self._base not in ("sum", "prod")):
@@ -115,6 +123,8 @@ class Steps:
     def _read(self, a: Array) -> tuple[Array, Calendar | None]:
         """Refuses the types that `group_reduce` does, as partial results may call other things."""
         a, calendar = read_dates(a)
+        if a.dtype.kind == "O":
+            raise TypeError(f"flox_aggregation: {_OBJECTS}")
         # cftime's dates have come as durations, which have more reductions.
         sample = np.empty(0, "M8[us]") if calendar and calendar.epoch else a[..., :0]
         dtype = group_reduce(sample, np.empty(0, int), self._op, 0, -1).dtype
