@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tenfold._containers.errors import errors_from
 from tenfold._dask import operands
 from tenfold._dask.chunks import as_argument
 from tenfold._dask.cohorts import Sizes, all_groups, find_cohorts
-from tenfold._dask.errors import errors_named
 from tenfold._dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._dask.tasks import Job, Joining
 from tenfold._foreign.dispatch import dispatching, is_dask_array
@@ -169,7 +169,7 @@ def _given(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str,
 
 def _list_axes(name: str, a: Any, axis: Any) -> tuple[int, ...]:
     """Counted from zero, in the order given."""
-    with errors_named(name):
+    with errors_from(name):
         reduce_sum(np.ones((1,) * a.ndim, bool), axis)
     if axis is None or a.ndim == 0:
         return tuple(range(a.ndim))

@@ -1,30 +1,11 @@
-"""Errors that only `compute()` can find, under the name of the function that the user called."""
+"""Errors that only `compute()` can find."""
 
 from __future__ import annotations
 
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     import numpy as np
-
-_STAND_INS = ("Accumulator", "stats", "sum")
-
-
-@contextmanager
-def errors_named(function: str) -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError, IndexError, OverflowError) as error:
-        source, _, text = str(error).partition(": ")
-        if source not in _STAND_INS:
-            raise
-        text = text.removeprefix(f"{function}: ")
-        if type(error) is IndexError:
-            text += "; the position is within the chunks that one task read"
-        raise type(error)(f"{function}: {text}") from None
 
 
 def misdeclared(function: str, result: np.dtype[Any], declared: np.dtype[Any]) -> TypeError:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tenfold._containers.errors import errors_from
 from tenfold._containers.held import Held
 from tenfold._dask import chunks
-from tenfold._dask.errors import errors_named
 from tenfold._reductions.accumulator import Accumulator
 from tenfold._reductions.groups import group_reduce
 from tenfold._reductions.stats import stats
@@ -20,6 +20,8 @@ Grids = tuple[tuple[int, ...], ...]
 Piece = list[Held]
 # What a node of the tree gives: states, or pieces that are still too small to be worth any.
 Part = Accumulator | list[Piece]
+
+_IN_A_TASK = "; the position is within the chunks that one task read"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Job:
         chunk, operands = self._arguments(self._read(grids, blocks))
         keywords = {"axis": self.axes, **self.keywords, **operands}
         if self.groups is None:
-            with errors_named(self.function):
+            with errors_from(self.function):
                 return stats(chunk, self.names, **keywords)
         (name,) = self.names
         return {name: group_reduce(chunk, op=name, num_groups=len(self.groups), **keywords)}
@@ -67,7 +69,7 @@ class Job:
         piece = self._read(grids, blocks)
         if self.joining is not None:
             return self.merge([piece])
-        with errors_named(self.function):
+        with errors_from(self.function, _IN_A_TASK):
             return self._update(self._accumulator(), piece, offset)
 
     def merge(self, *parts: Part) -> Part:
@@ -84,7 +86,7 @@ class Job:
     def finish(self, *parts: Part) -> dict[str, Any]:
         is_whole = len(parts) == 1 and isinstance(parts[0], Accumulator)
         total: Any = parts[0] if is_whole else self._total(parts)
-        with errors_named(self.function):
+        with errors_from(self.function):
             results: dict[str, Any] = total.result()
         return results
 
@@ -94,7 +96,7 @@ class Job:
 
     def _total(self, parts: tuple[Part, ...]) -> Accumulator:
         total = self._accumulator()
-        with errors_named(self.function):
+        with errors_from(self.function, _IN_A_TASK):
             for part in parts:
                 if isinstance(part, Accumulator):
                     total.merge(part)
