@@ -209,7 +209,7 @@ def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _weak_array(operation: str, number: object, partner: np.dtype[Any]) -> Array:
-    dtype = _weak_dtype(type(number), partner.newbyteorder("="))
+    dtype = _weak_dtype(type(number), partner if partner.isnative else partner.newbyteorder("="))
     if dtype.kind in "iu" and isinstance(number, int):
         if operation == "divide":  # which works in float64, so the number need not fit its partner
             dtype = np.dtype(np.float64)

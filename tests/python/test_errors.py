@@ -48,6 +48,12 @@ def test_bad_axes(op):
             op(A, axis=axis)
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 2 added this type")
+def test_text_of_any_length_beside_a_number():
+    with refused(TypeError, "add", "StringDType"):
+        tenfold.add(np.array(["a"], "T"), 1)
+
+
 @pytest.mark.parametrize("dtype", UNSUPPORTED, ids=str)
 def test_unsupported_types(dtype):
     a = np.zeros(3, dtype)
