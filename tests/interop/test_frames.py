@@ -288,6 +288,18 @@ def test_a_column_masks_the_rows_of_its_frame():
         tenfold.sum(given[:2], 0, where=given[:2]["a"] > 1)
 
 
+def test_arithmetic_lays_a_column_along_the_rows_as_polars_does():
+    given = pl.DataFrame({"a": [1, 2, 4], "b": [8, 16, 32]})
+    want = (given - given["a"]).to_numpy()
+    for frame in given, given.to_arrow():
+        assert tenfold.subtract(frame, frame["a"]).tolist() == want.tolist()
+        assert tenfold.subtract(frame["a"], frame).tolist() == (-want).tolist()
+        assert tenfold.sum_product(frame, frame["a"], 0).tolist() == [21, 168]
+        with refused(ValueError, "subtract", "ambiguous"):
+            tenfold.subtract(frame[:2], frame[:2]["a"])
+    assert tenfold.subtract(given[:2], [1, 8]).tolist() == [[0, 0], [1, 8]]
+
+
 def test_categories_with_an_order_of_their_own_are_refused():
     given = pd.Series(pd.Categorical([1, 2, 3], categories=[3, 2, 1], ordered=True))
     for each in given, pa.array(given):

@@ -128,6 +128,11 @@ def _pair(name: str, arguments: dict[str, Any]) -> tuple[Held, Held]:
     a, b = (
         Held(array) if held is None else held for array, held in zip(arrays, found, strict=True)
     )
+    # Polars lays a column along the rows of a frame, and NumPy would lay it along the columns.
+    if found[1] is not None and b.labels is None and pairing.is_unindexed_frame(a):
+        b = pairing.beside_frame(name, "b", b, a, None)
+    elif found[0] is not None and a.labels is None and pairing.is_unindexed_frame(b):
+        a = pairing.beside_frame(name, "a", a, b, None)
     a, b = pairing.paired(name, "b", a, b)
     try:
         np.broadcast_shapes(a.values.shape, b.values.shape)

@@ -86,6 +86,12 @@ def beside_frame(operation: str, role: str, column: Held, frame: Held, meant: in
     return _moved(column.but(labels=Labels((AxisLabel(keys=keys),))), [meant], 2)
 
 
+def is_unindexed_frame(held: Held) -> bool:
+    """As those of Arrow and Polars are, which name only their columns."""
+    axes = () if held.labels is None else held.labels.axes
+    return len(axes) == 2 and axes[0].keys is None and isinstance(axes[1].keys, tuple)
+
+
 def agreed(operation: str, known: Held | None, added: Held | None) -> Held | None:
     """The labels of two outlines of one result, which must be the same where both have any."""
     if known is None or added is None:
