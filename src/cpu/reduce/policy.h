@@ -69,6 +69,13 @@ struct Policy {
 template <class P>
 concept Paired = !std::is_void_v<typename P::Partner>;
 
+// P for masks of one sense, where its loops are too short to spare an instruction for inverting
+// them.
+template <class P, bool kIsInverted>
+struct WithSense : P {
+  static constexpr bool kInverted = kIsInverted;
+};
+
 // A bool partner comes as the mask of the lanes that it leaves out.
 template <class X, class Y>
 struct Pair {
@@ -166,6 +173,9 @@ class Reader {
     if constexpr (kLanes<D> == 1) {
       const bool is_zero = *bools == std::byte{0};
       return hn::MaskFromVec(is_zero ? hn::Not(flip) : flip);
+    } else if constexpr (requires { P::kInverted; }) {
+      const auto zeros = load_zero_bytes(d, bools);
+      return P::kInverted ? hn::Not(zeros) : zeros;
     } else {
       return hn::Xor(load_zero_bytes(d, bools), hn::MaskFromVec(flip));
     }

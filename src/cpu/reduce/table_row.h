@@ -85,6 +85,27 @@ void prefer_kept_states(States states, States kept, std::int64_t count) {
   }
 }
 
+template <class P>
+concept MaskedFloatTotal = std::is_same_v<typename P::Partner, bool> &&
+                           std::is_floating_point_v<typename P::Lane> && P::kRowTerms == 1;
+
+template <auto kPlain, auto kInverted>
+void by_sense(const Tile& tile, States states) {
+  (tile.partner.inverted ? kInverted : kPlain)(tile, states);
+}
+
+template <class P>
+inline constexpr auto kRowKernel = reduce_rows<P>;
+template <MaskedFloatTotal P>
+inline constexpr auto kRowKernel<P> =
+    by_sense<reduce_rows<WithSense<P, false>>, reduce_rows<WithSense<P, true>>>;
+
+template <class P>
+inline constexpr auto kColumnKernel = reduce_columns<P>;
+template <MaskedFloatTotal P>
+inline constexpr auto kColumnKernel<P> =
+    by_sense<reduce_columns<WithSense<P, false>>, reduce_columns<WithSense<P, true>>>;
+
 // T is the policy's input, or a type that it reads alike.
 template <class T, class P, class Finisher>
 inline constexpr ReduceKernels kReduceKernels = {
@@ -99,8 +120,8 @@ inline constexpr ReduceKernels kReduceKernels = {
     .result = dtype_of<typename Finisher::Result>(),
     .flip = flip_of<Finisher>(),
     .start = start_states<P, flip_of<Finisher>()>,
-    .row = reduce_rows<P>,
-    .column = reduce_columns<P>,
+    .row = kRowKernel<P>,
+    .column = kColumnKernel<P>,
     .listed = listed_kernel<P>(),
     .merge = merge_states<P>,
     .finish = finish_kernel<P, Finisher>(),
