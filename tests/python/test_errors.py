@@ -282,3 +282,11 @@ def test_masked_scalars(x):
             function(A, initial=x)
     with refused(TypeError, "take", "mask"):
         tenfold.take(A, [99], mode="fill", fill_value=x)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "way_out"), [("O", "np.ma.masked"), ("U3", "np.unique"), ("S3", "np.unique")]
+)
+def test_objects_and_text_are_told_the_way_out(dtype, way_out):
+    with refused(TypeError, "sum", way_out):
+        tenfold.sum(np.array([1, 2], dtype))
