@@ -6,33 +6,10 @@ find_package(nanobind CONFIG REQUIRED)
 if(NOT SKBUILD)
   set(strip NOSTRIP)  # for profilers
 endif()
+file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cc)
 # The domain keeps our settings apart from those of other nanobind modules.
-nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
-  bindings/accumulator.cc
-  bindings/arguments.cc
-  bindings/arrays.cc
-  bindings/broadcast_sums.cc
-  bindings/call_key.cc
-  bindings/cuda.cc
-  bindings/dispatcher.cc
-  bindings/dlpack.cc
-  bindings/embedding_bag.cc
-  bindings/group_reduce.cc
-  bindings/memory_errors.cc
-  bindings/memory_order.cc
-  bindings/module.cc
-  bindings/pointwise.cc
-  bindings/quantized.cc
-  bindings/reduce.cc
-  bindings/reduce_keywords.cc
-  bindings/released_gil.cc
-  bindings/replay.cc
-  bindings/scatter.cc
-  bindings/stats.cc
-  bindings/take.cc
-  bindings/take_gradient.cc
-  bindings/task_trace.cc
-  bindings/workspace.cc)
+nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold ${bindings})
+target_include_directories(_core PRIVATE bindings)
 tenfold_precompile(_core <nanobind/nanobind.h>)
 # A small call passes through many short functions, so inline across them. That leaves a static
 # library that only this very compiler can link, and so is not to be installed.

@@ -1,138 +1,18 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Highway.cmake)
 find_package(Threads REQUIRED)
 
-add_library(tenfold
-  capi/accumulator.cc
-  capi/call.cc
-  capi/cuda_planning.cc
-  capi/planning.cc
-  capi/queries.cc
-  capi/running.cc
-  core/dtypes.cc
-  core/errors.cc
-  core/layout.cc
-  core/overlap.cc
-  cpu/dispatch.cc
-  cuda/multiply_tiling.cc
-  cuda/reduce_tiling.cc
-  cuda/take_tiling.cc
-  exec/bag.cc
-  exec/bag_repair.cc
-  exec/batch_table.cc
-  exec/buckets.cc
-  exec/combiner.cc
-  exec/group.cc
-  exec/group_feed.cc
-  exec/group_output.cc
-  exec/group_records.cc
-  exec/group_store.cc
-  exec/group_tile.cc
-  exec/index_tile.cc
-  exec/pointwise.cc
-  exec/reduce.cc
-  exec/reduce_feed.cc
-  exec/reduce_fold.cc
-  exec/reduce_output.cc
-  exec/reduce_route.cc
-  exec/reduce_screen.cc
-  exec/reduce_store.cc
-  exec/reduce_tile.cc
-  exec/scatter.cc
-  exec/scatter_batches.cc
-  exec/scatter_narrowing.cc
-  exec/scatter_product.cc
-  exec/scatter_singles.cc
-  exec/scatter_sorted.cc
-  exec/scatter_tables.cc
-  exec/scratch.cc
-  exec/shares.cc
-  exec/sort.cc
-  exec/stored_states.cc
-  exec/take.cc
-  exec/transfer.cc
-  exec/zero.cc
-  numerics/exact_deviation.cc
-  numerics/requantization.cc
-  numerics/unbounded.cc
-  ops/accumulator.cc
-  ops/accumulator_bytes.cc
-  ops/accumulator_groups.cc
-  ops/accumulator_state.cc
-  ops/accumulator_update.cc
-  ops/array.cc
-  ops/checks.cc
-  ops/cuda_operands.cc
-  ops/cuda_pointwise.cc
-  ops/cuda_reduce.cc
-  ops/cuda_take.cc
-  ops/eager.cc
-  ops/eager_indexing.cc
-  ops/embedding_bag.cc
-  ops/expected_indices.cc
-  ops/group_reduce.cc
-  ops/group_request.cc
-  ops/indexing.cc
-  ops/info.cc
-  ops/planned_scatter.cc
-  ops/pointwise.cc
-  ops/quantized.cc
-  ops/reduce.cc
-  ops/reduce_fusion.cc
-  ops/reduce_member.cc
-  ops/reduce_passes.cc
-  ops/reduce_request.cc
-  ops/reduce_single.cc
-  ops/reduce_table.cc
-  ops/reduce_types.cc
-  ops/scatter.cc
-  ops/stats.cc
-  ops/sum_product.cc
-  ops/take.cc
-  ops/take_gradient.cc
-  plan/bag.cc
-  plan/group.cc
-  plan/indexing.cc
-  plan/pointwise.cc
-  plan/reduce.cc
-  plan/reduce_loops.cc
-  plan/reduce_tiling.cc
-  plan/scatter.cc
-  plan/take.cc
-  runtime/affinity.cc
-  runtime/cpu_limits.cc
-  runtime/pages.cc
-  runtime/pool.cc
-  runtime/threads.cc)
+# What lies in pack/ or in a folder named kernels/ is compiled once for each instruction set.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+set(kernel_sources ${sources})
+list(FILTER kernel_sources INCLUDE REGEX "^pack/|/kernels/")
+# The end of this file chooses among the last three.
+list(REMOVE_ITEM sources ${kernel_sources} cuda/absent.cc cuda/queue.cc cuda/run.cc)
+add_library(tenfold ${sources})
 add_library(tenfold::tenfold ALIAS tenfold)
 
-# Compiled once for each instruction set.
-set(reduce_tables
-  cpu/reduce/sum_table.cc
-  cpu/reduce/norm_table.cc
-  cpu/reduce/gated_table.cc
-  cpu/reduce/variance_table.cc
-  cpu/reduce/integer_variance_table.cc
-  cpu/reduce/arg_table.cc
-  cpu/reduce/extreme_table.cc
-  cpu/reduce/count_table.cc
-  cpu/reduce/exact_table.cc
-  cpu/reduce/log_sum_exp_table.cc
-  cpu/reduce/quantized_table.cc)
-set(kernel_sources
-  ${reduce_tables}
-  cpu/pack/convert.cc
-  cpu/pack/screen.cc
-  cpu/pack/move.cc
-  cpu/index/bag.cc
-  cpu/index/combine.cc
-  cpu/index/scatter_sum.cc
-  cpu/index/take.cc
-  cpu/pointwise/binary.cc
-  cpu/table.cc)
-
 # These are vectorised and unrolled by hand, so -O3 would only take longer.
-set(hand_tuned ${reduce_tables} cpu/index/bag.cc cpu/index/combine.cc cpu/index/scatter_sum.cc
-  cpu/pointwise/binary.cc)
+set(hand_tuned ${kernel_sources})
+list(FILTER hand_tuned EXCLUDE REGEX "^pack/|/take.cc$")
 if(TENFOLD_SANITIZE MATCHES address)
   # The kernels neither synchronise nor branch much, so the fuzzer and ThreadSanitizer pass them over.
   string(REPLACE ,fuzzer-no-link "" kernel_sanitizer_options "${sanitizer_options}")
@@ -142,7 +22,7 @@ if(TENFOLD_SANITIZE MATCHES address)
 else()
   set_source_files_properties(${hand_tuned} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
-  set_property(SOURCE cpu/reduce/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE reduce/kernels/log_sum_exp_table.cc APPEND PROPERTY COMPILE_OPTIONS
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fsched-pressure>")
 endif()
 

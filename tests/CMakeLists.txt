@@ -1,80 +1,38 @@
 # The oracle and the harness, where the suite spends its time.
 set(support_sources
-  support/allocations.cc
-  support/dealer.cc
+  support/harness/allocations.cc
+  support/reduce/dealer.cc
   support/exact_sum.cc
   support/expectation.cc
-  support/forms.cc
-  support/guarded_buffer.cc
-  support/harness.cc
+  support/reduce/forms.cc
+  support/harness/guarded_buffer.cc
+  support/harness/harness.cc
   support/layouts.cc
   support/number.cc
-  support/operands.cc
-  support/oracle.cc
-  support/quantized.cc
-  support/reduce_check.cc
-  support/small_stack.cc
-  support/statistics.cc
+  support/reduce/operands.cc
+  support/reduce/oracle.cc
+  support/reduce/quantized.cc
+  support/reduce/check.cc
+  support/harness/small_stack.cc
+  support/reduce/statistics.cc
   support/tensor.cc
   support/values.cc)
 
 # Mostly glue between the above and the plans.
 set(job_sources
-  support/every_plan.cc
-  support/gathers.cc
-  support/groups.cc
-  support/job.cc
+  support/harness/every_plan.cc
+  support/index/gathers.cc
+  support/reduce/groups.cc
+  support/harness/job.cc
   support/pointwise.cc
-  support/scatters.cc)
+  support/index/scatters.cc)
 
 set(fuzz_sources fuzz/judged_calls.cc fuzz/wild_arguments.cc fuzz/wild_calls.cc)
 
-set(test_sources
-  capi/dlpack_test.cc
-  capi/field_order.cc
-  capi/guards_test.cc
-  capi/indexing_test.cc
-  capi/interplay_test.cc
-  capi/out_of_memory_test.cc
-  capi/reduce_test.cc
-  capi/small_stack_test.cc
-  fuzz/seeded_test.cc
-  ops/accumulator_blocks_test.cc
-  ops/accumulator_test.cc
-  ops/arithmetic_test.cc
-  ops/bags_and_groups_test.cc
-  ops/cuda_plans_test.cc
-  ops/eager_test.cc
-  ops/engine_test.cc
-  ops/errors_test.cc
-  ops/exact_test.cc
-  ops/group_methods_test.cc
-  ops/indexing_errors_test.cc
-  ops/multiply_test.cc
-  ops/plans_test.cc
-  ops/quantized_test.cc
-  ops/reduce_counts_test.cc
-  ops/reduce_operands_test.cc
-  ops/reduce_options_test.cc
-  ops/reduce_sweep_test.cc
-  ops/reduce_values_test.cc
-  ops/same_bits_test.cc
-  ops/scatter_test.cc
-  ops/statistics_errors_test.cc
-  ops/statistics_values_test.cc
-  ops/stats_test.cc
-  ops/streaming_test.cc
-  ops/sum_product_test.cc
-  ops/take_test.cc
-  porting/acl_test.cc
-  porting/mxnet_test.cc
-  porting/onnx_test.cc
-  runtime/cancellation_test.cc
-  runtime/cpu_limits_test.cc
-  runtime/openmp_test.cc
-  runtime/pool_test.cc
-  runtime/scratch_test.cc
-  support/oracle_test.cc)
+# The tests of cuda/ need the back end, except that of its plans.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+list(FILTER test_sources EXCLUDE REGEX "^cuda/")
+list(APPEND test_sources capi/field_order.cc cuda/plans_test.cc)
 
 # tenfold_test_objects(TARGET OPTIONS SOURCES...)
 function(tenfold_test_objects target options)
@@ -101,15 +59,15 @@ target_link_options(tenfold_tests PRIVATE -fopenmp)
 
 # Only the library is sanitized, so that ccache already has the rest. Of these, the first must know
 # who owns malloc, and the others synchronise threads.
-set_source_files_properties(support/allocations.cc support/job.cc runtime/pool_test.cc
-  runtime/cancellation_test.cc runtime/scratch_test.cc PROPERTIES
+set_source_files_properties(support/harness/allocations.cc support/harness/job.cc runtime/pool_test.cc
+  runtime/cancellation_test.cc engine/scratch_test.cc PROPERTIES
   COMPILE_OPTIONS "${sanitizer_options}" SKIP_PRECOMPILE_HEADERS ON)
 
 set(stack_bytes "$<IF:$<CONFIG:Release>,65536,8388608>")
 if(TENFOLD_SANITIZE)
   set(stack_bytes 8388608)
 endif()
-set_source_files_properties(support/small_stack.cc PROPERTIES
+set_source_files_properties(support/harness/small_stack.cc PROPERTIES
   COMPILE_DEFINITIONS TENFOLD_SMALL_STACK_BYTES=${stack_bytes} SKIP_PRECOMPILE_HEADERS ON)
 
 if(TENFOLD_SANITIZE MATCHES fuzzer)
@@ -126,7 +84,7 @@ if(TENFOLD_CUDA)
 endif()
 
 # Prints hashes of results, to compare between machines.
-add_executable(tenfold_corpus EXCLUDE_FROM_ALL bits/corpus.cc support/forms.cc support/layouts.cc)
+add_executable(tenfold_corpus EXCLUDE_FROM_ALL bits/corpus.cc support/reduce/forms.cc support/layouts.cc)
 target_include_directories(tenfold_corpus PRIVATE .)
 target_compile_options(tenfold_corpus PRIVATE -O1)
 target_link_libraries(tenfold_corpus PRIVATE tenfold::tenfold tenfold_warnings)

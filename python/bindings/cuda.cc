@@ -3,9 +3,9 @@
 #include "tenfold/experimental/cuda.h"
 
 #include "arguments.h"
+#include "calls/released_gil.h"
 #include "dlpack.h"
 #include "operations.h"
-#include "released_gil.h"
 
 namespace tenfold::python {
 namespace {

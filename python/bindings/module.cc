@@ -2,8 +2,8 @@
 #include "numpy_api.h"
 
 #include "arguments.h"
+#include "calls/released_gil.h"
 #include "operations.h"
-#include "released_gil.h"
 #include "tenfold/runtime.h"
 
 // threadpoolctl tells this library from others named _core by this symbol.

@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include "core/arithmetic.h"
+#include "engine/nest.h"
 #include "numerics/portable.h"
 #include "numerics/rounding.h"
-#include "plan/nest.h"
 
 namespace tenfold::cuda {
 

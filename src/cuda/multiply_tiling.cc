@@ -1,7 +1,7 @@
 #include "cuda/multiply_tiling.h"
 
 #include "core/dtypes.h"
-#include "plan/pointwise.h"
+#include "pointwise/plan.h"
 
 namespace tenfold::cuda {
 

@@ -12,7 +12,7 @@
 #include <cstdint>
 
 #include "cuda/loops.h"
-#include "plan/reduce_operands.h"
+#include "reduce/plan/operands.h"
 #include "tenfold/reduce.h"
 
 namespace tenfold::cuda {

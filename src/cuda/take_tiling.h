@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cuda/loops.h"
-#include "plan/indexing.h"
+#include "index/plan.h"
 #include "tenfold/index_mode.h"
 
 namespace tenfold::cuda {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bits/operand.h"
-#include "support/forms.h"
+#include "support/reduce/forms.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::test {

@@ -1,5 +1,5 @@
 // The calls with the largest frames, in C and through the one-line helpers.
-#include "support/small_stack.h"
+#include "support/harness/small_stack.h"
 
 #include <deque>
 

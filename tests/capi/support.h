@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "support/allocations.h"
+#include "support/harness/allocations.h"
 #include "tenfold/c_api.h"
 #include "tenfold/tenfold.h"
 

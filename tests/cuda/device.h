@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "support/harness.h"
+#include "support/harness/harness.h"
 #include "tenfold/experimental/cuda.h"
 
 #define EXPECT_CUDA(call) EXPECT_EQ(call, cudaSuccess)

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "cuda/device.h"
-#include "support/reduce_check.h"
+#include "support/reduce/check.h"
 
 namespace tenfold::test {
 namespace {

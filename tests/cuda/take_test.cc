@@ -1,6 +1,6 @@
 // take gives the bytes and the errors of the CPU.
 #include "cuda/device.h"
-#include "support/gathers.h"
+#include "support/index/gathers.h"
 #include "support/values.h"
 
 namespace tenfold::test {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "capi/support.h"
-#include "support/guarded_buffer.h"
+#include "support/harness/guarded_buffer.h"
 
 namespace tenfold::test::c {
 

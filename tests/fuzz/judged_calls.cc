@@ -3,11 +3,11 @@
 
 #include "fuzz/c_views.h"
 #include "fuzz/choices.h"
-#include "support/groups.h"
+#include "support/index/scatters.h"
 #include "support/pointwise.h"
-#include "support/quantized.h"
-#include "support/reduce_check.h"
-#include "support/scatters.h"
+#include "support/reduce/check.h"
+#include "support/reduce/groups.h"
+#include "support/reduce/quantized.h"
 
 namespace tenfold::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/choices.h"
-#include "support/dealer.h"
 #include "support/random.h"
+#include "support/reduce/dealer.h"
 
 namespace tenfold::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fuzz/choices.h"
-#include "support/guarded_buffer.h"
+#include "support/harness/guarded_buffer.h"
 #include "tenfold/c_api.h"
 
 namespace tenfold::test {

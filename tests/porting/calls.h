@@ -8,7 +8,7 @@
 
 #include <limits>
 
-#include "support/reduce_check.h"
+#include "support/reduce/check.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::test::porting {

@@ -4,12 +4,12 @@
 #include <set>
 #include <thread>
 
-#include "support/cancels_after.h"
-#include "support/dealer.h"
-#include "support/every_plan.h"
-#include "support/groups.h"
-#include "support/harness.h"
-#include "support/scatters.h"
+#include "support/harness/cancels_after.h"
+#include "support/harness/every_plan.h"
+#include "support/harness/harness.h"
+#include "support/index/scatters.h"
+#include "support/reduce/dealer.h"
+#include "support/reduce/groups.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold::test {

@@ -6,8 +6,8 @@
 #include <bit>
 #include <thread>
 
-#include "support/every_plan.h"
-#include "support/harness.h"
+#include "support/harness/every_plan.h"
+#include "support/harness/harness.h"
 
 namespace tenfold::test {
 namespace {

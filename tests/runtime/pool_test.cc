@@ -13,8 +13,8 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/dispatch.h"
-#include "support/allocations.h"
+#include "engine/dispatch.h"
+#include "support/harness/allocations.h"
 #include "tenfold/tenfold.h"
 
 namespace tenfold {

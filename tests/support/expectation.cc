@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "support/oracle.h"
+#include "support/reduce/oracle.h"
 
 namespace tenfold::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "support/oracle.h"
+#include "support/reduce/oracle.h"
 
 namespace tenfold::test {
 namespace {

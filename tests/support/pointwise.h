@@ -1,7 +1,7 @@
 // Arithmetic, judged by plain loops.
 #pragma once
 
-#include "support/harness.h"
+#include "support/harness/harness.h"
 #include "tenfold/pointwise.h"
 
 namespace tenfold::test {

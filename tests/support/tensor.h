@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "support/guarded_buffer.h"
+#include "support/harness/guarded_buffer.h"
 #include "support/layouts.h"
 #include "support/number.h"
 #include "tenfold/view.h"

@@ -1,0 +1,64 @@
+#include "tenfold/embedding_bag.h"
+
+#include <algorithm>
+#include <array>
+
+#include "calls/running.h"
+#include "operations.h"
+
+namespace tenfold::python {
+namespace {
+
+constexpr const char* kName = "embedding_bag";
+
+Op op_from(nb::handle op) {
+  static constexpr std::array kNames = {"sum", "mean", "max"};
+  static constexpr std::array kOps = {Op::kSum, Op::kMean, Op::kMax};
+  return kOps[choice_from(kName, "op", op, kNames)];
+}
+
+// Each factor stops where it no longer matters, so that the product cannot overflow.
+std::int64_t bytes_gathered(const NumpyArray& table, const NumpyArray& indices) {
+  const Layout& layout = table.layout();
+  if (layout.rank() == 0 || layout.size() == 0) return bytes_of(indices);
+  return std::min(bytes_of(table) / layout.shape()[0], kBytesWorthReleasing) *
+         std::min(indices.layout().size(), kBytesWorthReleasing);
+}
+
+nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::handle given_offsets,
+                         nb::handle given_op, nb::handle given_weights, nb::handle padding_index,
+                         nb::handle out, nb::handle threads) {
+  const NumpyArray table = NumpyArray::input(kName, given_table);
+  const NumpyArray indices = NumpyArray::indices(kName, given_indices);
+  const OptionalArray offsets = OptionalArray::indices(kName, given_offsets);
+  const Op op = op_from(given_op);
+  const OptionalArray weights(kName, given_weights);
+  EmbeddingBagOptions options = {
+      .offsets = offsets.layout(), .weights = weights.layout(), .disposable_out = out.is_none()};
+  if (!padding_index.is_none())
+    options.padding_index = integer_from(kName, "padding_index", padding_index);
+  const PoolExecutor executor = executor_from(kName, threads);
+
+  const auto allocate = [&] {
+    const Result<Layout> result =
+        embedding_bag_result(op, table.layout(), indices.layout(), options);
+    check(kName, result.error());
+    return NumpyArray::allocate(*result, descr_of(result->dtype()));
+  };
+  const auto compute = [&](const NumpyArray& into) {
+    return run(plan_embedding_bag(op, table.layout(), indices.layout(), into.layout(), options),
+               EmbeddingBagArgs{table.data(), indices.data(), into.data(), offsets.input(),
+                                weights.input()},
+               executor, std::max(bytes_gathered(table, indices), bytes_of(into)));
+  };
+  return into_given_or_new(kName, out, false, allocate, compute);
+}
+
+}  // namespace
+
+void bind_embedding_bag(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("embedding_bag", embedding_bag, any, any, any, any, any, any, any, any);
+}
+
+}  // namespace tenfold::python

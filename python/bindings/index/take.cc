@@ -1,0 +1,152 @@
+#include "calls/native_function.h"
+#include "calls/running.h"
+#include "operations.h"
+
+namespace tenfold::python {
+namespace {
+
+using Elements = NumpyArray::Elements;
+
+// What tells the gathers apart. For gather_nd, `axis` is the number of batch axes.
+struct Gather {
+  const char* name;
+  decltype(&take_result) result;
+  decltype(&plan_take) plan;
+};
+
+constexpr Gather kTake = {"take", take_result, plan_take};
+constexpr Gather kAlongAxis = {"take_along_axis", take_along_axis_result, plan_take_along_axis};
+constexpr Gather kNd = {
+    "gather_nd",
+    [](const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
+      return gather_nd_result(in, indices, axis.value_or(0));
+    },
+    [](const Layout& in, const Layout& indices, const Layout& out, std::optional<std::int64_t> axis,
+       const TakeOptions& options) noexcept {
+      return plan_gather_nd(in, indices, out, axis.value_or(0), options);
+    }};
+
+// The input's shape with the output's type, so that planning can check an output of another type.
+Layout stand_in(const Layout& in, const Layout& out) {
+  if (out.dtype() == DType::kOpaque)
+    return Layout::opaque(out.element_bytes(), in.shape(), in.strides());
+  return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
+}
+
+nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_indices,
+                  std::optional<std::int64_t> axis, nb::handle out, nb::handle mode,
+                  nb::handle fill_value, nb::handle threads) {
+  const char* name = form.name;
+  const NumpyArray indices = NumpyArray::indices(name, given_indices);
+  TakeOptions options = {.mode = index_mode_from(name, mode), .disposable_out = out.is_none()};
+  nb::bytes fill_element;
+  if (in.layout().dtype() != DType::kOpaque) {
+    options.fill_value = scalar_from(name, "fill_value", fill_value);
+  } else if (!fill_value.is_none()) {
+    fill_element = nb::cast<nb::bytes>(call_helper(
+        "as_element", name, fill_value, nb::handle(reinterpret_cast<PyObject*>(in.descr()))));
+  }
+  const PoolExecutor executor = executor_from(name, threads);
+  const auto args_of = [fill_element](const OperandData& data, void* into) {
+    TakeArgs args = {data[0], data[1], into};
+    if (fill_element.is_valid())
+      args.fill_element = {static_cast<const std::byte*>(fill_element.data()), fill_element.size()};
+    return args;
+  };
+  const auto compute = [&](const NumpyArray& into) {
+    return run_repeatable(name,
+                          form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
+                          {&in, &indices}, into, args_of, executor, bytes_of(into));
+  };
+  const auto allocate = [&] {
+    const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
+    check(name, result.error());
+    return NumpyArray::allocate(*result, in.descr());
+  };
+  if (out.is_none()) return into_new(name, allocate(), compute);
+
+  const NumpyArray into = NumpyArray::output(name, out, Elements::kAnyButObjects);
+  // The gaps between a record's fields may belong to another view, so NumPy copies those.
+  if (PyArray_EquivTypes(into.descr(), in.descr()) != 0 && !PyDataType_HASFIELDS(in.descr())) {
+    return into_given(name, into, compute);
+  }
+  const auto only_plan = [&](const NumpyArray& given) -> Status {
+    return form
+        .plan(stand_in(in.layout(), given.layout()), indices.layout(), given.layout(), axis,
+              {.mode = options.mode})
+        .error();
+  };
+  check(name, compute_into(only_plan, into));
+  call_helper("check_cast", name, in.object(), into.object());
+  const NumpyArray taken = allocate();
+  options.disposable_out = true;
+  check(name, compute_into(compute, taken));
+  call_helper("copy_into", into.object(), taken.object());
+  return into.object();
+}
+
+nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out, nb::handle mode,
+                nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kTake.name, a, Elements::kAnyButObjects);
+  return gather(kTake, in, indices, index_axis_from(kTake.name, axis, in.layout().rank()), out,
+                mode, fill_value, threads);
+}
+
+nb::object take_along_axis(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
+                           nb::handle mode, nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kAlongAxis.name, a, Elements::kAnyButObjects);
+  return gather(kAlongAxis, in, indices, index_axis_from(kAlongAxis.name, axis), out, mode,
+                fill_value, threads);
+}
+
+nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb::handle out,
+                     nb::handle mode, nb::handle fill_value, nb::handle threads) {
+  const NumpyArray in = NumpyArray::input(kNd.name, a, Elements::kAnyButObjects);
+  return gather(kNd, in, indices, integer_from(kNd.name, "batch_dims", batch_dims), out, mode,
+                fill_value, threads);
+}
+
+struct TakeSpec {
+  static constexpr const char* kName = "take";
+  static constexpr std::array kParameters = {"a",    "indices",    "axis",   "out",
+                                             "mode", "fill_value", "threads"};
+  static constexpr std::size_t kRequired = 2;
+  static constexpr int kPositional = 5;
+  static constexpr const char* kDoc =
+      R"(take($module, /, a, indices, axis=None, out=None, mode='raise', *, fill_value=None, threads=None)
+--
+
+Gather slices of `a` along `axis`, or elements of the flattened array if it is None.
+
+`a` may have any type that holds no objects; `indices` has an integer type and any shape.
+On an axis of length n, `mode` is one of:
+
+- ``"raise"``: [-n, n) is valid, and anything else is an `IndexError`;
+- ``"clip"``: indices are clamped to [0, n);
+- ``"wrap"``: indices are taken modulo n;
+- ``"fill"``: indices outside [-n, n) give `fill_value`, which is zero by default.
+
+>>> tenfold.take([10, 20, 30], [2, -1, 7], mode="fill", fill_value=-1)
+array([30, 30, -1])
+)";
+
+  static nb::object call(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
+                         nb::handle mode, nb::handle fill_value, nb::handle threads) {
+    const auto or_none = [](nb::handle given) {
+      return given.is_valid() ? given : nb::handle(Py_None);
+    };
+    return take(a, indices, or_none(axis), or_none(out), or_none(mode), or_none(fill_value),
+                or_none(threads));
+  }
+};
+
+}  // namespace
+
+void bind_gathers(nb::module_& module) {
+  NativeFunction<TakeSpec>::define(module);
+  const auto any = nb::arg().none();
+  module.def("take_along_axis", take_along_axis, any, any, any, any, any, any, any);
+  module.def("gather_nd", gather_nd, any, any, any, any, any, any, any);
+}
+
+}  // namespace tenfold::python

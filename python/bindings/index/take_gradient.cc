@@ -1,0 +1,103 @@
+#include "tenfold/take_gradient.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "calls/running.h"
+#include "operations.h"
+
+namespace tenfold::python {
+namespace {
+
+constexpr const char* kName = "take_gradient";
+
+// The arguments that the dense and the sparse form share.
+struct Request {
+  Request(nb::handle given_grad, nb::handle given_indices, nb::handle given_size,
+          nb::handle given_axis, nb::handle given_mode, nb::handle threads)
+      : grad(NumpyArray::input(kName, given_grad)),
+        indices(NumpyArray::indices(kName, given_indices)),
+        size(integer_from(kName, "size", given_size)),
+        axis(integer_from(kName, "axis", given_axis)),
+        mode(index_mode_from(kName, given_mode)),
+        executor(executor_from(kName, threads)) {}
+
+  [[nodiscard]] std::int64_t traffic() const { return std::max(bytes_of(grad), bytes_of(indices)); }
+
+  NumpyArray grad;
+  NumpyArray indices;
+  std::int64_t size;
+  std::int64_t axis;
+  IndexMode mode;
+  PoolExecutor executor;
+};
+
+// The plan takes the table's size from the output, and would accept any.
+void check_shape(const NumpyArray& out, const Layout& table) {
+  if (std::ranges::equal(out.layout().shape(), table.shape())) return;
+  const nb::object actual = out.object().attr("shape");
+  const nb::object wanted = checked(PyArray_IntTupleFromIntp(
+      table.rank(), reinterpret_cast<const npy_intp*>(table.shape().data())));
+  raise(PyExc_ValueError, "%s: out has shape %R, but grad and size give %R", kName, actual.ptr(),
+        wanted.ptr());
+}
+
+nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
+                 nb::handle mode, nb::handle out, nb::handle given_accumulate, nb::handle threads) {
+  const Request request(grad, indices, size, axis, mode, threads);
+  const bool accumulate = flag_from(given_accumulate);
+  const Result<Layout> table = take_gradient_result(request.grad.layout(), request.indices.layout(),
+                                                    request.size, request.axis);
+  check(kName, table.error());
+
+  // Adding to new zeros leaves the pages of rows that were not taken untouched. Less memory than
+  // this is recycled by the allocator, which would clear it on one thread.
+  constexpr std::int64_t kLeastLazyBytes = 32 << 20;
+  const bool lazy = out.is_none() && table->size() * table->element_bytes() >= kLeastLazyBytes;
+  const auto allocate = [&] {
+    return lazy ? NumpyArray::zeros(*table)
+                : NumpyArray::allocate(*table, descr_of(table->dtype()));
+  };
+  const TakeGradientOptions options = {.mode = request.mode, .accumulate = accumulate || lazy};
+  const auto compute = [&](const NumpyArray& into) {
+    check_shape(into, *table);
+    return run(plan_take_gradient(request.grad.layout(), request.indices.layout(), into.layout(),
+                                  request.axis, options),
+               TakeGradientArgs{request.grad.data(), request.indices.data(), into.data()},
+               request.executor, std::max(request.traffic(), bytes_of(into)));
+  };
+  return into_given_or_new(kName, out, accumulate, allocate, compute);
+}
+
+nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
+                  nb::handle mode, nb::handle threads) {
+  const Request request(grad, indices, size, axis, mode, threads);
+  const Result<SparseLayouts> room = sparse_take_gradient_result(
+      request.grad.layout(), request.indices.layout(), request.size, request.axis);
+  check(kName, room.error());
+  NumpyArray rows = NumpyArray::allocate(room->rows, descr_of(room->rows.dtype()));
+  NumpyArray values = NumpyArray::allocate(room->values, descr_of(room->values.dtype()));
+
+  const Result<std::int64_t> count =
+      run(plan_sparse_take_gradient(request.grad.layout(), request.indices.layout(),
+                                    {rows.layout(), values.layout()}, request.size, request.axis,
+                                    {.mode = request.mode}),
+          SparseTakeGradientArgs{request.grad.data(), request.indices.data(), rows.data(),
+                                 values.data()},
+          request.executor, request.traffic());
+  check(kName, count.error());
+  const auto along = static_cast<std::size_t>(request.axis < 0 ? request.axis + room->values.rank()
+                                                               : request.axis);
+  return nb::make_tuple(std::move(rows).trimmed(0, *count),
+                        std::move(values).trimmed(along, *count));
+}
+
+}  // namespace
+
+void bind_take_gradient(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("take_gradient", dense, any, any, any, any, any, any, any, any);
+  module.def("sparse_take_gradient", sparse, any, any, any, any, any, any);
+}
+
+}  // namespace tenfold::python

@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "calls/running.h"
+#include "memory_order.h"
+#include "operations.h"
+#include "reduce/keywords.h"
+#include "tenfold/sum_product.h"
+
+namespace tenfold::python {
+namespace {
+
+nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, nb::handle dtype,
+                       nb::handle out, nb::handle keepdims, nb::handle given_where,
+                       nb::handle conjugate, nb::handle accumulate, nb::handle threads) {
+  const char* name = "sum_product";
+  const OperandPair operands = operand_pair_from(name, given_a, given_b);
+  const Layout& a = operands.a.layout();
+  const Layout& b = operands.b.layout();
+  // Reducing nothing gives the broadcast shape, which may dwarf both operands.
+  const Result<Layout> product = sum_product_result(a, b, {});
+  check(name, product.error());
+  const Axes axes = axes_from(name, axis, product->rank());
+  const OptionalArray where = OptionalArray::mask(name, given_where);
+  const SumProductOptions options = {.keepdims = flag_from(keepdims),
+                                     .accumulate = flag_from(accumulate),
+                                     .conjugate = flag_from(conjugate),
+                                     .dtype = result_dtype_from(name, dtype),
+                                     .where = where.layout(),
+                                     .invert_where = where.inverted()};
+  const PoolExecutor executor = executor_from(name, threads);
+
+  const auto allocate = [&] {
+    const Result<Layout> result = sum_product_result(a, b, axes, options);
+    check(name, result.error());
+    const Weights order = sum_product_weights(a, b, *product, axes, options.keepdims);
+    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+  };
+  const auto compute = [&](const NumpyArray& into) {
+    return run(plan_sum_product(a, b, into.layout(), axes, options),
+               SumProductArgs{operands.a.data(), operands.b.data(), into.data(), where.input()},
+               executor, std::max(product->size() * product->element_bytes(), bytes_of(into)),
+               stop_unless(options.accumulate));
+  };
+  return into_given_or_new(name, out, options.accumulate, allocate, compute);
+}
+
+nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, nb::handle out,
+                        nb::handle given_where, nb::handle exact, nb::handle accumulate,
+                        nb::handle threads) {
+  const char* name = "sum_to_shape";
+  const NumpyArray in = NumpyArray::input(name, a);
+  const std::vector<std::int64_t> shape = shape_from(name, given_shape);
+  const OptionalArray where = OptionalArray::mask(name, given_where);
+  ReduceOptions options =
+      options_from(name, {.dtype = dtype, .accumulate = accumulate, .exact = exact});
+  options.where = where.layout();
+  options.invert_where = where.inverted();
+  const PoolExecutor executor = executor_from(name, threads);
+
+  const auto allocate = [&] {
+    const Result<Layout> result = sum_to_shape_result(in.layout(), shape, options);
+    check(name, result.error());
+    const Weights order = sum_to_shape_weights(in.layout(), *result);
+    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+  };
+  const auto compute = [&](const NumpyArray& into) {
+    // The plan takes its shape from the output, and would accept any that broadcasts.
+    if (!std::ranges::equal(into.layout().shape(), shape)) {
+      const nb::object actual = into.object().attr("shape");
+      raise(PyExc_ValueError, "%s: out has shape %R, but shape is %R", name, actual.ptr(),
+            given_shape.ptr());
+    }
+    return run(plan_sum_to_shape(in.layout(), into.layout(), options),
+               ReduceArgs{in.data(), into.data(), where.input()}, executor,
+               bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
+  };
+  return into_given_or_new(name, out, options.accumulate, allocate, compute);
+}
+
+}  // namespace
+
+void bind_broadcast_sums(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("sum_product", sum_product, any, any, any, any, any, any, any, any, any, any);
+  module.def("sum_to_shape", sum_to_shape, any, any, any, any, any, any, any, any);
+}
+
+}  // namespace tenfold::python

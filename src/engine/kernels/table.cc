@@ -1,0 +1,22 @@
+// Joins the families' kernels for one instruction set. Each family defines its own part.
+#include "engine/kernels.h"
+#include "pack/entry_points.h"
+
+#define TENFOLD_QUOTE_EXPANDED(name) #name
+#define TENFOLD_QUOTE(name) TENFOLD_QUOTE_EXPANDED(name)
+
+namespace tenfold::cpu::TENFOLD_ISA {
+
+extern const ReduceCatalogue kReduceCatalogue;
+extern const IndexKernels kIndexKernels;
+extern const PointwiseKernels kPointwiseKernels;
+
+extern constinit const Kernels kKernels = {
+    .isa = TENFOLD_QUOTE(TENFOLD_ISA),
+    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert},
+    .reduce = kReduceCatalogue,
+    .index = kIndexKernels,
+    .pointwise = kPointwiseKernels,
+};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

@@ -1,0 +1,66 @@
+// How an element is combined into its place. A rule applies to any number of lanes.
+//
+//   From, Lane       the type in memory, and the type of the totals
+//   kPlanes          a total is this many vectors, CombineTile::plane bytes apart
+//   step(d, t, x)    the total t with x combined into it
+#pragma once
+
+#include <array>
+
+#include "simd/elements.h"
+#include "simd/two_sum.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+template <class FromType, class LaneType, std::int64_t kLanesEach = 1, bool kHasWeights = false>
+struct Terms {
+  using From = FromType;
+  using Lane = LaneType;
+  static constexpr std::int64_t kUnit = kLanesEach;  // lanes to an element
+  static constexpr bool kWeighted = kHasWeights;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> term(D d, const std::byte* from, [[maybe_unused]] double weight) {
+    if constexpr (kWeighted) {
+      return hn::Mul(load_as<From>(d, from), hn::Set(d, weight));
+    } else {
+      return load_as<From>(d, from);
+    }
+  }
+};
+
+template <class Base, class Formula>
+struct Plainly : Base {
+  static constexpr std::size_t kPlanes = 1;
+  template <class D, class V>
+  static HWY_INLINE std::array<V, 1> step(D d, const std::array<V, 1>& total, V x) {
+    return {Formula::of(d, total[0], x)};
+  }
+};
+
+template <class Base>
+struct Compensating : Base {
+  static constexpr std::size_t kPlanes = 2;
+  template <class D, class V>
+  static HWY_INLINE std::array<V, 2> step(D, const std::array<V, 2>& total, V x) {
+    const auto [high, lost] = two_sum(total[0], x);
+    // What an infinite total lost is NaN.
+    return {high, hn::Add(total[1], hn::IfThenElseZero(hn::Eq(lost, lost), lost))};
+  }
+};
+
+// The low and the high word of a 128-bit sum.
+template <bool kSigned>
+struct Carrying : Terms<std::uint64_t, std::uint64_t> {
+  static constexpr std::size_t kPlanes = 2;
+  template <class D, class V>
+  static HWY_INLINE std::array<V, 2> step(D d, const std::array<V, 2>& total, V x) {
+    const V low = hn::Add(total[0], x);
+    const V high = hn::Sub(total[1], hn::VecFromMask(d, hn::Lt(low, x)));
+    return {low, kSigned ? hn::Sub(high, hn::ShiftRight<63>(x)) : high};
+  }
+};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,16 @@
+// What each source of indexing kernels contributes to its instruction set's table.
+#pragma once
+
+#include "index/kernels/kernels.h"
+
+namespace tenfold::cpu::TENFOLD_ISA {
+
+bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices);
+bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
+                     std::int64_t* offsets);
+void gather_chunks(const GatherTile& tile);
+CombineKernel find_combine(Combine op, DType from, DType into);
+BagKernel find_bag(DType dtype, bool weighted);
+const ScatterSumKernels* find_scatter_sum(DType dtype);
+
+}  // namespace tenfold::cpu::TENFOLD_ISA

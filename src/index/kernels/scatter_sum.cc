@@ -1,0 +1,379 @@
+// Scatter sums of real floats, which add in float64 and round once.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "index/kernels/combine_loops.h"
+#include "index/kernels/entry_points.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+template <class T>
+using Widened = Terms<T, double>;
+
+// To float32, such that rounding on to T gives what rounding `totals` itself would.
+template <class T, class V>
+HWY_INLINE auto narrowed(V totals) {
+  const hn::DFromV<V> d;
+  if constexpr (Half<T>) {
+    // Keeps 13 bits, and sets the last of them if any others were set. float32 holds that exactly
+    // unless it is far below the least 16-bit float.
+    const hn::RebindToUnsigned<decltype(d)> du;
+    const auto dropped = hn::Set(du, (std::uint64_t{1} << 40) - 1);
+    const auto bits = hn::BitCast(du, totals);
+    totals =
+        hn::BitCast(d, hn::AndNot(dropped, hn::Or(bits, hn::Add(hn::And(bits, dropped), dropped))));
+  }
+  return hn::DemoteTo(hn::Rebind<float, decltype(d)>(), totals);
+}
+
+// The lanes are float64, or float32.
+template <class T, class V>
+HWY_INLINE void store_rounded(V totals, std::byte* to) {
+  if constexpr (sizeof(hn::TFromV<V>) == sizeof(T))
+    store(totals, to);
+  else if constexpr (sizeof(hn::TFromV<V>) == 8)
+    store_rounded<T>(narrowed<T>(totals), to);
+  else
+    store_half<T>(totals, to);
+}
+
+template <class T, std::int64_t kLength>
+HWY_INLINE void add_row(const std::byte* from, std::byte* into) {
+  constexpr std::int64_t kCount =
+      std::min<std::int64_t>(kLanes<Full<double>>, std::bit_floor(std::uint64_t{kLength}));
+  const hn::FixedTag<double, kCount> d;
+  store(hn::Add(load(d, into), load_as<T>(d, from)), into);
+  if constexpr (kLength > kCount)
+    add_row<T, kLength - kCount>(from + kCount * kBytes<T>, into + kCount * 8);
+}
+
+template <class T, std::int64_t kLength, class Index>
+HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
+  constexpr std::int64_t kGroup = 8;
+  constexpr std::int64_t kAhead = 32;
+  constexpr std::int64_t kLongestUnrolled = 2;
+  using Ahead = Lookahead<Widened<T>>;
+  const auto index = [&](std::int64_t i) TENFOLD_INLINED {
+    return static_cast<std::uint64_t>(std::int64_t{read<Index>(tile.indices + i * kBytes<Index>)});
+  };
+  const auto place = [&](std::uint64_t chosen, std::int64_t i) TENFOLD_INLINED {
+    return static_cast<std::int64_t>(chosen * static_cast<std::uint64_t>(tile.pitch) +
+                                     static_cast<std::uint64_t>(i * tile.step));
+  };
+  const auto limit = static_cast<std::uint64_t>(tile.limit);
+  const Positions rows = tile.from.rows;
+  std::int64_t i = 0;
+  // Short rows are bound by the loop's own instructions, so it is unrolled for the usual pitches.
+  const auto add_groups = [&](auto pitch) TENFOLD_INLINED {
+    for (const std::byte* from = tile.from.data; i + kGroup <= rows.count; i += kGroup) {
+      prefetch(tile.indices, (i + 32 * kGroup) * kBytes<Index>);
+      Ahead::template fetch_piece<kGroup * kLength * kBytes<T>>(from, 32 * kGroup * rows.stride);
+      TENFOLD_UNROLL
+      for (std::int64_t j = 0; j < kGroup; ++j, from += rows.stride) {
+        const std::uint64_t chosen = index(i + j);
+        if (HWY_UNLIKELY(chosen >= limit)) {
+          i += j;
+          return;
+        }
+        add_row<T, kLength>(from, tile.into + chosen * pitch);
+      }
+    }
+  };
+  if constexpr (kLength <= kLongestUnrolled) {
+    if (!tile.far && tile.step == 0 && rows.listed == nullptr) {
+      if (tile.pitch == 8 * kLength)
+        add_groups(std::integral_constant<std::uint64_t, 8 * kLength>());
+      if (tile.pitch == 1) add_groups(std::integral_constant<std::uint64_t, 1>());
+    }
+  }
+  for (; i < rows.count; ++i) {
+    if (i + kAhead < rows.count) {
+      const std::int64_t next = place(index(i + kAhead), i + kAhead);
+      if constexpr (!std::has_single_bit(std::uint64_t{kLength}) || kLength > 8)
+        prefetch(tile.into, next);
+      Ahead::template fetch_piece<8 * kLength>(tile.into, next);
+      if (kLength > 2 || rows.listed != nullptr) prefetch(tile.from.data, rows[i + kAhead]);
+      if constexpr (kLength > 2) {
+        if (rows.listed != nullptr)
+          prefetch(tile.from.data, rows[i + kAhead] + kLength * kBytes<T> - 1);
+      }
+    }
+    const std::uint64_t chosen = index(i);
+    if (HWY_UNLIKELY(chosen >= limit)) break;
+    add_row<T, kLength>(tile.from.data + rows[i], tile.into + place(chosen, i));
+  }
+  return i;
+}
+
+template <class T, std::int64_t kLength, class Index>
+HWY_NOINLINE std::int64_t add_rows_by(NarrowTile tile) {
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    tile.from.rows.count = add_slab<T, kLength, Index>(tile);
+    if (left == 1) return tile.from.rows.count;
+    tile.into += tile.slabs.into;
+    tile.from.data += tile.slabs.from;
+  }
+}
+
+template <class T, std::size_t... kShorter>
+constexpr auto adders_of(std::index_sequence<kShorter...>) {
+  return std::array{std::array{&add_rows_by<T, kShorter + 1, std::int32_t>,
+                               &add_rows_by<T, kShorter + 1, std::int64_t>}...};
+}
+
+template <class T>
+std::int64_t add_narrow_rows(const NarrowTile& tile) {
+  static constexpr auto kAdders = adders_of<T>(std::make_index_sequence<kLongestNarrowRow>());
+  return kAdders[static_cast<std::size_t>(tile.length - 1)][tile.index_bytes == 8 ? 1 : 0](tile);
+}
+
+// Returns false, with nothing written, if the target holds a NaN. No sum would change that, but
+// converting it might change its bits.
+template <class T, bool kUsual, class D>
+HWY_INLINE bool settle_lanes(D d, const SettleTile& tile, std::int64_t i) {
+  std::byte* const own = tile.target + i * kBytes<T>;
+  auto total = kUsual || tile.adds ? load_as<T>(d, own) : hn::Zero(d);
+  if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Eq(total, total)))) return false;
+  total = hn::Add(total, load(d, tile.totals + 8 * i));
+  for (std::int64_t part = 1; !kUsual && part < tile.parts; ++part)
+    total = hn::Add(total, load(d, tile.totals + part * tile.part_stride + 8 * i));
+  store_rounded<T>(total, own);
+  if (tile.clears) store(hn::Set(d, -0.0), tile.totals + 8 * i);
+  return true;
+}
+
+// The usual tile adds one part.
+template <class T, bool kUsual>
+HWY_NOINLINE void settle_tile(const SettleTile tile) {
+  constexpr std::int64_t kCount = kLanes<Full<double>>;
+  for (std::int64_t i = 0; i < tile.count;) {
+    for (; i + kCount <= tile.count && settle_lanes<T, kUsual>(Full<double>(), tile, i);
+         i += kCount)
+      prefetch(tile.target, i * kBytes<T> + kBytesInFlight / 2);
+    for (const std::int64_t end = std::min(i + kCount, tile.count); i < end; ++i) {
+      if (!settle_lanes<T, kUsual>(Single<double>(), tile, i) && tile.clears)
+        write(-0.0, tile.totals + 8 * i);
+    }
+  }
+}
+
+template <class T>
+void settle(const SettleTile& tile) {
+  tile.adds&& tile.parts == 1 ? settle_tile<T, true>(tile) : settle_tile<T, false>(tile);
+}
+
+template <std::int64_t kLength>
+HWY_INLINE void settle_row(std::byte* totals, std::byte* own) {
+  constexpr std::int64_t kCount =
+      std::min<std::int64_t>(kLanes<Full<double>>, std::bit_floor(std::uint64_t{kLength}));
+  const hn::FixedTag<double, kCount> d;
+  store_rounded<float>(hn::Add(load_as<float>(d, own), load(d, totals)), own);
+  store(hn::Set(d, -0.0), totals);
+  if constexpr (kLength > kCount)
+    settle_row<kLength - kCount>(totals + kCount * 8, own + kCount * 4);
+}
+
+template <std::int64_t kLength>
+HWY_NOINLINE void settle_rows(ListedSettleTile tile) {
+  constexpr std::int64_t kAhead = 32;
+  const auto settle_one = [&](std::int64_t i) TENFOLD_INLINED {
+    settle_row<kLength>(tile.totals + tile.rows[i] * 8 * kLength,
+                        tile.target + tile.slots[i] * tile.pitch);
+  };
+  const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
+    prefetch(tile.target, tile.slots[i] * tile.pitch);
+    if constexpr (kLength > 2) prefetch(tile.target, tile.slots[i] * tile.pitch + 4 * kLength - 1);
+  };
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    std::int64_t i = 0;
+    if (tile.next.count > 0) {
+      const std::int64_t step = ceil_div(2 * tile.next.count, tile.count);
+      for (std::int64_t at = tile.next.first; i + 2 <= tile.count; i += 2, at += step) {
+        prefetch(tile.target, at);
+        if (step > kCacheLine) prefetch(tile.target, at + kCacheLine);
+        settle_one(i);
+        settle_one(i + 1);
+      }
+    } else if (tile.far) {
+      for (std::int64_t early = 0; early < std::min(kAhead, tile.count); ++early) fetch(early);
+      for (; i + kAhead < tile.count; ++i) {
+        fetch(i + kAhead);
+        settle_one(i);
+      }
+    }
+    for (; i < tile.count; ++i) settle_one(i);
+    if (left == 1) return;
+    tile.target += tile.slabs.into;
+    tile.totals += tile.slabs.from;
+  }
+}
+
+template <std::size_t... kShorter>
+constexpr auto settlers_of(std::index_sequence<kShorter...>) {
+  return std::array{&settle_rows<kShorter + 1>...};
+}
+
+void settle_listed(const ListedSettleTile& tile) {
+  static constexpr auto kSettlers = settlers_of(std::make_index_sequence<kLongestNarrowRow>());
+  kSettlers[static_cast<std::size_t>(tile.length - 1)](tile);
+}
+
+template <std::int64_t kLength>
+HWY_INLINE void add_in_place(const std::byte* from, std::byte* into) {
+  constexpr std::int64_t kCount =
+      std::min<std::int64_t>(kLanes<Full<float>>, std::bit_floor(std::uint64_t{kLength}));
+  const hn::FixedTag<float, kCount> d;
+  store(hn::Add(load(d, into), load(d, from)), into);
+  if constexpr (kLength > kCount)
+    add_in_place<kLength - kCount>(from + kCount * 4, into + kCount * 4);
+}
+
+// Each row writes its number to its cell, so the cells need no clearing. A row that then finds
+// another's number spoils the cell, which tells that other row, a later one, that it is not alone.
+template <std::int64_t kLength>
+HWY_NOINLINE std::int64_t add_singles_of(SinglesTile tile) {
+  constexpr std::uint16_t kSpoilt = 0xFFFF;
+  const Positions rows = tile.from.rows;
+  const auto cell_of = [&](std::int64_t slot) TENFOLD_INLINED {
+    return tile.cells + (static_cast<std::uint64_t>(slot) * SinglesTile::kMultiplier >> tile.shift);
+  };
+  const auto fetch = [&](std::int64_t offset) TENFOLD_INLINED {
+    prefetch(tile.target, offset);
+    if constexpr (kLength > 2) prefetch(tile.target, offset + 4 * kLength - 1);
+  };
+  for (std::int64_t i = 0; i < rows.count; ++i) {
+    const std::int64_t slot = tile.slots[i];
+    *cell_of(slot) = static_cast<std::uint16_t>(i);
+    if (tile.far) fetch(slot * tile.pitch);
+  }
+  for (std::int64_t left = tile.slabs.count;; --left) {
+    std::int64_t shared = 0;
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      const std::int64_t slot = tile.slots[i];
+      if (left > 1) fetch(tile.slabs.into + slot * tile.pitch);
+      if (std::uint16_t* const cell = cell_of(slot); HWY_LIKELY(*cell == i)) {
+        add_in_place<kLength>(tile.from.data + rows[i], tile.target + slot * tile.pitch);
+      } else {
+        *cell = kSpoilt;
+        tile.rest[shared++] = static_cast<std::uint16_t>(i);
+      }
+    }
+    if (left == 1) return shared;
+    tile.target += tile.slabs.into;
+    tile.from.data += tile.slabs.from;
+  }
+}
+
+template <std::size_t... kShorter>
+constexpr auto singles_adders_of(std::index_sequence<kShorter...>) {
+  return std::array{&add_singles_of<kShorter + 1>...};
+}
+
+std::int64_t add_singles(const SinglesTile& tile) {
+  static constexpr auto kAdders = singles_adders_of(std::make_index_sequence<kLongestNarrowRow>());
+  return kAdders[static_cast<std::size_t>(tile.length - 1)](tile);
+}
+
+void forget_listed(const ListedSettleTile& given) {
+  const ListedSettleTile tile = given;  // stores to the target cannot alias a copy
+  std::array<float, 2 * kLongestNarrowRow> zeros;
+  zeros.fill(-0.0F);
+  with_copier(4 * tile.length, [&](const auto copy) TENFOLD_INLINED {
+    for (std::int64_t slab = 0; slab < tile.slabs.count; ++slab) {
+      for (std::int64_t i = 0; i < tile.count; ++i) {
+        copy(reinterpret_cast<const std::byte*>(zeros.data()),
+             tile.target + slab * tile.slabs.into + tile.slots[i] * tile.pitch);
+      }
+    }
+  });
+}
+
+// One piece of one slot's row, from its first value to the target.
+template <class T, class Lane, std::int64_t kCount, std::size_t kVectors>
+HWY_INLINE void total_piece(const SlotTile& tile, std::int64_t slot, std::int64_t lane) {
+  const hn::FixedTag<Lane, kCount> d;
+  constexpr std::int64_t kStep = kCount * kBytes<T>;
+  const auto fetch = [&](const std::byte* base, std::int64_t offset) TENFOLD_INLINED {
+    prefetch(base, offset);
+    Lookahead<Widened<T>>::template fetch_piece<kStep * kVectors>(base, offset);
+  };
+  const auto at = [](std::size_t v)
+                      TENFOLD_INLINED { return static_cast<std::int64_t>(v) * kStep; };
+  const std::byte* const values = tile.values + lane * kBytes<T>;
+  const auto terms = [&](std::int64_t i) TENFOLD_INLINED {
+    fetch(values, tile.rows[i + tile.ahead]);
+    return array_from<kVectors>([&](std::size_t v) TENFOLD_INLINED {
+      return load_as<T>(d, values + tile.rows[i] + at(v));
+    });
+  };
+  const auto add = [](auto& totals, const auto& more) TENFOLD_INLINED {
+    TENFOLD_UNROLL
+    for (std::size_t v = 0; v < kVectors; ++v) totals[v] = hn::Add(totals[v], more[v]);
+  };
+
+  std::byte* const target = tile.target + lane * kBytes<T>;
+  std::byte* const own = target + tile.places[slot];
+  fetch(target, tile.places[slot + tile.ahead]);
+  auto totals = array_from<kVectors>([&](std::size_t v) TENFOLD_INLINED {
+    return tile.adds ? load_as<T>(d, own + at(v)) : hn::Set(d, static_cast<Lane>(tile.zero));
+  });
+  for (std::int64_t i = tile.starts[slot], end = tile.starts[slot + 1]; i < end;) {
+    auto of_part = terms(i);
+    for (++i; i < end && tile.parts[i] == tile.parts[i - 1]; ++i) add(of_part, terms(i));
+    add(totals, of_part);
+  }
+  TENFOLD_UNROLL
+  for (std::size_t v = 0; v < kVectors; ++v) store_rounded<T>(totals[v], own + at(v));
+}
+
+template <class T, class Lane>
+HWY_INLINE void total_slot(const SlotTile& tile, std::int64_t slot) {
+  constexpr std::size_t kMostVectors = std::is_same_v<Lane, float> ? 4 : 8;
+  cover<Terms<T, Lane>, kMostVectors>(
+      tile.length, [&]<std::int64_t kCount, std::size_t kVectors>(auto lane) TENFOLD_INLINED {
+        total_piece<T, Lane, kCount, kVectors>(tile, slot, lane);
+      });
+}
+
+template <class T>
+void total_slots(const SlotTile& given) {
+  const SlotTile tile = given;  // stores to the target cannot alias a copy
+  // Two terms add in float32 to what they would in float64, once that is rounded.
+  const std::int64_t most_in_float32 = tile.length < 16 ? 0 : (tile.adds ? 1 : 2);
+  for (std::int64_t slot = 0; slot < tile.slots; ++slot) {
+    if constexpr (sizeof(T) < 8) {
+      if (tile.starts[slot + 1] - tile.starts[slot] <= most_in_float32) {
+        total_slot<T, float>(tile, slot);
+        continue;
+      }
+    }
+    total_slot<T, double>(tile, slot);
+  }
+}
+
+template <class T>
+constexpr ScatterSumKernels kKernelsOf = {add_narrow_rows<T>, settle<T>, total_slots<T>};
+
+template <>
+constexpr ScatterSumKernels kKernelsOf<float> = {add_narrow_rows<float>, settle<float>,
+                                                 total_slots<float>,     add_singles,
+                                                 settle_listed,          forget_listed};
+
+}  // namespace
+
+const ScatterSumKernels* find_scatter_sum(DType dtype) {
+  switch (dtype) {
+    case DType::kFloat16: return &kKernelsOf<Float16>;
+    case DType::kBFloat16: return &kKernelsOf<BFloat16>;
+    case DType::kFloat32: return &kKernelsOf<float>;
+    case DType::kFloat64: return &kKernelsOf<double>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

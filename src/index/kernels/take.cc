@@ -1,0 +1,284 @@
+// Resolves indices to offsets, and copies what lies there.
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "index/kernels/entry_points.h"
+#include "index/kernels/short_rows.h"
+#include "simd/memory.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+// Measured on Zen 3.
+constexpr std::int64_t kLastLevelBytes = 8 << 20;
+constexpr std::int64_t kLinesInFlight = 48;
+
+constexpr std::int64_t kMostJoined = 128;
+
+// Applies `position` to every index, and says whether all results were inside the axis.
+template <class Position>
+HWY_INLINE bool resolve_with(const std::byte* HWY_RESTRICT indices, std::int64_t count,
+                             const IndexRule& rule, std::int64_t* HWY_RESTRICT offsets,
+                             Position position) {
+  const auto length = static_cast<std::uint64_t>(rule.length);
+  const auto at = [&](std::int64_t i) HWY_ATTR {
+    return static_cast<std::uint64_t>(position(read<std::int64_t>(indices + 8 * i)));
+  };
+  // The top bit is set if a position is negative or at least the length.
+  std::uint64_t outside = 0;
+  const auto scale_all = [&](auto scale) HWY_ATTR {
+    const auto scale_some = [&](std::int64_t first, std::int64_t some) TENFOLD_INLINED {
+      for (std::int64_t i = 0; i < some; ++i) {
+        const std::uint64_t place = at(first + i);
+        outside |= place | (length - 1 - place);
+        offsets[first + i] = static_cast<std::int64_t>(scale(place));
+      }
+    };
+    constexpr std::int64_t kGroup = 64;
+    std::int64_t done = 0;
+    for (; done + kGroup <= count; done += kGroup) {
+      for (std::int64_t i = 0; i < kGroup; i += 8) prefetch(indices, 8 * (done + i + 4 * kGroup));
+      scale_some(done, kGroup);
+    }
+    scale_some(done, count - done);
+  };
+  if (const auto stride = static_cast<std::uint64_t>(rule.stride); std::has_single_bit(stride)) {
+    scale_all([shift = std::countr_zero(stride)](std::uint64_t place)
+                  HWY_ATTR { return place << shift; });
+  } else {
+    scale_all([stride](std::uint64_t place) HWY_ATTR { return place * stride; });
+  }
+  if (outside >> 63 == 0) return true;
+  // Another thread may have changed an index since, so each is scaled again as it is checked.
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint64_t place = at(i);
+    offsets[i] = place < length ? static_cast<std::int64_t>(place) * rule.stride : kMissing;
+  }
+  return false;
+}
+
+template <class Copy>
+HWY_INLINE void copy_row(const GatherTile& tile, const std::byte* in, std::byte* out,
+                         std::int64_t first, std::int64_t end, Copy copy) {
+#pragma GCC unroll 4
+  for (std::int64_t i = first; i < end; ++i) copy(in + tile.offsets[i], out + i * tile.out_index);
+}
+
+template <class Copy>
+HWY_NOINLINE void gather_index_by_index(const GatherTile tile, Copy copy) {
+  constexpr std::int64_t kAhead = 4;
+  const std::int64_t span = std::min(tile.rows * std::abs(tile.in_row), 8 * kCacheLine);
+  const std::int64_t direction = tile.in_row < 0 ? -1 : 1;
+  for (std::int64_t i = 0; i < tile.indices; ++i) {
+    const std::int64_t ahead = tile.offsets[std::min(i + kAhead, tile.indices - 1)];
+    for (std::int64_t at = 0; at < span; at += kCacheLine)
+      prefetch(tile.in, ahead + direction * at);
+    const std::byte* in = tile.in + tile.offsets[i];
+    std::byte* out = tile.out + i * tile.out_index;
+#pragma GCC unroll 4
+    for (std::int64_t row = 0; row < tile.rows; ++row)
+      copy(in + row * tile.in_row, out + row * tile.out_row);
+  }
+}
+
+// The indices hit most lines of a short axis, so the next row is fetched whole, and in order.
+template <class Copy>
+HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
+  constexpr std::int64_t kGroup = 8;
+  const std::int64_t per_group =
+      round_up(ceil_div(tile.reach_bytes, ceil_div(tile.indices, kGroup)), kCacheLine);
+  const std::int64_t rows_ahead =
+      ceil_div(std::max<std::int64_t>(kBytesInFlight / 2, 2048), tile.reach_bytes);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    std::byte* out = tile.out + row * tile.out_row;
+    const std::int64_t next = rows_ahead * tile.in_row + tile.reach_low;
+    std::int64_t fetched = 0;
+    for (std::int64_t i = 0; i < tile.indices; i += kGroup) {
+      for (const std::int64_t until = std::min(fetched + per_group, tile.reach_bytes);
+           fetched < until; fetched += kCacheLine) {
+        prefetch(in, next + fetched);
+      }
+      if (i + kGroup <= tile.indices) {
+        copy_row(tile, in, out, i, i + kGroup, copy);
+      } else {
+        copy_row(tile, in, out, i, tile.indices, copy);
+      }
+    }
+  }
+}
+
+// Fetches the chunks that are a fixed number of lines ahead, running on into the next row.
+template <class Copy>
+HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
+  const std::int64_t distance = std::min(kLinesInFlight, tile.indices);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    std::byte* out = tile.out + row * tile.out_row;
+    for (std::int64_t i = 0; i < tile.indices; ++i) {
+      const std::int64_t next = i + distance;
+      const std::int64_t ahead = next < tile.indices
+                                     ? tile.offsets[next]
+                                     : tile.in_row + tile.offsets[next - tile.indices];
+      prefetch(in, ahead);
+      if constexpr (!std::is_empty_v<Copy>) prefetch(in, ahead + tile.chunk - 1);
+      copy(in + tile.offsets[i], out + i * tile.out_index);
+    }
+  }
+}
+
+// Asks for a line of a later chunk with each line that it copies: of a long burst of prefetches,
+// most would be dropped.
+template <class CopyLine, class Copy>
+HWY_NOINLINE void gather_long_chunks(const GatherTile tile, CopyLine copy_line, Copy copy_rest) {
+  const std::int64_t distance =
+      std::min(ceil_div(kLinesInFlight * kCacheLine, tile.chunk), tile.indices);
+  const std::int64_t whole = round_down(tile.chunk - 1, kCacheLine);
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const std::byte* in = tile.in + row * tile.in_row;
+    for (std::int64_t i = 0; i < tile.indices; ++i) {
+      const std::int64_t next = i + distance;
+      const std::int64_t ahead = next < tile.indices
+                                     ? tile.offsets[next]
+                                     : tile.in_row + tile.offsets[next - tile.indices];
+      const std::byte* from = in + tile.offsets[i];
+      std::byte* to = tile.out + row * tile.out_row + i * tile.out_index;
+      for (std::int64_t at = 0; at < whole; at += kCacheLine) {
+        prefetch(in, ahead + at);
+        copy_line(from + at, to + at);
+      }
+      prefetch(in, ahead + whole);
+      prefetch(in, ahead + tile.chunk - 1);
+      copy_rest(from + tile.chunk - copy_rest.length, to + tile.chunk - copy_rest.length);
+    }
+  }
+}
+
+template <class Copy>
+HWY_NOINLINE void gather_cached(const GatherTile tile, Copy copy) {
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    copy_row(tile, tile.in + row * tile.in_row, tile.out + row * tile.out_row, 0, tile.indices,
+             copy);
+  }
+}
+
+HWY_NOINLINE void gather_tile(const GatherTile& tile) {
+  const bool short_axis = tile.reach_bytes <= kCachedBytes;
+  const bool hits_most_lines = tile.indices * std::max(tile.chunk, kCacheLine) >= tile.reach_bytes;
+  // Loads of single elements overlap well enough by themselves while they hit the last-level cache.
+  const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
+  const auto gather = [&](auto copy) HWY_ATTR {
+    if (tile.index_by_index) return gather_index_by_index(tile, copy);
+    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
+      return gather_cached(tile, copy);
+    if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
+    if constexpr (std::is_same_v<decltype(copy), CopyVectors>) {
+      return gather_long_chunks(tile, CopyExactly<kCacheLine>(), CopyVectors{kCacheLine});
+    } else if constexpr (std::is_same_v<decltype(copy), CopyPastCache>) {
+      if (tile.chunk > kCacheLine) {
+        return gather_long_chunks(
+            tile, [](auto* from, auto* to) TENFOLD_INLINED { CopyPastCache{kCacheLine}(from, to); },
+            CopyPastCache{(tile.chunk - 1) % kCacheLine + 1});
+      }
+    }
+    if constexpr (!std::is_same_v<decltype(copy), CopyVectors>) gather_looking_ahead(tile, copy);
+  };
+  const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
+                    static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);
+  if (!tile.bypasses_cache || grid % 16 != 0) return with_copier(tile.chunk, gather);
+  gather(CopyPastCache{tile.chunk});
+  finish_streaming();
+}
+
+// With few indices, several rows count as one, so that the inner loop is long.
+HWY_NOINLINE void gather_joined_rows(const GatherTile& tile) {
+  const std::int64_t each = std::min(kMostJoined / tile.indices, tile.rows / 4);
+  std::array<std::int64_t, kMostJoined> offsets;
+  std::int64_t* next = offsets.data();
+  for (std::int64_t row = 0; row < each; ++row) {
+    for (std::int64_t i = 0; i < tile.indices; ++i) *next++ = row * tile.in_row + tile.offsets[i];
+  }
+  GatherTile joined = tile;
+  joined.offsets = offsets.data();
+  joined.indices *= each;
+  joined.rows /= each;
+  joined.in_row *= each;
+  joined.out_row *= each;
+  joined.reach_low += std::min<std::int64_t>((each - 1) * tile.in_row, 0);
+  joined.reach_bytes += (each - 1) * std::abs(tile.in_row);
+  gather_tile(joined);
+  if (tile.rows % each == 0) return;
+  joined.in += joined.rows * joined.in_row;
+  joined.out += joined.rows * joined.out_row;
+  joined.indices = tile.rows % each * tile.indices;
+  joined.rows = 1;
+  gather_tile(joined);
+}
+
+}  // namespace
+
+bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices) {
+  const auto truncate = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+    // A small integer adds to the bits of this as it does to its value.
+    const auto magic = hn::Set(d, 0x1.8p52);
+    const hn::RebindToSigned<decltype(d)> di;
+    const auto x = load(d, floats + 8 * i);
+    store(hn::Sub(hn::BitCast(di, hn::Add(hn::Trunc(x), magic)), hn::BitCast(di, magic)),
+          indices + 8 * i);
+    return hn::AllTrue(d, hn::Lt(hn::Abs(x), hn::Set(d, 0x1p51)));
+  };
+  std::int64_t i = 0;
+  for (; i + kLanes<Full<double>> <= count; i += kLanes<Full<double>>) {
+    if (!truncate(Full<double>(), i)) return false;
+  }
+  for (; i < count; ++i) {
+    if (!truncate(Single<double>(), i)) return false;
+  }
+  return true;
+}
+
+bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,
+                     std::int64_t* offsets) {
+  const std::int64_t n = rule.length;
+  // A "negative" unsigned index is really beyond 2^63.
+  const std::int64_t from_end = rule.is_unsigned ? 0 : n;
+  const auto resolve = [&](auto position) HWY_ATTR {
+    return resolve_with(indices, count, rule, offsets, position);
+  };
+  if (rule.mode == IndexMode::kClip) {
+    const std::int64_t negative = rule.is_unsigned ? n - 1 : 0;
+    return !resolve([=](std::int64_t i) HWY_ATTR { return i < 0 ? negative : std::min(i, n - 1); });
+  }
+  if (rule.mode != IndexMode::kWrap) {
+    return !resolve([=](std::int64_t i) HWY_ATTR { return i < 0 ? i + from_end : i; });
+  }
+  // Most wrapped indices are less than one turn out, and need no division.
+  if (resolve([=](std::int64_t i)
+                  HWY_ATTR { return i < 0 ? i + from_end : (i >= n ? i - n : i); })) {
+    return false;
+  }
+  return !resolve([=, is_unsigned = rule.is_unsigned](std::int64_t i) HWY_ATTR {
+    if (is_unsigned) {
+      return static_cast<std::int64_t>(static_cast<std::uint64_t>(i) %
+                                       static_cast<std::uint64_t>(n));
+    }
+    return i % n < 0 ? i % n + n : i % n;
+  });
+}
+
+void gather_chunks(const GatherTile& tile) {
+  const std::int64_t done = shuffle_short_rows(tile);
+  GatherTile rest = tile;
+  rest.in += done * tile.in_row;
+  rest.out += done * tile.out_row;
+  rest.rows -= done;
+  if (rest.rows == 0) return;
+  const bool joins = tile.indices <= kMostJoined / 4 && rest.rows >= 16 && !tile.index_by_index &&
+                     tile.chunk <= kCacheLine && tile.out_row == tile.indices * tile.out_index;
+  joins ? gather_joined_rows(rest) : gather_tile(rest);
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

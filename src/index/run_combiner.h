@@ -1,0 +1,46 @@
+// Brings rows to a combining kernel: where they lie if it can, and else packed and converted in L1.
+#pragma once
+
+#include <cstdint>
+
+#include "core/dtypes.h"
+#include "engine/kernels.h"
+#include "index/kernels/kernels.h"
+
+namespace tenfold::exec {
+
+class Combiner {
+ public:
+  // Returns false if `op` has no kernel for the type `into`.
+  bool choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into);
+
+  // From now on, an integer beyond the type that it is combined into counts as the nearest one.
+  void saturate() { saturates_ = true; }
+
+  // The elements of the tile's rows are `stride` bytes apart. In the type that they are combined
+  // into, a row takes at most half of kPackBytes.
+  void run(const cpu::CombineTile& tile, std::int64_t stride) const {
+    const bool contiguous = stride == size_of(from_.dtype) || tile.length == 1;
+    const bool in_place = in_place_ != nullptr && contiguous;
+    if (in_place && (tile.length == 1 || tile.slabs.count == 1)) return in_place_(tile);
+    cpu::CombineTile slab = tile;
+    slab.slabs.count = 1;
+    for (std::int64_t i = 0; i < tile.slabs.count; ++i) {
+      slab.into = tile.into + i * tile.slabs.into;
+      slab.from.data = tile.from.data + i * tile.slabs.from;
+      in_place ? in_place_(slab) : pack_and_run(slab, stride);
+    }
+  }
+
+ private:
+  void pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) const;
+
+  const cpu::Kernels* isa_;
+  Encoding from_;
+  DType packed_;
+  bool saturates_;
+  cpu::CombineKernel in_place_;  // null if the rows must be converted
+  cpu::CombineKernel after_packing_;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,53 @@
+// Turns a tile of indices, however they are stored, into offsets.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/dtypes.h"
+#include "engine/cut.h"
+#include "engine/kernels.h"
+#include "index/kernels/kernels.h"
+#include "index/plan.h"
+#include "tenfold/executor.h"
+
+namespace tenfold::exec {
+
+using plan::Range;
+
+// What a plan knows about its indices.
+struct IndexKind {
+  Encoding stored;
+  IndexMode mode;
+  bool labels;  // a negative one selects nothing, and is no error
+
+  [[nodiscard]] bool floats() const { return kind_of(stored.dtype) == Kind::kFloat; }
+};
+
+enum class Resolved : std::uint8_t { kAll, kSomeMissing, kRefused };
+
+struct IndexReader {
+  // Writes the offset of each position's slice, or cpu::kMissing.
+  Resolved resolve(Range positions, std::int64_t* offsets) const;
+  // Likewise, without what the positions themselves add.
+  Resolved resolve_chosen(Range positions, std::int64_t* offsets) const;
+
+  // Whether any index at all could be refused.
+  [[nodiscard]] bool may_refuse() const;
+  // Where the indices from this position on lie, if that is worth prefetching.
+  [[nodiscard]] const std::byte* upcoming(std::int64_t position) const;
+
+  const cpu::Kernels& isa;
+  const IndexKind& kind;
+  const plan::IndexMap& map;
+  const std::byte* data;
+};
+
+// For work that must not begin to write otherwise. Also false on cancellation.
+[[nodiscard]] bool all_indices_pass(const IndexReader& reader, const Executor& executor);
+
+// Turns row-major positions in a strided array into offsets. cpu::kMissing stays.
+void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions);
+
+}  // namespace tenfold::exec

@@ -1,0 +1,171 @@
+#include "index/scatter/request.h"
+
+#include <limits>
+
+#include "engine/dispatch.h"
+#include "index/request.h"
+#include "runtime/float_mode.h"
+
+namespace tenfold::ops {
+namespace {
+
+using cpu::Combine;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+struct Way {
+  Combine combine;
+  double identity;
+};
+
+// In the order of ScatterOp. Only -0 leaves every sum as it is.
+constexpr std::array<Way, 5> kWays = {{{Combine::kSum, -0.0},
+                                       {Combine::kProd, 1},
+                                       {Combine::kMin, kInfinity},
+                                       {Combine::kMax, -kInfinity},
+                                       {Combine::kAssign, 0}}};
+
+DType working_type(ScatterOp op, DType target) {
+  if (op == ScatterOp::kAssign) return target;
+  if (op == ScatterOp::kSum && !is_exact(target)) return widest_of(target);
+  if (is_half(target)) return DType::kFloat32;
+  // No CPU multiplies single bytes, and the low bits are the same.
+  const bool bytes = is_integer(target) && size_of(target) == 1;
+  return op == ScatterOp::kProd && bytes ? DType::kUInt16 : target;
+}
+
+void set_identity(double identity, exec::Scatter& scatter) {
+  const DType dtype = scatter.working;
+  if (dtype == DType::kBool) identity = identity > 0 ? 1 : 0;
+  const std::array<double, 2> parts = {identity, identity == 0 ? identity : 0};
+  const runtime::DefaultFloatMode mode;
+  scatter.isa->pack.convert(is_complex(dtype) ? DType::kComplex128 : DType::kFloat64,
+                            reinterpret_cast<const std::byte*>(parts.data()), dtype,
+                            scatter.identity.data(), 1);
+}
+
+plan::Regrouping regrouping_of(ScatterOp op, DType target) {
+  using enum plan::Regrouping;
+  if (op == ScatterOp::kAssign) return kNever;
+  if (is_exact(target) || op == ScatterOp::kMin || op == ScatterOp::kMax) return kFreely;
+  return op == ScatterOp::kSum ? kByParts : kNever;
+}
+
+void choose_sum_kernels(exec::Scatter& scatter) {
+  const auto find = [&](DType dtype) { return scatter.isa->index.scatter_sum(real_of(dtype)); };
+  const auto [dtype, swapped] = scatter.values;
+  const auto [extent, stride] = scatter.nest.columns;
+  scatter.of_target_sums = find(scatter.target.dtype);
+  if (!swapped && is_complex(dtype) == is_complex(scatter.working) &&
+      (extent == 1 || stride[plan::kDenseSide] == size_of(dtype))) {
+    scatter.of_value_sums = find(dtype);
+  }
+}
+
+plan::Strides broadcast_strides(const Layout& values, std::size_t rank) {
+  plan::Strides strides = {};
+  const std::size_t skipped = rank - values.shape().size();
+  for (std::size_t axis = 0; axis < values.shape().size(); ++axis) {
+    if (values.shape()[axis] > 1) strides[skipped + axis] = values.strides()[axis];
+  }
+  return strides;
+}
+
+}  // namespace
+
+Status PlannedScatter::plan(const ScatterRequest& request) {
+  const char* name = names.function;
+  const ScatterOp op = request.op;
+  if (op > ScatterOp::kAssign) {
+    return fail(StatusCode::kInvalidArgument, name, "%d is not an operation", static_cast<int>(op));
+  }
+  TENFOLD_RETURN_IF_ERROR(parse_index_kind(name, request.indices, request.options.mode,
+                                           request.options.float_indices, scatter.indices));
+  TENFOLD_RETURN_IF_ERROR(check_count(name, "what the indices select", request.indexing.shape()));
+  const DType dtype = request.target.dtype();
+  TENFOLD_RETURN_IF_ERROR(
+      check_cast(name, names.values_alone, request.values.dtype(), names.target, dtype));
+  scatter.isa = cpu::active_kernels();
+  if (scatter.isa == nullptr) return cpu::dispatch_error();
+
+  if (is_complex(dtype) && (op == ScatterOp::kMin || op == ScatterOp::kMax))
+    return fail(StatusCode::kInvalidType, name, "%s values have no order", name_of(dtype));
+
+  scatter.target = encoding_of(request.target);
+  scatter.values = encoding_of(request.values);
+  scatter.working = working_type(op, dtype);
+  scatter.multiplies_floats = op == ScatterOp::kProd && !is_exact(dtype);
+  const plan::Regrouping regrouping = regrouping_of(op, dtype);
+  const bool sums_floats = regrouping == plan::Regrouping::kByParts;
+  const bool sparse = request.sparse_shape != nullptr;
+  // The sum of two float32 is the same whether or not it passes through float64.
+  const bool singles_direct =
+      sums_floats && scatter.target.is_native(scatter.values.dtype) && !is_half(dtype) && !sparse;
+  const bool sums_float32 =
+      sums_floats && real_of(dtype) == DType::kFloat32 && !scatter.target.swapped;
+  const plan::ScatterNeeds needs = {.target_bytes = size_of(dtype),
+                                    .working_bytes = size_of(scatter.working),
+                                    .task_bytes = sizeof(exec::ScatterBuffers),
+                                    .regrouping = regrouping,
+                                    .staged = !scatter.target.is_native(scatter.working),
+                                    .singles_direct = singles_direct,
+                                    .may_batch = sums_float32,
+                                    .may_start_again = scatter.multiplies_floats,
+                                    .sorted = sparse};
+  const Dims shape = sparse ? *request.sparse_shape : Dims(request.target.shape());
+  const plan::Strides strides = broadcast_strides(request.values, request.indexing.rank);
+  plan::plan_scatter_nest(request.indexing, {shape, request.target.strides()}, request.indices,
+                          strides, needs, scatter.nest);
+
+  const bool in_place = scatter.nest.method == plan::ScatterMethod::kInPlace;
+  const DType working = scatter.working = in_place ? dtype : scatter.working;
+  const auto [combine, identity] = kWays[static_cast<std::size_t>(op)];
+  scatter.of_values.choose(*scatter.isa, combine, scatter.values, working);
+  scatter.of_tables.choose(*scatter.isa, combine, {working, false}, working);
+  scatter.resetter.choose(*scatter.isa, Combine::kAssign, {working, false}, working);
+  scatter.of_target_sums = scatter.of_value_sums = nullptr;
+  if (sums_floats && scatter.nest.method != plan::ScatterMethod::kNothing)
+    choose_sum_kernels(scatter);
+  scatter.marks_slots = !request.options.include_self && op != ScatterOp::kAssign;
+  if (scatter.nest.sifts)
+    scatter.of_singles.choose(*scatter.isa, scatter.marks_slots ? Combine::kAssign : combine,
+                              scatter.values, dtype);
+  scatter.include_self = !scatter.marks_slots && (in_place || !request.zeroed);
+  set_identity(request.zeroed ? 0 : identity, scatter);
+
+  workspace_needed = scatter.nest.workspace_bytes();
+  target.remember(request.target);
+  indices.remember(request.indices, request.indexing, shape);
+  values.remember(request.values);
+  return {};
+}
+
+Status PlannedScatter::check(const ScatterArgs& args, std::span<std::byte> workspace,
+                             exec::ScatterData& data) const {
+  const char* name = names.function;
+  TENFOLD_RETURN_IF_ERROR(target.check(name, names.target, args.target));
+  TENFOLD_RETURN_IF_ERROR(
+      indices.check(name, args.indices, args.target.data, target, names.target));
+  TENFOLD_RETURN_IF_ERROR(
+      check_input(name, names.values, args.values, values, args.target.data, target, names.target));
+  data = {static_cast<std::byte*>(args.target.data),
+          static_cast<const std::byte*>(args.indices.data),
+          static_cast<const std::byte*>(args.values.data), workspace.data()};
+  UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(indices.check_apart(data.indices, used));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart(names.values, data.values, values));
+  return used.check_apart(names.target, data.target, target);
+}
+
+Status PlannedScatter::run(const exec::ScatterData& data, const Executor& executor) const {
+  if (exec::run_scatter(scatter, data, executor)) return {};
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(names.function, executor));
+  return refuse(data);
+}
+
+Status PlannedScatter::refuse(const exec::ScatterData& data) const {
+  return indices.refuse(names.function, *scatter.isa, scatter.indices, data.indices);
+}
+
+}  // namespace tenfold::ops

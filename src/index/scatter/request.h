@@ -1,0 +1,54 @@
+// The private plan of a scatter, and of the gradients that are one.
+#pragma once
+
+#include <span>
+
+#include "index/expected_indices.h"
+#include "index/scatter/run/run.h"
+#include "tenfold/scatter.h"
+
+namespace tenfold::ops {
+
+// In the caller's terms.
+struct ScatterNames {
+  const char* function;
+  const char* target;
+  const char* values;
+  const char* values_alone;  // with no article
+};
+
+struct ScatterRequest {
+  ScatterOp op;
+  const ScatterOptions& options;
+  const plan::Indexing& indexing;
+  const Layout& target;
+  const Layout& indices;
+  const Layout& values;  // they broadcast to the indexing's shape
+  bool zeroed = false;   // the target holds only +0, or is to be taken so
+  // If not null, the shape of a table of which `target` is to hold only the touched slots.
+  const Dims* sparse_shape = nullptr;
+};
+
+struct PlannedScatter {
+  // The caller has set the names, and checked the layouts and their shapes.
+  Status plan(const ScatterRequest& request);
+
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return static_cast<std::size_t>(workspace_needed);
+  }
+
+  // Also sets `data`.
+  Status check(const ScatterArgs& args, std::span<std::byte> workspace,
+               exec::ScatterData& data) const;
+  Status run(const exec::ScatterData& data, const Executor& executor) const;
+  Status refuse(const exec::ScatterData& data) const;
+
+  ScatterNames names;
+  Expected target;
+  ExpectedIndices indices;
+  Expected values;
+  std::int64_t workspace_needed;
+  exec::Scatter scatter;
+};
+
+}  // namespace tenfold::ops

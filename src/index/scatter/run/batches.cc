@@ -1,0 +1,243 @@
+// Brings a scatter's positions into batches: by whole lines, or through buckets.
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "engine/scratch.h"
+#include "engine/tasks.h"
+#include "index/run_shares.h"
+#include "index/scatter/run/batch_table.h"
+#include "index/scatter/run/buckets.h"
+#include "index/scatter/run/run.h"
+
+namespace tenfold::exec {
+namespace {
+
+using plan::BatchPlan;
+using plan::kDenseSide;
+using plan::kTableSide;
+
+// Totals and settles a batch that is listed whole, in some slabs.
+void finish_batch(const Scatter& scatter, BatchTable& table, cpu::Rows values, Range outer,
+                  std::byte* target, Range ahead) {
+  const plan::Nest<2>& loops = scatter.nest.outer;
+  const std::int64_t most = outer.count > 1 ? table.most_slabs() : 1;
+  const auto [in_target, in_values] = loops.innermost().stride;
+  plan::Cursor<2> slab(loops, outer.first);
+  for (std::int64_t left = outer.count; left > 0;) {
+    const cpu::Slabs slabs = {std::min({left, most, slab.run()}), in_target, in_values};
+    std::byte* const into = target + slab.offset(kTableSide);
+    table.add({values.data + slab.offset(kDenseSide), values.rows}, slabs, into);
+    table.settle_listed(values.rows.count, slabs, into, ahead);
+    slab.advance(slabs.count);
+    left -= slabs.count;
+  }
+}
+
+void finish_hashed_batch(const Scatter& scatter, BatchTable& table, Range slots, cpu::Rows values,
+                         Range outer, std::byte* target) {
+  if (table.can_add_singles()) {
+    const auto [in_target, in_values] = scatter.nest.outer.innermost().stride;
+    values.rows =
+        table.add_singles(slots, {values.data + outer.first * in_values, values.rows},
+                          {outer.count, in_target, in_values}, target + outer.first * in_target);
+    if (values.rows.count == 0) return;
+  }
+  table.begin_hashed(slots, values.rows.count);
+  finish_batch(scatter, table, values, outer, target, {});
+}
+
+// The next range of slots, if it is likely to have most of its cache lines touched.
+Range worth_fetching(const Scatter& scatter, Range slots, std::int64_t positions) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const std::int64_t pitch = std::abs(nest.slots.innermost().stride[0]);
+  if (!nest.far || nest.outer.rank() > 0 || pitch >= kCacheLine / 2 ||
+      slots.count > positions * kCacheLine / pitch)
+    return {};
+  return {slots.end(), slots.count};
+}
+
+// Returns false if an index was refused. A task of one batch has then written nothing.
+bool run_lines(const Scatter& scatter, const ScatterData& data, std::byte* memory,
+               std::int64_t task) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const Range own = nest.position_cut.peel(task);
+  const Range outer = nest.outer_cut.peel(task);
+  BatchTable table(scatter, memory);
+  for (std::int64_t first = own.first; first < own.end(); first += nest.batches.capacity) {
+    const Range batch = own.piece(first, nest.batches.capacity);
+    const Range slots = nest.slots_of(batch);
+    const Resolved resolved = reader.resolve(batch, table.slots());
+    if (resolved == Resolved::kRefused) return false;
+    auto [origin, values] = stretch_of(nest.map.dense, 0, first, batch.count, table.offsets());
+    if (resolved != Resolved::kAll) {
+      const Share all = {0, std::numeric_limits<std::int64_t>::max()};
+      values = all.keep(table.slots(), values, table.offsets());
+      if (values.count == 0) continue;
+    }
+    if (const std::int64_t least = slots.first; least > 0)
+      std::for_each_n(table.slots(), values.count, [least](std::int64_t& slot) { slot -= least; });
+    if (nest.batches.hashes_lines) {
+      finish_hashed_batch(scatter, table, slots, {data.values + origin, values}, outer,
+                          data.target);
+      continue;
+    }
+    table.begin(slots);
+    finish_batch(scatter, table, {data.values + origin, values}, outer, data.target,
+                 worth_fetching(scatter, slots, values.count));
+  }
+  return true;
+}
+
+// Values of four bytes travel with their slots, which spares fetching each from wherever it lies.
+bool carries_values(const Scatter& scatter) {
+  const plan::ScatterNest& nest = scatter.nest;
+  return size_of(scatter.values.dtype) == 4 && nest.columns.extent == 1 && nest.outer.rank() == 0;
+}
+
+// One task's walk through its buckets.
+class BucketWalk {
+ public:
+  BucketWalk(const Scatter& scatter, const ScatterData& data, const Buckets& buckets,
+             std::byte* memory, Range outer)
+      : scatter_(scatter),
+        nest_(scatter.nest),
+        data_(data),
+        buckets_(buckets),
+        table_(scatter, memory),
+        outer_(outer) {}
+
+  void run(Range own) {
+    for (std::int64_t first = own.first; first < own.end();) {
+      Range some = {first, 1};
+      std::int64_t count = buckets_.count_items(some);
+      if (count < BatchPlan::kFewestPositions) {
+        while (some.end() < own.end()) {
+          const std::int64_t more = buckets_.count_items({some.end(), 1});
+          if (count + more > std::min(BatchPlan::kUsualPositions, nest_.batches.capacity)) break;
+          count += more;
+          ++some.count;
+        }
+      }
+      if (count > 0) run_batch(some, count);
+      first = some.end();
+    }
+  }
+
+ private:
+  void run_batch(Range buckets, std::int64_t count) {
+    const int bits = nest_.batches.buckets.slot_bits;
+    const Range slots =
+        Range{0, nest_.slots.size()}.piece(buckets.first << bits, buckets.count << bits);
+    const bool hashes = buckets.count > 1 || count < BatchPlan::kFewestPositions;
+    const bool dense =
+        !hashes && table_.can_settle_all() &&
+        plan::is_dense(count, slots.count, nest_.columns.extent * size_of(scatter_.working));
+    if (!hashes) table_.begin(slots);
+    if (count <= nest_.batches.capacity && !dense) {
+      return each_list(buckets, slots.first, nest_.batches.capacity, [&](cpu::Rows values) {
+        if (hashes)
+          return finish_hashed_batch(scatter_, table_, slots, values, outer_, data_.target);
+        finish_batch(scatter_, table_, values, outer_, data_.target,
+                     worth_fetching(scatter_, slots, count));
+      });
+    }
+    const cpu::Slabs one = {1, 0, 0};
+    const std::int64_t most = std::min(plan::kMaxListed, nest_.batches.capacity);
+    plan::Cursor<2> slab(nest_.outer, outer_.first);
+    for (std::int64_t left = outer_.count; left > 0; --left, slab.advance()) {
+      std::byte* const target = data_.target + slab.offset(kTableSide);
+      each_list(buckets, slots.first, most, [&](cpu::Rows values) {
+        table_.add({values.data + slab.offset(kDenseSide), values.rows}, one, target);
+      });
+      if (dense) {
+        table_.settle_all(target);
+        continue;
+      }
+      each_list(buckets, slots.first, most,
+                [&](cpu::Rows values) { table_.settle_listed(values.rows.count, one, target); });
+    }
+  }
+
+  // Lists what the buckets hold in the table, at most so many at a time, and calls use(values).
+  template <class Use>
+  void each_list(Range buckets, std::int64_t first_slot, std::int64_t most, const Use& use) {
+    std::int64_t listed = 0;
+    for (std::int64_t strip = 0; strip < nest_.batches.buckets.strips.count; ++strip) {
+      std::span<const Buckets::Item> rest = buckets_.segment(strip, buckets);
+      while (!rest.empty()) {
+        const auto count = static_cast<std::size_t>(std::min(std::ssize(rest), most - listed));
+        list(rest.first(count), first_slot, listed);
+        rest = rest.subspan(count);
+        listed += static_cast<std::int64_t>(count);
+        if (listed == most) use(values_of(std::exchange(listed, 0)));
+      }
+    }
+    if (listed > 0) use(values_of(listed));
+  }
+
+  void list(std::span<const Buckets::Item> items, std::int64_t first_slot, std::int64_t at) const {
+    // The next bucket's segment follows this one.
+    const auto bytes = std::as_bytes(items);
+    for (std::int64_t offset = 0; offset <= std::ssize(bytes); offset += kCacheLine)
+      prefetch(bytes.data(), std::ssize(bytes) + offset);
+    std::int64_t* const slots = table_.slots() + at;
+    std::int64_t* const offsets = table_.offsets() + at;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      slots[i] = items[i].slot - first_slot;
+      offsets[i] = items[i].cargo;
+    }
+  }
+
+  [[nodiscard]] cpu::Rows values_of(std::int64_t count) const {
+    std::int64_t* const offsets = table_.offsets();
+    static_assert(std::endian::native == std::endian::little);
+    if (carries_values(scatter_)) return {reinterpret_cast<const std::byte*>(offsets), {count, 8}};
+    unravel(nest_.map.dense, {offsets, static_cast<std::size_t>(count)});
+    return {data_.values, {count, 0, offsets}};
+  }
+
+  const Scatter& scatter_;
+  const plan::ScatterNest& nest_;
+  const ScatterData& data_;
+  const Buckets& buckets_;
+  BatchTable table_;
+  Range outer_;
+};
+
+}  // namespace
+
+bool run_batched_scatter(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
+                         const Executor& executor) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const BatchPlan& batches = nest.batches;
+  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  // A target that is to be cleared holds nothing that the caller needs.
+  const Uncancellable to_the_end(executor);
+  const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
+  if (!batches.in_buckets) {
+    const bool checks_first = nest.map.count > batches.capacity || data.to_clear != nullptr;
+    if (executor.cancelled() || (checks_first && !all_indices_pass(reader, executor))) return false;
+    clear_target(scatter, data, executor);
+    return run_tasks_while_true(runner, nest.parallel, nest.tasks(), [&](std::int64_t task) {
+      const Slot slot(scratch);
+      return run_lines(scatter, data, slot.data(), task);
+    });
+  }
+  const Buckets buckets(batches.buckets, aligned(data.workspace));
+  if (!buckets.fill(reader, carries_values(scatter) ? data.values : nullptr, scratch, nest.parallel,
+                    executor))
+    return false;
+  clear_target(scatter, data, executor);
+  return run_tasks_until_cancelled(
+      runner, nest.parallel, batches.bucket_cut.count * nest.outer_cut.count,
+      [&](std::int64_t task) {
+        const Range own = batches.bucket_cut.peel(task);
+        const Slot slot(scratch);
+        BucketWalk(scatter, data, buckets, slot.data(), nest.outer_cut.peel(task)).run(own);
+      });
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,39 @@
+// A scatter's minimum or maximum of integers that its target's type might not hold.
+//
+// Usually all do fit, which one pass over the values shows. Otherwise each element's winner is
+// found before anything is written.
+#pragma once
+
+#include <optional>
+
+#include "index/scatter/run/run.h"
+
+namespace tenfold::exec {
+
+// Whether there is anything to combine, and the values' type has integers that the target's lacks.
+bool narrows(const Scatter& scatter);
+
+struct Narrowing {
+  Narrowing(const Scatter& scatter, const Layout& layout_of_values, bool takes_greatest);
+
+  [[nodiscard]] std::int64_t workspace_bytes() const { return sort.workspace_bytes + kCacheLine; }
+
+  bool greatest;
+  plan::Nest<1> values;  // each once, however they broadcast
+  plan::SortPlan sort;
+};
+
+// Also false on cancellation.
+bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
+                    const Executor& executor);
+
+struct Winners {
+  bool index_refused = false;
+  std::optional<std::int64_t> misfit = std::nullopt;  // widened to 64 bits
+};
+
+// It means nothing after cancellation.
+Winners check_winners(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
+                      const Executor& executor);
+
+}  // namespace tenfold::exec

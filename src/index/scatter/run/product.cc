@@ -1,0 +1,146 @@
+#include "index/scatter/run/product.h"
+
+#include <array>
+
+#include "engine/tasks.h"
+#include "numerics/scaled_float.h"
+
+namespace tenfold::exec {
+namespace {
+
+constexpr std::int64_t kMostReals = 128;
+
+template <class Number>
+void multiply_row(std::span<Number> products, const double* factors, bool complex) {
+  if (!complex) {
+    for (Number& product : products) product = product * Number(*factors++);
+    return;
+  }
+  for (std::size_t i = 0; i < products.size(); i += 2) {
+    const Number re = products[i];
+    const Number im = products[i + 1];
+    products[i] = re * Number(factors[i]) - im * Number(factors[i + 1]);
+    products[i + 1] = im * Number(factors[i]) + re * Number(factors[i + 1]);
+  }
+}
+
+// Some columns of one slot's row.
+template <class Real>
+void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
+                    const std::byte* values, std::int64_t columns, std::byte* row) {
+  using Number = numerics::ScaledFloat<Real>;
+  const DType wide = widest_of(scatter.working);
+  const std::int64_t reals = scatter.reals(columns);
+  std::array<Number, kMostReals> products;
+  std::array<double, kMostReals> numbers;
+  auto* const bytes = reinterpret_cast<std::byte*>(numbers.data());
+  const auto size = static_cast<std::size_t>(reals);
+
+  scatter.isa->pack.convert(scatter.working, row, wide, bytes, columns);
+  for (std::size_t i = 0; i < size; ++i) products[i] = Number(numbers[i]);
+  const Transfer transfer(*scatter.isa, scatter.values, wide);
+  const Positions across = {columns, scatter.nest.columns.stride[plan::kDenseSide]};
+  std::array<std::int64_t, kMostReals> offsets;
+  for (Range tile = {items.first, 0}; tile.end() < items.end();) {
+    tile = items.piece(tile.end(), kMostReals / reals);
+    sorted.list(scatter.nest.map.dense, tile, offsets.data());
+    transfer.read(values, {{tile.count, 0, offsets.data()}, across}, bytes);
+    for (std::int64_t i = 0; i < tile.count; ++i)
+      multiply_row(std::span(products.data(), size), numbers.data() + i * reals, is_complex(wide));
+  }
+  for (std::size_t i = 0; i < size; ++i) numbers[i] = products[i].value();
+  scatter.isa->pack.convert(wide, bytes, scatter.working, row, columns);
+}
+
+// These call copy(in the target, where, in the workspace) on pieces of what is saved.
+template <class Copy>
+void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const Executor& executor,
+                          const Copy& copy) {
+  const plan::ScatterNest& nest = scatter.nest;
+  plan::Nest<1> elements = nest.slots;
+  for (const auto& [extent, stride] : nest.outer)
+    elements.push({extent, {stride[plan::kTableSide]}});
+  elements.push({nest.columns.extent, {nest.columns.stride[plan::kTableSide]}});
+  elements.sort_by(0);
+  elements.merge();
+  const std::int64_t width = size_of(scatter.working);
+  const plan::Cut pieces = plan::cut(elements.size(), 2 * plan::kTaskBytes / width);
+  run_tasks(executor, true, pieces.count, [&](std::int64_t task) {
+    std::array<std::int64_t, plan::kMaxListed> listed;
+    const Range own = pieces[task];
+    for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
+      const auto [origin, where] =
+          stretch_of(elements, 0, first, own.piece(first, plan::kMaxListed).count, listed.data());
+      copy(data.target + origin, one_row(where), aligned(data.workspace) + first * width);
+    }
+  });
+}
+
+template <class Copy>
+void each_chosen_slice(const Scatter& scatter, const ScatterData& data, bool parallel,
+                       const Executor& executor, const Copy& copy) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const Positions columns = {nest.columns.extent, nest.columns.stride[plan::kTableSide]};
+  const std::int64_t row_bytes = columns.count * size_of(scatter.working);
+  const std::int64_t slabs = nest.outer.size();
+  const plan::Cut pieces = plan::cut(nest.map.count, plan::kMaxListed);
+  run_tasks(executor, parallel, pieces.count, [&](std::int64_t task) {
+    std::array<std::int64_t, plan::kMaxListed> places;
+    const Range own = pieces[task];
+    std::int64_t count = own.count;
+    if (reader.resolve(own, places.data()) != Resolved::kAll)
+      count = std::remove(places.data(), places.data() + count, cpu::kMissing) - places.data();
+    plan::Cursor<2> slab(nest.outer, 0);
+    for (std::int64_t number = 0; number < slabs && count > 0; ++number, slab.advance()) {
+      copy(data.target + slab.offset(plan::kTableSide), {{count, 0, places.data()}, columns},
+           aligned(data.workspace) + (number * nest.map.count + own.first) * row_bytes);
+    }
+  });
+}
+
+}  // namespace
+
+void save_target(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+  const auto save = [&](const std::byte* target, const cpu::Grid& where, std::byte* saved) {
+    scatter.isa->pack.gather(target, where, size_of(scatter.working), saved);
+  };
+  if (!scatter.nest.saves_chosen) return each_piece_of_target(scatter, data, executor, save);
+  each_chosen_slice(scatter, data, scatter.nest.parallel, executor, save);
+}
+
+bool start_again_sorted(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+  const auto restore = [&](std::byte* target, const cpu::Grid& where, const std::byte* saved) {
+    scatter.isa->pack.scatter(saved, size_of(scatter.working), target, where);
+  };
+  if (scatter.nest.saves_chosen) {
+    // On one thread, as a slice that was chosen twice is written twice.
+    each_chosen_slice(scatter, data, false, executor, restore);
+  } else {
+    each_piece_of_target(scatter, data, executor, restore);
+  }
+  Scatter sorted = scatter;
+  plan::sort_instead(sorted.nest);
+  ScatterData from_lowest = data;
+  from_lowest.target += sorted.nest.sort.lowest;
+  return run_sorted_scatter(sorted, from_lowest, nullptr, executor).has_value();
+}
+
+void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range items,
+                             const std::byte* values, std::int64_t columns, std::byte* rows) {
+  const auto multiply =
+      real_of(scatter.working) == DType::kFloat32 ? multiply_piece<float> : multiply_piece<double>;
+  const std::int64_t width = size_of(scatter.working);
+  const std::int64_t stride = scatter.nest.columns.stride[plan::kDenseSide];
+  const std::int64_t most = kMostReals / scatter.reals(1);
+  for (std::int64_t first = items.first; first < items.end(); rows += columns * width) {
+    const Range own = {first, sorted.after(sorted.slot(first), first) - first};
+    for (std::int64_t column = 0; column < columns; column += most) {
+      multiply(scatter, sorted, own, values + column * stride, std::min(most, columns - column),
+               rows + column * width);
+    }
+    first = own.end();
+  }
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,360 @@
+// The methods that walk the positions in order: in place, and into private tables.
+#include "index/scatter/run/run.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/tasks.h"
+#include "engine/tuning.h"
+#include "engine/zero.h"
+#include "index/run_shares.h"
+#include "index/scatter/run/product.h"
+#include "index/scatter/run/tables.h"
+#include "runtime/range_flags.h"
+
+namespace tenfold::exec {
+namespace {
+
+using plan::kDenseSide;
+using plan::kTableSide;
+using plan::ScatterMethod;
+
+constexpr std::int64_t kTile = plan::kMaxListed;
+// For single elements, so that indices, values and a small table all stay in L1.
+constexpr std::int64_t kShortTile = 256;
+
+// The kernel for narrow rows reads indices itself, if they come in runs of at least this many.
+constexpr std::int64_t kShortestRun = 16;
+
+bool adds_narrow_rows(const Scatter& scatter) {
+  return scatter.of_value_sums != nullptr && scatter.nest.method != ScatterMethod::kInPlace &&
+         scatter.reals(scatter.nest.columns.extent) <= cpu::kLongestNarrowRow;
+}
+
+bool can_add_unresolved(const Scatter& scatter) {
+  const plan::IndexMap& map = scatter.nest.map;
+  const Encoding stored = scatter.indices.stored;
+  const auto in_runs = [](const plan::Nest<1>& loops) {
+    return loops.rank() <= 1 || loops.innermost().extent >= kShortestRun;
+  };
+  return adds_narrow_rows(scatter) && !scatter.marks_slots && map.chosen.rank() == 1 &&
+         (stored.is_native(DType::kInt64) || stored.is_native(DType::kInt32)) &&
+         map.indices.innermost().stride[0] == size_of(stored.dtype) && in_runs(map.indices) &&
+         in_runs(map.dense) && in_runs(map.table);
+}
+
+std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const std::int64_t row_bytes = nest.column_cut.size * size_of(scatter.working);
+  // Passing over another's index takes about as long as combining a narrow row that is in cache.
+  if (!nest.parallel || (row_bytes < 32 && !nest.far)) return 1;
+  if (nest.method == ScatterMethod::kLines) return 1;
+  // That kernel is quicker still.
+  if (adds_narrow_rows(scatter) && row_bytes < kCacheLine &&
+      nest.table_bytes < plan::kLargeTableBytes)
+    return 1;
+  const std::int64_t wanted = executor.concurrency() * (row_bytes >= 512 ? 4 : 1);
+  if (executor.concurrency() == 1 || nest.tasks() >= wanted) return 1;
+  const std::int64_t work = nest.position_cut.size * nest.outer_cut.size * (row_bytes + 8);
+  return std::min({ceil_div(wanted, nest.tasks()),
+                   std::max(row_bytes / 2, Shares::kMostOfNarrowRows),
+                   ceil_div(work, plan::kTaskBytes), nest.slots.size()});
+}
+
+// One task's walk through its positions.
+class Walk {
+ public:
+  Walk(const Scatter& scatter, const ScatterData& data, const Shares& shares,
+       ScatterBuffers& buffers, Lookout lookout, std::int64_t task)
+      : scatter_(scatter),
+        nest_(scatter.nest),
+        data_(data),
+        buffers_(buffers),
+        lookout_(lookout),
+        reader_{*scatter.isa, scatter.indices, nest_.map, data.indices},
+        share_(shares[task % shares.count()]),
+        alone_(shares.count() == 1) {
+    task /= shares.count();
+    columns_ = nest_.column_cut.peel(task);
+    part_ = task % nest_.position_cut.count;
+    positions_ = nest_.position_cut.peel(task);
+    outer_ = nest_.outer_cut.peel(task);
+  }
+
+  // Each of these returns false if an index was refused.
+  bool into_target() {
+    const std::int64_t columns = columns_.first * nest_.columns.stride[kTableSide];
+    const auto in_target = [&](cpu::CombineTile& tile, std::int64_t, const plan::Cursor<2>& slab) {
+      tile.into = data_.target + slab.offset(kTableSide) + columns;
+      tile.slabs.into = nest_.outer.innermost().stride[kTableSide];
+    };
+    if (!scatter_.include_self) {
+      each_tile(positions_, [&](const cpu::CombineTile& whole) {
+        each_run_of_slabs(whole, in_target, [&](cpu::CombineTile tile) {
+          tile.from = {scatter_.identity.data(), {tile.from.rows.count, 0}};
+          tile.slabs.from = 0;
+          scatter_.resetter.run(tile, 0);
+        });
+      });
+    }
+    return each_tile(positions_,
+                     [&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
+  }
+
+  bool into_table_of_part() { return into_table({scatter_, data_.workspace, part_}); }
+
+  bool through_own_table(std::byte* memory) {
+    const ScatterTable table(scatter_, memory, nest_.slots_of(positions_), outer_);
+    table.clear(scatter_, {0, table.elements()});
+    if (!into_table(table)) return false;
+    merge_table(scatter_, table, table.slots(), buffers_, data_.target);
+    return true;
+  }
+
+  // A share reads every index, so it need not wait for the others to know that all have passed.
+  bool through_share_of_table() {
+    const ScatterTable table(scatter_, data_.workspace, 0);
+    const Range slots = share_.rows(table.pitch(), nest_.slots.size());
+    table.clear(scatter_, {slots.first * columns_.count, slots.count * columns_.count});
+    if (!into_table(table)) return false;
+    merge_table(scatter_, table, slots, buffers_, data_.target);
+    return true;
+  }
+
+ private:
+  bool into_table(const ScatterTable& table) {
+    origin_ = table.offset_of(0);
+    const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
+      tile.into = table.at(slab, columns_.first);
+      tile.slabs.into = table.slab_bytes();
+    };
+    // With few slots all are soon marked. Other shares' marks must not be read.
+    const Range slots = table.slots();
+    const bool marks =
+        scatter_.marks_slots && columns_.first == 0 && outer_.first == table.slabs().first;
+    std::int64_t unmarked = marks ? slots.first : slots.end();
+    const auto add_resolved = [&](const cpu::CombineTile& tile) {
+      const std::span places(tile.places, static_cast<std::size_t>(tile.from.rows.count));
+      if (unmarked < slots.end()) {
+        table.mark(places);
+        while (alone_ && unmarked < slots.end() && *table.mark_of(unmarked) != std::byte{0})
+          ++unmarked;
+      }
+      if (!adds_narrow_rows(scatter_)) return add_values(tile, in_table);
+      add_narrow_rows(table, 0,
+                      {.indices = std::as_bytes(places).data(),
+                       .index_bytes = 8,
+                       .limit = std::numeric_limits<std::int64_t>::max(),
+                       .pitch = 1,
+                       .from = tile.from});
+    };
+    if (!alone_ || !can_add_unresolved(scatter_)) return each_tile(positions_, add_resolved);
+
+    for (Range piece = {positions_.first, 0}; piece.end() < positions_.end();) {
+      piece = positions_.piece(piece.end(), 4 * kTile);
+      const std::int64_t rest = piece.first + add_unresolved(table, piece);
+      if (!each_tile(piece.piece(rest, piece.count), add_resolved)) return false;
+      if (lookout_.sees_cancellation()) return false;
+    }
+    return true;
+  }
+
+  // Returns how many it added before it met an index that needs resolving.
+  [[nodiscard]] std::int64_t add_unresolved(const ScatterTable& table, Range positions) const {
+    const plan::IndexMap& map = nest_.map;
+    plan::Cursor<1> index(map.indices, positions.first);
+    plan::Cursor<1> value(map.dense, positions.first);
+    plan::Cursor<1> own(map.table, positions.first);
+    std::int64_t done = 0;
+    while (done < positions.count) {
+      std::int64_t count = std::min({positions.count - done, index.run(), value.run()});
+      if (map.table.rank() > 0) count = std::min(count, own.run());
+      const std::int64_t added = add_narrow_rows(
+          table, origin_ + own.offset(0),
+          {.indices = data_.indices + index.offset(0),
+           .index_bytes = size_of(scatter_.indices.stored.dtype),
+           .limit = map.chosen[0].extent,
+           .pitch = map.chosen[0].stride[0],
+           .step = map.table.innermost().stride[0],
+           .from = {data_.values + value.offset(0), {count, map.dense.innermost().stride[0]}}});
+      done += added;
+      if (added < count) break;
+      index.advance(count);
+      value.advance(count);
+      own.advance(count);
+    }
+    return done;
+  }
+
+  // In each slab, `offset` bytes into the table. Returns how many rows it added.
+  std::int64_t add_narrow_rows(const ScatterTable& table, std::int64_t offset,
+                               cpu::NarrowTile tile) const {
+    const std::byte* const values = tile.from.data;
+    tile.length = scatter_.reals(columns_.count);
+    tile.far = table.slab_bytes() >= plan::kLargeTableBytes;
+    plan::Cursor<2> slab(nest_.outer, outer_.first);
+    for (std::int64_t first = outer_.first; first < outer_.end(); first += tile.slabs.count) {
+      tile.slabs = {outer_.piece(first, slab.run()).count, table.slab_bytes(),
+                    nest_.outer.innermost().stride[kDenseSide]};
+      tile.into = table.at(first, 0) + offset;
+      tile.from.data = values + slab.offset(kDenseSide);
+      tile.from.rows.count = scatter_.of_value_sums->add_narrow_rows(tile);
+      slab.advance(tile.slabs.count);
+    }
+    return tile.from.rows.count;
+  }
+
+  // `aim` points a tile at its destination, given the first slab's number and cursor.
+  template <class Aim, class Use>
+  void each_run_of_slabs(const cpu::CombineTile& whole, const Aim& aim, const Use& use) const {
+    plan::Cursor<2> slab(nest_.outer, outer_.first);
+    for (std::int64_t first = outer_.first; first < outer_.end();) {
+      cpu::CombineTile tile = whole;
+      tile.slabs.count = outer_.piece(first, slab.run()).count;
+      tile.slabs.from = nest_.outer.innermost().stride[kDenseSide];
+      tile.from.data += slab.offset(kDenseSide) + columns_.first * nest_.columns.stride[kDenseSide];
+      aim(tile, first, slab);
+      use(tile);
+      slab.advance(tile.slabs.count);
+      first += tile.slabs.count;
+    }
+  }
+
+  template <class Aim>
+  void add_values(const cpu::CombineTile& whole, const Aim& aim) const {
+    each_run_of_slabs(whole, aim, [&](const cpu::CombineTile& tile) {
+      scatter_.of_values.run(tile, nest_.columns.stride[kDenseSide]);
+    });
+  }
+
+  // A tile's share of the slab that the next run of positions will write to.
+  [[nodiscard]] cpu::Bytes next_into(Range tile) const {
+    if (nest_.slab.bytes == 0) return {0, 0};
+    const std::int64_t run = nest_.map.table.innermost().extent;
+    const plan::Cursor<1> next(nest_.map.table, tile.first + run);
+    return {next.offset(0) + nest_.slab.low + tile.first % run * nest_.slab.bytes / run,
+            tile.count * nest_.slab.bytes / run};
+  }
+
+  template <class Use>
+  bool each_tile(Range positions, const Use& use) {
+    std::int64_t* const places = buffers_.places.data();
+    std::int64_t* const offsets = buffers_.offsets.data();
+    const std::int64_t most =
+        columns_.count == 1 && outer_.count == 1 && alone_ ? kShortTile : kTile;
+    // A tile that stays within a long run of the table's loop needs no list of its offsets.
+    const std::int64_t run = nest_.map.table.innermost().extent;
+    for (Range tile = {positions.first, 0}; tile.end() < positions.end();) {
+      const std::int64_t first = tile.end();
+      tile = positions.piece(first, run >= 64 ? std::min(most, run - first % run) : most);
+      const Resolved resolved = reader_.resolve(tile, places);
+      if (resolved == Resolved::kRefused || lookout_.sees_cancellation()) return false;
+      auto [origin, values] = stretch_of(nest_.map.dense, 0, first, tile.count, offsets);
+      if (!alone_ || resolved != Resolved::kAll) values = share_.keep(places, values, offsets);
+      if (values.count == 0) continue;
+      if (const std::int64_t shift = origin_; shift != 0)
+        std::for_each_n(places, values.count, [shift](std::int64_t& place) { place += shift; });
+      use(cpu::CombineTile{.into = nullptr,
+                           .places = places,
+                           .from = {data_.values + origin, values},
+                           .length = columns_.count,
+                           .far_into = nest_.far,
+                           .far_from = nest_.parallel,
+                           .upcoming = reader_.upcoming(tile.end()),
+                           .next_into = next_into(tile)});
+    }
+    return true;
+  }
+
+  const Scatter& scatter_;
+  const plan::ScatterNest& nest_;
+  const ScatterData& data_;
+  ScatterBuffers& buffers_;
+  Lookout lookout_;
+  IndexReader reader_;
+  Share share_;
+  bool alone_;
+  std::int64_t part_;
+  Range columns_;
+  Range positions_;
+  Range outer_;
+  std::int64_t origin_ = 0;  // where the map's offset 0 would lie in the table
+};
+
+// Returns false if an index was refused, or if `step` did.
+template <class Step>
+bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
+              const Executor& executor, const Step& step) {
+  const plan::ScatterNest& nest = scatter.nest;
+  const Shares shares(count_shares(scatter, executor),
+                      {*scatter.isa, scatter.indices, nest.map, data.indices});
+  return run_tasks_while_true(
+      executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
+        const Slot slot(scratch);
+        Walk walk(scatter, data, shares, slot.make<ScatterBuffers>(), Lookout(executor, 64), task);
+        return step(walk, slot.data() + sizeof(ScatterBuffers));
+      });
+}
+
+// Nothing is written until every index has passed.
+bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
+                   const Executor& executor) {
+  const plan::ScatterNest& nest = scatter.nest;
+  if (nest.tasks() == 1 && nest.outer.rank() == 0 && merges_everything(scatter) &&
+      !scatter.marks_slots && count_shares(scatter, executor) > 1) {
+    // Each thread's rows of the table then stay in its own cache from first to last.
+    return !executor.cancelled() &&
+           walk_all(scatter, data, scratch, Uncancellable(executor),
+                    [](Walk& walk, std::byte*) { return walk.through_share_of_table(); });
+  }
+  clear_tables(scatter, data, executor);
+  if (!walk_all(scatter, data, scratch, executor,
+                [](Walk& walk, std::byte*) { return walk.into_table_of_part(); }))
+    return false;
+  if (!merges_everything(scatter)) clear_target(scatter, data, executor);
+  merge_tables(scatter, data, scratch, executor);
+  return true;
+}
+
+bool multiply_in_place(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
+                       const Executor& executor) {
+  save_target(scatter, data, executor);
+  return walk_all(scatter, data, scratch, executor,
+                  [](Walk& walk, std::byte*) {
+                    const runtime::RangeFlags flags;
+                    return walk.into_target() && !flags.overflowed() && !flags.underflowed();
+                  }) ||
+         start_again_sorted(scatter, data, executor);
+}
+
+}  // namespace
+
+void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+  if (data.to_clear == nullptr) return;
+  set_to_zero(*scatter.isa, *data.to_clear, size_of(scatter.target.dtype), data.target, executor);
+}
+
+bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+  using enum ScatterMethod;
+  const plan::ScatterNest& nest = scatter.nest;
+  if (nest.method == kSorted)
+    return run_sorted_scatter(scatter, data, nullptr, executor).has_value();
+
+  const Scratch scratch(nest.scratch, data.workspace + nest.shared_bytes, executor);
+  if (nest.method == kTables) return run_in_tables(scatter, data, scratch, executor);
+  if (nest.method == kBatches) return run_batched_scatter(scatter, data, scratch, executor);
+
+  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  if (nest.map.count > 0 && !all_indices_pass(reader, executor)) return false;
+  if (nest.method != kLines || !merges_everything(scatter)) clear_target(scatter, data, executor);
+  if (nest.method == kNothing) return true;
+  const Uncancellable to_the_end(executor);
+  if (scatter.multiplies_floats) return multiply_in_place(scatter, data, scratch, to_the_end);
+  // A target that is to be cleared holds nothing that the caller needs.
+  const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
+  return walk_all(scatter, data, scratch, runner, [&](Walk& walk, std::byte* table) {
+    return nest.method == kLines ? walk.through_own_table(table) : walk.into_target();
+  });
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,95 @@
+// Runs a planned scatter on the CPU.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "engine/memory.h"
+#include "engine/scratch.h"
+#include "engine/transfer.h"
+#include "engine/tuning.h"
+#include "index/run_combiner.h"
+#include "index/run_indices.h"
+#include "index/scatter/plan.h"
+#include "tenfold/executor.h"
+
+namespace tenfold::exec {
+
+struct Scatter {
+  const cpu::Kernels* isa;
+  IndexKind indices;
+  Encoding target;
+  Encoding values;
+  DType working;
+  bool include_self;
+  bool marks_slots;  // in its tables, as even the identity would replace what a slot holds
+  bool multiplies_floats;
+  Element identity;  // in the working type
+  Combiner of_values;
+  Combiner of_tables;
+  Combiner of_singles;  // into the target's type, if the plan sifts
+  Combiner resetter;    // assigns the identity
+  // For a floating sum, the kernels for the parts of the target's elements. Else null.
+  const cpu::ScatterSumKernels* of_target_sums;
+  // Likewise for the values', if the kernels can read their rows where they lie.
+  const cpu::ScatterSumKernels* of_value_sums;
+  plan::ScatterNest nest;
+
+  // How many real numbers some elements are.
+  [[nodiscard]] std::int64_t reals(std::int64_t elements) const {
+    return is_complex(working) ? 2 * elements : elements;
+  }
+};
+
+struct ScatterData {
+  std::byte* target;
+  const std::byte* indices;
+  const std::byte* values;
+  std::byte* workspace;
+  // If not null, the target's elements, to be set to zero once every index has passed.
+  const plan::Nest<1>* to_clear = nullptr;
+};
+
+// What a task keeps in its scratch slot.
+struct ScatterBuffers {
+  static constexpr std::int64_t kMaxSlots = 512;
+  static constexpr std::int64_t kMostAhead = 48;
+
+  // For a tile of positions.
+  std::array<std::int64_t, plan::kMaxListed> places;
+  std::array<std::int64_t, plan::kMaxListed + kMostAhead> offsets;
+  std::array<std::uint8_t, plan::kMaxListed> parts;
+  // For a batch of slots.
+  std::array<std::int64_t, kMaxSlots + kMostAhead> slots;
+  std::array<std::int64_t, kMaxSlots + 1> starts;
+  Buffer<plan::kPackBytes> rows;
+  Buffer<plan::kPackBytes> totals;
+};
+
+// Returns false, with the target unchanged, if an index was refused.
+[[nodiscard]] bool run_scatter(const Scatter& scatter, const ScatterData& data,
+                               const Executor& executor);
+
+// Heeds `data.to_clear`.
+void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
+
+// The method is kBatches. Returns false, with the target unchanged, if an index was refused.
+[[nodiscard]] bool run_batched_scatter(const Scatter& scatter, const ScatterData& data,
+                                       const Scratch& scratch, const Executor& executor);
+
+// Where a sparse scatter lists the slots that it touched.
+struct SlotList {
+  std::byte* data;
+  std::int64_t stride;
+  Encoding stored;
+};
+
+// The method is kSorted. With a list, the touched slots are packed into the target's first ones.
+// A null target is left alone. Returns how many were listed, or nothing if an index was refused or
+// on cancellation.
+std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const ScatterData& data,
+                                               const SlotList* list, const Executor& executor);
+
+}  // namespace tenfold::exec

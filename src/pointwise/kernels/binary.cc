@@ -1,0 +1,232 @@
+// Arithmetic on two arrays, element by element.
+//
+// An operation turns kStep bytes of each operand into kStep bytes of output.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/dtypes.h"
+#include "pointwise/kernels/kernels.h"
+#include "simd/elements.h"
+#include "simd/formulas.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+using namespace formulas;
+
+template <class Element, class Lane, class Formula>
+struct OnLanes {
+  static constexpr std::int64_t kWidth = kBytes<Element>;
+  static constexpr std::int64_t kStep = HWY_MAX_BYTES;
+  static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
+    const Full<Lane> d;
+    store(Formula::of(d, load(d, a), load(d, b)), out);
+  }
+};
+
+// float32 has over twice their precision, so rounding to it first changes no result.
+template <Half T, class Formula>
+struct OnHalves {
+  static constexpr std::int64_t kWidth = 2;
+  static constexpr std::int64_t kStep = HWY_MAX_BYTES / 2;
+  static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
+    const Full<float> d;
+    store_half<T>(Formula::of(d, load_half<T>(d, a), load_half<T>(d, b)), out);
+  }
+};
+
+// Reads a row at any position, whether it is really there or one repeated element.
+template <class Op>
+class RowReader {
+ public:
+  HWY_INLINE RowReader(const BinaryOperand& operand, std::int64_t row)
+      : data_(operand.data + row * operand.pitch), mask_(operand.repeats ? 0 : -1) {
+    if (!operand.repeats) return;
+    for (std::int64_t at = 0; at < Op::kStep; at += Op::kWidth) {
+      std::memcpy(copy_.data() + at, data_, Op::kWidth);
+    }
+    data_ = copy_.data();
+  }
+
+  [[nodiscard]] HWY_INLINE const std::byte* at(std::int64_t offset) const {
+    return data_ + (offset & mask_);
+  }
+
+  [[nodiscard]] HWY_INLINE bool repeats() const { return mask_ == 0; }
+
+  // For a row that is shorter than one step.
+  HWY_INLINE void pad(std::int64_t bytes) {
+    if (mask_ == 0) return;
+    copy_ = {};
+    std::memcpy(copy_.data(), data_, static_cast<std::size_t>(bytes));
+    data_ = copy_.data();
+  }
+
+ private:
+  const std::byte* data_;
+  std::int64_t mask_;
+  std::array<std::byte, Op::kStep> copy_;
+};
+
+// Writes whole lines, which may bypass the cache. One core draws more from memory by reading two
+// places at once.
+template <class Op>
+HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
+  constexpr std::int64_t kLinesAhead = HWY_MAX_BYTES == 64 ? 32 : 16;
+  constexpr std::int64_t kPage = 4096;
+  const bool bypasses_cache = tile.traffic == Traffic::kPastCache;
+  const std::int64_t bytes = tile.length * Op::kWidth;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    const RowReader<Op> a(tile.a, row);
+    const RowReader<Op> b(tile.b, row);
+    std::byte* out = tile.out + row * tile.out_pitch;
+    alignas(kCacheLine) std::array<std::byte, kCacheLine> line;
+    const auto compute = [&](std::int64_t at) TENFOLD_INLINED {
+      TENFOLD_UNROLL
+      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
+        Op::apply(a.at(at + i), b.at(at + i), line.data() + i);
+      }
+    };
+    // A load waits for an earlier store to the same place in another page. Arrays that were
+    // allocated in turn often lie so, unless they are walked backwards.
+    const auto trails = [&](const RowReader<Op>& in) TENFOLD_INLINED {
+      const auto lead =
+          reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in.at(0));
+      return !in.repeats() && (lead - 1) % kPage < 4 * kCacheLine;
+    };
+    const std::int64_t step = trails(a) || trails(b) ? -kCacheLine : kCacheLine;
+    const auto write_line = [&](std::int64_t at, std::int64_t ahead) TENFOLD_INLINED {
+      prefetch(a.at(at), ahead);
+      prefetch(b.at(at), ahead);
+      compute(at);
+      TENFOLD_UNROLL
+      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
+        const hn::FixedTag<std::uint32_t, Op::kStep / 4> d;
+        bypasses_cache ? stream(d, line.data() + i, out + at + i)
+                       : store(load(d, line.data() + i), out + at + i);
+      }
+    };
+    const auto head =
+        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
+    const std::int64_t lines = (bytes - head) / kCacheLine;
+    const std::int64_t half = lines / 2 * kCacheLine;
+    for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0;
+         --left, at += step) {
+      // Near its end, each half looks to the same half of the row that most likely follows.
+      const std::int64_t ahead =
+          kLinesAhead * step + (left > kLinesAhead ? 0 : bytes - half * step / kCacheLine);
+      write_line(at, ahead);
+      write_line(at + half, ahead);
+    }
+    const std::int64_t rest = head + 2 * half;
+    for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
+      for (std::int64_t at = first; at < end; at += kCacheLine) {
+        const std::int64_t from = std::min(at, bytes - kCacheLine);
+        compute(from);
+        std::memcpy(out + at, line.data() + (at - from),
+                    static_cast<std::size_t>(std::min(kCacheLine, end - at)));
+      }
+    }
+  }
+  if (bypasses_cache) finish_streaming();
+}
+
+template <class Op>
+void run_binary(const BinaryTile& shared_tile) {
+  const BinaryTile tile = shared_tile;  // a copy that stores cannot alias
+  const std::int64_t bytes = tile.length * Op::kWidth;
+  if constexpr (Op::kStep >= 16) {
+    const auto grid =
+        reinterpret_cast<std::uintptr_t>(tile.out) | static_cast<std::uintptr_t>(tile.out_pitch);
+    if (tile.traffic != Traffic::kCached && bytes >= 4 * kCacheLine && grid % Op::kWidth == 0) {
+      return run_long_rows<Op>(tile);
+    }
+  }
+  const std::int64_t last = bytes - Op::kStep;
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    RowReader<Op> a(tile.a, row);
+    RowReader<Op> b(tile.b, row);
+    std::byte* out = tile.out + row * tile.out_pitch;
+    std::array<std::byte, Op::kStep> tail;
+    if (last < 0) {
+      a.pad(bytes);
+      b.pad(bytes);
+      Op::apply(a.at(0), b.at(0), tail.data());
+      std::memcpy(out, tail.data(), static_cast<std::size_t>(bytes));
+      continue;
+    }
+    // The first and last steps overlap their neighbours, so in place they have to be read before
+    // those are written. The stores between them do not straddle lines.
+    std::array<std::byte, Op::kStep> head;
+    Op::apply(a.at(0), b.at(0), head.data());
+    Op::apply(a.at(last), b.at(last), tail.data());
+    const auto past = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out) % Op::kStep);
+    const std::int64_t first = Op::kStep - round_down(past, Op::kWidth);
+    const std::byte* a_row = a.at(first);
+    const std::byte* b_row = b.at(first);
+    const std::int64_t a_step = tile.a.repeats ? 0 : Op::kStep;
+    const std::int64_t b_step = tile.b.repeats ? 0 : Op::kStep;
+#pragma GCC unroll 2
+    for (std::int64_t at = first; at < last; at += Op::kStep, a_row += a_step, b_row += b_step) {
+      Op::apply(a_row, b_row, out + at);
+    }
+    std::memcpy(out, head.data(), Op::kStep);
+    std::memcpy(out + last, tail.data(), Op::kStep);
+  }
+}
+
+template <class Lane, class Formula, class Element = Lane>
+constexpr BinaryKernel kOnLanes = run_binary<OnLanes<Element, Lane, Formula>>;
+
+template <class Formula, class ComplexFormula>
+BinaryKernel find_for_floats(DType dtype) {
+  switch (dtype) {
+    case DType::kFloat16: return run_binary<OnHalves<Float16, Formula>>;
+    case DType::kBFloat16: return run_binary<OnHalves<BFloat16, Formula>>;
+    case DType::kFloat32: return kOnLanes<float, Formula>;
+    case DType::kFloat64: return kOnLanes<double, Formula>;
+    case DType::kComplex64: return kOnLanes<float, ComplexFormula, std::complex<float>>;
+    case DType::kComplex128: return kOnLanes<double, ComplexFormula, std::complex<double>>;
+    default: return nullptr;
+  }
+}
+
+template <class Formula, class ComplexFormula = Formula>
+BinaryKernel find_for_numbers(DType dtype) {
+  if (!is_integer(dtype)) return find_for_floats<Formula, ComplexFormula>(dtype);
+  switch (size_of(dtype)) {
+    case 2: return kOnLanes<std::uint16_t, Formula>;
+    case 4: return kOnLanes<std::uint32_t, Formula>;
+    case 8: return kOnLanes<std::uint64_t, Formula>;
+    default:
+      if constexpr (std::is_same_v<Formula, Product>) {
+        return kOnLanes<std::uint16_t, ByteProduct, std::uint8_t>;
+      } else {
+        return kOnLanes<std::uint8_t, Formula>;
+      }
+  }
+}
+
+BinaryKernel find_binary(Arithmetic op, DType dtype) {
+  const bool logical = dtype == DType::kBool;
+  switch (op) {
+    case Arithmetic::kAdd:
+      return logical ? kOnLanes<std::uint8_t, Logical<true>> : find_for_numbers<Sum>(dtype);
+    case Arithmetic::kSubtract: return find_for_numbers<Difference>(dtype);
+    case Arithmetic::kMultiply:
+      return logical ? kOnLanes<std::uint8_t, Logical<false>>
+                     : find_for_numbers<Product, ComplexProduct<false>>(dtype);
+    case Arithmetic::kMultiplyConjugate:
+      return find_for_floats<Product, ComplexProduct<true>>(dtype);
+    default: return find_for_floats<Quotient, ComplexQuotient>(dtype);
+  }
+}
+
+}  // namespace
+
+extern constinit const PointwiseKernels kPointwiseKernels = {find_binary};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,43 @@
+// The untyped face of the element-by-element kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tenfold/dtype.h"
+
+namespace tenfold::cpu {
+
+enum class Arithmetic : std::uint8_t { kAdd, kSubtract, kMultiply, kMultiplyConjugate, kDivide };
+
+struct BinaryOperand {
+  const std::byte* data;
+  std::int64_t pitch;  // between rows
+  bool repeats;        // one element stands for its whole row
+};
+
+// Work that is exactly in place counts as kCached.
+enum class Traffic : std::uint8_t {
+  kCached,
+  kFromMemory,
+  kPastCache,  // likewise, and the output will not be read again soon
+};
+
+// Rows of `length` contiguous elements. `out` may be exactly one of the operands.
+struct BinaryTile {
+  BinaryOperand a;
+  BinaryOperand b;
+  std::byte* out;
+  std::int64_t out_pitch;
+  std::int64_t rows;
+  std::int64_t length;
+  Traffic traffic = Traffic::kCached;
+};
+
+using BinaryKernel = void (*)(const BinaryTile&);
+
+struct PointwiseKernels {
+  BinaryKernel (*binary)(Arithmetic, DType);
+};
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,61 @@
+// Turns the layouts of a broadcast into loops and a schedule of two-dimensional tiles.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "engine/nest.h"
+#include "engine/plan_scratch.h"
+#include "tenfold/dtype.h"
+#include "tenfold/layout.h"
+
+namespace tenfold::plan {
+
+// Inner loops join the columns until a tile has this many elements.
+inline constexpr std::int64_t kLeastPointwiseTile = 256;
+
+// For the buffers of all packed operands.
+inline constexpr std::int64_t kPointwisePackBytes = 48 << 10;
+
+struct PointwiseNest {
+  static constexpr std::size_t kA = 0;
+  static constexpr std::size_t kB = 1;
+  static constexpr std::size_t kOut = 2;
+
+  enum class Access : std::uint8_t {
+    kDirect,    // the kernel works where the data lies
+    kRepeated,  // likewise, with one element for a whole row
+    kPacked,
+  };
+
+  std::array<std::int64_t, 3> origin;
+  Nest<3> outer;
+  Loop<3> rows;
+  Nest<3> columns;  // several loops only if they are too short to make a tile with the rows
+
+  // Rows are too short for the kernel, so each tile is packed dense and run as a single row.
+  bool flat;
+  std::array<Access, 3> access;
+
+  std::int64_t buffer_bytes;  // for each packed operand
+  ScratchSlots slots;         // hold those buffers
+  std::int64_t tile_rows;
+  std::int64_t tile_columns;
+  std::int64_t row_tiles;
+  std::int64_t column_tiles;
+  std::int64_t tiles;  // 0 if there is nothing to write
+  std::int64_t tiles_per_task;
+  bool parallel;
+  bool from_memory;     // long rows of arrays that outgrow L2
+  std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
+};
+
+// Merged, and in the order of the output's memory, which is not empty.
+void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, Nest<3>& loops,
+                          std::array<std::int64_t, 3>& origin);
+
+// `a` and `b` broadcast to the shape of `out`. The kernel works in the type `compute`.
+void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
+                         PointwiseNest& nest);
+
+}  // namespace tenfold::plan

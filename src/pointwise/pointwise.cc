@@ -1,0 +1,134 @@
+#include "tenfold/pointwise.h"
+
+#include <algorithm>
+
+#include "core/broadcast.h"
+#include "core/dtypes.h"
+#include "engine/dispatch.h"
+#include "pointwise/request.h"
+
+namespace tenfold {
+namespace {
+
+using ops::kPointwiseRoles;
+using ops::PlannedPointwise;
+
+struct BinaryInfo {
+  const char* name;
+  cpu::Arithmetic arithmetic;
+};
+
+// In the order of BinaryOp.
+constexpr std::array<BinaryInfo, 4> kOps = {{{"multiply", cpu::Arithmetic::kMultiply},
+                                             {"add", cpu::Arithmetic::kAdd},
+                                             {"subtract", cpu::Arithmetic::kSubtract},
+                                             {"divide", cpu::Arithmetic::kDivide}}};
+
+struct Request {
+  Status parse(BinaryOp op, const Layout& a, const Layout& b) {
+    const auto index = static_cast<std::size_t>(op);
+    if (index >= kOps.size()) {
+      return fail(StatusCode::kInvalidArgument, "pointwise", "%zu is not an operation", index);
+    }
+    info = kOps[index];
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kPointwiseRoles[0], a));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(info.name, kPointwiseRoles[1], b));
+    dtype = promote(a.dtype(), b.dtype());
+    if (op == BinaryOp::kDivide && is_exact(dtype)) dtype = DType::kFloat64;
+    if (op == BinaryOp::kSubtract && dtype == DType::kBool) {
+      return fail(StatusCode::kInvalidType, info.name, "cannot subtract one bool from another");
+    }
+    return ops::check_broadcast(info.name, a.shape(), b.shape(), result);
+  }
+
+  BinaryInfo info;
+  DType dtype;
+  BroadcastShape result;
+};
+
+bool is_placed_as(const Layout& in, const Layout& out) {
+  if (in.element_bytes() != out.element_bytes() || in.size() != out.size()) return false;
+  const std::size_t skipped = out.shape().size() - in.shape().size();
+  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
+    if (in.shape()[axis] > 1 && in.strides()[axis] != out.strides()[skipped + axis]) return false;
+  }
+  return true;
+}
+
+Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& out,
+                 const PointwiseOptions& options, PlannedPointwise& planned) {
+  Request request;
+  TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
+  const char* name = planned.name = request.info.name;
+  if (options.conjugate && op != BinaryOp::kMultiply) {
+    return fail(StatusCode::kInvalidArgument, name, "the option 'conjugate' does not apply");
+  }
+  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the output", out));
+  BroadcastShape widened = request.result;
+  const bool fits = widened.include(out.shape());
+  TENFOLD_RETURN_IF_ERROR(
+      ops::check_output(name, out, fits ? widened.shape() : request.result.shape()));
+  TENFOLD_RETURN_IF_ERROR(ops::check_cast(name, "result", request.dtype, "an output", out.dtype()));
+
+  exec::Pointwise& pointwise = planned.pointwise;
+  pointwise.compute = request.dtype;
+  pointwise.isa = cpu::active_kernels();
+  if (pointwise.isa == nullptr) return cpu::dispatch_error();
+  const bool conjugate = options.conjugate && is_complex(b.dtype());
+  pointwise.kernel = pointwise.isa->pointwise.binary(
+      conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic, pointwise.compute);
+  pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
+  plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
+
+  planned.inputs[0].remember(a);
+  planned.inputs[1].remember(b);
+  planned.out.remember(out);
+  planned.placed_as_output = {is_placed_as(a, out), is_placed_as(b, out)};
+  return {};
+}
+
+}  // namespace
+
+Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept {
+  Request request;
+  TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
+  const Layout result(request.dtype, request.result.shape());
+  TENFOLD_RETURN_IF_ERROR(ops::check_layout(request.info.name, "the result", result));
+  return result;
+}
+
+Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
+                                     const Layout& out, const PointwiseOptions& options) noexcept {
+  return ops::make_plan<PointwisePlan, PlannedPointwise>(
+      [&](PlannedPointwise& planned) { return fill_plan(op, a, b, out, options, planned); });
+}
+
+std::size_t PointwisePlan::workspace_bytes() const noexcept {
+  const auto* planned = detail::PlanAccess::get<PlannedPointwise>(*this);
+  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->pointwise.nest.slots.bytes());
+}
+
+Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> workspace,
+                          const Executor& executor) const noexcept {
+  const auto* planned = detail::PlanAccess::get<PlannedPointwise>(*this);
+  if (planned == nullptr) return ops::unplanned("pointwise");
+  const char* name = planned->name;
+  TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
+  ops::UsedWorkspace used;
+  TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
+  for (std::size_t k = 0; k < 2; ++k) {
+    const Input& input = k == 0 ? args.a : args.b;
+    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(name, kPointwiseRoles[k], input));
+    TENFOLD_RETURN_IF_ERROR(used.check_apart(kPointwiseRoles[k], input.data, planned->inputs[k]));
+    if (input.data == args.out.data && planned->placed_as_output[k]) continue;
+    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, kPointwiseRoles[k], input.data,
+                                             planned->inputs[k], args.out.data, planned->out));
+  }
+  exec::run_pointwise(planned->pointwise, static_cast<const std::byte*>(args.a.data),
+                      static_cast<const std::byte*>(args.b.data),
+                      static_cast<std::byte*>(args.out.data), workspace.data(), executor);
+  return ops::unless_cancelled(name, executor);
+}
+
+}  // namespace tenfold

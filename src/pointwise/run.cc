@@ -1,0 +1,131 @@
+#include "pointwise/run.h"
+
+#include <algorithm>
+
+#include "engine/memory.h"
+#include "engine/scratch.h"
+#include "engine/tasks.h"
+#include "engine/transfer.h"
+#include "engine/tuning.h"
+
+namespace tenfold::exec {
+namespace {
+
+using plan::PointwiseNest;
+using Access = PointwiseNest::Access;
+
+struct Window {
+  std::int64_t row;
+  std::int64_t rows;
+  std::int64_t column;
+  std::int64_t columns;
+};
+
+// One array's side of the tiles that a task works through.
+class Operand {
+ public:
+  // A packed one takes its buffer from `room`.
+  Operand(const Pointwise& pointwise, std::size_t array, std::byte*& room)
+      : nest_(pointwise.nest),
+        array_(array),
+        access_(nest_.access[array]),
+        width_(size_of(pointwise.compute)),
+        transfer_(*pointwise.isa, pointwise.stored[array], pointwise.compute) {
+    if (access_ != Access::kPacked) return;
+    buffer_ = room;
+    room += nest_.buffer_bytes;
+    columns_ = stretch_of(nest_.columns, array, 0, nest_.columns.size(), listed_.data()).positions;
+  }
+
+  cpu::BinaryOperand read(const std::byte* slab, const Window& window) {
+    const std::byte* data = slab + offset_of(window);
+    if (access_ != Access::kPacked) return {data, row_stride(), access_ == Access::kRepeated};
+    // A broadcast operand often shows the same tile again.
+    if (data != held_ || window.columns != held_window_.columns ||
+        window.rows > held_window_.rows) {
+      transfer_.read(data, grid_of(window), buffer_);
+      held_ = data;
+      held_window_ = window;
+    }
+    return {buffer_, window.columns * width_, false};
+  }
+
+  // Runs the kernel, given its inputs, into this array.
+  void write(cpu::BinaryKernel kernel, cpu::BinaryOperand a, cpu::BinaryOperand b, std::byte* slab,
+             const Window& window, cpu::Traffic traffic) {
+    std::byte* data = slab + offset_of(window);
+    const bool packed = access_ == Access::kPacked;
+    kernel({a, b, packed ? buffer_ : data, packed ? window.columns * width_ : row_stride(),
+            nest_.flat ? 1 : window.rows,
+            nest_.flat ? window.rows * window.columns : window.columns, traffic});
+    if (packed) transfer_.write(buffer_, data, grid_of(window));
+  }
+
+ private:
+  [[nodiscard]] std::int64_t row_stride() const { return nest_.rows.stride[array_]; }
+
+  // Listed columns are never cut, so a window starts at the first of them.
+  [[nodiscard]] std::int64_t offset_of(const Window& window) const {
+    return nest_.origin[array_] + window.row * row_stride() +
+           window.column * nest_.columns.innermost().stride[array_];
+  }
+  [[nodiscard]] cpu::Grid grid_of(const Window& window) const {
+    return {{window.rows, row_stride()}, {window.columns, columns_.stride, columns_.listed}};
+  }
+
+  const PointwiseNest& nest_;
+  std::size_t array_;
+  Access access_;
+  std::int64_t width_;
+  Transfer transfer_;
+  Positions columns_ = {};
+  const std::byte* held_ = nullptr;
+  Window held_window_ = {};
+  std::array<std::int64_t, plan::kLeastPointwiseTile> listed_;
+  std::byte* buffer_ = nullptr;
+};
+
+}  // namespace
+
+void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
+                   std::byte* out, std::byte* workspace, const Executor& executor) {
+  const PointwiseNest& nest = pointwise.nest;
+  if (nest.tiles == 0) return;
+  cpu::Traffic traffic = cpu::Traffic::kCached;
+  if (out != a && out != b) {
+    if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
+    if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
+  }
+  const Scratch scratch(nest.slots, workspace, executor);
+  run_tasks_until_cancelled(
+      executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
+        const Slot slot(scratch);
+        std::byte* room = slot.data();
+        Operand left(pointwise, PointwiseNest::kA, room);
+        Operand right(pointwise, PointwiseNest::kB, room);
+        Operand result(pointwise, PointwiseNest::kOut, room);
+        const std::int64_t first = task * nest.tiles_per_task;
+        std::int64_t column = first % nest.column_tiles * nest.tile_columns;
+        std::int64_t row = first / nest.column_tiles % nest.row_tiles * nest.tile_rows;
+        plan::Cursor<3> slab(nest.outer, first / nest.column_tiles / nest.row_tiles);
+        const std::int64_t columns = nest.columns.size();
+
+        for (std::int64_t left_over = std::min(nest.tiles_per_task, nest.tiles - first);
+             left_over > 0; --left_over) {
+          const Window window = {row, std::min(nest.tile_rows, nest.rows.extent - row), column,
+                                 std::min(nest.tile_columns, columns - column)};
+          result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
+                       right.read(b + slab.offset(PointwiseNest::kB), window),
+                       out + slab.offset(PointwiseNest::kOut), window, traffic);
+          column += window.columns;
+          if (column < columns) continue;
+          column = 0;
+          row += window.rows;
+          if (row < nest.rows.extent) continue;
+          row = 0;
+          slab.advance();
+        }
+      });
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,130 @@
+#include "reduce/accumulator/run_stored_states.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <new>
+#include <utility>
+
+#include "engine/memory.h"
+#include "reduce/run/states.h"
+
+namespace tenfold::exec {
+namespace {
+
+std::int64_t* digits_behind(std::int64_t flag) { return std::bit_cast<std::int64_t*>(flag); }
+
+template <class Flag>
+void set_flag(std::byte* at, Flag flag) {
+  const auto bits = std::bit_cast<std::int64_t>(flag);
+  std::memcpy(at, &bits, sizeof bits);
+}
+
+std::int64_t sums_in(const ReduceTraits& traits) {
+  return traits.spill_slots > 0 ? traits.stored_slots() / kExactFrontSlots : 0;
+}
+
+std::int64_t flag_slot(std::int64_t sum) { return (sum + 1) * kExactFrontSlots - 1; }
+
+}  // namespace
+
+template <class Use>
+void StoredStates::for_each_spilled(const Use& use) const {
+  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
+    const std::int64_t flags = flag_slot(sum) * states().pitch;
+    for (std::int64_t i = 0; i < count_; ++i) {
+      if (const std::int64_t flag = integer_at(slots_.data() + flags, i); flag != 0)
+        use(flags + 8 * i, flag);
+    }
+  }
+}
+
+std::size_t StoredStates::bytes_for(const ReduceTraits& traits, std::int64_t count) {
+  return static_cast<std::size_t>(traits.stored_slots() * padded_pitch(count, traits));
+}
+
+StoredStates::StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count)
+    : traits_(kernels.traits), count_(count), slots_(bytes_for(traits_, count)) {
+  kernels.start(states(), count, nullptr);
+}
+
+StoredStates::StoredStates(const StoredStates& other)
+    : traits_(other.traits_), count_(other.count_), slots_(other.slots_) {
+  for_each_spilled([&](std::int64_t at, std::int64_t flag) {
+    std::int64_t* const own = new_digits();
+    std::copy_n(digits_behind(flag), digits_each(), own);
+    set_flag(slots_.data() + at, own);
+  });
+}
+
+StoredStates::StoredStates(StoredStates&& other) noexcept
+    : traits_(other.traits_),
+      count_(other.count_),
+      slots_(std::move(other.slots_)),
+      digits_(std::move(other.digits_)),
+      spills_(other.spills_) {}
+
+// Kernels take one pointer type whether they write through it or not.
+cpu::States StoredStates::states() const {
+  return {const_cast<std::byte*>(slots_.data()), padded_pitch(count_, traits_)};
+}
+
+std::size_t StoredStates::digits_each() const {
+  return can_spill() ? static_cast<std::size_t>(traits_.spill_slots / sums_in(traits_)) : 0;
+}
+
+std::int64_t* StoredStates::new_digits() {
+  const std::lock_guard lock(mutex_);
+  std::int64_t* const digits = digits_.emplace_front(digits_each()).data();
+  ++spills_;
+  return digits;
+}
+
+void StoredStates::take_digits(cpu::States copy, cpu::States origin,
+                               const Positions& where) noexcept {
+  const auto each = static_cast<std::int64_t>(digits_each());
+  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
+    std::byte* const flags = copy.data + flag_slot(sum) * copy.pitch;
+    const std::byte* const written = copy.data + (traits_.stored_slots() + sum * each) * copy.pitch;
+    for (std::int64_t i = 0; i < where.count; ++i) {
+      if (integer_at(flags, i) != kSpilledInPlace) continue;
+      std::int64_t* digits =
+          digits_behind(integer_at(origin.data + flag_slot(sum) * origin.pitch + where[i], 0));
+      try {
+        if (digits == nullptr) digits = new_digits();
+        for (std::int64_t k = 0; k < each; ++k) digits[k] = integer_at(written + k * copy.pitch, i);
+      } catch (const std::bad_alloc&) {
+        const std::lock_guard lock(mutex_);
+        spoilt_ = true;
+      }
+      set_flag(flags + 8 * i, digits);
+    }
+  }
+}
+
+StoredStates::Flat StoredStates::flattened() const {
+  Flat flat = {slots_, {}};
+  for_each_spilled([&](std::int64_t at, std::int64_t flag) {
+    std::copy_n(digits_behind(flag), digits_each(), std::back_inserter(flat.digits));
+    set_flag(flat.slots.data() + at, kSpilledInPlace);
+  });
+  return flat;
+}
+
+bool StoredStates::assign(Flat flat) {
+  if (flat.slots.size() != slots_.size()) return false;
+  slots_ = std::move(flat.slots);
+  std::size_t wanted = 0;
+  for_each_spilled([&](std::int64_t, std::int64_t) { wanted += digits_each(); });
+  if (wanted != flat.digits.size()) return false;
+  const std::int64_t* next = flat.digits.data();
+  for_each_spilled([&](std::int64_t at, std::int64_t) {
+    std::int64_t* const own = new_digits();
+    std::copy_n(std::exchange(next, next + digits_each()), digits_each(), own);
+    set_flag(slots_.data() + at, own);
+  });
+  return true;
+}
+
+}  // namespace tenfold::exec

@@ -1,0 +1,67 @@
+// The memory of states that outlive a run.
+//
+// The digits of an exact sum are fourteen times the size of its other slots, and ordinary data
+// never needs them. So they are kept apart, for only those sums that have spilled, whose flags
+// point to them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <forward_list>
+#include <mutex>
+#include <vector>
+
+#include "core/positions.h"
+#include "reduce/kernels/kernels.h"
+
+namespace tenfold::exec {
+
+class StoredStates {
+ public:
+  // States without addresses in them, for transport.
+  struct Flat {
+    std::vector<std::byte> slots;
+    std::vector<std::int64_t> digits;
+  };
+
+  static std::size_t bytes_for(const ReduceTraits& traits, std::int64_t count);
+
+  // Of no elements.
+  StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count);
+  StoredStates(const StoredStates& other);
+  StoredStates(StoredStates&& other) noexcept;
+  StoredStates& operator=(const StoredStates&) = delete;
+
+  // Kernels may finish these and merge from them. They may merge into them unless they can spill.
+  [[nodiscard]] cpu::States states() const;
+  [[nodiscard]] bool can_spill() const { return traits_.spill_slots > 0; }
+  [[nodiscard]] std::size_t bytes() const { return slots_.size() + 8 * spills_ * digits_each(); }
+
+  // For a copy of some of these states, `where` bytes from `origin`, that a kernel has merged into.
+  // Moves the digits that it has written there out of it, so that its other slots can be stored.
+  // Several threads may call it, for different states.
+  void take_digits(cpu::States copy, cpu::States origin, const Positions& where) noexcept;
+  // Whether that ever ran out of memory, which spoils the states.
+  [[nodiscard]] bool is_spoilt() const { return spoilt_; }
+
+  [[nodiscard]] Flat flattened() const;
+  // Returns false, with the states spoilt, if `flat` is not from states like these.
+  [[nodiscard]] bool assign(Flat flat);
+
+ private:
+  [[nodiscard]] std::size_t digits_each() const;
+  std::int64_t* new_digits();
+  // Calls use(offset in slots_, flag) on each sum that has spilled.
+  template <class Use>
+  void for_each_spilled(const Use& use) const;
+
+  const ReduceTraits& traits_;
+  std::int64_t count_;
+  std::vector<std::byte> slots_;
+  std::mutex mutex_;  // for the rest, while threads take digits
+  std::forward_list<std::vector<std::int64_t>> digits_;
+  std::size_t spills_ = 0;
+  bool spoilt_ = false;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,138 @@
+// How an Accumulator takes in a piece.
+#include <algorithm>
+#include <cinttypes>
+
+#include "engine/tasks.h"
+#include "engine/throwing.h"
+#include "reduce/accumulator/state.h"
+#include "reduce/passes.h"
+
+namespace tenfold {
+namespace {
+
+using ops::throw_if_error;
+
+constexpr const char* kName = "Accumulator";
+
+// An update that may be cancelled works on a copy of the states. That must cost next to nothing, or
+// else the piece must be large enough to take a noticeable time.
+bool is_worth_a_copy(const Layout& piece, std::size_t state_bytes) {
+  const double bytes =
+      static_cast<double>(piece.size()) * static_cast<double>(piece.element_bytes());
+  const auto states = static_cast<double>(state_bytes);
+  return bytes >= std::max(0x1p24, 64 * states) || bytes >= std::max(0x1p28, states);
+}
+
+// Sets where the piece's elements lie in the whole, and returns how far they reach from `offset`.
+std::int64_t place_in_whole(const ops::ReduceRequest& request, std::int64_t offset, Dims whole,
+                            plan::Nest<1>& places) {
+  const plan::ReduceOperands& operands = request.operands;
+  const auto refuse = [&](const char* why) {
+    throw Error(fail(StatusCode::kInvalidArgument, kName,
+                     "a piece of shape %s at the offset %" PRId64 " %s whole_shape %s",
+                     TupleText({operands.shape.data(), operands.rank}).c_str(), offset, why,
+                     TupleText(whole).c_str()));
+  };
+  if (whole.size() != operands.rank) refuse("has another rank than");
+  if (request.reduced == 0 || offset < 0) return 0;
+
+  std::array<std::int64_t, kMaxRank> strides;
+  std::int64_t stride = 1;
+  std::int64_t reach = 1;
+  for (std::size_t axis = operands.rank; axis-- > 0;) {
+    if (!operands.reduces(axis)) continue;
+    const std::int64_t extent = operands.shape[axis];
+    if (extent > whole[axis] || offset / stride % whole[axis] > whole[axis] - extent) {
+      refuse("does not fit in");
+    }
+    if (whole[axis] > kMaxKey / stride) refuse("cannot be counted in 2^61, for");
+    strides[axis] = stride;
+    reach += (extent - 1) * stride;
+    stride *= whole[axis];
+  }
+  if (offset >= stride) refuse("does not fit in");
+  for (std::size_t axis = 0; axis < operands.rank; ++axis) {
+    if (operands.reduces(axis)) places.push_merging({operands.shape[axis], {strides[axis]}});
+  }
+  return reach;
+}
+
+}  // namespace
+
+void Accumulator::State::check_operands(const UpdateOptions& given) const {
+  const bool labelled = ops::layout_of(kName, given.labels, nullptr) != nullptr;
+  if (labelled && !groups_) refuse("labels need an accumulator that was given num_groups");
+  if (!labelled && groups_) refuse("with groups, every piece needs labels");
+  if (!given.whole_shape.empty() && !given.offset) refuse("whole_shape needs an offset");
+}
+
+void Accumulator::State::update(const View& view, const UpdateOptions& given,
+                                const Executor& executor) {
+  check_operands(given);
+  Piece piece = {view, given, ops::with_operands(kName, options_, {given.where, given.weights})};
+  check_options(piece.options);
+  piece.options.keepdims = true;
+  piece.options.invert_where = given.invert_where;
+  const ops::ReduceRequest request = parsed(view.layout, axes_, piece.options);
+  ops::ExpectedInputs inputs;
+  inputs.remember(view.layout, piece.options);
+  throw_if_error(inputs.check(kName, view, given.where, given.weights, {}, piece.data));
+
+  const Dims shape = request.shape();
+  piece.kind = {
+      view.layout.dtype(), piece.options.weights != nullptr, {shape.begin(), shape.end()}, {}};
+  const std::int64_t offset = given.offset.value_or(extent_.next);
+  const std::int64_t reach =
+      given.whole_shape.empty()
+          ? request.reduced
+          : place_in_whole(request, offset, given.whole_shape, piece.keys.places);
+  for (std::size_t axis = 0; axis < given.whole_shape.size(); ++axis) {
+    if (request.operands.reduces(axis)) piece.kind.whole.push_back(given.whole_shape[axis]);
+  }
+  if (pieces_) pieces_->check_alike(piece.kind);
+  const Extent extent =
+      extent_.with({request.reduced, 0, reach, 0, given.offset.has_value()}, offset);
+  piece.keys.offset = offset;
+  piece.keys.negated = options_.last;
+
+  const auto add = [&](std::vector<Totals>& totals, const Executor& runner) {
+    groups_ ? add_to_groups(piece, totals[0], runner) : add_whole(piece, request, totals, runner);
+  };
+  if (pieces_ && !can_spill() && !is_worth_a_copy(view.layout, state_bytes())) {
+    add(totals_, exec::Uncancellable(executor));
+  } else {
+    std::vector<Totals> totals = pieces_ ? totals_ : empty_totals(piece.kind);
+    add(totals, executor);
+    throw_if_error(ops::unless_cancelled(kName, executor));
+    check_not_spoilt(totals);
+    totals_ = std::move(totals);
+  }
+  pieces_ = std::move(piece.kind);
+  extent_ = extent;
+}
+
+void Accumulator::State::add_whole(const Piece& piece, const ops::ReduceRequest& request,
+                                   std::vector<Totals>& totals, const Executor& executor) const {
+  std::vector<exec::Member> members;
+  std::vector<exec::Outlet> outlets;
+  std::vector<exec::Store> stores;
+  for (std::size_t i = 0; i < ops_.size(); ++i) {
+    const Recipe own = recipe(i, piece.kind.dtype, piece.options);
+    members.push_back(own.member);
+    members.back().has_initial = false;  // it joins the result, so that merging counts it once
+    outlets.push_back(own.outlet);
+    stores.push_back(totals[i].store());
+  }
+  const auto passes = std::make_unique<ops::ReducePasses>();
+  passes->plan(request.operands, piece.options.where != nullptr, members,
+               std::vector(ops_.size(), piece.kind.outputs()), outlets);
+  const auto workspace = ops::allocate_workspace(kName, passes->workspace_bytes());
+
+  // Nothing throws from here on.
+  passes->for_each(active_kernels(), piece.data, [&](const exec::Pass& pass, std::size_t first) {
+    exec::StoreMerger merger(pass, first, outlets, stores, piece.keys);
+    exec::run_pass(pass, workspace.get(), executor, merger);
+  });
+}
+
+}  // namespace tenfold

@@ -1,0 +1,15 @@
+// Gives reductions that are often wanted together one set of kernels, with the bits of their own.
+#pragma once
+
+#include <span>
+
+#include "reduce/run/output.h"
+#include "tenfold/stats.h"
+
+namespace tenfold::ops {
+
+// There is a member and an outlet for each operation. Those that are fused come out alike.
+void fuse_members(const cpu::Kernels& isa, Ops listed, DType in, std::span<exec::Member> members,
+                  std::span<exec::Outlet> outlets);
+
+}  // namespace tenfold::ops

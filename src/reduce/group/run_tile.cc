@@ -1,0 +1,203 @@
+// Short groups of one size are packed side by side for the Column kernel. A long one goes to a
+// kernel alone, a stretch of its members at a time.
+#include "reduce/group/run_tile.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tenfold::exec {
+namespace {
+
+// These shape the arithmetic.
+constexpr std::int64_t kLongestShortGroup = 32;
+constexpr std::int64_t kShortestRun = 8;  // of consecutive members, to be worth a call of its own
+constexpr std::int64_t kLongestRowRun = 4096;
+
+// For members from this rank in their group on.
+cpu::Tile tile_from(std::int64_t rank, bool streaming = false) {
+  return {nullptr, {}, 0, rank, 1, rank == 0, streaming};
+}
+
+void copy_lanes(const Member& member, const MemberStates& from, const MemberStates& to,
+                std::span<const std::uint16_t> groups, std::int64_t lanes) {
+  const auto copy = [&](const ReduceTraits& traits, cpu::States source, cpu::States target) {
+    const std::int64_t bytes = lanes * traits.slot_bytes;
+    for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+      const std::byte* next = source.data + slot * source.pitch;
+      std::byte* const base = target.data + slot * target.pitch;
+      for (const std::uint16_t group : groups) {
+        bytes == 8 ? std::memcpy(base + group * bytes, next, 8)
+                   : std::memcpy(base + group * bytes, next, static_cast<std::size_t>(bytes));
+        next += bytes;
+      }
+    }
+  };
+  copy(member.kernels->traits, from.own, to.own);
+  if (member.tally != nullptr) copy(member.tally->traits, from.tally, to.tally);
+}
+
+}  // namespace
+
+GroupReducer::GroupReducer(const Group& group, const GroupData& data, const Sorted& sorted,
+                           GroupTile tile, const Executor& executor)
+    : group_(group),
+      nest_(group.nest),
+      member_(group.member),
+      sorted_(sorted),
+      tile_(tile),
+      feeder_(group, data, tile.kept),
+      lookout_(executor, 16) {}
+
+void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes) {
+  const MemberStates all = states.of(0);
+  member_.kernels->start(all.own, tile_.lanes(), nullptr);
+  if (member_.tally != nullptr) member_.tally->start(all.tally, tile_.lanes(), nullptr);
+  if (nest_.fetches_slabs && tile_.groups.first == 0) feeder_.fetch_slabs();
+  starts_[0] = sorted_.after(tile_.groups.first - 1, 0);
+  count_members(sizes);
+  for (std::int64_t g = 0, start = starts_[0]; g < tile_.groups.count; start += sizes[g++]) {
+    starts_[static_cast<std::size_t>(g)] = start;
+    if (sizes[g] <= kLongestShortGroup) continue;
+    const MemberStates own = all.at(g * tile_.kept.count, member_);
+    nest_.by_columns ? reduce_by_columns({start, sizes[g]}, own)
+                     : reduce_by_rows({start, sizes[g]}, own);
+  }
+  reduce_short(sizes, all, spare.of(0));
+  if (member_.kernels->traits.keyed) keys_to_positions(all);
+}
+
+void GroupReducer::count_members(std::int64_t* sizes) const {
+  const Sorted sorted = sorted_;  // a copy that stores cannot alias
+  const auto [first, count] = tile_.groups;
+  std::int64_t item = starts_[0];
+  const std::int64_t end = sorted.after(first + count - 1, item);
+  if (end - item <= kLongestShortGroup * count) {
+    std::fill_n(sizes, count, 0);
+    for (; item < end; ++item) ++sizes[sorted.slot(item) - first];
+    return;
+  }
+  for (std::int64_t g = 0; g < count; item += sizes[g++]) {
+    sizes[g] = sorted.after(first + g, item) - item;
+  }
+}
+
+void GroupReducer::reduce_short(const std::int64_t* sizes, const MemberStates& states,
+                                const MemberStates& spare) {
+  // A counting sort by size. Long groups go with the empty ones.
+  const auto class_of = [&](std::int64_t g) {
+    return static_cast<std::size_t>(sizes[g] > kLongestShortGroup ? 0 : sizes[g]);
+  };
+  std::array<std::uint16_t, kLongestShortGroup + 2> ends = {};
+  for (std::int64_t g = 0; g < tile_.groups.count; ++g) ++ends[class_of(g) + 1];
+  for (std::size_t size = 1; size < ends.size(); ++size) ends[size] += ends[size - 1];
+  std::array<std::uint16_t, plan::kMaxTileGroups> order;
+  for (std::uint16_t g = 0; g < tile_.groups.count; ++g) order[ends[class_of(g)]++] = g;
+
+  const std::int64_t lanes = tile_.kept.count;
+  for (std::size_t of_size = 1; of_size <= kLongestShortGroup; ++of_size) {
+    const Range all = {ends[of_size - 1], ends[of_size] - ends[of_size - 1]};
+    if (all.count == 0) continue;
+    const auto size = static_cast<std::int64_t>(of_size);
+    const std::int64_t most =
+        std::max<std::int64_t>(std::min({kMaxMembers / size, feeder_.elements() / (size * lanes),
+                                         nest_.spare_lanes / lanes}),
+                               1);
+    for (std::int64_t first = all.first; first < all.end(); first += most) {
+      const std::span<const std::uint16_t> batch(
+          order.data() + first, static_cast<std::size_t>(all.piece(first, most).count));
+      const bool neighbours = batch.back() - batch.front() + 1 == std::ssize(batch);
+      reduce_batch(batch, size, neighbours ? states.at(batch[0] * lanes, member_) : spare);
+      if (!neighbours) copy_lanes(member_, spare, states, batch, lanes);
+    }
+  }
+}
+
+void GroupReducer::reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
+                                const MemberStates& states) {
+  const cpu::Tile from_the_start = tile_from(0);
+  const std::int64_t groups = std::ssize(batch);
+  if (groups == 1) {
+    return feeder_.absorb({members_of({starts_[batch[0]], size}), {0, tile_.kept.count}}, 1,
+                          from_the_start, states);
+  }
+  GroupFeeder::Patch patch = {{}, {0, tile_.kept.count}};
+  const Sorted sorted = sorted_;
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (!nest_.reads[k]) continue;
+    const plan::Nest<1>& loops = nest_.members[k];
+    const std::int64_t stride = loops.rank() > 1 ? 1 : loops.innermost().stride[0];
+    std::int64_t* next = listed_members_[k].data();
+    for (std::int64_t row = 0; row < size; ++row) {
+      for (const std::uint16_t g : batch) *next++ = sorted.position(starts_[g] + row) * stride;
+    }
+    if (loops.rank() > 1) unravel(loops, {listed_members_[k].data(), next});
+    patch.members[k] = {0, {size * groups, 0, listed_members_[k].data()}};
+  }
+  feeder_.absorb(patch, groups, from_the_start, states);
+}
+
+bool GroupReducer::is_run(Range items) const {
+  return sorted_.position(items.end() - 1) - sorted_.position(items.first) == items.count - 1;
+}
+
+plan::PerOperand<Stretch> GroupReducer::members_of(Range items) {
+  plan::PerOperand<Stretch> members = {};
+  const bool run = is_run(items);
+  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+    if (!nest_.reads[k]) continue;
+    std::int64_t* listed = listed_members_[k].data();
+    if (run) {
+      members[k] =
+          stretch_of(nest_.members[k], 0, sorted_.position(items.first), items.count, listed);
+    } else {
+      sorted_.list(nest_.members[k], items, listed);
+      members[k] = {0, {items.count, 0, listed}};
+    }
+  }
+  return members;
+}
+
+void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
+  const std::int64_t scattered =
+      std::clamp<std::int64_t>(feeder_.elements() / nest_.columns, 16, kMaxColumnRows);
+  for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
+    Range rows = items.piece(first, scattered);
+    const bool run = nest_.streaming && is_run(items.piece(first, kShortestRun));
+    if (run) {
+      rows = items.piece(first, kMaxColumnRows);
+      while (!is_run(rows)) --rows.count;
+    }
+    feeder_.absorb({members_of(rows), {0, tile_.kept.count}}, 1,
+                   tile_from(first - items.first, run), states);
+    first = rows.end();
+  }
+}
+
+void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
+  const bool evenly_spaced =
+      std::ranges::all_of(nest_.members, [](const auto& loops) { return loops.rank() <= 1; });
+  for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
+    Range row = items.piece(first, std::min(kLongestRowRun, feeder_.elements()));
+    if (!evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
+    feeder_.absorb({members_of(row), {0, tile_.kept.count}}, 0, tile_from(first - items.first),
+                   states);
+    first = row.end();
+  }
+}
+
+// A key has so far been a member's rank in its group.
+void GroupReducer::keys_to_positions(const MemberStates& states) const {
+  member_.settle(states.own, states.tally, tile_.lanes());
+  const std::int64_t sign = group_.last ? -1 : 1;
+  std::byte* key = states.own.data + states.own.pitch;
+  for (std::size_t g = 0; std::cmp_less(g, tile_.groups.count); ++g) {
+    for (std::int64_t k = 0; k < tile_.kept.count; ++k, key += 8) {
+      const std::int64_t rank = std::abs(integer_at(key, 0));
+      if (rank >= kMaxKey) continue;
+      const std::int64_t position = sign * sorted_.position(starts_[g] + rank);
+      std::memcpy(key, &position, 8);
+    }
+  }
+}
+
+}  // namespace tenfold::exec

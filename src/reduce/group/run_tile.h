@@ -1,0 +1,63 @@
+// The states of some neighbouring groups by some kept elements, and in what batches members reach
+// them.
+#pragma once
+
+#include <array>
+
+#include "engine/tasks.h"
+#include "index/run_sort.h"
+#include "reduce/group/run_feed.h"
+
+namespace tenfold::exec {
+
+// State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
+struct GroupTile {
+  GroupTile(Range its_groups, Range its_kept) : groups(its_groups), kept(its_kept) {}
+  GroupTile(const plan::GroupNest& nest, std::int64_t number) {
+    // In the order of memory.
+    if (!nest.by_columns) groups = nest.group_cut.peel(number);
+    kept = nest.kept_cut.peel(number);
+    if (nest.by_columns) groups = nest.group_cut.peel(number);
+    kept.first += number * nest.kept_cut.total;
+  }
+
+  [[nodiscard]] std::int64_t lanes() const { return groups.count * kept.count; }
+
+  Range groups = {};
+  Range kept = {};
+};
+
+class GroupReducer {
+ public:
+  GroupReducer(const Group& group, const GroupData& data, const Sorted& sorted, GroupTile tile,
+               const Executor& executor);
+
+  // Overwrites `states`, whose keys become positions, and the groups' `sizes`. `spare` has the
+  // plan's spare lanes. On cancellation, some members are left out.
+  void reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes);
+
+ private:
+  void count_members(std::int64_t* sizes) const;
+  void reduce_short(const std::int64_t* sizes, const MemberStates& states,
+                    const MemberStates& spare);
+  void reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
+                    const MemberStates& states);
+  void reduce_by_columns(Range items, const MemberStates& states);
+  void reduce_by_rows(Range items, const MemberStates& states);
+  void keys_to_positions(const MemberStates& states) const;
+
+  [[nodiscard]] bool is_run(Range items) const;
+  plan::PerOperand<Stretch> members_of(Range items);
+
+  const Group& group_;
+  const plan::GroupNest& nest_;
+  const Member& member_;
+  const Sorted sorted_;
+  const GroupTile tile_;
+  GroupFeeder feeder_;
+  Lookout lookout_;
+  std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of the groups' items
+  plan::PerOperand<std::array<std::int64_t, kMaxMembers>> listed_members_;
+};
+
+}  // namespace tenfold::exec

@@ -1,0 +1,61 @@
+// The Listed form: each element has an output of its own choosing, as with unsorted labels.
+//
+// An element is a block of one row and one column, so any policy's steps for columns will do.
+#pragma once
+
+#include <algorithm>
+
+#include "reduce/kernels/forms/column_block.h"
+#include "reduce/kernels/forms/state_ref.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+// Not those whose every block is costly, nor those with operands that groups never have.
+template <class P>
+inline constexpr bool kHasListedForm = P::kSpillSlots == 0 && !P::kCenters && !requires {
+  typename P::SecondRead;
+}
+&&(!Paired<P> || std::is_same_v<typename P::Partner, double>);
+
+template <class P>
+void reduce_listed(const Tile& given, const std::int64_t* places, States states) {
+  constexpr std::int64_t kAhead = 48;  // measured on Zen 3
+  const Tile tile = given;             // stores to the states cannot alias a copy
+  const Reader<P> reader(tile);
+  const Place start = {tile.data, Paired<P> ? tile.partner.data : nullptr};
+  const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
+    prefetch(states.data, places[i]);
+    prefetch(states.data, places[i] + std::int64_t{P::kSlots - 1} * states.pitch);
+  };
+  for (std::int64_t i = 0; tile.streaming && i < std::min(kAhead, tile.rows.count); ++i) fetch(i);
+  for (std::int64_t i = 0; i < tile.rows.count; ++i) {
+    const std::int64_t pick = tile.rows.listed[i];
+    if (tile.streaming) fetch(std::min(i + kAhead, tile.rows.count - 1));
+    if (i % 4 == 0) {
+      prefetch(tile.data, (pick + tile.length) * kBytes<typename P::Input>);
+      prefetch(tile.upcoming.base, pick * tile.upcoming.bytes_per_column);
+    }
+    const ColumnBlock<P, Single<typename P::Lane>> block = {.top = start + reader.step() * pick,
+                                                            .reader = reader,
+                                                            .order = {},
+                                                            .first = 0,
+                                                            .count = 1,
+                                                            .key = tile.key + pick * tile.key_step,
+                                                            .key_step = 1};
+    const StateRef<P> into = {states.data + places[i], states.pitch, false};
+    P::commit(P::begin(block.element(block.top), into), block, into);
+  }
+}
+
+template <class P>
+constexpr ListedKernel listed_kernel() {
+  if constexpr (kHasListedForm<P>) {
+    return reduce_listed<P>;
+  } else {
+    return nullptr;
+  }
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

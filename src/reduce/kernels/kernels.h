@@ -1,0 +1,170 @@
+// The untyped face of the reduction kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/positions.h"
+#include "reduce/traits.h"
+#include "tenfold/dtype.h"
+
+namespace tenfold::numerics {
+struct Requantization;
+}
+
+namespace tenfold::cpu {
+
+enum class Reducer : std::uint8_t {
+  kSum,
+  kMean,
+  kTruncatedMean,
+  kLongIntegerMean,  // of narrow integers, whose sum float64 may not hold
+  kProd,
+  kMin,
+  kMax,
+  kArgMin,
+  kArgMax,
+  kSumSquares,
+  kNorm1,
+  kNorm2,
+  kNormInf,
+  kMinOfRange,  // these two share their states
+  kMaxOfRange,
+  kVar,
+  kStd,
+  kVarAndSum,     // the slots of kVar, and then those of kMean, which begin with kSum's
+  kTruncatedStd,  // exact, of int64
+  kLogSumExp,
+  kAny,
+  kAll,
+  kCountNonzero,
+  kCountZeros,  // of bools, with the states of their sum
+  kCount,
+  kExactSum,
+  kExactMean,
+  kExactIntegerSum,  // into a floating result
+  kQuantizedSum,     // a mean differs only in its scale
+  kQuantizedSumSquares,
+  kQuantizedProd,
+  kQuantizedMin,
+  kQuantizedMax,
+  // These have a partner: the mean, or the other factor.
+  kVarAbout,
+  kStdAbout,
+  kVarAboutInteger,  // where the input and the mean are both integers
+  kStdAboutInteger,
+  kSumProduct,
+  kSumProductConjugatePartner,
+  kSumProductConjugateInput,
+};
+
+constexpr bool takes_partner(Reducer reducer) { return reducer >= Reducer::kVarAbout; }
+
+// Which elements a kernel lets in, and how much each counts.
+enum class Gate : std::uint8_t {
+  kOpen,
+  kNumbers,  // all but NaN
+  kMask,     // those whose partner, a bool, is true
+  kWeights,  // each as much as its partner, a float64, says
+  kWeightedNumbers,
+};
+
+// Partial results: one array per slot of the state, `pitch` bytes apart.
+struct States {
+  std::byte* data;
+  std::int64_t pitch;
+};
+
+// `start`, `merge` and `finish` work in whole vectors, so each slot needs this much to spare.
+inline constexpr std::int64_t kSpareBytes = 64;
+// So many states are whole vectors, even of bytes.
+inline constexpr std::int64_t kMostLanesInVector = 64;
+// A Row kernel reads this far back from a row's end, even if the row is shorter.
+inline constexpr std::int64_t kRowLookBackBytes = 128;
+
+// The memory that the next tile will come from. Fetching it while this tile is reduced keeps
+// the bus busy.
+struct Upcoming {
+  const std::byte* base;
+  std::int64_t offset;
+  std::int64_t bytes_per_column;
+};
+
+// A repeating partner's rows hold this many copies of their element.
+inline constexpr std::int64_t kRepeatedElements = 8;
+
+// A second operand, with an element for each of a tile's.
+struct Partner {
+  const std::byte* data;
+  Positions rows;
+  bool repeats;              // one element stands for its whole row
+  bool inverted = false;     // a bool partner is true where an element is left out
+  bool is_unsigned = false;  // a partner of 64-bit integers, which kernels read alike
+};
+
+// Rows of `length` contiguous elements.
+struct Tile {
+  const std::byte* data;
+  Positions rows;  // for a Column kernel: evenly spaced, and at most kMaxColumnRows
+  std::int64_t length;
+  // The arg forms label the i-th reduced element `key + i * key_step`; the lowest label wins a tie.
+  std::int64_t key;
+  std::int64_t key_step;
+  bool first;  // the states hold nothing yet
+  // For a Column kernel: the rows stream from memory, and are best read four far apart at a time.
+  // This changes the order of arithmetic. For a Listed kernel: the states are not in cache.
+  bool streaming = false;
+  Upcoming upcoming = {};
+  Partner partner = {};
+  std::int64_t flip = 0;        // as in ReduceKernels
+  std::int32_t zero_point = 0;  // of quantized codes
+  // For a Row kernel on packed rows: the distance from `data` to what will be packed next.
+  std::int64_t to_next_source = 0;
+  // For a Column kernel: kColumnScratchBytes, aligned to a cache line.
+  std::byte* scratch = nullptr;
+};
+
+// What results depend on, besides their states.
+struct Finishing {
+  std::int64_t reduced;     // the number of elements behind each state...
+  const std::byte* counts;  // ...unless this has an int64 for each
+  double ddof;
+  bool needs_freedom;  // a variance is NaN, never infinite, when ddof uses up its count
+  bool narrows;        // float64 results will be rounded again, so exact ones round to odd
+  const numerics::Requantization* requantization = nullptr;  // for the quantized reducers
+};
+
+// The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by
+// the state that lies `places[i]` bytes from the first.
+using ListedKernel = void (*)(const Tile& tile, const std::int64_t* places, States states);
+
+struct ReduceKernels {
+  ReduceTraits traits;
+  DType result;
+  // Bits to invert in every element, so that one set of loops can serve several orders.
+  std::int64_t flip;
+
+  // Sets states to the identity, or to `initial` if not null: one element of the result type,
+  // padded with zeros to 16 bytes.
+  void (*start)(States states, std::int64_t count, const void* initial);
+  // State i absorbs row i.
+  void (*row)(const Tile& tile, States states);
+  // State j absorbs element j of every row.
+  void (*column)(const Tile& tile, States states);
+  ListedKernel listed;  // may be null
+  // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
+  void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
+  // Writes nothing past `count` results if that is a multiple of kMostLanesInVector. Only complex
+  // results need to be aligned.
+  void (*finish)(States states, std::int64_t count, const Finishing& how, std::byte* results);
+  // Keyed kernels only: takes back what screened elements won. `kept` are the states of kArgMax on
+  // bools that say which were not screened.
+  void (*prefer_kept)(States states, States kept, std::int64_t count);
+};
+
+struct ReduceCatalogue {
+  // Null if that reduction has no kernels for that gate and type.
+  const ReduceKernels* (*find)(Reducer, Gate, DType);
+};
+
+}  // namespace tenfold::cpu

@@ -1,0 +1,129 @@
+// Minima and maxima.
+//
+// Every element maps to a signed integer of its own width, its rank, such that the wanted element
+// has the greatest. Integer instructions then serve all types alike, 16-bit floats included, and
+// agree about NaN and signed zeros on every instruction set. Minima and unsigned types only flip
+// some bits first, so they share the loops of a signed maximum.
+#pragma once
+
+#include <limits>
+
+#include "reduce/kernels/forms/policy.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+enum class Want { kLeast, kGreatest };
+enum class Nan { kWins, kLoses };
+
+template <class T>
+inline constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+template <>
+inline constexpr int kFractionBits<Float16> = 10;
+template <>
+inline constexpr int kFractionBits<BFloat16> = 7;
+
+template <class T>
+using RankOf = hwy::SignedFromSize<sizeof(T)>;
+
+// The type whose maximum has the loops for T's extremes, and the bits to flip for them.
+template <class T>
+using Signed = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, RankOf<T>, T>;
+
+template <class T, Want kWant>
+inline constexpr auto kFlipFor = [] {
+  constexpr RankOf<T> kSignBit = std::numeric_limits<RankOf<T>>::min();
+  constexpr RankOf<T> kReverse = std::is_integral_v<T> ? -1 : kSignBit;
+  return static_cast<RankOf<T>>((std::is_unsigned_v<T> ? kSignBit : 0) ^
+                                (kWant == Want::kLeast ? kReverse : 0));
+}();
+
+template <class T, Nan kNan = Nan::kWins>
+struct Ranking {
+  using Rank = RankOf<T>;
+  static constexpr bool kIsFloat = !std::is_integral_v<T>;
+  static constexpr Rank kSignBit = std::numeric_limits<Rank>::min();
+  static constexpr Rank kOtherBits = std::numeric_limits<Rank>::max();
+  static constexpr auto kFraction =
+      static_cast<Rank>(kIsFloat ? (std::uint64_t{1} << kFractionBits<T>)-1 : 0);
+  static constexpr auto kTurn = static_cast<Rank>(kNan == Nan::kWins ? -kFraction : kFraction);
+
+  // For a float: invert a negative one's magnitude bits. The order is then -NaN, -inf, ..., -0, +0,
+  // ..., inf, NaN. Subtracting the number of negative NaNs wraps those round to the top; adding it
+  // wraps the others round to the bottom.
+  template <class V>
+  HWY_INLINE V operator()(V bits) const {
+    if constexpr (kIsFloat) {
+      return hn::Add(invert_negatives(bits), hn::Set(hn::DFromV<V>(), kTurn));
+    } else {
+      return bits;
+    }
+  }
+
+  template <class V>
+  static HWY_INLINE V bits_of(V rank) {
+    if constexpr (kIsFloat) {
+      return invert_negatives(hn::Sub(rank, hn::Set(hn::DFromV<V>(), kTurn)));
+    } else {
+      return rank;
+    }
+  }
+
+  // The lowest rank that the arg forms count as equal: the zeros tie, and so do NaNs that win.
+  template <class V>
+  static HWY_INLINE V lowest_tie(V rank) {
+    if constexpr (kIsFloat) {
+      const hn::DFromV<V> d;
+      const V lowest_nan = hn::Set(d, static_cast<Rank>(kOtherBits - 2 * kFraction + 1));
+      const auto is_upper_zero = hn::Eq(rank, hn::Set(d, kTurn));
+      return hn::Add(kNan == Nan::kWins ? hn::Min(rank, lowest_nan) : rank,
+                     hn::VecFromMask(d, is_upper_zero));
+    } else {
+      return rank;
+    }
+  }
+
+  // Its own inverse.
+  template <class V>
+  static HWY_INLINE V invert_negatives(V bits) {
+    return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(hn::DFromV<V>(), kOtherBits)));
+  }
+};
+
+template <class T, Nan kNan = Nan::kWins>
+struct Extreme : Policy<T, RankOf<T>, RankOf<T>, 1>, Folding<Greatest, Ranking<T, kNan>> {
+  static constexpr bool kFlips = true;
+  using Order = Ranking<T, kNan>;
+  template <class D>
+  using State = std::array<hn::Vec<D>, 1>;
+
+  template <class D>
+  static HWY_INLINE State<D> identity(D d) {
+    return {Greatest::identity(d)};
+  }
+  template <class D>
+  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+    return {Order()(hn::Set(d, read<typename Order::Rank>(value)))};
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    into.add(typename Block::Tag(), draft);
+  }
+  template <class D>
+  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+    return {hn::Max(a[0], b[0])};
+  }
+};
+
+template <class T, Want kWant, Nan kNan = Nan::kWins>
+struct ValueOfRank {
+  using Result = T;
+  static constexpr RankOf<T> kFlip = kFlipFor<T, kWant>;
+  template <class D, class State>
+  static HWY_INLINE void finish(D d, const State& state, const Finishing&, std::byte* out) {
+    store(hn::Xor(Ranking<T, kNan>::bits_of(state[0]), hn::Set(d, kFlip)), out);
+  }
+};
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

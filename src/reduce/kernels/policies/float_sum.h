@@ -1,0 +1,215 @@
+// Floating sums whose error does not grow with their length.
+//
+// A block is added up plainly, in lanes wider than the input or with few enough steps to stay
+// within the documented bound. Blocks then meet in a compensated total: `high` takes the rounded
+// sum and `low` collects what each rounding lost. With u = 2^-53, the roundings that an element can
+// meet are:
+//
+//   input     lanes    along rows  down columns  allowed
+//   float64   float64  16 + 3      16            32 u (2^-48)
+//   float32   float64  256 + 3     128           2^13 u (2^-40)
+//   16-bit    float32  32 + 4      32            64 float32 roundings (2^-18)
+//
+// For 16-bit input a plain float64 total is enough.
+#pragma once
+
+#include "reduce/kernels/forms/policy.h"
+#include "simd/two_sum.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+template <class V>
+HWY_INLINE std::array<V, 2> add_compensated(V a_high, V a_low, V b_high, V b_low) {
+  const auto [high, lost] = two_sum(a_high, b_high);
+  return {high, hn::Add(hn::Add(a_low, b_low), lost)};
+}
+
+// An infinite total leaves NaN in the compensation, which is then ignored. Adding to +0 also gives
+// a sum of zeros one sign, whichever form made it.
+template <class V>
+HWY_INLINE V compensated_total(V high, V low) {
+  return hn::Add(high, hn::IfThenElseZero(hn::Eq(low, low), low));
+}
+
+struct Square {
+  template <class V>
+  HWY_INLINE V operator()(V x) const {
+    return hn::Mul(x, x);
+  }
+  template <class V>
+  HWY_INLINE V operator()(Parts<V> z) const {
+    return hn::Add(hn::Mul(z.re, z.re), hn::Mul(z.im, z.im));
+  }
+};
+
+// Of a real number that was widened to float64.
+struct ExactSquare : Square {
+  static constexpr bool kHasOwnStep = true;
+  template <class V>
+  static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, V x) {
+    return {hn::MulAdd(x, x, total[0])};
+  }
+};
+
+// Floats in float64 lanes, with blocks as long as the table above allows.
+template <class T, std::size_t kSlots>
+struct InDoubles : Policy<T, double, double, kSlots> {
+  static constexpr bool kNoSpareBits =
+      std::is_same_v<T, double> || std::is_same_v<T, std::complex<double>>;
+  static constexpr std::int64_t kRowBlock =
+      kNoSpareBits ? 128 : 8192 / std::max<std::int64_t>(kBytes<T>, 4);
+  static constexpr std::int64_t kColumnBlock = kNoSpareBits ? 16 : kMaxColumnRows;
+};
+
+// kTerms compensated totals side by side: the high and the low part of each in turn.
+template <class T, class Terms, std::size_t kTerms = 1, class PartnerType = void>
+struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
+  using Partner = PartnerType;
+  static constexpr std::size_t kRowTerms = kTerms;
+  // Adding to a count loses nothing.
+  static constexpr bool kEndsInCount = kTerms > kPartsOf<T> && !std::is_same_v<Partner, double>;
+  template <class D>
+  using State = std::array<hn::Vec<D>, 2 * kTerms>;
+
+  template <class D>
+  static HWY_INLINE State<D> identity(D d) {
+    return identities<Plus, 2 * kTerms>(d);
+  }
+  template <class D>
+  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+    State<D> state = identity(d);
+    state[0] = hn::Set(d, read<double>(value));
+    if constexpr (kTerms > 1) state[2] = hn::Set(d, read<double>(value + 8));
+    return state;
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    const typename Block::Tag d;
+    if (into.empty) {
+      return into.set(array_from<2 * kTerms>(
+          [&](std::size_t i) TENFOLD_INLINED { return i % 2 == 0 ? draft[i / 2] : hn::Zero(d); }));
+    }
+    TENFOLD_UNROLL
+    for (std::size_t term = 0; term < kTerms; ++term) {
+      const auto [high, lost] = two_sum(load(d, into.slot(2 * term)), draft[term]);
+      store(high, into.slot(2 * term));
+      if (kEndsInCount && term + 1 == kTerms) break;
+      store(hn::Add(load(d, into.slot(2 * term + 1)), lost), into.slot(2 * term + 1));
+    }
+  }
+  template <class D>
+  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+    State<D> sums;
+    TENFOLD_UNROLL
+    for (std::size_t i = 0; i < 2 * kTerms; i += 2) {
+      const auto [high, low] = add_compensated(a[i], a[i + 1], b[i], b[i + 1]);
+      sums[i] = high;
+      sums[i + 1] = low;
+    }
+    return sums;
+  }
+};
+
+template <Half T>
+struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Value> {
+  static constexpr std::int64_t kRowBlock = 512;
+  static constexpr std::int64_t kColumnBlock = 32;
+  template <class D>
+  using State = std::array<hn::Vec<D>, 1>;
+
+  template <class D>
+  static HWY_INLINE State<D> identity(D d) {
+    return {hn::Zero(d)};
+  }
+  template <class D>
+  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+    return {hn::Set(d, read<double>(value))};
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      if (HWY_UNLIKELY(!hn::AllTrue(typename Block::Tag(), hn::IsFinite(draft[0])))) {
+        return commit_huge(draft[0], block.copy(), into);
+      }
+    }
+    for_each_widened<double>(draft[0], [&](auto d, std::int64_t lane, auto sum)
+                                           HWY_ATTR { into.at(lane).add(d, {sum}); });
+  }
+  template <class D>
+  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+    return {hn::Add(a[0], b[0])};
+  }
+
+ private:
+  // bfloat16 has the range of the lanes, so a block that overflows them is read again, scaled down.
+  template <class V, class Block, class Into>
+  static HWY_NOINLINE void commit_huge(const V plain, const Block& block, const Into into) {
+    const V small = block.template reduce<Plus>(
+        [](auto x) TENFOLD_INLINED { return hn::Mul(x, hn::Set(tag_of(x), 0x1p-16F)); })[0];
+    for_each_widened<double>(
+        std::array{plain, small}, [&](auto d, std::int64_t lane, const auto& sums) TENFOLD_INLINED {
+          into.at(lane).add(d, {hn::IfThenElse(hn::IsFinite(sums[0]), sums[0],
+                                               hn::Mul(sums[1], hn::Set(d, 0x1p16)))});
+        });
+  }
+};
+
+// Total number `term` of a state.
+template <class V, std::size_t kSlots>
+HWY_INLINE V total_of(const std::array<V, kSlots>& state, std::size_t term) {
+  if constexpr (kSlots == 1) {
+    return hn::Add(state[0], hn::Zero(hn::DFromV<V>()));
+  } else {
+    return compensated_total(state[2 * term], state[2 * term + 1]);
+  }
+}
+
+// What is done to a finished total.
+struct AsIs {
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
+    return total;
+  }
+};
+
+struct DividedByCount {
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State&, const Finishing& how) {
+    return hn::Div(total, counts_of(hn::DFromV<V>(), how));
+  }
+};
+
+struct SquareRoot {
+  template <class V, class State>
+  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
+    return hn::Sqrt(total);
+  }
+};
+
+template <class Then>
+struct RealTotal {
+  using Result = double;
+  template <class D, class State>
+  static HWY_INLINE void finish(D, const State& state, const Finishing& how, std::byte* out) {
+    store(Then::apply(total_of(state, 0), state, how), out);
+  }
+};
+
+template <class Then, bool kConjugates = false>
+struct ComplexTotal {
+  using Result = std::complex<double>;
+  template <class D, class State>
+  static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
+    const auto im = Then::apply(total_of(state, 1), state, how);
+    hn::StoreInterleaved2(Then::apply(total_of(state, 0), state, how),
+                          kConjugates ? hn::Sub(hn::Zero(d), im) : im, d,
+                          reinterpret_cast<double*>(out));
+  }
+};
+
+template <class T, class Then>
+using FloatTotal = std::conditional_t<Complex<T>, ComplexTotal<Then>, RealTotal<Then>>;
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

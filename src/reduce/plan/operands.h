@@ -1,0 +1,54 @@
+// What the reduction planner is asked for: operands, axes, and what the kernels need.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/dtypes.h"
+#include "reduce/traits.h"
+#include "tenfold/layout.h"
+
+namespace tenfold::plan {
+
+inline constexpr std::size_t kInput = 0;
+inline constexpr std::size_t kMask = 1;
+inline constexpr std::size_t kOther = 2;  // weights, a factor or a given mean
+inline constexpr std::size_t kOperands = 3;
+
+template <class T>
+using PerOperand = std::array<T, kOperands>;
+
+// The arrays that a reduction reads, all broadcast to one shape.
+struct ReduceOperands {
+  std::size_t rank;
+  std::uint32_t axes;  // bit i marks axis i as reduced
+  bool last;           // keys are negated indices
+  std::array<std::int64_t, kMaxRank> shape;
+  std::array<PerOperand<std::int64_t>, kMaxRank> strides;
+  PerOperand<Encoding> encoding;
+
+  [[nodiscard]] bool reduces(std::size_t axis) const { return ((axes >> axis) & 1U) != 0; }
+};
+
+// What all the kernels that share a read of the operands need.
+struct ReduceNeeds {
+  std::int64_t state_bytes = 0;
+  std::int64_t slots = 0;
+  std::int64_t row_lanes = 1;
+  bool ordered = false;
+  bool keyed = false;
+  bool packs = false;       // even input that lies well may have to be converted or screened
+  bool gates_mask = false;  // every kernel reads the mask itself, so nothing is screened
+  PerOperand<bool> reads = {true, false, false};
+
+  void include(const ReduceTraits& traits) {
+    state_bytes += traits.state_bytes();
+    slots += traits.slots;
+    ordered = ordered || traits.ordered;
+    keyed = keyed || traits.keyed;
+  }
+};
+
+}  // namespace tenfold::plan

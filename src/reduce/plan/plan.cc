@@ -1,0 +1,218 @@
+#include "reduce/plan/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+#include "core/arithmetic.h"
+#include "engine/tuning.h"
+#include "reduce/plan/loops.h"
+#include "reduce/plan/tiling.h"
+
+namespace tenfold::plan {
+namespace {
+
+// These shape the arithmetic: changing one changes bits, within the documented bounds.
+constexpr std::int64_t kRowSegmentBytes = 128 << 10;
+constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay cached for reuse
+constexpr std::int64_t kShortestRow = 16;
+constexpr std::int64_t kLongestPieceBytes = 512;
+constexpr std::int64_t kNarrowRowBytes = 256;
+constexpr std::int64_t kNarrowMinRows = 256;        // below this, folding the ways costs too much
+constexpr std::int64_t kStreamingBytes = 32 << 10;  // four streams of two pages
+constexpr std::int64_t kPartBytes = 128 << 10;
+constexpr std::int64_t kPartMinElements = 256;
+constexpr std::int64_t kMaxParts = 1024;
+constexpr std::int64_t kPartStateBytes = 2 << 20;
+
+// Chooses the form and all that goes with it. Kernels whose bits depend on the order get the same
+// choice whatever their states are, as far as those fit, so that they can share a read.
+class FormChooser {
+ public:
+  FormChooser(std::int64_t width, const ReduceNeeds& needs, ReduceNest& nest)
+      : width_(width), needs_(needs), nest_(nest) {}
+
+  // Returns which reduced loop is the run.
+  std::size_t choose(ReducedLoops& reduced) {
+    nest_.ways = 1;
+    nest_.columns = 1;
+    nest_.streaming = false;
+    nest_.piece = {1, {}};
+    if (reduced.loops.rank() == 0) {
+      choose_columns({1, {}});
+      return 0;
+    }
+    const std::size_t inner = reduced.loops.rank() - 1;
+    const ReducedLoop& run = reduced.loops[inner];
+    nest_.columns = reduced.outputs_inside[inner];
+
+    if (joins_pieces(reduced)) {
+      nest_.piece = reduced.loops.pop();
+      nest_.form = Form::kRow;
+      nest_.direct = false;
+      nest_.segment = kPackBytes / (nest_.piece.extent * width_);
+      return inner - 1;
+    }
+
+    // A long loop around too few outputs to fill vectors is better packed along its length.
+    const std::size_t longest = reduced.loops.longest();
+    const std::int64_t across = reduced.outputs_inside[0];
+    const bool starved = (inner > 0 || nest_.columns > 1) && reduced.loops[longest].extent >= 32 &&
+                         (across < 4 || (across < 32 && across * run.extent < 128));
+    const std::int64_t shortest = std::max(needs_.ordered ? 0 : needs_.row_lanes, kShortestRow);
+    if (nest_.columns == 1 && run.extent >= shortest) {
+      choose_rows(kRowSegmentBytes, run);
+    } else if (is_narrow(run)) {
+      choose_narrow(run);
+    } else if (starved) {
+      choose_rows(kOuterRunSegment, reduced.loops[longest]);
+      return longest;
+    } else {
+      choose_columns(run);
+    }
+    return inner;
+  }
+
+ private:
+  // Floating kernels have a state for each lane, however narrow the stored type is.
+  [[nodiscard]] std::int64_t narrow_row_bytes() const {
+    return nest_.columns * std::max<std::int64_t>(width_, needs_.ordered ? 4 : 1);
+  }
+
+  [[nodiscard]] bool is_narrow(const ReducedLoop& run) const {
+    const Loop<kOperands> kept = nest_.kept.innermost();
+    const std::int64_t columns = nest_.columns;
+    return columns > 1 && kept.extent == columns && kept.stride[kInput] == width_ &&
+           run.stride[kInput] == columns * width_ && narrow_row_bytes() <= kNarrowRowBytes &&
+           run.extent >= kNarrowMinRows && columns <= narrow_lanes(needs_);
+  }
+
+  // Whether the two innermost loops are both reduced, and only together make a decent row. Their
+  // keys would not be evenly spaced.
+  [[nodiscard]] bool joins_pieces(const ReducedLoops& reduced) const {
+    const std::size_t rank = reduced.loops.rank();
+    if (needs_.keyed || rank < 2 || reduced.outputs_inside[rank - 2] != 1) return false;
+    const std::int64_t piece = reduced.loops[rank - 1].extent;
+    return piece * width_ <= kLongestPieceBytes && piece * reduced.loops[rank - 2].extent >= 64;
+  }
+
+  void choose_rows(std::int64_t most_segment, const ReducedLoop& run) {
+    nest_.form = Form::kRow;
+    nest_.direct = run.stride[kInput] == width_;
+    nest_.segment = std::min(most_segment, (nest_.direct ? kRowSegmentBytes : kPackBytes) / width_);
+  }
+
+  void choose_narrow(const ReducedLoop& run) {
+    const std::int64_t row = narrow_row_bytes();
+    nest_.form = Form::kNarrow;
+    nest_.direct = true;
+    nest_.streaming = run.extent * row >= kStreamingBytes;
+    const auto wanted = static_cast<std::uint64_t>(ceil_div(nest_.streaming ? 512 : 128, row));
+    const auto fitting = static_cast<std::uint64_t>(narrow_lanes(needs_) / nest_.columns);
+    nest_.ways =
+        static_cast<std::int64_t>(std::min(std::bit_ceil(wanted), std::bit_floor(fitting)));
+    nest_.segment = nest_.ways * kMaxColumnRows;
+  }
+
+  // Packing costs by the element and a direct call by the block, so small blocks are packed. Those
+  // of a lone input share most of a call's cost with their neighbours, if they fill any vector.
+  // There must be two kept loops or more.
+  [[nodiscard]] bool repays_own_call(std::int64_t rows) const {
+    const std::int64_t columns = nest_.kept.innermost().extent;
+    const std::int64_t row_bytes = columns * width_;
+    const std::int64_t bytes = row_bytes * rows;
+    if ((columns >= 100 && bytes >= 192) || (row_bytes >= 128 && bytes > 1200)) return true;
+    const std::int64_t neighbours = nest_.kept[nest_.kept.rank() - 2].extent;
+    return !needs_.packs && columns >= 16 && row_bytes >= 64 && bytes >= 128 &&
+           bytes > 800 / neighbours;
+  }
+
+  void choose_columns(const ReducedLoop& run) {
+    const Loop<kOperands> kept = nest_.kept.innermost();
+    const bool contiguous = kept.stride[kInput] == width_;
+    nest_.form = Form::kColumn;
+    const std::int64_t row_bytes = kept.extent * width_;
+    const bool wide = contiguous && row_bytes >= 32 && row_bytes * run.extent >= 192;
+    nest_.streaming =
+        wide && nest_.columns > 1 &&
+        std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kInput]) >= kStreamingBytes;
+    // Packing or not gives the same bits, so this alone may depend on outer loops.
+    nest_.direct =
+        nest_.streaming || (contiguous && (nest_.kept.rank() == 1 || repays_own_call(run.extent)));
+    nest_.segment = nest_.streaming ? kMaxColumnRows
+                                    : std::clamp<std::int64_t>(
+                                          kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);
+  }
+
+  std::int64_t width_;
+  const ReduceNeeds& needs_;
+  ReduceNest& nest_;
+};
+
+void list_steps(const Nest<kKey + 1>& loops, std::size_t run, ReduceNest& nest) {
+  nest.run = loops.rank() == 0 ? ReducedLoop{1, {}} : loops[run];
+  for (std::size_t i = 0; i < loops.rank(); ++i) {
+    if (i == run && loops[i].extent <= nest.segment) continue;
+    const std::int64_t every = i == run ? nest.segment : 1;
+    Loop<kAlongRun + 1> step = {ceil_div(loops[i].extent, every), {}};
+    for (std::size_t k = 0; k <= kKey; ++k) step.stride[k] = loops[i].stride[k] * every;
+    step.stride[kAlongRun] = i == run ? every : 0;
+    nest.steps.push(step);
+  }
+}
+
+std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, std::int64_t width,
+                         const ReduceNeeds& needs) {
+  if (nest.steps.rank() == 0) return 1;
+  const std::int64_t each = nest.reduced / nest.spread.lanes;
+  const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
+  const std::int64_t by_state =
+      kPartStateBytes / (needs.ordered ? 16 : needs.state_bytes) / outputs_inside;
+  return std::max<std::int64_t>(
+      1, std::min({by_size, by_state, each / kPartMinElements, nest.steps.size(), kMaxParts}));
+}
+
+template <std::size_t N>
+bool walks_input_alike(const Loop<N>& a, const Loop<N>& b) {
+  return a.extent == b.extent && a.stride[kInput] == b.stride[kInput];
+}
+
+}  // namespace
+
+void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest) {
+  nest.outputs = 1;
+  nest.parts_bytes = 0;
+  nest.scratch.slots = {};
+  nest.reads = needs.reads;
+  nest.kept.clear();
+  nest.steps.clear();
+  for (std::size_t axis = 0; axis < operands.rank; ++axis) {
+    if (!operands.reduces(axis)) nest.outputs *= operands.shape[axis];
+  }
+  if (nest.outputs == 0) return;
+
+  ReducedLoops reduced;
+  find_loops(operands, needs, nest, reduced);
+  nest.reduced = reduced.loops.size() * nest.spread.lanes;
+  if (nest.reduced == 0) reduced.loops.clear();
+
+  const std::int64_t width = size_of(operands.encoding[kInput].dtype);
+  list_steps(reduced.loops, FormChooser(width, needs, nest).choose(reduced), nest);
+  const std::int64_t outputs_inside = reduced.loops.rank() == 0 ? 1 : reduced.outputs_inside[0];
+  nest.parts = count_parts(nest, outputs_inside, width, needs);
+  schedule_tiles(outputs_inside, width, needs, nest);
+}
+
+bool same_arithmetic(const ReduceNest& a, const ReduceNest& b) {
+  if (a.outputs == 0) return true;
+  const auto shape_of = [](const ReduceNest& nest) {
+    return std::tuple(nest.form, nest.streaming, nest.columns, nest.segment, nest.ways, nest.parts,
+                      nest.spread.lanes, nest.spread.block, nest.origin[kInput],
+                      nest.kept.innermost().stride[kInput]);
+  };
+  return shape_of(a) == shape_of(b) && walks_input_alike(a.run, b.run) &&
+         walks_input_alike(a.piece, b.piece) &&
+         std::ranges::equal(a.steps, b.steps, walks_input_alike<kAlongRun + 1>);
+}
+
+}  // namespace tenfold::plan

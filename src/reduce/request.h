@@ -1,0 +1,65 @@
+// A reduction's shapes: its axes, its operands broadcast together, and its result.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "engine/checks.h"
+#include "reduce/operations.h"
+#include "reduce/plan/operands.h"
+
+namespace tenfold::ops {
+
+class ReduceRequest {
+ public:
+  // Takes the operands and `keepdims` from the options.
+  Status parse(const char* name, const Layout& in, const Axes& axes, const ReduceOptions& options);
+
+  // `layout` broadcasts to the input's shape.
+  void set_operand(std::size_t operand, const Layout& layout);
+
+  // Extremes and indices need an element, unless they have an initial value.
+  Status check_not_empty(const OpInfo& op, const ReduceOptions& options) const;
+
+  Result<Layout> result(const OpInfo& op, DType in, const ReduceOptions& options) const;
+
+  [[nodiscard]] Dims shape() const { return {shape_.data(), rank_}; }
+
+  plan::ReduceOperands operands;
+  std::int64_t reduced = 1;  // elements behind each output
+
+ private:
+  Status parse_axes(const char* name, const Axes& listed);
+  Status parse_broadcast(const char* name, const char* role, std::size_t operand,
+                         const Layout& layout);
+  Status parse_weights(const char* name, const Layout& weights, const Axes& axes);
+  [[nodiscard]] Dims input_shape() const { return {operands.shape.data(), operands.rank}; }
+
+  std::array<std::int64_t, kMaxRank> shape_;
+  std::size_t rank_ = 0;
+  bool empty_ = false;
+};
+
+// What a plan remembers of the arrays that it reads.
+class ExpectedInputs {
+ public:
+  void remember(const Layout& in, const ReduceOptions& options);
+  void remember(std::size_t operand, const char* role, const Layout* layout);
+
+  // Also sets `data`. It is an error to pass an operand that was not planned for.
+  Status check(const char* name, const Input& in, const Input& where, const Input& weights,
+               const Input& mean, plan::PerOperand<const std::byte*>& data) const;
+  Status check_apart(const char* name, const plan::PerOperand<const std::byte*>& data,
+                     const void* out, const Expected& of_out) const;
+  Status check_apart(const plan::PerOperand<const std::byte*>& data,
+                     const UsedWorkspace& workspace) const;
+
+  [[nodiscard]] bool masked() const { return roles_[plan::kMask] != nullptr; }
+
+ private:
+  plan::PerOperand<const char*> roles_;  // null for one that is absent
+  plan::PerOperand<Expected> expected_;
+  bool other_is_mean_;
+};
+
+}  // namespace tenfold::ops

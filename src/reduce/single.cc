@@ -1,0 +1,88 @@
+#include "reduce/single.h"
+
+#include "engine/dispatch.h"
+#include "engine/zero.h"
+
+namespace tenfold::ops {
+
+Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& request,
+                             const Layout& out, const ReduceOptions& options) {
+  op_ = &op;
+  exec::Outlet& outlet = outlets_[0];
+  isa_ = cpu::active_kernels();
+  if (isa_ == nullptr) return cpu::dispatch_error();
+  TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, options));
+  TENFOLD_RETURN_IF_ERROR(
+      choose_member(*isa_, {op, options, in, encoding_of(out), request.reduced}, member_, outlet));
+  TENFOLD_RETURN_IF_ERROR(check_output(op.name, out, request.shape()));
+
+  const plan::ReduceOperands& operands = request.operands;
+  encoding_ = operands.encoding;
+  plan::plan_reduce_nest(operands, needs_of({&member_, 1}, operands, options.where != nullptr),
+                         nest_);
+  outlet.member = 0;
+  plan::plan_output(operands, nest_, out, outlet.order);
+  all_zero_ = op.family == Family::kArg && request.reduced == 1 && out.size() > 0 &&
+              outlet.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
+  output.remember(out);
+  gives_counts_ = options.counts != nullptr;
+  return gives_counts_ ? plan_counts(request, *options.counts) : Status();
+}
+
+// They are the tally's states, whose slot follows the mean's own and is as wide.
+Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& counts) {
+  TENFOLD_RETURN_IF_ERROR(check_numeric(op_->name, "counts", counts));
+  TENFOLD_RETURN_IF_ERROR(check_output(op_->name, counts, request.shape()));
+  exec::Outlet& outlet = outlets_[1] = outlets_[0];
+  outlet.kernels = member_.tally;
+  outlet.first_slot = member_.kernels->traits.slots;
+  outlet.out = encoding_of(counts);
+  outlet.result = counts.dtype();
+  outlet.accumulate = false;
+  plan::plan_output(request.operands, nest_, counts, outlet.order);
+  counts_.remember(counts);
+  return {};
+}
+
+Status SingleReduction::check_counts(const ReduceArgs& args, const exec::Pass& pass,
+                                     const UsedWorkspace& used) const {
+  const char* name = op_->name;
+  if (!gives_counts_)
+    return fail(StatusCode::kInvalidArgument, name, "counts were not planned for");
+  TENFOLD_RETURN_IF_ERROR(counts_.check(name, "counts", args.counts));
+  TENFOLD_RETURN_IF_ERROR(used.check_apart("counts", args.counts.data, counts_));
+  TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.counts.data, counts_));
+  return check_apart(name, "counts", args.counts.data, counts_, args.out.data, output);
+}
+
+Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
+                            const Executor& executor) const {
+  const char* name = op_->name;
+  exec::Pass pass = {*isa_,     nest_, {&member_, 1},
+                     encoding_, {},    requantization ? &*requantization : nullptr};
+  TENFOLD_RETURN_IF_ERROR(
+      inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));
+  TENFOLD_RETURN_IF_ERROR(output.check(name, "the output", args.out));
+  UsedWorkspace used;
+  if (workspace_bytes() > 0) {
+    TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
+    TENFOLD_RETURN_IF_ERROR(inputs.check_apart(pass.data, used));
+    TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, output));
+  }
+  TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.out.data, output));
+  if (gives_counts_ || args.counts.data != nullptr)
+    TENFOLD_RETURN_IF_ERROR(check_counts(args, pass, used));
+  auto* const out = static_cast<std::byte*>(args.out.data);
+  if (all_zero_) {
+    exec::set_to_zero(*isa_, outlets_[0].order.loops, size_of(outlets_[0].out.dtype),
+                      out + outlets_[0].order.origin, executor);
+    return unless_cancelled(name, executor);
+  }
+  const std::array outs = {out, static_cast<std::byte*>(args.counts.data)};
+  exec::ResultWriter writer(pass, 0, {outlets_.data(), gives_counts_ ? 2U : 1U}, outs);
+  exec::run_pass(pass, workspace.data(), executor, writer);
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
+  return writer.first_failure() == 0 ? empty_slice(*op_) : Status();
+}
+
+}  // namespace tenfold::ops

@@ -1,0 +1,46 @@
+// The private plan of a reduction with one result.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "numerics/requantization.h"
+#include "reduce/member.h"
+#include "reduce/request.h"
+
+namespace tenfold::ops {
+
+class SingleReduction {
+ public:
+  // `op` outlives the plan. The caller then sets `inputs`.
+  Status plan(const OpInfo& op, DType in, const ReduceRequest& request, const Layout& out,
+              const ReduceOptions& options);
+
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return static_cast<std::size_t>(nest_.workspace_bytes());
+  }
+
+  Status run(const ReduceArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const;
+
+  ExpectedInputs inputs;
+  Expected output;
+  std::optional<numerics::Requantization> requantization;
+
+ private:
+  Status plan_counts(const ReduceRequest& request, const Layout& counts);
+  Status check_counts(const ReduceArgs& args, const exec::Pass& pass,
+                      const UsedWorkspace& used) const;
+
+  const OpInfo* op_;
+  const cpu::Kernels* isa_;
+  plan::PerOperand<Encoding> encoding_;
+  exec::Member member_;
+  std::array<exec::Outlet, 2> outlets_;  // for the result, and maybe for the counts
+  bool gives_counts_;
+  Expected counts_;
+  plan::ReduceNest nest_;
+  bool all_zero_;  // each result is the index of an only element
+};
+
+}  // namespace tenfold::ops

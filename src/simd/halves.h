@@ -1,0 +1,83 @@
+// float16 and bfloat16 to and from float32, rounding to nearest even on every instruction set.
+//
+// Highway 1.0.3 truncates to bfloat16, and without F16C its float16 loses infinities and NaN.
+#pragma once
+
+#include <type_traits>
+
+#include "simd/memory.h"
+#include "tenfold/dtype.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+
+template <class T>
+concept Half = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+inline constexpr bool kNativeFloat16 = HWY_TARGET != HWY_SSE4;
+inline constexpr std::int32_t kFloat16Rebias = (127 - 15) << 23;
+inline constexpr std::int32_t kLeastNormalFloat16 = (127 - 14) << 23;  // as float32 bits
+
+template <Half T, class DF>
+HWY_INLINE hn::Vec<DF> load_half(DF df, const std::byte* from) {
+  const hn::RebindToSigned<DF> di;
+  const auto raw = load(hn::Rebind<std::uint16_t, DF>(), from);
+  if constexpr (std::is_same_v<T, BFloat16>) {
+    return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(di, raw)));
+  } else if constexpr (kNativeFloat16) {
+    return hn::PromoteTo(df, hn::BitCast(hn::Rebind<hwy::float16_t, DF>(), raw));
+  } else {
+    const auto bits = hn::PromoteTo(di, raw);
+    const auto sign = hn::ShiftLeft<31>(hn::ShiftRight<15>(bits));
+    const auto rebias = hn::Set(di, kFloat16Rebias);
+    const auto least = hn::Set(di, kLeastNormalFloat16);
+    const auto shifted = hn::ShiftLeft<13>(hn::And(bits, hn::Set(di, 0x7FFF)));
+    const auto special = hn::Gt(shifted, hn::Set(di, 0x7BFF << 13));
+    const auto normal = hn::Add(hn::Add(shifted, rebias), hn::IfThenElseZero(special, rebias));
+    const auto subnormal = hn::Sub(hn::BitCast(df, hn::Or(shifted, least)), hn::BitCast(df, least));
+    const auto magnitude =
+        hn::IfThenElse(hn::Lt(normal, least), hn::BitCast(di, subnormal), normal);
+    return hn::BitCast(df, hn::Or(magnitude, sign));
+  }
+}
+
+// Drops the low kDropped bits of a non-negative number, rounding to nearest even.
+template <int kDropped, class V>
+HWY_INLINE V round_off(V bits) {
+  const hn::DFromV<V> d;
+  const auto odd = hn::And(hn::ShiftRight<kDropped>(bits), hn::Set(d, 1));
+  return hn::ShiftRight<kDropped>(
+      hn::Add(hn::Add(bits, odd), hn::Set(d, (1 << (kDropped - 1)) - 1)));
+}
+
+template <Half T, class VF>
+HWY_INLINE void store_half(VF v, std::byte* to) {
+  using DF = hn::DFromV<VF>;
+  const hn::Rebind<std::uint16_t, DF> d16;
+  if constexpr (std::is_same_v<T, Float16> && kNativeFloat16) {
+    store(hn::BitCast(d16, hn::DemoteTo(hn::Rebind<hwy::float16_t, DF>(), v)), to);
+  } else {
+    const hn::RebindToSigned<DF> di;
+    const auto bits = hn::BitCast(di, hn::Abs(v));
+    const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, v)), hn::Set(di, 0x8000));
+    const auto infinity = hn::Set(di, 0x7F800000);
+    const auto is_nan = hn::Gt(bits, infinity);
+    auto half = bits;
+    if constexpr (std::is_same_v<T, BFloat16>) {
+      half = hn::IfThenElse(is_nan, hn::Set(di, 0x7FC0), round_off<16>(hn::Min(bits, infinity)));
+    } else {
+      const auto clamped = hn::Min(bits, hn::Set(di, (127 + 16) << 23));
+      const auto normal = round_off<13>(hn::Sub(clamped, hn::Set(di, kFloat16Rebias)));
+      // The last place of 0.5 is worth the least float16, so adding it rounds to subnormals.
+      const auto magic = hn::Set(DF(), 0.5F);
+      const auto subnormal =
+          hn::Sub(hn::BitCast(di, hn::Add(hn::Abs(v), magic)), hn::BitCast(di, magic));
+      half = hn::IfThenElse(hn::Lt(bits, hn::Set(di, kLeastNormalFloat16)), subnormal, normal);
+      half = hn::IfThenElse(is_nan, hn::Set(di, 0x7E00), half);
+    }
+    store(hn::DemoteTo(d16, hn::Or(half, sign)), to);
+  }
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();
