@@ -30,24 +30,25 @@ The reductions share these arguments:
     The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
-from tenfold import _core, _inputs, _threadpoolctl, quantized
+from tenfold import _core, _inputs, quantized
 from tenfold._core import __version__
-from tenfold._flox import flox_aggregation
-from tenfold._indexing.embeddings import embedding_bag, take_gradient
-from tenfold._indexing.gathers import gather_nd, take, take_along_axis
-from tenfold._indexing.scatters import scatter_along_axis, scatter_nd, scatter_reduce
+from tenfold._index.embeddings import embedding_bag, take_gradient
+from tenfold._index.gathers import gather_nd, take, take_along_axis
+from tenfold._index.scatters import scatter_along_axis, scatter_nd, scatter_reduce
+from tenfold._integrations import threadpoolctl as _threadpoolctl
+from tenfold._integrations.flox import flox_aggregation
 from tenfold._pointwise import add, divide, multiply, subtract
-from tenfold._reductions.accumulator import Accumulator
-from tenfold._reductions.broadcast_sums import sum_product, sum_to_shape
-from tenfold._reductions.counts import all, any, count_nonzero, nancount
-from tenfold._reductions.extremes import max, min, minmax, nanmax, nanmin
-from tenfold._reductions.groups import group_reduce
-from tenfold._reductions.indices import argmax, argmin, nanargmax, nanargmin
-from tenfold._reductions.magnitudes import logsumexp, norm, sum_squares
-from tenfold._reductions.means import mean, nanmean
-from tenfold._reductions.stats import stats
-from tenfold._reductions.totals import nanprod, nansum, prod, sum
-from tenfold._reductions.variances import nanstd, nanvar, std, var
+from tenfold._reduce.accumulator import Accumulator
+from tenfold._reduce.broadcast_sums import sum_product, sum_to_shape
+from tenfold._reduce.counts import all, any, count_nonzero, nancount
+from tenfold._reduce.extremes import max, min, minmax, nanmax, nanmin
+from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.indices import argmax, argmin, nanargmax, nanargmin
+from tenfold._reduce.magnitudes import logsumexp, norm, sum_squares
+from tenfold._reduce.means import mean, nanmean
+from tenfold._reduce.stats import stats
+from tenfold._reduce.totals import nanprod, nansum, prod, sum
+from tenfold._reduce.variances import nanstd, nanvar, std, var
 from tenfold._runtime import get_num_threads, info, set_num_threads
 
 __all__ = [

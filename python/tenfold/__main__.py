@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import tenfold
-from tenfold._cli_inputs import UnreadableError, load, workloads
-from tenfold._cli_jobs import REDUCTIONS, Job, jobs
+from tenfold._cli.inputs import UnreadableError, load, workloads
+from tenfold._cli.jobs import REDUCTIONS, Job, jobs
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence

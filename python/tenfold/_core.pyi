@@ -2,7 +2,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, SupportsIndex, final, overload
 
-from tenfold._foreign.gpu_call import Site
+from tenfold._integrations.tensors.gpu_call import Site
 from tenfold._typing import Array, Input, Mode, Output
 
 __version__: str

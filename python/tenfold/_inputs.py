@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from tenfold import _bfloat16, _core
-from tenfold._containers.adapters import reader_for
-from tenfold._containers.refusals import (
+from tenfold._integrations.containers.adapters import reader_for
+from tenfold._integrations.containers.refusals import (
     refuse_objects,
     refuse_overriding,
     refuse_sparse_or_lazy,
     refuse_text,
 )
-from tenfold._foreign import dlpack, tensors
+from tenfold._integrations.tensors import dlpack, tensors
 
 if TYPE_CHECKING:
     from tenfold._typing import Array
@@ -157,7 +157,7 @@ def check_nesting(operation: str, depth: int) -> None:
 def _values_if_held(operation: str, value: object) -> Array | None:
     if _core.is_ordinary(value):
         return None
-    from tenfold._containers.reading import unpack
+    from tenfold._integrations.containers.reading import unpack
 
     held = unpack(operation, value)
     if held is not None and held.missing is not None and np.count_nonzero(held.missing):

@@ -25,3 +25,17 @@ Number: TypeAlias = complex | np.generic
 Output: TypeAlias = Array | DLPackProducer
 ScatterOp: TypeAlias = Literal["sum", "prod", "min", "max", "assign"]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+_Unchecked: Any = object
+
+
+class OtherResult(_Unchecked):  # type: ignore[misc]
+    """A NumPy scalar where no axis is left, or an array of the library that the input came from.
+
+    Which of them a call returns depends on values that a type checker cannot see, so it lets this
+    class do anything, and checks the uses of a `Result` against NumPy's array.
+    """
+
+
+Result: TypeAlias = Array | OtherResult
+ResultPair: TypeAlias = tuple[Result, Result]

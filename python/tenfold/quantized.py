@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from tenfold import _core
-from tenfold._foreign.dispatch import dispatching
+from tenfold._dispatch import dispatching
 
 if TYPE_CHECKING:
     from tenfold._typing import Axis, Input, Output

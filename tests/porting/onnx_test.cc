@@ -1,4 +1,4 @@
-// The rows of docs/porting.md for ONNX. tests/python/test_onnx_nodes.py runs ONNX's own tests.
+// The rows of docs/porting.md for ONNX. tests/python/docs/test_onnx_nodes.py runs ONNX's own tests.
 #include <cmath>
 
 #include "porting/calls.h"

@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("arrays", "oracle", "scatters", "support")
+pytest.register_assert_rewrite(
+    "arrays", "calls", "group_routes", "groups", "oracle", "scatters", "support"
+)
 
 # The same examples on every run and machine, however slow.
 settings.register_profile(

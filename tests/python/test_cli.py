@@ -12,8 +12,8 @@ import pytest
 import tenfold
 from arrays import BFLOAT16, DTYPES, values
 from support import python
-from tenfold import _cli_jobs
 from tenfold.__main__ import main
+from tenfold._cli import jobs as _cli_jobs
 
 
 class Line(NamedTuple):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec
 
 import tenfold
 from tenfold import _core
-from tenfold._foreign import gpu_call, tensors
+from tenfold._integrations.tensors import gpu_call, tensors
 
 if TYPE_CHECKING:
     from collections.abc import Callable

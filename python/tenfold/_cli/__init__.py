@@ -1,0 +1,1 @@
+"""The parts of ``python -m tenfold``, which times tenfold beside NumPy."""

@@ -1,0 +1,85 @@
+"""The inverses of the gathers, in place."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, SupportsIndex, TypeVar
+
+from tenfold import _core
+from tenfold._dispatch import dispatching
+
+if TYPE_CHECKING:
+    from tenfold._typing import Input, Mode, Output, ScatterOp
+
+Target = TypeVar("Target", bound="Output")
+
+
+@dispatching
+def scatter_reduce(
+    target: Target,
+    indices: Input,
+    values: Input,
+    op: ScatterOp = "sum",
+    axis: SupportsIndex | None = 0,
+    *,
+    mode: Mode = "raise",
+    include_self: bool = True,
+    threads: int | None = None,
+) -> Target:
+    """Combine `values` into the slices of `target` that `take` would read, and return `target`.
+
+    `values` broadcasts to the shape of ``take(target, indices, axis)``. `op` is ``"sum"``,
+    ``"prod"``, ``"min"``, ``"max"`` or ``"assign"``, where the last value wins. `mode` is as in
+    `take`, but ``"fill"`` drops the values of bad indices. Without `include_self`, an element that
+    receives a value first forgets its own. After any error, `target` is unchanged.
+
+    >>> import numpy as np
+    >>> tenfold.scatter_reduce(np.zeros(4), [0, 2, 0], [1, 2, 3])
+    array([4., 0., 2., 0.])
+    """
+    _core.scatter_reduce(target, indices, values, op, axis, mode, include_self, threads)
+    return target
+
+
+@dispatching
+def scatter_along_axis(
+    target: Target,
+    indices: Input,
+    values: Input,
+    axis: SupportsIndex | None,
+    op: ScatterOp = "assign",
+    *,
+    mode: Mode = "raise",
+    include_self: bool = True,
+    threads: int | None = None,
+) -> Target:
+    """Like `scatter_reduce`, into the elements that `take_along_axis` would read.
+
+    >>> import numpy as np
+    >>> tenfold.scatter_along_axis(np.zeros((2, 3)), [[2], [0]], 1, axis=1)
+    array([[0., 0., 1.],
+           [1., 0., 0.]])
+    """
+    _core.scatter_along_axis(target, indices, values, op, axis, mode, include_self, threads)
+    return target
+
+
+@dispatching
+def scatter_nd(
+    target: Target,
+    indices: Input,
+    values: Input,
+    op: ScatterOp = "assign",
+    *,
+    mode: Mode = "raise",
+    include_self: bool = True,
+    threads: int | None = None,
+) -> Target:
+    """Like `scatter_reduce`, into the elements or slices that `gather_nd` would read.
+
+    >>> import numpy as np
+    >>> tenfold.scatter_nd(np.zeros((2, 2)), [[0, 1], [1, 0], [0, 1]], [1, 2, 4], "sum")
+    array([[0., 5.],
+           [2., 0.]])
+    """
+    _core.scatter_nd(target, indices, values, op, mode, include_self, threads)
+    return target

@@ -1,0 +1,23 @@
+"""Python's own dates and durations."""
+
+from __future__ import annotations
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from tenfold._integrations.containers.held import Held
+
+_MICROSECOND = datetime.timedelta(microseconds=1)
+
+
+def read(operation: str, value: Any) -> Held | None:
+    if isinstance(value, datetime.timedelta):
+        if abs(count := value // _MICROSECOND) >= 2**63:
+            raise OverflowError(f"{operation}: timedelta64[us] cannot hold {value}")
+        return Held(np.array(count, "m8[us]"))
+    if isinstance(value, datetime.datetime):
+        local = np.datetime64(value.replace(tzinfo=None), "us")
+        return Held(np.asarray(local - np.timedelta64(value.utcoffset() or 0, "us")))
+    return Held(np.array(value, "M8[D]")) if isinstance(value, datetime.date) else None

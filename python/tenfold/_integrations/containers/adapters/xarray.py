@@ -1,0 +1,34 @@
+"""xarray's data arrays and variables, around whatever they wrap."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import xarray as xr
+from xarray.indexes import PandasIndex
+
+from tenfold._integrations.containers import reading
+from tenfold._integrations.containers.adapters.pandas import of_numpy
+from tenfold._integrations.containers.held import AxisLabel, Held, Labels
+
+
+def read(operation: str, value: Any) -> Held | None:
+    if not isinstance(value, (xr.DataArray, xr.Variable)):
+        return None
+    held = reading.read(operation, value.data)
+    if held.values.dtype.kind == "O":  # as bools become, to make room for NaN
+        held = of_numpy(held.values)
+    return held.but(skips_nan=True, masks=False, labels=labels_of(value))
+
+
+def labels_of(value: Any) -> Labels:
+    if isinstance(value, xr.Variable):
+        return Labels(tuple(map(AxisLabel, value.dims)))
+    indexes = value.xindexes
+    # A coordinate with no dimensions, as a selection leaves, pairs no elements.
+    coordinates = {name: each for name, each in value.coords.variables.items() if each.ndim > 0}
+    axes = []
+    for name in value.dims:
+        is_indexed = name in indexes and isinstance(indexes[name], PandasIndex)
+        axes.append(AxisLabel(name, indexes[name].to_pandas_index() if is_indexed else None))
+    return Labels(tuple(axes), coordinates)

@@ -1,0 +1,1 @@
+"""The gathers, scatters and bags of containers."""

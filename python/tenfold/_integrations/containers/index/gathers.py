@@ -1,0 +1,51 @@
+"""Gathers, which move the mask as they move the values."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+from tenfold._integrations.containers import operands, pairing, reading, results
+from tenfold._integrations.containers.adapters import is_masked_array
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tenfold._integrations.containers.held import Held
+
+
+def gather(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    name, out = function.__name__, arguments.get("out")
+    data = reading.read(name, arguments["a"])
+    operands.refuse_rounded(name, data)
+    plain = dict(arguments)
+    if (indices := reading.unpack(name, arguments["indices"])) is not None:
+        plain["indices"] = operands.as_indices(
+            name, "indices", _arranged(name, indices, data, plain)
+        )
+    # In a plain result, NaN carries itself.
+    gaps = data.gaps() if is_masked_array(out) and data.skips_nan else data.missing
+    missing = None
+    if gaps is not None:
+        missing = function(**plain | {"a": gaps, "out": None, "fill_value": None})
+
+    def compute(into: Any) -> Any:
+        return function(**plain | {"a": data.values, "out": into})
+
+    result = results.delivered(name, compute, missing, data.masks, out)
+    return result if out is not None else results.like(result, data)
+
+
+def _arranged(name: str, indices: Held, data: Held, arguments: dict[str, Any]) -> Held:
+    """Indices pair with the data along the axes that they share, and do not choose along."""
+    if indices.labels is None or data.labels is None:
+        return indices
+    rank, shared = data.values.ndim, []
+    if name == "take_along_axis" and (axis := arguments.get("axis", -1)) is not None and rank > 0:
+        shared = [None if i == operator.index(axis) % rank else i for i in range(rank)]
+    elif name == "gather_nd":
+        batch = min(operator.index(arguments.get("batch_dims", 0)), rank)
+        shared = [i if i < batch else None for i in range(indices.values.ndim)]
+    if all(axis is None for axis in shared):
+        return indices
+    return pairing.arranged(name, "indices", indices, pairing.outline(data, shared))

@@ -1,0 +1,191 @@
+"""Scatters and the gradient of take, which drop missing values."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tenfold import _core, _inputs
+from tenfold._integrations.containers import operands, pairing, reading, results
+from tenfold._integrations.containers.errors import errors_from
+from tenfold._integrations.containers.held import Held, broadcasts_to, filled
+from tenfold._integrations.containers.reduce.emptiness import EXTREMES
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tenfold._typing import Array
+
+    Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op and include_self
+
+
+def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    name, target = function.__name__, arguments["target"]
+    data = results.data_of(name, target)
+    if not isinstance(data, np.ndarray):
+        function(**arguments | {"indices": 0, "values": 0})  # which refuses it
+    indices = _read_indices(name, arguments["indices"])
+    axis = 0 if name == "scatter_nd" else arguments.get("axis", 0)
+    op = arguments.get("op", "sum" if name == "scatter_reduce" else "assign")
+    include_self, values = arguments.get("include_self", True), arguments["values"]
+    gaps = None
+    if (held := reading.unpack(name, values)) is not None:
+        operands.refuse_rounded(name, held)
+        held = pairing.arranged(name, "values", held, _outline(name, indices, data.ndim, axis))
+        values, gaps = held.values, held.gaps()
+        if held.is_weak and values.dtype.kind in "iu" and data.dtype.kind in "iu":
+            values = _as_integers(name, filled(values, gaps, 0).tolist(), op, data.dtype)
+    absent = np.ma.getmask(target) if data is not target else np.False_
+
+    def write(into: Array, what: Any, how: Any, keeps: Any) -> object:
+        own = {"indices": indices.values, "values": what, "op": how, "include_self": keeps}
+        return function(**arguments | own | {"target": into})
+
+    writer: Scatter = write
+    if gaps is not None and op == "sum" and include_self and not absent.any():
+        values = _without_effect_on_a_sum(values, gaps)
+    elif gaps is not None:
+        with errors_from(name):
+            writer = _dropping(name, data, indices.values, axis, gaps, arguments)
+    with errors_from(name):
+        if absent.any():
+            _into_masked(name, writer, target, data, values, op, include_self)
+        else:
+            writer(data, values, op, include_self)
+    return target
+
+
+def take_gradient(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    name = function.__name__
+    grad, indices = reading.read(name, arguments["grad"]), _read_indices(name, arguments["indices"])
+    operands.refuse_rounded(name, grad)
+    if grad.labels is not None and indices.labels is not None:
+        rank = grad.values.ndim - indices.values.ndim + 1
+        outline = _outline("scatter_reduce", indices, rank, arguments.get("axis", 0))
+        grad = pairing.arranged(name, "grad", grad, outline)
+    plain = {"grad": _without_effect_on_a_sum(grad.values, grad.gaps()), "indices": indices.values}
+
+    def compute(into: Any) -> Any:
+        return function(**arguments | plain | {"out": into})
+
+    if (out := arguments.get("out")) is None:
+        return compute(None)
+    return results.delivered(name, compute, None, False, out, bool(arguments.get("accumulate")))
+
+
+def _read_indices(name: str, value: Any) -> Held:
+    held = reading.unpack(name, value)
+    if held is None:
+        return Held(_inputs.as_indices(name, value))
+    return held.but(values=operands.as_indices(name, "indices", held))
+
+
+def _outline(name: str, indices: Held, target_rank: int, axis: Any) -> Held:
+    """The axes of the gather that a scatter inverts. Only those of its indices have labels."""
+    own: list[int | None] = list(range(indices.values.ndim))
+    before = after = 0
+    if name == "scatter_nd" and own:
+        own, after = own[:-1], target_rank - indices.values.shape[-1]
+    elif name == "scatter_reduce" and axis is not None and target_rank > 0:
+        before = operator.index(axis) % target_rank
+        after = target_rank - before - 1
+    return pairing.outline(indices, [*[None] * before, *own, *[None] * after])
+
+
+def _without_effect_on_a_sum(values: Array, gaps: Array | None) -> Array:
+    """Adding -0 keeps even the sign of a zero."""
+    return filled(values, gaps, complex(-0.0, -0.0) if values.dtype.kind == "c" else -0.0)
+
+
+def _dropping(
+    name: str, target: Array, indices: Array, axis: Any, gaps: Array, arguments: dict[str, Any]
+) -> Scatter:
+    """Any scatter as one by coordinates, which lists only the values that are there."""
+    mode, threads = arguments.get("mode", "raise"), arguments.get("threads")
+    # The gather checks the indices, where an error can still give their positions.
+    blank = np.broadcast_to(False, target.shape)
+    if name == "scatter_reduce":
+        shape = np.shape(_core.take(blank, indices, axis, None, mode))
+    elif name == "scatter_along_axis":
+        shape = np.shape(_core.take_along_axis(blank, indices, axis, None, mode, None, threads))
+    else:
+        shape = np.shape(_core.gather_nd(blank, indices, 0, None, mode, None, threads))
+    if not broadcasts_to(gaps.shape, shape):
+        raise ValueError(f"{name}: values of shape {gaps.shape} must broadcast to {shape}")
+    kept = ~np.broadcast_to(gaps, shape)
+    is_flat = axis is None or target.ndim == 0
+    along = [indices] if is_flat else _coordinates(name, target.shape, indices, axis, shape)
+    dtype = np.uint64 if indices.dtype.kind == "u" else np.int64
+    listed = np.empty((np.count_nonzero(kept), len(along)), dtype)
+    for column, coordinates in zip(listed.T, along, strict=True):
+        column[:] = np.broadcast_to(coordinates, shape)[kept]
+
+    def write(into: Array, values: Any, op: Any, include_self: Any) -> None:
+        there = np.broadcast_to(values, shape)[kept]
+        if is_flat:
+            _core.scatter_reduce(into, listed[:, 0], there, op, None, mode, include_self, threads)
+        else:
+            _core.scatter_nd(into, listed, there, op, mode, include_self, threads)
+
+    return write
+
+
+def _coordinates(
+    name: str, target: tuple[int, ...], indices: Array, axis: Any, shape: tuple[int, ...]
+) -> list[Array]:
+    """For each axis of the target, an array that broadcasts to the gather's shape."""
+    rank, positions = len(target), list(np.indices(shape, sparse=True))
+    if name == "scatter_nd":
+        batch, after = indices.ndim - 1, rank - indices.shape[-1]
+        given = [column[(..., *[None] * after)] for column in np.moveaxis(indices, -1, 0)]
+        return [*map(np.asarray, given), *positions[batch:]]
+    axis = operator.index(axis) % rank
+    if name == "scatter_along_axis":
+        # The target is itself broadcast along its axes of length 1.
+        others = np.indices([1 if i == axis else n for i, n in enumerate(target)], sparse=True)
+        return [indices if i == axis else own for i, own in enumerate(others)]
+    spread = indices[(..., *[None] * (rank - axis - 1))]
+    return [*positions[:axis], spread, *positions[axis + indices.ndim :]]
+
+
+def _into_masked(
+    name: str, write: Scatter, target: Any, data: Array, values: Any, op: Any, include_self: Any
+) -> None:
+    """A masked element is left out too: one that receives values starts without its own."""
+    absent = np.ma.getmaskarray(target)
+    received = np.zeros(data.shape, bool)
+    write(received, True, "assign", True)
+    if op == "assign" or not include_self:
+        write(data, values, op, include_self)
+    else:
+        started = absent & received
+        fresh = _without_own(name, write, data, values, op, started)
+        write(data, values, op, True)
+        data[started] = fresh
+    target.mask = absent & ~received
+
+
+def _without_own(
+    name: str, write: Scatter, data: Array, values: Any, op: Any, chosen: Array
+) -> Array:
+    """What the chosen elements would become with include_self=False."""
+    if op in EXTREMES and data.dtype.kind in "iu":
+        values = _as_integers(name, values, op, data.dtype)
+        if values.dtype.kind in "iu":  # Only the winners that are chosen need fit the target.
+            winners = np.zeros(data.shape, values.dtype)
+            write(winners, values, op, False)
+            fitted = data[chosen]
+            places = np.arange(len(fitted))
+            _core.scatter_reduce(fitted, places, winners[chosen], op, None, "raise", False, None)
+            return fitted
+    fresh = data.copy("K")
+    write(fresh, values, op, False)
+    return fresh[chosen]
+
+
+def _as_integers(name: str, values: Any, op: Any, target: np.dtype[Any]) -> Array:
+    """Python's must fit the target, or for an extreme the widest type of its kind."""
+    dtype = np.dtype(f"{target.kind}8") if op in EXTREMES else target.newbyteorder("=")
+    return _inputs.as_values(name, values, dtype)

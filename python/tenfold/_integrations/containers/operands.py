@@ -1,0 +1,67 @@
+"""What a gap means in each kind of further operand."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tenfold._integrations.containers.held import filled
+
+if TYPE_CHECKING:
+    from tenfold._integrations.containers.held import Held
+    from tenfold._typing import Array
+
+
+def is_given(value: Any) -> bool:
+    return value is not None and type(value).__name__ != "_NoValueType"
+
+
+def zero_in_gaps(held: Held) -> Array:
+    """For weights, since one of zero leaves its element out."""
+    return filled(held.values, held.gaps(), 0)
+
+
+def as_where(held: Held) -> Array:
+    return _whole_numbers(held, zero_in_gaps(held))
+
+
+def as_labels(held: Held) -> Array:
+    """A missing one is negative, and so in no group."""
+    gaps = held.gaps()
+    labels = _whole_numbers(held, filled(held.values, gaps, 0))
+    if gaps is None or labels.dtype.kind not in "iu":
+        return labels
+    if labels.dtype.kind == "u":  # one that is too large stays so
+        labels = np.minimum(labels.astype(np.uint64), np.uint64(2**63 - 1)).astype(np.int64)
+    return filled(labels, gaps, -1)
+
+
+def as_indices(operation: str, role: str, held: Held) -> Array:
+    if (gaps := held.gaps()) is not None:
+        position = tuple(map(int, np.unravel_index(np.argmax(gaps), gaps.shape)))
+        raise ValueError(
+            f"{operation}: {role} is missing or under a mask at {position}; fill or drop that"
+        )
+    return held.values
+
+
+def refuse_rounded(operation: str, held: Held) -> None:
+    if held.integers is not None and held.integers.rounded:
+        raise would_round(operation, held.values.dtype)
+
+
+def would_round(operation: str, dtype: np.dtype[Any]) -> ValueError:
+    return ValueError(
+        f"{operation}: {dtype}, the common type of the columns, would round an exact integer; "
+        "pass the integer columns apart, or convert them to floats first"
+    )
+
+
+def _whole_numbers(held: Held, values: Array) -> Array:
+    """pandas and xarray turn integers and bools into floats to make room for NaN."""
+    if not held.skips_nan or values.dtype.kind != "f":
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values

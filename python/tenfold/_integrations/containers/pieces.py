@@ -1,0 +1,147 @@
+"""The arrays of one reduction, paired, and what the extension is given of them for each read."""
+
+from __future__ import annotations
+
+import operator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from tenfold import _core, _inputs
+from tenfold._integrations.containers import operands, pairing, reading
+from tenfold._integrations.containers.held import (
+    Held,
+    as_numbers,
+    broadcasts_to,
+    either,
+    find_nan,
+    unbroadcast,
+)
+from tenfold._integrations.containers.refusals import refuse_objects, refuse_text
+
+if TYPE_CHECKING:
+    from tenfold._typing import Array
+
+
+class Read(NamedTuple):
+    """One plain reduction over a piece."""
+
+    op: str
+    of: Literal["values", "ones", "left out", "nan"] = "values"
+    leaves_out: Literal["nothing", "gaps", "gaps and nan"] = "gaps"
+    options: tuple[tuple[str, Any], ...] = ()
+
+
+class Piece:
+    def __init__(
+        self, operation: str, data: Held, where: Any = None, weights: Any = None, labels: Any = None
+    ) -> None:
+        self.operation = operation
+        self.data = data
+        self.where, self.weights, self.labels = where, weights, labels
+        self.mean: Any = None
+
+    def operands_of(self, read: Read) -> dict[str, Any]:
+        left_out = self._left_out(read.leaves_out)
+        where = True if left_out is None else _core.Unless(left_out)
+        shape, weights = self.data.values.shape, None
+        if read.of == "values":
+            a, weights = as_numbers(self.data.values), self.weights
+        elif read.of == "left out":
+            a, where = np.broadcast_to(False if left_out is None else left_out, shape), True
+        elif read.of == "nan":
+            a = np.broadcast_to(False if self._nan is None else self._nan, shape)
+        else:
+            a = np.broadcast_to(np.float32(1), shape)
+        if read.of == "ones" and read.op == "mean":  # which is NaN where no weight is left
+            given = _inputs.as_array(self.operation, self.weights)
+            weights = np.broadcast_to((unbroadcast(given) != 0).view(np.uint8), given.shape)
+        return {"a": a, "where": where, "weights": weights, "labels": self.labels}
+
+    def with_nan_as_values(self) -> Piece:
+        """For the nan forms, which need no mask to leave it out."""
+        data = self.data.but(skips_nan=False)
+        piece = Piece(self.operation, data, self.where, self.weights, self.labels)
+        piece.mean = self.mean
+        return piece
+
+    def _left_out(self, what: str) -> Array | None:
+        if what == "nothing":
+            return None
+        return self._gaps_and_nan if what != "gaps" or self.data.skips_nan else self._gaps
+
+    @cached_property
+    def _nan(self) -> Array | None:
+        return find_nan(self.data.values)
+
+    @cached_property
+    def _gaps_and_nan(self) -> Array | None:
+        return either(self._gaps, self._nan)
+
+    @cached_property
+    def _gaps(self) -> Array | None:
+        missing = self.data.missing
+        if self.where is None:
+            return missing
+        where, shape = _inputs.as_array(self.operation, self.where), self.data.values.shape
+        if where.dtype.kind not in "biu":
+            raise TypeError(f"{self.operation}: where must be bools or integers, not {where.dtype}")
+        if not broadcasts_to(where.shape, shape):
+            raise ValueError(
+                f"{self.operation}: where of shape {where.shape} must broadcast to the input "
+                f"{shape}"
+            )
+        return either(missing, np.asarray(unbroadcast(where) == 0))
+
+
+def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Piece:
+    """`given` may have where, weights, labels and mean. Plain ones are passed on as they are."""
+    plain = {key: value for key, value in given.items() if operands.is_given(value)}
+    if plain.get("where") is True:
+        del plain["where"]
+    found = {key: reading.unpack(operation, value) for key, value in plain.items()}
+    containers = {key: held for key, held in found.items() if held is not None}
+    for key, held in containers.items():
+        refuse_objects(operation, key, held.values)
+        data = data if key == "labels" else pairing.widened(data, held)
+    axes = listed_axes(axis, data.values.ndim)
+    for key, held in containers.items():
+        if key == "labels":
+            refuse_text(operation, key, held.values)
+            plain[key] = operands.as_labels(_along(operation, key, held, data, axes))
+            continue
+        along_axes = key == "weights" and len(axes) == held.values.ndim < data.values.ndim
+        if not along_axes:
+            kept = 1 - axes[0] if key == "mean" and len(axes) == 1 else None
+            held = pairing.beside_frame(operation, key, held, data, kept)
+        data, held = pairing.paired(operation, key, data, held, axes if along_axes else None)
+        if key == "mean":
+            data, plain[key] = _without_gaps_of(held, data), held.values
+        else:
+            plain[key] = (operands.as_where if key == "where" else operands.zero_in_gaps)(held)
+    piece = Piece(operation, data, plain.get("where"), plain.get("weights"), plain.get("labels"))
+    piece.mean = plain.get("mean")
+    return piece
+
+
+def listed_axes(axis: Any, rank: int) -> list[int]:
+    """Counted from zero, in the order given. The extension refuses bad ones later."""
+    if axis is None or rank == 0:
+        return list(range(rank))
+    items = axis if isinstance(axis, tuple) else [axis]
+    return [operator.index(item) % rank for item in items if hasattr(item, "__index__")]
+
+
+def _along(operation: str, role: str, held: Held, data: Held, axes: list[int]) -> Held:
+    """An operand with an axis for each of `axes`, in that order."""
+    if held.values.ndim != len(axes):
+        return held
+    return pairing.arranged(operation, role, held, pairing.outline(data, axes))
+
+
+def _without_gaps_of(mean: Held, data: Held) -> Held:
+    gaps, shape = mean.gaps(), data.values.shape
+    if gaps is None or not broadcasts_to(gaps.shape, shape):
+        return data
+    return data.but(missing=either(data.missing, np.broadcast_to(gaps, shape)))

@@ -1,0 +1,1 @@
+"""The reductions of containers and of dates."""

@@ -1,0 +1,152 @@
+"""Shows what is missing in a result: by a mask, as NaN or NaT, or else with an error."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tenfold import _core
+from tenfold._integrations.containers.adapters import is_masked_array
+from tenfold._integrations.containers.held import as_numbers, broadcasts_to, can_be_nan
+from tenfold._integrations.containers.refusals import refuse_overriding
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tenfold._integrations.containers.held import Held
+    from tenfold._typing import Array
+
+FILL_OR_CONVERT = "fill or drop the gaps first, or pass floats or a np.ma array"
+
+
+def shown(
+    operation: str, result: Any, missing: Array | None, masks: bool, way_out: str = FILL_OR_CONVERT
+) -> Any:
+    """A new result, which may be changed in place. With no axes it is a scalar, as in np.ma."""
+    array = np.asarray(result)
+    missing = _if_any(missing, array.shape)
+    if masks and array.ndim == 0 and array.dtype.names is None:
+        return result if missing is None else np.ma.masked
+    if masks:
+        mask = np.ma.make_mask_none(array.shape, array.dtype)
+        if missing is not None:
+            mask[...] = missing
+        return np.ma.MaskedArray(array, mask)
+    if missing is None:
+        return result
+    _require_nan(operation, array.dtype, way_out)
+    array = array.copy() if array.ndim == 0 else array
+    _write_nan(array, missing)
+    return array[()]
+
+
+def delivered(
+    operation: str,
+    compute: Callable[[Any], Any],
+    missing: Array | None,
+    masks: bool,
+    out: Any,
+    accumulate: bool = False,
+    way_out: str = FILL_OR_CONVERT,
+) -> Any:
+    """What `compute` gives for None, or writes into the plain array that it is given."""
+    if out is None:
+        return shown(operation, compute(None), missing, masks, way_out)
+    data = data_of(operation, out)
+    shape = () if missing is None else missing.shape
+    if not isinstance(data, np.ndarray) or not broadcasts_to(shape, data.shape):
+        return compute(data)  # which refuses it
+    missing = _if_any(missing, data.shape)
+    receives_mask = is_masked_array(out)
+    if accumulate and (masks or receives_mask):
+        _accumulate(compute, missing, out, data)
+    elif receives_mask:
+        mask = False if missing is None else missing.copy()  # which may be the mask of `out`
+        compute(data)
+        out.mask = mask
+    elif missing is None:
+        compute(data)
+    elif masks:
+        raise ValueError(
+            f"{operation}: some of the result is masked, which a plain out cannot show; "
+            "pass a np.ma array as out"
+        )
+    else:
+        _require_nan(operation, data.dtype, way_out)
+        compute(data)
+        _write_nan(data, missing)
+    return out
+
+
+def like(result: Any, *sources: Held) -> Any:
+    """A masked result keeps the fill value of the first masked source of its type."""
+    if not is_masked_array(result) or result.ndim == 0 or result.dtype.kind == "V":
+        return result
+    for source in sources:
+        if source.masked_array is not None and source.values.dtype == result.dtype:
+            fill_value = source.masked_array.fill_value
+            with np.errstate(all="ignore"):  # A narrow type cannot hold its own default.
+                if fill_value != result.fill_value:
+                    result.fill_value = fill_value
+            break
+    return result
+
+
+def store(operation: str, result: Array, out: Any, accumulate: bool) -> Any:
+    """Write a finished result, with the checks and the conversions of a reduction's `out`."""
+    if result.dtype.kind in "mM":
+        if accumulate:
+            raise TypeError(f"{operation}: accumulate does not apply to {result.dtype}")
+        if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != result.dtype:
+            raise TypeError(f"{operation}: out must be a NumPy array of {result.dtype}")
+        result, out = as_numbers(result), as_numbers(out)
+    op = _core.ANY if result.dtype.kind == "b" else _core.SUM
+    return _core.reduce(op, result, (), None, out, False, True, accumulate, None)
+
+
+def data_of(operation: str, out: Any) -> Any:
+    """The plain array behind a masked `out` or `target`."""
+    if not is_masked_array(out):
+        return out
+    refuse_overriding(operation, out, np.ma.MaskedArray)
+    mask = np.ma.getmask(out)
+    if mask is not np.ma.nomask and not mask.flags.writeable:
+        raise ValueError(f"{operation}: the mask of the output is read-only")
+    return np.ma.getdata(out)
+
+
+def _accumulate(
+    compute: Callable[[Any], Any], missing: Array | None, out: Any, data: Array
+) -> None:
+    """What is missing on either side is left out of the addition."""
+    absent = np.ma.getmaskarray(out)
+    if not data.flags.writeable or (missing is None and not absent.any()):
+        compute(data)
+        return
+    added = np.True_ if missing is None else ~missing
+    total = data.copy("K")
+    total[absent] = 0
+    compute(total)
+    np.copyto(data, total, where=added)
+    if is_masked_array(out):
+        out.mask = absent & ~added
+
+
+def _if_any(missing: Array | None, shape: tuple[int, ...]) -> Array | None:
+    if missing is None or not np.count_nonzero(missing) or 0 in shape:
+        return None
+    return np.broadcast_to(missing, shape)
+
+
+def _require_nan(operation: str, dtype: np.dtype[Any], way_out: str) -> None:
+    if not can_be_nan(dtype):
+        raise ValueError(
+            f"{operation}: some of the result is missing, which {dtype} cannot show; {way_out}"
+        )
+
+
+def _write_nan(array: Array, missing: Array) -> None:
+    np.copyto(
+        array, np.array("NaT" if array.dtype.kind in "mM" else np.nan, array.dtype), where=missing
+    )

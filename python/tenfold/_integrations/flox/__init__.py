@@ -1,0 +1,27 @@
+"""`group_reduce` as a flox aggregation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_KEYWORDS = ("ddof", "exact", "last", "ord", "threads")
+
+
+def flox_aggregation(op: str, **keywords: Any) -> Any:
+    """Return a `flox.Aggregation` that does `group_reduce`'s `op`, to pass as flox's `func`.
+
+    The keywords are `ddof`, `exact`, `last`, `ord` and `threads`; `dtype`, `fill_value` and
+    `min_count` go to flox. On Dask, the arg forms need one chunk along the grouped axes, and
+    `exact` needs ``method="blockwise"``.
+
+    >>> import flox
+    >>> spread = tenfold.flox_aggregation("std", ddof=1)
+    >>> flox.groupby_reduce([1, 5, 2, 3], ["a", "b", "a", "a"], func=spread)[0]
+    array([ 1., nan])
+    """
+    for key in keywords:
+        if key not in _KEYWORDS:
+            raise TypeError(f"flox_aggregation: takes {', '.join(_KEYWORDS)}, but not {key}")
+    from tenfold._integrations.flox.aggregation import Aggregation
+
+    return Aggregation(op, keywords)

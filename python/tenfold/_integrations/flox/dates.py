@@ -1,0 +1,112 @@
+"""Dates through flox: cftime's as durations, and partial results in exact integers."""
+
+from __future__ import annotations
+
+import math
+import sys
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tenfold._integrations.flox.partials import EXTREMES, Partial, truncated_quotient, unwrapped
+from tenfold._integrations.flox.records import Record
+
+if TYPE_CHECKING:
+    from tenfold._integrations.flox.reducers import Across, Groups
+    from tenfold._typing import Array
+
+_NAT = -(2**63)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The way back from counts of a unit to what the caller gave."""
+
+    dtype: np.dtype[Any]
+    epoch: Any = None  # a date of cftime's, from which durations count
+
+    def restored(self, dates: Array) -> Array:
+        if self.epoch is None:
+            return dates
+        objects = np.full(dates.shape, np.timedelta64("NaT", "us"), object)
+        present = ~np.isnat(dates)
+        objects[present] = dates[present].astype(object) + self.epoch
+        return objects
+
+
+def read_dates(a: Array) -> tuple[Array, Calendar | None]:
+    """The array as tenfold reduces it, and its calendar if it has dates or durations."""
+    if a.dtype.kind in "mM":
+        return a, Calendar(a.dtype.newbyteorder("="))
+    date_type = getattr(sys.modules.get("cftime"), "datetime", ())
+    if a.dtype != object:
+        return a, None
+    is_date = np.vectorize(lambda item: isinstance(item, date_type), [bool])(a)
+    if not is_date.any():
+        return a, None
+    epoch = a[is_date][0].replace(
+        year=1970, month=1, day=1, hour=0, minute=0, second=0, microsecond=0
+    )
+    durations = np.full(a.shape, "NaT", "m8[us]")
+    durations[is_date] = a[is_date] - epoch
+    return durations, Calendar(durations.dtype, epoch)
+
+
+class Dates(Partial):
+    """`rest` says whether there is a NaT. `value` is an extreme, or else the sum.
+
+    That sum, and the sum of squares in `spread`, are Python's integers.
+    """
+
+    def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
+        gaps = np.ma.getmaskarray(a)
+        counts = np.ma.getdata(a).astype(a.dtype.newbyteorder("="), copy=False).view(np.int64)
+        is_nat = (counts == _NAT) & ~gaps
+        has_nat = grouped("any", is_nat) if self.op == self.base else False
+        if self.base in EXTREMES:
+            return Record(
+                count, grouped(self.base, np.ma.array(counts, mask=gaps | is_nat)), has_nat
+            )
+        counts = np.where(gaps | is_nat, 0, counts)
+        squares: Any = False
+        if self.base == "std":
+            high, low = counts >> 32, counts & 0xFFFF_FFFF
+            squares = (
+                (_exact_sum(grouped, high * high) << 64)
+                + (_exact_sum(grouped, high * low) << 33)
+                + _exact_sum(grouped, low.astype(np.uint64) ** 2)
+            )
+        return Record(count, _exact_sum(grouped, counts), has_nat, squares)
+
+    def merge(self, over: Across, parts: Record) -> Record:
+        has_nat = over("any", parts.rest)
+        if self.base in EXTREMES:
+            return super().merge(over, parts)._replace(rest=has_nat)
+        total, squares = (x.sum(over.axis, keepdims=True) for x in (parts.value, parts.spread))
+        return Record(value=total, rest=has_nat, spread=squares if self.base == "std" else False)
+
+    def finish(self, total: Record) -> Any:
+        calendar = next((each for each in total.calendar.flat if each), Calendar(self.final))
+        counts = total.value.astype(object)
+        if self.base == "mean":
+            counts = truncated_quotient(counts, total.count)
+        elif self.base == "std":
+            counts = np.frompyfunc(self._deviation, 3, 1)(total.count, counts, total.spread)
+        is_nat = total.rest | ((total.count == 0) & (self.base != "sum"))
+        if self.base == "sum" and (abs(counts[~is_nat]) >= 2**63).any():
+            raise OverflowError(
+                f"flox_aggregation: a sum does not fit in {calendar.dtype}; use a coarser unit"
+            )
+        counts[is_nat] = _NAT
+        return calendar.restored(counts.astype(np.int64).view(calendar.dtype))
+
+    def _deviation(self, count: int, total: int, squares: int) -> int:
+        divisor = count * (count - Fraction(float(self.keywords.get("ddof", 0))))
+        root = math.isqrt((count * squares - total**2) // divisor) if divisor > 0 else _NAT
+        return root if root < 2**63 else _NAT
+
+
+def _exact_sum(grouped: Groups, values: Array) -> Any:
+    return unwrapped(grouped("sum", values, dtype=np.float64), grouped("sum", values))

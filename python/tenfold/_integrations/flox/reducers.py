@@ -1,0 +1,43 @@
+"""The two ways in which partial results call tenfold: by group in a chunk, and across records."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.stats import stats
+
+if TYPE_CHECKING:
+    from tenfold._typing import Array
+
+
+class Groups(NamedTuple):
+    """Labels from 0 to `size - 1` along the last axis, as flox gives them."""
+
+    labels: Array
+    size: int
+    threads: Any
+
+    def __call__(self, op: str, values: Array, **keywords: Any) -> Any:
+        """A plain array, with 0 for a group that has no member or only masked ones."""
+        result = group_reduce(
+            values, self.labels, op, self.size, -1, fill_value=0, threads=self.threads, **keywords
+        )
+        return np.ma.filled(result, 0)
+
+
+class Across(NamedTuple):
+    """The axes along which records merge, which stay."""
+
+    axis: Any
+    threads: Any
+
+    def __call__(self, op: str, values: Array, **keywords: Any) -> Any:
+        return stats(values, [op], self.axis, keepdims=True, threads=self.threads, **keywords)[op]
+
+    def extreme(self, op: str, values: Array, present: Array) -> Any:
+        limits = np.iinfo(values.dtype) if values.dtype.kind in "iu" else None
+        ends = (-np.inf, np.inf) if limits is None else (limits.min, limits.max)
+        return self(op, values, where=present, initial=ends[op == "min"])

@@ -1,0 +1,84 @@
+"""Means, plain and weighted."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tenfold import _core
+from tenfold._core import reduce as _reduce
+from tenfold._dispatch import dispatching
+
+if TYPE_CHECKING:
+    from tenfold._typing import Axis, DType, Input, Output
+
+
+@dispatching
+def mean(
+    a: Input,
+    axis: Axis = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
+    keepdims: bool = False,
+    *,
+    where: Input | None = True,
+    weights: Input | None = None,
+    exact: bool = False,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Mean along `axis`; NaN if it is empty, or if the weights total zero.
+
+    Integers give float64, from their exact sum. Into an integer result that mean is truncated.
+
+    >>> tenfold.mean([[1, 2], [3, 4]], axis=0)
+    array([2., 3.])
+    >>> tenfold.mean([[1, 2], [3, 4]], axis=0, weights=[3, 1])
+    array([1.5, 2.5])
+    """
+    return _reduce(
+        _core.MEAN,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        exact=exact,
+        weights=weights,
+    )
+
+
+@dispatching
+def nanmean(
+    a: Input,
+    axis: Axis = None,
+    dtype: DType | None = None,
+    out: Output | None = None,
+    keepdims: bool = False,
+    *,
+    where: Input | None = True,
+    weights: Input | None = None,
+    exact: bool = False,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Any:
+    """Like `mean`, leaving out NaN and its weight.
+
+    >>> tenfold.nanmean([[1, float("nan")], [3, 4]], axis=0)
+    array([2., 4.])
+    """
+    return _reduce(
+        _core.NANMEAN,
+        a,
+        axis,
+        dtype,
+        out,
+        keepdims,
+        where,
+        accumulate,
+        threads,
+        exact=exact,
+        weights=weights,
+    )

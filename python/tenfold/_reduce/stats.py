@@ -1,0 +1,62 @@
+"""Several reductions for one read of memory."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+
+from tenfold import _core
+from tenfold._dispatch import dispatching
+from tenfold._reduce.selection import Selection
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from tenfold._typing import Axis, DType, Input, Number
+
+
+@dispatching
+def stats(
+    a: Input,
+    names: str | Iterable[str],
+    axis: Axis = None,
+    *,
+    dtype: DType | None = None,
+    keepdims: bool = False,
+    where: Input | None = True,
+    weights: Input | None = None,
+    ddof: SupportsFloat = 0,
+    exact: bool = False,
+    initial: Number | None = None,
+    ord: SupportsFloat | None = 2,
+    last: bool = False,
+    fill_value: SupportsIndex | None = None,
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """The reductions in `names` for one read of `a`, each with the bits of its own function.
+
+    Each keyword goes to the reductions that take it, and is an error if none does; `dtype` leaves
+    extremes, indices, counts and truths alone. ``"minmax"`` gives a pair. As there, `where` does
+    not need `initial`.
+
+    >>> tenfold.stats([[1, 3], [6, 2]], ["mean", "std", "argmax"], axis=1)
+    {'mean': array([2., 4.]), 'std': array([1., 2.]), 'argmax': array([1, 0])}
+    """
+    selection = Selection("stats", names)
+    results = _core.stats(
+        "stats",
+        selection.ops,
+        a,
+        axis,
+        keepdims,
+        initial,
+        where,
+        threads,
+        dtype,
+        weights,
+        ddof,
+        exact,
+        ord,
+        last,
+        fill_value,
+    )
+    return selection.by_name(results)
