@@ -13,14 +13,14 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
   if (isa_ == nullptr) return cpu::dispatch_error();
   TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, options));
   TENFOLD_RETURN_IF_ERROR(
-      choose_member(*isa_, {op, options, in, encoding_of(out), request.reduced}, member_, outlet));
+      choose_recipe(*isa_, {op, options, in, encoding_of(out), request.reduced}, recipe_, outlet));
   TENFOLD_RETURN_IF_ERROR(check_output(op.name, out, request.shape()));
 
   const plan::ReduceOperands& operands = request.operands;
   encoding_ = operands.encoding;
-  plan::plan_reduce_nest(operands, needs_of({&member_, 1}, operands, options.where != nullptr),
+  plan::plan_reduce_nest(operands, needs_of({&recipe_, 1}, operands, options.where != nullptr),
                          nest_);
-  outlet.member = 0;
+  outlet.recipe = 0;
   plan::plan_output(operands, nest_, out, outlet.order);
   all_zero_ = op.family == Family::kArg && request.reduced == 1 && out.size() > 0 &&
               outlet.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
@@ -34,8 +34,8 @@ Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& 
   TENFOLD_RETURN_IF_ERROR(check_numeric(op_->name, "counts", counts));
   TENFOLD_RETURN_IF_ERROR(check_output(op_->name, counts, request.shape()));
   exec::Outlet& outlet = outlets_[1] = outlets_[0];
-  outlet.kernels = member_.tally;
-  outlet.first_slot = member_.kernels->traits.slots;
+  outlet.kernels = recipe_.tally;
+  outlet.first_slot = recipe_.kernels->traits.slots;
   outlet.out = encoding_of(counts);
   outlet.result = counts.dtype();
   outlet.accumulate = false;
@@ -58,7 +58,7 @@ Status SingleReduction::check_counts(const ReduceArgs& args, const exec::Pass& p
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
                             const Executor& executor) const {
   const char* name = op_->name;
-  exec::Pass pass = {*isa_,     nest_, {&member_, 1},
+  exec::Pass pass = {*isa_,     nest_, {&recipe_, 1},
                      encoding_, {},    requantization ? &*requantization : nullptr};
   TENFOLD_RETURN_IF_ERROR(
       inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));

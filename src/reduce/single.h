@@ -5,7 +5,7 @@
 #include <span>
 
 #include "numerics/requantization.h"
-#include "reduce/member.h"
+#include "reduce/recipe.h"
 #include "reduce/request.h"
 
 namespace tenfold::ops {
@@ -35,7 +35,7 @@ class SingleReduction {
   const OpInfo* op_;
   const cpu::Kernels* isa_;
   plan::PerOperand<Encoding> encoding_;
-  exec::Member member_;
+  exec::Recipe recipe_;
   std::array<exec::Outlet, 2> outlets_;  // for the result, and maybe for the counts
   bool gives_counts_;
   Expected counts_;

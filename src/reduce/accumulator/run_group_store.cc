@@ -14,13 +14,13 @@ GroupMerger::GroupMerger(const Group& group, const Store& store, std::int64_t* s
   }
 }
 
-void GroupMerger::take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) {
+void GroupMerger::take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) {
   const std::int64_t kept = group_.nest.kept.size();
   // A piece with no mask has no tally, and each of its outputs has kept all of a group's members.
-  const bool counts_sizes = store_.counts != nullptr && group_.member.tally == nullptr;
+  const bool counts_sizes = store_.counts != nullptr && group_.recipe.tally == nullptr;
   const Store store = {store_.states, counts_sizes ? nullptr : store_.counts};
   const auto merge = [&](std::int64_t lane, plan::OutputRange outputs) {
-    merge_into_store(*group_.isa, *group_.outlet.kernels, states.at(lane, group_.member), 0, keys_,
+    merge_into_store(*group_.isa, *group_.outlet.kernels, states.at(lane, group_.recipe), 0, keys_,
                      order_, outputs, store);
   };
   const bool whole_groups = tile.kept.count == kept;

@@ -14,7 +14,7 @@ class GroupMerger final : public GroupSink {
  public:
   GroupMerger(const Group& group, const Store& store, std::int64_t* sizes, const KeyMap& keys);
 
-  void take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) override;
+  void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) override;
 
  private:
   const Group& group_;

@@ -65,7 +65,7 @@ class PlacedStates {
 
 }  // namespace
 
-void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels, MemberStates from,
+void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels, RecipeStates from,
                       std::int64_t reduced, const KeyMap& keys, const plan::OutputLoops& order,
                       plan::OutputRange outputs, const Store& store) {
   const ReduceTraits& traits = kernels.traits;
@@ -104,14 +104,14 @@ void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels
 
 void StoreMerger::take(const TileStates& states, plan::OutputRange outputs) {
   for (std::size_t i = 0; i < outlets_.size(); ++i) {
-    const std::size_t member = outlets_[i].member - first_member_;
-    if (member >= pass_.members.size()) continue;
-    merge_into_store(pass_.isa, *outlets_[i].kernels, states.of(member), pass_.nest.reduced, keys_,
+    const std::size_t recipe = outlets_[i].recipe - first_recipe_;
+    if (recipe >= pass_.recipes.size()) continue;
+    merge_into_store(pass_.isa, *outlets_[i].kernels, states.of(recipe), pass_.nest.reduced, keys_,
                      outlets_[i].order, outputs, stores_[i]);
   }
 }
 
-bool write_stored(const cpu::Kernels& isa, const Member& member, const Outlet& outlet,
+bool write_stored(const cpu::Kernels& isa, const Recipe& recipe, const Outlet& outlet,
                   const Store& store, std::int64_t reduced, std::byte* out) {
   const runtime::DefaultFloatMode mode;
   const cpu::ReduceKernels& kernels = *outlet.kernels;
@@ -122,8 +122,8 @@ bool write_stored(const cpu::Kernels& isa, const Member& member, const Outlet& o
     Finished finished = {advanced(store.states->states(), done, kernels.traits), reduced, nullptr};
     if (store.counts != nullptr)
       finished.counts = reinterpret_cast<std::byte*>(store.counts + done);
-    if (member.has_initial) {
-      kernels.start(local.states(), count, member.initial.data());
+    if (recipe.has_initial) {
+      kernels.start(local.states(), count, recipe.initial.data());
       kernels.merge(local.states(), finished.states, count, 0);
       finished.states = local.states();
     }

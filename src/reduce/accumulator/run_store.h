@@ -25,29 +25,29 @@ struct KeyMap {
 };
 
 // `order` counts in states. Where there is no tally, each output has kept `reduced` elements.
-void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels, MemberStates from,
+void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels, RecipeStates from,
                       std::int64_t reduced, const KeyMap& keys, const plan::OutputLoops& order,
                       plan::OutputRange outputs, const Store& store);
 
 // Merges a pass's states into stores, one for each outlet. An outlet's `order` counts in outputs.
 class StoreMerger final : public Sink {
  public:
-  StoreMerger(const Pass& pass, std::size_t first_member, std::span<const Outlet> outlets,
+  StoreMerger(const Pass& pass, std::size_t first_recipe, std::span<const Outlet> outlets,
               std::span<const Store> stores, const KeyMap& keys)
-      : pass_(pass), first_member_(first_member), outlets_(outlets), stores_(stores), keys_(keys) {}
+      : pass_(pass), first_recipe_(first_recipe), outlets_(outlets), stores_(stores), keys_(keys) {}
 
   void take(const TileStates& states, plan::OutputRange outputs) override;
 
  private:
   const Pass& pass_;
-  std::size_t first_member_;
+  std::size_t first_recipe_;
   std::span<const Outlet> outlets_;
   std::span<const Store> stores_;
   const KeyMap& keys_;
 };
 
 // Leaves the store as it is. Returns false if an output was empty and that is a failure.
-[[nodiscard]] bool write_stored(const cpu::Kernels& isa, const Member& member, const Outlet& outlet,
+[[nodiscard]] bool write_stored(const cpu::Kernels& isa, const Recipe& recipe, const Outlet& outlet,
                                 const Store& store, std::int64_t reduced, std::byte* out);
 
 }  // namespace tenfold::exec

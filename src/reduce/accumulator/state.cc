@@ -6,7 +6,7 @@
 
 #include "engine/dispatch.h"
 #include "engine/throwing.h"
-#include "reduce/member.h"
+#include "reduce/recipe.h"
 #include "reduce/run/states.h"
 #include "reduce/types.h"
 #include "runtime/float_mode.h"
@@ -93,29 +93,29 @@ void Accumulator::State::check_options(const ReduceOptions& options) const {
                                              : ops::check_shared_options(kName, ops_, options));
 }
 
-Accumulator::State::Recipe Accumulator::State::recipe(std::size_t which, DType in,
-                                                      const ReduceOptions& operands) const {
-  Recipe recipe;
-  recipe.op = ops::info_of(ops_[which]);
-  const ops::OpInfo& op = *recipe.op;
+Accumulator::State::Operation Accumulator::State::operation(std::size_t which, DType in,
+                                                            const ReduceOptions& operands) const {
+  Operation made;
+  made.op = ops::info_of(ops_[which]);
+  const ops::OpInfo& op = *made.op;
   const ReduceOptions own = ops::options_for(op, operands);
   const Encoding result = {ops::result_type(op, in, own), false};
   // The states must hold any number of elements.
-  throw_if_error(ops::choose_member(active_kernels(), {op, own, in, result, kMaxKey}, recipe.member,
-                                    recipe.outlet));
-  return recipe;
+  throw_if_error(ops::choose_recipe(active_kernels(), {op, own, in, result, kMaxKey}, made.recipe,
+                                    made.outlet));
+  return made;
 }
 
-Accumulator::State::Recipe Accumulator::State::recipe(std::size_t which,
-                                                      const Pieces& pieces) const {
+Accumulator::State::Operation Accumulator::State::operation(std::size_t which,
+                                                            const Pieces& pieces) const {
   if (groups_) {
     const auto group = group_kernels(pieces);
-    return {ops::info_of(ops_[which]), group->member, group->outlet};
+    return {ops::info_of(ops_[which]), group->recipe, group->outlet};
   }
   ReduceOptions operands = options_;
   operands.where = &some_operand();
   if (pieces.weighted) operands.weights = &some_operand();
-  return recipe(which, pieces.dtype, operands);
+  return operation(which, pieces.dtype, operands);
 }
 
 std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
@@ -133,12 +133,12 @@ std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
   std::vector<Totals> all;
   all.reserve(ops_.size());
   for (std::size_t i = 0; i < ops_.size(); ++i) {
-    const exec::Member member = recipe(i, pieces).member;
-    const ReduceTraits& traits = member.kernels->traits;
+    const exec::Recipe recipe = operation(i, pieces).recipe;
+    const ReduceTraits& traits = recipe.kernels->traits;
     ops::allocating(kName, "the states", exec::StoredStates::bytes_for(traits, count), [&] {
-      all.push_back({{*member.kernels, count}});
+      all.push_back({{*recipe.kernels, count}});
     });
-    if (member.tally != nullptr && !traits.keyed) {
+    if (recipe.tally != nullptr && !traits.keyed) {
       ops::allocate_zeros(kName, "the counts", count + cpu::kSpareBytes / 8, all[i].counts);
     }
     if (groups_) ops::allocate_zeros(kName, "the groups' sizes", groups_->count, all[i].sizes);
@@ -209,7 +209,7 @@ void Accumulator::State::merge_totals(const State& other, std::int64_t shift,
                                       std::vector<Totals>& totals) const {
   std::vector<const cpu::ReduceKernels*> kernels;
   for (std::size_t i = 0; i < ops_.size(); ++i)
-    kernels.push_back(recipe(i, *pieces_).member.kernels);
+    kernels.push_back(operation(i, *pieces_).recipe.kernels);
   const std::int64_t count = count_states(*pieces_);
   plan::OutputLoops order = {0, {}};
   order.loops.push({count, {1}});
@@ -243,7 +243,8 @@ const Accumulator::State::Pieces& Accumulator::State::pieces_for_result(std::siz
 Layout Accumulator::State::result_layout(std::size_t which) const {
   const Pieces& pieces = pieces_for_result(which);
   if (groups_) return grouped_layout(pieces);
-  return {recipe(which, pieces).outlet.result, parsed(pieces.outputs(), axes_, options_).shape()};
+  return {operation(which, pieces).outlet.result,
+          parsed(pieces.outputs(), axes_, options_).shape()};
 }
 
 void Accumulator::State::result_into(const MutableView& out, std::size_t which) const {
@@ -259,7 +260,7 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
   }
   if (groups_) return write_groups(out);
 
-  Recipe own = recipe(which, *pieces_);
+  Operation own = operation(which, *pieces_);
   own.outlet.out = encoding_of(out.layout);
   const ops::Family family = own.op->family;
   if (extent_.elements == 0 &&
@@ -269,7 +270,7 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
   }
   own.outlet.order.origin = 0;
   plan::walk_row_major(out.layout, own.outlet.order.loops);
-  if (!exec::write_stored(active_kernels(), own.member, own.outlet, totals_[which].store(),
+  if (!exec::write_stored(active_kernels(), own.recipe, own.outlet, totals_[which].store(),
                           extent_.elements, static_cast<std::byte*>(out.data))) {
     throw Error(ops::empty_slice(*own.op));
   }

@@ -54,9 +54,9 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   };
 
   // How one operation is reduced and finished, whatever the piece.
-  struct Recipe {
+  struct Operation {
     const ops::OpInfo* op;
-    exec::Member member;
+    exec::Recipe recipe;
     exec::Outlet outlet;
   };
 
@@ -113,8 +113,9 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   void write_groups(const MutableView& out) const;
 
   // `operands` has the layouts that say whether there are a mask and weights.
-  [[nodiscard]] Recipe recipe(std::size_t which, DType in, const ReduceOptions& operands) const;
-  [[nodiscard]] Recipe recipe(std::size_t which, const Pieces& pieces) const;
+  [[nodiscard]] Operation operation(std::size_t which, DType in, const ReduceOptions& operands)
+      const;
+  [[nodiscard]] Operation operation(std::size_t which, const Pieces& pieces) const;
   [[nodiscard]] std::int64_t count_states(const Pieces& pieces) const;
   [[nodiscard]] std::vector<Totals> empty_totals(const Pieces& pieces) const;
   [[nodiscard]] const Pieces& pieces_for_result(std::size_t which) const;

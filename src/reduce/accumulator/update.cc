@@ -113,18 +113,18 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
 
 void Accumulator::State::add_whole(const Piece& piece, const ops::ReduceRequest& request,
                                    std::vector<Totals>& totals, const Executor& executor) const {
-  std::vector<exec::Member> members;
+  std::vector<exec::Recipe> recipes;
   std::vector<exec::Outlet> outlets;
   std::vector<exec::Store> stores;
   for (std::size_t i = 0; i < ops_.size(); ++i) {
-    const Recipe own = recipe(i, piece.kind.dtype, piece.options);
-    members.push_back(own.member);
-    members.back().has_initial = false;  // it joins the result, so that merging counts it once
+    const Operation own = operation(i, piece.kind.dtype, piece.options);
+    recipes.push_back(own.recipe);
+    recipes.back().has_initial = false;  // it joins the result, so that merging counts it once
     outlets.push_back(own.outlet);
     stores.push_back(totals[i].store());
   }
   const auto passes = std::make_unique<ops::ReducePasses>();
-  passes->plan(request.operands, piece.options.where != nullptr, members,
+  passes->plan(request.operands, piece.options.where != nullptr, recipes,
                std::vector(ops_.size(), piece.kind.outputs()), outlets);
   const auto workspace = ops::allocate_workspace(kName, passes->workspace_bytes());
 

@@ -7,7 +7,7 @@
 
 #include "engine/dispatch.h"
 #include "index/request.h"
-#include "reduce/member.h"
+#include "reduce/recipe.h"
 #include "runtime/float_mode.h"
 
 namespace tenfold::ops {
@@ -78,7 +78,7 @@ Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
   if (group.isa == nullptr) return cpu::dispatch_error();
   group.last = options.last;
   // The Listed kernels have no gate for a mask.
-  TENFOLD_RETURN_IF_ERROR(choose_member(*group.isa, {op, options, in, out, most}, group.member,
+  TENFOLD_RETURN_IF_ERROR(choose_recipe(*group.isa, {op, options, in, out, most}, group.recipe,
                                         group.outlet, MaskIs::kScreened));
   return set_fill(group);
 }
@@ -117,8 +117,8 @@ void GroupRequest::plan_loops(const Layout& given_labels, const Layout& out, boo
   const bool sizes = counts_members || group.if_no_member != IfEmpty::kFinish ||
                      op.reducer == cpu::Reducer::kAll ||
                      (op.family == Family::kMean && !counts_itself);
-  const plan::GroupNeeds needs = {needs_of({&group.member, 1}, operands, masked),
-                                  group.member.kernels->listed != nullptr,
+  const plan::GroupNeeds needs = {needs_of({&group.recipe, 1}, operands, masked),
+                                  group.recipe.kernels->listed != nullptr,
                                   op.family == Family::kSpread, sizes};
   plan::plan_group_nest(operands, needs, labels_, out, group.nest);
   expected.remember(given_labels, plan::Indexing(), Dims{groups_});

@@ -18,13 +18,13 @@ class TileScratch {
       : group_(group), executor_(executor), slot_(scratch), room_(slot_.make<Room>()) {}
 
   [[nodiscard]] TileStates states() const {
-    return {{&group_.member, 1}, room_.states.data(), group_.nest.lanes()};
+    return {{&group_.recipe, 1}, room_.states.data(), group_.nest.lanes()};
   }
   [[nodiscard]] std::int64_t* sizes() const { return room_.sizes.data(); }
 
   void reduce(const GroupData& data, const Sorted& sorted, GroupTile tile) const {
     const TileStates spare = {
-        {&group_.member, 1}, room_.states.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
+        {&group_.recipe, 1}, room_.states.data() + group_.nest.tile_bytes, group_.nest.spare_lanes};
     auto* reducer = new (room_.reducer.data()) GroupReducer(group_, data, sorted, tile, executor_);
     reducer->reduce(states(), spare, sizes());
   }
@@ -57,7 +57,7 @@ class Part {
   }
   [[nodiscard]] TileStates states(std::int64_t tile) const {
     const plan::GroupNest& nest = group_.nest;
-    return {{&group_.member, 1},
+    return {{&group_.recipe, 1},
             data_ + nest.part_bytes - (nest.tiles() - tile) * nest.tile_bytes,
             nest.lanes()};
   }

@@ -14,7 +14,7 @@ struct Group {
   const cpu::Kernels* isa;
   IndexKind labels;
   plan::PerOperand<Encoding> stored;
-  Member member;
+  Recipe recipe;
   Outlet outlet;  // but for its order
   bool last;
   IfEmpty if_no_member;  // also where a mask leaves an extreme with no element

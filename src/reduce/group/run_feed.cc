@@ -12,7 +12,7 @@ using plan::kMask;
 using plan::kOther;
 
 GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range outputs)
-    : group_(group), nest_(group.nest), member_(group.member) {
+    : group_(group), nest_(group.nest), recipe_(group.recipe) {
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
     if (!nest_.reads[k]) continue;
     const Stretch kept =
@@ -20,10 +20,10 @@ GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range output
     data_[k] = data.operands[k] + kept.origin;
     kept_[k] = kept.positions;
   }
-  const ReduceTraits& traits = member_.kernels->traits;
-  const bool has_own_partner = nest_.reads[kOther] || member_.partner == PartnerIs::kKept;
+  const ReduceTraits& traits = recipe_.kernels->traits;
+  const bool has_own_partner = nest_.reads[kOther] || recipe_.partner == PartnerIs::kKept;
   const plan::PerOperand<std::int64_t> widths = {size_of(traits.input),
-                                                 nest_.reads[kMask] || member_.screens_nan ? 1 : 0,
+                                                 nest_.reads[kMask] || recipe_.screens_nan ? 1 : 0,
                                                  has_own_partner ? size_of(traits.partner) : 0};
   elements_ = kPackedBytes / (widths[kInput] + widths[kMask] + widths[kOther]);
   static_assert(kPackedBytes / (16 + 1 + 8) >= kMaxMembers);
@@ -48,8 +48,8 @@ void GroupFeeder::fetch_slabs() const {
 }
 
 void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
-                         const MemberStates& states) {
-  const ReduceTraits& traits = member_.kernels->traits;
+                         const RecipeStates& states) {
+  const ReduceTraits& traits = recipe_.kernels->traits;
   const bool by_rows = side_by_side == 0;
   const Positions& members = patch.members[kInput].positions;
   const std::int64_t width = size_of(traits.input);
@@ -58,16 +58,16 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
               : side_by_side == 1 && members.listed == nullptr && kept_[kInput].has_stride(width);
   const bool in_place = lies_well && group_.stored[kInput].is_native(traits.input);
   // Weights that are the same for all columns are packed only a few times for each member.
-  const bool repeats = side_by_side == 1 && nest_.reads[kOther] && !member_.screens() &&
+  const bool repeats = side_by_side == 1 && nest_.reads[kOther] && !recipe_.screens() &&
                        kept_[kOther].listed == nullptr && kept_[kOther].stride == 0 &&
                        members.count * cpu::kRepeatedElements <= elements_;
   const bool packs =
-      !in_place || member_.screens() || nest_.reads[kMask] || (nest_.reads[kOther] && !repeats);
+      !in_place || recipe_.screens() || nest_.reads[kMask] || (nest_.reads[kOther] && !repeats);
   if (std::int64_t most = elements_ / members.count; packs && patch.kept.count > most) {
     if (most > 16) most = round_down(most, 16);
     for (std::int64_t first = 0; first < patch.kept.count; first += most) {
       absorb({patch.members, patch.kept.piece(first, most)}, side_by_side, tile,
-             states.at(first, member_));
+             states.at(first, recipe_));
     }
     return;
   }
@@ -89,12 +89,12 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
   OperandRows rows = {fetch(kInput, traits.input, buffers_[kInput])};
   if (nest_.reads[kMask]) rows[kMask] = fetch(kMask, DType::kBool, buffers_[kMask]);
   if (nest_.reads[kOther]) rows[kOther] = fetch(kOther, traits.partner, buffers_[kOther]);
-  if (member_.screens()) screen(*group_.isa, member_, tile.length, buffers_, rows);
+  if (recipe_.screens()) screen(*group_.isa, recipe_, tile.length, buffers_, rows);
 
   tile.key_step = group_.last ? -1 : 1;
   tile.key *= tile.key_step;
-  const cpu::Rows& partner = rows[member_.partner == PartnerIs::kMask ? kMask : kOther];
-  tile.partner = {partner.data, partner.rows, repeats, member_.inverts_mask};
+  const cpu::Rows& partner = rows[recipe_.partner == PartnerIs::kMask ? kMask : kOther];
+  tile.partner = {partner.data, partner.rows, repeats, recipe_.inverts_mask};
   tile.scratch = column_area_.data();
   const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
     tile.data = from.data;
@@ -102,8 +102,8 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
     tile.flip = kernels.flip;
     (by_rows ? kernels.row : kernels.column)(tile, into);
   };
-  call(*member_.kernels, rows[kInput], states.own);
-  if (member_.tally != nullptr) call(*member_.tally, rows[kMask], states.tally);
+  call(*recipe_.kernels, rows[kInput], states.own);
+  if (recipe_.tally != nullptr) call(*recipe_.tally, rows[kMask], states.tally);
 }
 
 }  // namespace tenfold::exec

@@ -28,14 +28,14 @@ class GroupFeeder {
   void fetch_slabs() const;
   // `side_by_side` groups share each of a Column kernel's rows; with none it calls the Row kernel.
   void absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
-              const MemberStates& states);
+              const RecipeStates& states);
 
  private:
   static constexpr std::int64_t kPackedBytes = 20 << 10;
 
   const Group& group_;
   const plan::GroupNest& nest_;
-  const Member& member_;
+  const Recipe& recipe_;
   std::int64_t elements_;
   plan::PerOperand<const std::byte*> data_;
   plan::PerOperand<Positions> kept_;

@@ -8,19 +8,19 @@
 
 namespace tenfold::exec {
 
-void GroupWriter::take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) {
+void GroupWriter::take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) {
   const std::int64_t width = std::min(tile.kept.count, Results::kMost);
   const std::int64_t height = width < tile.kept.count ? 1 : Results::kMost / width;
   for (std::int64_t g = 0; g < tile.groups.count; g += height) {
     for (std::int64_t k = 0; k < tile.kept.count; k += width) {
       write_piece(tile.groups.piece(tile.groups.first + g, height),
                   tile.kept.piece(tile.kept.first + k, width),
-                  states.at(g * tile.kept.count + k, group_.member), sizes + g);
+                  states.at(g * tile.kept.count + k, group_.recipe), sizes + g);
     }
   }
 }
 
-void GroupWriter::write_piece(Range groups, Range kept, const MemberStates& states,
+void GroupWriter::write_piece(Range groups, Range kept, const RecipeStates& states,
                               const std::int64_t* sizes) {
   const Outlet& outlet = group_.outlet;
   const bool keyed = outlet.kernels->traits.keyed;
@@ -36,7 +36,7 @@ void GroupWriter::write_piece(Range groups, Range kept, const MemberStates& stat
   if (empties > 0 && group_.if_no_member == IfEmpty::kFail) fail(groups.first + empty[0], false);
 
   const std::int64_t lanes = groups.count * kept.count;
-  const bool tallied = group_.member.tally != nullptr && !keyed;
+  const bool tallied = group_.recipe.tally != nullptr && !keyed;
   const auto* counted = tallied ? states.tally.data : reinterpret_cast<std::byte*>(counts.data());
   Results results(*group_.isa, outlet, {states.own, 0, counted}, lanes);
   if (keyed && outlet.if_empty == IfEmpty::kFill) results.replace_missing_indices(outlet.fill);

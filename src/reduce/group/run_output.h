@@ -14,7 +14,7 @@ namespace tenfold::exec {
 class GroupSink {
  public:
   // `sizes` has the number of members of each of the tile's groups.
-  virtual void take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) = 0;
+  virtual void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) = 0;
 
  protected:
   ~GroupSink() = default;
@@ -24,14 +24,14 @@ class GroupWriter final : public GroupSink {
  public:
   GroupWriter(const Group& group, std::byte* out) : group_(group), out_(out) {}
 
-  void take(GroupTile tile, const MemberStates& states, const std::int64_t* sizes) override;
+  void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) override;
 
   [[nodiscard]] GroupOutcome outcome() const;
 
  private:
   static constexpr std::int64_t kNoFailure = std::numeric_limits<std::int64_t>::max();
 
-  void write_piece(Range groups, Range kept, const MemberStates& states, const std::int64_t* sizes);
+  void write_piece(Range groups, Range kept, const RecipeStates& states, const std::int64_t* sizes);
   void fill_empty_groups(std::span<std::int64_t> empty, std::int64_t kept,
                          std::byte* results) const;
   void fail(std::int64_t group, bool has_members);

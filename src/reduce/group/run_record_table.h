@@ -17,10 +17,10 @@ class RecordTable {
   [[nodiscard]] std::byte* data() const { return data_; }
 
   // Of the first group. Another's lie a whole number of records further on.
-  [[nodiscard]] MemberStates states() const {
-    const cpu::States own = states_from(data_, *group_.member.kernels);
-    const cpu::ReduceKernels* tally = group_.member.tally;
-    const std::int64_t slots = group_.member.kernels->traits.slots;
+  [[nodiscard]] RecipeStates states() const {
+    const cpu::States own = states_from(data_, *group_.recipe.kernels);
+    const cpu::ReduceKernels* tally = group_.recipe.tally;
+    const std::int64_t slots = group_.recipe.kernels->traits.slots;
     return {own, tally != nullptr ? states_from(own.data + slots * own.pitch, *tally) : own};
   }
 
@@ -30,7 +30,7 @@ class RecordTable {
     std::byte* const first = data_ + groups.first * bytes;
     std::memset(first, 0, static_cast<std::size_t>(bytes));
     const std::int64_t kept = group_.nest.kept.size();
-    each_slot(TileStates({&group_.member, 1}, scratch, kept).of(0), groups.first,
+    each_slot(TileStates({&group_.recipe, 1}, scratch, kept).of(0), groups.first,
               [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
                 kernels.start(whole, kept, nullptr);
                 std::memcpy(own, in_tile,
@@ -40,7 +40,7 @@ class RecordTable {
   }
 
   // Adds to `sizes`.
-  void load(Range groups, const MemberStates& states, std::int64_t* sizes) const {
+  void load(Range groups, const RecipeStates& states, std::int64_t* sizes) const {
     const std::int64_t bytes = group_.nest.record_bytes;
     for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
       sizes[g] += integer_at(data_ + (groups.first + g + 1) * bytes, -1);
@@ -58,15 +58,15 @@ class RecordTable {
   }
 
   template <class Use>
-  void each_slot(const MemberStates& tile, std::int64_t group, const Use& use) const {
+  void each_slot(const RecipeStates& tile, std::int64_t group, const Use& use) const {
     const auto of = [&](const cpu::ReduceKernels& kernels, cpu::States whole, cpu::States own) {
       for (std::int64_t slot = 0; slot < kernels.traits.slots; ++slot) {
         use(kernels, whole, whole.data + slot * whole.pitch,
             own.data + group * group_.nest.record_bytes + slot * own.pitch);
       }
     };
-    of(*group_.member.kernels, tile.own, states().own);
-    if (group_.member.tally != nullptr) of(*group_.member.tally, tile.tally, states().tally);
+    of(*group_.recipe.kernels, tile.own, states().own);
+    if (group_.recipe.tally != nullptr) of(*group_.recipe.tally, tile.tally, states().tally);
   }
 
   const Group& group_;

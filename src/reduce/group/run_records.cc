@@ -54,7 +54,7 @@ class Walk {
     KeptCursor kept(nest_.kept, 0);
     for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
       const OperandRows rows = fetch(positions, kept, in_runs);
-      const MemberStates states = table_.states().at(k, group_.member);
+      const RecipeStates states = table_.states().at(k, group_.recipe);
       const std::int64_t sign = group_.last ? -1 : 1;
       cpu::Tile tile = {nullptr,
                         {},
@@ -71,8 +71,8 @@ class Walk {
         tile.rows = picks_;
         in_runs ? absorb_runs(kernels, tile, into) : kernels.listed(tile, places_.data(), into);
       };
-      call(*group_.member.kernels, rows[kInput], states.own);
-      if (group_.member.tally != nullptr) call(*group_.member.tally, rows[kMask], states.tally);
+      call(*group_.recipe.kernels, rows[kInput], states.own);
+      if (group_.recipe.tally != nullptr) call(*group_.recipe.tally, rows[kMask], states.tally);
     }
     if (nest_.counts_members) count_members(in_runs);
     return true;
@@ -126,7 +126,7 @@ class Walk {
 
   // Row kernels look back, so runs are always packed.
   OperandRows fetch(Range positions, const KeptCursor& kept, bool packs) {
-    const Member& member = group_.member;
+    const Recipe& recipe = group_.recipe;
     const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes,
                                                   keep_.data() + cpu::kRowLookBackBytes,
                                                   weights_.data() + cpu::kRowLookBackBytes};
@@ -140,13 +140,13 @@ class Walk {
       Transfer(*group_.isa, group_.stored[k], dtype).read(base, one_row(where), dense);
       return {dense, {1, 0}};
     };
-    OperandRows rows = {operand(kInput, member.kernels->traits.input, buffers[kInput])};
+    OperandRows rows = {operand(kInput, recipe.kernels->traits.input, buffers[kInput])};
     if (nest_.reads[kMask]) rows[kMask] = operand(kMask, DType::kBool, buffers[kMask]);
-    if (member.partner == PartnerIs::kOther) {
-      rows[kOther] = operand(kOther, member.kernels->traits.partner, buffers[kOther]);
+    if (recipe.partner == PartnerIs::kOther) {
+      rows[kOther] = operand(kOther, recipe.kernels->traits.partner, buffers[kOther]);
     }
-    if (member.screens()) {
-      screen(*group_.isa, member, positions.count, buffers, rows);
+    if (recipe.screens()) {
+      screen(*group_.isa, recipe, positions.count, buffers, rows);
     }
     return rows;
   }
@@ -170,8 +170,8 @@ static_assert(sizeof(Walk) <= plan::kRecordsSlotBytes);
 void finish_tile(const Group& group, const GroupData& data, GroupTile tile, std::byte* scratch,
                  GroupSink& sink) {
   static_assert(plan::kGroupStateBytes <= plan::kRecordsSlotBytes);
-  const TileStates total({&group.member, 1}, scratch, group.nest.lanes());
-  const TileStates later({&group.member, 1}, scratch + plan::kGroupStateBytes / 2,
+  const TileStates total({&group.recipe, 1}, scratch, group.nest.lanes());
+  const TileStates later({&group.recipe, 1}, scratch + plan::kGroupStateBytes / 2,
                          group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
@@ -179,8 +179,8 @@ void finish_tile(const Group& group, const GroupData& data, GroupTile tile, std:
         .load(tile.groups, (part == 0 ? total : later).of(0), sizes.data());
     if (part > 0) total.merge(later, tile.lanes());
   }
-  const MemberStates states = total.of(0);
-  group.member.settle(states.own, states.tally, tile.lanes());
+  const RecipeStates states = total.of(0);
+  group.recipe.settle(states.own, states.tally, tile.lanes());
   sink.take(tile, states, sizes.data());
 }
 

@@ -18,7 +18,7 @@ cpu::Tile tile_from(std::int64_t rank, bool streaming = false) {
   return {nullptr, {}, 0, rank, 1, rank == 0, streaming};
 }
 
-void copy_lanes(const Member& member, const MemberStates& from, const MemberStates& to,
+void copy_lanes(const Recipe& recipe, const RecipeStates& from, const RecipeStates& to,
                 std::span<const std::uint16_t> groups, std::int64_t lanes) {
   const auto copy = [&](const ReduceTraits& traits, cpu::States source, cpu::States target) {
     const std::int64_t bytes = lanes * traits.slot_bytes;
@@ -32,8 +32,8 @@ void copy_lanes(const Member& member, const MemberStates& from, const MemberStat
       }
     }
   };
-  copy(member.kernels->traits, from.own, to.own);
-  if (member.tally != nullptr) copy(member.tally->traits, from.tally, to.tally);
+  copy(recipe.kernels->traits, from.own, to.own);
+  if (recipe.tally != nullptr) copy(recipe.tally->traits, from.tally, to.tally);
 }
 
 }  // namespace
@@ -42,28 +42,28 @@ GroupReducer::GroupReducer(const Group& group, const GroupData& data, const Sort
                            GroupTile tile, const Executor& executor)
     : group_(group),
       nest_(group.nest),
-      member_(group.member),
+      recipe_(group.recipe),
       sorted_(sorted),
       tile_(tile),
       feeder_(group, data, tile.kept),
       lookout_(executor, 16) {}
 
 void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes) {
-  const MemberStates all = states.of(0);
-  member_.kernels->start(all.own, tile_.lanes(), nullptr);
-  if (member_.tally != nullptr) member_.tally->start(all.tally, tile_.lanes(), nullptr);
+  const RecipeStates all = states.of(0);
+  recipe_.kernels->start(all.own, tile_.lanes(), nullptr);
+  if (recipe_.tally != nullptr) recipe_.tally->start(all.tally, tile_.lanes(), nullptr);
   if (nest_.fetches_slabs && tile_.groups.first == 0) feeder_.fetch_slabs();
   starts_[0] = sorted_.after(tile_.groups.first - 1, 0);
   count_members(sizes);
   for (std::int64_t g = 0, start = starts_[0]; g < tile_.groups.count; start += sizes[g++]) {
     starts_[static_cast<std::size_t>(g)] = start;
     if (sizes[g] <= kLongestShortGroup) continue;
-    const MemberStates own = all.at(g * tile_.kept.count, member_);
+    const RecipeStates own = all.at(g * tile_.kept.count, recipe_);
     nest_.by_columns ? reduce_by_columns({start, sizes[g]}, own)
                      : reduce_by_rows({start, sizes[g]}, own);
   }
   reduce_short(sizes, all, spare.of(0));
-  if (member_.kernels->traits.keyed) keys_to_positions(all);
+  if (recipe_.kernels->traits.keyed) keys_to_positions(all);
 }
 
 void GroupReducer::count_members(std::int64_t* sizes) const {
@@ -81,8 +81,8 @@ void GroupReducer::count_members(std::int64_t* sizes) const {
   }
 }
 
-void GroupReducer::reduce_short(const std::int64_t* sizes, const MemberStates& states,
-                                const MemberStates& spare) {
+void GroupReducer::reduce_short(const std::int64_t* sizes, const RecipeStates& states,
+                                const RecipeStates& spare) {
   // A counting sort by size. Long groups go with the empty ones.
   const auto class_of = [&](std::int64_t g) {
     return static_cast<std::size_t>(sizes[g] > kLongestShortGroup ? 0 : sizes[g]);
@@ -106,14 +106,14 @@ void GroupReducer::reduce_short(const std::int64_t* sizes, const MemberStates& s
       const std::span<const std::uint16_t> batch(
           order.data() + first, static_cast<std::size_t>(all.piece(first, most).count));
       const bool neighbours = batch.back() - batch.front() + 1 == std::ssize(batch);
-      reduce_batch(batch, size, neighbours ? states.at(batch[0] * lanes, member_) : spare);
-      if (!neighbours) copy_lanes(member_, spare, states, batch, lanes);
+      reduce_batch(batch, size, neighbours ? states.at(batch[0] * lanes, recipe_) : spare);
+      if (!neighbours) copy_lanes(recipe_, spare, states, batch, lanes);
     }
   }
 }
 
 void GroupReducer::reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
-                                const MemberStates& states) {
+                                const RecipeStates& states) {
   const cpu::Tile from_the_start = tile_from(0);
   const std::int64_t groups = std::ssize(batch);
   if (groups == 1) {
@@ -157,7 +157,7 @@ plan::PerOperand<Stretch> GroupReducer::members_of(Range items) {
   return members;
 }
 
-void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
+void GroupReducer::reduce_by_columns(Range items, const RecipeStates& states) {
   const std::int64_t scattered =
       std::clamp<std::int64_t>(feeder_.elements() / nest_.columns, 16, kMaxColumnRows);
   for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
@@ -173,7 +173,7 @@ void GroupReducer::reduce_by_columns(Range items, const MemberStates& states) {
   }
 }
 
-void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
+void GroupReducer::reduce_by_rows(Range items, const RecipeStates& states) {
   const bool evenly_spaced =
       std::ranges::all_of(nest_.members, [](const auto& loops) { return loops.rank() <= 1; });
   for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
@@ -186,8 +186,8 @@ void GroupReducer::reduce_by_rows(Range items, const MemberStates& states) {
 }
 
 // A key has so far been a member's rank in its group.
-void GroupReducer::keys_to_positions(const MemberStates& states) const {
-  member_.settle(states.own, states.tally, tile_.lanes());
+void GroupReducer::keys_to_positions(const RecipeStates& states) const {
+  recipe_.settle(states.own, states.tally, tile_.lanes());
   const std::int64_t sign = group_.last ? -1 : 1;
   std::byte* key = states.own.data + states.own.pitch;
   for (std::size_t g = 0; std::cmp_less(g, tile_.groups.count); ++g) {

@@ -38,20 +38,20 @@ class GroupReducer {
 
  private:
   void count_members(std::int64_t* sizes) const;
-  void reduce_short(const std::int64_t* sizes, const MemberStates& states,
-                    const MemberStates& spare);
+  void reduce_short(const std::int64_t* sizes, const RecipeStates& states,
+                    const RecipeStates& spare);
   void reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
-                    const MemberStates& states);
-  void reduce_by_columns(Range items, const MemberStates& states);
-  void reduce_by_rows(Range items, const MemberStates& states);
-  void keys_to_positions(const MemberStates& states) const;
+                    const RecipeStates& states);
+  void reduce_by_columns(Range items, const RecipeStates& states);
+  void reduce_by_rows(Range items, const RecipeStates& states);
+  void keys_to_positions(const RecipeStates& states) const;
 
   [[nodiscard]] bool is_run(Range items) const;
   plan::PerOperand<Stretch> members_of(Range items);
 
   const Group& group_;
   const plan::GroupNest& nest_;
-  const Member& member_;
+  const Recipe& recipe_;
   const Sorted sorted_;
   const GroupTile tile_;
   GroupFeeder feeder_;

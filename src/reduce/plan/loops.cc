@@ -56,8 +56,8 @@ bool is_reduced(const Loop<kAxis + 1>& loop, const ReduceOperands& operands) {
 
 // Takes the largest dense block that lies inside a kept loop, and inside enough reduced iterations
 // to repay folding it. Returns the position of its outermost loop.
-std::size_t plan_spread(const AxisLoops& loops, const ReduceOperands& operands,
-                        const ReduceNeeds& needs, Spread& chosen) {
+std::size_t plan_folded(const AxisLoops& loops, const ReduceOperands& operands,
+                        const ReduceNeeds& needs, FoldedLoops& chosen) {
   constexpr std::int64_t kLeastOutside = 32;
   chosen.lanes = chosen.block = 1;
   chosen.count = 0;
@@ -68,16 +68,16 @@ std::size_t plan_spread(const AxisLoops& loops, const ReduceOperands& operands,
   }
   std::int64_t outside = 1;
   for (const auto& loop : loops) outside *= is_reduced(loop, operands) ? loop.extent : 1;
-  const std::int64_t most = std::min(Spread::kMostInBlock, narrow_lanes(needs));
-  Spread spread = chosen;
-  for (std::size_t i = loops.rank() - 1; i > 1 && loops[i].extent <= most / spread.block; --i) {
-    const std::int64_t outputs = spread.block / spread.lanes;
-    spread.block *= loops[i].extent;
+  const std::int64_t most = std::min(FoldedLoops::kMostInBlock, narrow_lanes(needs));
+  FoldedLoops folded = chosen;
+  for (std::size_t i = loops.rank() - 1; i > 1 && loops[i].extent <= most / folded.block; --i) {
+    const std::int64_t outputs = folded.block / folded.lanes;
+    folded.block *= loops[i].extent;
     if (is_reduced(loops[i], operands)) {
-      spread.loops[spread.count++] = {loops[i].extent, outputs, loops[i].stride[kKey]};
-      spread.lanes *= loops[i].extent;
-      if (!is_reduced(loops[i - 1], operands) && outside / spread.lanes >= kLeastOutside) {
-        chosen = spread;
+      folded.loops[folded.count++] = {loops[i].extent, outputs, loops[i].stride[kKey]};
+      folded.lanes *= loops[i].extent;
+      if (!is_reduced(loops[i - 1], operands) && outside / folded.lanes >= kLeastOutside) {
+        chosen = folded;
         first = i;
       }
     }
@@ -97,12 +97,12 @@ void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, Reduce
   for (Loop<kAxis + 1>& loop : loops) {
     if (loop.stride[kPlace] < 0) loop.reverse(origin);
   }
-  const auto* const first_spread = loops.begin() + plan_spread(loops, operands, needs, nest.spread);
+  const auto* const first_folded = loops.begin() + plan_folded(loops, operands, needs, nest.folded);
   bool follows_reduced = false;
   nest.kept_axis_count = 0;
   for (const Loop<kAxis + 1>& loop : loops) {
     const bool kept = !is_reduced(loop, operands);
-    const bool has_lanes = kept || &loop >= first_spread;
+    const bool has_lanes = kept || &loop >= first_folded;
     if (!has_lanes) {
       const ReducedLoop added = leading<kKey + 1>(loop);
       follows_reduced ? reduced.loops.push_merging(added) : reduced.loops.push(added);

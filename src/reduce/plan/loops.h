@@ -14,7 +14,7 @@ struct ReducedLoops {
   std::array<std::int64_t, kMaxRank> outputs_inside;
 };
 
-// Also sets the nest's kept and spread loops, kept axes and origins.
+// Also sets the nest's kept and folded loops, kept axes and origins.
 void find_loops(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest,
                 ReducedLoops& reduced);
 

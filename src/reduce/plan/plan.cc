@@ -164,7 +164,7 @@ void list_steps(const Nest<kKey + 1>& loops, std::size_t run, ReduceNest& nest) 
 std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, std::int64_t width,
                          const ReduceNeeds& needs) {
   if (nest.steps.rank() == 0) return 1;
-  const std::int64_t each = nest.reduced / nest.spread.lanes;
+  const std::int64_t each = nest.reduced / nest.folded.lanes;
   const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
   const std::int64_t by_state =
       kPartStateBytes / (needs.ordered ? 16 : needs.state_bytes) / outputs_inside;
@@ -193,7 +193,7 @@ void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, 
 
   ReducedLoops reduced;
   find_loops(operands, needs, nest, reduced);
-  nest.reduced = reduced.loops.size() * nest.spread.lanes;
+  nest.reduced = reduced.loops.size() * nest.folded.lanes;
   if (nest.reduced == 0) reduced.loops.clear();
 
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
@@ -207,7 +207,7 @@ bool same_arithmetic(const ReduceNest& a, const ReduceNest& b) {
   if (a.outputs == 0) return true;
   const auto shape_of = [](const ReduceNest& nest) {
     return std::tuple(nest.form, nest.streaming, nest.columns, nest.segment, nest.ways, nest.parts,
-                      nest.spread.lanes, nest.spread.block, nest.origin[kInput],
+                      nest.folded.lanes, nest.folded.block, nest.origin[kInput],
                       nest.kept.innermost().stride[kInput]);
   };
   return shape_of(a) == shape_of(b) && walks_input_alike(a.run, b.run) &&

@@ -47,22 +47,22 @@ using ReducedLoop = Loop<kKey + 1>;
 
 // Short reduced loops inside kept ones would make every step tiny. So they count as kept, with a
 // lane of states for each of their iterations, and those lanes are folded at the end of a part.
-struct Spread {
+struct FoldedLoops {
   static constexpr std::int64_t kMostInBlock = 128;
   static constexpr std::int64_t kMostInTile = 2048;
 
-  struct Folded {
+  struct Loop {
     std::int64_t extent;
     std::int64_t outputs_inside;
     std::int64_t key;
   };
 
-  [[nodiscard]] std::span<const Folded> innermost_first() const { return {loops.data(), count}; }
+  [[nodiscard]] std::span<const Loop> innermost_first() const { return {loops.data(), count}; }
 
   std::int64_t lanes;  // for each output
   std::int64_t block;  // lanes in one turn of all these loops, which a tile must not cut
   std::size_t count;
-  std::array<Folded, 7> loops;
+  std::array<Loop, 7> loops;
 };
 
 // How a task divides its slot. The states come first, and an area that it has no use for is empty.
@@ -82,8 +82,8 @@ struct ReduceNest {
   std::int64_t reduced;                       // elements behind each output
   std::array<std::int64_t, kKey + 1> origin;  // of each operand, and of the keys
   PerOperand<bool> reads;
-  Spread spread;
-  Nest<kOperands> kept;  // and spread
+  FoldedLoops folded;
+  Nest<kOperands> kept;  // and folded
   // The kept axes in the order of `kept`, each plus one, and negated if it is walked backwards.
   std::array<std::int8_t, kMaxRank> kept_axes;
   std::size_t kept_axis_count;
@@ -108,7 +108,7 @@ struct ReduceNest {
       parts_bytes;  // of states that follow the slots; 0 unless tasks may take single parts
 
   [[nodiscard]] std::int64_t workspace_bytes() const { return scratch.slots.bytes() + parts_bytes; }
-  [[nodiscard]] std::int64_t lanes() const { return outputs * spread.lanes; }
+  [[nodiscard]] std::int64_t lanes() const { return outputs * folded.lanes; }
   [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
 
   [[nodiscard]] std::int64_t first_step_of(std::int64_t part) const {

@@ -59,7 +59,7 @@ void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
   scratch.listed_at = (scratch.merges_parts ? 2 : 1) * scratch.states_bytes;
   scratch.packed_at = scratch.listed_at + (in_place || nest.kept.rank() <= 1 ? 0 : kListAreaBytes);
   scratch.columns_at = scratch.packed_at + (in_place && !needs.packs ? 0 : kPackAreaBytes);
-  const bool has_columns = nest.form != Form::kRow || nest.spread.lanes > 1;
+  const bool has_columns = nest.form != Form::kRow || nest.folded.lanes > 1;
 
   std::int64_t tasks = 1;
   if (nest.parallel) {
@@ -85,7 +85,7 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
   nest.tiling = tiles_of(nest.lanes(), nest.lanes(),
                          shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
   // Longer streams draw more from memory. States that outgrow L1 would cost more than that gains.
-  if (nest.direct && nest.spread.lanes == 1)
+  if (nest.direct && nest.folded.lanes == 1)
     nest.widest_tile = std::min(most, round_up(ceil_div(kLongestTileBytes, row_bytes), 4));
 }
 
@@ -102,7 +102,7 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
   nest.tiling = runs == 0 ? tiles_of(nest.lanes(), columns, width, grain)
                           : tiles_of(nest.lanes(), nest.lanes(), runs * columns);
-  if (grain == kWidestVector && nest.spread.lanes == 1) nest.narrowest_tile = 1024 / bytes;
+  if (grain == kWidestVector && nest.folded.lanes == 1) nest.narrowest_tile = 1024 / bytes;
 }
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -155,10 +155,11 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   } else {
     tile_packed_columns(width, needs, nest);
   }
-  if (const Spread& spread = nest.spread; spread.lanes > 1) {
-    const std::int64_t lanes = std::clamp(nest.tiling.width, spread.block, Spread::kMostInTile);
+  if (const FoldedLoops& folded = nest.folded; folded.lanes > 1) {
+    const std::int64_t lanes =
+        std::clamp(nest.tiling.width, folded.block, FoldedLoops::kMostInTile);
     nest.tiling =
-        tiles_of(nest.outputs, nest.outputs, round_down(lanes, spread.block) / spread.lanes);
+        tiles_of(nest.outputs, nest.outputs, round_down(lanes, folded.block) / folded.lanes);
   }
 
   if (nest.parts > 1 && nest.tiling.tiles < kPlentyOfTiles) {

@@ -13,19 +13,19 @@ using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
-const Route& Feeder::route_of(const Member& member) {
-  if (routed_ != &member) route_ = route_for(pass_, member);
-  routed_ = &member;
+const Route& Feeder::route_of(const Recipe& recipe) {
+  if (routed_ != &recipe) route_ = route_for(pass_, recipe);
+  routed_ = &recipe;
   return route_;
 }
 
 bool Feeder::takes_slabs() {
-  const auto packs = [this](const Member& member) { return route_of(member).packs; };
-  return !nest_.reads[kMask] && !nest_.reads[kOther] && std::ranges::none_of(pass_.members, packs);
+  const auto packs = [this](const Recipe& recipe) { return route_of(recipe).packs; };
+  return !nest_.reads[kMask] && !nest_.reads[kOther] && std::ranges::none_of(pass_.recipes, packs);
 }
 
-void Feeder::feed(const Member& member, const Patch& step, const MemberStates& states) {
-  const Route& route = route_of(member);
+void Feeder::feed(const Recipe& recipe, const Patch& step, const RecipeStates& states) {
+  const Route& route = route_of(recipe);
   const std::int64_t piece = nest_.piece.extent;
   const std::int64_t length = std::min(step.length, route.longest);
   std::int64_t outputs = step.outputs();
@@ -33,16 +33,16 @@ void Feeder::feed(const Member& member, const Patch& step, const MemberStates& s
     outputs = route.elements / (length * piece);
     if (nest_.form == Form::kColumn && outputs > 8)
       outputs = round_down(outputs, outputs >= 64 ? 32 : 8);
-  } else if (nest_.form == Form::kRow && route.has(Way::kRepeated)) {
+  } else if (nest_.form == Form::kRow && route.has(Access::kRepeated)) {
     outputs = std::min(outputs, kMaxColumnRows);
   }
   if (length == step.length && outputs == step.outputs())
-    return absorb(member, route, step, states);
+    return absorb(recipe, route, step, states);
 
   const auto absorb_slice = [&](std::int64_t lane, std::int64_t first) {
     const plan::OutputRange range = {lane, std::min(outputs, step.outputs() - lane)};
-    absorb(member, route, slice_of(step, range, first, std::min(length, step.length - first)),
-           states.at(lane, member));
+    absorb(recipe, route, slice_of(step, range, first, std::min(length, step.length - first)),
+           states.at(lane, recipe));
   };
   // In the order of memory.
   if (nest_.form == Form::kRow) {
@@ -70,14 +70,14 @@ Patch Feeder::slice_of(const Patch& step, plan::OutputRange outputs, std::int64_
 
 // The input's, the mask's and the partner's buffers follow one another, each after some room for
 // Row kernels to look back into. A repeated partner is alone, and takes more than its share.
-std::byte* Feeder::buffer_for(std::size_t operand, const Member& member, const Route& route) const {
+std::byte* Feeder::buffer_for(std::size_t operand, const Recipe& recipe, const Route& route) const {
   std::byte* buffer = pack_area_ + cpu::kRowLookBackBytes;
   const auto skip = [&](std::int64_t width) {
     buffer += round_up(route.elements * width, kCacheLine) + cpu::kRowLookBackBytes;
   };
-  if (operand == kInput || route.ways[operand] == Way::kRepeated) return buffer;
-  skip(size_of(member.kernels->traits.input));
-  if (operand == kOther && (route.reads_mask || member.screens_nan)) skip(1);
+  if (operand == kInput || route.access[operand] == Access::kRepeated) return buffer;
+  skip(size_of(recipe.kernels->traits.input));
+  if (operand == kOther && (route.reads_mask || recipe.screens_nan)) skip(1);
   return buffer;
 }
 
@@ -88,17 +88,17 @@ cpu::Grid Feeder::grid_of(std::size_t operand, const Patch& patch) const {
                                   : cpu::Grid{run, patch.kept[operand]};
 }
 
-cpu::Rows Feeder::fetch(std::size_t operand, Way way, DType dtype, const Patch& patch,
+cpu::Rows Feeder::fetch(std::size_t operand, Access how, DType dtype, const Patch& patch,
                         std::byte* buffer) {
   cpu::Grid grid = grid_of(operand, patch);
   const std::byte* data = patch.data[operand];
-  if (way == Way::kInPlace) return {data, grid.rows};
+  if (how == Access::kInPlace) return {data, grid.rows};
 
   const std::int64_t rows = grid.rows.count;
-  if (way == Way::kRepeated) grid.columns = {cpu::kRepeatedElements, 0};
-  if (way == Way::kShared) grid.rows = {1, 0};
+  if (how == Access::kRepeated) grid.columns = {cpu::kRepeatedElements, 0};
+  if (how == Access::kShared) grid.rows = {1, 0};
   const std::int64_t pitch = grid.columns.count * nest_.piece.extent * size_of(dtype);
-  const cpu::Rows packed = {buffer, {rows, way == Way::kShared ? 0 : pitch}};
+  const cpu::Rows packed = {buffer, {rows, how == Access::kShared ? 0 : pitch}};
   const Held wanted = {data, patch.kept[operand].listed, patch.outputs(), patch.length, dtype};
   if (operand == kInput && held_ == wanted) return packed;
   if (operand == kInput) held_ = wanted;
@@ -115,18 +115,18 @@ cpu::Rows Feeder::fetch(std::size_t operand, Way way, DType dtype, const Patch& 
   return packed;
 }
 
-void Feeder::absorb(const Member& member, const Route& route, const Patch& patch,
-                    const MemberStates& states) {
-  const ReduceTraits& traits = member.kernels->traits;
+void Feeder::absorb(const Recipe& recipe, const Route& route, const Patch& patch,
+                    const RecipeStates& states) {
+  const ReduceTraits& traits = recipe.kernels->traits;
   const cpu::Grid grid = grid_of(kInput, patch);
   const std::int64_t length = grid.columns.count * nest_.piece.extent;
-  const auto buffer = [&](std::size_t operand) { return buffer_for(operand, member, route); };
+  const auto buffer = [&](std::size_t operand) { return buffer_for(operand, recipe, route); };
   const auto operand = [&](std::size_t k, DType dtype) {
-    return fetch(k, route.ways[k], dtype, patch, buffer(k));
+    return fetch(k, route.access[k], dtype, patch, buffer(k));
   };
-  // Another member's buffers lie elsewhere, so they may cover what was held.
-  const bool alone = member.partner == PartnerIs::kNone && !member.screens();
-  if (!alone && route.ways[kInput] == Way::kInPlace) held_ = {};
+  // Another recipe's buffers lie elsewhere, so they may cover what was held.
+  const bool alone = recipe.partner == PartnerIs::kNone && !recipe.screens();
+  if (!alone && route.access[kInput] == Access::kInPlace) held_ = {};
 
   // These and the tile are filled in one by one. GCC would clear them first, with a slow
   // instruction.
@@ -134,16 +134,16 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   rows[kInput] = operand(kInput, traits.input);
   rows[kMask] = route.reads_mask ? operand(kMask, DType::kBool) : cpu::Rows{};
   rows[kOther] =
-      member.partner == PartnerIs::kOther ? operand(kOther, traits.partner) : cpu::Rows{};
-  if (member.screens()) {
-    screen(pass_.isa, member, length, {buffer(kInput), buffer(kMask), buffer(kOther)}, rows);
-    if (member.screens_input) held_ = {};
+      recipe.partner == PartnerIs::kOther ? operand(kOther, traits.partner) : cpu::Rows{};
+  if (recipe.screens()) {
+    screen(pass_.isa, recipe, length, {buffer(kInput), buffer(kMask), buffer(kOther)}, rows);
+    if (recipe.screens_input) held_ = {};
   }
   const cpu::Rows& input = rows[kInput];
   const cpu::Rows& keep = rows[kMask];
-  const cpu::Rows& partner = member.partner == PartnerIs::kMask ? keep : rows[kOther];
+  const cpu::Rows& partner = recipe.partner == PartnerIs::kMask ? keep : rows[kOther];
 
-  const bool in_place = route.ways[kInput] == Way::kInPlace && !member.screens_input;
+  const bool in_place = route.access[kInput] == Access::kInPlace && !recipe.screens_input;
   cpu::Tile tile;
   tile.data = input.data;
   tile.rows = input.rows;
@@ -156,26 +156,26 @@ void Feeder::absorb(const Member& member, const Route& route, const Patch& patch
   tile.upcoming = upcoming(patch, !in_place);
   tile.partner.data = partner.data;
   tile.partner.rows = partner.rows;
-  tile.partner.repeats = route.has(Way::kRepeated);
+  tile.partner.repeats = route.has(Access::kRepeated);
   tile.partner.is_unsigned = pass_.encoding[kOther].dtype == DType::kUInt64;
-  tile.partner.inverted = member.inverts_mask;
+  tile.partner.inverted = recipe.inverts_mask;
   if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);
   // The tally goes first. Its work then hides behind the wait for the mask, and that of the kernels
   // behind the wait for the input.
-  if (member.tally != nullptr) {
+  if (recipe.tally != nullptr) {
     cpu::Tile of_mask = tile;
     of_mask.data = keep.data;
     of_mask.rows = keep.rows;
     of_mask.upcoming = {};
     of_mask.to_next_source = 0;
-    call(*member.tally, of_mask, states.tally);
+    call(*recipe.tally, of_mask, states.tally);
   }
-  call(*member.kernels, tile, states.own);
+  call(*recipe.kernels, tile, states.own);
   for (std::int64_t slab = 1; slab < patch.slabs.count; ++slab) {
     tile.data += patch.slabs.stride;
     if (tile.upcoming.base != nullptr) tile.upcoming.base = tile.data;
-    member.kernels->column(tile, advanced(states.own, slab * length, traits));
+    recipe.kernels->column(tile, advanced(states.own, slab * length, traits));
   }
 }
 

@@ -1,4 +1,4 @@
-// Brings the operands to one member's kernels: where they lie if it can, and else packed,
+// Brings the operands to one recipe's kernels: where they lie if it can, and else packed,
 // converted and screened in L1, a little at a time.
 #pragma once
 
@@ -30,10 +30,10 @@ class Feeder {
 
   // Whether a step may have several slabs, which then share the cost of setting up a call.
   [[nodiscard]] bool takes_slabs();
-  void feed(const Member& member, const Patch& step, const MemberStates& states);
+  void feed(const Recipe& recipe, const Patch& step, const RecipeStates& states);
 
  private:
-  // What the input's buffer holds, so that the next member need not pack it again.
+  // What the input's buffer holds, so that the next recipe need not pack it again.
   struct Held {
     const std::byte* data;
     const std::int64_t* listed;
@@ -44,15 +44,16 @@ class Feeder {
     bool operator==(const Held&) const = default;
   };
 
-  const Route& route_of(const Member& member);
+  const Route& route_of(const Recipe& recipe);
   [[nodiscard]] Patch slice_of(const Patch& step, plan::OutputRange outputs, std::int64_t first,
                                std::int64_t length) const;
-  [[nodiscard]] std::byte* buffer_for(std::size_t operand, const Member& member,
+  [[nodiscard]] std::byte* buffer_for(std::size_t operand, const Recipe& recipe,
                                       const Route& route) const;
   [[nodiscard]] cpu::Grid grid_of(std::size_t operand, const Patch& patch) const;
-  cpu::Rows fetch(std::size_t operand, Way way, DType dtype, const Patch& patch, std::byte* buffer);
-  void absorb(const Member& member, const Route& route, const Patch& patch,
-              const MemberStates& states);
+  cpu::Rows fetch(std::size_t operand, Access how, DType dtype, const Patch& patch,
+                  std::byte* buffer);
+  void absorb(const Recipe& recipe, const Route& route, const Patch& patch,
+              const RecipeStates& states);
   [[nodiscard]] cpu::Upcoming upcoming(const Patch& patch, bool packed) const;
   [[nodiscard]] std::int64_t to_next_source(const Patch& patch, const std::byte* packed) const;
   void call(const cpu::ReduceKernels& kernels, cpu::Tile& tile, cpu::States states) const;
@@ -63,7 +64,7 @@ class Feeder {
   std::byte* pack_area_;
   std::byte* column_area_;
   Held held_ = {};
-  const Member* routed_ = nullptr;
+  const Recipe* routed_ = nullptr;
   Route route_ = {};
 };
 

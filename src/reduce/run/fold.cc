@@ -19,8 +19,8 @@ void fold_ways(const cpu::ReduceKernels& kernels, cpu::States states, std::int64
 
 // Makes a way of `count` states from each iteration of the loop.
 void sort_into_ways(const cpu::Kernels& isa, const ReduceTraits& traits, cpu::States states,
-                    const plan::Spread::Folded& loop, std::int64_t count, std::byte* sorted) {
-  static_assert(plan::Spread::kMostInTile * 8 <= kColumnScratchBytes);
+                    const plan::FoldedLoops::Loop& loop, std::int64_t count, std::byte* sorted) {
+  static_assert(plan::FoldedLoops::kMostInTile * 8 <= kColumnScratchBytes);
   const std::int64_t width = traits.slot_bytes;
   const std::int64_t inner = loop.outputs_inside;
   const Positions outer = {count / inner, loop.extent * inner * width};
@@ -41,19 +41,19 @@ void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs
                 std::byte* scratch) {
   const plan::ReduceNest& nest = pass.nest;
   states.pair_with(states, [&](const cpu::ReduceKernels& kernels, cpu::States lanes, auto) {
-    std::int64_t count = outputs * nest.spread.lanes;
+    std::int64_t count = outputs * nest.folded.lanes;
     fold_ways(kernels, lanes, nest.ways, count, nest.run.stride[plan::kKey]);
-    for (const plan::Spread::Folded& loop : nest.spread.innermost_first()) {
+    for (const plan::FoldedLoops::Loop& loop : nest.folded.innermost_first()) {
       count /= loop.extent;
       sort_into_ways(pass.isa, kernels.traits, lanes, loop, count, scratch);
       fold_ways(kernels, lanes, loop.extent, count, loop.key);
     }
   });
-  states.for_each([&](const Member& member, const MemberStates& own) {
-    if (!seeds || !member.has_initial) return;
-    const cpu::States spare = own.at(outputs, member).own;
-    member.kernels->start(spare, outputs, member.initial.data());
-    member.kernels->merge(own.own, spare, outputs, 0);
+  states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
+    if (!seeds || !recipe.has_initial) return;
+    const cpu::States spare = own.at(outputs, recipe).own;
+    recipe.kernels->start(spare, outputs, recipe.initial.data());
+    recipe.kernels->merge(own.own, spare, outputs, 0);
   });
 }
 

@@ -1,4 +1,4 @@
-// Merges the several lanes of states that each output has in a Narrow or spread tile.
+// Merges the several lanes of states that each output has in a Narrow or folded tile.
 #pragma once
 
 #include <cstdint>

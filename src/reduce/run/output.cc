@@ -94,9 +94,9 @@ bool write_results(const cpu::Kernels& isa, const Outlet& outlet, const Finished
 
 void ResultWriter::take(const TileStates& states, plan::OutputRange outputs) {
   for (std::size_t i = 0; i < outlets_.size(); ++i) {
-    const std::size_t member = outlets_[i].member - first_member_;
-    if (member >= pass_.members.size()) continue;
-    MemberStates own = states.of(member);
+    const std::size_t recipe = outlets_[i].recipe - first_recipe_;
+    if (recipe >= pass_.recipes.size()) continue;
+    RecipeStates own = states.of(recipe);
     own.own.data += outlets_[i].first_slot * own.own.pitch;
     if (!write_results(pass_.isa, outlets_[i],
                        {own.own, pass_.nest.reduced, own.tally.data, pass_.requantization}, outputs,

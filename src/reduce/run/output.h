@@ -12,11 +12,11 @@ namespace tenfold::exec {
 // What becomes of an output that NaN or a mask has left with no element.
 enum class IfEmpty : std::uint8_t { kFinish, kFail, kFill };
 
-// How one result comes from a member's states.
+// How one result comes from a recipe's states.
 struct Outlet {
   const cpu::ReduceKernels* kernels;  // for their finish
-  std::size_t member;                 // among those of all passes
-  std::int64_t first_slot;            // of their states, among the member's
+  std::size_t recipe;                 // among those of all passes
+  std::int64_t first_slot;            // of their states, among the recipe's
   Encoding out;
   DType result;  // results pass through this type on their way out
   bool accumulate;
@@ -39,12 +39,12 @@ struct Finished {
 [[nodiscard]] bool write_results(const cpu::Kernels& isa, const Outlet& outlet,
                                  const Finished& given, plan::OutputRange outputs, std::byte* out);
 
-// Writes the results of a pass's members, the first of which is `first_member` of all.
+// Writes the results of a pass's recipes, the first of which is `first_recipe` of all.
 class ResultWriter final : public Sink {
  public:
-  ResultWriter(const Pass& pass, std::size_t first_member, std::span<const Outlet> outlets,
+  ResultWriter(const Pass& pass, std::size_t first_recipe, std::span<const Outlet> outlets,
                std::span<std::byte* const> outs)
-      : pass_(pass), first_member_(first_member), outlets_(outlets), outs_(outs) {}
+      : pass_(pass), first_recipe_(first_recipe), outlets_(outlets), outs_(outs) {}
 
   void take(const TileStates& states, plan::OutputRange outputs) override;
 
@@ -53,7 +53,7 @@ class ResultWriter final : public Sink {
 
  private:
   const Pass& pass_;
-  std::size_t first_member_;
+  std::size_t first_recipe_;
   std::span<const Outlet> outlets_;
   std::span<std::byte* const> outs_;
   std::atomic<std::uint64_t> failures_ = 0;

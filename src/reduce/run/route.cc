@@ -11,12 +11,12 @@ using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
-std::int64_t partner_width(const Member& member) {
-  const bool own_buffer = member.partner == PartnerIs::kOther || member.partner == PartnerIs::kKept;
-  return own_buffer ? size_of(member.kernels->traits.partner) : 0;
+std::int64_t partner_width(const Recipe& recipe) {
+  const bool own_buffer = recipe.partner == PartnerIs::kOther || recipe.partner == PartnerIs::kKept;
+  return own_buffer ? size_of(recipe.kernels->traits.partner) : 0;
 }
 
-Way way_for(const Pass& pass, std::size_t operand, DType dtype, const ReduceTraits& traits) {
+Access access_for(const Pass& pass, std::size_t operand, DType dtype, const ReduceTraits& traits) {
   const plan::ReduceNest& nest = pass.nest;
   const Encoding stored = pass.encoding[operand];
   const std::int64_t width = size_of(dtype);
@@ -27,15 +27,15 @@ Way way_for(const Pass& pass, std::size_t operand, DType dtype, const ReduceTrai
   const bool native = stored.is_native(dtype);
   switch (nest.form) {
     case Form::kRow:
-      if (nest.piece.extent > 1 || nest.run.extent < traits.row_lanes) return Way::kPacked;
-      if (along == 0) return Way::kRepeated;
-      return native && along == width ? Way::kInPlace : Way::kPacked;
+      if (nest.piece.extent > 1 || nest.run.extent < traits.row_lanes) return Access::kPacked;
+      if (along == 0) return Access::kRepeated;
+      return native && along == width ? Access::kInPlace : Access::kPacked;
     case Form::kColumn:
-      if (across == 0) return Way::kRepeated;
-      return native && across == width ? Way::kInPlace : Way::kPacked;
+      if (across == 0) return Access::kRepeated;
+      return native && across == width ? Access::kInPlace : Access::kPacked;
     default:
-      return native && across == width && along == nest.columns * width ? Way::kInPlace
-                                                                        : Way::kPacked;
+      return native && across == width && along == nest.columns * width ? Access::kInPlace
+                                                                        : Access::kPacked;
   }
 }
 
@@ -57,40 +57,40 @@ std::int64_t longest_cut(const plan::ReduceNest& nest, const ReduceTraits& trait
 
 }  // namespace
 
-Route route_for(const Pass& pass, const Member& member) {
-  const ReduceTraits& traits = member.kernels->traits;
+Route route_for(const Pass& pass, const Recipe& recipe) {
+  const ReduceTraits& traits = recipe.kernels->traits;
   const plan::ReduceNest& nest = pass.nest;
   Route route = {};
-  route.reads_mask = nest.reads[kMask] && (member.screens() || member.partner == PartnerIs::kMask);
-  route.ways[kInput] = way_for(pass, kInput, traits.input, traits);
+  route.reads_mask = nest.reads[kMask] && (recipe.screens() || recipe.partner == PartnerIs::kMask);
+  route.access[kInput] = access_for(pass, kInput, traits.input, traits);
   if (route.reads_mask) {
-    route.ways[kMask] =
-        way_for(pass, kMask, DType::kBool, member.tally != nullptr ? member.tally->traits : traits);
+    route.access[kMask] = access_for(pass, kMask, DType::kBool,
+                                     recipe.tally != nullptr ? recipe.tally->traits : traits);
   }
-  if (member.partner == PartnerIs::kOther)
-    route.ways[kOther] = way_for(pass, kOther, traits.partner, traits);
+  if (recipe.partner == PartnerIs::kOther)
+    route.access[kOther] = access_for(pass, kOther, traits.partner, traits);
 
   // Only a partner can repeat, and a tally needs the whole mask.
-  const bool heavy = member.screens() || route.ways[kInput] != Way::kInPlace ||
-                     (member.tally != nullptr && route.ways[kMask] != Way::kInPlace);
-  const bool cuts_run = heavy || route.has(Way::kPacked);
+  const bool heavy = recipe.screens() || route.access[kInput] != Access::kInPlace ||
+                     (recipe.tally != nullptr && route.access[kMask] != Access::kInPlace);
+  const bool cuts_run = heavy || route.has(Access::kPacked);
   // Columns that are not read in place may be listed.
   const bool scattered = nest.form == Form::kColumn && !nest.direct;
   route.packs = heavy || scattered;
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    Way& way = route.ways[k];
-    if (scattered || (heavy && way == Way::kRepeated)) way = Way::kPacked;
-    if (route.packs || way != Way::kPacked) continue;
+    Access& how = route.access[k];
+    if (scattered || (heavy && how == Access::kRepeated)) how = Access::kPacked;
+    if (route.packs || how != Access::kPacked) continue;
     const bool same_for_all =
         std::ranges::all_of(nest.kept, [k](const auto& loop) { return loop.stride[k] == 0; });
-    if (nest.form == Form::kRow && same_for_all) way = Way::kShared;
-    route.packs = way == Way::kPacked;
+    if (nest.form == Form::kRow && same_for_all) how = Access::kShared;
+    route.packs = how == Access::kPacked;
   }
   const std::int64_t width = size_of(traits.input);
-  const std::int64_t keep_width = route.reads_mask || member.screens_nan ? 1 : 0;
+  const std::int64_t keep_width = route.reads_mask || recipe.screens_nan ? 1 : 0;
   route.elements =
       std::min(plan::kPackBytes / width,
-               plan::kPackedOperandBytes / (width + keep_width + partner_width(member)));
+               plan::kPackedOperandBytes / (width + keep_width + partner_width(recipe)));
   route.longest = cuts_run ? longest_cut(nest, traits, route.elements) : nest.segment;
   return route;
 }

@@ -13,8 +13,8 @@ namespace {
 constexpr std::int64_t kTilesPerThread = 16;
 
 void deliver(const TileStates& total, plan::OutputRange outputs, Sink& sink) {
-  total.for_each([&](const Member& member, const MemberStates& states) {
-    member.settle(states.own, states.tally, outputs.count);
+  total.for_each([&](const Recipe& recipe, const RecipeStates& states) {
+    recipe.settle(states.own, states.tally, outputs.count);
   });
   sink.take(total, outputs);
 }
@@ -39,7 +39,7 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
   const std::int64_t tiles = tiling.tiles;
   const std::int64_t part_bytes = (nest.parts_bytes - plan::kSlotPaddingBytes) / nest.parts;
   const auto stored = [&](std::int64_t part, plan::OutputRange outputs) {
-    return TileStates(pass.members, parts + part * part_bytes, nest.outputs, outputs.first);
+    return TileStates(pass.recipes, parts + part * part_bytes, nest.outputs, outputs.first);
   };
 
   // Number the tasks in the order of their memory.

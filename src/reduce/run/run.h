@@ -22,7 +22,7 @@ enum class PartnerIs : std::uint8_t {
 
 // One reduction's kernels, and how the operands reach them. Where kernels have no gate for what
 // must be left out, those elements are screened: replaced, in L1, by ones that change nothing.
-struct Member {
+struct Recipe {
   const cpu::ReduceKernels* kernels;
   // Null, or reduces a bool for each element, true if it is kept. An ordinary tally counts them. A
   // keyed one finds the first, as a screened element may tie with the best.
@@ -51,7 +51,7 @@ struct Member {
 struct Pass {
   const cpu::Kernels& isa;
   const plan::ReduceNest& nest;
-  std::span<const Member> members;
+  std::span<const Recipe> recipes;
   plan::PerOperand<Encoding> encoding;
   plan::PerOperand<const std::byte*> data;
   const numerics::Requantization* requantization = nullptr;

@@ -13,12 +13,12 @@ class ReduceScratch {
  public:
   ReduceScratch(const Pass& pass, plan::OutputRange outputs, const Scratch& scratch)
       : pass_(pass),
-        lanes_(outputs.count * pass.nest.spread.lanes * pass.nest.ways),
+        lanes_(outputs.count * pass.nest.folded.lanes * pass.nest.ways),
         slot_(scratch) {}
 
-  [[nodiscard]] TileStates total() const { return {pass_.members, slot_.data(), lanes_}; }
+  [[nodiscard]] TileStates total() const { return {pass_.recipes, slot_.data(), lanes_}; }
   [[nodiscard]] TileStates later_part() const {
-    return {pass_.members, slot_.data() + pass_.nest.scratch.states_bytes, lanes_};
+    return {pass_.recipes, slot_.data() + pass_.nest.scratch.states_bytes, lanes_};
   }
 
   [[nodiscard]] std::int64_t* listed() const {

@@ -8,10 +8,10 @@ using plan::kInput;
 using plan::kMask;
 using plan::kOther;
 
-void screen(const cpu::Kernels& isa, const Member& member, std::int64_t length,
+void screen(const cpu::Kernels& isa, const Recipe& recipe, std::int64_t length,
             const plan::PerOperand<std::byte*>& buffers, OperandRows& rows) {
   static constexpr Element kZero = {};
-  const ReduceTraits& traits = member.kernels->traits;
+  const ReduceTraits& traits = recipe.kernels->traits;
   const auto now_in_buffer = [&](std::size_t k, DType dtype) {
     rows[k] = {buffers[k], {rows[kInput].rows.count, length * size_of(dtype)}};
   };
@@ -19,18 +19,18 @@ void screen(const cpu::Kernels& isa, const Member& member, std::int64_t length,
     isa.pack.select({rows[k], rows[kMask], length}, size_of(dtype), filler.data(), buffers[k]);
     now_in_buffer(k, dtype);
   };
-  if (member.inverts_mask) {
+  if (recipe.inverts_mask) {
     isa.pack.invert(rows[kMask], length, buffers[kMask]);
     now_in_buffer(kMask, DType::kBool);
   }
-  if (member.screens_nan) {
+  if (recipe.screens_nan) {
     isa.pack.mark_numbers({rows[kInput], rows[kMask], length}, traits.input, buffers[kMask]);
     now_in_buffer(kMask, DType::kBool);
   }
-  if (member.screens_input) select(kInput, traits.input, member.neutral);
-  if (member.partner == PartnerIs::kOther && member.screens_partner) {
+  if (recipe.screens_input) select(kInput, traits.input, recipe.neutral);
+  if (recipe.partner == PartnerIs::kOther && recipe.screens_partner) {
     select(kOther, traits.partner, kZero);
-  } else if (member.partner == PartnerIs::kKept) {
+  } else if (recipe.partner == PartnerIs::kKept) {
     Transfer(isa, {DType::kBool, false}, traits.partner)
         .read(rows[kMask].data, {rows[kMask].rows, {length, 1}}, buffers[kOther]);
     now_in_buffer(kOther, traits.partner);

@@ -1,4 +1,4 @@
-// The states of all the members of a pass, for some neighbouring outputs.
+// The states of all the recipes of a pass, for some neighbouring outputs.
 #pragma once
 
 #include <cstring>
@@ -28,49 +28,49 @@ inline void copy_states(cpu::States from, cpu::States to, std::int64_t count,
   }
 }
 
-struct MemberStates {
+struct RecipeStates {
   cpu::States own;
   cpu::States tally;
 
-  [[nodiscard]] MemberStates at(std::int64_t lane, const Member& member) const {
-    return {advanced(own, lane, member.kernels->traits),
-            member.tally != nullptr ? advanced(tally, lane, member.tally->traits) : tally};
+  [[nodiscard]] RecipeStates at(std::int64_t lane, const Recipe& recipe) const {
+    return {advanced(own, lane, recipe.kernels->traits),
+            recipe.tally != nullptr ? advanced(tally, lane, recipe.tally->traits) : tally};
   }
 };
 
-// Each member's slots follow those of the one before, and its tally's follow its own.
+// Each recipe's slots follow those of the one before, and its tally's follow its own.
 class TileStates {
  public:
   // Padded, and so fit for kernels to write to.
-  TileStates(std::span<const Member> members, std::byte* data, std::int64_t lanes)
-      : members_(members), data_(data), lanes_(lanes) {}
+  TileStates(std::span<const Recipe> recipes, std::byte* data, std::int64_t lanes)
+      : recipes_(recipes), data_(data), lanes_(lanes) {}
 
   // Dense states of `lanes` outputs, from the `first` on.
-  TileStates(std::span<const Member> members, std::byte* data, std::int64_t lanes,
+  TileStates(std::span<const Recipe> recipes, std::byte* data, std::int64_t lanes,
              std::int64_t first)
-      : members_(members), data_(data), lanes_(lanes), first_(first), padded_(false) {}
+      : recipes_(recipes), data_(data), lanes_(lanes), first_(first), padded_(false) {}
 
-  // Calls use(member, its states) for each in turn.
+  // Calls use(recipe, its states) for each in turn.
   template <class Use>
   void for_each(const Use& use) const {
     std::byte* next = data_;
-    for (const Member& member : members_) use(member, take(member, next));
+    for (const Recipe& recipe : recipes_) use(recipe, take(recipe, next));
   }
 
-  [[nodiscard]] MemberStates of(std::size_t index) const {
+  [[nodiscard]] RecipeStates of(std::size_t index) const {
     std::byte* next = data_;
-    for (std::size_t i = 0; i < index; ++i) take(members_[i], next);
-    return take(members_[index], next);
+    for (std::size_t i = 0; i < index; ++i) take(recipes_[i], next);
+    return take(recipes_[index], next);
   }
 
-  // Calls use(kernels, states here, states there) for each member and each tally.
+  // Calls use(kernels, states here, states there) for each recipe and each tally.
   template <class Use>
   void pair_with(const TileStates& other, const Use& use) const {
     std::byte* next = other.data_;
-    for_each([&](const Member& member, const MemberStates& here) {
-      const MemberStates there = other.take(member, next);
-      use(*member.kernels, here.own, there.own);
-      if (member.tally != nullptr) use(*member.tally, here.tally, there.tally);
+    for_each([&](const Recipe& recipe, const RecipeStates& here) {
+      const RecipeStates there = other.take(recipe, next);
+      use(*recipe.kernels, here.own, there.own);
+      if (recipe.tally != nullptr) use(*recipe.tally, here.tally, there.tally);
     });
   }
 
@@ -94,12 +94,12 @@ class TileStates {
     return advanced(states, first_, traits);
   }
 
-  MemberStates take(const Member& member, std::byte*& next) const {
-    const cpu::States own = take(member.kernels->traits, next);
-    return {own, member.tally != nullptr ? take(member.tally->traits, next) : cpu::States{}};
+  RecipeStates take(const Recipe& recipe, std::byte*& next) const {
+    const cpu::States own = take(recipe.kernels->traits, next);
+    return {own, recipe.tally != nullptr ? take(recipe.tally->traits, next) : cpu::States{}};
   }
 
-  std::span<const Member> members_;
+  std::span<const Recipe> recipes_;
   std::byte* data_;
   std::int64_t lanes_;
   std::int64_t first_ = 0;

@@ -13,7 +13,7 @@ TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, const Redu
     : pass_(pass),
       nest_(pass.nest),
       outputs_(outputs.count),
-      lanes_{outputs.first * nest_.spread.lanes, outputs.count * nest_.spread.lanes},
+      lanes_{outputs.first * nest_.folded.lanes, outputs.count * nest_.folded.lanes},
       column_area_(scratch.column_area()),
       feeder_(pass, scratch.pack_area(), column_area_),
       lookout_(executor, 8) {
@@ -32,11 +32,11 @@ TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, const Redu
 }
 
 bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates& states) {
-  const bool seeds = first == 0 && std::ranges::any_of(pass_.members, &Member::has_initial);
+  const bool seeds = first == 0 && std::ranges::any_of(pass_.recipes, &Recipe::has_initial);
   // A narrow part may be too short to reach every way.
   step_.first = !seeds && nest_.reduced > 0 && nest_.form != plan::Form::kNarrow;
   // The initial value must count once, so an output with several lanes takes it at the end.
-  const bool folds = nest_.ways > 1 || nest_.spread.lanes > 1;
+  const bool folds = nest_.ways > 1 || nest_.folded.lanes > 1;
   if (!step_.first) start(states, seeds && !folds);
   if (nest_.reduced == 0) return true;
 
@@ -57,16 +57,16 @@ bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates&
 
 void TileReducer::start(const TileStates& states, bool seeds) const {
   const std::int64_t lanes = lanes_.count * nest_.ways;
-  states.for_each([&](const Member& member, const MemberStates& own) {
-    member.kernels->start(own.own, lanes, seeds ? member.initial_or_null() : nullptr);
-    if (member.tally != nullptr) member.tally->start(own.tally, lanes, nullptr);
+  states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
+    recipe.kernels->start(own.own, lanes, seeds ? recipe.initial_or_null() : nullptr);
+    if (recipe.tally != nullptr) recipe.tally->start(own.tally, lanes, nullptr);
   });
 }
 
 void TileReducer::take_step(const TileStates& states) {
   const auto show = [&](std::int64_t lane) {
-    states.for_each([&](const Member& member, const MemberStates& own) {
-      feeder_.feed(member, step_, own.at(lane, member));
+    states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
+      feeder_.feed(recipe, step_, own.at(lane, recipe));
     });
   };
   if (!nest_.reads_columns_in_place()) return show(0);

@@ -1,4 +1,4 @@
-// Walks everything that one tile of outputs is reduced from, and shows each step to every member.
+// Walks everything that one tile of outputs is reduced from, and shows each step to every recipe.
 #pragma once
 
 #include <cstdint>

@@ -4,8 +4,8 @@
 
 #include "engine/dispatch.h"
 #include "reduce/fusion.h"
-#include "reduce/member.h"
 #include "reduce/passes.h"
+#include "reduce/recipe.h"
 #include "reduce/request.h"
 
 namespace tenfold {
@@ -45,13 +45,13 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   planned.isa = cpu::active_kernels();
   if (planned.isa == nullptr) return cpu::dispatch_error();
 
-  std::array<exec::Member, kMaxStats> members;
+  std::array<exec::Recipe, kMaxStats> recipes;
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const OpInfo& op = *ops::info_of(listed[i]);
     const ReduceOptions own = ops::options_for(op, options);
     TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, own));
-    TENFOLD_RETURN_IF_ERROR(ops::choose_member(
-        *planned.isa, {op, own, in.dtype(), encoding_of(outs[i]), request.reduced}, members[i],
+    TENFOLD_RETURN_IF_ERROR(ops::choose_recipe(
+        *planned.isa, {op, own, in.dtype(), encoding_of(outs[i]), request.reduced}, recipes[i],
         planned.outlets[i]));
     TENFOLD_RETURN_IF_ERROR(ops::check_output(op.name, outs[i], request.shape()));
     planned.ops[i] = listed[i];
@@ -59,8 +59,8 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   }
   planned.count = listed.size();
   planned.inputs.remember(in, options);
-  const std::span wanted(members.data(), listed.size());
-  ops::fuse_members(*planned.isa, listed, in.dtype(), wanted, planned.outlets);
+  const std::span wanted(recipes.data(), listed.size());
+  ops::fuse_recipes(*planned.isa, listed, in.dtype(), wanted, planned.outlets);
   planned.passes.plan(request.operands, options.where != nullptr, wanted, outs, planned.outlets);
   return {};
 }

@@ -21,11 +21,11 @@ struct Wanted {
 enum class MaskIs : std::uint8_t { kGatedIfPossible, kScreened };
 
 // Checks the types and the scalars. The states do not depend on whether there is a mask. It leaves
-// the outlet's `member` and `order` to the caller.
-Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member& member,
+// the outlet's `recipe` and `order` to the caller.
+Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe& recipe,
                      exec::Outlet& outlet, MaskIs mask = MaskIs::kGatedIfPossible);
 
-plan::ReduceNeeds needs_of(std::span<const exec::Member> members,
+plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
                            const plan::ReduceOperands& operands, bool masked);
 
 // For an output that write_results found empty.

@@ -1,4 +1,4 @@
-#include "reduce/member.h"
+#include "reduce/recipe.h"
 
 #include <cinttypes>
 #include <limits>
@@ -42,12 +42,12 @@ const cpu::ReduceKernels* find(const cpu::Kernels& isa, Reducer reducer, Gate ga
                                           is_half(working) ? DType::kFloat32 : widest_of(working));
 }
 
-void screen_input(const cpu::Kernels& isa, double neutral, exec::Member& member) {
-  const DType dtype = member.kernels->traits.input;
+void screen_input(const cpu::Kernels& isa, double neutral, exec::Recipe& recipe) {
+  const DType dtype = recipe.kernels->traits.input;
   if (dtype == DType::kBool) neutral = neutral > 0 ? 1 : 0;
-  member.screens_input = true;
+  recipe.screens_input = true;
   isa.pack.convert(DType::kFloat64, reinterpret_cast<const std::byte*>(&neutral), dtype,
-                   member.neutral.data(), 1);
+                   recipe.neutral.data(), 1);
 }
 
 double value_of(Neutral neutral) {
@@ -59,61 +59,61 @@ double value_of(Neutral neutral) {
 
 // Prefers kernels whose own gate leaves out what must be, and screens the rest.
 void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, DType working,
-                    MaskIs mask, exec::Member& member) {
+                    MaskIs mask, exec::Recipe& recipe) {
   const auto& [op, options, in, out, reduced] = wanted;
   const bool masked = options.where != nullptr;
   const bool weighted = options.weights != nullptr;
   const bool skips_nan = op.skips_nan && !is_exact(working);
-  member.inverts_mask = masked && options.invert_where;
-  if (weighted) member.partner = PartnerIs::kOther;
+  recipe.inverts_mask = masked && options.invert_where;
+  if (weighted) recipe.partner = PartnerIs::kOther;
   if (skips_nan) {
-    member.kernels =
+    recipe.kernels =
         find(isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
   }
-  if (member.kernels != nullptr && !weighted) {
-    if (masked) screen_input(isa, std::numeric_limits<double>::quiet_NaN(), member);
+  if (recipe.kernels != nullptr && !weighted) {
+    if (masked) screen_input(isa, std::numeric_limits<double>::quiet_NaN(), recipe);
     return;
   }
-  if (member.kernels == nullptr) {
-    member.kernels = find(isa, reducer, weighted ? Gate::kWeights : Gate::kOpen, working);
-    member.screens_nan = skips_nan;
+  if (recipe.kernels == nullptr) {
+    recipe.kernels = find(isa, reducer, weighted ? Gate::kWeights : Gate::kOpen, working);
+    recipe.screens_nan = skips_nan;
   }
   const bool paired = cpu::takes_partner(reducer);
-  if (paired) member.partner = PartnerIs::kOther;
-  if (!masked && !member.screens_nan) return;
+  if (paired) recipe.partner = PartnerIs::kOther;
+  if (!masked && !recipe.screens_nan) return;
 
-  const DType input = member.kernels->traits.input;
-  member.screens_partner = weighted || paired;
+  const DType input = recipe.kernels->traits.input;
+  recipe.screens_partner = weighted || paired;
   if (weighted) return;
   if (reducer == Reducer::kTruncatedStd)
-    return screen_input(isa, value_of(Neutral::kLowest), member);
+    return screen_input(isa, value_of(Neutral::kLowest), recipe);
   if (op.neutral == Neutral::kNone && !paired) {
-    const auto* gated = member.screens_nan ? nullptr : find(isa, reducer, Gate::kMask, input);
-    member.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
-    member.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
+    const auto* gated = recipe.screens_nan ? nullptr : find(isa, reducer, Gate::kMask, input);
+    recipe.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
+    recipe.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
     return;
   }
   const bool gates = mask == MaskIs::kGatedIfPossible && !skips_nan;
   if (const auto* gated = gates ? isa.reduce.find(reducer, Gate::kMask, input) : nullptr) {
-    member.kernels = gated;
-    member.partner = PartnerIs::kMask;
+    recipe.kernels = gated;
+    recipe.partner = PartnerIs::kMask;
   } else {
-    screen_input(isa, value_of(op.neutral), member);
+    screen_input(isa, value_of(op.neutral), recipe);
   }
   if (op.family == Family::kArg) {
-    member.tally = isa.reduce.find(Reducer::kArgMax, Gate::kOpen, DType::kBool);
+    recipe.tally = isa.reduce.find(Reducer::kArgMax, Gate::kOpen, DType::kBool);
   } else if (op.family == Family::kMean || op.family == Family::kSpread ||
              (op.family == Family::kExtreme && !options.initial)) {
     // Screening turns an inverted mask round first, but a gate reads it as it is.
-    const bool counts_zeros = member.inverts_mask && !member.screens();
-    member.tally = isa.reduce.find(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen,
+    const bool counts_zeros = recipe.inverts_mask && !recipe.screens();
+    recipe.tally = isa.reduce.find(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen,
                                    DType::kBool);
   }
 }
 
 Status set_initial(const cpu::Kernels& isa, const Wanted& wanted, const Scalar& initial,
-                   DType result, exec::Member& member) {
-  const DType working = member.kernels->result;
+                   DType result, exec::Recipe& recipe) {
+  const DType working = recipe.kernels->result;
   // A wrapping total starts from a value of the result's type, whatever its own signedness, and so
   // does an exact one.
   const bool wraps = wanted.op.family == Family::kTotal && is_exact(working);
@@ -122,8 +122,8 @@ Status set_initial(const cpu::Kernels& isa, const Wanted& wanted, const Scalar& 
   TENFOLD_RETURN_IF_ERROR(
       convert_scalar(wanted.op.name, "initial", isa, initial, checked, element.data()));
   const runtime::DefaultFloatMode mode;
-  isa.pack.convert(checked, element.data(), working, member.initial.data(), 1);
-  member.has_initial = true;
+  isa.pack.convert(checked, element.data(), working, recipe.initial.data(), 1);
+  recipe.has_initial = true;
   return {};
 }
 
@@ -155,19 +155,19 @@ exec::IfEmpty if_empty(const Wanted& wanted, DType working) {
 
 }  // namespace
 
-Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member& member,
+Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe& recipe,
                      exec::Outlet& outlet, MaskIs mask) {
   const auto& [op, options, in, out, reduced] = wanted;
   const DType result = options.dtype.value_or(out.dtype);
   TENFOLD_RETURN_IF_ERROR(check_types(op, in, result, out.dtype, options));
   const DType working = working_type(op, in, result, reduced, options);
-  member = {};
-  choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, mask, member);
+  recipe = {};
+  choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, mask, recipe);
   if (options.initial) {
-    TENFOLD_RETURN_IF_ERROR(set_initial(isa, wanted, *options.initial, result, member));
+    TENFOLD_RETURN_IF_ERROR(set_initial(isa, wanted, *options.initial, result, recipe));
   }
 
-  outlet.kernels = member.kernels;
+  outlet.kernels = recipe.kernels;
   outlet.first_slot = 0;
   outlet.out = out;
   outlet.result = result;
@@ -179,20 +179,20 @@ Status choose_member(const cpu::Kernels& isa, const Wanted& wanted, exec::Member
   return op.family == Family::kArg ? check_indices(isa, wanted, outlet) : Status();
 }
 
-plan::ReduceNeeds needs_of(std::span<const exec::Member> members,
+plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
                            const plan::ReduceOperands& operands, bool masked) {
   plan::ReduceNeeds needs;
   needs.reads[plan::kMask] = masked;
   needs.gates_mask = std::ranges::all_of(
-      members, [](const exec::Member& member) { return member.partner == PartnerIs::kMask; });
-  for (const exec::Member& member : members) {
-    const ReduceTraits& traits = member.kernels->traits;
+      recipes, [](const exec::Recipe& recipe) { return recipe.partner == PartnerIs::kMask; });
+  for (const exec::Recipe& recipe : recipes) {
+    const ReduceTraits& traits = recipe.kernels->traits;
     needs.include(traits);
-    if (member.tally != nullptr) needs.include(member.tally->traits);
+    if (recipe.tally != nullptr) needs.include(recipe.tally->traits);
     needs.row_lanes = std::max(needs.row_lanes, traits.row_lanes);
-    if (member.partner == PartnerIs::kOther) needs.reads[plan::kOther] = true;
-    needs.packs = needs.packs || masked || member.partner != PartnerIs::kNone ||
-                  member.screens_nan || !operands.encoding[plan::kInput].is_native(traits.input);
+    if (recipe.partner == PartnerIs::kOther) needs.reads[plan::kOther] = true;
+    needs.packs = needs.packs || masked || recipe.partner != PartnerIs::kNone ||
+                  recipe.screens_nan || !operands.encoding[plan::kInput].is_native(traits.input);
   }
   return needs;
 }
