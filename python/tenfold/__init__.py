@@ -30,11 +30,12 @@ The reductions share these arguments:
     The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
-from tenfold import _core, _inputs, quantized
+from tenfold import _core, _dispatch, _inputs, quantized
 from tenfold._core import __version__
 from tenfold._index.embeddings import embedding_bag, take_gradient
 from tenfold._index.gathers import gather_nd, take, take_along_axis
 from tenfold._index.scatters import scatter_along_axis, scatter_nd, scatter_reduce
+from tenfold._integrations import dask as _dask
 from tenfold._integrations import threadpoolctl as _threadpoolctl
 from tenfold._integrations.flox import flox_aggregation
 from tenfold._pointwise import add, divide, multiply, subtract
@@ -104,4 +105,5 @@ __all__ = [
 ]
 
 _core.set_helpers(_inputs)
+_dispatch.send_dask_arrays_to(_dask.call_lazily)
 _threadpoolctl.register_now_or_on_import()

@@ -1,25 +1,19 @@
 """``python -m tenfold [FILE.npy]``: time tenfold beside NumPy, and measure the error of each."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import os
 import sys
 import time
 import warnings
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 import tenfold
 from tenfold._cli.inputs import UnreadableError, load, workloads
 from tenfold._cli.jobs import REDUCTIONS, Job, jobs
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 _SECONDS_PER_TIMING = 0.03
 _ROW = "{:<17}{:>11}{:>8}{:>9}  |{:>10}{:>8}{:>9}  |{:>9}  {}"

@@ -1,17 +1,13 @@
 """The NumPy type for bfloat16: that of ml_dtypes, or without it a stand-in, for PyTorch's sake."""
 
-from __future__ import annotations
-
 import functools
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 
 class bfloat16(np.void):  # type: ignore[misc]
@@ -30,6 +26,11 @@ def dtype() -> np.dtype[Any]:
 
 def matches(candidate: np.dtype[Any]) -> bool:
     return candidate.type.__name__ == "bfloat16"
+
+
+def name_of(candidate: np.dtype[Any]) -> str:
+    """The name that PyTorch gives a type."""
+    return "bfloat16" if matches(candidate) else candidate.name
 
 
 def is_stand_in(candidate: np.dtype[Any]) -> bool:

@@ -1,74 +1,86 @@
-"""Sends a call that holds another library's array, or dates, to the code for it."""
+"""Sends a call that holds dates, or an array that is not NumPy's, to the code for it.
 
-from __future__ import annotations
+A dispatcher in the extension stands in front of each public function. It passes NumPy's arrays,
+numbers and lists of them straight to the function, and any other call to `_route`.
+"""
 
 import functools
-import sys
+import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from tenfold import _bfloat16, _core
-from tenfold._integrations.containers.adapters import is_masked_array
-from tenfold._integrations.containers.reading import unpack
-from tenfold._integrations.containers.refusals import refuse_objects
+from tenfold import _bfloat16, _core, _inputs
+from tenfold._integrations.kinds import is_dask_array, is_masked_array
 from tenfold._integrations.tensors import dlpack, tensors
+from tenfold._integrations.unpacking import reading
+from tenfold._integrations.unpacking.refusals import refuse_objects
+from tenfold._typing import Function
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Public = TypeVar("Public", bound=Function)
+Handler = Callable[[Function, dict[str, Any]], Any]
 
 # The parameters that take arrays, in any function.
 DATA = ("a", "b", "codes", "table", "grad")
 INPUTS = (*DATA, "indices", "labels", "values", "offsets", "where", "weights", "mean")
 OUTPUTS = ("out", "target")
 _ARRAYS = frozenset(INPUTS + OUTPUTS)
-_LAZY = frozenset({*_core.REDUCTIONS, "minmax", "stats", "group_reduce"})
+_ON_DASK: dict[str, Handler] = {}  # by the name of the function
 _GATHERS = frozenset({"take", "take_along_axis", "gather_nd"})
 
 
-def dispatching(function: Function) -> Function:
+def dispatching(function: Public) -> Public:
     """Make a public function accept other libraries' arrays, at next to no cost to NumPy's."""
 
     def foreign(*args: Any, **kwargs: Any) -> Any:
-        names = _positional_names(function)
+        names = _parameters(function).positional
         arguments = dict(zip(names, args, strict=False), **kwargs)
         if len(arguments) < len(args) + len(kwargs):
             return function(*args, **kwargs)  # which refuses them in Python's words
         return _route(function, arguments)
 
     dispatcher = _core.Dispatcher(function, foreign, function.__name__ in _GATHERS)
-    return cast("Function", functools.update_wrapper(dispatcher, function))
+    return cast("Public", functools.update_wrapper(dispatcher, function))
 
 
-def is_dask_array(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("dask.array"), "Array", ()))
+def send_dask_arrays_to(call_lazily: Handler) -> None:
+    """The tasks of a Dask graph call public functions, so this module cannot import that code."""
+    _ON_DASK.update(
+        dict.fromkeys((*_core.REDUCTIONS, "minmax", "stats", "group_reduce"), call_lazily)
+    )
+
+
+class _Parameters(NamedTuple):
+    positional: list[str]
+    required: set[str]
+    accepted: set[str]
 
 
 @functools.cache
-def _positional_names(function: Callable[..., Any]) -> tuple[str, ...]:
-    import inspect
+def _parameters(function: Function) -> _Parameters:
+    found = inspect.signature(function).parameters
+    positional = [name for name, p in found.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    required = {name for name, p in found.items() if p.default is p.empty}
+    return _Parameters(positional, required, set(found))
 
-    parameters = inspect.signature(function).parameters.values()
-    return tuple(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
 
-
-def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def _route(function: Function, arguments: dict[str, Any]) -> Any:
     name = "quantized.reduce" if function.__name__ == "reduce" else function.__name__
     arrays = [value for key, value in arguments.items() if key in _ARRAYS]
     if "dtype" in arguments:
         arguments["dtype"] = tensors.numpy_dtype(name, arguments["dtype"])
-    if name in _LAZY and any(map(is_dask_array, arrays)):
-        from tenfold._integrations.dask.calls import call_lazily
-
-        return call_lazily(function, arguments)
+    if name in _ON_DASK and any(map(is_dask_array, arrays)):
+        return _ON_DASK[name](function, arguments)
 
     for key in OUTPUTS:
         output = arguments.get(key)
         if tensors.is_tensor(output):
-            with tensors.writing(name, output) as array:
-                _call(name, function, {**arguments, key: array})
+            with tensors.written(name, output) as plain:
+                _call(name, function, {**arguments, key: tensors.view(name, plain)})
             return output
         if not isinstance(output, np.ndarray) and dlpack.is_producer(output):
+            _inputs.refuse_misreadable(name, output)
             _call(name, function, {**arguments, key: dlpack.as_output(name, key, output)})
             return output
         if output is not None:
@@ -80,13 +92,13 @@ def _route(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
             _bfloat16.require_real(name, dtype)
         return result
     sources = [arguments.get(key) for key in (*DATA, "dtype")]
-    keeps_uint64 = _holds_uint64(result) and any(map(tensors.names_uint64, sources))
+    keeps_uint64 = _holds_uint64(result) and any(map(reading.names_uint64, sources))
     return tensors.from_result(result, keeps_uint64)
 
 
-def _call(name: str, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def _call(name: str, function: Function, arguments: dict[str, Any]) -> Any:
     """Each container is read once, here, as that may load a file."""
-    held = {key: unpack(name, value) for key, value in arguments.items() if key in INPUTS}
+    held = {key: reading.unpack(name, value) for key, value in arguments.items() if key in INPUTS}
     found = {key: value for key, value in held.items() if value is not None}
     for key, value in found.items():
         refuse_objects(name, key, value.values)
@@ -94,21 +106,12 @@ def _call(name: str, function: Callable[..., Any], arguments: dict[str, Any]) ->
     outputs = [each[0] if isinstance(each, tuple) and each else each for each in outputs]
     if not found and not any(map(is_masked_array, outputs)):
         return function(**arguments)
-    required, accepted = _parameters(function)
+    _, required, accepted = _parameters(function)
     if not required <= arguments.keys() <= accepted:
         return function(**arguments)  # which refuses them in Python's words
     from tenfold._integrations.containers.calls import call
 
     return call(function, arguments | found)
-
-
-@functools.cache
-def _parameters(function: Callable[..., Any]) -> tuple[set[str], set[str]]:
-    """The names that a call must have, and those that it may."""
-    import inspect
-
-    parameters = inspect.signature(function).parameters
-    return {name for name, p in parameters.items() if p.default is p.empty}, set(parameters)
 
 
 def _holds_uint64(result: Any) -> bool:

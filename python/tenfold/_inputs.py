@@ -1,54 +1,38 @@
-"""Turns whatever is not a plain NumPy array into one, or refuses it. The extension calls these."""
+"""Converts whatever is not a plain NumPy array to one, or refuses it.
 
-from __future__ import annotations
+The extension calls these functions by name, `as_array` among them.
+"""
 
 import numbers
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
-from tenfold import _bfloat16, _core
-from tenfold._integrations.containers.adapters import reader_for
-from tenfold._integrations.containers.refusals import (
-    refuse_objects,
+from tenfold import _bfloat16
+from tenfold._integrations.unpacking.adapters import adapter_for
+from tenfold._integrations.unpacking.reading import (
+    PYTHON_NUMBERS,
+    is_nested,
+    leaf_types,
+    values_if_held,
+    with_arrays,
+)
+from tenfold._integrations.unpacking.reading import as_array as as_array
+from tenfold._integrations.unpacking.refusals import (
     refuse_overriding,
     refuse_sparse_or_lazy,
     refuse_text,
 )
-from tenfold._integrations.tensors import dlpack, tensors
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
-
-PYTHON_NUMBERS = frozenset({bool, int, float, complex})
-_FLAT_SEQUENCES = (str, bytes, bytearray, memoryview, range)
-_MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself included
+from tenfold._typing import Array
 
 
 def refuse_misreadable(operation: str, value: object) -> None:
     """Raise if taking `value` for plain numbers would drop something, or start a computation."""
-    if reader_for(value) is None and not is_nested(value):
+    if adapter_for(value) is None and not is_nested(value):
         refuse_sparse_or_lazy(operation, value)
         refuse_overriding(operation, value)
     else:
-        _values_if_held(operation, value)
-
-
-def as_array(operation: str, value: object) -> Array:
-    """For an argument in which nothing may be missing. `_containers` reads the others first."""
-    if tensors.is_tensor(value):
-        return tensors.as_input(operation, value)
-    if (values := _values_if_held(operation, value)) is not None:
-        return values
-    is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
-    if not is_producer:
-        array = np.asarray(_with_arrays(operation, value))
-        if array.ndim > 0:
-            refuse_objects(operation, None, array)
-        return array
-    shared = dlpack.as_input(operation, value)
-    return as_array(operation, np.asanyarray(value)) if shared is None else shared
+        values_if_held(operation, value)
 
 
 def as_indices(operation: str, value: object) -> Array:
@@ -57,7 +41,7 @@ def as_indices(operation: str, value: object) -> Array:
     refuse_text(operation, "indices and labels", array)
     if array.dtype.kind not in "fO" or not isinstance(value, (int, list, tuple, range)):
         return array
-    items = np.asarray(_with_arrays(operation, value), dtype=object)
+    items = np.asarray(with_arrays(operation, value), dtype=object)
     if not all(isinstance(item, (int, np.integer)) for item in items.flat):
         return array
     low, high = min(map(int, items.flat), default=0), max(map(int, items.flat), default=0)
@@ -84,7 +68,7 @@ def as_number(operation: str, name: str, value: object) -> complex:
 
 
 def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
-    held = _values_if_held(operation, value)
+    held = values_if_held(operation, value)
     with np.errstate(all="ignore"):
         element = np.array(value if held is None else held, dtype)
     if element.ndim != 0:
@@ -145,58 +129,10 @@ def copy_into(out: Array, result: Array) -> None:
         np.copyto(out, result, "unsafe")  # check_cast has allowed it
 
 
-def is_nested(value: object) -> TypeGuard[Sequence[object]]:
-    return isinstance(value, Sequence) and not isinstance(value, _FLAT_SEQUENCES)
-
-
-def check_nesting(operation: str, depth: int) -> None:
-    if depth == _MAX_NESTING:
-        raise ValueError(f"{operation}: the input has more than 32 axes")
-
-
-def _values_if_held(operation: str, value: object) -> Array | None:
-    if _core.is_ordinary(value):
-        return None
-    from tenfold._integrations.containers.reading import unpack
-
-    held = unpack(operation, value)
-    if held is not None and held.missing is not None and np.count_nonzero(held.missing):
-        raise TypeError(
-            f"{operation}: this argument cannot be missing or under a mask; fill it first"
-        )
-    return None if held is None else held.values
-
-
-def _with_arrays(operation: str, value: object) -> object:
-    """A list with views in place of its tensors and DLPack producers, which NumPy reads badly."""
-    if not is_nested(value) or hasattr(value, "__array__"):
-        return value
-    if all(
-        t in PYTHON_NUMBERS or issubclass(t, (np.ndarray, np.generic))
-        for t in set(map(type, value))
-    ):
-        return value
-    items: list[object] = []
-    for item in value:
-        if dlpack.is_producer(item):
-            items.append(array := as_array(operation, item))
-            _bfloat16.require_real(operation, array.dtype)
-        else:
-            items.append(_with_arrays(operation, item))
-    return items
-
-
 def _check_range(operation: str, number: int, dtype: np.dtype[Any]) -> None:
     limits = np.iinfo(dtype)
     if not limits.min <= number <= limits.max:
         raise OverflowError(f"{operation}: the integer {number} is out of bounds for {dtype}")
-
-
-def leaf_types(value: object) -> set[type]:
-    if not isinstance(value, (list, tuple, range)):
-        return {type(value)}
-    types = set(map(type, value))
-    return types if types <= PYTHON_NUMBERS else set().union(*map(leaf_types, value))
 
 
 def _weak_dtype(number: type, partner: np.dtype[Any]) -> np.dtype[Any]:

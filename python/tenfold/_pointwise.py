@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Input, Output
+from tenfold._typing import Input, Output
 
 
 @dispatching

@@ -1,6 +1,6 @@
 """Aliases shared by the public signatures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ class TorchDType(Protocol):
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 DType: TypeAlias = DTypeLike | TorchDType
+Function: TypeAlias = Callable[..., Any]
 Input: TypeAlias = ArrayLike | DLPackProducer
 Mode: TypeAlias = Literal["raise", "clip", "wrap", "fill"]
 Number: TypeAlias = complex | np.generic

@@ -1,17 +1,12 @@
 """The arrays that ``python -m tenfold`` runs on: the user's file, or built-in workloads."""
 
-from __future__ import annotations
-
 import os
 import stat
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 _MAX_RANK = 32
 _WIDEST = {"b": 1, "i": 8, "u": 8, "f": 8, "c": 16}  # bytes, by kind

@@ -1,20 +1,15 @@
 """The lines of ``python -m tenfold``: what each library runs, and what the answer should be."""
 
-from __future__ import annotations
-
 import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import tenfold
 from tenfold._cli import reference
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-
-    from tenfold._typing import Array
+from tenfold._typing import Array, Function
 
 # The most elements in any result or NumPy temporary, so that a file may be larger than memory.
 _MAX_ELEMENTS = 1 << 25
@@ -25,8 +20,8 @@ _SAMPLE_READS = 1 << 20
 
 @dataclass(frozen=True)
 class Reduction:
-    tenfold: Callable[..., Any]
-    numpy: Callable[..., Any]
+    tenfold: Function
+    numpy: Function
     reference: Callable[[Array], Any]
     orders: bool = False  # so it takes neither complex numbers nor an empty axis
     numpy_copies: bool = False

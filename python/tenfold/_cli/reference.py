@@ -1,16 +1,12 @@
 """Wide references for ``python -m tenfold``. They use NumPy alone, and bounded memory."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 _CHUNK = 1 << 16
 

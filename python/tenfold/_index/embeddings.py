@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Input, Mode, Output
+from tenfold._typing import Input, Mode, Output
 
 
 @dispatching

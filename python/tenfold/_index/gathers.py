@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import Any, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Input, Mode, Output
-
+from tenfold._typing import Input, Mode, Output
 
 take = dispatching(_core.take)
 take.__module__ = __name__  # where pickle finds it

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex, TypeVar
+from typing import SupportsIndex, TypeVar
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Input, Mode, Output, ScatterOp
+from tenfold._typing import Input, Mode, Output, ScatterOp
 
 Target = TypeVar("Target", bound="Output")
 

@@ -3,17 +3,13 @@
 Importing it from here would take time, and it sets environment variables as it loads.
 """
 
-from __future__ import annotations
-
 import importlib.util
 import sys
-from typing import TYPE_CHECKING, Any
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
 
 from tenfold import _core
-
-if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-    from types import ModuleType
 
 _NAME = "threadpoolctl"
 

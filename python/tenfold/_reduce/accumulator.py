@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 import numpy as np
 
 from tenfold import _bfloat16, _core, _inputs
-from tenfold._integrations.containers import reading
 from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
-from tenfold._integrations.containers.refusals import refuse_objects
 from tenfold._integrations.tensors import tensors
+from tenfold._integrations.unpacking import reading
+from tenfold._integrations.unpacking.refusals import refuse_objects
 from tenfold._reduce.selection import Selection
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Accumulator:
         self._threads = threads
         self._gives_tensors = False
         ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
-        self._keeps_uint64 = tensors.names_uint64(dtype)
+        self._keeps_uint64 = reading.names_uint64(dtype)
         self._layout = axis, keepdims, num_groups
         self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
         self._gaps: Gaps | None = None
@@ -116,7 +116,7 @@ class Accumulator:
         self._update_any(chunk, offset, whole_shape, where=where, weights=weights, labels=labels)
         if any(map(tensors.is_tensor, arrays)):
             self._gives_tensors = True
-            self._keeps_uint64 |= tensors.names_uint64(chunk)
+            self._keeps_uint64 |= reading.names_uint64(chunk)
         return self
 
     def merge(self, other: Accumulator) -> Accumulator:

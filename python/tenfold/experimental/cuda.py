@@ -9,17 +9,14 @@ from __future__ import annotations
 
 import functools
 import inspect
-from typing import TYPE_CHECKING, Any, ParamSpec
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ParamSpec, SupportsFloat, SupportsIndex
 
 import tenfold
 from tenfold import _core
-from tenfold._integrations.tensors import gpu_call, tensors
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import SupportsFloat, SupportsIndex
-
-    from tenfold._typing import Axis, Mode, Number
+from tenfold._integrations.gpu import gpu_call
+from tenfold._integrations.tensors import tensors
+from tenfold._typing import Axis, Mode, Number
 
 __all__ = [
     "argmax",

@@ -116,6 +116,7 @@ def assert_same_numpy(actual, expected):
 def record_addresses(monkeypatch):
     """A list that gets the address of each foreign input, as the extension receives it."""
     from tenfold import _inputs
+    from tenfold._integrations.unpacking import reading
 
     addresses, as_array = [], _inputs.as_array
 
@@ -124,5 +125,6 @@ def record_addresses(monkeypatch):
         addresses.append(array.ctypes.data)
         return array
 
-    monkeypatch.setattr(_inputs, "as_array", recording)
+    for module in (_inputs, reading):
+        monkeypatch.setattr(module, "as_array", recording)
     return addresses

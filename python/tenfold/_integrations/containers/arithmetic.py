@@ -1,25 +1,22 @@
 """Arithmetic, which carries gaps, and the sums over a broadcast, which leave them out."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from tenfold import _core, _inputs
-from tenfold._integrations.containers import pairing, reading, results
-from tenfold._integrations.containers.adapters import is_masked_array
-from tenfold._integrations.containers.held import Held, either
+from tenfold import _inputs
+from tenfold._integrations.containers import results
 from tenfold._integrations.containers.pieces import Read, listed_axes, piece_of
 from tenfold._integrations.containers.reduce import frames
+from tenfold._integrations.kinds import is_masked_array
+from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking.held import Held, either
+from tenfold._typing import Function
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
-    from tenfold._typing import Array
-
-
-def pointwise(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def pointwise(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     a, b = _pair(name, arguments)
     out = arguments.get("out")
@@ -30,15 +27,12 @@ def pointwise(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     missing = either(*(each.gaps() if shows_masks else each.missing for each in (a, b)))
     if name != "divide" and (a.integers or b.integers):
         frames.check_pair(name, *_as_given(a, b, arguments), function(a.values, b.values), True)
-
-    def compute(into: Any) -> Any:
-        return function(**arguments | {"a": a.values, "b": b.values, "out": into})
-
+    compute = partial(function, **arguments | {"a": a.values, "b": b.values})
     result = results.delivered(name, compute, missing, masks, out)
     return result if out is not None else results.like(result, a, b)
 
 
-def sum_product(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def sum_product(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     a, b = _pair(name, arguments)
     shape = np.broadcast_shapes(a.values.shape, b.values.shape)
@@ -55,9 +49,9 @@ def sum_product(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     where = piece.operands_of(Read("sum"))["where"]
     # A mask may have brought new dimensions, which follow the others.
     whole = piece.data.values.shape
-    spread = (..., *[None] * (len(whole) - len(shape)))
-    first = a.values[spread] if whole == shape else np.broadcast_to(a.values[spread], whole)
-    plain = arguments | {"a": first, "b": b.values[spread], "where": where}
+    new_axes = (..., *[None] * (len(whole) - len(shape)))
+    first = a.values[new_axes] if whole == shape else np.broadcast_to(a.values[new_axes], whole)
+    plain = arguments | {"a": first, "b": b.values[new_axes], "where": where}
     if a.integers or b.integers:
         totals = function(**plain | {"out": None, "accumulate": False})
         is_kept = len(whole) - 1 not in listed_axes(arguments.get("axis"), len(whole))
@@ -65,17 +59,15 @@ def sum_product(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 
     def none_left() -> Any:
         left_out = piece.operands_of(Read("all", "left out"))["a"]
-        axis, keepdims, threads = map(arguments.get, ("axis", "keepdims", "threads"))
-        return _core.reduce(_core.ALL, left_out, axis, None, None, keepdims, True, False, threads)
+        return results.empty_slices(left_out, arguments)
 
     return _summed(function, plain, both.masks, none_left)
 
 
-def sum_to_shape(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def sum_to_shape(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
-    piece = piece_of(
-        name, reading.read(name, arguments["a"]), None, {"where": arguments.get("where")}
-    )
+    data = reading.read(name, arguments["a"])
+    piece = piece_of(name, data, None, {"where": arguments.get("where")})
     data, where = piece.data, piece.operands_of(Read("sum"))["where"]
     plain = arguments | {"a": data.values, "where": where}
     if data.integers is not None:
@@ -85,28 +77,22 @@ def sum_to_shape(function: Callable[..., Any], arguments: dict[str, Any]) -> Any
 
     def none_left() -> Any:
         ones = np.broadcast_to(np.float32(1), data.values.shape)
-        return (
-            function(ones, arguments["shape"], where=where, threads=arguments.get("threads")) == 0
-        )
+        counts = function(ones, arguments["shape"], where=where, threads=arguments.get("threads"))
+        return counts == 0
 
     return _summed(function, plain, data.masks, none_left)
 
 
 def _summed(
-    function: Callable[..., Any], plain: dict[str, Any], masks: bool, none_left: Callable[[], Any]
+    function: Function, plain: dict[str, Any], masks: bool, none_left: Callable[[], Any]
 ) -> Any:
-    name, out = function.__name__, plain.get("out")
+    name, out, accumulate = function.__name__, plain.get("out"), bool(plain.get("accumulate"))
     if out is None:
         result = function(**plain)
-        return results.shown(
-            name, result, none_left() if masks and not result.all() else None, masks
-        )
-
-    def compute(into: Array) -> Any:
-        return function(**plain | {"out": into})
-
+        may_have_empty = masks and not result.all()
+        return results.shown(name, result, none_left() if may_have_empty else None, masks)
     missing = np.asarray(none_left()) if masks else None
-    return results.delivered(name, compute, missing, masks, out, bool(plain.get("accumulate")))
+    return results.delivered(name, partial(function, **plain), missing, masks, out, accumulate)
 
 
 def _as_given(a: Held, b: Held, arguments: dict[str, Any]) -> tuple[Held, Held]:

@@ -1,18 +1,15 @@
 """Sends a call that holds a container, or dates, to the code for its kind of function."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from tenfold import _core
 from tenfold._integrations.containers import arithmetic
 from tenfold._integrations.containers.index import bags, gathers, scatters
 from tenfold._integrations.containers.reduce import quantized, reductions
+from tenfold._typing import Function
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-_KINDS: dict[str, Callable[[Callable[..., Any], dict[str, Any]], Any]] = {
+_KINDS: dict[str, Callable[[Function, dict[str, Any]], Any]] = {
     **dict.fromkeys((*_core.REDUCTIONS, "minmax", "stats", "group_reduce"), reductions.reduce),
     **dict.fromkeys(("add", "subtract", "multiply", "divide"), arithmetic.pointwise),
     **dict.fromkeys(("take", "take_along_axis", "gather_nd"), gathers.gather),
@@ -25,5 +22,5 @@ _KINDS: dict[str, Callable[[Callable[..., Any], dict[str, Any]], Any]] = {
 }
 
 
-def call(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def call(function: Function, arguments: dict[str, Any]) -> Any:
     return _KINDS[function.__name__](function, arguments)

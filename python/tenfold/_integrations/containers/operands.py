@@ -1,16 +1,11 @@
 """What a gap means in each kind of further operand."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import filled
-
-if TYPE_CHECKING:
-    from tenfold._integrations.containers.held import Held
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.held import Held, filled
+from tenfold._typing import Array
 
 
 def is_given(value: Any) -> bool:

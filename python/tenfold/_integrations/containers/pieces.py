@@ -1,16 +1,18 @@
-"""The arrays of one reduction, paired, and what the extension is given of them for each read."""
+"""Pairs the arrays of one reduction, and joins `where` and their gaps into one mask."""
 
 from __future__ import annotations
 
 import operator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from tenfold import _core, _inputs
-from tenfold._integrations.containers import operands, pairing, reading
-from tenfold._integrations.containers.held import (
+from tenfold._integrations.containers import operands
+from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking.held import (
     Held,
     as_numbers,
     broadcasts_to,
@@ -18,14 +20,12 @@ from tenfold._integrations.containers.held import (
     find_nan,
     unbroadcast,
 )
-from tenfold._integrations.containers.refusals import refuse_objects, refuse_text
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.refusals import refuse_objects, refuse_text
+from tenfold._typing import Array
 
 
 class Read(NamedTuple):
-    """One plain reduction over a piece."""
+    """One plain reduction over a piece: of its values, or of an array that tells of its gaps."""
 
     op: str
     of: Literal["values", "ones", "left out", "nan"] = "values"
@@ -33,16 +33,19 @@ class Read(NamedTuple):
     options: tuple[tuple[str, Any], ...] = ()
 
 
+@dataclass(eq=False)
 class Piece:
-    def __init__(
-        self, operation: str, data: Held, where: Any = None, weights: Any = None, labels: Any = None
-    ) -> None:
-        self.operation = operation
-        self.data = data
-        self.where, self.weights, self.labels = where, weights, labels
-        self.mean: Any = None
+    """The input of a reduction, or one piece of an Accumulator's, with its operands made plain."""
+
+    operation: str
+    data: Held
+    where: Any = None
+    weights: Any = None
+    labels: Any = None
+    mean: Any = None
 
     def operands_of(self, read: Read) -> dict[str, Any]:
+        """The arrays that the extension is given for this read."""
         left_out = self._left_out(read.leaves_out)
         where = True if left_out is None else _core.Unless(left_out)
         shape, weights = self.data.values.shape, None
@@ -61,10 +64,7 @@ class Piece:
 
     def with_nan_as_values(self) -> Piece:
         """For the nan forms, which need no mask to leave it out."""
-        data = self.data.but(skips_nan=False)
-        piece = Piece(self.operation, data, self.where, self.weights, self.labels)
-        piece.mean = self.mean
-        return piece
+        return replace(self, data=self.data.but(skips_nan=False))
 
     def _left_out(self, what: str) -> Array | None:
         if what == "nothing":
@@ -120,9 +120,7 @@ def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Pi
             data, plain[key] = _without_gaps_of(held, data), held.values
         else:
             plain[key] = (operands.as_where if key == "where" else operands.zero_in_gaps)(held)
-    piece = Piece(operation, data, plain.get("where"), plain.get("weights"), plain.get("labels"))
-    piece.mean = plain.get("mean")
-    return piece
+    return Piece(operation, data, **plain)
 
 
 def listed_axes(axis: Any, rank: int) -> list[int]:

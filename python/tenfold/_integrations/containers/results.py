@@ -1,27 +1,20 @@
 """Shows what is missing in a result: by a mask, as NaN or NaT, or else with an error."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._integrations.containers.adapters import is_masked_array
-from tenfold._integrations.containers.held import as_numbers, broadcasts_to, can_be_nan
-from tenfold._integrations.containers.refusals import refuse_overriding
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._integrations.containers.held import Held
-    from tenfold._typing import Array
+from tenfold._integrations.kinds import is_masked_array
+from tenfold._integrations.unpacking.held import Held, as_numbers, broadcasts_to, can_be_nan
+from tenfold._integrations.unpacking.refusals import refuse_overriding
+from tenfold._typing import Array, Function
 
 FILL_OR_CONVERT = "fill or drop the gaps first, or pass floats or a np.ma array"
 
 
 def shown(
-    operation: str, result: Any, missing: Array | None, masks: bool, way_out: str = FILL_OR_CONVERT
+    operation: str, result: Any, missing: Array | None, masks: bool, remedy: str = FILL_OR_CONVERT
 ) -> Any:
     """A new result, which may be changed in place. With no axes it is a scalar, as in np.ma."""
     array = np.asarray(result)
@@ -35,7 +28,7 @@ def shown(
         return np.ma.MaskedArray(array, mask)
     if missing is None:
         return result
-    _require_nan(operation, array.dtype, way_out)
+    _require_nan(operation, array.dtype, remedy)
     array = array.copy() if array.ndim == 0 else array
     _write_nan(array, missing)
     return array[()]
@@ -43,38 +36,38 @@ def shown(
 
 def delivered(
     operation: str,
-    compute: Callable[[Any], Any],
+    compute: Function,
     missing: Array | None,
     masks: bool,
     out: Any,
     accumulate: bool = False,
-    way_out: str = FILL_OR_CONVERT,
+    remedy: str = FILL_OR_CONVERT,
 ) -> Any:
-    """What `compute` gives for None, or writes into the plain array that it is given."""
+    """The result of ``compute(out=...)``, new or written into `out`, with what is missing shown."""
     if out is None:
-        return shown(operation, compute(None), missing, masks, way_out)
+        return shown(operation, compute(out=None), missing, masks, remedy)
     data = data_of(operation, out)
     shape = () if missing is None else missing.shape
     if not isinstance(data, np.ndarray) or not broadcasts_to(shape, data.shape):
-        return compute(data)  # which refuses it
+        return compute(out=data)  # which refuses it
     missing = _if_any(missing, data.shape)
     receives_mask = is_masked_array(out)
     if accumulate and (masks or receives_mask):
         _accumulate(compute, missing, out, data)
     elif receives_mask:
         mask = False if missing is None else missing.copy()  # which may be the mask of `out`
-        compute(data)
+        compute(out=data)
         out.mask = mask
     elif missing is None:
-        compute(data)
+        compute(out=data)
     elif masks:
         raise ValueError(
             f"{operation}: some of the result is masked, which a plain out cannot show; "
             "pass a np.ma array as out"
         )
     else:
-        _require_nan(operation, data.dtype, way_out)
-        compute(data)
+        _require_nan(operation, data.dtype, remedy)
+        compute(out=data)
         _write_nan(data, missing)
     return out
 
@@ -93,8 +86,10 @@ def like(result: Any, *sources: Held) -> Any:
     return result
 
 
-def store(operation: str, result: Array, out: Any, accumulate: bool) -> Any:
+def store(operation: str, result: Array, out: Any, accumulate: bool = False) -> Any:
     """Write a finished result, with the checks and the conversions of a reduction's `out`."""
+    if out is None:
+        return result[()]
     if result.dtype.kind in "mM":
         if accumulate:
             raise TypeError(f"{operation}: accumulate does not apply to {result.dtype}")
@@ -103,6 +98,13 @@ def store(operation: str, result: Array, out: Any, accumulate: bool) -> Any:
         result, out = as_numbers(result), as_numbers(out)
     op = _core.ANY if result.dtype.kind == "b" else _core.SUM
     return _core.reduce(op, result, (), None, out, False, True, accumulate, None)
+
+
+def empty_slices(left_out: Array, arguments: dict[str, Any]) -> Array:
+    """Which slices of a reduction with these arguments have all their elements left out."""
+    axis, keepdims, threads = map(arguments.get, ("axis", "keepdims", "threads"))
+    found = _core.reduce(_core.ALL, left_out, axis, None, None, keepdims, True, False, threads)
+    return np.asarray(found)
 
 
 def data_of(operation: str, out: Any) -> Any:
@@ -116,18 +118,16 @@ def data_of(operation: str, out: Any) -> Any:
     return np.ma.getdata(out)
 
 
-def _accumulate(
-    compute: Callable[[Any], Any], missing: Array | None, out: Any, data: Array
-) -> None:
+def _accumulate(compute: Function, missing: Array | None, out: Any, data: Array) -> None:
     """What is missing on either side is left out of the addition."""
     absent = np.ma.getmaskarray(out)
     if not data.flags.writeable or (missing is None and not absent.any()):
-        compute(data)
+        compute(out=data)
         return
     added = np.True_ if missing is None else ~missing
     total = data.copy("K")
     total[absent] = 0
-    compute(total)
+    compute(out=total)
     np.copyto(data, total, where=added)
     if is_masked_array(out):
         out.mask = absent & ~added
@@ -139,14 +139,13 @@ def _if_any(missing: Array | None, shape: tuple[int, ...]) -> Array | None:
     return np.broadcast_to(missing, shape)
 
 
-def _require_nan(operation: str, dtype: np.dtype[Any], way_out: str) -> None:
+def _require_nan(operation: str, dtype: np.dtype[Any], remedy: str) -> None:
     if not can_be_nan(dtype):
         raise ValueError(
-            f"{operation}: some of the result is missing, which {dtype} cannot show; {way_out}"
+            f"{operation}: some of the result is missing, which {dtype} cannot show; {remedy}"
         )
 
 
 def _write_nan(array: Array, missing: Array) -> None:
-    np.copyto(
-        array, np.array("NaT" if array.dtype.kind in "mM" else np.nan, array.dtype), where=missing
-    )
+    nan = np.array("NaT" if array.dtype.kind in "mM" else np.nan, array.dtype)
+    np.copyto(array, nan, where=missing)

@@ -1,15 +1,11 @@
 """Makes a Dask array of some tasks, as a graph or as an array expression, whichever Dask uses."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 import dask.array as da
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 
 class Source(Protocol):

@@ -3,34 +3,31 @@
 The call first runs on a sample of ones. That raises what it would in memory, and gives the types.
 """
 
-from __future__ import annotations
-
 import inspect
 import math
-import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from tenfold._dispatch import dispatching, is_dask_array
-from tenfold._integrations.containers.errors import errors_from
+from tenfold._dispatch import dispatching
+from tenfold._integrations.containers.operands import is_given
+from tenfold._integrations.containers.pieces import listed_axes
 from tenfold._integrations.dask import operands
 from tenfold._integrations.dask.chunks import as_argument
 from tenfold._integrations.dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.tasks import Job, Joining
+from tenfold._integrations.errors import errors_from
+from tenfold._integrations.kinds import is_dask_array
+from tenfold._integrations.unpacking.held import Held
 from tenfold._reduce.groups import group_reduce
 from tenfold._reduce.totals import sum as reduce_sum
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._integrations.containers.held import Held
+from tenfold._typing import Function
 
 _OPERANDS: tuple[str, ...] = ("where", "weights", "labels")
 
 
-def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def lazy_result(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     keywords = {"threads": 1, **_given(function, arguments)}
     if not keywords.get("accumulate"):
@@ -41,7 +38,9 @@ def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     axis = keywords.pop("axis", 0 if name == "group_reduce" else None)
     given = {key: keywords.pop(key) for key in _OPERANDS if key in keywords}
     a, kind, given = operands.read_arrays(name, keywords.pop("a"), axis, given)
-    listed = _list_axes(name, a, axis)
+    with errors_from(name):
+        reduce_sum(np.ones((1,) * a.ndim, bool), axis)  # which refuses a bad axis
+    listed = tuple(listed_axes(axis, a.ndim))
     extras: dict[str, Any] = {
         key: operands.read_broadcast(name, key, value, a, listed)
         for key, value in given.items()
@@ -53,7 +52,7 @@ def call_lazily(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 
 
 def _reduce_lazily(
-    function: Callable[..., Any],
+    function: Function,
     a: Any,
     kind: Held,
     axes: tuple[int, ...],
@@ -150,8 +149,8 @@ def _declared_count(num_groups: Any) -> int:
     return int(num_groups)
 
 
-def _given(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that say something. An axis of None does."""
+def _given(function: Function, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that differ from their defaults. `axis` always counts, even if it is None."""
     signature = inspect.signature(function)
     try:
         signature.bind(**arguments)
@@ -162,15 +161,6 @@ def _given(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str,
         default = signature.parameters[key].default
         if key == "axis" or default is inspect.Parameter.empty:
             return False
-        return value is None or value is default or type(value).__name__ == "_NoValueType"
+        return value is default or not is_given(value)
 
     return {key: value for key, value in arguments.items() if not is_absent(key, value)}
-
-
-def _list_axes(name: str, a: Any, axis: Any) -> tuple[int, ...]:
-    """Counted from zero, in the order given."""
-    with errors_from(name):
-        reduce_sum(np.ones((1,) * a.ndim, bool), axis)
-    if axis is None or a.ndim == 0:
-        return tuple(range(a.ndim))
-    return tuple(operator.index(i) % a.ndim for i in (axis if isinstance(axis, tuple) else [axis]))

@@ -1,19 +1,15 @@
 """Reads, joins and casts computed chunks, which need not be what their Dask array declares."""
 
-from __future__ import annotations
-
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import Held
-from tenfold._integrations.containers.reading import read
-from tenfold._integrations.dask.errors import misdeclared
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+from tenfold._integrations.errors import misdeclared
+from tenfold._integrations.unpacking.held import Held
+from tenfold._integrations.unpacking.reading import read
 
 
 def read_box(

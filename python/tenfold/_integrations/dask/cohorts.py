@@ -1,24 +1,20 @@
-"""Keeps the states of groups from outweighing the data, in one of two ways.
+"""Keeps the states of groups from outweighing the data, by ranges or by boxes.
 
 A month of daily fields belongs to one or two of twelve groups. So the groups are cut into ranges,
-and a chunk keeps states only for the ranges that it meets.
+and a chunk keeps states only for the ranges that it meets. A cohort is one range with its chunks.
 
 Scattered labels meet every range, and states for all groups in every chunk would take quadratic
 time. So neighbouring chunks are joined into boxes that are as large as their states.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 # Neighbouring chunks that one task reads: their places along each reduced axis.
 Box = tuple[range, ...]

@@ -1,7 +1,5 @@
 """A stage of tasks as a node among Dask's array expressions."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 # Dask has no public base class for them yet.

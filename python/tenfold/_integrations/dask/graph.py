@@ -1,30 +1,24 @@
 """Builds the tasks. Each block of the result has a tree over the chunks behind it."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import math
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dask
 import numpy as np
 from dask.base import tokenize
 
-from tenfold._integrations.dask.arrays import lazy_array
+from tenfold._integrations.dask.arrays import Source, lazy_array
 from tenfold._integrations.dask.cohorts import Box, Cohort, single_chunks
 from tenfold._integrations.dask.operands import dtype_of
 from tenfold._integrations.dask.tasks import Grids, Job, pick
 
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from tenfold._integrations.dask.arrays import Source
-
 Place = tuple[int, ...]
 
-_MOST_FAN_IN = 8
+_MOST_FAN_IN = 8  # states that one task merges
 # States wait in memory for those that they merge with, so large ones merge in pairs.
 _MOST_WAITING_OUTPUTS = 1 << 17
 _MOST_INLINED_BYTES = 256 << 10

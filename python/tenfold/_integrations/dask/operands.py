@@ -1,27 +1,22 @@
 """Reads a call's arrays, cuts them as the input is cut, and makes samples to try the call on."""
 
-from __future__ import annotations
-
 import copy
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.array.utils import meta_from_array
 
-from tenfold._dispatch import is_dask_array
 from tenfold._inputs import as_array, as_indices
-from tenfold._integrations.containers.held import Held, unbroadcast
 from tenfold._integrations.containers.pieces import piece_of
-from tenfold._integrations.containers.reading import read
 from tenfold._integrations.dask.arrays import lazy_array
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from tenfold._typing import Array
+from tenfold._integrations.kinds import is_dask_array
+from tenfold._integrations.unpacking.held import Held, unbroadcast
+from tenfold._integrations.unpacking.reading import read
+from tenfold._typing import Array
 
 
 def read_arrays(

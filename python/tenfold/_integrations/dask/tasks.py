@@ -1,25 +1,23 @@
 """What runs on the workers. No task changes its inputs, as Dask may hand them to it again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.errors import errors_from
-from tenfold._integrations.containers.held import Held
 from tenfold._integrations.dask import chunks
+from tenfold._integrations.errors import errors_from
+from tenfold._integrations.unpacking.held import Held
 from tenfold._reduce.accumulator import Accumulator
 from tenfold._reduce.groups import group_reduce
 from tenfold._reduce.stats import stats
 
 # For the input and each operand, how many of a box's chunks lie along each of its axes.
 Grids = tuple[tuple[int, ...], ...]
-# The input's chunk and its operands'.
-Piece = list[Held]
+# What a leaf of the tree reads: a box of the input's chunks, and the same box of each operand.
+Inputs = list[Held]
 # What a node of the tree gives: states, or pieces that are still too small to be worth any.
-Part = Accumulator | list[Piece]
+Part = Accumulator | list[Inputs]
 
 _IN_A_TASK = "; the position is within the chunks that one task read"
 
@@ -31,7 +29,7 @@ class Joining:
     least_labels: int
     axes: tuple[int | None, ...]  # of the input and each operand; None where it is broadcast
 
-    def joined(self, pieces: list[Piece]) -> Piece:
+    def joined(self, pieces: list[Inputs]) -> Inputs:
         return [
             arrays[0] if axis is None else chunks.concatenate(arrays, axis)
             for axis, arrays in zip(self.axes, zip(*pieces, strict=True), strict=True)
@@ -104,11 +102,11 @@ class Job:
                     self._update(total, self.joining.joined(part), None)
         return total
 
-    def _update(self, state: Accumulator, piece: Piece, offset: int | None) -> Accumulator:
+    def _update(self, state: Accumulator, piece: Inputs, offset: int | None) -> Accumulator:
         chunk, operands = self._arguments(piece)
         return state.update(chunk, offset, whole_shape=self.whole_shape, **operands)
 
-    def _read(self, grids: Grids, blocks: tuple[object, ...]) -> Piece:
+    def _read(self, grids: Grids, blocks: tuple[object, ...]) -> Inputs:
         remaining = iter(blocks)
         piece = [
             chunks.read_box(self.function, remaining, grid, dtype)
@@ -123,7 +121,7 @@ class Job:
                 )
         return piece
 
-    def _arguments(self, piece: Piece) -> tuple[Any, dict[str, Any]]:
+    def _arguments(self, piece: Inputs) -> tuple[Any, dict[str, Any]]:
         chunk = piece[0].but(masks=True) if self.masks else piece[0]
         operands = dict(zip(self.operands, map(chunks.as_argument, piece[1:]), strict=True))
         if self.groups is not None and self.relabels:

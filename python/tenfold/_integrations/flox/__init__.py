@@ -1,6 +1,9 @@
-"""`group_reduce` as a flox aggregation."""
+"""`group_reduce` as a flox aggregation.
 
-from __future__ import annotations
+On Dask, flox summarizes each chunk, merges the summaries in a tree, and finishes the last one.
+`steps` has those three functions. A summary is a `Record` for each group, and the classes in
+`partials` say what a record holds for each kind of reduction.
+"""
 
 from typing import Any
 
@@ -15,8 +18,8 @@ def flox_aggregation(op: str, **keywords: Any) -> Any:
     `exact` needs ``method="blockwise"``.
 
     >>> import flox
-    >>> spread = tenfold.flox_aggregation("std", ddof=1)
-    >>> flox.groupby_reduce([1, 5, 2, 3], ["a", "b", "a", "a"], func=spread)[0]
+    >>> deviation = tenfold.flox_aggregation("std", ddof=1)
+    >>> flox.groupby_reduce([1, 5, 2, 3], ["a", "b", "a", "a"], func=deviation)[0]
     array([ 1., nan])
     """
     for key in keywords:

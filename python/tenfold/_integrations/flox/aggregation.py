@@ -1,7 +1,5 @@
 """What flox is told about a reduction, and where its own preparations are overruled."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import flox

@@ -1,23 +1,19 @@
 """Dates through flox: cftime's as durations, and partial results in exact integers."""
 
-from __future__ import annotations
-
 import math
-import sys
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from tenfold._integrations.errors import beyond_unit
 from tenfold._integrations.flox.partials import EXTREMES, Partial, truncated_quotient, unwrapped
 from tenfold._integrations.flox.records import Record
-
-if TYPE_CHECKING:
-    from tenfold._integrations.flox.reducers import Across, Groups
-    from tenfold._typing import Array
-
-_NAT = -(2**63)
+from tenfold._integrations.flox.reducers import Across, Groups
+from tenfold._integrations.kinds import is_instance
+from tenfold._integrations.unpacking.held import NAT
+from tenfold._typing import Array
 
 
 @dataclass(frozen=True)
@@ -40,10 +36,9 @@ def read_dates(a: Array) -> tuple[Array, Calendar | None]:
     """The array as tenfold reduces it, and its calendar if it has dates or durations."""
     if a.dtype.kind in "mM":
         return a, Calendar(a.dtype.newbyteorder("="))
-    date_type = getattr(sys.modules.get("cftime"), "datetime", ())
     if a.dtype != object:
         return a, None
-    is_date = np.vectorize(lambda item: isinstance(item, date_type), [bool])(a)
+    is_date = np.vectorize(lambda item: is_instance(item, "cftime", "datetime"), [bool])(a)
     if not is_date.any():
         return a, None
     epoch = a[is_date][0].replace(
@@ -57,13 +52,13 @@ def read_dates(a: Array) -> tuple[Array, Calendar | None]:
 class Dates(Partial):
     """`rest` says whether there is a NaT. `value` is an extreme, or else the sum.
 
-    That sum, and the sum of squares in `spread`, are Python's integers.
+    That sum, and the sum of squares in `variance`, are Python's integers.
     """
 
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
         gaps = np.ma.getmaskarray(a)
         counts = np.ma.getdata(a).astype(a.dtype.newbyteorder("="), copy=False).view(np.int64)
-        is_nat = (counts == _NAT) & ~gaps
+        is_nat = (counts == NAT) & ~gaps
         has_nat = grouped("any", is_nat) if self.op == self.base else False
         if self.base in EXTREMES:
             return Record(
@@ -84,8 +79,8 @@ class Dates(Partial):
         has_nat = over("any", parts.rest)
         if self.base in EXTREMES:
             return super().merge(over, parts)._replace(rest=has_nat)
-        total, squares = (x.sum(over.axis, keepdims=True) for x in (parts.value, parts.spread))
-        return Record(value=total, rest=has_nat, spread=squares if self.base == "std" else False)
+        total, squares = (x.sum(over.axis, keepdims=True) for x in (parts.value, parts.variance))
+        return Record(value=total, rest=has_nat, variance=squares if self.base == "std" else False)
 
     def finish(self, total: Record) -> Any:
         calendar = next((each for each in total.calendar.flat if each), Calendar(self.final))
@@ -93,19 +88,17 @@ class Dates(Partial):
         if self.base == "mean":
             counts = truncated_quotient(counts, total.count)
         elif self.base == "std":
-            counts = np.frompyfunc(self._deviation, 3, 1)(total.count, counts, total.spread)
+            counts = np.frompyfunc(self._deviation, 3, 1)(total.count, counts, total.variance)
         is_nat = total.rest | ((total.count == 0) & (self.base != "sum"))
         if self.base == "sum" and (abs(counts[~is_nat]) >= 2**63).any():
-            raise OverflowError(
-                f"flox_aggregation: a sum does not fit in {calendar.dtype}; use a coarser unit"
-            )
-        counts[is_nat] = _NAT
+            raise beyond_unit("flox_aggregation", "sum", calendar.dtype)
+        counts[is_nat] = NAT
         return calendar.restored(counts.astype(np.int64).view(calendar.dtype))
 
     def _deviation(self, count: int, total: int, squares: int) -> int:
         divisor = count * (count - Fraction(float(self.keywords.get("ddof", 0))))
-        root = math.isqrt((count * squares - total**2) // divisor) if divisor > 0 else _NAT
-        return root if root < 2**63 else _NAT
+        root = math.isqrt((count * squares - total**2) // divisor) if divisor > 0 else NAT
+        return root if root < 2**63 else NAT
 
 
 def _exact_sum(grouped: Groups, values: Array) -> Any:

@@ -1,23 +1,24 @@
 """The partial results of numbers, in forms that neither overflow nor lose digits as they merge."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tenfold._integrations.flox.records import Record
-
-if TYPE_CHECKING:
-    from tenfold._integrations.flox.reducers import Across, Groups
-    from tenfold._typing import Array
+from tenfold._integrations.flox.reducers import Across, Groups
+from tenfold._typing import Array
 
 COUNTS = ("count_nonzero", "nancount")
 EXTREMES = ("min", "max")
 
 _NO_EXPONENT = -2000  # below that of any float64 but zero
 _MANTISSAS_PER_PRODUCT = 512  # half as many as could underflow
+_BEYOND_ANY_EXPONENT = 5000  # gives zero or infinity, and still fits the int32 that ldexp takes
+# A variance this small may have lost digits to underflow. That cannot be if the mean is above
+# _TINY_MEAN, as values of that size differ by nothing, or by enough to square.
+_TINY_VARIANCE = 1e-280
+_TINY_MEAN = 1e-100
 _SMALLEST_NORMAL = np.finfo(np.float64).smallest_normal
 
 
@@ -40,14 +41,14 @@ class Partial:
         return Record(count, grouped(self.op, a, **keywords))
 
     def merge(self, over: Across, parts: Record) -> Record:
-        """The caller adds up the counts."""
+        """One record from several, except for its count, which the caller adds up."""
         if self.base in EXTREMES:
             return Record(value=over.extreme(self.base, parts.value, parts.count > 0))
         op = "sum" if self.base in ("sum_squares", *COUNTS) else self.base
         return Record(value=over(op, parts.value, where=parts.count > 0, **self._order()))
 
     def finish(self, total: Record) -> Any:
-        """Anything for a group whose count is 0."""
+        """The results. The caller replaces that of a group whose count is 0."""
         return total.value
 
     def _like(self, base: str) -> str:
@@ -90,8 +91,8 @@ class Mean(Partial):
         return np.where(np.isfinite(mean), mean, _by_parts(np.divide, rest, total.count * 2.0**-64))
 
 
-class Spread(Partial):
-    """The mean is `value + rest`, and the variance is `spread * 4 ** exponent`.
+class Variance(Partial):
+    """The mean is `value + rest`, and the true variance is `variance * 4 ** exponent`.
 
     For integers `value` is one too, so that differences between means are exact.
     """
@@ -127,34 +128,32 @@ class Spread(Partial):
             means = _difference(parts.value, pivot) + parts.rest
         else:
             means = (parts.value - pivot) + parts.rest
-        spread = over("mean", parts.spread, weights=count) + over("var", means, weights=count)
+        variance = over("mean", parts.variance, weights=count) + over("var", means, weights=count)
         if pivot.dtype.kind in "fc" and (
-            parts.exponent.any() or _is_out_of_range(spread, pivot).any()
+            parts.exponent.any() or _is_out_of_range(variance, pivot).any()
         ):
             return self._merge_scaled(over, parts, pivot)
-        return Record(value=pivot, rest=over("mean", means, weights=count), spread=spread)
+        return Record(value=pivot, rest=over("mean", means, weights=count), variance=variance)
 
     def _merge_scaled(self, over: Across, parts: Record, pivot: Array) -> Record:
-        count, halvings = (
-            parts.count,
-            (abs(pivot) > 1).astype(np.int32),
-        )  # lest a difference overflow
+        count = parts.count
+        halvings = (abs(pivot) > 1).astype(np.int32)  # so that no difference overflows
         value, centre, rest = (_scaled(x, -halvings) for x in (parts.value, pivot, parts.rest))
         means = (value - centre) + rest
         # Powers of two bring the largest term near 1, and change no digit of it.
-        of_spreads = _exponent_of(np.sqrt(parts.spread)) + parts.exponent
-        exponent = over.extreme("max", np.maximum(of_spreads, _exponent_of(means)), count > 0)
+        of_variances = _exponent_of(np.sqrt(parts.variance)) + parts.exponent
+        exponent = over.extreme("max", np.maximum(of_variances, _exponent_of(means)), count > 0)
         exponent = np.maximum(exponent, _NO_EXPONENT)
         within = over(
-            "mean", np.ldexp(parts.spread, 2 * (parts.exponent - exponent)), weights=count
+            "mean", np.ldexp(parts.variance, 2 * (parts.exponent - exponent)), weights=count
         )
         between = over("var", _scaled(means, halvings - exponent), weights=count)
         rest = _scaled(over("mean", means, weights=count), halvings)
-        return Record(value=pivot, rest=rest, spread=within + between, exponent=exponent)
+        return Record(value=pivot, rest=rest, variance=within + between, exponent=exponent)
 
     def finish(self, total: Record) -> Any:
         divisor = np.maximum(total.count - float(self.keywords.get("ddof", 0)), 0)
-        variance = total.spread * (total.count / divisor)
+        variance = total.variance * (total.count / divisor)
         if self.op != self.base:
             variance[divisor == 0] = np.nan
         exponent = total.exponent.astype(np.int32)
@@ -182,7 +181,9 @@ class Product(Partial):
         )
 
     def finish(self, total: Record) -> Any:
-        return _scaled(total.value, np.clip(total.exponent, -5000, 5000))
+        return _scaled(
+            total.value, np.clip(total.exponent, -_BEYOND_ANY_EXPONENT, _BEYOND_ANY_EXPONENT)
+        )
 
     def _beyond_the_range(self, grouped: Groups, a: Array) -> tuple[Array, Array]:
         """Multiplies runs of each group's mantissas, until so few are left that none underflows."""
@@ -203,7 +204,7 @@ class Product(Partial):
 
 
 def partial_for(op: str, keywords: dict[str, Any], final: np.dtype[Any]) -> Partial:
-    kinds: dict[str, type[Partial]] = {"mean": Mean, "var": Spread, "std": Spread}
+    kinds: dict[str, type[Partial]] = {"mean": Mean, "var": Variance, "std": Variance}
     if final.kind not in "biu":
         kinds["prod"] = Product
     return kinds.get(base_of(op), Partial)(op, keywords, final)
@@ -220,9 +221,8 @@ def is_rounded(op: str) -> bool:
 
 def unwrapped(rounded: Array, wrapped: Array) -> Any:
     """A sum as Python's integers."""
-    return (_wraps_of(rounded, wrapped).astype(np.int64).astype(object) << 64) + wrapped.astype(
-        object
-    )
+    wraps = _wraps_of(rounded, wrapped).astype(np.int64).astype(object)
+    return (wraps << 64) + wrapped.astype(object)
 
 
 def truncated_quotient(totals: Array, count: Array) -> Any:
@@ -243,8 +243,7 @@ def _has_doubles(a: Array) -> bool:
 
 
 def _is_out_of_range(variance: Array, mean: Array) -> Any:
-    """Values that are not tiny themselves differ by nothing, or by enough to square."""
-    is_tiny = (variance < 1e-280) & (abs(mean) < 1e-100)
+    is_tiny = (variance < _TINY_VARIANCE) & (abs(mean) < _TINY_MEAN)
     return is_tiny | (np.isfinite(mean) & ~np.isfinite(variance))
 
 

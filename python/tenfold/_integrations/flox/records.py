@@ -5,12 +5,11 @@ It is one record, because flox merges separate partial results separately, which
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 
 class Record(NamedTuple):
@@ -22,7 +21,7 @@ class Record(NamedTuple):
     count: Any = False  # of the elements that are not left out
     value: Any = False
     rest: Any = False
-    spread: Any = False
+    variance: Any = False
     exponent: Any = False
     calendar: Any = False
     is_masked: Any = False  # the chunk was a masked array

@@ -1,16 +1,12 @@
 """The two ways in which partial results call tenfold: by group in a chunk, and across records."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tenfold._reduce.groups import group_reduce
 from tenfold._reduce.stats import stats
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 
 class Groups(NamedTuple):

@@ -1,13 +1,11 @@
 """The functions that flox calls, always along the last axis."""
 
-from __future__ import annotations
-
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.dask.errors import misdeclared
+from tenfold._integrations.errors import misdeclared
 from tenfold._integrations.flox.dates import Calendar, Dates, read_dates
 from tenfold._integrations.flox.partials import (
     COUNTS,
@@ -20,9 +18,7 @@ from tenfold._integrations.flox.partials import (
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._reduce.groups import group_reduce
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 _OBJECTS = (
     "the values have the type object, which flox makes of nullable frames, of bools with gaps and "

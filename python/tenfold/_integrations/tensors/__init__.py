@@ -1,1 +1,1 @@
-"""Other libraries' arrays. None of those libraries is imported until one of its arrays arrives."""
+"""PyTorch tensors and other DLPack producers, seen as NumPy arrays over the same memory."""

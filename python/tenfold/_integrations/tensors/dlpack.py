@@ -1,13 +1,9 @@
 """JAX arrays and whatever else speaks DLPack, as NumPy arrays over the same memory."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tenfold import _bfloat16, _core
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._typing import Array
 
 _HOST_DEVICES = frozenset({1, 3, 11})  # the CPU, and memory that is pinned for CUDA or ROCm
 _CUDA_DEVICES = frozenset({2, 13})  # a GPU's own memory, and managed memory
@@ -32,9 +28,6 @@ def as_input(operation: str, value: Any) -> Array | None:
 
 
 def as_output(operation: str, name: str, value: Any) -> Array:
-    from tenfold._inputs import refuse_misreadable
-
-    refuse_misreadable(operation, value)
     _refuse_other_devices(operation, value)
     array = _view(operation, value)
     if not array.flags.writeable:

@@ -1,21 +1,16 @@
 """PyTorch tensors as NumPy arrays over the same memory, and results as tensors."""
 
-from __future__ import annotations
-
 import importlib
 import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tenfold import _bfloat16, _core
-from tenfold._integrations.containers.adapters import is_masked_array
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from tenfold._typing import Array
+from tenfold._integrations.kinds import is_instance, is_masked_array
+from tenfold._typing import Array
 
 _TYPES = frozenset(
     {"bool", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"}
@@ -24,11 +19,11 @@ _TYPES = frozenset(
 
 
 def is_tensor(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return is_instance(value, "torch", "Tensor")
 
 
 def is_dtype(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("torch"), "dtype", ()))
+    return is_instance(value, "torch", "dtype")
 
 
 def numpy_dtype(operation: str, dtype: Any) -> Any:
@@ -39,30 +34,8 @@ def numpy_dtype(operation: str, dtype: Any) -> Any:
     return _bfloat16.dtype() if name == "bfloat16" else np.dtype(name)
 
 
-def names_uint64(value: Any) -> bool:
-    """Whether an array has that type, or a type is that one."""
-    if value is None or value is getattr(np, "_NoValue", None):
-        return False
-    if is_tensor(value) or is_dtype(value):
-        return str(getattr(value, "dtype", value)) == "torch.uint64"
-    if isinstance(value, (np.dtype, str, type)):
-        dtype: Any = np.dtype(value)
-    elif not isinstance(dtype := getattr(value, "dtype", None), np.dtype):
-        from tenfold._integrations.containers.reading import read
-
-        dtype = read("tenfold", value).values.dtype  # a list or a DataFrame does not say
-    return bool(dtype.kind == "u" and dtype.itemsize == 8)
-
-
 def as_input(operation: str, tensor: Any) -> Array:
-    return _view(operation, resolved(operation, tensor))
-
-
-@contextmanager
-def writing(operation: str, tensor: Any) -> Iterator[Array]:
-    """An array to write to in place of `tensor`."""
-    with written(operation, tensor) as plain:
-        yield _view(operation, plain)
+    return view(operation, resolved(operation, tensor))
 
 
 @contextmanager
@@ -92,7 +65,7 @@ def from_result(result: Any, keeps_uint64: bool) -> Any:
         return result
     torch = importlib.import_module("torch")
     array = np.asarray(result)
-    name = "bfloat16" if _bfloat16.matches(array.dtype) else array.dtype.name
+    name = _bfloat16.name_of(array.dtype)
     if name not in _TYPES:  # such as strings, gathered by a tensor of indices
         return result
     if not array.flags.writeable or not array.dtype.isnative:
@@ -137,7 +110,7 @@ def _is_tracing(torch: Any) -> bool:
 
 
 def _why_unreadable(torch: Any, tensor: Any, on_gpu: bool) -> str | None:
-    if isinstance(tensor, getattr(sys.modules.get("torch.masked"), "MaskedTensor", ())):
+    if is_instance(tensor, "torch.masked", "MaskedTensor"):
         return "masked tensors are not supported; pass .get_data() with where=.get_mask()"
     if tensor.is_nested:
         return "nested tensors are not supported; pass the parts from .unbind()"
@@ -172,7 +145,7 @@ def _has_data(torch: Any, tensor: Any) -> bool:
     return bool(address != 0 and (last + 1) * tensor.element_size() <= storage.nbytes())
 
 
-def _view(operation: str, tensor: Any) -> Array:
+def view(operation: str, tensor: Any) -> Array:
     # Tensor.numpy() would stop the caller from ever resizing it.
     capsule = sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
     return _core.array_from_dlpack(operation, capsule, True)

@@ -1,24 +1,20 @@
 """embedding_bag, which leaves out a table's missing elements, and rows of missing weight."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core, _inputs
-from tenfold._integrations.containers import operands, pairing, reading, results
-from tenfold._integrations.containers.errors import errors_from
-from tenfold._integrations.containers.held import Held, can_be_nan, filled
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._typing import Array
+from tenfold._integrations.containers import operands, results
+from tenfold._integrations.errors import errors_from
+from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking.held import Held, can_be_nan, filled
+from tenfold._typing import Array, Function
 
 
-def embedding_bag(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def embedding_bag(function: Function, arguments: dict[str, Any]) -> Any:
     name, plain = function.__name__, dict(arguments)
     table = reading.read(name, arguments["table"])
     operands.refuse_rounded(name, table)
@@ -45,11 +41,7 @@ def embedding_bag(function: Callable[..., Any], arguments: dict[str, Any]) -> An
     if has_gaps:
         with errors_from(name):
             function, plain, missing = _over_used_rows(function, plain, table)
-
-    def compute(into: Any) -> Any:
-        return function(**plain, out=into)
-
-    return results.delivered(name, compute, missing, table.masks, out)
+    return results.delivered(name, partial(function, **plain), missing, table.masks, out)
 
 
 def _without_dropped(
@@ -74,8 +66,8 @@ def _without_dropped(
 
 
 def _over_used_rows(
-    function: Callable[..., Any], plain: dict[str, Any], table: Held
-) -> tuple[Callable[..., Any], dict[str, Any], Array | None]:
+    function: Function, plain: dict[str, Any], table: Held
+) -> tuple[Function, dict[str, Any], Array | None]:
     """A call that gives the bags, its arguments, and which of its result is missing."""
     indices, offsets, weights = plain["indices"], plain["offsets"], plain["weights"]
     op, threads = plain.get("op", "sum"), plain.get("threads")

@@ -1,37 +1,30 @@
 """Gathers, which move the mask as they move the values."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
-from tenfold._integrations.containers import operands, pairing, reading, results
-from tenfold._integrations.containers.adapters import is_masked_array
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._integrations.containers.held import Held
+from tenfold._integrations.containers import operands, results
+from tenfold._integrations.kinds import is_masked_array
+from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking.held import Held
+from tenfold._typing import Function
 
 
-def gather(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def gather(function: Function, arguments: dict[str, Any]) -> Any:
     name, out = function.__name__, arguments.get("out")
     data = reading.read(name, arguments["a"])
     operands.refuse_rounded(name, data)
     plain = dict(arguments)
     if (indices := reading.unpack(name, arguments["indices"])) is not None:
-        plain["indices"] = operands.as_indices(
-            name, "indices", _arranged(name, indices, data, plain)
-        )
+        indices = _arranged(name, indices, data, plain)
+        plain["indices"] = operands.as_indices(name, "indices", indices)
     # In a plain result, NaN carries itself.
     gaps = data.gaps() if is_masked_array(out) and data.skips_nan else data.missing
     missing = None
     if gaps is not None:
         missing = function(**plain | {"a": gaps, "out": None, "fill_value": None})
-
-    def compute(into: Any) -> Any:
-        return function(**plain | {"a": data.values, "out": into})
-
+    compute = partial(function, **plain | {"a": data.values})
     result = results.delivered(name, compute, missing, data.masks, out)
     return result if out is not None else results.like(result, data)
 

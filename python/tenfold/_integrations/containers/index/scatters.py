@@ -1,27 +1,24 @@
 """Scatters and the gradient of take, which drop missing values."""
 
-from __future__ import annotations
-
 import operator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core, _inputs
-from tenfold._integrations.containers import operands, pairing, reading, results
-from tenfold._integrations.containers.errors import errors_from
-from tenfold._integrations.containers.held import Held, broadcasts_to, filled
+from tenfold._integrations.containers import operands, results
 from tenfold._integrations.containers.reduce.emptiness import EXTREMES
+from tenfold._integrations.errors import errors_from
+from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking.held import Held, broadcasts_to, filled
+from tenfold._typing import Array, Function
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._typing import Array
-
-    Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op and include_self
+Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op and include_self
 
 
-def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def scatter(function: Function, arguments: dict[str, Any]) -> Any:
     name, target = function.__name__, arguments["target"]
     data = results.data_of(name, target)
     if not isinstance(data, np.ndarray):
@@ -44,12 +41,11 @@ def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         return function(**arguments | own | {"target": into})
 
     writer: Scatter = write
-    if gaps is not None and op == "sum" and include_self and not absent.any():
-        values = _without_effect_on_a_sum(values, gaps)
-    elif gaps is not None:
-        with errors_from(name):
-            writer = _dropping(name, data, indices.values, axis, gaps, arguments)
     with errors_from(name):
+        if gaps is not None and op == "sum" and include_self and not absent.any():
+            values = _without_effect_on_a_sum(values, gaps)
+        elif gaps is not None:
+            writer = _dropping(name, data, indices.values, axis, gaps, arguments)
         if absent.any():
             _into_masked(name, writer, target, data, values, op, include_self)
         else:
@@ -57,7 +53,7 @@ def scatter(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     return target
 
 
-def take_gradient(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def take_gradient(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     grad, indices = reading.read(name, arguments["grad"]), _read_indices(name, arguments["indices"])
     operands.refuse_rounded(name, grad)
@@ -66,12 +62,9 @@ def take_gradient(function: Callable[..., Any], arguments: dict[str, Any]) -> An
         outline = _outline("scatter_reduce", indices, rank, arguments.get("axis", 0))
         grad = pairing.arranged(name, "grad", grad, outline)
     plain = {"grad": _without_effect_on_a_sum(grad.values, grad.gaps()), "indices": indices.values}
-
-    def compute(into: Any) -> Any:
-        return function(**arguments | plain | {"out": into})
-
+    compute = partial(function, **arguments | plain)
     if (out := arguments.get("out")) is None:
-        return compute(None)
+        return compute()
     return results.delivered(name, compute, None, False, out, bool(arguments.get("accumulate")))
 
 
@@ -146,8 +139,8 @@ def _coordinates(
         # The target is itself broadcast along its axes of length 1.
         others = np.indices([1 if i == axis else n for i, n in enumerate(target)], sparse=True)
         return [indices if i == axis else own for i, own in enumerate(others)]
-    spread = indices[(..., *[None] * (rank - axis - 1))]
-    return [*positions[:axis], spread, *positions[axis + indices.ndim :]]
+    along_axis = indices[(..., *[None] * (rank - axis - 1))]
+    return [*positions[:axis], along_axis, *positions[axis + indices.ndim :]]
 
 
 def _into_masked(

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._integrations.containers import pairing, results
-from tenfold._integrations.containers.held import Held, can_be_nan
+from tenfold._integrations.containers import results
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.containers.pieces import Piece, Read, listed_axes
 from tenfold._integrations.containers.reduce import dates, frames
 from tenfold._integrations.containers.reduce.emptiness import (
     ARG_FORMS,
     EXTREMES,
-    SPREADS,
+    VARIANCES,
     Reduction,
 )
+from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
 from tenfold._integrations.containers.reduce.reader import Reader
-
-if TYPE_CHECKING:
-    from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking import pairing
+from tenfold._integrations.unpacking.held import Held, can_be_nan
+from tenfold._typing import Array
 
 _NAME = "Accumulator"
 _KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
-_MOST_LENT = 16  # to each slice, to learn whether a variance lacks elements
+# To learn whether a variance has too few elements, ddof + 1 are added to a copy of its state, one
+# at a time. This bounds that work.
+_MOST_LENT = 16
 _JOINS: dict[str, np.ufunc] = {"all": np.logical_and, "count_nonzero": np.add, "mean": np.fmax}
 
 
@@ -131,7 +132,7 @@ class Gaps:
         else:
             outcomes = self._of_numbers(numbers, answers, plain)
         return [
-            results.shown(_NAME, *outcome, self._masks, reduction.way_out)
+            results.shown(_NAME, *outcome, self._masks, reduction.remedy)
             for reduction, outcome in zip(self._reductions, outcomes, strict=True)
         ]
 
@@ -213,7 +214,7 @@ class Gaps:
             return suspect
         ddof, fill_value = reduction.ddof(), reduction.options.get("fill_value")
         is_filled = fill_value is not None and (reduction.base in EXTREMES or np.isnan(fill_value))
-        gives_nan = can_be_nan(result.dtype) and reduction.base in SPREADS | EXTREMES | {"mean"}
+        gives_nan = can_be_nan(result.dtype) and reduction.base in VARIANCES | EXTREMES | {"mean"}
         if not gives_nan or is_filled or ddof >= _MOST_LENT or (ddof > 0 and reduction.weighted):
             raise _untold(reduction)
         if reduction.op in ("nanmin", "nanmax"):
@@ -222,7 +223,7 @@ class Gaps:
         for _ in range(int(max(ddof, 0)) + 1):
             numbers = self._with_element_in(numbers, suspect)
         (lent,) = numbers.results(which, 1)
-        is_number = np.isfinite(lent) if reduction.base in SPREADS else ~np.isnan(lent)
+        is_number = np.isfinite(lent) if reduction.base in VARIANCES else ~np.isnan(lent)
         if ddof > 0 and np.any(suspect & ~is_number):  # A NaN may be among too few.
             raise _untold(reduction)
         return np.asarray(suspect & is_number)
@@ -246,7 +247,8 @@ class Gaps:
     def _with_element_in(self, numbers: _core.Accumulator, empty: Array) -> _core.Accumulator:
         settings = self._settings
         lent = _core.Accumulator(numbers.serialize(), settings.threads)
-        axes = sorted(listed_axes(settings.axis, self._rank))
+        listed = listed_axes(settings.axis, self._rank)
+        axes = sorted(listed)
 
         def lend(where: Array, labels: Array | None) -> None:
             ones = np.broadcast_to(np.ones((), self._dtype), where.shape)
@@ -260,12 +262,11 @@ class Gaps:
         count, whole = empty.shape[axes[0]], self._whole_shape
         along = axes[0] if whole is None else max(axes, key=np.atleast_1d(whole).__getitem__)
         room = count if whole is None else max(int(np.atleast_1d(whole)[along]), 1)
-        spread = np.expand_dims(empty, tuple(axes[1:])).swapaxes(axes[0], along)
+        turned = np.expand_dims(empty, tuple(axes[1:])).swapaxes(axes[0], along)
         for start in range(0, count, room):
             groups = np.arange(start, min(start + room, count))
-            listed = listed_axes(settings.axis, self._rank)
             shape = [len(groups) if axis == along else 1 for axis in listed]
-            where = spread.take(groups, along)
+            where = turned.take(groups, along)
             # A group that needs nothing stays without members, and so keeps its fill value.
             is_needy = where.any(tuple(axis for axis in range(self._rank) if axis != along))
             lend(where, np.where(is_needy, groups, -1).reshape(shape))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,11 @@ from tenfold._integrations.containers.reduce.emptiness import (
     NO_MEMBER,
     Reduction,
 )
+from tenfold._integrations.errors import beyond_unit
+from tenfold._integrations.unpacking.held import NAT
+from tenfold._typing import Array
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from tenfold._typing import Array
-
-_NAT = -(2**63)
+_WRAPPED = 2.0**62  # A sum that has wrapped is off by 2^64, far more than any rounding.
 _INT64 = np.dtype(np.int64)
 _HAS_NAT = Read("any", "nan")
 _TRUTHS = COUNTS | {"any", "all"}
@@ -79,17 +78,14 @@ class DateReduction:
             self._fill = self._count_of("fill_value", options["fill_value"])
         if base in _TAKEN_BY["initial"] and "initial" in options:
             self._initial = options["initial"] = self._count_of("initial", options["initial"])
-            if self._initial == _NAT:
+            if self._initial == NAT:
                 del options["initial"]
         self.reduction = reduction._replace(options=options)
         self._reads = self._plan()
 
     def is_alike(self, other: DateReduction) -> bool:
-        return (self._reads, self._fill, self._initial) == (
-            other._reads,
-            other._fill,
-            other._initial,
-        )
+        own = self._reads, self._fill, self._initial
+        return own == (other._reads, other._fill, other._initial)
 
     def reads(self) -> list[Read]:
         return [*self._reads.values(), *self.reduction.tallies()]
@@ -105,20 +101,16 @@ class DateReduction:
             return np.where(got["has NaT"], got["first NaT"], got["value"]), missing
         if not self._gives_dates:
             return got["value"], missing
-        is_nat = got.get("has NaT", np.False_) | (self._propagates and self._initial == _NAT)
+        is_nat = got.get("has NaT", np.False_) | (self._propagates and self._initial == NAT)
         if "rounded" in got:
             total = got["rounded"] + float(reduction.options.get("initial", 0))
-            wrapped = (abs(total - got["value"]) > 2.0**62) | (got["value"] == _NAT)
+            wrapped = (abs(total - got["value"]) > _WRAPPED) | (got["value"] == NAT)
             if np.any(wrapped & ~is_nat):
-                raise OverflowError(
-                    f"{self._operation}: a sum does not fit in {self._dtype}; use a coarser unit"
-                )
+                raise beyond_unit(self._operation, "sum", self._dtype)
         is_std = reduction.base == "std"
-        if is_std and missing is not None and np.any((got["value"] == _NAT) & ~is_nat & ~missing):
-            raise OverflowError(
-                f"{self._operation}: a std does not fit in {self._dtype}; use a coarser unit"
-            )
-        counts = np.where(is_nat, np.int64(_NAT), got["value"])
+        if is_std and missing is not None and np.any((got["value"] == NAT) & ~is_nat & ~missing):
+            raise beyond_unit(self._operation, "std", self._dtype)
+        counts = np.where(is_nat, np.int64(NAT), got["value"])
         if self._fill is not None:
             counts = np.where(ask(NO_MEMBER), np.int64(self._fill), counts)
         return counts.view(self._dtype), missing
@@ -162,7 +154,7 @@ class DateReduction:
     def _count_of(self, keyword: str, value: Any) -> int:
         given = _inputs.as_array(self._operation, value)
         if given.ndim == 0 and (given.dtype.kind in "fmM" and np.isnan(given)):
-            return _NAT
+            return NAT
         is_count = given.dtype.kind in "iu" and self._dtype.kind == "m"
         if given.ndim != 0 or not (is_count or given.dtype.kind == self._dtype.kind):
             raise TypeError(

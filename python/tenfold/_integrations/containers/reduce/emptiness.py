@@ -1,23 +1,22 @@
-"""Slices with no element left: how each reduction gets past them, and how they are found."""
+"""Slices in which every element is a gap or is left out.
 
-from __future__ import annotations
+The extension would raise for some of them, as for a `min`, so it is given a stand-in such as
+`initial`. A tally, which is a further reduction of the mask, then finds where they are.
+"""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tenfold import _inputs
-from tenfold._integrations.containers.held import can_be_nan
 from tenfold._integrations.containers.pieces import Read
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.held import can_be_nan
+from tenfold._typing import Array
 
 EXTREMES = frozenset({"min", "max"})
 ARG_FORMS = frozenset({"argmin", "argmax"})
-SPREADS = frozenset({"var", "std"})
+VARIANCES = frozenset({"var", "std"})
 COUNTS = frozenset({"count", "count_nonzero"})
 NO_MEMBER = Read("all", "left out", "nothing")
 
@@ -36,14 +35,14 @@ class Reduction(NamedTuple):
         return self.op.removeprefix("nan")
 
     @property
-    def way_out(self) -> str:
+    def remedy(self) -> str:
         if self.base in ARG_FORMS:
-            remedy = "fill_value"
+            keywords = "fill_value"
         elif self.grouped:
-            remedy = "fill_value, floats"
+            keywords = "fill_value, floats"
         else:
-            remedy = "a floating dtype" if self.base == "mean" else "initial, floats"
-        return f"a slice has no element left, so pass {remedy} or a np.ma array"
+            keywords = "a floating dtype" if self.base == "mean" else "initial, floats"
+        return f"a slice has no element left, so pass {keywords} or a np.ma array"
 
     def stand_ins(self, dtype: np.dtype[Any]) -> dict[str, Any]:
         """Keywords that make the extension give something for such a slice, and not raise."""
@@ -74,7 +73,7 @@ class Reduction(NamedTuple):
         """Whether any of a result is what such a slice gives. Most are spared a second read."""
         if self.grouped and "fill_value" in self.options:
             return True
-        if self.base in SPREADS or self.base == "mean":
+        if self.base in VARIANCES or self.base == "mean":
             return not can_be_nan(result.dtype) or not np.isfinite(result).all()
         stand_in = self.stand_ins(result.dtype).values()
         nothing = np.array(next(iter(stand_in), _OF_NOTHING.get(self.base, 0))).astype(result.dtype)
@@ -83,10 +82,10 @@ class Reduction(NamedTuple):
     def like_nothing(self, result: Array) -> Array:
         """Where a result that had no stand-ins is what such a slice gives."""
         chooses = self.base in EXTREMES | ARG_FORMS
-        if not (chooses or self.base in SPREADS or self.base == "mean"):
+        if not (chooses or self.base in VARIANCES or self.base == "mean"):
             return np.asarray(result == np.array(_OF_NOTHING.get(self.base, 0), result.dtype))
         if can_be_nan(result.dtype):
-            found = ~np.isfinite(result) if self.base in SPREADS else np.isnan(result)
+            found = ~np.isfinite(result) if self.base in VARIANCES else np.isnan(result)
         else:  # The extension refuses to choose among no elements.
             found = (result == 0) & (not chooses)
         if "fill_value" in self.options and (chooses or not can_be_nan(result.dtype)):
@@ -95,7 +94,7 @@ class Reduction(NamedTuple):
 
     def tallies(self) -> list[Read]:
         leaves_out: Any = "gaps" if self.op == self.base else "gaps and nan"
-        if self.weighted and (self.base in SPREADS or self.base == "mean"):
+        if self.weighted and (self.base in VARIANCES or self.base == "mean"):
             tally = Read("mean", "ones", leaves_out)
         elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)
@@ -122,7 +121,7 @@ class Reduction(NamedTuple):
         return found & ~ask(NO_MEMBER) if NO_MEMBER in self.tallies() else found
 
     def ddof(self) -> float:
-        if self.base not in SPREADS:
+        if self.base not in VARIANCES:
             return 0
         ddof = self.options.get("correction", self.options.get("ddof", 0))
         return _inputs.as_number(self.op, "ddof", ddof).real

@@ -1,29 +1,25 @@
 """Keeps the integer columns of a frame exact beside its floating ones, or raises."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tenfold import _inputs
 from tenfold._integrations.containers import operands
-from tenfold._integrations.containers.held import Held
 from tenfold._integrations.containers.pieces import Piece
 from tenfold._integrations.containers.reduce.emptiness import (
     ARG_FORMS,
     COUNTS,
     EXTREMES,
-    SPREADS,
+    VARIANCES,
     Reduction,
 )
-from tenfold._integrations.containers.stacking import differs
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.held import Held
+from tenfold._integrations.unpacking.stacking import differs
+from tenfold._typing import Array
 
 TOTALS = frozenset({"sum", "prod", "sum_squares"})
-_CANCELLING = SPREADS | {"mean"}  # whose results may be all in the digits that rounding drops
+_CANCELLING = VARIANCES | {"mean"}  # whose results may be all in the digits that rounding drops
 
 
 def can_be_redone(reduction: Reduction) -> bool:
@@ -52,9 +48,8 @@ def piece_for(frame: Piece, columns: list[int], block: Held) -> Piece:
 
     # With masks, the slices that are left empty are reported rather than refused.
     data = block.but(missing=cut(frame.data.missing), masks=True)
-    piece = Piece(frame.operation, data, cut(frame.where), cut(frame.weights, 2), frame.labels)
-    piece.mean = cut(frame.mean)
-    return piece
+    where, weights, mean = cut(frame.where), cut(frame.weights, 2), cut(frame.mean)
+    return Piece(frame.operation, data, where, weights, frame.labels, mean)
 
 
 def put_columns(

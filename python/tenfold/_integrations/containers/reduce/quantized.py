@@ -1,57 +1,48 @@
-"""quantized.reduce of codes with gaps. No code leaves a mean or a product as it is."""
+"""quantized.reduce of codes with gaps.
 
-from __future__ import annotations
+No code could stand in for a gap without changing a mean or a product, so the gaps are cut out.
+"""
 
 import math
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._integrations.containers import reading, results
+from tenfold._integrations.containers import results
 from tenfold._integrations.containers.pieces import listed_axes
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking import reading
+from tenfold._typing import Array, Function
 
 _NAME = "quantized.reduce"
 
 
-def reduce(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def reduce(function: Function, arguments: dict[str, Any]) -> Any:
     codes = reading.read(_NAME, arguments["codes"])
     plain = arguments | {"codes": codes.values}
     op, axis, keepdims, threads = map(arguments.get, ("op", "axis", "keepdims", "threads"))
-    gaps, missing = codes.gaps(), None
-
-    def compute(into: Any) -> Any:
-        return function(**plain | {"out": into})
-
+    gaps, missing, compute = codes.gaps(), None, partial(function, **plain)
     if gaps is None:
         return results.delivered(_NAME, compute, None, codes.masks, plain.get("out"))
 
     out = results.data_of(_NAME, plain.get("out"))
     blank = np.empty_like(out) if isinstance(out, np.ndarray) else out
-    result = np.asarray(compute(blank))  # which checks every argument, and gives the type
-    none_left = _core.reduce(_core.ALL, gaps, axis, None, None, keepdims, True, False, threads)
+    result = np.asarray(compute(out=blank))  # which checks every argument, and gives the type
     if codes.masks or op not in ("sum", "prod", "sum_squares"):
-        missing = np.asarray(none_left)
+        missing = results.empty_slices(gaps, arguments)
     if op in ("argmin", "argmax"):  # the order of codes is that of their values
         chosen = codes.values, axis, None, result, keepdims, _core.Unless(gaps), False, threads
         _core.reduce(_core.REDUCTIONS[op], *chosen, last=plain.get("last"), fill_value=-1)
     else:
         found = _by_length(function, plain, gaps, result.dtype, missing is None)
         result[...] = found.reshape(result.shape)
-
-    def store(into: Any) -> Any:
-        return result[()] if into is None else results.store(_NAME, result, into, False)
-
+    store = partial(results.store, _NAME, result)
     return results.delivered(_NAME, store, missing, codes.masks, plain.get("out"))
 
 
 def _by_length(
-    function: Callable[..., Any],
+    function: Function,
     plain: dict[str, Any],
     gaps: Array,
     dtype: np.dtype[Any],

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._integrations.containers.pieces import Read
-
-if TYPE_CHECKING:
-    from tenfold._integrations.containers.pieces import Piece
-    from tenfold._typing import Array
+from tenfold._integrations.containers.pieces import Piece, Read
+from tenfold._typing import Array
 
 
+@dataclass
 class Reader:
-    def __init__(
-        self, piece: Piece, axis: Any, grouped: bool, keepdims: Any, threads: Any, num_groups: Any
-    ) -> None:
-        self.piece, self.axis = piece, axis
-        self._grouped, self._num_groups = grouped, num_groups
-        self._keepdims, self._threads = keepdims, threads
-        self._answers: dict[Read, Array] = {}
+    piece: Piece
+    axis: Any
+    grouped: bool
+    keepdims: Any
+    threads: Any
+    num_groups: Any
+    _answers: dict[Read, Array] = field(default_factory=dict)
 
     def over(self, piece: Piece) -> Reader:
-        return Reader(
-            piece, self.axis, self._grouped, self._keepdims, self._threads, self._num_groups
-        )
+        return replace(self, piece=piece, _answers={})
 
     def ask(self, read: Read) -> Array:
         """Each read is made once, however many reductions want it."""
@@ -44,12 +41,12 @@ class Reader:
         accumulate: bool = False,
     ) -> Any:
         a, where, weights = operands["a"], operands["where"], operands["weights"]
-        if self._grouped:
+        if self.grouped:
             return _core.group_reduce(
                 a,
                 operands["labels"],
                 op,
-                self._num_groups,
+                self.num_groups,
                 self.axis,
                 options.get("fill_value"),
                 weights,
@@ -59,14 +56,14 @@ class Reader:
                 options.get("last"),
                 options.get("ord"),
                 out,
-                self._threads,
+                self.threads,
                 where,
             )
         is_plain_mean = op == "mean" and out is None and options.keys() <= {"dtype", "exact"}
         if is_plain_mean and self._can_note_empty_slices(operands):
             dtype, exact = options.get("dtype"), options.get("exact")
             means, has_any = _core.masked_mean(
-                a, self.axis, dtype, self._keepdims, where, self._threads, exact
+                a, self.axis, dtype, self.keepdims, where, self.threads, exact
             )
             self._answers[Read("all", "left out")] = np.asarray(~has_any)
             return means
@@ -77,10 +74,10 @@ class Reader:
             self.axis,
             rest.pop("dtype", None),
             out,
-            self._keepdims,
+            self.keepdims,
             where,
             accumulate,
-            self._threads,
+            self.threads,
             weights=weights,
             **rest,
         )
@@ -100,10 +97,10 @@ class Reader:
             tuple(_core.REDUCTIONS[op] for op in ops),
             operands["a"],
             self.axis,
-            self._keepdims,
+            self.keepdims,
             rest.pop("initial", None),
             operands["where"],
-            self._threads,
+            self.threads,
             weights=operands["weights"],
             **rest,
         )

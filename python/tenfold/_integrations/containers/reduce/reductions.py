@@ -1,35 +1,31 @@
 """The reductions, minmax, stats and group_reduce of a piece that has gaps or dates."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tenfold import _core
-from tenfold._integrations.containers import reading, results
-from tenfold._integrations.containers.adapters import is_masked_array
-from tenfold._integrations.containers.errors import errors_from
-from tenfold._integrations.containers.held import can_be_nan
+from tenfold._integrations.containers import results
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.containers.pieces import Read, listed_axes, piece_of
 from tenfold._integrations.containers.reduce import dates, frames
 from tenfold._integrations.containers.reduce.emptiness import EXTREMES, Reduction
 from tenfold._integrations.containers.reduce.reader import Reader
+from tenfold._integrations.errors import errors_from
+from tenfold._integrations.kinds import is_masked_array
+from tenfold._integrations.unpacking import reading
+from tenfold._integrations.unpacking.held import can_be_nan
 from tenfold._reduce.selection import Selection
+from tenfold._typing import Array, Function
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from tenfold._typing import Array
-
-    Outcome = tuple[Any, Array | None]  # a result, and which of it is missing
+Outcome = tuple[Any, Array | None]  # a result, and which of it is missing
 
 _OPERANDS = ("where", "weights", "labels", "mean")
 _VALUES = Read("sum")
 
 
-def reduce(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def reduce(function: Function, arguments: dict[str, Any]) -> Any:
     name, options = function.__name__, dict(arguments)
     grouped = name == "group_reduce"
     axis = options.pop("axis", 0 if grouped else None)
@@ -57,7 +53,7 @@ def reduce(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
             return _into(reader, reductions[0], out, accumulate)
         outcomes = _outcomes(reader, reductions, name in ("stats", "minmax"))
     found = selection.by_name(
-        results.shown(name, *outcome, piece.data.masks, reduction.way_out)
+        results.shown(name, *outcome, piece.data.masks, reduction.remedy)
         for reduction, outcome in zip(reductions, outcomes, strict=True)
     )
     return found if name == "stats" else found[selection.names[0]]
@@ -95,9 +91,8 @@ def _keep_integers_exact(
     rest = {key: value for key, value in options.items() if key not in ("initial", "fill_value")}
     bare = [each._replace(options=rest) for each in reductions]
     for columns, block in blocks if any(is_redone) else ():
-        own = _of_numbers(
-            reader.over(frames.piece_for(reader.piece, columns, block)), bare, as_stats
-        )
+        piece = frames.piece_for(reader.piece, columns, block)
+        own = _of_numbers(reader.over(piece), bare, as_stats)
         for reduction, result, exact, redone in zip(reductions, found, own, is_redone, strict=True):
             if redone:
                 frames.put_columns(name, reduction.base, result, columns, *exact)
@@ -128,19 +123,14 @@ def _into(reader: Reader, reduction: Reduction, out: Any, accumulate: bool) -> A
     if data.has_dates or data.integers is not None:
         ((result, missing),) = _outcomes(reader, [reduction], False)
     if result is not None and (data.has_dates or frames.has_large_integers(data, result)):
-
-        def compute(into: Array) -> Any:
-            return results.store(name, np.asarray(result), into, accumulate)
+        compute = partial(results.store, name, np.asarray(result), accumulate=accumulate)
     else:
         dtype = _result_type(reader, reduction, results.data_of(name, out))
         reader, (reduction,) = _with_nan_forms(reader, [reduction], dtype)
         may_be = reduction.can_be_missing(data.masks, dtype)
         missing = reduction.none_left(reader.ask) if may_be else None
-
-        def compute(into: Array) -> Any:
-            return _run(reader, reduction, into, accumulate)
-
-    return results.delivered(name, compute, missing, data.masks, out, accumulate, reduction.way_out)
+        compute = partial(_run, reader, reduction, accumulate=accumulate)
+    return results.delivered(name, compute, missing, data.masks, out, accumulate, reduction.remedy)
 
 
 def _run(reader: Reader, reduction: Reduction, out: Any, accumulate: bool) -> Any:
@@ -178,7 +168,7 @@ def _stats(reader: Reader, reductions: list[Reduction]) -> list[Any]:
 def _with_nan_forms(
     reader: Reader, reductions: list[Reduction], out_type: np.dtype[Any] | None
 ) -> tuple[Reader, list[Reduction]]:
-    """They leave NaN out with no mask, but refuse integer results."""
+    """Where NaN is a gap, the nan forms leave it out with no mask. They refuse integer results."""
     data, options = reader.piece.data, reductions[0].options
     swapped = [each._replace(op=f"nan{each.base}") for each in reductions]
     if (
@@ -193,7 +183,7 @@ def _with_nan_forms(
 
 
 def _result_type(reader: Reader, reduction: Reduction, out: Any) -> np.dtype[Any]:
-    """That of an extreme, and for the others at least whether it is a floating one."""
+    """The result's type for an extreme. For the others it tells only whether NaN can be shown."""
     own = reader.piece.data.values.dtype if reduction.base in EXTREMES else float
     return np.dtype(
         out.dtype if isinstance(out, np.ndarray) else reduction.options.get("dtype", own)

@@ -1,32 +1,29 @@
 """Arrow's arrays, chunked arrays, tables, record batches and scalars."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenfold._integrations.containers.held import AxisLabel, Held, Labels
-from tenfold._integrations.containers.stacking import as_frame, decoded, refuse_own_order
+from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.stacking import as_unindexed_frame, decoded, refuse_own_order
 
 
-def read(operation: str, value: Any) -> Held | None:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if isinstance(value, (pa.Table, pa.RecordBatch)):
         if value.num_columns == 0:
             return Held(np.empty(value.shape))
-        names = tuple(value.column_names)
-        frame = as_frame(operation, [_column(operation, each) for each in value.columns], names)
-        return frame.but(labels=Labels((AxisLabel(), AxisLabel(keys=names))))
+        columns = [read_column(operation, each) for each in value.columns]
+        return as_unindexed_frame(operation, columns, value.column_names)
     if isinstance(value, (pa.Array, pa.ChunkedArray)):
-        return _column(operation, value)
+        return read_column(operation, value)
     if isinstance(value, pa.Scalar):
-        return _column(operation, pa.repeat(value, 1)).viewed(lambda array: array.reshape(()))
+        return read_column(operation, pa.repeat(value, 1)).viewed(lambda array: array.reshape(()))
     return None
 
 
-def _column(operation: str, column: Any) -> Held:
+def read_column(operation: str, column: Any) -> Held:
     if isinstance(column, pa.ChunkedArray):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     kind = column.type
@@ -36,10 +33,10 @@ def _column(operation: str, column: Any) -> Held:
             "pass its .storage"
         )
     if pa.types.is_run_end_encoded(kind):
-        return _column(operation, pc.run_end_decode(column))
+        return read_column(operation, pc.run_end_decode(column))
     if pa.types.is_dictionary(kind):
-        codes = _column(operation, column.indices)
-        keys = _column(operation, column.dictionary)
+        codes = read_column(operation, column.indices)
+        keys = read_column(operation, column.dictionary)
         if kind.ordered:
             refuse_own_order(operation, keys)
         return decoded(keys, codes.values, codes.missing)

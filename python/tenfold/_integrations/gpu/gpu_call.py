@@ -1,16 +1,12 @@
 """One call on a GPU, with the device, stream and allocator of its arrays' own library."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from tenfold import _bfloat16, _inputs
-from tenfold._integrations.tensors.gpu_libraries import Library, library_of
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+from tenfold._integrations.gpu.libraries import Library, library_of
 
 
 class Site:
@@ -75,7 +71,7 @@ def compute(
         with library.writable(operation, out) as target:
             site.out = target
             if not run(site):
-                name = _name_of(library.dtype_of(operation, target))
+                name = _bfloat16.name_of(library.dtype_of(operation, target))
                 site.out = library.empty(list(target.shape), name, device)
                 run(site)
                 library.copy(target, site.out)
@@ -99,8 +95,6 @@ def _common_place(operation: str, arrays: list[Any]) -> tuple[Library, int]:
 def _scalar(operation: str, library: Library, device: int, number: Any, partner: Any) -> Any:
     like = np.empty(0, library.dtype_of(operation, partner))
     typed = _inputs.as_operands(operation, like, number)[1]
-    return library.scalar(_bfloat16.computable(typed).item(), _name_of(typed.dtype), device)
-
-
-def _name_of(dtype: np.dtype[Any]) -> str:
-    return "bfloat16" if _bfloat16.matches(dtype) else dtype.name
+    return library.scalar(
+        _bfloat16.computable(typed).item(), _bfloat16.name_of(typed.dtype), device
+    )

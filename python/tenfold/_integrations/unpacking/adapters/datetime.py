@@ -1,18 +1,16 @@
 """Python's own dates and durations."""
 
-from __future__ import annotations
-
 import datetime
 from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import Held
+from tenfold._integrations.unpacking.held import Held, ReadInner
 
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
 
-def read(operation: str, value: Any) -> Held | None:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if isinstance(value, datetime.timedelta):
         if abs(count := value // _MICROSECOND) >= 2**63:
             raise OverflowError(f"{operation}: timedelta64[us] cannot hold {value}")

@@ -1,17 +1,15 @@
 """Polars' series and frames."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tenfold._integrations.containers.held import AxisLabel, Held, Labels
-from tenfold._integrations.containers.stacking import as_frame
+from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.stacking import as_unindexed_frame
 
 
-def read(operation: str, value: Any) -> Held | None:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if isinstance(value, pl.DataFrame):
         return _frame(operation, value)
     return _column(operation, value) if isinstance(value, pl.Series) else None
@@ -20,10 +18,8 @@ def read(operation: str, value: Any) -> Held | None:
 def _frame(operation: str, frame: Any) -> Held:
     if frame.width == 0:
         return Held(np.empty(frame.shape))
-    names = tuple(frame.columns)
-    held = as_frame(operation, [_column(operation, each) for each in frame.iter_columns()], names)
-    inner = [AxisLabel()] * (held.values.ndim - 2)
-    return held.but(labels=Labels((AxisLabel(), AxisLabel(keys=names), *inner)))
+    columns = [_column(operation, each) for each in frame.iter_columns()]
+    return as_unindexed_frame(operation, columns, frame.columns)
 
 
 def _column(operation: str, column: Any) -> Held:

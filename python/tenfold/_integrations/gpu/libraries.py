@@ -1,37 +1,19 @@
 """What a call on a GPU needs of the library that its arrays belong to."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from tenfold import _bfloat16
+from tenfold._integrations.kinds import is_instance
 from tenfold._integrations.tensors import tensors
-
-
-class Library(Protocol):
-    name: str
-    # Whether sums of unsigned integers stay unsigned.
-    computes_with_uint64: bool
-
-    def device_of(self, operation: str, array: Any) -> int: ...
-    def current(self, device: int) -> AbstractContextManager[object]: ...
-    def stream(self) -> int: ...
-    def dtype_of(self, operation: str, array: Any) -> np.dtype[Any]: ...
-    def empty(self, shape: list[int], dtype: str, device: int) -> Any: ...
-    def scalar(self, value: complex, dtype: str, device: int) -> Any: ...
-    def copy(self, into: Any, array: Any) -> None: ...
-    def readable(self, operation: str, array: Any) -> Any: ...
-    def writable(self, operation: str, array: Any) -> AbstractContextManager[Any]: ...
-    def capsule(self, array: Any) -> object: ...
 
 
 class _PyTorch:
     name = "PyTorch"
-    computes_with_uint64 = False
+    computes_with_uint64 = False  # so sums of unsigned integers become int64
 
     def __init__(self) -> None:
         self._torch = sys.modules["torch"]
@@ -114,10 +96,13 @@ class _CuPy:
         return array.__dlpack__(stream=self.stream() or 1)  # DLPack's name for the default stream
 
 
+Library = _PyTorch | _CuPy
+
+
 def library_of(operation: str, array: object) -> Library:
     if tensors.is_tensor(array):
         return _PyTorch()
-    if isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ())):
+    if is_instance(array, "cupy", "ndarray"):
         return _CuPy()
     raise TypeError(
         f"{operation}: expected a PyTorch tensor or a CuPy array on a GPU, not "

@@ -1,17 +1,12 @@
 """One array from several: the columns of a frame, the items of a list, or codes and their keys."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import Held, IntegerColumns, either
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.held import AxisLabel, Held, IntegerColumns, Labels, either
+from tenfold._typing import Array
 
 
 def stacked(operation: str, items: Sequence[Held]) -> Held:
@@ -60,6 +55,13 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
     )
     every = tuple(i for own in positions.values() for i in own)
     return frame.but(integers=frame.integers._replace(blocks=blocks, positions=every))
+
+
+def as_unindexed_frame(operation: str, columns: Sequence[Held], names: Sequence[str]) -> Held:
+    """A frame of Arrow or Polars, which names its columns but has no index for its rows."""
+    frame = as_frame(operation, columns, names)
+    inner = [AxisLabel()] * (frame.values.ndim - 2)
+    return frame.but(labels=Labels((AxisLabel(), AxisLabel(keys=tuple(names)), *inner)))
 
 
 def refuse_own_order(operation: str, keys: Held) -> None:

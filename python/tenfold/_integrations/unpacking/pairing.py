@@ -1,15 +1,11 @@
 """Pairs two labelled operands: by dimension name where both have names, and else by position."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import AxisLabel, Held, Labels
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels
 
 _ADVICE = "align them first, or pass plain arrays to pair them by position"
 
@@ -188,10 +184,10 @@ def _same_keys(one: Any, other: Any) -> bool:
 def _moved(operand: Held, places: Sequence[int], rank: int) -> Held:
     assert operand.labels is not None
     order = sorted(range(len(places)), key=places.__getitem__)
-    spread = (..., *(slice(None) if place in places else None for place in range(rank)))
+    new_axes = (..., *(slice(None) if place in places else None for place in range(rank)))
     labels = dict(zip(places, operand.labels.axes, strict=True))
     axes = tuple(labels.get(place, AxisLabel()) for place in range(rank))
-    moved = operand.viewed(lambda array: array.transpose(order)[spread])
+    moved = operand.viewed(lambda array: array.transpose(order)[new_axes])
     return moved.but(labels=operand.labels._replace(axes=axes))
 
 

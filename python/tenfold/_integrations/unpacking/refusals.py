@@ -1,18 +1,13 @@
 """Inputs that np.asarray would misread, and that no adapter reads."""
 
-from __future__ import annotations
-
 import datetime
 import reprlib
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.adapters import is_masked_array, packages_of
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._integrations.kinds import is_instance, is_masked_array, packages_of
+from tenfold._typing import Array
 
 _SPARSE = (
     ("scipy.sparse", "spmatrix", "toarray"),
@@ -24,19 +19,18 @@ _LAZY = (
     "Reductions, stats and group_reduce stay lazy on Dask arrays, so give them a DataArray's .data"
 )
 _PROTOCOLS = ("__array_function__", "__array_ufunc__")
-_WAYS_OUT = {
+_REMEDIES = {
     "astropy": "pass .to_value(unit) for a quantity, or np.ma.array(x.unmasked, mask=x.mask)",
     "cupy": "move it to the CPU, or see tenfold.experimental.cuda",
     "pint": "pass its magnitude in the unit that you mean, with .m_as(unit)",
 }
 _FOR_TEXT = "convert text to numbers, or number labels with np.unique(x, return_inverse=True)"
-_ANY_WAY_OUT = "pass its plain numbers, as from np.asarray, or a np.ma array if it has a mask"
+_ANY_REMEDY = "pass its plain numbers, as from np.asarray, or a np.ma array if it has a mask"
 
 
 def refuse_sparse_or_lazy(operation: str, value: object) -> None:
     for module, name, method in _SPARSE:
-        # A module that is not loaded has made none.
-        if isinstance(value, getattr(sys.modules.get(module), name, ())):
+        if is_instance(value, module, name):
             raise TypeError(
                 f"{operation}: sparse arrays are not supported; convert with .{method}()"
             )
@@ -49,10 +43,10 @@ def refuse_overriding(operation: str, value: Any, base: type = np.ndarray) -> No
     """Raise for a type that has its own rules for NumPy's functions, which `base` has not."""
     kind, packages = type(value), packages_of(value)
     if any(getattr(kind, name, own := getattr(base, name)) is not own for name in _PROTOCOLS):
-        way_out = next((way for name, way in _WAYS_OUT.items() if name in packages), _ANY_WAY_OUT)
+        remedy = next((own for name, own in _REMEDIES.items() if name in packages), _ANY_REMEDY)
         raise TypeError(
             f"{operation}: {kind.__module__}.{kind.__name__} overrides NumPy's functions, and "
-            f"its units, mask or other rules would be dropped; {way_out}"
+            f"its units, mask or other rules would be dropped; {remedy}"
         )
     if "astropy" in packages:
         _refuse_astropy_extras(operation, value)
@@ -68,7 +62,7 @@ def refuse_objects(operation: str, role: str | None, values: Array) -> None:
             what = role or f"the argument {reprlib.repr(values[:7].tolist())}"
             raise TypeError(
                 f"{operation}: {what} has the type object, as it holds {reprlib.repr(item)}; "
-                + _way_out_for(item)
+                + _remedy_for(item)
             )
 
 
@@ -77,7 +71,7 @@ def refuse_text(operation: str, role: str, values: Array) -> None:
         raise TypeError(f"{operation}: {role} must be integers, not {values.dtype}; {_FOR_TEXT}")
 
 
-def _way_out_for(item: object) -> str:
+def _remedy_for(item: object) -> str:
     if item is None:
         return "mark a gap with np.ma.masked, or pass a pandas Series"
     if isinstance(item, (str, bytes)):

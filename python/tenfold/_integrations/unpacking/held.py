@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from collections.abc import Hashable, Mapping
+from tenfold import _bfloat16
+from tenfold._typing import Array
 
-    from tenfold._typing import Array
+NAT = -(2**63)  # what NaT is as a count of its unit
 
 
 class AxisLabel(NamedTuple):
@@ -34,6 +35,8 @@ class IntegerColumns(NamedTuple):
 
 @dataclass(eq=False)
 class Held:
+    """An argument as tenfold holds it, whichever library it came from."""
+
     values: Array  # arbitrary where they are missing
     missing: Array | None = None  # bools of the same shape
     skips_nan: bool = False  # NaN and NaT are missing too
@@ -57,11 +60,12 @@ class Held:
         return not (self.may_have_gaps or self.masks or self.has_dates or self.integers)
 
     def gaps(self) -> Array | None:
-        """All that is missing, or None for nothing. Finding NaN takes a pass over the values."""
+        """All that is missing, or None for nothing. Finding NaN reads all the values."""
         found = either(self.missing, find_nan(self.values) if self.skips_nan else None)
         return found if found is not None and np.count_nonzero(unbroadcast(found)) else None
 
     def but(self, **changes: Any) -> Held:
+        """A copy with some fields changed."""
         return Held(**vars(self) | changes)
 
     def viewed(self, view: Any) -> Held:
@@ -70,8 +74,11 @@ class Held:
         return self.but(values=view(self.values), missing=missing)
 
 
+ReadInner = Callable[[str, Any], Held]
+
+
 def can_be_nan(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind in "fcmM" or dtype.type.__name__ == "bfloat16"
+    return dtype.kind in "fcmM" or _bfloat16.matches(dtype)
 
 
 def find_nan(values: Array) -> Array | None:

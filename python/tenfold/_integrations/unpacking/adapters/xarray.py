@@ -1,21 +1,18 @@
 """xarray's data arrays and variables, around whatever they wrap."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import xarray as xr
 from xarray.indexes import PandasIndex
 
-from tenfold._integrations.containers import reading
-from tenfold._integrations.containers.adapters.pandas import of_numpy
-from tenfold._integrations.containers.held import AxisLabel, Held, Labels
+from tenfold._integrations.unpacking.adapters.pandas import of_numpy
+from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels, ReadInner
 
 
-def read(operation: str, value: Any) -> Held | None:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if not isinstance(value, (xr.DataArray, xr.Variable)):
         return None
-    held = reading.read(operation, value.data)
+    held = read_inner(operation, value.data)
     if held.values.dtype.kind == "O":  # as bools become, to make room for NaN
         held = of_numpy(held.values)
     return held.but(skips_nan=True, masks=False, labels=labels_of(value))

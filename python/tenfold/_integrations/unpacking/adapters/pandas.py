@@ -1,18 +1,13 @@
 """pandas' frames, series, indexes, arrays and scalars."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tenfold._integrations.containers import reading
-from tenfold._integrations.containers.held import AxisLabel, Held, Labels
-from tenfold._integrations.containers.stacking import as_frame, decoded, refuse_own_order
-
-if TYPE_CHECKING:
-    from tenfold._typing import Array
+from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels, ReadInner
+from tenfold._integrations.unpacking.stacking import as_frame, decoded, refuse_own_order
+from tenfold._typing import Array
 
 # What pandas infers of objects, which is how it keeps bools or integers beside None.
 _TYPE_OF_OBJECTS = {
@@ -24,7 +19,7 @@ _TYPE_OF_OBJECTS = {
 }
 
 
-def read(operation: str, value: Any) -> Held | None:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if isinstance(value, pd.DataFrame):
         held = _frame(operation, value)
     elif isinstance(value, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
@@ -77,7 +72,9 @@ def _column(operation: str, column: Any) -> Held:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow as pa
 
-        return reading.read(operation, pa.array(array))
+        from tenfold._integrations.unpacking.adapters.pyarrow import read_column
+
+        return read_column(operation, pa.array(array))
     if isinstance(array, (pd.arrays.BooleanArray, pd.arrays.IntegerArray, pd.arrays.FloatingArray)):
         missing = array.isna()
         if not missing.any():

@@ -1,16 +1,14 @@
 """NumPy's masked arrays, whose data and mask are read in place."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.containers.held import Held
-from tenfold._integrations.containers.refusals import refuse_overriding
+from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.refusals import refuse_overriding
 
 
-def read(operation: str, value: Any) -> Held:
+def read(operation: str, value: Any, read_inner: ReadInner) -> Held:
     if value is np.ma.masked:  # as a bool, it does not change the type of what is beside it
         return Held(np.zeros((), bool), np.ones((), bool), masks=True)
     data, mask = np.ma.getdata(value), np.ma.getmask(value)

@@ -1,0 +1,1 @@
+"""What `tenfold.experimental.cuda` needs of PyTorch and CuPy."""
