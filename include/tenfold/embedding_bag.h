@@ -1,12 +1,8 @@
 // Reduces bags of a table's rows, which lie along its axis 0, with no gathered temporary.
-//
-// As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "tenfold/reduce.h"
 
@@ -35,18 +31,9 @@ struct EmbeddingBagArgs {
   Input weights = {};
 };
 
-class TENFOLD_API EmbeddingBagPlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // An empty bag gives zeros. After a bad index or offset the output is unchanged, unless it is
-  // disposable.
-  Status run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// An empty bag gives zeros. After a bad index or offset the output is unchanged, unless it is
+// disposable.
+class EmbeddingBagPlan : public Plan<EmbeddingBagArgs> {};
 
 // `op` is kSum, kMean or kMax. The result has a row for each bag, is dense and row-major, and has
 // the type that the reduction gives; integers with weights give float64.

@@ -1,12 +1,8 @@
 // A reduction for each label: group g is made of the positions along `axes` whose label is g.
-//
-// As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "tenfold/reduce.h"
 
@@ -39,19 +35,10 @@ struct GroupArgs {
   Input where = {};
 };
 
-class TENFOLD_API GroupPlan : detail::PlanStorage<8192> {
- public:
-  // The same for every executor, and beyond 8 MiB in proportion to the labels or the result.
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // A negative label is in no group, and one of `num_groups` or more is kIndexOutOfRange, which
-  // leaves the output as it was. After kEmptySlice its contents are unspecified.
-  Status run(const GroupArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// A negative label is in no group, and one of `num_groups` or more is kIndexOutOfRange, which
+// leaves the output as it was. After kEmptySlice its contents are unspecified. Beyond 8 MiB, the
+// workspace is in proportion to the labels or the result.
+class GroupPlan : public Plan<GroupArgs, 8192> {};
 
 // `labels` holds integers, and has the input's extents along `axes`, in the order listed. One axis
 // of `num_groups` stands where the lowest of them stood. The arg forms give an index into the

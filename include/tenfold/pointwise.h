@@ -1,16 +1,11 @@
 // Element-by-element arithmetic with NumPy's broadcasting and type promotion.
-//
-// As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 
-#include "tenfold/executor.h"
 #include "tenfold/export.h"
 #include "tenfold/layout.h"
-#include "tenfold/plan_storage.h"
+#include "tenfold/plan.h"
 #include "tenfold/status.h"
 #include "tenfold/view.h"
 
@@ -34,16 +29,7 @@ struct PointwiseArgs {
   Output out = {};  // may be exactly `a` or `b`
 };
 
-class TENFOLD_API PointwisePlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  Status run(const PointwiseArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+class PointwisePlan : public Plan<PointwiseArgs> {};
 
 // The broadcast shape and the result's type, laid out dense and row-major.
 TENFOLD_API Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept;

@@ -1,19 +1,13 @@
-// Reductions over any set of axes: plan once from layouts, then run on data.
-//
-// Neither step allocates or throws. A plan is a copyable value, and many threads may run it at
-// once, each with a workspace of its own.
+// Reductions over any set of axes. plan.h says how plans are used.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "tenfold/axes.h"
-#include "tenfold/executor.h"
 #include "tenfold/export.h"
 #include "tenfold/layout.h"
-#include "tenfold/plan_storage.h"
+#include "tenfold/plan.h"
 #include "tenfold/scalar.h"
 #include "tenfold/status.h"
 #include "tenfold/view.h"
@@ -104,17 +98,8 @@ struct ReduceArgs {
   Output counts = {};
 };
 
-class TENFOLD_API ReducePlan : detail::PlanStorage<> {
- public:
-  // The same for every executor, and at most 16 MiB. Any alignment will do.
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  Status run(const ReduceArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// Its workspace is at most 16 MiB.
+class ReducePlan : public Plan<ReduceArgs> {};
 
 // The result's shape and type, laid out dense and row-major.
 TENFOLD_API Result<Layout> reduce_result(Op op, const Layout& in, const Axes& axes,

@@ -1,13 +1,9 @@
 // The inverses of the gathers in take.h: each value is combined, in place, into the element of the
 // target that the gather would have read it from.
-//
-// As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "tenfold/take.h"
 
@@ -37,18 +33,9 @@ struct ScatterArgs {
   Input values = {};
 };
 
-class TENFOLD_API ScatterPlan : detail::PlanStorage<> {
- public:
-  // The same for every executor, and in proportion to the indices or the target at most.
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // After any error the target is unchanged.
-  Status run(const ScatterArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// Its workspace is in proportion to the indices or the target at most. After any error the target
+// is unchanged.
+class ScatterPlan : public Plan<ScatterArgs> {};
 
 // In all three, `values` broadcasts to the shape that the gather would give. Its type is of the
 // target's kind or a lower one (bool, unsigned, signed, floating, complex).

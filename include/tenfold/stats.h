@@ -1,7 +1,6 @@
 // Several reductions of one array for one read of it, each with the bits of its own plan.
 //
-// A reduction whose order of arithmetic cannot be shared gets a read
-// of its own. As in reduce.h, neither planning nor running allocates or throws.
+// A reduction whose order of arithmetic cannot be shared gets a read of its own.
 #pragma once
 
 #include <cstddef>
@@ -30,16 +29,7 @@ struct StatsArgs {
   Input mean = {};
 };
 
-class TENFOLD_API StatsPlan : detail::PlanStorage<30 << 10> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  Status run(const StatsArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+class StatsPlan : public Plan<StatsArgs, 30 << 10> {};
 
 // Sets `results`, one for each operation, as reduce_result would.
 TENFOLD_API Status stats_results(Ops ops, const Layout& in, const Axes& axes,

@@ -1,12 +1,9 @@
 // Broadcasts two arrays, multiplies them and sums over some axes, with no temporary.
 //
-// Values widen before they are multiplied. As in reduce.h, neither planning nor running allocates
-// or throws.
+// Values widen before they are multiplied.
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <span>
 
 #include "tenfold/reduce.h"
 
@@ -30,16 +27,7 @@ struct SumProductArgs {
   Input where = {};
 };
 
-class TENFOLD_API SumProductPlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  Status run(const SumProductArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+class SumProductPlan : public Plan<SumProductArgs> {};
 
 // `axes` count in the broadcast shape. The type is that of a sum of the promoted type.
 TENFOLD_API Result<Layout> sum_product_result(const Layout& a, const Layout& b, const Axes& axes,

@@ -3,8 +3,6 @@
 //   take             out[i..., j..., k...] = in[i..., indices[j...], k...]
 //   take_along_axis  out[i..., j, k...]    = in[i..., indices[i..., j, k...], k...]
 //   gather_nd        out[b..., j..., k...] = in[b..., indices[b..., j..., :], k...]
-//
-// As in reduce.h, neither planning nor running allocates or throws.
 #pragma once
 
 #include <cstddef>
@@ -12,11 +10,10 @@
 #include <optional>
 #include <span>
 
-#include "tenfold/executor.h"
 #include "tenfold/export.h"
 #include "tenfold/index_mode.h"
 #include "tenfold/layout.h"
-#include "tenfold/plan_storage.h"
+#include "tenfold/plan.h"
 #include "tenfold/scalar.h"
 #include "tenfold/status.h"
 #include "tenfold/view.h"
@@ -45,17 +42,8 @@ struct TakeArgs {
   std::span<const std::byte> fill_element = {};
 };
 
-class TENFOLD_API TakePlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // After kIndexOutOfRange the output is unchanged, unless it is disposable.
-  Status run(const TakeArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// After kIndexOutOfRange the output is unchanged, unless it is disposable.
+class TakePlan : public Plan<TakeArgs> {};
 
 // The result's shape, laid out dense and row-major, with the input's type and byte order.
 TENFOLD_API Result<Layout> take_result(const Layout& in, const Layout& indices,

@@ -1,13 +1,10 @@
 // The gradient of take with respect to its input, the table: `grad` has the shape of take's result,
 // and each of its slices is added to the row of the table that it was taken from.
 //
-// `axis` is the table's, and `size` the table's extent along it. As in reduce.h, neither planning
-// nor running allocates or throws.
+// `axis` is the table's, and `size` the table's extent along it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "tenfold/take.h"
 
@@ -28,17 +25,8 @@ struct TakeGradientArgs {
   Output out = {};
 };
 
-class TENFOLD_API TakeGradientPlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // After kIndexOutOfRange the output is unchanged.
-  Status run(const TakeGradientArgs& args, std::span<std::byte> workspace,
-             const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// After kIndexOutOfRange the output is unchanged.
+class TakeGradientPlan : public Plan<TakeGradientArgs> {};
 
 // The table's shape, laid out dense and row-major, with the type of `grad`.
 TENFOLD_API Result<Layout> take_gradient_result(const Layout& grad, const Layout& indices,
@@ -57,18 +45,10 @@ struct SparseTakeGradientArgs {
 };
 
 // Only the rows that were taken. Beyond sorting more digits, the cost does not depend on `size`.
-class TENFOLD_API SparseTakeGradientPlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // Returns the number of distinct rows. It writes that many of `rows`, ascending, and of the
-  // slices of `values` along the axis, and leaves the rest alone.
-  Result<std::int64_t> run(const SparseTakeGradientArgs& args, std::span<std::byte> workspace,
-                           const Executor& executor = PoolExecutor()) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+// A run returns the number of distinct rows. It writes that many of `rows`, ascending, and of the
+// slices of `values` along the axis, and leaves the rest alone.
+class SparseTakeGradientPlan
+    : public Plan<SparseTakeGradientArgs, kPlanBytes, Result<std::int64_t>> {};
 
 struct SparseLayouts {
   Layout rows = {};    // 1-D, int64

@@ -64,5 +64,6 @@ NB_MODULE(_core, module) {
   python::bind_group_reduce(module);
   python::bind_pointwise(module);
   python::bind_cuda(module);
+  python::bind_explaining(module);
   python::bind_task_trace(module);
 }

@@ -22,6 +22,7 @@ void bind_embedding_bag(nb::module_& module);
 void bind_group_reduce(nb::module_& module);
 void bind_pointwise(nb::module_& module);
 void bind_cuda(nb::module_& module);
+void bind_explaining(nb::module_& module);
 void bind_task_trace(nb::module_& module);
 
 }  // namespace tenfold::python

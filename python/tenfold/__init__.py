@@ -32,6 +32,7 @@ The reductions share these arguments:
 
 from tenfold import _core, _dispatch, _inputs, quantized
 from tenfold._core import __version__
+from tenfold._explain import explain
 from tenfold._index.embeddings import embedding_bag, take_gradient
 from tenfold._index.gathers import gather_nd, take, take_along_axis
 from tenfold._index.scatters import scatter_along_axis, scatter_nd, scatter_reduce
@@ -63,6 +64,7 @@ __all__ = [
     "count_nonzero",
     "divide",
     "embedding_bag",
+    "explain",
     "flox_aggregation",
     "gather_nd",
     "get_num_threads",

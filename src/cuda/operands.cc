@@ -46,8 +46,8 @@ Status GpuOperands::remember_numbers(std::size_t operand, const char* role, cons
   return {};
 }
 
-Status GpuOperands::check_one(const Remembered& planned, Input given,
-                              cuda::Operand& operand) const {
+Status GpuOperands::check_device(const Remembered& planned, const Input& given,
+                                 cuda::Operand& operand) const {
   operand = {planned.role, planned.expected.footprint().empty() ? nullptr : given.data};
   if (given.device.type == Device::Type::kCuda || given.device.type == kCudaManaged) {
     operand.device = given.device.index;
@@ -58,8 +58,6 @@ Status GpuOperands::check_one(const Remembered& planned, Input given,
     return fail(StatusCode::kInvalidArgument, name_,
                 "%s is a view on the CPU, but the plan is for a GPU", planned.role);
   }
-  given.device = {};  // which is all that Expected knows
-  TENFOLD_RETURN_IF_ERROR(planned.expected.check(name_, planned.role, given));
   if (reinterpret_cast<std::intptr_t>(operand.data) % planned.alignment == 0) return {};
   return fail(StatusCode::kUnsupported, name_,
               "%s is at %p, but a GPU needs a multiple of %" PRId64 " bytes", planned.role,
@@ -72,19 +70,22 @@ Status GpuOperands::check(const Input& in, const Input& other, const Output& out
   given[Call::kOut].layout = out.layout;
   given[Call::kOut].device = out.device;
   call.name = name_;
-  UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(name_, workspace, workspace_bytes_));
   if (workspace_bytes_ > 0) call.operands[Call::kWorkspace] = {"the workspace", workspace.data()};
+  OperandCheck check(name_, workspace, static_cast<std::int64_t>(workspace_bytes_));
   for (const std::size_t k : {Call::kOut, Call::kIn, Call::kOther}) {
     const Remembered& planned = operands_[k];
     if (planned.role == nullptr) continue;
-    TENFOLD_RETURN_IF_ERROR(check_one(planned, given[k], call.operands[k]));
-    TENFOLD_RETURN_IF_ERROR(used.check_apart(planned.role, given[k].data, planned.expected));
-    if (k == Call::kOut || (planned.may_be_output && given[k].data == out.data)) continue;
-    TENFOLD_RETURN_IF_ERROR(check_apart(name_, planned.role, given[k].data, planned.expected,
-                                        out.data, operands_[Call::kOut].expected));
+    TENFOLD_RETURN_IF_ERROR(check_device(planned, given[k], call.operands[k]));
+    // The other checks know only the CPU, and go by addresses and layouts alone.
+    given[k].device = {};
+    Output written = out;
+    written.device = {};
+    if (k == Call::kOut)
+      check.output(planned.role, planned.expected, written);
+    else
+      check.input(planned.role, planned.expected, given[k], planned.may_be_output);
   }
-  return {};
+  return check.passed() ? Status() : check.error();
 }
 
 }  // namespace tenfold::ops

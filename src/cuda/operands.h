@@ -12,7 +12,7 @@ namespace tenfold::ops {
 // `what` is the subject of "has no GPU form".
 Status no_gpu_form(const char* name, const char* what);
 
-// Operands are numbered as in cuda::Call.
+// The base of each private plan for a GPU. Operands are numbered as in cuda::Call.
 class GpuOperands {
  public:
   // Call this first.
@@ -25,6 +25,7 @@ class GpuOperands {
 
   [[nodiscard]] const char* name() const { return name_; }
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
+  [[nodiscard]] static Explanation explain() { return {.strategy = strategy::kGpuGrid}; }
 
   // Also sets all of `call` but its stream.
   Status check(const Input& in, const Input& other, const Output& out,
@@ -38,7 +39,7 @@ class GpuOperands {
     bool may_be_output;
   };
 
-  Status check_one(const Remembered& planned, Input given, cuda::Operand& operand) const;
+  Status check_device(const Remembered& planned, const Input& given, cuda::Operand& operand) const;
 
   const char* name_;
   std::size_t workspace_bytes_;

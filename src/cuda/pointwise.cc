@@ -8,30 +8,35 @@ namespace {
 
 using tenfold::cuda::Call;
 
-struct PlannedProduct {
-  ops::GpuOperands operands;
+struct PlannedProduct : ops::GpuOperands {
+  Status run(const PointwiseArgs& args, std::span<std::byte> workspace, Stream stream) const {
+    Call call = {.stream = stream};
+    TENFOLD_RETURN_IF_ERROR(check(args.a, args.b, args.out, workspace, call));
+    return tenfold::cuda::run(tiling, call);
+  }
+
   tenfold::cuda::MultiplyTiling tiling;
 };
 
 Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& out,
                  const PointwiseOptions& options, PlannedProduct& planned) {
   const Result<tenfold::PointwisePlan> for_cpu = tenfold::plan_pointwise(op, a, b, out, options);
-  const auto* checked = detail::PlanAccess::get<ops::PlannedPointwise>(*for_cpu);
-  if (checked == nullptr) return for_cpu.error();
-  if (op != BinaryOp::kMultiply) return ops::no_gpu_form(checked->name, "this operation");
-  if (out.dtype() != checked->pointwise.compute) {
-    return fail(StatusCode::kUnsupported, checked->name,
+  if (!for_cpu) return for_cpu.error();
+  const auto& checked = detail::PlanAccess::get<ops::PlannedPointwise>(*for_cpu);
+  if (op != BinaryOp::kMultiply) return ops::no_gpu_form(checked.name, "this operation");
+  if (out.dtype() != checked.pointwise.compute) {
+    return fail(StatusCode::kUnsupported, checked.name,
                 "an output of type %s for a result of type %s has no GPU form",
-                name_of(out.dtype()), name_of(checked->pointwise.compute));
+                name_of(out.dtype()), name_of(checked.pointwise.compute));
   }
   tile_multiply(a, b, out, options.conjugate, planned.tiling);
-  planned.operands.start(checked->name, 0);
+  planned.start(checked.name, 0);
   for (const std::size_t k : {Call::kIn, Call::kOther}) {
     TENFOLD_RETURN_IF_ERROR(
-        planned.operands.remember_numbers(k, ops::kPointwiseRoles[k], k == Call::kIn ? a : b));
-    if (checked->placed_as_output[k]) planned.operands.allow_as_output(k);
+        planned.remember_numbers(k, ops::kPointwiseRoles[k], k == Call::kIn ? a : b));
+    if (checked.placed_as_output[k]) planned.allow_as_output(k);
   }
-  return planned.operands.remember_numbers(Call::kOut, "the output", out);
+  return planned.remember_numbers(Call::kOut, "the output", out);
 }
 
 }  // namespace
@@ -40,18 +45,6 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
                                      const Layout& out, const PointwiseOptions& options) noexcept {
   return ops::make_plan<PointwisePlan, PlannedProduct>(
       [&](PlannedProduct& planned) { return fill_plan(op, a, b, out, options, planned); });
-}
-
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): plans share one interface
-std::size_t PointwisePlan::workspace_bytes() const noexcept { return 0; }
-
-Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> workspace,
-                          Stream stream) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedProduct>(*this);
-  if (planned == nullptr) return ops::unplanned("pointwise");
-  Call call = {.stream = stream};
-  TENFOLD_RETURN_IF_ERROR(planned->operands.check(args.a, args.b, args.out, workspace, call));
-  return tenfold::cuda::run(planned->tiling, call);
 }
 
 }  // namespace tenfold::experimental::cuda

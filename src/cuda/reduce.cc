@@ -11,8 +11,18 @@ namespace {
 
 using tenfold::cuda::Call;
 
-struct PlannedReduction {
-  ops::GpuOperands operands;
+struct PlannedReduction : ops::GpuOperands {
+  Status run(const ReduceArgs& args, std::span<std::byte> workspace, Stream stream) const {
+    ops::OperandCheck others(name(), {}, 0);
+    others.absent("where", args.where);
+    others.absent("weights", args.weights);
+    others.absent("mean", args.mean);
+    if (!others.passed()) return others.error();
+    Call call = {.stream = stream};
+    TENFOLD_RETURN_IF_ERROR(check(args.in, {}, args.out, workspace, call));
+    return tenfold::cuda::run(tiling, call);
+  }
+
   tenfold::cuda::ReduceTiling tiling;
 };
 
@@ -47,9 +57,9 @@ Status fill_plan(Op op, const Layout& in, const Layout& out, const Axes& axes,
   ops::ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(request.parse(info.name, in, axes, options));
   tile_reduction(op, options.ord, request.operands, out, planned.tiling);
-  planned.operands.start(info.name, planned.tiling.workspace_bytes());
-  TENFOLD_RETURN_IF_ERROR(planned.operands.remember_numbers(Call::kIn, "the input", in));
-  return planned.operands.remember_numbers(Call::kOut, "the output", out);
+  planned.start(info.name, planned.tiling.workspace_bytes());
+  TENFOLD_RETURN_IF_ERROR(planned.remember_numbers(Call::kIn, "the input", in));
+  return planned.remember_numbers(Call::kOut, "the output", out);
 }
 
 }  // namespace
@@ -58,24 +68,6 @@ Result<ReducePlan> plan_reduce(Op op, const Layout& in, const Layout& out, const
                                const ReduceOptions& options) noexcept {
   return ops::make_plan<ReducePlan, PlannedReduction>(
       [&](PlannedReduction& planned) { return fill_plan(op, in, out, axes, options, planned); });
-}
-
-std::size_t ReducePlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedReduction>(*this);
-  return planned == nullptr ? 0 : planned->operands.workspace_bytes();
-}
-
-Status ReducePlan::run(const ReduceArgs& args, std::span<std::byte> workspace,
-                       Stream stream) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedReduction>(*this);
-  if (planned == nullptr) return ops::unplanned("reduce");
-  const char* name = planned->operands.name();
-  TENFOLD_RETURN_IF_ERROR(ops::check_absent(name, "where", args.where));
-  TENFOLD_RETURN_IF_ERROR(ops::check_absent(name, "weights", args.weights));
-  TENFOLD_RETURN_IF_ERROR(ops::check_absent(name, "mean", args.mean));
-  Call call = {.stream = stream};
-  TENFOLD_RETURN_IF_ERROR(planned->operands.check(args.in, {}, args.out, workspace, call));
-  return tenfold::cuda::run(planned->tiling, call);
 }
 
 }  // namespace tenfold::experimental::cuda

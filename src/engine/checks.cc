@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
-#include <utility>
 
 #include "core/dtypes.h"
 #include "numerics/rounding.h"
@@ -14,21 +12,6 @@
 
 namespace tenfold::ops {
 namespace {
-
-// Equal for layouts that place the same elements at the same offsets.
-std::uint64_t fingerprint_of(const Layout& layout) {
-  std::uint64_t hash = 0;
-  const auto mix = [&](auto value) {
-    hash = std::rotl((hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15, 29);
-  };
-  mix(layout.element_bytes() << 1 | static_cast<int>(layout.byte_order()));
-  mix(static_cast<int>(layout.dtype()) << 8 | layout.rank());
-  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
-    mix(layout.shape()[axis]);
-    if (layout.shape()[axis] > 1 && layout.size() > 0) mix(layout.strides()[axis]);
-  }
-  return hash;
-}
 
 template <class T>
 T scalar_as(const cpu::Kernels& isa, const Scalar& value) {
@@ -120,11 +103,6 @@ Status check_cast(const char* operation, const char* from, DType from_type, cons
               name_of(from_type), from, to, name_of(to_type));
 }
 
-Status check_absent(const char* operation, const char* role, const Input& given) {
-  if (given.data == nullptr && given.layout == nullptr) return {};
-  return fail(StatusCode::kInvalidArgument, operation, "%s was passed, but not planned for", role);
-}
-
 Status convert_scalar(const char* operation, const char* role, const cpu::Kernels& isa,
                       const Scalar& value, DType dtype, std::byte* element) {
   if (is_complex(value.dtype()) && !is_complex(dtype)) {
@@ -137,61 +115,9 @@ Status convert_scalar(const char* operation, const char* role, const cpu::Kernel
   return {};
 }
 
-void Expected::remember(const Layout& layout) {
-  fingerprint_ = fingerprint_of(layout);
-  footprint_.measure(layout);
-}
+}  // namespace tenfold::ops
 
-Status Expected::check_closely(const char* operation, const char* role,
-                               const Operand& given) const {
-  if (given.device.type != Device::Type::kCpu) {
-    return fail(StatusCode::kUnsupported, operation, "%s is on device type %d, not on the CPU",
-                role, static_cast<int>(given.device.type));
-  }
-  if (given.layout != nullptr &&
-      (given.layout->defect() != nullptr || fingerprint_of(*given.layout) != fingerprint_)) {
-    return fail(StatusCode::kInvalidArgument, operation,
-                "%s (%s, shape %s, strides %s) does not have the layout that was planned for", role,
-                name_of(given.layout->dtype()), TupleText(given.layout->shape()).c_str(),
-                TupleText(given.layout->strides()).c_str());
-  }
-  if (given.data == nullptr && !footprint_.empty()) {
-    return fail(StatusCode::kInvalidArgument, operation, "%s has a null data pointer", role);
-  }
-  return {};
-}
-
-Status check_apart(const char* operation, const char* role, const void* in, const Expected& of_in,
-                   const void* out, const Expected& of_out, const char* out_role) {
-  if (!may_overlap(in, of_in.footprint(), out, of_out.footprint())) return {};
-  return fail(StatusCode::kOverlap, operation, "%s overlaps %s", out_role, role);
-}
-
-Status check_input(const char* operation, const char* role, const Input& in, const Expected& of_in,
-                   const void* out, const Expected& of_out, const char* out_role) {
-  TENFOLD_RETURN_IF_ERROR(of_in.check(operation, role, in));
-  return check_apart(operation, role, in.data, of_in, out, of_out, out_role);
-}
-
-Status UsedWorkspace::refuse(std::size_t given) const {
-  if (std::cmp_less(given, bytes_)) {
-    return fail(StatusCode::kShortWorkspace, operation_,
-                "the workspace has %zu bytes, but the plan needs %" PRId64, given, bytes_);
-  }
-  return fail(StatusCode::kInvalidArgument, operation_, "the workspace is null");
-}
-
-// It may still fit in a gap of a strided array.
-Status UsedWorkspace::check_closely(const char* role, const void* data,
-                                    const Expected& expected) const {
-  Expected bytes;
-  bytes.remember(Layout(DType::kUInt8, {bytes_}));
-  return ops::check_apart(operation_, role, data, expected, data_, bytes, "the workspace");
-}
-
-Status unplanned(const char* operation) {
-  return fail(StatusCode::kInvalidArgument, operation,
+tenfold::Status tenfold::detail::empty_plan_error() noexcept {
+  return fail(StatusCode::kInvalidArgument, "run",
               "this plan is empty: planning failed or never ran");
 }
-
-}  // namespace tenfold::ops

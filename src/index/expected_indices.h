@@ -10,13 +10,9 @@ class ExpectedIndices {
  public:
   void remember(const Layout& indices, const plan::Indexing& indexing, Dims table);
 
-  Status check(const char* name, const Input& given, const void* out, const Expected& of_out,
-               const char* out_role = "the output") const {
-    return check_input(name, role, given, expected_, out, of_out, out_role);
-  }
-
-  Status check_apart(const void* data, const UsedWorkspace& workspace) const {
-    return workspace.check_apart(role, data, expected_);
+  // Returns their data.
+  const std::byte* show(OperandCheck& check, const Input& given) const {
+    return check.input(role, expected_, given);
   }
 
   // After a run has refused an index. Finds the first in row-major order, so that the error does

@@ -17,11 +17,15 @@ class Combiner {
   // From now on, an integer beyond the type that it is combined into counts as the nearest one.
   void saturate() { saturates_ = true; }
 
+  // For rows of `length` elements that are `stride` bytes apart.
+  [[nodiscard]] bool packs(std::int64_t length, std::int64_t stride) const {
+    return in_place_ == nullptr || (stride != size_of(from_.dtype) && length != 1);
+  }
+
   // The elements of the tile's rows are `stride` bytes apart. In the type that they are combined
   // into, a row takes at most half of kPackBytes.
   void run(const cpu::CombineTile& tile, std::int64_t stride) const {
-    const bool contiguous = stride == size_of(from_.dtype) || tile.length == 1;
-    const bool in_place = in_place_ != nullptr && contiguous;
+    const bool in_place = !packs(tile.length, stride);
     if (in_place && (tile.length == 1 || tile.slabs.count == 1)) return in_place_(tile);
     cpu::CombineTile slab = tile;
     slab.slabs.count = 1;

@@ -103,32 +103,26 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
       [&](PlannedPointwise& planned) { return fill_plan(op, a, b, out, options, planned); });
 }
 
-std::size_t PointwisePlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedPointwise>(*this);
-  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->pointwise.nest.slots.bytes());
+Explanation PlannedPointwise::explain() const {
+  const plan::PointwiseNest& nest = pointwise.nest;
+  if (nest.tiles == 0) return {};
+  return {.strategy = nest.flat ? strategy::kJoinedRows : strategy::kElementwise,
+          .packs = nest.slots.count > 0,
+          .tasks = ceil_div(nest.tiles, nest.tiles_per_task),
+          .parallel = nest.parallel};
 }
 
-Status PointwisePlan::run(const PointwiseArgs& args, std::span<std::byte> workspace,
-                          const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedPointwise>(*this);
-  if (planned == nullptr) return ops::unplanned("pointwise");
-  const char* name = planned->name;
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
-  ops::UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
-  for (std::size_t k = 0; k < 2; ++k) {
-    const Input& input = k == 0 ? args.a : args.b;
-    TENFOLD_RETURN_IF_ERROR(planned->inputs[k].check(name, kPointwiseRoles[k], input));
-    TENFOLD_RETURN_IF_ERROR(used.check_apart(kPointwiseRoles[k], input.data, planned->inputs[k]));
-    if (input.data == args.out.data && planned->placed_as_output[k]) continue;
-    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, kPointwiseRoles[k], input.data,
-                                             planned->inputs[k], args.out.data, planned->out));
-  }
-  exec::run_pointwise(planned->pointwise, static_cast<const std::byte*>(args.a.data),
-                      static_cast<const std::byte*>(args.b.data),
-                      static_cast<std::byte*>(args.out.data), workspace.data(), executor);
-  return ops::unless_cancelled(name, executor);
+Status PlannedPointwise::run(const PointwiseArgs& args, std::span<std::byte> workspace,
+                             const Executor& executor) const {
+  OperandCheck check(name, workspace, workspace_bytes());
+  std::byte* const into = check.output("the output", out, args.out);
+  const std::byte* const a =
+      check.input(kPointwiseRoles[0], inputs[0], args.a, placed_as_output[0]);
+  const std::byte* const b =
+      check.input(kPointwiseRoles[1], inputs[1], args.b, placed_as_output[1]);
+  if (!check.passed()) return check.error();
+  exec::run_pointwise(pointwise, a, b, into, workspace.data(), executor);
+  return unless_cancelled(name, executor);
 }
 
 }  // namespace tenfold

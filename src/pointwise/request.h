@@ -5,12 +5,18 @@
 
 #include "engine/checks.h"
 #include "pointwise/run.h"
+#include "tenfold/pointwise.h"
 
 namespace tenfold::ops {
 
 inline constexpr std::array kPointwiseRoles = {"the first operand", "the second operand"};
 
 struct PlannedPointwise {
+  [[nodiscard]] std::int64_t workspace_bytes() const { return pointwise.nest.slots.bytes(); }
+  [[nodiscard]] Explanation explain() const;
+  Status run(const PointwiseArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const;
+
   const char* name;
   std::array<Expected, 2> inputs;
   Expected out;

@@ -97,15 +97,4 @@ Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,
   });
 }
 
-std::size_t ReducePlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<SingleReduction>(*this);
-  return planned == nullptr ? 0 : planned->workspace_bytes();
-}
-
-Status ReducePlan::run(const ReduceArgs& args, std::span<std::byte> workspace,
-                       const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<SingleReduction>(*this);
-  return planned == nullptr ? ops::unplanned("reduce") : planned->run(args, workspace, executor);
-}
-
 }  // namespace tenfold

@@ -135,39 +135,18 @@ void ExpectedInputs::remember(std::size_t operand, const char* role, const Layou
   if (layout != nullptr) expected_[operand].remember(*layout);
 }
 
-Status ExpectedInputs::check(const char* name, const Input& in, const Input& where,
-                             const Input& weights, const Input& mean,
-                             plan::PerOperand<const std::byte*>& data) const {
-  if (!masked()) TENFOLD_RETURN_IF_ERROR(check_absent(name, "where", where));
-  if (!other_is_mean_) TENFOLD_RETURN_IF_ERROR(check_absent(name, "mean", mean));
-  if (other_is_mean_ || roles_[kOther] == nullptr) {
-    TENFOLD_RETURN_IF_ERROR(check_absent(name, "weights", weights));
-  }
+plan::PerOperand<const std::byte*> ExpectedInputs::show(OperandCheck& check, const Input& in,
+                                                        const Input& where, const Input& weights,
+                                                        const Input& mean) const {
+  if (!masked()) check.absent("where", where);
+  if (!other_is_mean_) check.absent("mean", mean);
+  if (other_is_mean_ || roles_[kOther] == nullptr) check.absent("weights", weights);
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};
+  plan::PerOperand<const std::byte*> data = {};
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] != nullptr)
-      TENFOLD_RETURN_IF_ERROR(expected_[k].check(name, roles_[k], *given[k]));
-    data[k] = static_cast<const std::byte*>(given[k]->data);
+    if (roles_[k] != nullptr) data[k] = check.input(roles_[k], expected_[k], *given[k]);
   }
-  return {};
-}
-
-Status ExpectedInputs::check_apart(const char* name, const plan::PerOperand<const std::byte*>& data,
-                                   const void* out, const Expected& of_out) const {
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] == nullptr) continue;
-    TENFOLD_RETURN_IF_ERROR(ops::check_apart(name, roles_[k], data[k], expected_[k], out, of_out));
-  }
-  return {};
-}
-
-Status ExpectedInputs::check_apart(const plan::PerOperand<const std::byte*>& data,
-                                   const UsedWorkspace& workspace) const {
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] == nullptr) continue;
-    TENFOLD_RETURN_IF_ERROR(workspace.check_apart(roles_[k], data[k], expected_[k]));
-  }
-  return {};
+  return data;
 }
 
 }  // namespace tenfold::ops

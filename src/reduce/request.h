@@ -46,13 +46,9 @@ class ExpectedInputs {
   void remember(const Layout& in, const ReduceOptions& options);
   void remember(std::size_t operand, const char* role, const Layout* layout);
 
-  // Also sets `data`. It is an error to pass an operand that was not planned for.
-  Status check(const char* name, const Input& in, const Input& where, const Input& weights,
-               const Input& mean, plan::PerOperand<const std::byte*>& data) const;
-  Status check_apart(const char* name, const plan::PerOperand<const std::byte*>& data,
-                     const void* out, const Expected& of_out) const;
-  Status check_apart(const plan::PerOperand<const std::byte*>& data,
-                     const UsedWorkspace& workspace) const;
+  // Returns their data. It is a fault to pass an operand that was not planned for.
+  plan::PerOperand<const std::byte*> show(OperandCheck& check, const Input& in, const Input& where,
+                                          const Input& weights, const Input& mean) const;
 
   [[nodiscard]] bool masked() const { return roles_[plan::kMask] != nullptr; }
 

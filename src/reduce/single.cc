@@ -2,6 +2,7 @@
 
 #include "engine/dispatch.h"
 #include "engine/zero.h"
+#include "reduce/explain.h"
 
 namespace tenfold::ops {
 
@@ -44,35 +45,26 @@ Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& 
   return {};
 }
 
-Status SingleReduction::check_counts(const ReduceArgs& args, const exec::Pass& pass,
-                                     const UsedWorkspace& used) const {
-  const char* name = op_->name;
-  if (!gives_counts_)
-    return fail(StatusCode::kInvalidArgument, name, "counts were not planned for");
-  TENFOLD_RETURN_IF_ERROR(counts_.check(name, "counts", args.counts));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart("counts", args.counts.data, counts_));
-  TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.counts.data, counts_));
-  return check_apart(name, "counts", args.counts.data, counts_, args.out.data, output);
+Explanation SingleReduction::explain() const {
+  return all_zero_ ? Explanation() : explain_pass({*isa_, nest_, {&recipe_, 1}, encoding_, {}});
 }
 
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
                             const Executor& executor) const {
   const char* name = op_->name;
-  exec::Pass pass = {*isa_,     nest_, {&recipe_, 1},
-                     encoding_, {},    requantization ? &*requantization : nullptr};
-  TENFOLD_RETURN_IF_ERROR(
-      inputs.check(name, args.in, args.where, args.weights, args.mean, pass.data));
-  TENFOLD_RETURN_IF_ERROR(output.check(name, "the output", args.out));
-  UsedWorkspace used;
-  if (workspace_bytes() > 0) {
-    TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
-    TENFOLD_RETURN_IF_ERROR(inputs.check_apart(pass.data, used));
-    TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, output));
-  }
-  TENFOLD_RETURN_IF_ERROR(inputs.check_apart(name, pass.data, args.out.data, output));
-  if (gives_counts_ || args.counts.data != nullptr)
-    TENFOLD_RETURN_IF_ERROR(check_counts(args, pass, used));
-  auto* const out = static_cast<std::byte*>(args.out.data);
+  OperandCheck check(name, workspace, workspace_bytes());
+  std::byte* const out = check.output("the output", output, args.out);
+  if (gives_counts_)
+    check.output("counts", counts_, args.counts);
+  else
+    check.absent("counts", args.counts.data);
+  const exec::Pass pass = {*isa_,
+                           nest_,
+                           {&recipe_, 1},
+                           encoding_,
+                           inputs.show(check, args.in, args.where, args.weights, args.mean),
+                           requantization ? &*requantization : nullptr};
+  if (!check.passed()) return check.error();
   if (all_zero_) {
     exec::set_to_zero(*isa_, outlets_[0].order.loops, size_of(outlets_[0].out.dtype),
                       out + outlets_[0].order.origin, executor);

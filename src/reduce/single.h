@@ -16,10 +16,8 @@ class SingleReduction {
   Status plan(const OpInfo& op, DType in, const ReduceRequest& request, const Layout& out,
               const ReduceOptions& options);
 
-  [[nodiscard]] std::size_t workspace_bytes() const {
-    return static_cast<std::size_t>(nest_.workspace_bytes());
-  }
-
+  [[nodiscard]] std::int64_t workspace_bytes() const { return nest_.workspace_bytes(); }
+  [[nodiscard]] Explanation explain() const;
   Status run(const ReduceArgs& args, std::span<std::byte> workspace,
              const Executor& executor) const;
 
@@ -29,8 +27,6 @@ class SingleReduction {
 
  private:
   Status plan_counts(const ReduceRequest& request, const Layout& counts);
-  Status check_counts(const ReduceArgs& args, const exec::Pass& pass,
-                      const UsedWorkspace& used) const;
 
   const OpInfo* op_;
   const cpu::Kernels* isa_;

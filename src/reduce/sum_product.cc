@@ -21,6 +21,18 @@ constexpr OpInfo kConjugatePartner = summing(Reducer::kSumProductConjugatePartne
 constexpr OpInfo kConjugateInput = summing(Reducer::kSumProductConjugateInput);
 
 struct PlannedSumProduct {
+  [[nodiscard]] std::int64_t workspace_bytes() const { return reduction.workspace_bytes(); }
+  [[nodiscard]] Explanation explain() const { return reduction.explain(); }
+  Status run(const SumProductArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const {
+    // The partner takes the place of a reduction's weights.
+    return reduction.run({.in = swapped ? args.b : args.a,
+                          .out = args.out,
+                          .where = args.where,
+                          .weights = swapped ? args.a : args.b},
+                         workspace, executor);
+  }
+
   bool swapped;  // `b` is the input and `a` its partner
   ops::SingleReduction reduction;
 };
@@ -101,23 +113,6 @@ Result<SumProductPlan> plan_sum_product(const Layout& a, const Layout& b, const 
                                         const SumProductOptions& options) noexcept {
   return ops::make_plan<SumProductPlan, PlannedSumProduct>(
       [&](PlannedSumProduct& planned) { return fill_plan(a, b, out, axes, options, planned); });
-}
-
-std::size_t SumProductPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedSumProduct>(*this);
-  return planned == nullptr ? 0 : planned->reduction.workspace_bytes();
-}
-
-Status SumProductPlan::run(const SumProductArgs& args, std::span<std::byte> workspace,
-                           const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedSumProduct>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  // The partner takes the place of a reduction's weights.
-  return planned->reduction.run({.in = planned->swapped ? args.b : args.a,
-                                 .out = args.out,
-                                 .where = args.where,
-                                 .weights = planned->swapped ? args.a : args.b},
-                                workspace, executor);
 }
 
 }  // namespace tenfold

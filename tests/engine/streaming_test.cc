@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/dispatch.h"
+#include "index/kernels/kernels.h"
 #include "pointwise/kernels/kernels.h"
 #include "support/harness/harness.h"
 #include "support/reduce/dealer.h"

@@ -9,10 +9,8 @@
 // An operand is a bare pointer, or a view with Device::Type::kCuda.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "tenfold/pointwise.h"
 #include "tenfold/reduce.h"
@@ -24,39 +22,14 @@ namespace tenfold::experimental::cuda {
 
 using Stream = CUstream_st*;  // cudaStream_t
 
-class TENFOLD_API ReducePlan : detail::PlanStorage<> {
- public:
-  // At most 16 MiB. Any alignment will do.
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
+// Its workspace is at most 16 MiB.
+class ReducePlan : public Plan<ReduceArgs, kPlanBytes, Status, Stream> {};
 
-  Status run(const ReduceArgs& args, std::span<std::byte> workspace, Stream stream) const noexcept;
+// IndexMode::kRaise first waits for the stream and checks the indices, so it cannot be captured in
+// a graph. After kIndexOutOfRange the output is unchanged.
+class TakePlan : public Plan<TakeArgs, kPlanBytes, Status, Stream> {};
 
- private:
-  friend struct detail::PlanAccess;
-};
-
-class TENFOLD_API TakePlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  // IndexMode::kRaise first waits for the stream and checks the indices, so it cannot be captured
-  // in a graph. After kIndexOutOfRange the output is unchanged.
-  Status run(const TakeArgs& args, std::span<std::byte> workspace, Stream stream) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
-
-class TENFOLD_API PointwisePlan : detail::PlanStorage<> {
- public:
-  [[nodiscard]] std::size_t workspace_bytes() const noexcept;
-
-  Status run(const PointwiseArgs& args, std::span<std::byte> workspace,
-             Stream stream) const noexcept;
-
- private:
-  friend struct detail::PlanAccess;
-};
+class PointwisePlan : public Plan<PointwiseArgs, kPlanBytes, Status, Stream> {};
 
 // Success if this build has the back end, and the machine a driver and a GPU.
 TENFOLD_API Status available() noexcept;

@@ -5,6 +5,7 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "calls/explaining.h"
 #include "calls/released_gil.h"
 #include "calls/replay.h"
 #include "calls/task_trace.h"
@@ -28,6 +29,7 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
          std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
+  if (is_explaining()) stop_with(plan->explain());
   const Workspace workspace(plan->workspace_bytes());
   if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
   if (const TaskTrace* trace = TaskTrace::current())

@@ -19,6 +19,11 @@ using cpu::Combine;
 constexpr const char* kName = "embedding_bag";
 
 struct PlannedBag {
+  [[nodiscard]] std::int64_t workspace_bytes() const { return bag.scratch.bytes(); }
+  [[nodiscard]] Explanation explain() const;
+  Status run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const;
+
   ops::Expected table;
   ops::ExpectedIndices indices;
   ops::Expected offsets;
@@ -193,6 +198,34 @@ Status refuse(const PlannedBag& planned, const exec::BagData& data) {
               NumberText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
 }
 
+Explanation PlannedBag::explain() const {
+  if (bag.nest.tasks == 0) return {};
+  const bool whole = bag.of_whole_bags != nullptr;
+  return {.strategy = whole ? strategy::kWholeBags : strategy::kBagTotals,
+          .packs = !whole && bag.of_rows.packs(bag.nest.columns.extent,
+                                               bag.nest.columns.stride[plan::kTableSide]),
+          .tasks = bag.nest.tasks,
+          .parallel = bag.nest.parallel};
+}
+
+Status PlannedBag::run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
+                       const Executor& executor) const {
+  ops::OperandCheck check(kName, workspace, workspace_bytes());
+  std::byte* const into = check.output("the output", out, args.out);
+  if (!bag.offsets) check.absent("offsets", args.offsets);
+  if (!bag.weights) check.absent("weights", args.weights);
+  const exec::BagData data = {check.input("the table", table, args.table),
+                              indices.show(check, args.indices),
+                              bag.offsets ? check.input("offsets", offsets, args.offsets) : nullptr,
+                              bag.weights ? check.input("weights", weights, args.weights) : nullptr,
+                              into,
+                              workspace.data()};
+  if (!check.passed()) return check.error();
+  if (exec::run_bag(bag, data, executor)) return {};
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+  return refuse(*this, data);
+}
+
 }  // namespace
 
 Result<Layout> embedding_bag_result(Op op, const Layout& table, const Layout& indices,
@@ -208,46 +241,6 @@ Result<EmbeddingBagPlan> plan_embedding_bag(Op op, const Layout& table, const La
                                             const EmbeddingBagOptions& options) noexcept {
   return ops::make_plan<EmbeddingBagPlan, PlannedBag>(
       [&](PlannedBag& planned) { return fill_plan(op, table, indices, out, options, planned); });
-}
-
-std::size_t EmbeddingBagPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedBag>(*this);
-  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->bag.scratch.bytes());
-}
-
-Status EmbeddingBagPlan::run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
-                             const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedBag>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  const exec::Bag& bag = planned->bag;
-  ops::UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
-  const auto check = [&](const char* role, const Input& given, const ops::Expected& expected,
-                         bool wanted) {
-    if (!wanted) return ops::check_absent(kName, role, given);
-    TENFOLD_RETURN_IF_ERROR(
-        ops::check_input(kName, role, given, expected, args.out.data, planned->out));
-    return used.check_apart(role, given.data, expected);
-  };
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
-  TENFOLD_RETURN_IF_ERROR(check("the table", args.table, planned->table, true));
-  TENFOLD_RETURN_IF_ERROR(planned->indices.check(kName, args.indices, args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(planned->indices.check_apart(args.indices.data, used));
-  TENFOLD_RETURN_IF_ERROR(
-      check("offsets", args.offsets, planned->offsets, bag.offsets.has_value()));
-  TENFOLD_RETURN_IF_ERROR(
-      check("weights", args.weights, planned->weights, bag.weights.has_value()));
-  const auto bytes = [](const Input& given) { return static_cast<const std::byte*>(given.data); };
-  const exec::BagData data = {bytes(args.table),
-                              bytes(args.indices),
-                              bytes(args.offsets),
-                              bytes(args.weights),
-                              static_cast<std::byte*>(args.out.data),
-                              workspace.data()};
-  if (exec::run_bag(bag, data, executor)) return {};
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return refuse(*planned, data);
 }
 
 }  // namespace tenfold

@@ -140,25 +140,35 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
   return {};
 }
 
-Status PlannedScatter::check(const ScatterArgs& args, std::span<std::byte> workspace,
-                             exec::ScatterData& data) const {
-  const char* name = names.function;
-  TENFOLD_RETURN_IF_ERROR(target.check(name, names.target, args.target));
-  TENFOLD_RETURN_IF_ERROR(
-      indices.check(name, args.indices, args.target.data, target, names.target));
-  TENFOLD_RETURN_IF_ERROR(
-      check_input(name, names.values, args.values, values, args.target.data, target, names.target));
-  data = {static_cast<std::byte*>(args.target.data),
-          static_cast<const std::byte*>(args.indices.data),
-          static_cast<const std::byte*>(args.values.data), workspace.data()};
-  UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(name, workspace, workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(indices.check_apart(data.indices, used));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart(names.values, data.values, values));
-  return used.check_apart(names.target, data.target, target);
+Explanation PlannedScatter::explain() const {
+  using enum plan::ScatterMethod;
+  const plan::ScatterNest& nest = scatter.nest;
+  if (nest.method == kNothing) return {};
+  const auto chosen = [&] {
+    switch (nest.method) {
+      case kInPlace: return strategy::kScatterInPlace;
+      case kTables: return strategy::kScatterTables;
+      case kLines: return strategy::kScatterLines;
+      case kBatches:
+        return nest.batches.in_buckets ? strategy::kScatterBuckets : strategy::kScatterBatches;
+      default: return nest.sifts ? strategy::kScatterSift : strategy::kScatterSort;
+    }
+  };
+  return {
+      .strategy = chosen(),
+      .packs = scatter.of_values.packs(nest.columns.extent, nest.columns.stride[plan::kDenseSide]),
+      .parts = nest.parts.count,
+      .tasks = nest.tasks(),
+      .parallel = nest.parallel};
 }
 
-Status PlannedScatter::run(const exec::ScatterData& data, const Executor& executor) const {
+exec::ScatterData PlannedScatter::show(OperandCheck& check, const ScatterArgs& args,
+                                       std::span<std::byte> workspace) const {
+  return {check.output(names.target, target, args.target), indices.show(check, args.indices),
+          check.input(names.values, values, args.values), workspace.data()};
+}
+
+Status PlannedScatter::run_checked(const exec::ScatterData& data, const Executor& executor) const {
   if (exec::run_scatter(scatter, data, executor)) return {};
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(names.function, executor));
   return refuse(data);

@@ -33,14 +33,13 @@ struct PlannedScatter {
   // The caller has set the names, and checked the layouts and their shapes.
   Status plan(const ScatterRequest& request);
 
-  [[nodiscard]] std::size_t workspace_bytes() const {
-    return static_cast<std::size_t>(workspace_needed);
-  }
+  [[nodiscard]] std::int64_t workspace_bytes() const { return workspace_needed; }
+  [[nodiscard]] Explanation explain() const;
 
-  // Also sets `data`.
-  Status check(const ScatterArgs& args, std::span<std::byte> workspace,
-               exec::ScatterData& data) const;
-  Status run(const exec::ScatterData& data, const Executor& executor) const;
+  // Shows the operands to `check`, and returns their data.
+  exec::ScatterData show(OperandCheck& check, const ScatterArgs& args,
+                         std::span<std::byte> workspace) const;
+  Status run_checked(const exec::ScatterData& data, const Executor& executor) const;
   Status refuse(const exec::ScatterData& data) const;
 
   ScatterNames names;

@@ -10,6 +10,9 @@ namespace {
 using ops::Gather;
 
 struct PlannedScatter : ops::PlannedScatter {
+  Status run(const ScatterArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const;
+
   std::optional<exec::Narrowing> narrowing;
 };
 
@@ -30,7 +33,17 @@ struct PlannedScatter : ops::PlannedScatter {
   }
   ops::PlannedScatter saturating = static_cast<const ops::PlannedScatter&>(planned);
   saturating.scatter.of_values.saturate();
-  return saturating.run(data, executor);
+  return saturating.run_checked(data, executor);
+}
+
+Status PlannedScatter::run(const ScatterArgs& args, std::span<std::byte> workspace,
+                           const Executor& executor) const {
+  ops::OperandCheck check(names.function, workspace, workspace_bytes());
+  const exec::ScatterData data = show(check, args, workspace);
+  if (!check.passed()) return check.error();
+  if (narrowing && !exec::all_values_fit(scatter, *narrowing, data, executor))
+    return run_saturating(*this, *narrowing, data, executor);
+  return run_checked(data, executor);
 }
 
 Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const Layout& target,
@@ -77,24 +90,6 @@ Result<ScatterPlan> plan_scatter_along_axis(ScatterOp op, const Layout& target,
 Result<ScatterPlan> plan_scatter_nd(ScatterOp op, const Layout& target, const Layout& indices,
                                     const Layout& values, const ScatterOptions& options) noexcept {
   return plan_of("scatter_nd", {Gather::kCoordinates, 0}, op, target, indices, values, options);
-}
-
-std::size_t ScatterPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedScatter>(*this);
-  return planned == nullptr ? 0 : planned->workspace_bytes();
-}
-
-Status ScatterPlan::run(const ScatterArgs& args, std::span<std::byte> workspace,
-                        const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedScatter>(*this);
-  if (planned == nullptr) return ops::unplanned("scatter");
-  exec::ScatterData data;
-  TENFOLD_RETURN_IF_ERROR(planned->check(args, workspace, data));
-  if (const auto& narrowing = planned->narrowing;
-      narrowing && !exec::all_values_fit(planned->scatter, *narrowing, data, executor)) {
-    return run_saturating(*planned, *narrowing, data, executor);
-  }
-  return planned->run(data, executor);
 }
 
 }  // namespace tenfold

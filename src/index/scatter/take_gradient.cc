@@ -14,14 +14,39 @@ constexpr const char* kName = "take_gradient";
 constexpr ops::ScatterNames kNames = {kName, "the output", "grad", "grad"};
 constexpr const char* kRowsRole = "the output of rows";
 
-struct PlannedDense {
-  ops::PlannedScatter sum;
+struct PlannedDense : ops::PlannedScatter {
+  Status run(const TakeGradientArgs& args, std::span<std::byte> workspace,
+             const Executor& executor) const {
+    ops::OperandCheck check(kName, workspace, workspace_bytes());
+    exec::ScatterData data = show(check, {args.out, args.indices, args.grad}, workspace);
+    if (!check.passed()) return check.error();
+    if (!accumulate) data.to_clear = &elements;
+    return run_checked(data, executor);
+  }
+
   bool accumulate;
   plan::Nest<1> elements;  // of the output
 };
 
-struct PlannedSparse {
-  ops::PlannedScatter sum;
+struct PlannedSparse : ops::PlannedScatter {
+  Result<std::int64_t> run(const SparseTakeGradientArgs& args, std::span<std::byte> workspace,
+                           const Executor& executor) const {
+    ops::OperandCheck check(kName, workspace, workspace_bytes());
+    const exec::SlotList list = {check.output(kRowsRole, rows, args.rows), row_stride,
+                                 row_encoding};
+    exec::ScatterData data = show(check, {args.values, args.indices, args.grad}, workspace);
+    if (!check.passed()) return check.error();
+    if (scatter.nest.method == plan::ScatterMethod::kNothing) {
+      TENFOLD_RETURN_IF_ERROR(run_checked(data, executor));
+      return std::int64_t{0};
+    }
+    if (target.footprint().empty()) data.target = nullptr;
+    if (const auto listed = exec::run_sorted_scatter(scatter, data, &list, executor))
+      return *listed;
+    TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+    return refuse(data);
+  }
+
   ops::Expected rows;
   std::int64_t row_stride;
   Encoding row_encoding;
@@ -90,9 +115,9 @@ Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, 
   plan::walk_row_major(out, planned.elements);
   planned.elements.sort_by(0);
   planned.elements.merge();
-  planned.sum.names = kNames;
-  return planned.sum.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices,
-                           grad, !options.accumulate});
+  planned.names = kNames;
+  return planned.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices, grad,
+                       !options.accumulate});
 }
 
 Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) {
@@ -135,8 +160,8 @@ Status fill_sparse(const Layout& grad, const Layout& indices, const SparseLayout
     extents[i] = grad.size() == 0 && i != request.axis ? 1 : request.shape()[i];
   }
   const Dims shape(extents.data(), request.shape().size());
-  planned.sum.names = kNames;
-  return planned.sum.plan(
+  planned.names = kNames;
+  return planned.plan(
       {ScatterOp::kSum, options_of(options), indexing, out.values, indices, grad, true, &shape});
 }
 
@@ -159,21 +184,6 @@ Result<TakeGradientPlan> plan_take_gradient(const Layout& grad, const Layout& in
   });
 }
 
-std::size_t TakeGradientPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedDense>(*this);
-  return planned == nullptr ? 0 : planned->sum.workspace_bytes();
-}
-
-Status TakeGradientPlan::run(const TakeGradientArgs& args, std::span<std::byte> workspace,
-                             const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedDense>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  exec::ScatterData data;
-  TENFOLD_RETURN_IF_ERROR(planned->sum.check({args.out, args.indices, args.grad}, workspace, data));
-  if (!planned->accumulate) data.to_clear = &planned->elements;
-  return planned->sum.run(data, executor);
-}
-
 Result<SparseLayouts> sparse_take_gradient_result(const Layout& grad, const Layout& indices,
                                                   std::int64_t size, std::int64_t axis) noexcept {
   Request request;
@@ -193,43 +203,6 @@ Result<SparseTakeGradientPlan> plan_sparse_take_gradient(
   return ops::make_plan<SparseTakeGradientPlan, PlannedSparse>([&](PlannedSparse& planned) {
     return fill_sparse(grad, indices, out, size, axis, options, planned);
   });
-}
-
-std::size_t SparseTakeGradientPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedSparse>(*this);
-  return planned == nullptr ? 0 : planned->sum.workspace_bytes();
-}
-
-Result<std::int64_t> SparseTakeGradientPlan::run(const SparseTakeGradientArgs& args,
-                                                 std::span<std::byte> workspace,
-                                                 const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedSparse>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  const ops::PlannedScatter& sum = planned->sum;
-  exec::ScatterData data;
-  TENFOLD_RETURN_IF_ERROR(sum.check({args.values, args.indices, args.grad}, workspace, data));
-  const ops::Expected& rows = planned->rows;
-  TENFOLD_RETURN_IF_ERROR(rows.check(kName, kRowsRole, args.rows));
-  TENFOLD_RETURN_IF_ERROR(sum.indices.check(kName, args.indices, args.rows.data, rows));
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_apart(kName, kNames.values, data.values, sum.values, args.rows.data, rows));
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_apart(kName, kRowsRole, args.rows.data, rows, data.target, sum.target));
-  ops::UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart(kRowsRole, args.rows.data, rows));
-
-  if (sum.scatter.nest.method == plan::ScatterMethod::kNothing) {
-    TENFOLD_RETURN_IF_ERROR(sum.run(data, executor));
-    return std::int64_t{0};
-  }
-  if (sum.target.footprint().empty()) data.target = nullptr;
-  const exec::SlotList list = {static_cast<std::byte*>(args.rows.data), planned->row_stride,
-                               planned->row_encoding};
-  const auto listed = exec::run_sorted_scatter(sum.scatter, data, &list, executor);
-  if (listed) return *listed;
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return sum.refuse(data);
 }
 
 }  // namespace tenfold

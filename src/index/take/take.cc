@@ -123,37 +123,38 @@ Result<TakePlan> plan_gather_nd(const Layout& in, const Layout& indices, const L
   return plan_of({Gather::kCoordinates, batch_dims}, in, indices, out, options);
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): plans share one interface
-std::size_t TakePlan::workspace_bytes() const noexcept { return 0; }
+Explanation PlannedTake::explain() const {
+  const plan::TakeNest& nest = take.nest;
+  if (nest.tasks == 0) return {};
+  const Strategy in_order =
+      nest.chunk > take.element_bytes ? strategy::kGatherSlices : strategy::kGatherElements;
+  return {.strategy = nest.index_by_index ? strategy::kGatherByIndex : in_order,
+          .tasks = nest.tasks,
+          .parallel = nest.parallel};
+}
 
-Status TakePlan::run(const TakeArgs& args, std::span<std::byte> /*workspace*/,
-                     const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedTake>(*this);
-  if (planned == nullptr) return ops::unplanned("take");
-  const char* name = planned->name;
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(name, "the output", args.out));
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_input(name, "the input", args.in, planned->in, args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(planned->indices.check(name, args.indices, args.out.data, planned->out));
+Status PlannedTake::run(const TakeArgs& args, std::span<std::byte> workspace,
+                        const Executor& executor) const {
+  OperandCheck check(name, workspace, 0);
+  std::byte* const into = check.output("the output", out, args.out);
+  const exec::TakeData data = {check.input("the input", in, args.in),
+                               indices.show(check, args.indices), into,
+                               args.fill_element.empty() ? nullptr : args.fill_element.data()};
+  if (!check.passed()) return check.error();
   if (const auto given = std::ssize(args.fill_element); given != 0) {
-    if (planned->take.indices.mode != IndexMode::kFill) {
+    if (take.indices.mode != IndexMode::kFill) {
       return fail(StatusCode::kInvalidArgument, name,
                   "a fill value applies only to the mode 'fill'");
     }
-    if (given != planned->take.element_bytes) {
+    if (given != take.element_bytes) {
       return fail(StatusCode::kInvalidArgument, name,
                   "fill_element has %td bytes, but an element has %" PRId64, given,
-                  planned->take.element_bytes);
+                  take.element_bytes);
     }
   }
-  const exec::TakeData data = {static_cast<const std::byte*>(args.in.data),
-                               static_cast<const std::byte*>(args.indices.data),
-                               static_cast<std::byte*>(args.out.data),
-                               args.fill_element.empty() ? nullptr : args.fill_element.data()};
-  const exec::Take& take = planned->take;
   if (exec::run_take(take, data, executor)) return {};
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(name, executor));
-  return planned->indices.refuse(name, *take.isa, take.indices, data.indices);
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
+  return indices.refuse(name, *take.isa, take.indices, data.indices);
 }
 
 }  // namespace tenfold

@@ -78,9 +78,9 @@ void Accumulator::State::add_to_groups(const Piece& piece, Totals& totals,
   ops::ExpectedIndices expected;
   request.plan_loops(*labels.layout, store_order(request.shape(), group_axis_of(request.reduction)),
                      true, *group, expected);
-  ops::Expected of_labels;
-  of_labels.remember(*labels.layout);
-  throw_if_error(of_labels.check(kName, expected.role, labels));
+  ops::OperandCheck check(kName, {}, 0);
+  expected.show(check, labels);
+  if (!check.passed()) throw Error(check.error());
 
   const auto workspace =
       ops::allocate_workspace(kName, static_cast<std::size_t>(group->nest.workspace_bytes()));

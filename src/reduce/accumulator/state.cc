@@ -252,7 +252,9 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
   throw_if_error(ops::check_output(kName, out.layout, layout.shape()));
   ops::Expected expected;
   expected.remember(out.layout);
-  throw_if_error(expected.check(kName, "the output", Output(out)));
+  ops::OperandCheck check(kName, {}, 0);
+  check.output("the output", expected, out);
+  if (!check.passed()) throw Error(check.error());
   if (out.layout.dtype() != layout.dtype()) {
     throw Error(fail(StatusCode::kInvalidType, kName,
                      "the output has the type %s, but the result has %s",

@@ -76,7 +76,9 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
   const ops::ReduceRequest request = parsed(view.layout, axes_, piece.options);
   ops::ExpectedInputs inputs;
   inputs.remember(view.layout, piece.options);
-  throw_if_error(inputs.check(kName, view, given.where, given.weights, {}, piece.data));
+  ops::OperandCheck check(kName, {}, 0);
+  piece.data = inputs.show(check, view, given.where, given.weights, {});
+  if (!check.passed()) throw Error(check.error());
 
   const Dims shape = request.shape();
   piece.kind = {

@@ -10,12 +10,44 @@ namespace {
 constexpr const char* kName = ops::GroupRequest::kName;
 
 struct PlannedGroup {
+  [[nodiscard]] std::int64_t workspace_bytes() const { return group.nest.workspace_bytes(); }
+  [[nodiscard]] Explanation explain() const;
+  Status run(const GroupArgs& args, std::span<std::byte> workspace, const Executor& executor) const;
+
   ops::ExpectedInputs inputs;
   ops::ExpectedIndices labels;
   ops::Expected out;
   exec::Group group;
   Op op;
 };
+
+Explanation PlannedGroup::explain() const {
+  const plan::GroupNest& nest = group.nest;
+  if (nest.tiles() == 0) return {};
+  if (nest.method == plan::GroupMethod::kSorted)
+    return {.strategy = strategy::kGroupSort,
+            .packs = !nest.by_columns,
+            .tasks = nest.tiles(),
+            .parallel = nest.parallel};
+  const bool blocks = nest.method == plan::GroupMethod::kBlocks;
+  return {.strategy = blocks ? strategy::kGroupBlocks : strategy::kGroupRecords,
+          .packs = blocks && !nest.by_columns,
+          .parts = nest.part_cut.count,
+          .tasks = nest.part_cut.count * (blocks ? nest.tile_cut.count : 1),
+          .parallel = nest.parallel};
+}
+
+Status PlannedGroup::run(const GroupArgs& args, std::span<std::byte> workspace,
+                         const Executor& executor) const {
+  ops::OperandCheck check(kName, workspace, workspace_bytes());
+  exec::GroupWriter writer(group, check.output("the output", out, args.out));
+  const exec::GroupData data = {inputs.show(check, args.in, args.where, args.weights, {}),
+                                labels.show(check, args.labels), workspace.data()};
+  if (!check.passed()) return check.error();
+  if (exec::run_group(group, data, executor, writer)) return ops::status_of(writer.outcome(), op);
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+  return labels.refuse(kName, *group.isa, group.labels, data.labels);
+}
 
 }  // namespace
 
@@ -48,37 +80,6 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
     planned.op = op;
     return {};
   });
-}
-
-std::size_t GroupPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedGroup>(*this);
-  return planned == nullptr ? 0 : static_cast<std::size_t>(planned->group.nest.workspace_bytes());
-}
-
-Status GroupPlan::run(const GroupArgs& args, std::span<std::byte> workspace,
-                      const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedGroup>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  plan::PerOperand<const std::byte*> inputs;
-  TENFOLD_RETURN_IF_ERROR(
-      planned->inputs.check(kName, args.in, args.where, args.weights, {}, inputs));
-  TENFOLD_RETURN_IF_ERROR(planned->out.check(kName, "the output", args.out));
-  TENFOLD_RETURN_IF_ERROR(planned->labels.check(kName, args.labels, args.out.data, planned->out));
-  TENFOLD_RETURN_IF_ERROR(planned->inputs.check_apart(kName, inputs, args.out.data, planned->out));
-  ops::UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(planned->inputs.check_apart(inputs, used));
-  TENFOLD_RETURN_IF_ERROR(planned->labels.check_apart(args.labels.data, used));
-  TENFOLD_RETURN_IF_ERROR(used.check_apart("the output", args.out.data, planned->out));
-
-  const exec::Group& group = planned->group;
-  const exec::GroupData data = {inputs, static_cast<const std::byte*>(args.labels.data),
-                                workspace.data()};
-  exec::GroupWriter writer(group, static_cast<std::byte*>(args.out.data));
-  if (exec::run_group(group, data, executor, writer))
-    return ops::status_of(writer.outcome(), planned->op);
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return planned->labels.refuse(kName, *group.isa, group.labels, data.labels);
 }
 
 }  // namespace tenfold

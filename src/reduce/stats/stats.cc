@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/dispatch.h"
+#include "reduce/explain.h"
 #include "reduce/fusion.h"
 #include "reduce/passes.h"
 #include "reduce/recipe.h"
@@ -16,6 +17,12 @@ using ops::OpInfo;
 constexpr const char* kName = "stats";
 
 struct PlannedStats {
+  [[nodiscard]] std::int64_t workspace_bytes() const {
+    return static_cast<std::int64_t>(passes.workspace_bytes());
+  }
+  [[nodiscard]] Explanation explain() const;
+  Status run(const StatsArgs& args, std::span<std::byte> workspace, const Executor& executor) const;
+
   const cpu::Kernels* isa;
   std::size_t count;
   std::array<Op, kMaxStats> ops;
@@ -65,24 +72,35 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   return {};
 }
 
-Status check_memory(const PlannedStats& planned, std::span<const Output> outs,
-                    const plan::PerOperand<const std::byte*>& data,
-                    std::span<const std::byte> workspace) {
-  ops::UsedWorkspace used;
-  TENFOLD_RETURN_IF_ERROR(used.check_size(kName, workspace, planned.passes.workspace_bytes()));
-  TENFOLD_RETURN_IF_ERROR(planned.inputs.check_apart(data, used));
-  TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(outs.size(), planned.count));
-  for (std::size_t i = 0; i < outs.size(); ++i) {
-    const ops::Expected& expected = planned.outputs[i];
-    TENFOLD_RETURN_IF_ERROR(expected.check(kName, "an output", outs[i]));
-    TENFOLD_RETURN_IF_ERROR(planned.inputs.check_apart(kName, data, outs[i].data, expected));
-    TENFOLD_RETURN_IF_ERROR(used.check_apart("an output", outs[i].data, expected));
-    for (std::size_t j = 0; j < i; ++j) {
-      TENFOLD_RETURN_IF_ERROR(ops::check_apart(kName, "another output", outs[j].data,
-                                               planned.outputs[j], outs[i].data, expected));
-    }
-  }
-  return {};
+Explanation PlannedStats::explain() const {
+  Explanation first;
+  std::int64_t reads = 0;
+  passes.for_each(*isa, {}, [&](const exec::Pass& pass, std::size_t) {
+    if (reads++ == 0) first = ops::explain_pass(pass);
+  });
+  first.reads = reads;
+  return first;
+}
+
+Status PlannedStats::run(const StatsArgs& args, std::span<std::byte> workspace,
+                         const Executor& executor) const {
+  TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(args.outs.size(), count));
+  static_assert(kMaxStats <= ops::OperandCheck::kMostOutputs);
+  ops::OperandCheck check(kName, workspace, workspace_bytes());
+  std::array<std::byte*, kMaxStats> outs;
+  for (std::size_t i = 0; i < count; ++i)
+    outs[i] = check.output("an output", outputs[i], args.outs[i]);
+  const auto data = inputs.show(check, args.in, args.where, args.weights, args.mean);
+  if (!check.passed()) return check.error();
+
+  std::size_t failed = count;
+  passes.for_each(*isa, data, [&](const exec::Pass& pass, std::size_t first) {
+    exec::ResultWriter writer(pass, first, {outlets.data(), count}, outs);
+    exec::run_pass(pass, workspace.data(), executor, writer);
+    failed = std::min(failed, writer.first_failure());
+  });
+  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+  return failed < count ? ops::empty_slice(*ops::info_of(ops[failed])) : Status();
 }
 
 }  // namespace
@@ -104,33 +122,6 @@ Result<StatsPlan> plan_stats(Ops ops, const Layout& in, std::span<const Layout> 
                              const Axes& axes, const ReduceOptions& options) noexcept {
   return ops::make_plan<StatsPlan, PlannedStats>(
       [&](PlannedStats& planned) { return fill_plan(ops, in, outs, axes, options, planned); });
-}
-
-std::size_t StatsPlan::workspace_bytes() const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedStats>(*this);
-  return planned == nullptr ? 0 : planned->passes.workspace_bytes();
-}
-
-Status StatsPlan::run(const StatsArgs& args, std::span<std::byte> workspace,
-                      const Executor& executor) const noexcept {
-  const auto* planned = detail::PlanAccess::get<PlannedStats>(*this);
-  if (planned == nullptr) return ops::unplanned(kName);
-  plan::PerOperand<const std::byte*> data;
-  TENFOLD_RETURN_IF_ERROR(
-      planned->inputs.check(kName, args.in, args.where, args.weights, args.mean, data));
-  TENFOLD_RETURN_IF_ERROR(check_memory(*planned, args.outs, data, workspace));
-
-  std::array<std::byte*, kMaxStats> outs;
-  std::ranges::transform(args.outs, outs.begin(),
-                         [](const Output& out) { return static_cast<std::byte*>(out.data); });
-  std::size_t failed = planned->count;
-  planned->passes.for_each(*planned->isa, data, [&](const exec::Pass& pass, std::size_t first) {
-    exec::ResultWriter writer(pass, first, {planned->outlets.data(), planned->count}, outs);
-    exec::run_pass(pass, workspace.data(), executor, writer);
-    failed = std::min(failed, writer.first_failure());
-  });
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return failed < planned->count ? ops::empty_slice(*ops::info_of(planned->ops[failed])) : Status();
 }
 
 }  // namespace tenfold

@@ -1,0 +1,84 @@
+// Every strategy that a plan can choose. A test fails unless some call reaches each of them.
+#pragma once
+
+#include <array>
+
+#include "tenfold/explain.h"
+
+namespace tenfold::strategy {
+
+inline constexpr Strategy kNothing = {"nothing to read",
+                                      "The result does not depend on any element."};
+
+inline constexpr Strategy kRows = {
+    "rows", "Each output's elements lie side by side, and vectors run along them."};
+inline constexpr Strategy kGatheredRows = {
+    "gathered rows",
+    "Each output's elements are brought side by side, and vectors run along them."};
+inline constexpr Strategy kShortRows = {
+    "short rows", "Rows too short for a vector are transposed, so that each output has one lane."};
+inline constexpr Strategy kColumns = {
+    "columns", "Vectors run across neighbouring outputs, and absorb one row after another."};
+inline constexpr Strategy kGatheredColumns = {
+    "gathered columns", "Strided columns, or those of small blocks, are joined to fill vectors."};
+inline constexpr Strategy kNarrowColumns = {
+    "narrow columns",
+    "Several rows of a few columns count as one long row, and are folded at the end."};
+inline constexpr Strategy kFoldedAxes = {
+    "folded axes", "A short reduced axis is treated as if it were kept, and is folded at the end."};
+
+inline constexpr Strategy kGroupRecords = {
+    "group records", "Each element goes straight to the record of its group, with no sort."};
+inline constexpr Strategy kGroupBlocks = {
+    "group blocks",
+    "The labels are sorted a block at a time, in cache, and the blocks' results merge."};
+inline constexpr Strategy kGroupSort = {
+    "group sort", "The labels are sorted once, and then each group is reduced as a whole."};
+
+inline constexpr Strategy kGatherElements = {
+    "gather elements", "Single elements are copied, in the order of the indices."};
+inline constexpr Strategy kGatherSlices = {
+    "gather slices", "Each index chooses a contiguous slice, which is copied whole."};
+inline constexpr Strategy kGatherByIndex = {
+    "gather by index", "Each index is followed down many rows before the next is taken."};
+inline constexpr Strategy kWholeBags = {
+    "whole bags", "A bag's totals stay in registers from its first row to its last."};
+inline constexpr Strategy kBagTotals = {
+    "bag totals", "Rows are combined into totals in cache, for a few bags at a time."};
+
+inline constexpr Strategy kScatterInPlace = {
+    "scatter in place",
+    "All indices are checked, and then each value is combined into the target."};
+inline constexpr Strategy kScatterTables = {
+    "scatter tables",
+    "Each part of the values is totalled in a table of its own, and the tables merge."};
+inline constexpr Strategy kScatterLines = {
+    "scatter lines", "Each task totals some rows of the batch in a table that stays in cache."};
+inline constexpr Strategy kScatterBatches = {
+    "scatter batches",
+    "A few values at a time are totalled, and only the places that they touch are written."};
+inline constexpr Strategy kScatterBuckets = {
+    "scatter buckets",
+    "The values are dealt into ranges of the target, and each range is totalled in cache."};
+inline constexpr Strategy kScatterSort = {
+    "scatter sort", "The indices are sorted, so that each place gets all its values at once."};
+inline constexpr Strategy kScatterSift = {
+    "scatter sift",
+    "A value that is alone in its place is added there, and only the others are sorted."};
+
+inline constexpr Strategy kElementwise = {"elementwise",
+                                          "Vectors run along the rows of the output."};
+inline constexpr Strategy kJoinedRows = {
+    "joined rows", "Rows too short for vectors are laid end to end, and computed as one."};
+
+inline constexpr Strategy kGpuGrid = {"GPU grid", "The loops are dealt to the threads of a GPU."};
+
+inline constexpr std::array kAll = {
+    kNothing,         kRows,           kGatheredRows,  kShortRows,     kColumns,
+    kGatheredColumns, kNarrowColumns,  kFoldedAxes,    kGroupRecords,  kGroupBlocks,
+    kGroupSort,       kGatherElements, kGatherSlices,  kGatherByIndex, kWholeBags,
+    kBagTotals,       kScatterInPlace, kScatterTables, kScatterLines,  kScatterBatches,
+    kScatterBuckets,  kScatterSort,    kScatterSift,   kElementwise,   kJoinedRows,
+    kGpuGrid};
+
+}  // namespace tenfold::strategy
