@@ -71,6 +71,8 @@ bool prefers_batches(const ScatterNest& nest, std::int64_t row_bytes) {
   const std::int64_t most_bytes = (count / 2 >= slots ? 2 : 1) * kMaxWorkspaceBytes;
   if (tiny || (is_dense(count, slots, row_bytes) && line_slots <= most_bytes / row_bytes))
     return false;
+  // The buckets' items would take more memory than tables for the whole target.
+  if (count / (row_bytes / BucketPlan::kItemBytes) / 2 >= slots) return false;
   if (count / nest.lines <= batch_capacity(row_bytes)) return true;
   return count < BucketPlan::kMostPositions &&
          slots >> bucket_bits(count, slots, row_bytes) < std::min(BucketPlan::kMostBuckets, count);
@@ -129,6 +131,7 @@ void cut_batches_of_lines(std::int64_t row_bytes, std::int64_t rows, ScatterNest
                        row_bytes ||
       (fitting < usual && fitting * length < BatchPlan::kFewestPositions);
   batches.capacity = (batches.hashes_lines ? usual : fitting) * length;
+  batches.most_hashed = batches.hashes_lines ? batches.capacity : 0;
   batches.table_rows = batches.hashes_lines ? batches.capacity : fitting * line_slots;
   if (nest.outer.rank() > 0) batches.table_rows = std::max(batches.table_rows, small_rows);
   nest.position_cut = cut(count, rows, batches.capacity);
@@ -141,7 +144,8 @@ void cut_buckets(std::int64_t row_bytes, std::int64_t rows, ScatterNest& nest) {
   const int bits = bucket_bits(count, nest.slots.size(), row_bytes);
   batches.buckets = plan_buckets(count, nest.slots.size(), bits);
   batches.capacity = batch_capacity(row_bytes);
-  batches.table_rows = std::max(batches.capacity, std::int64_t{1} << bits);
+  batches.most_hashed = BatchPlan::kUsualPositions;
+  batches.table_rows = std::max(batches.most_hashed, std::int64_t{1} << bits);
   // Each task clears its table once, which must take little of its time.
   rows = std::max(rows, std::int64_t{2} << bits);
   const std::int64_t tasks = nest.parallel ? std::max<std::int64_t>(count / rows, 4) : 1;
@@ -216,6 +220,7 @@ void size_workspace(const ScatterNeeds& needs, std::int64_t row_bytes, ScatterNe
       nest.shared_bytes = nest.batches.buckets.workspace_bytes() + kCacheLine;
       slot_bytes = std::max(slot_bytes, nest.batches.buckets.scratch_bytes());
     }
+    at_once = std::min(at_once, std::max<std::int64_t>(kMaxWorkspaceBytes / 2 / slot_bytes, 1));
   } else if (nest.method == ScatterMethod::kSorted) {
     // If the threads will be awake anyway, even a short sort is worth sharing.
     const std::int64_t shortest_strip =

@@ -29,11 +29,12 @@ struct BatchPlan {
   }
   // A task has five lists of 8 bytes for each position, one of 2 bytes, and cells of 2 bytes.
   [[nodiscard]] std::int64_t lists_bytes() const {
-    return round_up((5 * 8 + 2) * capacity + 2 * cells_for(capacity), kCacheLine);
+    return round_up((5 * 8 + 2) * capacity + 2 * cells_for(most_hashed), kCacheLine);
   }
 
-  std::int64_t capacity;    // the most positions that are listed at once
-  std::int64_t table_rows;  // at least as many, unless the batches are lines that are not hashed
+  std::int64_t capacity;     // the most positions that are listed at once
+  std::int64_t most_hashed;  // and that are hashed at once
+  std::int64_t table_rows;
 
   // A batch is either some whole lines of the positions, or what some buckets hold.
   bool in_buckets;

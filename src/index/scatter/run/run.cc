@@ -300,7 +300,9 @@ bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& sc
 bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
                    const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
-  if (nest.tasks() == 1 && nest.outer.rank() == 0 && merges_everything(scatter) &&
+  // With more values for each slot there is little to gain, and a long walk must be cancellable.
+  const bool is_short = nest.map.count / 8 <= nest.slots.size();
+  if (is_short && nest.tasks() == 1 && nest.outer.rank() == 0 && merges_everything(scatter) &&
       !scatter.marks_slots && count_shares(scatter, executor) > 1) {
     // Each thread's rows of the table then stay in its own cache from first to last.
     return !executor.cancelled() &&
