@@ -7,6 +7,11 @@ if(NOT SKBUILD)
   set(strip NOSTRIP)  # for profilers
 endif()
 file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cc)
+if(SKBUILD)
+  list(FILTER bindings EXCLUDE REGEX task_trace)
+else()
+  add_compile_definitions(TENFOLD_TRACES_TASKS)  # for the tests and benchmarks alone
+endif()
 # The domain keeps our settings apart from those of other nanobind modules.
 nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold ${bindings})
 target_include_directories(_core PRIVATE bindings)

@@ -65,5 +65,7 @@ NB_MODULE(_core, module) {
   python::bind_pointwise(module);
   python::bind_cuda(module);
   python::bind_explaining(module);
+#ifdef TENFOLD_TRACES_TASKS
   python::bind_task_trace(module);
+#endif
 }

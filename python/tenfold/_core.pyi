@@ -1,8 +1,8 @@
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, SupportsIndex, final, overload
+from typing import Any, final, overload
 
-from tenfold._typing import Array, Input, Mode, Output
+from tenfold._typing import Array
 
 __version__: str
 
@@ -173,15 +173,15 @@ def quantized_reduce(
     /,
 ) -> Any: ...
 def take(
-    a: Input,
-    indices: Input,
-    axis: SupportsIndex | None = None,
-    out: Output | None = None,
-    mode: Mode = "raise",
-    *,
-    fill_value: object = None,
-    threads: int | None = None,
-) -> Any: ...
+    a: object,
+    indices: object,
+    axis: object,
+    out: object,
+    mode: object,
+    fill_value: object,
+    threads: object,
+    /,
+) -> Array: ...
 def take_along_axis(
     a: object,
     indices: object,

@@ -27,7 +27,7 @@ PUBLIC = [
     *(name for name in tenfold.__all__ if callable(getattr(tenfold, name))),
     *(f"quantized.{name}" for name in tenfold.quantized.__all__),
 ]
-WITHOUT_ARRAYS = {"flox_aggregation", "get_num_threads", "set_num_threads", "info"}
+WITHOUT_ARRAYS = {"explain", "flox_aggregation", "get_num_threads", "set_num_threads", "info"}
 DISPATCHED = [name for name in PUBLIC if name not in {*WITHOUT_ARRAYS, "Accumulator"}]
 NOT_ARRAYS = set(
     """accumulate axis batch_dims conjugate correction ddof dtype exact fill_value include_self
@@ -69,7 +69,7 @@ def test_it_is_collected_even_in_a_cycle():
     assert reference() is None
 
 
-@pytest.mark.parametrize("function", [tenfold.sum, tenfold.take], ids=["python", "native"])
+@pytest.mark.parametrize("function", [tenfold.sum, tenfold.take])
 @pytest.mark.parametrize(
     ("args", "keywords"),
     [((), {"colour": 1}), ((0,), {"a": 1}), ((0,) * 9, {}), ((0, None, None), {"axis": 0})],

@@ -32,8 +32,10 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
   if (is_explaining()) stop_with(plan->explain());
   const Workspace workspace(plan->workspace_bytes());
   if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
+#ifdef TENFOLD_TRACES_TASKS
   if (const TaskTrace* trace = TaskTrace::current())
     return plan->run(args, workspace.bytes(), *trace);
+#endif
   auto outcome = plan->run(args, workspace.bytes(), ReleasedGil(executor, on_signal));
   throw_if_interrupted();
   return outcome;

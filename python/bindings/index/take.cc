@@ -1,4 +1,3 @@
-#include "calls/native_function.h"
 #include "calls/running.h"
 #include "operations.h"
 
@@ -106,45 +105,11 @@ nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb
                 fill_value, threads);
 }
 
-struct TakeSpec {
-  static constexpr const char* kName = "take";
-  static constexpr std::array kParameters = {"a",    "indices",    "axis",   "out",
-                                             "mode", "fill_value", "threads"};
-  static constexpr std::size_t kRequired = 2;
-  static constexpr int kPositional = 5;
-  static constexpr const char* kDoc =
-      R"(take($module, /, a, indices, axis=None, out=None, mode='raise', *, fill_value=None, threads=None)
---
-
-Gather slices of `a` along `axis`, or elements of the flattened array if it is None.
-
-`a` may have any type that holds no objects; `indices` has an integer type and any shape.
-On an axis of length n, `mode` is one of:
-
-- ``"raise"``: [-n, n) is valid, and anything else is an `IndexError`;
-- ``"clip"``: indices are clamped to [0, n);
-- ``"wrap"``: indices are taken modulo n;
-- ``"fill"``: indices outside [-n, n) give `fill_value`, which is zero by default.
-
->>> tenfold.take([10, 20, 30], [2, -1, 7], mode="fill", fill_value=-1)
-array([30, 30, -1])
-)";
-
-  static nb::object call(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
-                         nb::handle mode, nb::handle fill_value, nb::handle threads) {
-    const auto or_none = [](nb::handle given) {
-      return given.is_valid() ? given : nb::handle(Py_None);
-    };
-    return take(a, indices, or_none(axis), or_none(out), or_none(mode), or_none(fill_value),
-                or_none(threads));
-  }
-};
-
 }  // namespace
 
 void bind_gathers(nb::module_& module) {
-  NativeFunction<TakeSpec>::define(module);
   const auto any = nb::arg().none();
+  module.def("take", take, any, any, any, any, any, any, any);
   module.def("take_along_axis", take_along_axis, any, any, any, any, any, any, any);
   module.def("gather_nd", gather_nd, any, any, any, any, any, any, any);
 }

@@ -1,4 +1,4 @@
-"""Gathers with an index for each element, or with coordinates. `take` is in the extension."""
+"""Gathers: of slices, with an index for each element, or with coordinates."""
 
 from __future__ import annotations
 
@@ -8,8 +8,32 @@ from tenfold import _core
 from tenfold._dispatch import dispatching
 from tenfold._typing import Input, Mode, Output
 
-take = dispatching(_core.take)
-take.__module__ = __name__  # where pickle finds it
+
+@dispatching
+def take(
+    a: Input,
+    indices: Input,
+    axis: SupportsIndex | None = None,
+    out: Output | None = None,
+    mode: Mode = "raise",
+    *,
+    fill_value: object = None,
+    threads: int | None = None,
+) -> Any:
+    """Gather slices of `a` along `axis`, or elements of the flattened array if it is None.
+
+    `a` may have any type that holds no objects; `indices` has an integer type and any shape.
+    On an axis of length n, `mode` is one of:
+
+    - ``"raise"``: [-n, n) is valid, and anything else is an `IndexError`;
+    - ``"clip"``: indices are clamped to [0, n);
+    - ``"wrap"``: indices are taken modulo n;
+    - ``"fill"``: indices outside [-n, n) give `fill_value`, which is zero by default.
+
+    >>> tenfold.take([10, 20, 30], [2, -1, 7], mode="fill", fill_value=-1)
+    array([30, 30, -1])
+    """
+    return _core.take(a, indices, axis, out, mode, fill_value, threads)
 
 
 @dispatching

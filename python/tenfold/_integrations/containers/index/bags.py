@@ -71,7 +71,7 @@ def _over_used_rows(
     """A call that gives the bags, its arguments, and which of its result is missing."""
     indices, offsets, weights = plain["indices"], plain["offsets"], plain["weights"]
     op, threads = plain.get("op", "sum"), plain.get("threads")
-    used = table.viewed(lambda array: _core.take(array, indices, 0, threads=threads))
+    used = table.viewed(lambda array: _core.take(array, indices, 0, None, None, None, threads))
     gaps = used.gaps()
     if gaps is None or len(offsets) == 0:
         return function, plain, None

@@ -100,7 +100,7 @@ def _dropping(
     # The gather checks the indices, where an error can still give their positions.
     blank = np.broadcast_to(False, target.shape)
     if name == "scatter_reduce":
-        shape = np.shape(_core.take(blank, indices, axis, None, mode))
+        shape = np.shape(_core.take(blank, indices, axis, None, mode, None, None))
     elif name == "scatter_along_axis":
         shape = np.shape(_core.take_along_axis(blank, indices, axis, None, mode, None, threads))
     else:
