@@ -87,6 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="FILE.npy",
         help="an array to memory-map; without one, built-in workloads run",
     )
+    parser.add_argument("--version", action="version", version=f"tenfold {tenfold.__version__}")
     path = parser.parse_args(argv).file
     try:
         _run(path)

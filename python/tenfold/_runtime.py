@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tenfold import _core
+from tenfold._typing import Info
 
 
 def get_num_threads() -> int:
@@ -22,15 +21,23 @@ def get_num_threads() -> int:
 def set_num_threads(n: int) -> None:
     """Set the default thread count for the whole process. It never changes a result.
 
+    Parameters
+    ----------
+    n
+        The most threads that a call may use, at least 1.
+
+    Examples
+    --------
     >>> tenfold.set_num_threads(tenfold.get_num_threads())
     """
     _core.set_num_threads(n)
 
 
-def info() -> dict[str, Any]:
-    """Describe this process: ``version``, ``isa``, ``available_isas`` and ``threads``.
+def info() -> Info:
+    """Describe how tenfold runs in this process, as a dict.
 
-    ``TENFOLD_ISA``, read at import, forces one of ``available_isas``.
+    ``version`` is tenfold's, and ``threads`` is `get_num_threads`. ``isa`` is the instruction set
+    in use, one of ``available_isas``. ``TENFOLD_ISA``, read at import, forces another of those.
 
     >>> tenfold.info()["isa"] in tenfold.info()["available_isas"]
     True

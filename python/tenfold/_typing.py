@@ -1,7 +1,7 @@
 """Aliases shared by the public signatures."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -16,6 +16,13 @@ class TorchDType(Protocol):
     def is_floating_point(self) -> bool: ...
 
 
+class Info(TypedDict):
+    version: str
+    isa: str
+    available_isas: list[str]
+    threads: int
+
+
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 DType: TypeAlias = DTypeLike | TorchDType
@@ -26,6 +33,8 @@ Number: TypeAlias = complex | np.generic
 Output: TypeAlias = Array | DLPackProducer
 ScatterOp: TypeAlias = Literal["sum", "prod", "min", "max", "assign"]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+GpuArray = TypeVar("GpuArray")  # a PyTorch tensor or a CuPy array
 
 _Unchecked: Any = object
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import samples
 import tenfold
 from numpy.testing import assert_array_equal
 from tenfold.experimental import cuda
@@ -144,6 +145,12 @@ def test_the_sample_in_the_manual():
     page = (Path(__file__).parents[2] / "docs/cuda.md").read_text("utf-8")
     (sample,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(sample, {})
+
+
+@pytest.mark.usefixtures("cupy")
+@pytest.mark.parametrize("name", cuda.__all__)
+def test_the_sample_in_the_docstring(name):
+    samples.run_docstring(getattr(cuda, name).__doc__, name)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float32", "complex128"])

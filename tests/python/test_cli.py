@@ -163,3 +163,7 @@ def test_lines_arrive_as_they_finish_and_a_closed_pipe_is_quiet():
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 141  # it was still running
+
+
+def test_version():
+    assert python("-m", "tenfold", "--version").stdout == f"tenfold {tenfold.__version__}\n"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, SupportsIndex
+from typing import Literal, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._typing import Input, Mode, Output
+from tenfold._typing import Input, Mode, Output, Result, ResultPair
 
 
 @dispatching
@@ -20,13 +20,28 @@ def embedding_bag(
     *,
     out: Output | None = None,
     threads: int | None = None,
-) -> Any:
-    """Reduce each bag of the rows of `table`, with no gathered temporary.
+) -> Result:
+    """Reduce bags of the rows of `table`, with no gathered temporary. An empty bag gives zeros.
 
-    `offsets` are where the bags start in 1-D `indices`; without them, each row of 2-D `indices` is
-    a bag. `weights` holds a factor for each index, and a mean then divides by their total. The row
-    `padding_index` is left out of every bag. An empty bag gives zeros.
+    Parameters
+    ----------
+    table
+        An array of numbers, whose rows lie along its first axis.
+    indices
+        The rows in the bags: 1-D with `offsets`, or else 2-D, with one bag in each of its rows.
+    offsets
+        Where each bag starts in `indices`.
+    op
+        ``"sum"``, ``"mean"`` or ``"max"``.
+    weights
+        A factor for each index. A mean divides by their total, and ``"max"`` takes none.
+    padding_index
+        A row that is left out of every bag.
+    out, threads
+        As in `take`.
 
+    Examples
+    --------
     >>> tenfold.embedding_bag([[1, 2], [3, 4], [5, 6]], [0, 2, 1], offsets=[0, 2, 2])
     array([[6, 8],
            [0, 0],
@@ -47,13 +62,27 @@ def take_gradient(
     out: Output | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result | ResultPair:
     """The gradient of ``take(table, indices, axis, mode=mode)`` with respect to the table.
 
-    `grad` has the shape of that result, and `size` is the table's length along `axis`. With
-    `sparse`, the result is ``(rows, values)``: the rows that were taken, ascending, and their
-    gradients, at a cost that does not depend on `size`. That form has no `out` or `accumulate`.
+    Parameters
+    ----------
+    grad
+        The gradient with respect to the result of that call, whose shape it has.
+    indices, axis, mode
+        What that call was given.
+    size
+        The table's length along `axis`.
+    sparse
+        Return ``(rows, values)``: the rows that were taken, ascending, and their gradients. The
+        cost then does not depend on `size`, and there is no `out` or `accumulate`.
+    accumulate
+        Add the gradient to what `out` holds.
+    out, threads
+        As in `take`.
 
+    Examples
+    --------
     >>> tenfold.take_gradient([1.0, 2.0, 4.0], [3, 0, 3], size=5)
     array([2., 0., 0., 5., 0.])
     >>> tenfold.take_gradient([1.0, 2.0, 4.0], [3, 0, 3], size=10**12, sparse=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._typing import Input, Mode, Output
+from tenfold._typing import Input, Mode, Output, Result
 
 
 @dispatching
@@ -19,17 +19,30 @@ def take(
     *,
     fill_value: object = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Gather slices of `a` along `axis`, or elements of the flattened array if it is None.
 
-    `a` may have any type that holds no objects; `indices` has an integer type and any shape.
-    On an axis of length n, `mode` is one of:
+    Parameters
+    ----------
+    a
+        An array of any type that holds no objects.
+    indices
+        Integers of any shape, which replaces `axis` in the result.
+    axis
+        The axis that is indexed.
+    out
+        A writable array of the result's shape, which is filled and returned.
+    mode
+        On an axis of length n, ``"raise"`` accepts [-n, n), and anything else is an `IndexError`.
+        ``"clip"`` clamps indices to [0, n), ``"wrap"`` takes them modulo n, and ``"fill"`` gives
+        `fill_value` for those outside [-n, n).
+    fill_value
+        One element of the type of `a`. It is zero by default.
+    threads
+        The most threads to use. It never changes the result.
 
-    - ``"raise"``: [-n, n) is valid, and anything else is an `IndexError`;
-    - ``"clip"``: indices are clamped to [0, n);
-    - ``"wrap"``: indices are taken modulo n;
-    - ``"fill"``: indices outside [-n, n) give `fill_value`, which is zero by default.
-
+    Examples
+    --------
     >>> tenfold.take([10, 20, 30], [2, -1, 7], mode="fill", fill_value=-1)
     array([30, 30, -1])
     """
@@ -46,12 +59,22 @@ def take_along_axis(
     mode: Mode = "raise",
     fill_value: object = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Gather from each 1-D slice of `a` along `axis` by the matching slice of `indices`.
 
-    The two have the same rank, and broadcast together along the other axes. If `axis` is None,
-    `a` is flattened and `indices` is 1-D. Types, `mode` and `fill_value` are as in `take`.
+    Parameters
+    ----------
+    a
+        An array of any type that holds no objects.
+    indices
+        Integers of the rank of `a`. The two broadcast together along the other axes.
+    axis
+        The axis that is indexed. If it is None, `a` is flattened and `indices` is 1-D.
+    out, mode, fill_value, threads
+        As in `take`.
 
+    Examples
+    --------
     >>> tenfold.take_along_axis([[10, 20, 30], [40, 50, 60]], [[2, 0], [1, 1]])
     array([[30, 10],
            [50, 50]])
@@ -69,13 +92,23 @@ def gather_nd(
     mode: Mode = "raise",
     fill_value: object = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Gather the elements or slices of `a` whose coordinates lie on the last axis of `indices`.
 
-    The two share their first `batch_dims` axes, and the coordinates are for the axes of `a` that
-    follow. Types are as in `take`. So is `mode`, for each coordinate: with ``"fill"``, a bad one
-    gives a whole slice of `fill_value`.
+    Parameters
+    ----------
+    a
+        An array of any type that holds no objects.
+    indices
+        Integers. The coordinates are for the axes of `a` that follow the batch axes.
+    batch_dims
+        How many leading axes `a` and `indices` share.
+    out, mode, fill_value, threads
+        As in `take`. `mode` applies to each coordinate, and with ``"fill"`` a bad one gives a whole
+        slice of `fill_value`.
 
+    Examples
+    --------
     >>> tenfold.gather_nd([[10, 20, 30], [40, 50, 60]], [[0, 2], [1, 0]])
     array([30, 40])
     """

@@ -25,11 +25,25 @@ def scatter_reduce(
 ) -> Target:
     """Combine `values` into the slices of `target` that `take` would read, and return `target`.
 
-    `values` broadcasts to the shape of ``take(target, indices, axis)``. `op` is ``"sum"``,
-    ``"prod"``, ``"min"``, ``"max"`` or ``"assign"``, where the last value wins. `mode` is as in
-    `take`, but ``"fill"`` drops the values of bad indices. Without `include_self`, an element that
-    receives a value first forgets its own. After any error, `target` is unchanged.
+    Parameters
+    ----------
+    target
+        A writable array of numbers, which is changed in place. After any error it is unchanged.
+    indices, axis
+        The slices, as in `take`. One may be named many times.
+    values
+        An array or a number that broadcasts to the shape of ``take(target, indices, axis)``.
+    op
+        ``"sum"``, ``"prod"``, ``"min"``, ``"max"``, or ``"assign"``, where the last value wins.
+    mode
+        As in `take`, but ``"fill"`` drops the values of bad indices.
+    include_self
+        If False, an element that receives a value first forgets its own.
+    threads
+        The most threads to use. It never changes the result.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> tenfold.scatter_reduce(np.zeros(4), [0, 2, 0], [1, 2, 3])
     array([4., 0., 2., 0.])
@@ -50,8 +64,19 @@ def scatter_along_axis(
     include_self: bool = True,
     threads: int | None = None,
 ) -> Target:
-    """Like `scatter_reduce`, into the elements that `take_along_axis` would read.
+    """Combine `values` into the elements that `take_along_axis` would read, and return `target`.
 
+    Parameters
+    ----------
+    indices, axis
+        The elements, as in `take_along_axis`.
+    values
+        An array or a number that broadcasts to the shape of that gather.
+    target, op, mode, include_self, threads
+        As in `scatter_reduce`.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> tenfold.scatter_along_axis(np.zeros((2, 3)), [[2], [0]], 1, axis=1)
     array([[0., 0., 1.],
@@ -72,8 +97,19 @@ def scatter_nd(
     include_self: bool = True,
     threads: int | None = None,
 ) -> Target:
-    """Like `scatter_reduce`, into the elements or slices that `gather_nd` would read.
+    """Combine `values` into what `gather_nd` would read of `target`, and return `target`.
 
+    Parameters
+    ----------
+    indices
+        The coordinates of elements or slices, along its last axis.
+    values
+        An array or a number that broadcasts to the shape of ``gather_nd(target, indices)``.
+    target, op, mode, include_self, threads
+        As in `scatter_reduce`.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> tenfold.scatter_nd(np.zeros((2, 2)), [[0, 1], [1, 0], [0, 1]], [1, 2, 4], "sum")
     array([[0., 5.],

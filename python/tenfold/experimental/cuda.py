@@ -16,7 +16,7 @@ import tenfold
 from tenfold import _core
 from tenfold._integrations.gpu import gpu_call
 from tenfold._integrations.tensors import tensors
-from tenfold._typing import Axis, Mode, Number
+from tenfold._typing import Axis, GpuArray, Mode, Number
 
 __all__ = [
     "argmax",
@@ -35,14 +35,40 @@ __all__ = [
 
 _P = ParamSpec("_P")
 
+_ARRAYS = ("a", "b", "indices", "out")
+_DOCSTRING = """{summary}
 
-def _refusing_cpu_options(function: Callable[_P, Any]) -> Callable[_P, Any]:
-    name = function.__name__
+Parameters
+----------
+{arrays}
+    PyTorch tensors or CuPy arrays, all of one library and on one GPU.
+{options}
+    As in `tenfold.{name}`.
+
+Examples
+--------
+>>> import cupy
+>>> from tenfold.experimental import cuda
+>>> x = cupy.asarray([[3, 4], [12, 5]])
+{example}"""
+
+
+def _gpu_form(function: Callable[_P, GpuArray]) -> Callable[_P, GpuArray]:
+    """Refuse the options that only the CPU has, and add the parameters to the docstring."""
+    name, own = function.__name__, inspect.signature(function).parameters
+    summary, _, example = (inspect.getdoc(function) or "").partition("\n\n")
+    function.__doc__ = _DOCSTRING.format(
+        summary=summary,
+        arrays=", ".join(key for key in own if key in _ARRAYS),
+        options=", ".join(key for key in own if key not in _ARRAYS),
+        name=name,
+        example=example,
+    )
     on_cpu = inspect.signature(getattr(tenfold, name)).parameters
-    absent = on_cpu.keys() - inspect.signature(function).parameters.keys()
+    absent = on_cpu.keys() - own.keys()
 
     @functools.wraps(function)
-    def checked(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+    def checked(*args: _P.args, **kwargs: _P.kwargs) -> GpuArray:
         for option in absent.intersection(kwargs):
             if kwargs.pop(option) is not on_cpu[option].default:
                 raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
@@ -53,14 +79,14 @@ def _refusing_cpu_options(function: Callable[_P, Any]) -> Callable[_P, Any]:
 
 def _reduce(
     name: str,
-    a: Any,
+    a: GpuArray,
     axis: Axis,
-    out: Any,
+    out: GpuArray | None,
     keepdims: bool,
     dtype: Any = None,
     last: bool = False,
     ord: SupportsFloat | None = None,
-) -> Any:
+) -> GpuArray:
     op, dtype = _core.REDUCTIONS[name], tensors.numpy_dtype(name, dtype)
 
     def run(site: gpu_call.Site) -> bool:
@@ -70,103 +96,190 @@ def _reduce(
 
 
 def is_available() -> bool:
-    """Whether this build has the CUDA back end, and the machine a driver and a GPU."""
+    """Whether this build has the CUDA back end, and the machine a driver and a GPU.
+
+    >>> from tenfold.experimental import cuda
+    >>> cuda.is_available()
+    True
+    """
     return _core.cuda_is_available()
 
 
-@_refusing_cpu_options
+@_gpu_form
 def sum(
-    a: Any, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
-    """As `tenfold.sum`."""
+    a: GpuArray,
+    axis: Axis = None,
+    dtype: Any = None,
+    out: GpuArray | None = None,
+    keepdims: bool = False,
+) -> GpuArray:
+    """As `tenfold.sum`.
+
+    >>> cuda.sum(x, axis=0).get()
+    array([15,  9])
+    """
     return _reduce("sum", a, axis, out, keepdims, dtype)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def prod(
-    a: Any, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
-    """As `tenfold.prod`. One thread multiplies the floats behind each result, in order."""
+    a: GpuArray,
+    axis: Axis = None,
+    dtype: Any = None,
+    out: GpuArray | None = None,
+    keepdims: bool = False,
+) -> GpuArray:
+    """As `tenfold.prod`. One thread multiplies the floats behind each result, in order.
+
+    >>> cuda.prod(x, axis=0).get()
+    array([36, 20])
+    """
     return _reduce("prod", a, axis, out, keepdims, dtype)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def mean(
-    a: Any, axis: Axis = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
-    """As `tenfold.mean`."""
+    a: GpuArray,
+    axis: Axis = None,
+    dtype: Any = None,
+    out: GpuArray | None = None,
+    keepdims: bool = False,
+) -> GpuArray:
+    """As `tenfold.mean`.
+
+    >>> cuda.mean(x, axis=0).get()
+    array([7.5, 4.5])
+    """
     return _reduce("mean", a, axis, out, keepdims, dtype)
 
 
-@_refusing_cpu_options
-def min(a: Any, axis: Axis = None, out: Any = None, keepdims: bool = False) -> Any:
-    """As `tenfold.min`."""
+@_gpu_form
+def min(
+    a: GpuArray, axis: Axis = None, out: GpuArray | None = None, keepdims: bool = False
+) -> GpuArray:
+    """As `tenfold.min`.
+
+    >>> cuda.min(x, axis=0).get()
+    array([3, 4])
+    """
     return _reduce("min", a, axis, out, keepdims)
 
 
-@_refusing_cpu_options
-def max(a: Any, axis: Axis = None, out: Any = None, keepdims: bool = False) -> Any:
-    """As `tenfold.max`."""
+@_gpu_form
+def max(
+    a: GpuArray, axis: Axis = None, out: GpuArray | None = None, keepdims: bool = False
+) -> GpuArray:
+    """As `tenfold.max`.
+
+    >>> cuda.max(x, axis=0).get()
+    array([12,  5])
+    """
     return _reduce("max", a, axis, out, keepdims)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def argmin(
-    a: Any, axis: Axis = None, out: Any = None, *, keepdims: bool = False, last: bool = False
-) -> Any:
-    """As `tenfold.argmin`."""
+    a: GpuArray,
+    axis: Axis = None,
+    out: GpuArray | None = None,
+    *,
+    keepdims: bool = False,
+    last: bool = False,
+) -> GpuArray:
+    """As `tenfold.argmin`.
+
+    >>> cuda.argmin(x, axis=0).get()
+    array([0, 0])
+    """
     return _reduce("argmin", a, axis, out, keepdims, last=last)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def argmax(
-    a: Any, axis: Axis = None, out: Any = None, *, keepdims: bool = False, last: bool = False
-) -> Any:
-    """As `tenfold.argmax`."""
+    a: GpuArray,
+    axis: Axis = None,
+    out: GpuArray | None = None,
+    *,
+    keepdims: bool = False,
+    last: bool = False,
+) -> GpuArray:
+    """As `tenfold.argmax`.
+
+    >>> cuda.argmax(x, axis=0).get()
+    array([1, 1])
+    """
     return _reduce("argmax", a, axis, out, keepdims, last=last)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def sum_squares(
-    a: Any, axis: Axis = None, *, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
-    """As `tenfold.sum_squares`."""
+    a: GpuArray,
+    axis: Axis = None,
+    *,
+    dtype: Any = None,
+    out: GpuArray | None = None,
+    keepdims: bool = False,
+) -> GpuArray:
+    """As `tenfold.sum_squares`.
+
+    >>> cuda.sum_squares(x, axis=0).get()
+    array([153,  41])
+    """
     return _reduce("sum_squares", a, axis, out, keepdims, dtype)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def norm(
-    a: Any,
+    a: GpuArray,
     axis: Axis = None,
     ord: SupportsFloat | None = 2,
     *,
     dtype: Any = None,
-    out: Any = None,
+    out: GpuArray | None = None,
     keepdims: bool = False,
-) -> Any:
-    """As `tenfold.norm`."""
+) -> GpuArray:
+    """As `tenfold.norm`.
+
+    >>> cuda.norm(x, axis=1).get()
+    array([ 5., 13.])
+    """
     return _reduce("norm", a, axis, out, keepdims, dtype, ord=ord)
 
 
-@_refusing_cpu_options
+@_gpu_form
 def take(
-    a: Any,
-    indices: Any,
+    a: GpuArray,
+    indices: GpuArray,
     axis: SupportsIndex | None = None,
-    out: Any = None,
+    out: GpuArray | None = None,
     mode: Mode = "raise",
     *,
     fill_value: Number | None = None,
-) -> Any:
-    """As `tenfold.take`, with indices on the GPU. The mode "raise" waits for the stream."""
+) -> GpuArray:
+    """As `tenfold.take`, with indices on the GPU. The mode "raise" waits for the stream.
+
+    >>> cuda.take(x, cupy.asarray([2, 0])).get()
+    array([12,  3])
+    """
     return gpu_call.compute(
         "take", [a, indices], out, lambda site: _core.cuda_take(site, axis, mode, fill_value)
     )
 
 
-@_refusing_cpu_options
-def multiply(a: Any, b: Any, out: Any = None, *, conjugate: bool = False) -> Any:
-    """As `tenfold.multiply`. One operand may be a number."""
+@_gpu_form
+def multiply(
+    a: GpuArray | Number,
+    b: GpuArray | Number,
+    out: GpuArray | None = None,
+    *,
+    conjugate: bool = False,
+) -> GpuArray:
+    """As `tenfold.multiply`. One operand may be a number.
+
+    >>> cuda.multiply(x, 2).get()
+    array([[ 6,  8],
+           [24, 10]])
+    """
     return gpu_call.compute(
         "multiply",
         [a, b],

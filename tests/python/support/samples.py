@@ -12,15 +12,19 @@ BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.DOTALL | re.MULTILINE)
 OTHER_LIBRARIES = re.compile(r"\b(import|from) (dask|flox|jax|pandas|threadpoolctl|torch|xarray)\b")
 
 
-def docstrings(need_other_libraries):
-    """Those of all public functions, classes and methods, by name."""
+def public_callables():
+    """All public functions, classes and methods that work without a GPU, by name."""
     owners = {"": tenfold, "quantized.": tenfold.quantized, "Accumulator.": tenfold.Accumulator}
-    found = {
-        prefix + name: getattr(owner, name).__doc__
+    return {
+        prefix + name: getattr(owner, name)
         for prefix, owner in owners.items()
         for name in getattr(owner, "__all__", dir(owner))
         if not name.startswith("_") and callable(getattr(owner, name))
     }
+
+
+def docstrings(need_other_libraries):
+    found = {name: function.__doc__ for name, function in public_callables().items()}
     return _chosen(found, need_other_libraries)
 
 

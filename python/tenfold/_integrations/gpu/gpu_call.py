@@ -1,12 +1,13 @@
 """One call on a GPU, with the device, stream and allocator of its arrays' own library."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tenfold import _bfloat16, _inputs
 from tenfold._integrations.gpu.libraries import Library, library_of
+from tenfold._typing import GpuArray
 
 
 class Site:
@@ -46,12 +47,12 @@ def is_number(value: object) -> bool:
 def compute(
     operation: str,
     inputs: Sequence[Any],
-    out: Any,
+    out: GpuArray | None,
     run: Callable[[Site], bool],
     *,
     dtype: Any = None,
     takes_numbers: bool = False,
-) -> Any:
+) -> GpuArray:
     arrays = [x for x in inputs if not (takes_numbers and is_number(x))] or list(inputs)
     library, device = _common_place(operation, arrays if out is None else [*arrays, out])
     with library.current(device):
@@ -67,7 +68,7 @@ def compute(
         site = Site(library, device, operands, signed)
         if out is None:
             run(site)
-            return site.out
+            return cast("GpuArray", site.out)
         with library.writable(operation, out) as target:
             site.out = target
             if not run(site):
