@@ -1,7 +1,7 @@
 """Aliases shared by the public signatures."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -34,8 +34,6 @@ Output: TypeAlias = Array | DLPackProducer
 ScatterOp: TypeAlias = Literal["sum", "prod", "min", "max", "assign"]
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
-GpuArray = TypeVar("GpuArray")  # a PyTorch tensor or a CuPy array
-
 _Unchecked: Any = object
 
 
@@ -45,6 +43,10 @@ class OtherResult(_Unchecked):  # type: ignore[misc]
     Which of them a call returns depends on values that a type checker cannot see, so it lets this
     class do anything, and checks the uses of a `Result` against NumPy's array.
     """
+
+
+class GpuArray(OtherResult):
+    """A PyTorch tensor or a CuPy array, whichever the arguments were."""
 
 
 Result: TypeAlias = Array | OtherResult

@@ -7,7 +7,6 @@ current stream of the arrays' library, and the result is an array of that librar
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ParamSpec, SupportsFloat, SupportsIndex
@@ -16,7 +15,7 @@ import tenfold
 from tenfold import _core
 from tenfold._integrations.gpu import gpu_call
 from tenfold._integrations.tensors import tensors
-from tenfold._typing import Axis, GpuArray, Mode, Number
+from tenfold._typing import Axis, Function, GpuArray, Mode, Number
 
 __all__ = [
     "argmax",
@@ -34,65 +33,99 @@ __all__ = [
 ]
 
 _P = ParamSpec("_P")
-
 _ARRAYS = ("a", "b", "indices", "out")
-_DOCSTRING = """{summary}
+_DOCSTRING = """As `tenfold.{name}`, on a GPU. {note}
 
 Parameters
 ----------
 {arrays}
     PyTorch tensors or CuPy arrays, all of one library and on one GPU.
 {options}
-    As in `tenfold.{name}`.
+    As in `tenfold.{name}`. Its other options have no GPU form.
 
 Examples
 --------
 >>> import cupy
 >>> from tenfold.experimental import cuda
 >>> x = cupy.asarray([[3, 4], [12, 5]])
-{example}"""
+>>> cuda.{name}({example}).get().tolist()
+{result}
+"""
 
 
-def _gpu_form(function: Callable[_P, GpuArray]) -> Callable[_P, GpuArray]:
-    """Refuse the options that only the CPU has, and add the parameters to the docstring."""
-    name, own = function.__name__, inspect.signature(function).parameters
-    summary, _, example = (inspect.getdoc(function) or "").partition("\n\n")
-    function.__doc__ = _DOCSTRING.format(
-        summary=summary,
+def _gpu_form(
+    on_cpu: Callable[_P, object], run: Function, example: str, result: str, note: str = ""
+) -> Callable[_P, GpuArray]:
+    """A function with the parameters of `on_cpu` that `run` has too. It refuses the others.
+
+    `example` holds the arguments for the example in its docstring, and `result` what they give.
+    """
+    name, signature = on_cpu.__name__, inspect.signature(on_cpu)
+    parameters = dict(signature.parameters)
+    own = [key for key in parameters if key in inspect.signature(run).parameters]
+    positional = [key for key in own if parameters[key].kind != inspect.Parameter.KEYWORD_ONLY]
+
+    def on_gpu(*args: _P.args, **kwargs: _P.kwargs) -> GpuArray:
+        given: dict[str, object] = dict(zip(positional, args, strict=False), **kwargs)
+        if len(given) < len(args) + len(kwargs) or given.keys() - own:
+            given = signature.bind(*args, **kwargs).arguments  # which refuses what the CPU would
+            for option in given.keys() - own:
+                if given.pop(option) is not parameters[option].default:
+                    raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
+        found: GpuArray = run(name, **given)
+        return found
+
+    on_gpu.__name__ = on_gpu.__qualname__ = name
+    vars(on_gpu)["__signature__"] = inspect.Signature(
+        [parameters[key] for key in own], return_annotation="GpuArray"
+    )
+    on_gpu.__doc__ = _DOCSTRING.format(
+        name=name,
+        note=note,
         arrays=", ".join(key for key in own if key in _ARRAYS),
         options=", ".join(key for key in own if key not in _ARRAYS),
-        name=name,
         example=example,
+        result=result,
     )
-    on_cpu = inspect.signature(getattr(tenfold, name)).parameters
-    absent = on_cpu.keys() - own.keys()
-
-    @functools.wraps(function)
-    def checked(*args: _P.args, **kwargs: _P.kwargs) -> GpuArray:
-        for option in absent.intersection(kwargs):
-            if kwargs.pop(option) is not on_cpu[option].default:
-                raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
-        return function(*args, **kwargs)
-
-    return checked
+    return on_gpu
 
 
 def _reduce(
     name: str,
-    a: GpuArray,
-    axis: Axis,
-    out: GpuArray | None,
-    keepdims: bool,
+    a: Any,
+    axis: Axis = None,
     dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
     last: bool = False,
     ord: SupportsFloat | None = None,
-) -> GpuArray:
+) -> Any:
     op, dtype = _core.REDUCTIONS[name], tensors.numpy_dtype(name, dtype)
 
     def run(site: gpu_call.Site) -> bool:
         return _core.cuda_reduce(site, op, axis, dtype, keepdims, last, ord)
 
     return gpu_call.compute(name, [a], out, run, dtype=dtype)
+
+
+def _take(
+    name: str,
+    a: Any,
+    indices: Any,
+    axis: SupportsIndex | None = None,
+    out: Any = None,
+    mode: Mode = "raise",
+    fill_value: Number | None = None,
+) -> Any:
+    return gpu_call.compute(
+        name, [a, indices], out, lambda site: _core.cuda_take(site, axis, mode, fill_value)
+    )
+
+
+def _multiply(name: str, a: Any, b: Any, out: Any = None, conjugate: bool = False) -> Any:
+    return gpu_call.compute(
+        name, [a, b], out, lambda site: _core.cuda_multiply(site, conjugate), takes_numbers=True
+    )
 
 
 def is_available() -> bool:
@@ -105,188 +138,31 @@ def is_available() -> bool:
     return _core.cuda_is_available()
 
 
-@_gpu_form
-def sum(
-    a: GpuArray,
-    axis: Axis = None,
-    dtype: Any = None,
-    out: GpuArray | None = None,
-    keepdims: bool = False,
-) -> GpuArray:
-    """As `tenfold.sum`.
-
-    >>> cuda.sum(x, axis=0).get()
-    array([15,  9])
-    """
-    return _reduce("sum", a, axis, out, keepdims, dtype)
-
-
-@_gpu_form
-def prod(
-    a: GpuArray,
-    axis: Axis = None,
-    dtype: Any = None,
-    out: GpuArray | None = None,
-    keepdims: bool = False,
-) -> GpuArray:
-    """As `tenfold.prod`. One thread multiplies the floats behind each result, in order.
-
-    >>> cuda.prod(x, axis=0).get()
-    array([36, 20])
-    """
-    return _reduce("prod", a, axis, out, keepdims, dtype)
-
-
-@_gpu_form
-def mean(
-    a: GpuArray,
-    axis: Axis = None,
-    dtype: Any = None,
-    out: GpuArray | None = None,
-    keepdims: bool = False,
-) -> GpuArray:
-    """As `tenfold.mean`.
-
-    >>> cuda.mean(x, axis=0).get()
-    array([7.5, 4.5])
-    """
-    return _reduce("mean", a, axis, out, keepdims, dtype)
-
-
-@_gpu_form
-def min(
-    a: GpuArray, axis: Axis = None, out: GpuArray | None = None, keepdims: bool = False
-) -> GpuArray:
-    """As `tenfold.min`.
-
-    >>> cuda.min(x, axis=0).get()
-    array([3, 4])
-    """
-    return _reduce("min", a, axis, out, keepdims)
-
-
-@_gpu_form
-def max(
-    a: GpuArray, axis: Axis = None, out: GpuArray | None = None, keepdims: bool = False
-) -> GpuArray:
-    """As `tenfold.max`.
-
-    >>> cuda.max(x, axis=0).get()
-    array([12,  5])
-    """
-    return _reduce("max", a, axis, out, keepdims)
-
-
-@_gpu_form
-def argmin(
-    a: GpuArray,
-    axis: Axis = None,
-    out: GpuArray | None = None,
-    *,
-    keepdims: bool = False,
-    last: bool = False,
-) -> GpuArray:
-    """As `tenfold.argmin`.
-
-    >>> cuda.argmin(x, axis=0).get()
-    array([0, 0])
-    """
-    return _reduce("argmin", a, axis, out, keepdims, last=last)
-
-
-@_gpu_form
-def argmax(
-    a: GpuArray,
-    axis: Axis = None,
-    out: GpuArray | None = None,
-    *,
-    keepdims: bool = False,
-    last: bool = False,
-) -> GpuArray:
-    """As `tenfold.argmax`.
-
-    >>> cuda.argmax(x, axis=0).get()
-    array([1, 1])
-    """
-    return _reduce("argmax", a, axis, out, keepdims, last=last)
-
-
-@_gpu_form
-def sum_squares(
-    a: GpuArray,
-    axis: Axis = None,
-    *,
-    dtype: Any = None,
-    out: GpuArray | None = None,
-    keepdims: bool = False,
-) -> GpuArray:
-    """As `tenfold.sum_squares`.
-
-    >>> cuda.sum_squares(x, axis=0).get()
-    array([153,  41])
-    """
-    return _reduce("sum_squares", a, axis, out, keepdims, dtype)
-
-
-@_gpu_form
-def norm(
-    a: GpuArray,
-    axis: Axis = None,
-    ord: SupportsFloat | None = 2,
-    *,
-    dtype: Any = None,
-    out: GpuArray | None = None,
-    keepdims: bool = False,
-) -> GpuArray:
-    """As `tenfold.norm`.
-
-    >>> cuda.norm(x, axis=1).get()
-    array([ 5., 13.])
-    """
-    return _reduce("norm", a, axis, out, keepdims, dtype, ord=ord)
-
-
-@_gpu_form
-def take(
-    a: GpuArray,
-    indices: GpuArray,
-    axis: SupportsIndex | None = None,
-    out: GpuArray | None = None,
-    mode: Mode = "raise",
-    *,
-    fill_value: Number | None = None,
-) -> GpuArray:
-    """As `tenfold.take`, with indices on the GPU. The mode "raise" waits for the stream.
-
-    >>> cuda.take(x, cupy.asarray([2, 0])).get()
-    array([12,  3])
-    """
-    return gpu_call.compute(
-        "take", [a, indices], out, lambda site: _core.cuda_take(site, axis, mode, fill_value)
-    )
-
-
-@_gpu_form
-def multiply(
-    a: GpuArray | Number,
-    b: GpuArray | Number,
-    out: GpuArray | None = None,
-    *,
-    conjugate: bool = False,
-) -> GpuArray:
-    """As `tenfold.multiply`. One operand may be a number.
-
-    >>> cuda.multiply(x, 2).get()
-    array([[ 6,  8],
-           [24, 10]])
-    """
-    return gpu_call.compute(
-        "multiply",
-        [a, b],
-        out,
-        lambda site: _core.cuda_multiply(site, conjugate),
-        takes_numbers=True,
-    )
+sum = _gpu_form(tenfold.sum, _reduce, "x, axis=0", "[15, 9]")
+prod = _gpu_form(
+    tenfold.prod,
+    _reduce,
+    "x, axis=0",
+    "[36, 20]",
+    "One thread multiplies the floats behind each result, in order.",
+)
+mean = _gpu_form(tenfold.mean, _reduce, "x, axis=0", "[7.5, 4.5]")
+min = _gpu_form(tenfold.min, _reduce, "x, axis=0", "[3, 4]")
+max = _gpu_form(tenfold.max, _reduce, "x, axis=0", "[12, 5]")
+argmin = _gpu_form(tenfold.argmin, _reduce, "x, axis=1", "[0, 1]")
+argmax = _gpu_form(tenfold.argmax, _reduce, "x, axis=1", "[1, 0]")
+sum_squares = _gpu_form(tenfold.sum_squares, _reduce, "x, axis=0", "[153, 41]")
+norm = _gpu_form(tenfold.norm, _reduce, "x, axis=1", "[5.0, 13.0]")
+take = _gpu_form(
+    tenfold.take,
+    _take,
+    "x, cupy.asarray([2, 0])",
+    "[12, 3]",
+    'The mode "raise" waits for the stream.',
+)
+multiply = _gpu_form(
+    tenfold.multiply, _multiply, "x[0], 2", "[6, 8]", "One operand may be a number."
+)
 
 
 if not TYPE_CHECKING:  # or else type checkers would accept any name

@@ -1,13 +1,12 @@
 """One call on a GPU, with the device, stream and allocator of its arrays' own library."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from tenfold import _bfloat16, _inputs
 from tenfold._integrations.gpu.libraries import Library, library_of
-from tenfold._typing import GpuArray
 
 
 class Site:
@@ -47,12 +46,12 @@ def is_number(value: object) -> bool:
 def compute(
     operation: str,
     inputs: Sequence[Any],
-    out: GpuArray | None,
+    out: Any,
     run: Callable[[Site], bool],
     *,
     dtype: Any = None,
     takes_numbers: bool = False,
-) -> GpuArray:
+) -> Any:
     arrays = [x for x in inputs if not (takes_numbers and is_number(x))] or list(inputs)
     library, device = _common_place(operation, arrays if out is None else [*arrays, out])
     with library.current(device):
@@ -68,7 +67,7 @@ def compute(
         site = Site(library, device, operands, signed)
         if out is None:
             run(site)
-            return cast("GpuArray", site.out)
+            return site.out
         with library.writable(operation, out) as target:
             site.out = target
             if not run(site):
