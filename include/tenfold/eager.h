@@ -34,37 +34,14 @@ struct ReduceOperands {
 TENFOLD_API Array reduce(Op op, const View& in, const Axes& axes = Axes::all(),
                          const ReduceOptions& options = {}, const ReduceOperands& operands = {});
 
-#define TENFOLD_EAGER_REDUCTION(name, op)                                                     \
-  inline Array name(const View& in, const Axes& axes = Axes::all(),                           \
-                    const ReduceOptions& options = {}, const ReduceOperands& operands = {}) { \
-    return reduce(Op::op, in, axes, options, operands);                                       \
+// sum, argmax, stddev, nanmean and so on: one for each row of reduction_list.h.
+#define TENFOLD_HELPER(number, c_name, cpp_name, helper, ...)                                   \
+  inline Array helper(const View& in, const Axes& axes = Axes::all(),                           \
+                      const ReduceOptions& options = {}, const ReduceOperands& operands = {}) { \
+    return reduce(Op::cpp_name, in, axes, options, operands);                                   \
   }
-TENFOLD_EAGER_REDUCTION(sum, kSum)
-TENFOLD_EAGER_REDUCTION(prod, kProd)
-TENFOLD_EAGER_REDUCTION(mean, kMean)
-TENFOLD_EAGER_REDUCTION(min, kMin)
-TENFOLD_EAGER_REDUCTION(max, kMax)
-TENFOLD_EAGER_REDUCTION(argmin, kArgMin)
-TENFOLD_EAGER_REDUCTION(argmax, kArgMax)
-TENFOLD_EAGER_REDUCTION(sum_squares, kSumSquares)
-TENFOLD_EAGER_REDUCTION(norm, kNorm)
-TENFOLD_EAGER_REDUCTION(var, kVar)
-TENFOLD_EAGER_REDUCTION(stddev, kStd)
-TENFOLD_EAGER_REDUCTION(logsumexp, kLogSumExp)
-TENFOLD_EAGER_REDUCTION(any, kAny)
-TENFOLD_EAGER_REDUCTION(all, kAll)
-TENFOLD_EAGER_REDUCTION(count_nonzero, kCountNonzero)
-TENFOLD_EAGER_REDUCTION(nancount, kNanCount)
-TENFOLD_EAGER_REDUCTION(nansum, kNanSum)
-TENFOLD_EAGER_REDUCTION(nanprod, kNanProd)
-TENFOLD_EAGER_REDUCTION(nanmean, kNanMean)
-TENFOLD_EAGER_REDUCTION(nanmin, kNanMin)
-TENFOLD_EAGER_REDUCTION(nanmax, kNanMax)
-TENFOLD_EAGER_REDUCTION(nanargmin, kNanArgMin)
-TENFOLD_EAGER_REDUCTION(nanargmax, kNanArgMax)
-TENFOLD_EAGER_REDUCTION(nanvar, kNanVar)
-TENFOLD_EAGER_REDUCTION(nanstd, kNanStd)
-#undef TENFOLD_EAGER_REDUCTION
+TENFOLD_REDUCTIONS(TENFOLD_HELPER, TENFOLD_HELPER)
+#undef TENFOLD_HELPER
 
 // One result for each of `ops`, in their order.
 TENFOLD_API std::vector<Array> stats(Ops ops, const View& in, const Axes& axes = Axes::all(),

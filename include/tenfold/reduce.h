@@ -1,6 +1,7 @@
 // Reductions over any set of axes. plan.h says how plans are used.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -8,40 +9,22 @@
 #include "tenfold/export.h"
 #include "tenfold/layout.h"
 #include "tenfold/plan.h"
+#include "tenfold/reduction_list.h"
 #include "tenfold/scalar.h"
 #include "tenfold/status.h"
 #include "tenfold/view.h"
 
 namespace tenfold {
 
-enum class Op : std::uint8_t {
-  kSum = 0,
-  kProd = 1,
-  kMean = 2,
-  kMin = 3,
-  kMax = 4,
-  kArgMin = 5,  // over several axes: a flat row-major index over them
-  kArgMax = 6,
-  kSumSquares = 7,
-  kNorm = 8,
-  kVar = 9,
-  kStd = 10,
-  kLogSumExp = 11,
-  kAny = 12,
-  kAll = 13,
-  kCountNonzero = 14,
-  // These leave NaN out, and with it any complex number that has a NaN part.
-  kNanCount = 15,  // counts what is not NaN
-  kNanSum = 16,
-  kNanProd = 17,
-  kNanMean = 18,
-  kNanMin = 19,
-  kNanMax = 20,
-  kNanArgMin = 21,
-  kNanArgMax = 22,
-  kNanVar = 23,
-  kNanStd = 24,
-};
+// Op::kSum, Op::kArgMax, Op::kNanMean and so on: one for each row of reduction_list.h.
+#define TENFOLD_ENUMERATOR(number, c_name, cpp_name, ...) cpp_name = (number),
+enum class Op : std::uint8_t { TENFOLD_REDUCTIONS(TENFOLD_ENUMERATOR, TENFOLD_ENUMERATOR) };
+#undef TENFOLD_ENUMERATOR
+
+// Every Op, in the order of their numbers.
+#define TENFOLD_ELEMENT(number, c_name, cpp_name, ...) Op::cpp_name,
+inline constexpr std::array kEveryOp = {TENFOLD_REDUCTIONS(TENFOLD_ELEMENT, TENFOLD_ELEMENT)};
+#undef TENFOLD_ELEMENT
 
 // The Python function's name, such as "sum_squares"; null for a value that is not an Op.
 [[nodiscard]] TENFOLD_API const char* name_of(Op op) noexcept;

@@ -2,32 +2,6 @@
 
 Arrays may be NumPy's, PyTorch's or any DLPack producer's, and for reductions Dask's too.
 What a masked array, pandas, xarray, Arrow or Polars calls missing is left out.
-The reductions share these arguments:
-
-``axis``
-    An axis, a tuple of axes in any order, or None for all. ``()`` reduces nothing.
-``dtype``
-    The result's type. Accumulation stays wide whatever it is.
-``out``
-    A writable array of the result's shape. It is returned.
-``keepdims``
-    Reduced axes stay, with length 1.
-``initial``
-    One more value for a sum, a product or an extreme.
-``where``
-    Bools or integers that broadcast to the input. Zero leaves an element out, even a NaN.
-``weights``
-    For means and variances: real frequencies, of the input's rank and broadcast to it, or 1-D along
-    a single reduced axis. Zero leaves an element out.
-``exact``
-    A sum or a mean is the exact result, rounded once, whatever the order. Not with ``weights``.
-``fill_value``
-    The integer that an arg form gives where NaN or ``where`` leaves no element. Without it, that is
-    a ValueError.
-``accumulate``
-    Adds the result to what ``out`` holds.
-``threads``
-    The most threads to use; `get_num_threads` by default. It never changes the result.
 """
 
 from tenfold import _core, _dispatch, _inputs, quantized

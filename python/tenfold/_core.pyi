@@ -1,37 +1,16 @@
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, final, overload
+from typing import Any, TypeAlias, final, overload
 
-from tenfold._typing import Array
+from tenfold._typing import Array, Result
 
 __version__: str
 
-SUM: int
-PROD: int
-MEAN: int
-MIN: int
-MAX: int
-ARGMIN: int
-ARGMAX: int
-SUM_SQUARES: int
-NORM: int
-VAR: int
-STD: int
-LOGSUMEXP: int
-ANY: int
-ALL: int
-COUNT_NONZERO: int
-NANCOUNT: int
-NANSUM: int
-NANPROD: int
-NANMEAN: int
-NANMIN: int
-NANMAX: int
-NANARGMIN: int
-NANARGMAX: int
-NANVAR: int
-NANSTD: int
+# dtype, ddof, exact, initial, ord, last and fill_value
+_Options: TypeAlias = tuple[object, ...]
+
 REDUCTIONS: dict[str, int]
+REDUCTION_ROWS: list[tuple[str, str]]
 MULTIPLY: int
 ADD: int
 SUBTRACT: int
@@ -56,16 +35,10 @@ class Accumulator:
         self,
         ops: tuple[int, ...],
         axis: object,
-        dtype: object,
         keepdims: object,
-        ddof: object,
-        exact: object,
-        initial: object,
-        ord: object,
-        last: object,
-        fill_value: object,
         num_groups: object,
         threads: object,
+        options: _Options,
         /,
     ) -> None: ...
     @overload
@@ -122,17 +95,11 @@ def stats(
     a: object,
     axis: object,
     keepdims: object,
-    initial: object,
     where: object,
+    weights: object,
     threads: object,
+    options: _Options,
     /,
-    dtype: object = None,
-    weights: object = None,
-    ddof: object = None,
-    exact: object = None,
-    ord: object = None,
-    last: object = None,
-    fill_value: object = None,
 ) -> list[Any]: ...
 def sum_product(
     a: object,
@@ -146,7 +113,7 @@ def sum_product(
     accumulate: object,
     threads: object,
     /,
-) -> Any: ...
+) -> Result: ...
 def sum_to_shape(
     a: object,
     shape: object,
@@ -157,7 +124,7 @@ def sum_to_shape(
     accumulate: object,
     threads: object,
     /,
-) -> Any: ...
+) -> Result: ...
 def quantized_reduce(
     codes: object,
     op: object,
@@ -171,7 +138,7 @@ def quantized_reduce(
     out: object,
     threads: object,
     /,
-) -> Any: ...
+) -> Result: ...
 def take(
     a: object,
     indices: object,
@@ -265,16 +232,11 @@ def group_reduce(
     op: object,
     num_groups: object,
     axis: object,
-    fill_value: object,
-    weights: object,
-    dtype: object,
-    ddof: object,
-    exact: object,
-    last: object,
-    ord: object,
     out: object,
-    threads: object,
     where: object,
+    weights: object,
+    threads: object,
+    options: _Options,
     /,
 ) -> Array: ...
 def pointwise(

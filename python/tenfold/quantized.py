@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, Input, Output
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, Input, Output, Result
 
 __all__ = ["reduce"]
 
 
 @dispatching
+@documented(
+    codes="An array of int8 or uint8.",
+    op="One of sum, mean, prod, sum_squares, min, max, argmin and argmax.",
+    scale="The positive step between the values of neighbouring codes.",
+    zero_point="The code that stands for zero.",
+    out_scale="The scale of the result, by default `scale`.",
+    out_zero_point="The zero point of the result, by default `zero_point`.",
+)
 def reduce(
     codes: Input,
     op: str,
@@ -27,15 +34,14 @@ def reduce(
     last: bool = False,
     out: Output | None = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Reduce the values that `codes` stand for, and give the result's code.
 
-    `op` is "sum", "mean", "prod", "sum_squares", "min", "max", "argmin" or "argmax". The code is
-    ``round(result / out_scale) + out_zero_point``, rounded once with ties to even, then saturated.
-    That is exact for any scales, except that a product has float64's precision.
+    That code is ``round(result / out_scale) + out_zero_point``, rounded once with ties to even, and
+    then saturated. It is exact for any scales, except that a product has float64's precision.
 
-    The output's parameters are the input's by default, as is its type: for the other 8-bit type,
-    pass `out`. The arg forms give indices, and ignore `out_scale` and `out_zero_point`.
+    The result has the type of `codes`; for the other 8-bit type, pass `out`. The arg forms give
+    indices, and ignore `out_scale` and `out_zero_point`.
 
     >>> import numpy as np
     >>> codes = np.array([[130, 131, 136], [0, 10, 20]], np.uint8)

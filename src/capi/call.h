@@ -12,6 +12,8 @@
 
 namespace tenfold::capi {
 
+inline constexpr auto kLastOp = static_cast<tenfold_op>(kEveryOp.back());
+
 // A bad argument reads as a harmless value, and the first failure is the one that is reported. So
 // a function may convert and plan in one expression, but must check ok() before it writes.
 //
@@ -73,9 +75,7 @@ class Call {
     return Enum{};
   }
 
-  Op op(tenfold_op op) {
-    return enumerator<Op>("op", "tenfold_op", op, TENFOLD_SUM, TENFOLD_NANSTD);
-  }
+  Op op(tenfold_op op) { return enumerator<Op>("op", "tenfold_op", op, 0, kLastOp); }
   Ops ops(const tenfold_op* ops, std::int32_t count);
   Axes axes(const std::int64_t* axes, std::int32_t count);
   NormOrder ord(tenfold_norm_order ord);

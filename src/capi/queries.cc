@@ -79,7 +79,7 @@ tenfold_status tenfold_active_isa(const char** name) {
 }
 
 const char* tenfold_op_name(tenfold_op op) {
-  return op >= TENFOLD_SUM && op <= TENFOLD_NANSTD ? name_of(static_cast<Op>(op)) : nullptr;
+  return op >= 0 && op <= capi::kLastOp ? name_of(static_cast<Op>(op)) : nullptr;
 }
 
 tenfold_status tenfold_dense_bytes(const tenfold_view* view, size_t* bytes) {

@@ -42,7 +42,7 @@ Status check_result_type(const ops::OpInfo& op, DType in, DType out, const Reduc
     return ops::no_gpu_form(op.name, "a dtype other than the output's");
   const DType usual = ops::result_type(op, in, {});
   const bool same_kind = is_integer(usual) ? is_integer(out) : kind_of(out) == kind_of(usual);
-  if (op.family == ops::Family::kExtreme ? out == in : same_kind) return {};
+  if (op.gives == ops::Gives::kExtreme ? out == in : same_kind) return {};
   return fail(StatusCode::kUnsupported, op.name, "a result of type %s from %s has no GPU form",
               name_of(out), name_of(in));
 }

@@ -14,39 +14,25 @@ namespace ops {
 namespace {
 
 using cpu::Reducer;
-using enum Family;
+using enum Gives;
 using enum Neutral;
 
-constexpr bool kSkipsNan = true;
-
-// In the order of Op.
-constexpr std::array<OpInfo, 25> kOps = {{
-    {"sum", Reducer::kSum, kTotal, kZero, kTakesInitial | kTakesExact},
-    {"prod", Reducer::kProd, kTotal, kOne, kTakesInitial},
-    {"mean", Reducer::kMean, kMean, kZero, kTakesExact | kTakesWeights},
-    {"min", Reducer::kMin, kExtreme, kHighest, kTakesInitial},
-    {"max", Reducer::kMax, kExtreme, kLowest, kTakesInitial},
-    {"argmin", Reducer::kArgMin, kArg, kHighest, kTakesNothing},
-    {"argmax", Reducer::kArgMax, kArg, kLowest, kTakesNothing},
-    {"sum_squares", Reducer::kSumSquares, kSquares, kZero, kTakesNothing},
-    {"norm", Reducer::kNorm2, kNorm, kZero, kTakesNothing},
-    {"var", Reducer::kVar, kSpread, kNone, kTakesWeights},
-    {"std", Reducer::kStd, kSpread, kNone, kTakesWeights},
-    {"logsumexp", Reducer::kLogSumExp, kSoftMax, kLowest, kTakesNothing},
-    {"any", Reducer::kAny, kTruth, kZero, kTakesNothing},
-    {"all", Reducer::kAll, kTruth, kOne, kTakesNothing},
-    {"count_nonzero", Reducer::kCountNonzero, kCount, kZero, kTakesNothing},
-    {"nancount", Reducer::kCount, kCount, kNone, kTakesNothing, kSkipsNan},
-    {"nansum", Reducer::kSum, kTotal, kZero, kTakesInitial | kTakesExact, kSkipsNan},
-    {"nanprod", Reducer::kProd, kTotal, kOne, kTakesInitial, kSkipsNan},
-    {"nanmean", Reducer::kMean, kMean, kZero, kTakesExact | kTakesWeights, kSkipsNan},
-    {"nanmin", Reducer::kMin, kExtreme, kHighest, kTakesInitial, kSkipsNan},
-    {"nanmax", Reducer::kMax, kExtreme, kLowest, kTakesInitial, kSkipsNan},
-    {"nanargmin", Reducer::kArgMin, kArg, kHighest, kTakesNothing, kSkipsNan},
-    {"nanargmax", Reducer::kArgMax, kArg, kLowest, kTakesNothing, kSkipsNan},
-    {"nanvar", Reducer::kVar, kSpread, kNone, kTakesWeights, kSkipsNan},
-    {"nanstd", Reducer::kStd, kSpread, kNone, kTakesWeights, kSkipsNan},
-}};
+// In the order of Op. A number that leaves a gap in the list does not compile.
+constexpr auto kOps = [] {
+  std::array<OpInfo, kEveryOp.size()> rows = {};
+#define TENFOLD_ROW(number, c_name, cpp_name, helper, gives, neutral, properties) \
+  rows.at(number) = {#helper, Reducer::cpp_name, gives, neutral, properties};
+#define TENFOLD_NAN_ROW(number, c_name, cpp_name, helper, plain)  \
+  rows.at(number) = rows.at(static_cast<std::size_t>(Op::plain)); \
+  rows.at(number).name = #helper;                                 \
+  rows.at(number).properties |= kSkipsNan;
+  TENFOLD_REDUCTIONS(TENFOLD_ROW, TENFOLD_NAN_ROW)
+#undef TENFOLD_ROW
+#undef TENFOLD_NAN_ROW
+  rows[static_cast<std::size_t>(Op::kStd)].name = "std";  // which no C++ function can be called
+  return rows;
+}();
+static_assert(std::ranges::all_of(kOps, &OpInfo::name), "two reductions have the same number");
 
 Status check_values(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
   const auto refuse = [&](const char* text) {
@@ -90,17 +76,17 @@ const OpInfo* info_of(Op op) {
 
 ReduceOptions options_for(const OpInfo& op, const ReduceOptions& options) {
   ReduceOptions own = options;
-  if ((op.takes & kTakesInitial) == 0) own.initial.reset();
-  if ((op.takes & kTakesExact) == 0) own.exact = false;
-  if ((op.takes & kTakesWeights) == 0) own.weights = nullptr;
-  if (!computes_a_number(op.family)) own.dtype.reset();
+  if (!op.has(kInitial)) own.initial.reset();
+  if (!op.has(kExact)) own.exact = false;
+  if (!op.has(kWeights)) own.weights = nullptr;
+  if (!op.has(kOrd)) own.ord = NormOrder::kL2;
+  if (!op.computes_a_number()) own.dtype.reset();
   if (op.reducer != Reducer::kStd) own.truncate = false;
-  if (op.family != kNorm) own.ord = NormOrder::kL2;
-  if (op.family != kArg) {
+  if (op.gives != kIndex) {
     own.last = false;
     own.fill_value.reset();
   }
-  if (op.family != kSpread) {
+  if (op.gives != kVariance) {
     own.ddof = 0;
     own.mean = nullptr;
   }
@@ -108,29 +94,28 @@ ReduceOptions options_for(const OpInfo& op, const ReduceOptions& options) {
 }
 
 Status check_options(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
-  unsigned takes = 0;
-  unsigned families = 0;
+  unsigned properties = 0;
+  bool has_index = false;
+  bool has_variance = false;
   for (const Op op : ops) {
     const OpInfo* info = info_of(op);
     if (info == nullptr) {
       return fail(StatusCode::kInvalidArgument, name, "%d is not an operation",
                   static_cast<int>(op));
     }
-    takes |= info->takes;
-    families |= 1U << static_cast<unsigned>(info->family);
+    properties |= info->properties;
+    has_index = has_index || info->gives == kIndex;
+    has_variance = has_variance || info->gives == kVariance;
   }
-  const auto lacks = [&](Family family) {
-    return (families >> static_cast<unsigned>(family) & 1U) == 0;
-  };
   const std::array<std::pair<bool, const char*>, 8> strays = {{
-      {options.initial && (takes & kTakesInitial) == 0, "initial"},
-      {options.exact && (takes & kTakesExact) == 0, "exact"},
-      {options.weights != nullptr && (takes & kTakesWeights) == 0, "weights"},
-      {options.ord != NormOrder::kL2 && lacks(kNorm), "ord"},
-      {options.last && lacks(kArg), "last"},
-      {options.fill_value && lacks(kArg), "fill_value"},
-      {options.ddof != 0 && lacks(kSpread), "ddof"},
-      {options.mean != nullptr && lacks(kSpread), "mean"},
+      {options.initial && (properties & kInitial) == 0, "initial"},
+      {options.exact && (properties & kExact) == 0, "exact"},
+      {options.weights != nullptr && (properties & kWeights) == 0, "weights"},
+      {options.ord != NormOrder::kL2 && (properties & kOrd) == 0, "ord"},
+      {options.last && !has_index, "last"},
+      {options.fill_value && !has_index, "fill_value"},
+      {options.ddof != 0 && !has_variance, "ddof"},
+      {options.mean != nullptr && !has_variance, "mean"},
   }};
   for (const auto& [stray, option] : strays) {
     if (!stray) continue;

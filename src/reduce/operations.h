@@ -1,4 +1,4 @@
-// One row for each reduction: all that the rest of the library knows about it.
+// What the planners know about each reduction, and which options it takes.
 #pragma once
 
 #include <cstdint>
@@ -9,44 +9,56 @@
 
 namespace tenfold::ops {
 
-// Which types a reduction takes and gives.
-enum class Family : std::uint8_t {
-  kTotal,    // sum, prod: integers widen to 64 bits
-  kSquares,  // likewise, and complex gives real
-  kMean,     // integers give float64
-  kNorm,     // likewise, and complex gives real
-  kSpread,   // likewise
-  kSoftMax,  // likewise, but complex is refused
-  kExtreme,  // the input's type
-  kArg,      // an index
-  kCount,    // int64
-  kTruth,    // bool
+// These three are the last columns of tenfold/reduction_list.h, which explains their values.
+enum class Gives : std::uint8_t {
+  kTotal,
+  kSquares,
+  kMean,
+  kNorm,
+  kVariance,
+  kLogarithm,
+  kExtreme,
+  kIndex,
+  kCount,
+  kTruth,
 };
-
-// Whether it computes a new number, for which a `dtype` makes sense.
-constexpr bool computes_a_number(Family family) {
-  return family != Family::kExtreme && family != Family::kArg && family != Family::kCount &&
-         family != Family::kTruth;
-}
-
-// An element that changes nothing, to stand in for one that is left out.
 enum class Neutral : std::uint8_t { kZero, kOne, kLowest, kHighest, kNone };
-
-// The options that only some reductions take.
-enum Takes : std::uint8_t {
-  kTakesNothing = 0,
-  kTakesInitial = 1,
-  kTakesExact = 2,
-  kTakesWeights = 4,
+enum Property : std::uint16_t {
+  kPlain = 0,
+  kInitial = 1 << 0,
+  kExact = 1 << 1,
+  kWeights = 1 << 2,
+  kOrd = 1 << 3,
+  kSkipsNan = 1 << 4,
+  kSubtracts = 1 << 5,
+  kDates = 1 << 6,
+  kDurations = 1 << 7,
+  kAddsUp = 1 << 8,
+  kReapplies = 1 << 9,
 };
 
 struct OpInfo {
   const char* name;
   cpu::Reducer reducer;
-  Family family;
+  Gives gives;
   Neutral neutral;
-  unsigned takes;
-  bool skips_nan = false;
+  unsigned properties = kPlain;
+
+  [[nodiscard]] bool has(Property property) const { return (properties & property) != 0; }
+
+  // Whether the result is a new number, for which a `dtype` makes sense.
+  [[nodiscard]] bool computes_a_number() const {
+    return gives != Gives::kExtreme && gives != Gives::kIndex && gives != Gives::kCount &&
+           gives != Gives::kTruth;
+  }
+  // Whether it has no result for an empty axis.
+  [[nodiscard]] bool needs_an_element(const ReduceOptions& options) const {
+    return gives == Gives::kIndex || (gives == Gives::kExtreme && !options.initial);
+  }
+  // Whether it is an extreme that could have had a value to start from, and was given none.
+  [[nodiscard]] bool lacks_initial(const ReduceOptions& options) const {
+    return gives == Gives::kExtreme && has(kInitial) && !options.initial;
+  }
 };
 
 // Null for a value that is not an Op.

@@ -34,12 +34,21 @@ Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
   return op.reducer;
 }
 
-// Rarer types have no kernels of their own, and are converted to a wider one.
+// Whether the kernels read a second operand of their own: a given mean, or the other factor.
+bool reads_second_operand(const Wanted& wanted, Reducer reducer) {
+  return wanted.options.mean != nullptr || reducer == Reducer::kSumProduct ||
+         reducer == Reducer::kSumProductConjugatePartner ||
+         reducer == Reducer::kSumProductConjugateInput;
+}
+
+// A type with no kernels of its own is converted to the next wider one that has some.
 const cpu::ReduceKernels* find(const cpu::Kernels& isa, Reducer reducer, Gate gate, DType working) {
-  const cpu::ReduceKernels* own = isa.reduce.find(reducer, gate, working);
-  return own != nullptr ? own
-                        : isa.reduce.find(reducer, gate,
-                                          is_half(working) ? DType::kFloat32 : widest_of(working));
+  const DType four_bytes = is_half(working) ? DType::kFloat32 : DType::kInt32;
+  for (const DType dtype :
+       {working, size_of(working) < 4 ? four_bytes : working, widest_of(working)}) {
+    if (const cpu::ReduceKernels* kernels = isa.reduce.find(reducer, gate, dtype)) return kernels;
+  }
+  return nullptr;
 }
 
 void screen_input(const cpu::Kernels& isa, double neutral, exec::Recipe& recipe) {
@@ -57,15 +66,48 @@ double value_of(Neutral neutral) {
   return neutral == Neutral::kOne ? 1 : 0;
 }
 
-// Prefers kernels whose own gate leaves out what must be, and screens the rest.
+// For a reduction whose kernels let every element in, when a mask or NaN must leave some out.
+void leave_out(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, bool prefers_gate,
+               exec::Recipe& recipe) {
+  const OpInfo& op = wanted.op;
+  const DType input = recipe.kernels->traits.input;
+  if (reducer == Reducer::kTruncatedStd)
+    return screen_input(isa, value_of(Neutral::kLowest), recipe);
+  // With no element to stand in, the kernels have to read the mask, either as it is or as weights.
+  if (op.neutral == Neutral::kNone && recipe.partner == PartnerIs::kNone) {
+    const auto* gated = find(isa, reducer, Gate::kMask, input);
+    recipe.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
+    recipe.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
+    return;
+  }
+  if (const auto* gated = prefers_gate ? isa.reduce.find(reducer, Gate::kMask, input) : nullptr) {
+    recipe.kernels = gated;
+    recipe.partner = PartnerIs::kMask;
+  } else {
+    screen_input(isa, value_of(op.neutral), recipe);
+  }
+  if (op.gives == Gives::kIndex) {
+    recipe.tally = isa.reduce.find(Reducer::kArgMax, Gate::kOpen, DType::kBool);
+  } else if (op.gives == Gives::kMean || op.gives == Gives::kVariance ||
+             op.needs_an_element(wanted.options)) {
+    // Screening turns an inverted mask round first, but a gate reads it as it is.
+    const bool counts_zeros = recipe.inverts_mask && !recipe.screens();
+    recipe.tally = isa.reduce.find(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen,
+                                   DType::kBool);
+  }
+}
+
+// Prefers kernels whose own gate leaves out what must be, and screens the rest. The recipe has no
+// kernels if the tables lack them.
 void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, DType working,
                     MaskIs mask, exec::Recipe& recipe) {
   const auto& [op, options, in, out, reduced] = wanted;
   const bool masked = options.where != nullptr;
   const bool weighted = options.weights != nullptr;
-  const bool skips_nan = op.skips_nan && !is_exact(working);
+  const bool skips_nan = op.has(kSkipsNan) && !is_exact(working);
+  const bool paired = weighted || reads_second_operand(wanted, reducer);
   recipe.inverts_mask = masked && options.invert_where;
-  if (weighted) recipe.partner = PartnerIs::kOther;
+  if (paired) recipe.partner = PartnerIs::kOther;
   if (skips_nan) {
     recipe.kernels =
         find(isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
@@ -75,40 +117,15 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
     return;
   }
   if (recipe.kernels == nullptr) {
+    // The screen cannot find NaN among 16-bit floats.
+    if (skips_nan && is_half(working)) working = DType::kFloat32;
     recipe.kernels = find(isa, reducer, weighted ? Gate::kWeights : Gate::kOpen, working);
     recipe.screens_nan = skips_nan;
   }
-  const bool paired = cpu::takes_partner(reducer);
-  if (paired) recipe.partner = PartnerIs::kOther;
-  if (!masked && !recipe.screens_nan) return;
-
-  const DType input = recipe.kernels->traits.input;
-  recipe.screens_partner = weighted || paired;
-  if (weighted) return;
-  if (reducer == Reducer::kTruncatedStd)
-    return screen_input(isa, value_of(Neutral::kLowest), recipe);
-  if (op.neutral == Neutral::kNone && !paired) {
-    const auto* gated = recipe.screens_nan ? nullptr : find(isa, reducer, Gate::kMask, input);
-    recipe.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
-    recipe.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
-    return;
-  }
-  const bool gates = mask == MaskIs::kGatedIfPossible && !skips_nan;
-  if (const auto* gated = gates ? isa.reduce.find(reducer, Gate::kMask, input) : nullptr) {
-    recipe.kernels = gated;
-    recipe.partner = PartnerIs::kMask;
-  } else {
-    screen_input(isa, value_of(op.neutral), recipe);
-  }
-  if (op.family == Family::kArg) {
-    recipe.tally = isa.reduce.find(Reducer::kArgMax, Gate::kOpen, DType::kBool);
-  } else if (op.family == Family::kMean || op.family == Family::kSpread ||
-             (op.family == Family::kExtreme && !options.initial)) {
-    // Screening turns an inverted mask round first, but a gate reads it as it is.
-    const bool counts_zeros = recipe.inverts_mask && !recipe.screens();
-    recipe.tally = isa.reduce.find(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen,
-                                   DType::kBool);
-  }
+  if (recipe.kernels == nullptr || (!masked && !recipe.screens_nan)) return;
+  recipe.screens_partner = paired;
+  if (weighted) return;  // a weight of zero leaves its element out
+  leave_out(isa, wanted, reducer, mask == MaskIs::kGatedIfPossible && !skips_nan, recipe);
 }
 
 Status set_initial(const cpu::Kernels& isa, const Wanted& wanted, const Scalar& initial,
@@ -116,7 +133,7 @@ Status set_initial(const cpu::Kernels& isa, const Wanted& wanted, const Scalar& 
   const DType working = recipe.kernels->result;
   // A wrapping total starts from a value of the result's type, whatever its own signedness, and so
   // does an exact one.
-  const bool wraps = wanted.op.family == Family::kTotal && is_exact(working);
+  const bool wraps = wanted.op.gives == Gives::kTotal && is_exact(working);
   const DType checked = wraps || (wanted.options.exact && !is_exact(result)) ? result : working;
   exec::Element element;
   TENFOLD_RETURN_IF_ERROR(
@@ -145,12 +162,11 @@ Status check_indices(const cpu::Kernels& isa, const Wanted& wanted, exec::Outlet
 
 exec::IfEmpty if_empty(const Wanted& wanted, DType working) {
   const auto& [op, options, in, out, reduced] = wanted;
-  const bool skips_nan = op.skips_nan && !is_exact(working);
-  if (op.family == Family::kArg && (skips_nan || options.where != nullptr)) {
+  const bool skips_nan = op.has(kSkipsNan) && !is_exact(working);
+  if (op.gives == Gives::kIndex && (skips_nan || options.where != nullptr)) {
     return options.fill_value ? exec::IfEmpty::kFill : exec::IfEmpty::kFail;
   }
-  const bool needs_an_element = op.family == Family::kExtreme && !options.initial && !skips_nan;
-  return needs_an_element ? exec::IfEmpty::kFail : exec::IfEmpty::kFinish;
+  return op.lacks_initial(options) && !skips_nan ? exec::IfEmpty::kFail : exec::IfEmpty::kFinish;
 }
 
 }  // namespace
@@ -163,6 +179,10 @@ Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe
   const DType working = working_type(op, in, result, reduced, options);
   recipe = {};
   choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, mask, recipe);
+  if (recipe.kernels == nullptr) {
+    return fail(StatusCode::kUnsupported, op.name, "there are no kernels for %s%s",
+                name_of(working), recipe.partner == PartnerIs::kKept ? " that read a mask" : "");
+  }
   if (options.initial) {
     TENFOLD_RETURN_IF_ERROR(set_initial(isa, wanted, *options.initial, result, recipe));
   }
@@ -172,11 +192,11 @@ Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe
   outlet.out = out;
   outlet.result = result;
   outlet.accumulate = options.accumulate;
-  outlet.needs_freedom = op.skips_nan && !is_exact(in);
+  outlet.needs_freedom = op.has(kSkipsNan) && !is_exact(in);
   outlet.if_empty = if_empty(wanted, working);
   outlet.ddof = options.ddof;
   outlet.fill = 0;
-  return op.family == Family::kArg ? check_indices(isa, wanted, outlet) : Status();
+  return op.gives == Gives::kIndex ? check_indices(isa, wanted, outlet) : Status();
 }
 
 plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
@@ -199,9 +219,9 @@ plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
 
 Status empty_slice(const OpInfo& op) {
   return fail(StatusCode::kEmptySlice, op.name, "%s; give %s for such slices",
-              op.skips_nan ? "All-NaN slice encountered, or one that where leaves empty"
-                           : "where leaves a slice with no element",
-              op.family == Family::kArg ? "a fill_value" : "an initial value");
+              op.has(kSkipsNan) ? "All-NaN slice encountered, or one that where leaves empty"
+                                : "where leaves a slice with no element",
+              op.gives == Gives::kIndex ? "a fill_value" : "an initial value");
 }
 
 }  // namespace tenfold::ops

@@ -10,8 +10,8 @@ using ops::OpInfo;
 using ops::ReduceRequest;
 using ops::SingleReduction;
 
-constexpr OpInfo kSumToShape = {"sum_to_shape", cpu::Reducer::kSum, ops::Family::kTotal,
-                                ops::Neutral::kZero, ops::kTakesNothing};
+constexpr OpInfo kSumToShape = {"sum_to_shape", cpu::Reducer::kSum, ops::Gives::kTotal,
+                                ops::Neutral::kZero};
 
 Status parse(Op op, const Layout& in, const Axes& axes, const ReduceOptions& options,
              ReduceRequest& request) {
@@ -20,8 +20,7 @@ Status parse(Op op, const Layout& in, const Axes& axes, const ReduceOptions& opt
   TENFOLD_RETURN_IF_ERROR(ops::check_options(name, {&op, 1}, options));
   TENFOLD_RETURN_IF_ERROR(request.parse(name, in, axes, options));
   // As in NumPy, whatever the mask holds.
-  if (options.where != nullptr && !options.initial &&
-      ops::info_of(op)->family == ops::Family::kExtreme) {
+  if (options.where != nullptr && ops::info_of(op)->lacks_initial(options)) {
     return fail(StatusCode::kInvalidArgument, name,
                 "where may leave a slice with no element, so it needs an initial value");
   }

@@ -106,10 +106,10 @@ Status ReduceRequest::parse_weights(const char* name, const Layout& weights, con
 }
 
 Status ReduceRequest::check_not_empty(const OpInfo& op, const ReduceOptions& options) const {
-  const bool extreme = op.family == Family::kExtreme;
-  if (reduced > 0 || (extreme ? options.initial.has_value() : op.family != Family::kArg)) return {};
+  if (reduced > 0 || !op.needs_an_element(options)) return {};
   return fail(StatusCode::kInvalidArgument, op.name, "cannot reduce an empty axis of shape %s%s",
-              TupleText(input_shape()).c_str(), extreme ? " without an initial value" : "");
+              TupleText(input_shape()).c_str(),
+              op.lacks_initial(options) ? " without an initial value" : "");
 }
 
 Result<Layout> ReduceRequest::result(const OpInfo& op, DType in,

@@ -23,7 +23,7 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
                          nest_);
   outlet.recipe = 0;
   plan::plan_output(operands, nest_, out, outlet.order);
-  all_zero_ = op.family == Family::kArg && request.reduced == 1 && out.size() > 0 &&
+  all_zero_ = op.gives == Gives::kIndex && request.reduced == 1 && out.size() > 0 &&
               outlet.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
   output.remember(out);
   gives_counts_ = options.counts != nullptr;

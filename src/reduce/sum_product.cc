@@ -14,7 +14,7 @@ using ops::ReduceRequest;
 constexpr const char* kName = "sum_product";
 
 constexpr OpInfo summing(Reducer reducer) {
-  return {kName, reducer, ops::Family::kTotal, ops::Neutral::kZero, ops::kTakesNothing};
+  return {kName, reducer, ops::Gives::kTotal, ops::Neutral::kZero};
 }
 constexpr OpInfo kPlain = summing(Reducer::kSumProduct);
 constexpr OpInfo kConjugatePartner = summing(Reducer::kSumProductConjugatePartner);

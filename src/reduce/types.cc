@@ -14,16 +14,16 @@ bool sum_fits(DType in, std::int64_t count, std::int64_t bits) {
   return size_of(in) < 8 && count < std::int64_t{1} << (bits - 8 * size_of(in));
 }
 
-DType default_result(Family family, DType in) {
-  switch (family) {
-    case Family::kTotal: return is_exact(in) ? widest_of(in) : in;
-    case Family::kSquares: return is_exact(in) ? widest_of(in) : real_of(in);
-    case Family::kMean: return is_exact(in) ? DType::kFloat64 : in;
-    case Family::kNorm:
-    case Family::kSpread:
-    case Family::kSoftMax: return is_exact(in) ? DType::kFloat64 : real_of(in);
-    case Family::kExtreme: return in;
-    case Family::kTruth: return DType::kBool;
+DType default_result(Gives gives, DType in) {
+  switch (gives) {
+    case Gives::kTotal: return is_exact(in) ? widest_of(in) : in;
+    case Gives::kSquares: return is_exact(in) ? widest_of(in) : real_of(in);
+    case Gives::kMean: return is_exact(in) ? DType::kFloat64 : in;
+    case Gives::kNorm:
+    case Gives::kVariance:
+    case Gives::kLogarithm: return is_exact(in) ? DType::kFloat64 : real_of(in);
+    case Gives::kExtreme: return in;
+    case Gives::kTruth: return DType::kBool;
     default: return DType::kInt64;
   }
 }
@@ -31,7 +31,7 @@ DType default_result(Family family, DType in) {
 // For sums, means, products and norms.
 DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,
                        const ReduceOptions& options) {
-  if (is_exact(in) && (op.family == Family::kNorm || options.weights != nullptr)) {
+  if (is_exact(in) && (op.gives == Gives::kNorm || options.weights != nullptr)) {
     return DType::kFloat64;
   }
   if (options.weights != nullptr) return in;
@@ -50,7 +50,7 @@ DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t re
   if (is_half(in)) return real_of(result) == DType::kFloat64 ? DType::kFloat32 : in;
   if (!is_exact(in)) return in;
 
-  if (op.family == Family::kMean) return sum_fits(in, reduced, 63) ? in : widest_of(in);
+  if (op.gives == Gives::kMean) return sum_fits(in, reduced, 63) ? in : widest_of(in);
   if (is_exact(result)) return in;
   // A floating result must not wrap.
   if (op.reducer != Reducer::kSum || options.initial) return DType::kFloat64;
@@ -62,7 +62,7 @@ DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t re
 
 DType result_type(const OpInfo& op, DType in, const ReduceOptions& options) {
   if (options.truncate) return DType::kInt64;
-  return options.dtype.value_or(default_result(op.family, in));
+  return options.dtype.value_or(default_result(op.gives, in));
 }
 
 Status check_types(const OpInfo& op, DType in, DType result, DType out,
@@ -76,33 +76,35 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
                 : refuse("a truncated result needs int64 in and out, not %s",
                          in != DType::kInt64 ? in : out);
   }
-  const Family family = op.family;
+  const Gives gives = op.gives;
   const bool orders =
-      family == Family::kExtreme || family == Family::kArg || family == Family::kSoftMax;
+      gives == Gives::kExtreme || gives == Gives::kIndex || gives == Gives::kLogarithm;
   if (is_complex(in) && orders) return refuse("%s values have no order", in);
+  if (in == DType::kBool && op.has(kSubtracts))
+    return refuse("%s values cannot be subtracted; convert them to integers", in);
   const bool floats =
-      family == Family::kNorm || family == Family::kSpread || family == Family::kSoftMax;
-  const bool counts = family == Family::kCount || family == Family::kTruth;
+      gives == Gives::kNorm || gives == Gives::kVariance || gives == Gives::kLogarithm;
+  const bool counts = gives == Gives::kCount || gives == Gives::kTruth;
   for (const DType target : {result, out}) {
     if (kind_of(target) == Kind::kOpaque)
       return refuse("the result cannot have the type %s", target);
-    if (family == Family::kArg && target != DType::kInt32 && target != DType::kInt64) {
+    if (gives == Gives::kIndex && target != DType::kInt32 && target != DType::kInt64) {
       return refuse("indices are int32 or int64, not %s", target);
     }
     if (floats && is_exact(target))
       return refuse("the result needs a floating type, not %s", target);
     if (is_complex(in) && is_exact(target) && !counts)
       return refuse("complex input cannot give a result of type %s", target);
-    if ((is_complex(default_result(family, in)) || is_complex(result)) && !is_complex(target)) {
+    if ((is_complex(default_result(gives, in)) || is_complex(result)) && !is_complex(target)) {
       return refuse("the result is complex, which %s cannot hold", target);
     }
   }
   // Such a dtype converts the elements first, and only an integer sum may take NaN for 0.
-  if (op.skips_nan && computes_a_number(family) && options.dtype && is_exact(result) &&
+  if (op.has(kSkipsNan) && op.computes_a_number() && options.dtype && is_exact(result) &&
       !is_exact(in) && (op.reducer != Reducer::kSum || result == DType::kBool)) {
     return refuse("NaN cannot be told apart in %s; use a floating dtype", result);
   }
-  if (op.skips_nan && family == Family::kMean && !is_exact(in) && is_exact(out)) {
+  if (op.has(kSkipsNan) && gives == Gives::kMean && !is_exact(in) && is_exact(out)) {
     return refuse("the mean of a slice of NaN is NaN, which %s cannot hold", out);
   }
   if (options.exact && options.initial && is_integer(in) && size_of(in) == 8 && !is_exact(result)) {
@@ -119,22 +121,23 @@ bool is_long_integer_mean(DType working, DType result, std::int64_t reduced) {
 
 DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,
                    const ReduceOptions& options) {
-  switch (op.family) {
-    case Family::kExtreme: {
-      if (!options.initial) return in;
-      // The initial value only has to fit the result.
+  switch (op.gives) {
+    case Gives::kExtreme: {
+      if (!options.initial && !op.has(kSubtracts)) return in;
+      // An initial value or a difference only has to fit the result.
       const DType both = promote(in, real_of(result));
       return is_exact(result) && !is_exact(both) ? in : both;
     }
-    case Family::kArg:
-    case Family::kTruth: return in;
-    case Family::kCount: return op.skips_nan && is_exact(in) ? DType::kFloat32 : in;
-    case Family::kSpread:
-    case Family::kSoftMax: {
+    case Gives::kIndex:
+    case Gives::kTruth: return in;
+    case Gives::kCount:
+      return op.reducer == Reducer::kNanCount && is_exact(in) ? DType::kFloat32 : in;
+    case Gives::kVariance:
+    case Gives::kLogarithm: {
       if (is_complex(in) || (options.mean != nullptr && is_complex(options.mean->dtype()))) {
         return DType::kComplex128;
       }
-      if (op.family == Family::kSpread && is_integer(in) && size_of(in) == 8) return in;
+      if (op.gives == Gives::kVariance && is_integer(in) && size_of(in) == 8) return in;
       const bool narrow = !is_exact(in) && in != DType::kFloat64 && options.mean == nullptr &&
                           real_of(result) != DType::kFloat64;
       return narrow ? in : DType::kFloat64;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <string_view>
 
 #include "bits/operand.h"
 #include "support/reduce/forms.h"
@@ -34,12 +35,11 @@ bool is_extreme(Op op) { return among(op, {kMin, kMax, kNanMin, kNanMax}); }
 bool is_variance(Op op) { return among(op, {kVar, kStd, kNanVar, kNanStd}); }
 bool takes_exact(Op op) { return among(op, {kSum, kMean, kNanSum, kNanMean}); }
 bool takes_weights(Op op) { return is_variance(op) || among(op, {kMean, kNanMean}); }
-bool accepts(Op op, DType dtype) {
-  return dtype < kComplex64 || !(is_arg(op) || is_extreme(op) || op == kLogSumExp);
-}
+bool accepts(Op op, DType dtype) { return reduce_result(op, Layout(dtype, {1}), {0}).error().ok(); }
+bool skips_nan(Op op) { return std::string_view(name_of(op)).starts_with("nan"); }
 Fill fill_for(Op op) {
   if (op == kProd || op == kNanProd) return op == kProd ? kFactors : kGappyFactors;
-  return op >= kNanCount ? kGappyTerms : kTerms;
+  return skips_nan(op) ? kGappyTerms : kTerms;
 }
 
 void print(std::string name, const View& result) {
@@ -125,11 +125,12 @@ void reductions(DType dtype, const Form& form, bool large) {
   const Operand weights(Layout(kFloat64, layout.shape()), kWeights, form.axes);
   for (const Fill fill : {kTerms, kGappyTerms, kFactors, kGappyFactors}) {
     const Operand in(layout, fill, form.axes);
-    for (const Op op : up_to<kNanStd>()) {
+    for (const Op op : kEveryOp) {
       if (fill != fill_for(op) || !accepts(op, dtype)) continue;
       if (large && dtype != kFloat64 && !chosen(4)) continue;
       // On integers these repeat the plain forms, or the loops of float64.
-      const bool repeats = op > kNanCount || is_variance(op) || op == kLogSumExp;
+      const bool repeats =
+          (skips_nan(op) && op != kNanCount) || is_variance(op) || op == kLogSumExp;
       if (dtype < kFloat16 && repeats && !chosen(4)) continue;
       reduction(name + name_of(op), op, in, form, dtype == kFloat64 && !large ? 1 : 5, mask,
                 weights);
@@ -208,7 +209,7 @@ void groups(DType dtype, Dims shape, std::int64_t axis, std::int64_t count, int 
   const std::int64_t members = shape[static_cast<std::size_t>(axis)];
   const Operand labels(Layout(kInt32, {members}), -1, count - 1);
   const Operand weights(Layout(kFloat64, {members}), kWeights, {0});
-  for (const Op op : up_to<kNanStd>()) {
+  for (const Op op : kEveryOp) {
     if (!accepts(op, dtype) || !chosen(rarity)) continue;
     const std::string name =
         name_of(dtype) + describe(shape) + "/" + std::to_string(count) + " groups/" + name_of(op);

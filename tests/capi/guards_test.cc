@@ -173,7 +173,7 @@ std::array<std::int32_t, 4> outside(std::int32_t first, std::int32_t last) {
 }
 
 TEST_F(CGuards, UnknownEnumerators) {
-  for (const tenfold_op op : outside(TENFOLD_SUM, TENFOLD_NANSTD)) {
+  for (const tenfold_op op : outside(TENFOLD_SUM, static_cast<tenfold_op>(kEveryOp.back()))) {
     EXPECT_C_ERROR(tenfold_reduce_result(op, &in.c, &axis, 1, nullptr, &result), INVALID_ARGUMENT,
                    "not a tenfold_op");
     EXPECT_C_ERROR(tenfold_stats_results(&op, 1, &in.c, &axis, 1, nullptr, &result),

@@ -33,7 +33,7 @@ void check_reduce(const Both& in,
 }
 
 TEST(CReduce, EveryOperation) {
-  for (tenfold_op op = TENFOLD_SUM; op <= TENFOLD_NANSTD; ++op) {
+  for (tenfold_op op = TENFOLD_SUM; op < std::ssize(kEveryOp); ++op) {
     check_reduce(kValues, {{"defaults", static_cast<Op>(op), {}, {}}});
   }
 }

@@ -186,7 +186,7 @@ class Caller {
   using Owned = std::unique_ptr<tenfold_accumulator, decltype(&tenfold_accumulator_destroy)>;
 
   tenfold_plan* plan() { return plan_.get(); }
-  tenfold_op any_op() { return any_.code(TENFOLD_SUM, TENFOLD_NANSTD); }
+  tenfold_op any_op() { return any_.code(TENFOLD_SUM, static_cast<tenfold_op>(kEveryOp.back())); }
   tenfold_index_mode any_mode() { return any_.code(TENFOLD_MODE_RAISE, TENFOLD_MODE_FILL); }
   tenfold_dtype any_dtype() { return choices_.one_in(6) ? any_.code(0, TENFOLD_OPAQUE) : 0; }
   double any_ddof() { return choices_.one_in(8) ? any_.real() : 0; }

@@ -21,7 +21,7 @@ def declared(body):
 
 
 def public(names):
-    return {name for name in names if not name.startswith("__")}
+    return {name for name in names if not name.startswith("_")}
 
 
 def parameters(function):

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "tenfold/c/plan.h"
+#include "tenfold/reduction_list.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,35 +18,11 @@ extern "C" {
 // In place of an `axis_count`. `axes` is then not read.
 enum { TENFOLD_ALL_AXES = -1 };
 
+// TENFOLD_SUM, TENFOLD_ARGMAX, TENFOLD_NANMEAN and so on: one for each row of reduction_list.h.
 typedef int32_t tenfold_op;
-enum {
-  TENFOLD_SUM = 0,
-  TENFOLD_PROD = 1,
-  TENFOLD_MEAN = 2,
-  TENFOLD_MIN = 3,
-  TENFOLD_MAX = 4,
-  TENFOLD_ARGMIN = 5,  // over several axes: a flat row-major index over them
-  TENFOLD_ARGMAX = 6,
-  TENFOLD_SUM_SQUARES = 7,
-  TENFOLD_NORM = 8,
-  TENFOLD_VAR = 9,
-  TENFOLD_STD = 10,
-  TENFOLD_LOGSUMEXP = 11,
-  TENFOLD_ANY = 12,
-  TENFOLD_ALL = 13,
-  TENFOLD_COUNT_NONZERO = 14,
-  // These leave NaN out, and with it any complex number that has a NaN part.
-  TENFOLD_NANCOUNT = 15,  // counts what is not NaN
-  TENFOLD_NANSUM = 16,
-  TENFOLD_NANPROD = 17,
-  TENFOLD_NANMEAN = 18,
-  TENFOLD_NANMIN = 19,
-  TENFOLD_NANMAX = 20,
-  TENFOLD_NANARGMIN = 21,
-  TENFOLD_NANARGMAX = 22,
-  TENFOLD_NANVAR = 23,
-  TENFOLD_NANSTD = 24
-};
+#define TENFOLD_ENUMERATOR(number, c_name, ...) c_name = (number),
+enum { TENFOLD_REDUCTIONS(TENFOLD_ENUMERATOR, TENFOLD_ENUMERATOR) };
+#undef TENFOLD_ENUMERATOR
 
 // The Python function's name, such as "sum_squares"; null for a value that is not a tenfold_op.
 TENFOLD_API const char* tenfold_op_name(tenfold_op op);

@@ -26,38 +26,23 @@ auto raising_errors(const Work& work) {
   }
 }
 
-Accumulator grouped(const std::vector<Op>& ops, const Axes& axes, const ReduceOptions& options,
-                    nb::handle num_groups, nb::handle fill_value) {
+Accumulator new_accumulator(const std::vector<Op>& ops, const Axes& axes, nb::handle num_groups,
+                            const ReduceKeywords& given) {
+  if (num_groups.is_none()) return Accumulator(ops, axes, ReduceSettings(kName, given).options);
   if (ops.size() != 1)
     raise(PyExc_ValueError, "%s: groups take one reduction with one result", kName);
-  if (options.keepdims || options.initial)
-    raise(PyExc_ValueError, "%s: groups take neither keepdims nor initial", kName);
   return Accumulator::by_group(ops[0], integer_from(kName, "num_groups", num_groups), axes,
-                               group_options_from(kName, options, fill_value));
+                               GroupSettings(kName, given).for_groups);
 }
 
 // An accumulator that Python threads may share.
 class SharedAccumulator {
  public:
-  SharedAccumulator(const nb::tuple& numbers, nb::handle axis, nb::handle dtype,
-                    nb::handle keepdims, nb::handle ddof, nb::handle exact, nb::handle initial,
-                    nb::handle ord, nb::handle last, nb::handle fill_value, nb::handle num_groups,
-                    nb::handle threads)
+  SharedAccumulator(const nb::tuple& numbers, nb::handle axis, nb::handle keepdims,
+                    nb::handle num_groups, nb::handle threads, const nb::tuple& options)
       : accumulator_(raising_errors([&] {
-          const std::vector<Op> ops = ops_from(numbers);
-          const Axes axes = axes_from(kName, axis);
-          const bool whole = num_groups.is_none();
-          const ReduceOptions options =
-              options_from(kName, {.dtype = dtype,
-                                   .keepdims = keepdims,
-                                   .initial = initial,
-                                   .exact = exact,
-                                   .ddof = ddof,
-                                   .last = last,
-                                   .fill_value = whole ? fill_value : nb::handle(),
-                                   .ord = ord});
-          return whole ? Accumulator(ops, axes, options)
-                       : grouped(ops, axes, options, num_groups, fill_value);
+          return new_accumulator(ops_from(numbers), axes_from(kName, axis), num_groups,
+                                 ReduceKeywords{.keepdims = keepdims}.with(options));
         })),
         executor_(executor_from(kName, threads)) {}
 
@@ -203,8 +188,8 @@ void bind_accumulator(nb::module_& module) {
   using Any = nb::handle;
   const auto any = nb::arg().none();
   nb::class_<SharedAccumulator>(module, "Accumulator")
-      .def(nb::init<const nb::tuple&, Any, Any, Any, Any, Any, Any, Any, Any, Any, Any, Any>(),
-           nb::arg(), any, any, any, any, any, any, any, any, any, any, any)
+      .def(nb::init<const nb::tuple&, Any, Any, Any, Any, const nb::tuple&>(), nb::arg(), any, any,
+           any, any, nb::arg())
       .def(nb::init<const nb::bytes&, Any>(), nb::arg(), any)
       .def("update", &SharedAccumulator::update, any, any, any, any, any, any)
       .def("state_bytes", &SharedAccumulator::state_bytes)

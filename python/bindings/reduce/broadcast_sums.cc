@@ -45,16 +45,14 @@ nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, 
 }
 
 nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, nb::handle out,
-                        nb::handle given_where, nb::handle exact, nb::handle accumulate,
+                        nb::handle where, nb::handle exact, nb::handle accumulate,
                         nb::handle threads) {
   const char* name = "sum_to_shape";
   const NumpyArray in = NumpyArray::input(name, a);
   const std::vector<std::int64_t> shape = shape_from(name, given_shape);
-  const OptionalArray where = OptionalArray::mask(name, given_where);
-  ReduceOptions options =
-      options_from(name, {.dtype = dtype, .accumulate = accumulate, .exact = exact});
-  options.where = where.layout();
-  options.invert_where = where.inverted();
+  const ReduceSettings given(
+      name, {.accumulate = accumulate, .where = where, .dtype = dtype, .exact = exact});
+  const ReduceOptions& options = given.options;
   const PoolExecutor executor = executor_from(name, threads);
 
   const auto allocate = [&] {
@@ -71,7 +69,7 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
             given_shape.ptr());
     }
     return run(plan_sum_to_shape(in.layout(), into.layout(), options),
-               ReduceArgs{in.data(), into.data(), where.input()}, executor,
+               ReduceArgs{in.data(), into.data(), given.where.input()}, executor,
                bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
   };
   return into_given_or_new(name, out, options.accumulate, allocate, compute);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <vector>
 
 #include "calls/running.h"
 #include "operations.h"
@@ -12,15 +11,6 @@ namespace tenfold::python {
 namespace {
 
 constexpr const char* kName = "group_reduce";
-
-Op op_from(nb::handle op) {
-  static const std::vector<const char*> names = [] {
-    std::vector<const char*> all;
-    while (const char* name = name_of(static_cast<Op>(all.size()))) all.push_back(name);
-    return all;
-  }();
-  return static_cast<Op>(choice_from(kName, "op", op, names));
-}
 
 // One more than the largest label. In a frame of its own, which takes its plan off the stack again.
 NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecutor& executor) {
@@ -39,22 +29,15 @@ NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecut
 }
 
 nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_op,
-                        nb::handle num_groups, nb::handle axis, nb::handle fill_value,
-                        nb::handle given_weights, nb::handle dtype, nb::handle ddof,
-                        nb::handle exact, nb::handle last, nb::handle ord, nb::handle out,
-                        nb::handle threads, nb::handle given_where) {
+                        nb::handle num_groups, nb::handle axis, nb::handle out, nb::handle where,
+                        nb::handle weights, nb::handle threads, const nb::tuple& given_options) {
   const NumpyArray in = NumpyArray::input(kName, a);
   const NumpyArray labels = NumpyArray::indices(kName, given_labels);
-  const Op op = op_from(given_op);
+  const Op op = op_from(kName, given_op);
   const Axes axes = axes_from(kName, axis);
-  const OptionalArray weights(kName, given_weights);
-  const OptionalArray where = OptionalArray::mask(kName, given_where);
-  const ReduceOptions plain =
-      options_from(kName, {.dtype = dtype, .exact = exact, .ddof = ddof, .last = last, .ord = ord});
-  GroupOptions options = group_options_from(kName, plain, fill_value);
-  options.weights = weights.layout();
-  options.where = where.layout();
-  options.invert_where = where.inverted();
+  const ReduceKeywords keywords = {.where = where, .weights = weights};
+  const GroupSettings given(kName, keywords.with(given_options));
+  const GroupOptions& options = given.for_groups;
   const PoolExecutor executor = executor_from(kName, threads);
   const std::int64_t groups = num_groups.is_none() ? count_groups(labels, executor)
                                                    : integer_from(kName, "num_groups", num_groups);
@@ -68,8 +51,9 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   const auto compute = [&](const NumpyArray& into) {
     return run(
         plan_group_reduce(op, in.layout(), labels.layout(), into.layout(), groups, axes, options),
-        GroupArgs{in.data(), labels.data(), into.data(), weights.input(), where.input()}, executor,
-        std::max({bytes_of(in), bytes_of(labels), bytes_of(into)}));
+        GroupArgs{in.data(), labels.data(), into.data(), given.weights.input(),
+                  given.where.input()},
+        executor, std::max({bytes_of(in), bytes_of(labels), bytes_of(into)}));
   };
   return into_given_or_new(kName, out, false, allocate, compute);
 }
@@ -78,8 +62,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
 
 void bind_group_reduce(nb::module_& module) {
   const auto any = nb::arg().none();
-  module.def("group_reduce", group_reduce, any, any, any, any, any, any, any, any, any, any, any,
-             any, any, any, any);
+  module.def("group_reduce", group_reduce, any, any, any, any, any, any, any, any, any, nb::arg());
 }
 
 }  // namespace tenfold::python

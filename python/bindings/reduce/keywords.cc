@@ -1,5 +1,10 @@
 #include "reduce/keywords.h"
 
+#include <algorithm>
+#include <array>
+
+#include "memory_order.h"
+
 namespace tenfold::python {
 namespace {
 
@@ -16,34 +21,74 @@ double ddof_from(const char* operation, const ReduceKeywords& given) {
   return real_from(operation, "correction", given.correction);
 }
 
-}  // namespace
-
-ReduceOptions options_from(const char* operation, const ReduceKeywords& given) {
-  const bool truncate = asks_to_truncate(given.dtype);
-  ReduceOptions options = {
-      .keepdims = flag_from(given.keepdims),
-      .accumulate = flag_from(given.accumulate),
-      .last = flag_from(given.last),
-      .ord = norm_order_from(operation, given.ord),
-      .initial = scalar_from(operation, "initial", given.initial),
-      .dtype = truncate ? std::nullopt : result_dtype_from(operation, given.dtype),
-      .ddof = ddof_from(operation, given),
-      .exact = flag_from(given.exact),
-      .truncate = truncate};
-  if (!is_absent(given.fill_value))
-    options.fill_value = integer_from(operation, "fill_value", given.fill_value);
-  return options;
+std::optional<Scalar> index_fill_from(const char* operation, nb::handle fill_value) {
+  if (is_absent(fill_value)) return std::nullopt;
+  return integer_from(operation, "fill_value", fill_value);
 }
 
-GroupOptions group_options_from(const char* operation, const ReduceOptions& options,
-                                nb::handle fill_value) {
-  return {.fill_value = scalar_from(operation, "fill_value", fill_value),
-          .dtype = options.dtype,
-          .ddof = options.ddof,
-          .exact = options.exact,
-          .last = options.last,
-          .ord = options.ord,
-          .truncate = options.truncate};
+ReduceKeywords without_fill_value(ReduceKeywords given) {
+  given.fill_value = {};
+  return given;
+}
+
+}  // namespace
+
+ReduceKeywords ReduceKeywords::with(const nb::tuple& options) const {
+  ReduceKeywords all = *this;
+  const std::array fields = {&all.dtype, &all.ddof, &all.exact,     &all.initial,
+                             &all.ord,   &all.last, &all.fill_value};
+  if (options.size() != fields.size()) raise(PyExc_TypeError, "%R are not options", options.ptr());
+  for (std::size_t i = 0; i < fields.size(); ++i) *fields[i] = options[i].ptr();
+  return all;
+}
+
+ReduceSettings::ReduceSettings(const char* operation, const ReduceKeywords& given)
+    : where(OptionalArray::mask(operation, given.where)),
+      weights(operation, given.weights),
+      mean(operation, given.mean),
+      options{.keepdims = flag_from(given.keepdims),
+              .accumulate = flag_from(given.accumulate),
+              .last = flag_from(given.last),
+              .ord = norm_order_from(operation, given.ord),
+              .initial = scalar_from(operation, "initial", given.initial),
+              .dtype = asks_to_truncate(given.dtype) ? std::nullopt
+                                                     : result_dtype_from(operation, given.dtype),
+              .ddof = ddof_from(operation, given),
+              .exact = flag_from(given.exact),
+              .fill_value = index_fill_from(operation, given.fill_value),
+              .where = where.layout(),
+              .weights = weights.layout(),
+              .mean = mean.layout(),
+              .invert_where = where.inverted(),
+              .truncate = asks_to_truncate(given.dtype)} {}
+
+GroupSettings::GroupSettings(const char* operation, const ReduceKeywords& given)
+    : ReduceSettings(operation, without_fill_value(given)),
+      for_groups{.fill_value = scalar_from(operation, "fill_value", given.fill_value),
+                 .weights = options.weights,
+                 .dtype = options.dtype,
+                 .ddof = options.ddof,
+                 .exact = options.exact,
+                 .last = options.last,
+                 .ord = options.ord,
+                 .truncate = options.truncate,
+                 .where = options.where,
+                 .invert_where = options.invert_where} {
+  if (options.keepdims || options.initial)
+    raise(PyExc_ValueError, "%s: groups take neither keepdims nor initial", operation);
+}
+
+NumpyArray allocate_reduced(const char* operation, const Result<Layout>& result, const Layout& in,
+                            const Axes& axes, bool keepdims) {
+  check(operation, result.error());
+  const Weights order = reduction_weights(in, axes, keepdims);
+  return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+}
+
+Op op_from(const char* operation, nb::handle name, std::span<const Op> choices) {
+  std::array<const char*, kEveryOp.size()> names;
+  std::ranges::transform(choices, names.begin(), [](Op op) { return name_of(op); });
+  return choices[choice_from(operation, "op", name, {names.data(), choices.size()})];
 }
 
 std::vector<Op> ops_from(const nb::tuple& numbers) {

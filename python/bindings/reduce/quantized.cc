@@ -1,25 +1,18 @@
 #include "tenfold/quantized.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "calls/running.h"
-#include "memory_order.h"
 #include "operations.h"
+#include "reduce/keywords.h"
 
 namespace tenfold::python {
 namespace {
 
 constexpr const char* kName = "quantized.reduce";
-
-Op op_from(nb::handle op) {
-  static constexpr std::array kOps = {Op::kSum, Op::kMean, Op::kProd,   Op::kSumSquares,
-                                      Op::kMin, Op::kMax,  Op::kArgMin, Op::kArgMax};
-  std::array<const char*, kOps.size()> names;
-  std::ranges::transform(kOps, names.begin(), [](Op each) { return name_of(each); });
-  return kOps[choice_from(kName, "op", op, names)];
-}
+constexpr std::array kOps = {Op::kSum, Op::kMean, Op::kProd,   Op::kSumSquares,
+                             Op::kMin, Op::kMax,  Op::kArgMin, Op::kArgMax};
 
 void refuse_per_channel(const char* name, nb::handle value) {
   PyObject* given = value.ptr();
@@ -49,7 +42,7 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
                             nb::handle out_zero_point, nb::handle keepdims, nb::handle last,
                             nb::handle out, nb::handle threads) {
   const NumpyArray in = NumpyArray::input(kName, codes);
-  const Op op = op_from(given_op);
+  const Op op = op_from(kName, given_op, kOps);
   const Axes axes = axes_from(kName, axis, in.layout().rank());
   const Quantization quantization = {scale_from("scale", scale),
                                      zero_point_from("zero_point", zero_point)};
@@ -62,10 +55,8 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
   const PoolExecutor executor = executor_from(kName, threads);
 
   const auto allocate = [&] {
-    const Result<Layout> result = quantized_reduce_result(op, in.layout(), axes, options);
-    check(kName, result.error());
-    const Weights order = reduction_weights(in.layout(), axes, options.keepdims);
-    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+    return allocate_reduced(kName, quantized_reduce_result(op, in.layout(), axes, options),
+                            in.layout(), axes, options.keepdims);
   };
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_quantized_reduce(op, in.layout(), quantization, into.layout(), axes, options),

@@ -1,4 +1,5 @@
-"""Reductions over any set of axes. The docstring of `tenfold` describes their shared arguments.
+"""Reductions over any set of axes.
 
-Each function spells out its signature and makes one call: a shared helper would slow small calls.
+Each function spells out its signature and makes one call into the extension, because a helper in
+between would slow small calls.
 """

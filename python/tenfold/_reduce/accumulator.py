@@ -12,31 +12,36 @@ from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
 from tenfold._integrations.tensors import tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.refusals import refuse_objects
+from tenfold._reduce.operations import (
+    COUNTS,
+    SKIP_NAN,
+)
+from tenfold._reduce.parameters import documented
 from tenfold._reduce.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from tenfold._integrations.containers.reduce.accumulation import Gaps
-    from tenfold._typing import Axis, DType, Input, Number, Shape
-
-_NAN_FORMS = frozenset(
-    op for name, op in _core.REDUCTIONS.items() if name.startswith("nan") and name != "nancount"
-)
+    from tenfold._typing import Axis, DType, Input, Number, Result, ResultPair, Shape
 
 
 def _names_dates(dtype: Any) -> bool:
     return isinstance(dtype, (np.dtype, str, type)) and np.dtype(dtype).kind in "mM"
 
 
+@documented(
+    op="The name of a reduction, or several names.",
+    fill_value="As in `stats`, or with `num_groups` as in `group_reduce`.",
+    num_groups="The number of groups. With it, the result is that of `group_reduce`, and each\n"
+    "piece comes with labels along `axis`.",
+)
 class Accumulator:
-    """A reduction over pieces that agree in type, rank and the extents of the kept axes.
+    """A reduction over data that arrives in pieces.
 
-    `op` is a reduction's name, or several; keywords apply as in `stats`, and `initial` counts once.
-    With `num_groups` it is a `group_reduce`, whose keywords then apply, and each piece has labels
-    along `axis`.
-    Copies and pickles are independent. Pickles are for transport: another version of tenfold
-    refuses them. Calls from several threads take turns.
+    The pieces agree in type, in rank and in the lengths of the axes that are kept. Keywords apply
+    as in `stats`, and `initial` counts once. Calls from several threads take turns. Copies and
+    pickles are independent of the original. Another version of tenfold refuses a pickle.
 
     >>> spread = tenfold.Accumulator("std", axis=0)
     >>> spread.update([[1, 2]]).update([[3, 6]]).result()
@@ -68,27 +73,23 @@ class Accumulator:
         self._layout = axis, keepdims, num_groups
         self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
         self._gaps: Gaps | None = None
-        self._plain = PlainPieces(not _NAN_FORMS.isdisjoint(ops))
+        self._plain = PlainPieces(not (SKIP_NAN - COUNTS).isdisjoint(self._selection.op_names))
         self._needs_dates = False
         if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
             (initial, fill_value)
         ):
             dtype, initial, fill_value = self._without_dates(dtype, initial, fill_value)
-        self._state = _core.Accumulator(
-            ops,
-            axis,
-            dtype,
-            keepdims,
-            ddof,
-            exact,
-            initial,
-            ord,
-            last,
-            fill_value,
-            num_groups,
-            threads,
-        )
+        options = dtype, ddof, exact, initial, ord, last, fill_value
+        self._state = _core.Accumulator(ops, axis, keepdims, num_groups, threads, options)
 
+    @documented(
+        chunk="The piece.",
+        offset="The index of the piece's first element, as the arg forms count. By default the\n"
+        "piece follows the one before.",
+        labels="With `num_groups`, an integer for each position along the reduced axes.",
+        whole_shape="With `offset`, it says that the piece is a block of an array of this shape,\n"
+        "which may be cut along any axes. Only the lengths of the reduced axes matter.",
+    )
     def update(
         self,
         chunk: Input,
@@ -101,10 +102,7 @@ class Accumulator:
     ) -> Accumulator:
         """Take in a piece, and return this accumulator. A refused piece changes nothing.
 
-        `offset` is the index of the piece's first element, as the arg forms count; by default the
-        piece follows the one before. With `whole_shape` too, the piece is a block of an array of
-        that shape, and may be cut along any axes; only the reduced extents matter. Either every
-        piece has `weights` or none has. With `num_groups`, each has `labels`.
+        Either every piece has `weights` or none has.
 
         >>> tenfold.Accumulator("argmax", axis=1).update([[5, 7]], offset=100).result()
         array([101])
@@ -119,8 +117,9 @@ class Accumulator:
             self._keeps_uint64 |= reading.names_uint64(chunk)
         return self
 
+    @documented(other="An accumulator that was made with the same arguments. It is not changed.")
     def merge(self, other: Accumulator) -> Accumulator:
-        """Take in the pieces of `other`, which was made alike, and return this accumulator.
+        """Take in the pieces of `other`, and return this accumulator.
 
         If `other` was never given an offset, its pieces start at 0 where this one has left room,
         and else follow this one's.
@@ -146,7 +145,7 @@ class Accumulator:
         self._keeps_uint64 |= other._keeps_uint64
         return self
 
-    def result(self) -> Any:
+    def result(self) -> Result | ResultPair | dict[str, Result]:
         """The result so far, or a dict if `op` was a sequence. It needs at least one piece.
 
         >>> tenfold.Accumulator(["sum", "max"], axis=0).update([[1, 2], [3, 4]]).result()

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Output, Shape
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Output, Result, Shape
 
 
 @dispatching
+@documented(
+    a="The first factor.",
+    b="The second factor. The two are broadcast together, and `axis` counts in that shape.",
+    conjugate="Whether to use the complex conjugate of `b`.",
+)
 def sum_product(
     a: Input,
     b: Input,
@@ -24,8 +26,8 @@ def sum_product(
     conjugate: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
-    """Sum ``a * b`` along `axis` of their broadcast shape; with `conjugate`, ``a * conj(b)``.
+) -> Result:
+    """Sum ``a * b`` along `axis`, without building the product in memory.
 
     Types promote as in `multiply`, and values widen before they are multiplied.
 
@@ -38,6 +40,10 @@ def sum_product(
 
 
 @dispatching
+@documented(
+    a="The array to sum.",
+    shape="The shape of the result, which must broadcast to that of `a`.",
+)
 def sum_to_shape(
     a: Input,
     shape: Shape,
@@ -48,7 +54,7 @@ def sum_to_shape(
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Sum over the axes along which `shape` broadcasts to `a`: the gradient of that broadcast.
 
     >>> tenfold.sum_to_shape([[[1, 2], [3, 4]], [[5, 6], [7, 8]]], (2, 1))

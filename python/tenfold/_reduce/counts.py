@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, Input, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, Input, Output, Result
 
 
 @dispatching
+@documented()
 def any(
     a: Input,
     axis: Axis = None,
@@ -22,16 +19,17 @@ def any(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Whether some element along `axis` is not zero. NaN is not zero.
 
     >>> tenfold.any([[0, 0], [0, 3]], axis=1)
     array([False,  True])
     """
-    return _reduce(_core.ANY, a, axis, None, out, keepdims, where, accumulate, threads)
+    return REDUCE["any"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
 @dispatching
+@documented()
 def all(
     a: Input,
     axis: Axis = None,
@@ -41,16 +39,17 @@ def all(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Whether no element along `axis` is zero. NaN is not zero.
 
     >>> tenfold.all([[1, 2], [0, 3]], axis=1)
     array([ True, False])
     """
-    return _reduce(_core.ALL, a, axis, None, out, keepdims, where, accumulate, threads)
+    return REDUCE["all"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
 @dispatching
+@documented()
 def count_nonzero(
     a: Input,
     axis: Axis = None,
@@ -60,16 +59,17 @@ def count_nonzero(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """How many elements along `axis` are not zero, NaN among them.
 
     >>> tenfold.count_nonzero([[1, 2], [0, 3]], axis=1)
     array([2, 1])
     """
-    return _reduce(_core.COUNT_NONZERO, a, axis, None, out, keepdims, where, accumulate, threads)
+    return REDUCE["count_nonzero"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
 @dispatching
+@documented()
 def nancount(
     a: Input,
     axis: Axis = None,
@@ -79,10 +79,10 @@ def nancount(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """How many elements along `axis` are not NaN.
 
     >>> tenfold.nancount([[1, float("nan")], [0, 3]], axis=1)
     array([1, 2])
     """
-    return _reduce(_core.NANCOUNT, a, axis, None, out, keepdims, where, accumulate, threads)
+    return REDUCE["nancount"](a, axis, None, out, keepdims, where, accumulate, threads)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, Input, Number, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, Input, Number, Output, Result, ResultPair
 
 
 @dispatching
+@documented()
 def min(
     a: Input,
     axis: Axis = None,
@@ -23,7 +21,7 @@ def min(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Least value along `axis`. NaN propagates and -0 is below +0.
 
     An empty axis, or `where`, is an error unless `initial` is given.
@@ -31,10 +29,11 @@ def min(
     >>> tenfold.min([[1, 2], [3, 0]], axis=1)
     array([1, 0])
     """
-    return _reduce(_core.MIN, a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    return REDUCE["min"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
 @dispatching
+@documented()
 def max(
     a: Input,
     axis: Axis = None,
@@ -45,7 +44,7 @@ def max(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Greatest value along `axis`. NaN propagates and +0 is above -0.
 
     An empty axis, or `where`, is an error unless `initial` is given.
@@ -53,10 +52,11 @@ def max(
     >>> tenfold.max([[1, 2], [3, 0]], axis=1)
     array([2, 3])
     """
-    return _reduce(_core.MAX, a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    return REDUCE["max"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
 @dispatching
+@documented()
 def nanmin(
     a: Input,
     axis: Axis = None,
@@ -67,16 +67,17 @@ def nanmin(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `min`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmin([[1, float("nan")], [3, 2]], axis=1)
     array([1., 2.])
     """
-    return _reduce(_core.NANMIN, a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    return REDUCE["nanmin"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
 @dispatching
+@documented()
 def nanmax(
     a: Input,
     axis: Axis = None,
@@ -87,16 +88,17 @@ def nanmax(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `max`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmax([[1, float("nan")], [3, 2]], axis=1)
     array([1., 3.])
     """
-    return _reduce(_core.NANMAX, a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    return REDUCE["nanmax"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
 @dispatching
+@documented()
 def minmax(
     a: Input,
     axis: Axis = None,
@@ -105,7 +107,7 @@ def minmax(
     initial: Number | None = None,
     where: Input | None = True,
     threads: int | None = None,
-) -> tuple[Any, Any]:
+) -> ResultPair:
     """`min` and `max` for one read of `a`.
 
     `initial` goes to both. `where` does not need it, but without it a slice that keeps no element
@@ -114,6 +116,7 @@ def minmax(
     >>> tenfold.minmax([[1, 2], [3, 0]], axis=1)
     (array([1, 0]), array([2, 3]))
     """
-    ops = _core.MIN, _core.MAX
-    least, greatest = _core.stats("minmax", ops, a, axis, keepdims, initial, where, threads)
+    ops = _core.REDUCTIONS["min"], _core.REDUCTIONS["max"]
+    options = None, None, None, initial, None, None, None
+    least, greatest = _core.stats("minmax", ops, a, axis, keepdims, where, None, threads, options)
     return least, greatest

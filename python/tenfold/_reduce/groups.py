@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Number, Output
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 
 @dispatching
+@documented(
+    labels="An integer for each position along `axis`. A negative one is in no group.",
+    op="The name of a reduction, such as ``'mean'``.",
+    num_groups="The number of groups, by default one more than the largest label.",
+    axis="The axis, or the tuple of axes, along which `labels` lies.",
+    fill_value="What a group with no member gives. Without it, such a group gives the reduction's\n"
+    "identity, or else NaN, or else a ValueError.",
+)
 def group_reduce(
     a: Input,
     labels: Input,
@@ -28,31 +35,14 @@ def group_reduce(
     ord: SupportsFloat | None = 2,
     out: Output | None = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Apply the reduction named `op` to the positions along `axis` that share each label.
 
-    `labels` has the extents of `a` along `axis`, and one axis of `num_groups` replaces those; by
-    default it ends at the largest label. A negative label is in no group. A group with no member
-    gives `fill_value`, or else the reduction's identity, or else NaN, or else a ValueError. The arg
-    forms give an index into the original axis. The other keywords are the reduction's own.
+    In the result, one axis of `num_groups` replaces the grouped axes. The arg forms give an index
+    into the original axis. A keyword that the reduction does not take is an error.
 
     >>> tenfold.group_reduce([1, 5, 3, 8], [0, 2, 0, -1], "mean")
     array([ 2., nan,  5.])
     """
-    return _core.group_reduce(
-        a,
-        labels,
-        op,
-        num_groups,
-        axis,
-        fill_value,
-        weights,
-        dtype,
-        ddof,
-        exact,
-        last,
-        ord,
-        out,
-        threads,
-        True,
-    )
+    options = dtype, ddof, exact, None, ord, last, fill_value
+    return _core.group_reduce(a, labels, op, num_groups, axis, out, True, weights, threads, options)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import SupportsIndex
 
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, Input, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, Input, Output, Result
 
 
 @dispatching
+@documented()
 def argmin(
     a: Input,
     axis: Axis = None,
@@ -24,7 +23,7 @@ def argmin(
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Index of the first least value, or of the first NaN; with `last`, of the last.
 
     Several axes give a flat row-major index over them.
@@ -32,22 +31,13 @@ def argmin(
     >>> tenfold.argmin([[1, 0, 0], [2, 3, 2]], axis=1, last=True)
     array([2, 2])
     """
-    return _reduce(
-        _core.ARGMIN,
-        a,
-        axis,
-        None,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        last=last,
-        fill_value=fill_value,
+    return REDUCE["argmin"](
+        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
     )
 
 
 @dispatching
+@documented()
 def argmax(
     a: Input,
     axis: Axis = None,
@@ -59,7 +49,7 @@ def argmax(
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Index of the first greatest value, or of the first NaN; with `last`, of the last.
 
     Several axes give a flat row-major index over them.
@@ -67,22 +57,13 @@ def argmax(
     >>> tenfold.argmax([[1, 5, 5], [2, 0, 2]], axis=1)
     array([1, 0])
     """
-    return _reduce(
-        _core.ARGMAX,
-        a,
-        axis,
-        None,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        last=last,
-        fill_value=fill_value,
+    return REDUCE["argmax"](
+        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
     )
 
 
 @dispatching
+@documented()
 def nanargmin(
     a: Input,
     axis: Axis = None,
@@ -94,28 +75,19 @@ def nanargmin(
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `argmin`, but never the index of a NaN.
 
     >>> tenfold.nanargmin([[float("nan"), 7, 5]], axis=1)
     array([2])
     """
-    return _reduce(
-        _core.NANARGMIN,
-        a,
-        axis,
-        None,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        last=last,
-        fill_value=fill_value,
+    return REDUCE["nanargmin"](
+        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
     )
 
 
 @dispatching
+@documented()
 def nanargmax(
     a: Input,
     axis: Axis = None,
@@ -127,23 +99,13 @@ def nanargmax(
     fill_value: SupportsIndex | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `argmax`, but never the index of a NaN.
 
     >>> nan = float("nan")
     >>> tenfold.nanargmax([[nan, nan], [5, 7]], axis=1, fill_value=-1)
     array([-1,  1])
     """
-    return _reduce(
-        _core.NANARGMAX,
-        a,
-        axis,
-        None,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        last=last,
-        fill_value=fill_value,
+    return REDUCE["nanargmax"](
+        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
     )

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import SupportsFloat
 
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Output, Result
 
 
 @dispatching
+@documented()
 def sum_squares(
     a: Input,
     axis: Axis = None,
@@ -23,16 +22,17 @@ def sum_squares(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Sum of squared magnitudes along `axis`. Values widen before they are squared.
 
     >>> tenfold.sum_squares([[1, 2], [3, 4]], axis=1)
     array([ 5, 25])
     """
-    return _reduce(_core.SUM_SQUARES, a, axis, dtype, out, keepdims, where, accumulate, threads)
+    return REDUCE["sum_squares"](a, axis, dtype, out, keepdims, where, accumulate, threads)
 
 
 @dispatching
+@documented()
 def norm(
     a: Input,
     axis: Axis = None,
@@ -44,7 +44,7 @@ def norm(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Vector norm along `axis`, of order 1, 2 or inf, with no false overflow or underflow.
 
     Several axes count as one long vector, never as a matrix. Integers give float64.
@@ -52,10 +52,11 @@ def norm(
     >>> tenfold.norm([[3, 4], [5, 12]], axis=1)
     array([ 5., 13.])
     """
-    return _reduce(_core.NORM, a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
+    return REDUCE["norm"](a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
 
 
 @dispatching
+@documented()
 def logsumexp(
     a: Input,
     axis: Axis = None,
@@ -66,7 +67,7 @@ def logsumexp(
     where: Input | None = True,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """``log(sum(exp(a)))`` along `axis`, with no false overflow; -inf if it is empty.
 
     Integers give float64, and complex numbers are refused.
@@ -74,4 +75,4 @@ def logsumexp(
     >>> tenfold.logsumexp([[1000, 1000]], axis=1).round(3)
     array([1000.693])
     """
-    return _reduce(_core.LOGSUMEXP, a, axis, dtype, out, keepdims, where, accumulate, threads)
+    return REDUCE["logsumexp"](a, axis, dtype, out, keepdims, where, accumulate, threads)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Output, Result
 
 
 @dispatching
+@documented()
 def mean(
     a: Input,
     axis: Axis = None,
@@ -25,7 +22,7 @@ def mean(
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Mean along `axis`; NaN if it is empty, or if the weights total zero.
 
     Integers give float64, from their exact sum. Into an integer result that mean is truncated.
@@ -35,22 +32,13 @@ def mean(
     >>> tenfold.mean([[1, 2], [3, 4]], axis=0, weights=[3, 1])
     array([1.5, 2.5])
     """
-    return _reduce(
-        _core.MEAN,
-        a,
-        axis,
-        dtype,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        exact=exact,
-        weights=weights,
+    return REDUCE["mean"](
+        a, axis, dtype, out, keepdims, where, accumulate, threads, exact=exact, weights=weights
     )
 
 
 @dispatching
+@documented()
 def nanmean(
     a: Input,
     axis: Axis = None,
@@ -63,22 +51,12 @@ def nanmean(
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `mean`, leaving out NaN and its weight.
 
     >>> tenfold.nanmean([[1, float("nan")], [3, 4]], axis=0)
     array([2., 4.])
     """
-    return _reduce(
-        _core.NANMEAN,
-        a,
-        axis,
-        dtype,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        exact=exact,
-        weights=weights,
+    return REDUCE["nanmean"](
+        a, axis, dtype, out, keepdims, where, accumulate, threads, exact=exact, weights=weights
     )

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+from collections.abc import Iterable
+from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
+from tenfold._reduce.parameters import documented
 from tenfold._reduce.selection import Selection
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from tenfold._typing import Axis, DType, Input, Number
+from tenfold._typing import Axis, DType, Input, Number, Result
 
 
 @dispatching
+@documented(
+    names="The name of a reduction, or several names. The result has an entry for each.",
+)
 def stats(
     a: Input,
     names: str | Iterable[str],
@@ -31,32 +32,18 @@ def stats(
     last: bool = False,
     fill_value: SupportsIndex | None = None,
     threads: int | None = None,
-) -> dict[str, Any]:
-    """The reductions in `names` for one read of `a`, each with the bits of its own function.
+) -> dict[str, Result]:
+    """Compute several reductions in one read of `a`, each with the bits of its own function.
 
-    Each keyword goes to the reductions that take it, and is an error if none does; `dtype` leaves
-    extremes, indices, counts and truths alone. ``"minmax"`` gives a pair. As there, `where` does
-    not need `initial`.
+    Each keyword goes to the reductions that take it, and is an error if none does. `dtype` does not
+    apply to extremes, indices, counts and truths. The name ``"minmax"`` gives a pair, and as in
+    `minmax`, `where` does not need `initial`.
 
     >>> tenfold.stats([[1, 3], [6, 2]], ["mean", "std", "argmax"], axis=1)
     {'mean': array([2., 4.]), 'std': array([1., 2.]), 'argmax': array([1, 0])}
     """
     selection = Selection("stats", names)
-    results = _core.stats(
-        "stats",
-        selection.ops,
-        a,
-        axis,
-        keepdims,
-        initial,
-        where,
-        threads,
-        dtype,
-        weights,
-        ddof,
-        exact,
-        ord,
-        last,
-        fill_value,
+    options = dtype, ddof, exact, initial, ord, last, fill_value
+    return selection.by_name(
+        _core.stats("stats", selection.ops, a, axis, keepdims, where, weights, threads, options)
     )
-    return selection.by_name(results)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Number, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 
 @dispatching
+@documented()
 def sum(
     a: Input,
     axis: Axis = None,
@@ -25,7 +22,7 @@ def sum(
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Sum along `axis`, with an error that does not grow with its length.
 
     Integers and bools sum in 64 bits, and wrap.
@@ -35,12 +32,11 @@ def sum(
     >>> tenfold.sum([[1e100, 1.0, -1e100]], axis=1, exact=True)
     array([1.])
     """
-    return _reduce(
-        _core.SUM, a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact
-    )
+    return REDUCE["sum"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact)
 
 
 @dispatching
+@documented()
 def nansum(
     a: Input,
     axis: Axis = None,
@@ -53,18 +49,19 @@ def nansum(
     exact: bool = False,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `sum`, leaving NaN out.
 
     >>> tenfold.nansum([[1, float("nan")], [3, 4]], axis=0)
     array([4., 4.])
     """
-    return _reduce(
-        _core.NANSUM, a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact
+    return REDUCE["nansum"](
+        a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact
     )
 
 
 @dispatching
+@documented()
 def prod(
     a: Input,
     axis: Axis = None,
@@ -76,16 +73,17 @@ def prod(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Product along `axis`. Floats have no false overflow; integers wrap in 64 bits.
 
     >>> tenfold.prod([[1, 2], [3, 4]], axis=1)
     array([ 2, 12])
     """
-    return _reduce(_core.PROD, a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
+    return REDUCE["prod"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
 
 
 @dispatching
+@documented()
 def nanprod(
     a: Input,
     axis: Axis = None,
@@ -97,12 +95,10 @@ def nanprod(
     *,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `prod`, leaving NaN out.
 
     >>> tenfold.nanprod([[2, float("nan")], [3, 4]], axis=1)
     array([ 2., 12.])
     """
-    return _reduce(
-        _core.NANPROD, a, axis, dtype, out, keepdims, where, accumulate, threads, initial
-    )
+    return REDUCE["nanprod"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import SupportsFloat
 
-from tenfold import _core
-from tenfold._core import reduce as _reduce
 from tenfold._dispatch import dispatching
-
-if TYPE_CHECKING:
-    from tenfold._typing import Axis, DType, Input, Output
+from tenfold._reduce.operations import REDUCE
+from tenfold._reduce.parameters import documented
+from tenfold._typing import Axis, DType, Input, Output, Result
 
 
 @dispatching
+@documented()
 def var(
     a: Input,
     axis: Axis = None,
@@ -27,18 +26,15 @@ def var(
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Variance along `axis`: never negative, and accurate even when the mean dwarfs the spread.
 
-    The divisor is the count, or the total weight, less `ddof`, and at least zero; `correction` is
-    another name for `ddof`. Deviations are measured from `mean` if it is given, which `weights`
-    rules out. Integers give float64, and complex numbers their real type.
+    The divisor is never below zero. Integers give float64, and complex numbers their real type.
 
     >>> tenfold.var([[1, 3], [2, 6]], axis=1, ddof=1)
     array([2., 8.])
     """
-    return _reduce(
-        _core.VAR,
+    return REDUCE["var"](
         a,
         axis,
         dtype,
@@ -57,6 +53,7 @@ def var(
 
 
 @dispatching
+@documented()
 def std(
     a: Input,
     axis: Axis = None,
@@ -71,14 +68,13 @@ def std(
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Standard deviation along `axis`: the square root of `var`.
 
     >>> tenfold.std([[1, 3], [2, 6]], axis=1)
     array([1., 2.])
     """
-    return _reduce(
-        _core.STD,
+    return REDUCE["std"](
         a,
         axis,
         dtype,
@@ -97,6 +93,7 @@ def std(
 
 
 @dispatching
+@documented()
 def nanvar(
     a: Input,
     axis: Axis = None,
@@ -111,14 +108,13 @@ def nanvar(
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Like `var`, leaving out NaN and its weight. It is NaN where the divisor is not positive.
 
     >>> tenfold.nanvar([[2, float("nan"), 6]], axis=1)
     array([4.])
     """
-    return _reduce(
-        _core.NANVAR,
+    return REDUCE["nanvar"](
         a,
         axis,
         dtype,
@@ -137,6 +133,7 @@ def nanvar(
 
 
 @dispatching
+@documented()
 def nanstd(
     a: Input,
     axis: Axis = None,
@@ -151,14 +148,13 @@ def nanstd(
     weights: Input | None = None,
     accumulate: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """The square root of `nanvar`.
 
     >>> tenfold.nanstd([[2, float("nan"), 6]], axis=1)
     array([2.])
     """
-    return _reduce(
-        _core.NANSTD,
+    return REDUCE["nanstd"](
         a,
         axis,
         dtype,

@@ -178,7 +178,7 @@ void Accumulator::State::merge(const State& other) {
   if (!other.pieces_) return;
 
   const bool follows = !other.extent_.anchored && other.extent_.end > extent_.begin;
-  const auto indexes = [](Op op) { return ops::info_of(op)->family == ops::Family::kArg; };
+  const auto indexes = [](Op op) { return ops::info_of(op)->gives == ops::Gives::kIndex; };
   const bool has_gaps = extent_.elements < extent_.end - extent_.begin;
   if (follows && has_gaps && std::ranges::any_of(ops_, indexes)) {
     refuse("pieces with no offset could belong in a gap between these or after them; give offsets");
@@ -264,9 +264,7 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
 
   Operation own = operation(which, *pieces_);
   own.outlet.out = encoding_of(out.layout);
-  const ops::Family family = own.op->family;
-  if (extent_.elements == 0 &&
-      (family == ops::Family::kArg || (family == ops::Family::kExtreme && !options_.initial))) {
+  if (extent_.elements == 0 && own.op->needs_an_element(options_)) {
     throw Error(fail(StatusCode::kInvalidArgument, kName,
                      "%s needs an element, but every piece was empty", own.op->name));
   }

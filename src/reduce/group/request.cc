@@ -20,7 +20,7 @@ Status GroupRequest::parse_options(Op given, std::int64_t groups,
   TENFOLD_RETURN_IF_ERROR(check_options(kName, {&given, 1}, options));
   op = *info_of(given);
   op.name = kName;
-  if (op.family == Family::kArg) {
+  if (op.gives == Gives::kIndex) {
     options.fill_value = group_options.fill_value;
     TENFOLD_RETURN_IF_ERROR(check_options(kName, {&given, 1}, options));
   }
@@ -86,14 +86,14 @@ Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
 // What a group with no member gives. Without a fill, its states finish as the identity or NaN.
 Status GroupRequest::set_fill(exec::Group& group) const {
   std::optional<Scalar> fill = fill_;
-  const Family family = op.family;
+  const Gives gives = op.gives;
   const DType result = group.outlet.result;
   const bool holds_nan = !is_exact(result) && !is_exact(group.outlet.out.dtype);
-  if (!fill && family == Family::kExtreme && holds_nan) {
+  if (!fill && gives == Gives::kExtreme && holds_nan) {
     fill = std::numeric_limits<double>::quiet_NaN();
   }
-  const bool fails = family == Family::kExtreme || family == Family::kArg ||
-                     (family == Family::kMean && !holds_nan);
+  const bool fails =
+      gives == Gives::kExtreme || gives == Gives::kIndex || (gives == Gives::kMean && !holds_nan);
   group.if_no_member = fill ? IfEmpty::kFill : (fails ? IfEmpty::kFail : IfEmpty::kFinish);
   if (!fill) return {};
   exec::Element element;
@@ -113,13 +113,13 @@ void GroupRequest::plan_loops(const Layout& given_labels, const Layout& out, boo
   group.stored = operands.encoding;
   const bool masked = options.where != nullptr;
   const bool counts_itself = options.weights != nullptr || masked ||
-                             (op.skips_nan && !is_exact(group.stored[plan::kInput].dtype));
+                             (op.has(kSkipsNan) && !is_exact(group.stored[plan::kInput].dtype));
   const bool sizes = counts_members || group.if_no_member != IfEmpty::kFinish ||
                      op.reducer == cpu::Reducer::kAll ||
-                     (op.family == Family::kMean && !counts_itself);
+                     (op.gives == Gives::kMean && !counts_itself);
   const plan::GroupNeeds needs = {needs_of({&group.recipe, 1}, operands, masked),
                                   group.recipe.kernels->listed != nullptr,
-                                  op.family == Family::kSpread, sizes};
+                                  op.gives == Gives::kVariance, sizes};
   plan::plan_group_nest(operands, needs, labels_, out, group.nest);
   expected.remember(given_labels, plan::Indexing(), Dims{groups_});
   expected.role = "the array of labels";
@@ -139,7 +139,7 @@ ReduceOptions reduce_options_of(const GroupOptions& options) {
 
 Status status_of(exec::GroupOutcome outcome, Op op) {
   if (outcome.kind == exec::GroupOutcome::kDone) return {};
-  const char* lacks = info_of(op)->skips_nan
+  const char* lacks = info_of(op)->has(kSkipsNan)
                           ? "has an All-NaN slice, or one that where leaves empty"
                           : "has a slice that where leaves empty";
   return fail(StatusCode::kEmptySlice, GroupRequest::kName,

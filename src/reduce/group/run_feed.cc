@@ -94,7 +94,7 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
   tile.key_step = group_.last ? -1 : 1;
   tile.key *= tile.key_step;
   const cpu::Rows& partner = rows[recipe_.partner == PartnerIs::kMask ? kMask : kOther];
-  tile.partner = {partner.data, partner.rows, repeats, recipe_.inverts_mask};
+  tile.partner = {partner.data, partner.rows, repeats, recipe_.inverts_mask && !recipe_.screens()};
   tile.scratch = column_area_.data();
   const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
     tile.data = from.data;

@@ -35,7 +35,7 @@ constexpr std::array kRows = {
     table_row<Nonzeros, Count>(kCountNonzero, kOpen, Bytes(), Others()),
     table_row<AnyStates, Any>(kAny, kOpen, Bytes(), Others()),
     table_row<AllStates, All>(kAll, kOpen, Bytes(), Others()),
-    table_row<Numbers, Count>(kCount, kNumbers, WideFloats(), WidestComplex()),
+    table_row<Numbers, Count>(kNanCount, kNumbers, WideFloats(), WidestComplex()),
 };
 
 }  // namespace

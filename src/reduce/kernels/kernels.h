@@ -7,6 +7,7 @@
 #include "core/positions.h"
 #include "reduce/traits.h"
 #include "tenfold/dtype.h"
+#include "tenfold/reduction_list.h"
 
 namespace tenfold::numerics {
 struct Requantization;
@@ -14,32 +15,20 @@ struct Requantization;
 
 namespace tenfold::cpu {
 
+#define TENFOLD_OWN_KERNELS(number, c_name, cpp_name, ...) cpp_name,
+#define TENFOLD_NO_KERNELS(...)
+// What a set of kernels computes. These are variants that an option or a type calls for, or that
+// serve other operations. After them, each OP row of the list of reductions has one of its name.
 enum class Reducer : std::uint8_t {
-  kSum,
-  kMean,
   kTruncatedMean,
   kLongIntegerMean,  // of narrow integers, whose sum float64 may not hold
-  kProd,
-  kMin,
-  kMax,
-  kArgMin,
-  kArgMax,
-  kSumSquares,
   kNorm1,
-  kNorm2,
   kNormInf,
   kMinOfRange,  // these two share their states
   kMaxOfRange,
-  kVar,
-  kStd,
   kVarAndSum,     // the slots of kVar, and then those of kMean, which begin with kSum's
   kTruncatedStd,  // exact, of int64
-  kLogSumExp,
-  kAny,
-  kAll,
-  kCountNonzero,
-  kCountZeros,  // of bools, with the states of their sum
-  kCount,
+  kCountZeros,    // of bools, with the states of their sum
   kExactSum,
   kExactMean,
   kExactIntegerSum,  // into a floating result
@@ -48,17 +37,17 @@ enum class Reducer : std::uint8_t {
   kQuantizedProd,
   kQuantizedMin,
   kQuantizedMax,
-  // These have a partner: the mean, or the other factor.
-  kVarAbout,
+  kVarAbout,  // a given mean
   kStdAbout,
   kVarAboutInteger,  // where the input and the mean are both integers
   kStdAboutInteger,
   kSumProduct,
   kSumProductConjugatePartner,
   kSumProductConjugateInput,
+  TENFOLD_REDUCTIONS(TENFOLD_OWN_KERNELS, TENFOLD_NO_KERNELS)
 };
-
-constexpr bool takes_partner(Reducer reducer) { return reducer >= Reducer::kVarAbout; }
+#undef TENFOLD_OWN_KERNELS
+#undef TENFOLD_NO_KERNELS
 
 // Which elements a kernel lets in, and how much each counts.
 enum class Gate : std::uint8_t {
@@ -90,8 +79,12 @@ struct Upcoming {
   std::int64_t bytes_per_column;
 };
 
-// A repeating partner's rows hold this many copies of their element.
+// A repeating partner's rows hold this many copies of their element, which fill a vector of
+// float64. A mask may go with elements of any width, and so has a copy for every possible lane.
 inline constexpr std::int64_t kRepeatedElements = 8;
+constexpr std::int64_t repeated_elements(DType dtype) {
+  return dtype == DType::kBool ? kMostLanesInVector : kRepeatedElements;
+}
 
 // A second operand, with an element for each of a tile's.
 struct Partner {

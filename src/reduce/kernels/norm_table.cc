@@ -36,7 +36,7 @@ constexpr std::array kRows = {
     table_row<SumSquares, Total>(kSumSquares, kOpen, Floats(), Bytes(), WideIntegers(),
                                  Complexes()),
     table_row<SumMagnitudes, Total>(kNorm1, kOpen, WideFloats(), Complexes()),
-    table_row<SafeSumSquares, Root>(kNorm2, kOpen, Floats(), Complexes()),
+    table_row<SafeSumSquares, Root>(kNorm, kOpen, Floats(), Complexes()),
     table_row<Peak, PeakResult>(kNormInf, kOpen, WideFloats(), Complexes()),
 };
 

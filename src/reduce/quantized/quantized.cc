@@ -11,30 +11,30 @@ namespace tenfold {
 namespace {
 
 using cpu::Reducer;
-using ops::Family;
+using ops::Gives;
 using ops::OpInfo;
 
 constexpr const char* kName = "quantized.reduce";
 
 // To the rest of ops/, a result that is a code is a total, or an extreme, of type uint8.
-constexpr OpInfo row_of(Reducer reducer, Family family) {
-  return {kName, reducer, family, ops::Neutral::kNone, ops::kTakesNothing};
+constexpr OpInfo row_of(Reducer reducer, Gives gives) {
+  return {kName, reducer, gives, ops::Neutral::kNone};
 }
 
 // In the order of Op.
 constexpr std::array<OpInfo, 8> kOps = {
-    row_of(Reducer::kQuantizedSum, Family::kTotal),
-    row_of(Reducer::kQuantizedProd, Family::kTotal),
-    row_of(Reducer::kQuantizedSum, Family::kTotal),
-    row_of(Reducer::kQuantizedMin, Family::kExtreme),
-    row_of(Reducer::kQuantizedMax, Family::kExtreme),
-    row_of(Reducer::kArgMin, Family::kArg),
-    row_of(Reducer::kArgMax, Family::kArg),
-    row_of(Reducer::kQuantizedSumSquares, Family::kTotal),
+    row_of(Reducer::kQuantizedSum, Gives::kTotal),
+    row_of(Reducer::kQuantizedProd, Gives::kTotal),
+    row_of(Reducer::kQuantizedSum, Gives::kTotal),
+    row_of(Reducer::kQuantizedMin, Gives::kExtreme),
+    row_of(Reducer::kQuantizedMax, Gives::kExtreme),
+    row_of(Reducer::kArgMin, Gives::kIndex),
+    row_of(Reducer::kArgMax, Gives::kIndex),
+    row_of(Reducer::kQuantizedSumSquares, Gives::kTotal),
 };
 // For extremes whose codes keep their meaning.
-constexpr OpInfo kPlainMin = row_of(Reducer::kMin, Family::kExtreme);
-constexpr OpInfo kPlainMax = row_of(Reducer::kMax, Family::kExtreme);
+constexpr OpInfo kPlainMin = row_of(Reducer::kMin, Gives::kExtreme);
+constexpr OpInfo kPlainMax = row_of(Reducer::kMax, Gives::kExtreme);
 
 bool gives_indices(Op op) { return op == Op::kArgMin || op == Op::kArgMax; }
 bool is_extreme(Op op) { return op == Op::kMin || op == Op::kMax; }

@@ -95,7 +95,7 @@ cpu::Rows Feeder::fetch(std::size_t operand, Access how, DType dtype, const Patc
   if (how == Access::kInPlace) return {data, grid.rows};
 
   const std::int64_t rows = grid.rows.count;
-  if (how == Access::kRepeated) grid.columns = {cpu::kRepeatedElements, 0};
+  if (how == Access::kRepeated) grid.columns = {cpu::repeated_elements(dtype), 0};
   if (how == Access::kShared) grid.rows = {1, 0};
   const std::int64_t pitch = grid.columns.count * nest_.piece.extent * size_of(dtype);
   const cpu::Rows packed = {buffer, {rows, how == Access::kShared ? 0 : pitch}};
@@ -158,7 +158,7 @@ void Feeder::absorb(const Recipe& recipe, const Route& route, const Patch& patch
   tile.partner.rows = partner.rows;
   tile.partner.repeats = route.has(Access::kRepeated);
   tile.partner.is_unsigned = pass_.encoding[kOther].dtype == DType::kUInt64;
-  tile.partner.inverted = recipe.inverts_mask;
+  tile.partner.inverted = recipe.inverts_mask && !recipe.screens();
   if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
   if (!in_place && nest_.form == Form::kRow) tile.to_next_source = to_next_source(patch, tile.data);
   // The tally goes first. Its work then hides behind the wait for the mask, and that of the kernels

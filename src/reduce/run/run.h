@@ -37,7 +37,7 @@ struct Recipe {
   Element initial;  // in the type of their results
 
   [[nodiscard]] bool screens() const {
-    return screens_input || screens_partner || partner == PartnerIs::kKept;
+    return screens_input || screens_partner || screens_nan || partner == PartnerIs::kKept;
   }
   // Once states have seen all their elements: takes back what screened ones won.
   void settle(cpu::States own, cpu::States of_tally, std::int64_t count) const {

@@ -11,11 +11,6 @@ import samples
 from tenfold.experimental import cuda
 
 PUBLIC = samples.public_callables() | {f"cuda.{name}": getattr(cuda, name) for name in cuda.__all__}
-PUBLIC = {
-    name: function
-    for name, function in PUBLIC.items()
-    if not function.__module__.startswith(("tenfold._reduce", "tenfold.quantized"))
-}
 SECTION = re.compile(r"^Parameters\n-+\n(.*?)(?=^\w+\n-+\n|^>>> |\Z)", re.DOTALL | re.MULTILINE)
 ENTRY = re.compile(r"^(\w[\w, ]*)(?::.*)?\n +\S", re.MULTILINE)
 

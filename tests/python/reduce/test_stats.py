@@ -35,11 +35,7 @@ TAKERS = {
 
 
 def names_for(dtype):
-    return [
-        name
-        for name in NAMES
-        if np.dtype(dtype).newbyteorder("=") not in COMPLEX or COMPLEX[0] in BY_NAME[name].dtypes
-    ]
+    return [name for name in NAMES if np.dtype(dtype).newbyteorder("=") in BY_NAME[name].dtypes]
 
 
 def assert_as_separate_calls(a, names, axis, threads=None, **options):

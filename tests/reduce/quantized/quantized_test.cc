@@ -243,7 +243,7 @@ TEST_F(Quantized, Errors) {
     EXPECT_TRUE(fails(planning(kSum, kInt8, {}, dtype), kInvalidType, {name_of(dtype)}));
   }
   EXPECT_TRUE(fails(planning(kArgMax, kInt8, {}, kInt8), kInvalidType));
-  for (int code = 0; code <= 25; ++code) {
+  for (int code = 0; code <= std::ssize(kEveryOp); ++code) {
     if (std::ranges::count(kOps, static_cast<Op>(code)) > 0) continue;
     EXPECT_TRUE(fails(planning(static_cast<Op>(code), kInt8, {}, kInt8), kInvalidArgument)) << code;
   }

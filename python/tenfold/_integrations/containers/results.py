@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from tenfold import _core
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking.held import Held, as_numbers, broadcasts_to, can_be_nan
 from tenfold._integrations.unpacking.refusals import refuse_overriding
+from tenfold._reduce.operations import (
+    REDUCE,
+)
 from tenfold._typing import Array, Function
 
 FILL_OR_CONVERT = "fill or drop the gaps first, or pass floats or a np.ma array"
@@ -96,14 +98,14 @@ def store(operation: str, result: Array, out: Any, accumulate: bool = False) -> 
         if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != result.dtype:
             raise TypeError(f"{operation}: out must be a NumPy array of {result.dtype}")
         result, out = as_numbers(result), as_numbers(out)
-    op = _core.ANY if result.dtype.kind == "b" else _core.SUM
-    return _core.reduce(op, result, (), None, out, False, True, accumulate, None)
+    op = "any" if result.dtype.kind == "b" else "sum"
+    return REDUCE[op](result, (), None, out, False, True, accumulate, None)
 
 
 def empty_slices(left_out: Array, arguments: dict[str, Any]) -> Array:
     """Which slices of a reduction with these arguments have all their elements left out."""
     axis, keepdims, threads = map(arguments.get, ("axis", "keepdims", "threads"))
-    found = _core.reduce(_core.ALL, left_out, axis, None, None, keepdims, True, False, threads)
+    found = REDUCE["all"](left_out, axis, None, None, keepdims, True, False, threads)
     return np.asarray(found)
 
 

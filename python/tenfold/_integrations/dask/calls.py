@@ -21,6 +21,10 @@ from tenfold._integrations.errors import errors_from
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.unpacking.held import Held
 from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    SKIP_NAN,
+)
 from tenfold._reduce.totals import sum as reduce_sum
 from tenfold._typing import Function
 
@@ -118,7 +122,7 @@ def _group_lazily(
     chunks = [a.chunks[axis] for axis in axes]
     sizes = Sizes(chunks, count, kept_per_chunk(a, axes), operands.dtype_of(a).itemsize)
     # An error about a group of NaN could not give its number from within a range.
-    may_fail = op.startswith("nanarg") and "fill_value" not in keywords
+    may_fail = op in ARG_FORMS & SKIP_NAN and "fill_value" not in keywords
     if is_dask_array(labels) or may_fail or all(len(lengths) == 1 for lengths in chunks):
         cohorts = [all_groups(sizes)]
     else:

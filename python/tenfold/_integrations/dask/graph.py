@@ -15,6 +15,9 @@ from tenfold._integrations.dask.arrays import Source, lazy_array
 from tenfold._integrations.dask.cohorts import Box, Cohort, single_chunks
 from tenfold._integrations.dask.operands import dtype_of
 from tenfold._integrations.dask.tasks import Grids, Job, pick
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+)
 
 Place = tuple[int, ...]
 
@@ -188,7 +191,7 @@ def _offsets_along_axes(job: Job, a: Any) -> list[list[int]] | None:
     None if the sizes are unknown. Pieces then count on from one another, in the order of merging.
     """
     if any(math.isnan(a.shape[axis]) for axis in job.axes):
-        indexes = any("arg" in name for name in job.names)
+        indexes = not ARG_FORMS.isdisjoint(job.names)
         if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
             raise ValueError(
                 f"{job.function}: an index over several axes needs their lengths; "

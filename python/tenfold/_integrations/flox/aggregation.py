@@ -5,9 +5,13 @@ from typing import Any
 import flox
 import numpy as np
 
+from tenfold._integrations.flox.partials import can_merge
 from tenfold._integrations.flox.records import NoMembers
 from tenfold._integrations.flox.steps import Steps
 from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.operations import (
+    DIFFERENCES,
+)
 
 
 class Aggregation(flox.Aggregation):  # type: ignore[misc]
@@ -16,8 +20,9 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
             group_reduce(np.ones(1, dtype), [0], op, **keywords).dtype for dtype in ("i1", "f4")
         )
         self._gives_floats = of_integers.kind == "f"
+        self._subtracts = op in DIFFERENCES
         self._steps = steps = Steps(op, keywords, self)
-        merges = not steps.is_index and not keywords.get("exact")
+        merges = can_merge(op) and not keywords.get("exact")
         super().__init__(
             f"tenfold-{op}",
             numpy=steps.reduce,
@@ -51,6 +56,9 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
 
     def _adjusted(self, dtypes: dict[str, Any]) -> dict[str, Any]:
         final = dtypes["final"]
+        if self._subtracts and final.kind in "MO":  # Dates, cftime's too, give durations.
+            final = np.dtype(final.str.replace("M", "m") if final.kind == "M" else "m8[us]")
+            dtypes = dtypes | {"final": final, "numpy": (final,)}
         if final.kind in "mM":  # flox's own NaT has no unit, which NumPy warns of
             self.fill_value[self.name] = self._steps.date_of_nothing(final)
         # flox's own way to ask for floats would also ask for them for cftime's dates.

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from tenfold._integrations.errors import beyond_unit
-from tenfold._integrations.flox.partials import EXTREMES, Partial, truncated_quotient, unwrapped
+from tenfold._integrations.flox.partials import Partial, truncated_quotient, unwrapped
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._integrations.kinds import is_instance
 from tenfold._integrations.unpacking.held import NAT
+from tenfold._reduce.operations import (
+    EXTREMES,
+)
 from tenfold._typing import Array
 
 

@@ -1,16 +1,20 @@
 """The partial results of numbers, in forms that neither overflow nor lose digits as they merge."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
+from tenfold._reduce.operations import (
+    EXTREMES,
+    PLAIN_FORM,
+    TAKE_DTYPE,
+    TOTALS,
+    names_with,
+)
 from tenfold._typing import Array
-
-COUNTS = ("count_nonzero", "nancount")
-EXTREMES = ("min", "max")
 
 _NO_EXPONENT = -2000  # below that of any float64 but zero
 _MANTISSAS_PER_PRODUCT = 512  # half as many as could underflow
@@ -29,22 +33,23 @@ class Partial:
     op: str
     keywords: dict[str, Any]
     final: np.dtype[Any]
+    takes_dates: ClassVar[bool] = False  # If not, the class `Dates` stands in for it.
 
     @property
     def base(self) -> str:
-        return base_of(self.op)
+        return PLAIN_FORM[self.op]
 
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
         keywords = self._order()
-        if is_rounded(self.op) and (a.dtype.kind not in "iu" or self.final.kind in "fc"):
-            keywords["dtype"] = _wide(a) if self.base in ("sum", "prod") else np.float64
+        if self.op in TAKE_DTYPE and (a.dtype.kind not in "iu" or self.final.kind in "fc"):
+            keywords["dtype"] = _wide(a) if self.base in TOTALS else np.float64
         return Record(count, grouped(self.op, a, **keywords))
 
     def merge(self, over: Across, parts: Record) -> Record:
         """One record from several, except for its count, which the caller adds up."""
         if self.base in EXTREMES:
             return Record(value=over.extreme(self.base, parts.value, parts.count > 0))
-        op = "sum" if self.base in ("sum_squares", *COUNTS) else self.base
+        op = "sum" if self.base in names_with("kAddsUp") else self.base
         return Record(value=over(op, parts.value, where=parts.count > 0, **self._order()))
 
     def finish(self, total: Record) -> Any:
@@ -56,7 +61,7 @@ class Partial:
         return self.op.removesuffix(self.base) + base
 
     def _order(self) -> dict[str, Any]:
-        return {"ord": self.keywords.get("ord", 2)} if self.op == "norm" else {}
+        return {"ord": self.keywords.get("ord", 2)} if self.op in names_with("kOrd") else {}
 
 
 class Mean(Partial):
@@ -203,20 +208,19 @@ class Product(Partial):
         return mantissas, grouped("sum", exponents) + more
 
 
+# The reductions whose results for chunks are not enough to give the result for the whole.
+_OWN_PARTIALS: dict[str, type[Partial]] = {"mean": Mean, "var": Variance, "std": Variance}
+
+
+def can_merge(op: str) -> bool:
+    """If it cannot, flox needs each group to lie within one chunk."""
+    return PLAIN_FORM[op] in _OWN_PARTIALS or op in names_with("kAddsUp", "kReapplies")
+
+
 def partial_for(op: str, keywords: dict[str, Any], final: np.dtype[Any]) -> Partial:
-    kinds: dict[str, type[Partial]] = {"mean": Mean, "var": Variance, "std": Variance}
-    if final.kind not in "biu":
-        kinds["prod"] = Product
-    return kinds.get(base_of(op), Partial)(op, keywords, final)
-
-
-def base_of(op: str) -> str:
-    """The reduction of which this may be the nan form."""
-    return op if op in COUNTS else op.removeprefix("nan")
-
-
-def is_rounded(op: str) -> bool:
-    return base_of(op) not in (*EXTREMES, *COUNTS, "any", "all")
+    if PLAIN_FORM[op] == "prod" and final.kind not in "biu":
+        return Product(op, keywords, final)
+    return _OWN_PARTIALS.get(PLAIN_FORM[op], Partial)(op, keywords, final)
 
 
 def unwrapped(rounded: Array, wrapped: Array) -> Any:

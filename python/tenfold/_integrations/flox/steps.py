@@ -7,17 +7,21 @@ import numpy as np
 
 from tenfold._integrations.errors import misdeclared
 from tenfold._integrations.flox.dates import Calendar, Dates, read_dates
-from tenfold._integrations.flox.partials import (
-    COUNTS,
-    EXTREMES,
-    Partial,
-    base_of,
-    is_rounded,
-    partial_for,
-)
+from tenfold._integrations.flox.partials import Partial, partial_for
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    COUNTS,
+    DIFFERENCES,
+    MEANS,
+    OF_INPUT_TYPE,
+    PLAIN_FORM,
+    TAKE_DTYPE,
+    TOTALS,
+    VARIANCES,
+)
 from tenfold._typing import Array
 
 _OBJECTS = (
@@ -31,8 +35,8 @@ class Steps:
     def __init__(self, op: str, keywords: dict[str, Any], aggregation: Any) -> None:
         # flox copies the two together for each call, and then sets the type and `min_count`.
         self._aggregation = aggregation
-        self._op, self._base, self._keywords = op, base_of(op), keywords
-        self.is_index, self.is_extreme = "arg" in op, self._base in EXTREMES
+        self._op, self._base, self._keywords = op, PLAIN_FORM[op], keywords
+        self.is_index, self.is_extreme = op in ARG_FORMS, op in OF_INPUT_TYPE
         # From integers, 0 and 1 stay integers, which promote no result.
         sample = [0.0] if self.is_extreme else [0]
         self.of_nothing = 0 if self.is_index else group_reduce(sample, [-1], op, 1)[0].item()
@@ -55,10 +59,10 @@ class Steps:
         if self.is_extreme and a.dtype.kind in "iu" and not np.ma.isMaskedArray(a):
             self._require_masking(np.bincount(np.ma.compressed(labels), minlength=size) == 0)
             keywords["fill_value"] = 0
-        elif self._base == "mean" and a.dtype.kind in "iu" and dtype.kind in "iu":
+        elif self._base in MEANS and a.dtype.kind in "iu" and dtype.kind in "iu":
             keywords |= {"dtype": dtype, "fill_value": 0}
-        elif dtype.kind in "fc" and is_rounded(self._op):
-            is_real = self._base not in ("sum", "prod", "mean")
+        elif dtype.kind in "fc" and self._op in TAKE_DTYPE:
+            is_real = self._base not in TOTALS | MEANS
             keywords["dtype"] = np.finfo(dtype).dtype if is_real else dtype
         result = group_reduce(a, labels, self._op, size, -1, **keywords)
         if np.ma.isMaskedArray(result):
@@ -76,7 +80,7 @@ class Steps:
             a, labels = a[..., ~np.ma.getmaskarray(labels)], np.ma.compressed(labels)
         grouped, is_masked = Groups(labels, size, self._threads()), np.ma.isMaskedArray(a)
         # Without a mask, a sum or a product of nothing but NaN needs no telling apart.
-        if self._op != self._base and (is_masked or self._base not in ("sum", "prod")):
+        if self._op != self._base and (is_masked or self._base not in TOTALS):
             count = grouped("nancount", a)
         elif is_masked:
             count = grouped("count_nonzero", ~np.ma.getmaskarray(a))
@@ -110,13 +114,13 @@ class Steps:
             values = self._partial().finish(total)
         is_empty = total.count == 0
         if total.is_masked.any():
-            if self._base in ("var", "std"):
+            if self._base in VARIANCES:
                 is_empty |= total.count <= float(self._keywords.get("ddof", 0))
             return self._masked(values, is_empty & (self._op not in COUNTS))
         if self.is_extreme and self._final().kind in "iu":
             self._require_masking(is_empty)
             return values
-        if self._gives_dates() or (self._base == "mean" and values.dtype.kind in "iu"):
+        if self._gives_dates() or (self._base in MEANS and values.dtype.kind in "iu"):
             return values
         return np.where(is_empty, self.of_nothing, values)
 
@@ -138,7 +142,7 @@ class Steps:
             )
         if self._aggregation.dtype["user"] is None and not _holds(self._final(), dtype):
             raise misdeclared("flox_aggregation", dtype, self._final())
-        return a, calendar
+        return a, Calendar(dtype) if calendar and self._op in DIFFERENCES else calendar
 
     def _masked(self, values: Array, mask: Array) -> Any:
         """flox drops the mask as it fills groups in, so beneath it lies the result of nothing."""
@@ -157,8 +161,10 @@ class Steps:
         return self._final().kind in "mMO"
 
     def _partial(self) -> Partial:
-        choose = Dates if self._gives_dates() else partial_for
-        return choose(self._op, self._keywords, self._final())
+        partial = partial_for(self._op, self._keywords, self._final())
+        if self._gives_dates() and not partial.takes_dates:
+            return Dates(self._op, self._keywords, self._final())
+        return partial
 
     def _threads(self) -> Any:
         return self._keywords.get("threads", 1)

@@ -169,7 +169,8 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE hn::Mask<D> left_out(D d, const std::byte* bools) const {
-    const auto flip = hn::BitCast(d, hn::Set(hn::RebindToSigned<D>(), flip_));
+    const auto flip = hn::BitCast(
+        d, hn::Set(hn::RebindToSigned<D>(), static_cast<hwy::MakeSigned<hn::TFromD<D>>>(flip_)));
     if constexpr (kLanes<D> == 1) {
       const bool is_zero = *bools == std::byte{0};
       return hn::MaskFromVec(is_zero ? hn::Not(flip) : flip);

@@ -13,15 +13,12 @@ from poison import poisoned
 from reductions import BY_NAME, WEIGHTED, every_reduction
 from support import refused
 from tenfold import _core
+from tenfold._reduce.operations import options_from
 
 
 def grouped(op, a, labels, count, where, axis=0, weights=None, out=None):
-    given = {"fill_value": None, "ddof": 0, "exact": False, "last": False, "ord": 2, **op.options}
-    options = [given[name] for name in ("ddof", "exact", "last", "ord")]
-    fill = given["fill_value"]
-    return _core.group_reduce(
-        a, labels, op.name, count, axis, fill, weights, None, *options, out, 3, where
-    )
+    options = options_from(op.options)
+    return _core.group_reduce(a, labels, op.name, count, axis, out, where, weights, 3, options)
 
 
 def filling(op, dtype):

@@ -56,8 +56,8 @@ def test_random_views(op, data):
     assert_same_bits(out, result)
 
 
-def test_there_are_25_reductions():
-    assert len({op.name for op in REDUCTIONS}) == 25
+def test_every_reduction_has_an_oracle():
+    assert {op.name for op in REDUCTIONS} == {*tenfold._core.REDUCTIONS}
 
 
 @every_reduction

@@ -11,6 +11,9 @@ from tenfold._integrations.containers import operands, results
 from tenfold._integrations.errors import errors_from
 from tenfold._integrations.unpacking import pairing, reading
 from tenfold._integrations.unpacking.held import Held, can_be_nan, filled
+from tenfold._reduce.operations import (
+    options_from,
+)
 from tenfold._typing import Array, Function
 
 
@@ -88,9 +91,9 @@ def _over_used_rows(
 
     def means(out: Any) -> Any:
         labels = np.repeat(np.arange(len(offsets)), sizes)
+        groups, options = (labels, "mean", len(offsets), 0), options_from({"fill_value": 0})
         return _core.group_reduce(
-            *(used.values, labels, "mean", len(offsets), 0, 0, weights),
-            *(None, 0, False, False, None, out, threads, _core.Unless(gaps)),
+            used.values, *groups, out, _core.Unless(gaps), weights, threads, options
         )
 
     return means, {}, missing

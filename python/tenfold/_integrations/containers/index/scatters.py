@@ -9,10 +9,12 @@ import numpy as np
 
 from tenfold import _core, _inputs
 from tenfold._integrations.containers import operands, results
-from tenfold._integrations.containers.reduce.emptiness import EXTREMES
 from tenfold._integrations.errors import errors_from
 from tenfold._integrations.unpacking import pairing, reading
 from tenfold._integrations.unpacking.held import Held, broadcasts_to, filled
+from tenfold._reduce.operations import (
+    EXTREMES,
+)
 from tenfold._typing import Array, Function
 
 Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op and include_self

@@ -12,16 +12,19 @@ from tenfold._integrations.containers import results
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.containers.pieces import Piece, Read, listed_axes
 from tenfold._integrations.containers.reduce import dates, frames
-from tenfold._integrations.containers.reduce.emptiness import (
-    ARG_FORMS,
-    EXTREMES,
-    VARIANCES,
-    Reduction,
-)
+from tenfold._integrations.containers.reduce.emptiness import Reduction
 from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
 from tenfold._integrations.containers.reduce.reader import Reader
 from tenfold._integrations.unpacking import pairing
 from tenfold._integrations.unpacking.held import Held, can_be_nan
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    EXTREMES,
+    MEANS,
+    OF_INPUT_TYPE,
+    VARIANCES,
+    options_from,
+)
 from tenfold._typing import Array
 
 _NAME = "Accumulator"
@@ -48,19 +51,9 @@ class Settings(NamedTuple):
         return cls(ops, *layout, threads, {key: value for key, value in named if is_given(value)})
 
     def new_state(self, ops: list[str], options: dict[str, Any]) -> _core.Accumulator:
+        numbers = tuple(_core.REDUCTIONS[op] for op in ops)
         return _core.Accumulator(
-            tuple(_core.REDUCTIONS[op] for op in ops),
-            self.axis,
-            options.get("dtype"),
-            self.keepdims,
-            options.get("ddof"),
-            options.get("exact"),
-            options.get("initial"),
-            options.get("ord"),
-            options.get("last"),
-            options.get("fill_value"),
-            self.num_groups,
-            self.threads,
+            numbers, self.axis, self.keepdims, self.num_groups, self.threads, options_from(options)
         )
 
 
@@ -157,7 +150,7 @@ class Gaps:
             each
             for each in self._reductions
             if answers
-            and each.can_be_missing(self._masks, extreme if each.base in EXTREMES else whole)
+            and each.can_be_missing(self._masks, extreme if each.base in OF_INPUT_TYPE else whole)
         ]
         if plain.kept and any(each.too_few(answers.__getitem__).any() for each in needy):
             answers = self._with_kept(answers, plain)
@@ -214,7 +207,7 @@ class Gaps:
             return suspect
         ddof, fill_value = reduction.ddof(), reduction.options.get("fill_value")
         is_filled = fill_value is not None and (reduction.base in EXTREMES or np.isnan(fill_value))
-        gives_nan = can_be_nan(result.dtype) and reduction.base in VARIANCES | EXTREMES | {"mean"}
+        gives_nan = can_be_nan(result.dtype) and reduction.base in VARIANCES | OF_INPUT_TYPE | MEANS
         if not gives_nan or is_filled or ddof >= _MOST_LENT or (ddof > 0 and reduction.weighted):
             raise _untold(reduction)
         if reduction.op in ("nanmin", "nanmax"):
@@ -236,7 +229,7 @@ class Gaps:
         plugged: dict[bytes, _core.Accumulator] = {}
         for which, (reduction, empty) in enumerate(zip(self._reductions, missing, strict=True)):
             state = numbers
-            chooses = reduction.base in EXTREMES | ARG_FORMS or reduction.stand_ins(whole)
+            chooses = reduction.base in OF_INPUT_TYPE | ARG_FORMS or reduction.stand_ins(whole)
             if chooses and empty is not None and empty.any():
                 if (key := empty.tobytes()) not in plugged:
                     plugged[key] = self._with_element_in(numbers, empty)

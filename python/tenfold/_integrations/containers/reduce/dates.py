@@ -9,30 +9,32 @@ import numpy as np
 
 from tenfold import _inputs
 from tenfold._integrations.containers.pieces import Read
-from tenfold._integrations.containers.reduce.emptiness import (
-    ARG_FORMS,
-    COUNTS,
-    EXTREMES,
-    NO_MEMBER,
-    Reduction,
-)
+from tenfold._integrations.containers.reduce.emptiness import NO_MEMBER, Reduction
 from tenfold._integrations.errors import beyond_unit
 from tenfold._integrations.unpacking.held import NAT
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    COUNTS,
+    DIFFERENCES,
+    SKIP_NAN,
+    TAKE_DTYPE,
+    TRUTHS,
+    VARIANCES,
+    names_with,
+)
 from tenfold._typing import Array
 
 _WRAPPED = 2.0**62  # A sum that has wrapped is off by 2^64, far more than any rounding.
 _INT64 = np.dtype(np.int64)
 _HAS_NAT = Read("any", "nan")
-_TRUTHS = COUNTS | {"any", "all"}
-_OF_DURATIONS = frozenset({"sum", "std"})
 _TAKEN_BY = {
-    "initial": EXTREMES | {"sum"},
-    "exact": {"sum", "mean"},
-    "ddof": {"std"},
-    "correction": {"std"},
+    "initial": names_with("kInitial"),
+    "exact": names_with("kExact"),
+    "ddof": VARIANCES,
+    "correction": VARIANCES,
     "last": ARG_FORMS,
     "fill_value": ARG_FORMS,
-    "dtype": {"sum", "mean", "std"},
+    "dtype": TAKE_DTYPE,
 }
 _DEFAULTS = {"exact": False, "ddof": 0, "last": False, "ord": 2}
 
@@ -43,8 +45,8 @@ def reductions_of(
     """Raises for what has no meaning for dates, or no exact result."""
     dtype = dtype.newbyteorder("=")
     bases = {each.base for each in reductions}
-    allowed = EXTREMES | ARG_FORMS | _TRUTHS | {"mean"}
-    if refused := sorted(bases - allowed - (_OF_DURATIONS if dtype.kind == "m" else set())):
+    allowed = names_with("kDates", "kDurations") if dtype.kind == "m" else names_with("kDates")
+    if refused := sorted(bases - allowed):
         raise TypeError(
             f"{operation}: the type {dtype} has no {refused[0]}; subtract a date, or divide by a "
             "duration such as np.timedelta64(1, 's'), first"
@@ -69,10 +71,11 @@ class DateReduction:
     """The reads that one reduction takes, and its result from theirs."""
 
     def __init__(self, operation: str, reduction: Reduction, dtype: np.dtype[Any]) -> None:
-        self._operation, self._dtype = operation, dtype
         base, options = reduction.base, dict(reduction.options)
-        self._gives_dates = base not in ARG_FORMS | _TRUTHS
-        self._propagates = reduction.op == base
+        self._operation = operation
+        self._dtype = np.dtype(dtype.str.replace("M", "m")) if base in DIFFERENCES else dtype
+        self._gives_dates = base not in ARG_FORMS | COUNTS | TRUTHS
+        self._propagates = reduction.op not in SKIP_NAN
         self._fill = self._initial = None
         if self._gives_dates and reduction.grouped and "fill_value" in options:
             self._fill = self._count_of("fill_value", options["fill_value"])
@@ -110,6 +113,8 @@ class DateReduction:
         is_std = reduction.base == "std"
         if is_std and missing is not None and np.any((got["value"] == NAT) & ~is_nat & ~missing):
             raise beyond_unit(self._operation, "std", self._dtype)
+        if reduction.base in DIFFERENCES and np.any((got["value"] < 0) & ~is_nat):  # It wrapped.
+            raise beyond_unit(self._operation, reduction.base, self._dtype)
         counts = np.where(is_nat, np.int64(NAT), got["value"])
         if self._fill is not None:
             counts = np.where(ask(NO_MEMBER), np.int64(self._fill), counts)
@@ -137,7 +142,7 @@ class DateReduction:
         def read(op: str, leaves_out: Any = "gaps and nan", **more: Any) -> Read:
             return Read(op, "values", leaves_out, tuple((own | more).items()))
 
-        if base == "count":
+        if base == "nancount":
             return {"value": read("count_nonzero")._replace(of="ones")}
         if not self._gives_dates:
             reads = {"value": read(base, "gaps" if self._propagates else "gaps and nan")}

@@ -5,6 +5,7 @@ The extension would raise for some of them, as for a `min`, so it is given a sta
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +13,27 @@ import numpy as np
 from tenfold import _inputs
 from tenfold._integrations.containers.pieces import Read
 from tenfold._integrations.unpacking.held import can_be_nan
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    COUNTS,
+    DIFFERENCES,
+    EXTREMES,
+    MEANS,
+    OF_INPUT_TYPE,
+    PLAIN_FORM,
+    REDUCE,
+    SKIP_NAN,
+    VARIANCES,
+    names_with,
+)
 from tenfold._typing import Array
 
-EXTREMES = frozenset({"min", "max"})
-ARG_FORMS = frozenset({"argmin", "argmax"})
-VARIANCES = frozenset({"var", "std"})
-COUNTS = frozenset({"count", "count_nonzero"})
 NO_MEMBER = Read("all", "left out", "nothing")
 
-_TAKE_INITIAL = EXTREMES | {"sum", "prod"}
-_OF_NOTHING = {"prod": 1, "all": True, "logsumexp": -np.inf}
+_TAKE_INITIAL = names_with("kInitial")
+_TAKE_WEIGHTS = names_with("kWeights")
+# For such a slice these give NaN, or else 0 if their result is an integer.
+_NAN_OF_NOTHING = MEANS | VARIANCES | DIFFERENCES
 
 
 class Reduction(NamedTuple):
@@ -32,16 +44,18 @@ class Reduction(NamedTuple):
 
     @property
     def base(self) -> str:
-        return self.op.removeprefix("nan")
+        return PLAIN_FORM[self.op]
 
     @property
     def remedy(self) -> str:
         if self.base in ARG_FORMS:
             keywords = "fill_value"
+        elif self.base in DIFFERENCES and (not self.grouped or "fill_value" in self.options):
+            keywords = "floats"
         elif self.grouped:
             keywords = "fill_value, floats"
         else:
-            keywords = "a floating dtype" if self.base == "mean" else "initial, floats"
+            keywords = "a floating dtype" if self.base in MEANS else "initial, floats"
         return f"a slice has no element left, so pass {keywords} or a np.ma array"
 
     def stand_ins(self, dtype: np.dtype[Any]) -> dict[str, Any]:
@@ -53,8 +67,8 @@ class Reduction(NamedTuple):
             return {keyword: _never_wins(self.base, dtype)}
         if self.base in ARG_FORMS:
             return {keyword: -1}
-        is_whole_mean = self.base in ("mean", "std") and not can_be_nan(dtype)
-        return {keyword: 0} if self.grouped and is_whole_mean else {}
+        is_whole = self.base in _NAN_OF_NOTHING and not can_be_nan(dtype)
+        return {keyword: 0} if self.grouped and is_whole else {}
 
     def can_be_missing(self, masks: bool, dtype: np.dtype[Any]) -> bool:
         """Whether such a slice needs more than what the extension gives it."""
@@ -67,23 +81,25 @@ class Reduction(NamedTuple):
             return True
         if self.base in EXTREMES:
             return can_be_nan(dtype) or not (self.grouped and is_filled)
-        return self.base == "mean" and not can_be_nan(dtype) and not (self.grouped and is_filled)
+        if self.base in DIFFERENCES:
+            return not can_be_nan(dtype)
+        return self.base in MEANS and not can_be_nan(dtype) and not (self.grouped and is_filled)
 
     def looks_empty(self, result: Array) -> bool:
         """Whether any of a result is what such a slice gives. Most are spared a second read."""
         if self.grouped and "fill_value" in self.options:
             return True
-        if self.base in VARIANCES or self.base == "mean":
+        if self.base in _NAN_OF_NOTHING:
             return not can_be_nan(result.dtype) or not np.isfinite(result).all()
-        stand_in = self.stand_ins(result.dtype).values()
-        nothing = np.array(next(iter(stand_in), _OF_NOTHING.get(self.base, 0))).astype(result.dtype)
+        (stand_in,) = self.stand_ins(result.dtype).values() or [_identity_of(self.base)]
+        nothing = np.array(stand_in).astype(result.dtype)
         return bool(((result == nothing) | (result != result)).any())
 
     def like_nothing(self, result: Array) -> Array:
         """Where a result that had no stand-ins is what such a slice gives."""
         chooses = self.base in EXTREMES | ARG_FORMS
-        if not (chooses or self.base in VARIANCES or self.base == "mean"):
-            return np.asarray(result == np.array(_OF_NOTHING.get(self.base, 0), result.dtype))
+        if not (chooses or self.base in _NAN_OF_NOTHING):
+            return np.asarray(result == np.array(_identity_of(self.base), result.dtype))
         if can_be_nan(result.dtype):
             found = ~np.isfinite(result) if self.base in VARIANCES else np.isnan(result)
         else:  # The extension refuses to choose among no elements.
@@ -93,8 +109,8 @@ class Reduction(NamedTuple):
         return np.asarray(found)
 
     def tallies(self) -> list[Read]:
-        leaves_out: Any = "gaps" if self.op == self.base else "gaps and nan"
-        if self.weighted and (self.base in VARIANCES or self.base == "mean"):
+        leaves_out: Any = "gaps and nan" if self.op in SKIP_NAN else "gaps"
+        if self.weighted and self.base in _TAKE_WEIGHTS:
             tally = Read("mean", "ones", leaves_out)
         elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)
@@ -125,6 +141,14 @@ class Reduction(NamedTuple):
             return 0
         ddof = self.options.get("correction", self.options.get("ddof", 0))
         return _inputs.as_number(self.op, "ddof", ddof).real
+
+
+@cache
+def _identity_of(op: str) -> Any:
+    """What a reduction gives for no elements, or 0 if it refuses them."""
+    if op in OF_INPUT_TYPE | ARG_FORMS:
+        return 0
+    return REDUCE[op](np.empty(0), None, None, None, False, True, False, 1).item()
 
 
 def _never_wins(extreme: str, dtype: np.dtype[Any]) -> float:

@@ -7,26 +7,31 @@ import numpy as np
 from tenfold import _inputs
 from tenfold._integrations.containers import operands
 from tenfold._integrations.containers.pieces import Piece
-from tenfold._integrations.containers.reduce.emptiness import (
-    ARG_FORMS,
-    COUNTS,
-    EXTREMES,
-    VARIANCES,
-    Reduction,
-)
+from tenfold._integrations.containers.reduce.emptiness import Reduction
 from tenfold._integrations.unpacking.held import Held
 from tenfold._integrations.unpacking.stacking import differs
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    COUNTS,
+    DIFFERENCES,
+    EXTREMES,
+    MEANS,
+    TRUTHS,
+    VARIANCES,
+    names_with,
+)
 from tenfold._typing import Array
 
-TOTALS = frozenset({"sum", "prod", "sum_squares"})
-_CANCELLING = VARIANCES | {"mean"}  # whose results may be all in the digits that rounding drops
+_WRAPPING = names_with("kTotal", "kSquares")  # whose results for integers wrap in 64 bits
+# Their results may lie wholly in the digits that rounding drops.
+_CANCELLING = VARIANCES | MEANS | DIFFERENCES
 
 
 def can_be_redone(reduction: Reduction) -> bool:
     """Whether integers in their own type give more, and can do without `initial`."""
-    if reduction.base in COUNTS | {"any", "all"}:
+    if reduction.base in COUNTS | TRUTHS:
         return False
-    return reduction.base not in TOTALS or "initial" not in reduction.options
+    return reduction.base not in _WRAPPING or "initial" not in reduction.options
 
 
 def has_large_integers(frame: Held, result: Any) -> bool:
@@ -58,12 +63,14 @@ def put_columns(
     """Replace what the common type gave for some columns by what their own did."""
     rough = result[..., columns]
     trusted = np.ones(rough.shape, bool) if missing is None else ~missing
+    if op in DIFFERENCES and exact.dtype.kind == "i":  # Read as unsigned, they have not wrapped.
+        exact = exact.view(exact.dtype.str.replace("i", "u"))
     with np.errstate(all="ignore"):
         converted = exact.astype(result.dtype)
         if op in EXTREMES:  # or else `initial` has won
             trusted &= converted == rough
         if exact.dtype.kind in "iu" and result.dtype.kind in "fc":
-            wrapped = abs(rough - exact) >= 2.0**63 if op in TOTALS else False
+            wrapped = abs(rough - exact) >= 2.0**63 if op in _WRAPPING else False
             is_rounded = np.where(wrapped, ~_wraps_to(rough, exact), differs(exact, converted))
             if np.any(is_rounded & trusted):
                 raise operands.would_round(operation, result.dtype)
@@ -76,7 +83,7 @@ def check_result(operation: str, frame: Held, op: str, result: Any, keeps_column
     integers = frame.integers
     if integers is not None and integers.rounded and op in _CANCELLING:
         raise operands.would_round(operation, frame.values.dtype)
-    if integers is None or op not in TOTALS | EXTREMES | ARG_FORMS:
+    if integers is None or op not in _WRAPPING | EXTREMES | ARG_FORMS:
         return
     whole = np.asarray(result)
     if keeps_columns and not integers.alone:

@@ -13,6 +13,9 @@ from tenfold import _core
 from tenfold._integrations.containers import results
 from tenfold._integrations.containers.pieces import listed_axes
 from tenfold._integrations.unpacking import reading
+from tenfold._reduce.operations import (
+    REDUCE,
+)
 from tenfold._typing import Array, Function
 
 _NAME = "quantized.reduce"
@@ -33,7 +36,7 @@ def reduce(function: Function, arguments: dict[str, Any]) -> Any:
         missing = results.empty_slices(gaps, arguments)
     if op in ("argmin", "argmax"):  # the order of codes is that of their values
         chosen = codes.values, axis, None, result, keepdims, _core.Unless(gaps), False, threads
-        _core.reduce(_core.REDUCTIONS[op], *chosen, last=plain.get("last"), fill_value=-1)
+        REDUCE[op](*chosen, last=plain.get("last"), fill_value=-1)
     else:
         found = _by_length(function, plain, gaps, result.dtype, missing is None)
         result[...] = found.reshape(result.shape)

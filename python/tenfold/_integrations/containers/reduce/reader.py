@@ -9,6 +9,10 @@ import numpy as np
 
 from tenfold import _core
 from tenfold._integrations.containers.pieces import Piece, Read
+from tenfold._reduce.operations import (
+    REDUCE,
+    options_from,
+)
 from tenfold._typing import Array
 
 
@@ -42,22 +46,9 @@ class Reader:
     ) -> Any:
         a, where, weights = operands["a"], operands["where"], operands["weights"]
         if self.grouped:
+            groups = operands["labels"], op, self.num_groups, self.axis
             return _core.group_reduce(
-                a,
-                operands["labels"],
-                op,
-                self.num_groups,
-                self.axis,
-                options.get("fill_value"),
-                weights,
-                options.get("dtype"),
-                options.get("ddof"),
-                options.get("exact"),
-                options.get("last"),
-                options.get("ord"),
-                out,
-                self.threads,
-                where,
+                a, *groups, out, where, weights, self.threads, options_from(options)
             )
         is_plain_mean = op == "mean" and out is None and options.keys() <= {"dtype", "exact"}
         if is_plain_mean and self._can_note_empty_slices(operands):
@@ -67,19 +58,10 @@ class Reader:
             )
             self._answers[Read("all", "left out")] = np.asarray(~has_any)
             return means
-        rest = dict(options)
-        return _core.reduce(
-            _core.REDUCTIONS[op],
-            a,
-            self.axis,
-            rest.pop("dtype", None),
-            out,
-            self.keepdims,
-            where,
-            accumulate,
-            self.threads,
-            weights=weights,
-            **rest,
+        rest = {**options, "weights": weights}
+        dtype = rest.pop("dtype", None)
+        return REDUCE[op](
+            a, self.axis, dtype, out, self.keepdims, where, accumulate, self.threads, **rest
         )
 
     def _can_note_empty_slices(self, operands: dict[str, Any]) -> bool:
@@ -91,16 +73,8 @@ class Reader:
     def run_together(
         self, ops: list[str], operands: dict[str, Any], options: dict[str, Any]
     ) -> list[Any]:
-        rest = dict(options)
+        numbers = tuple(_core.REDUCTIONS[op] for op in ops)
+        given = operands["a"], self.axis, self.keepdims, operands["where"], operands["weights"]
         return _core.stats(
-            self.piece.operation,
-            tuple(_core.REDUCTIONS[op] for op in ops),
-            operands["a"],
-            self.axis,
-            self.keepdims,
-            rest.pop("initial", None),
-            operands["where"],
-            self.threads,
-            weights=operands["weights"],
-            **rest,
+            self.piece.operation, numbers, *given, self.threads, options_from(options)
         )

@@ -10,12 +10,22 @@ from tenfold._integrations.containers import results
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.containers.pieces import Read, listed_axes, piece_of
 from tenfold._integrations.containers.reduce import dates, frames
-from tenfold._integrations.containers.reduce.emptiness import EXTREMES, Reduction
+from tenfold._integrations.containers.reduce.emptiness import Reduction
 from tenfold._integrations.containers.reduce.reader import Reader
 from tenfold._integrations.errors import errors_from
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.held import can_be_nan
+from tenfold._reduce.operations import (
+    ARG_FORMS,
+    COUNTS,
+    EXTREMES,
+    MEANS,
+    OF_INPUT_TYPE,
+    SKIP_NAN,
+    TOTALS,
+    VARIANCES,
+)
 from tenfold._reduce.selection import Selection
 from tenfold._typing import Array, Function
 
@@ -23,6 +33,8 @@ Outcome = tuple[Any, Array | None]  # a result, and which of it is missing
 
 _OPERANDS = ("where", "weights", "labels", "mean")
 _VALUES = Read("sum")
+# The nan forms of the others would only build a mask of their own, and so would gain nothing.
+_QUICKER_AS_NAN_FORMS = TOTALS | MEANS | VARIANCES | EXTREMES | ARG_FORMS | COUNTS
 
 
 def reduce(function: Function, arguments: dict[str, Any]) -> Any:
@@ -170,11 +182,13 @@ def _with_nan_forms(
 ) -> tuple[Reader, list[Reduction]]:
     """Where NaN is a gap, the nan forms leave it out with no mask. They refuse integer results."""
     data, options = reader.piece.data, reductions[0].options
-    swapped = [each._replace(op=f"nan{each.base}") for each in reductions]
+    swapped = [
+        each._replace(op=each.op if each.op in SKIP_NAN else f"nan{each.op}") for each in reductions
+    ]
     if (
         data.skips_nan
         and can_be_nan(data.values.dtype)
-        and all(each.op in _core.REDUCTIONS for each in swapped)
+        and all(each.op in _QUICKER_AS_NAN_FORMS for each in swapped)
         and can_be_nan(np.dtype(options.get("dtype", float)))
         and (out_type is None or can_be_nan(out_type))
     ):
@@ -184,7 +198,7 @@ def _with_nan_forms(
 
 def _result_type(reader: Reader, reduction: Reduction, out: Any) -> np.dtype[Any]:
     """The result's type for an extreme. For the others it tells only whether NaN can be shown."""
-    own = reader.piece.data.values.dtype if reduction.base in EXTREMES else float
+    own = reader.piece.data.values.dtype if reduction.base in OF_INPUT_TYPE else float
     return np.dtype(
         out.dtype if isinstance(out, np.ndarray) else reduction.options.get("dtype", own)
     )
