@@ -60,5 +60,6 @@
   NAN_OP(22, TENFOLD_NANARGMAX, kNanArgMax, nanargmax, kArgMax)                                   \
   NAN_OP(23, TENFOLD_NANVAR, kNanVar, nanvar, kVar)                                               \
   NAN_OP(24, TENFOLD_NANSTD, kNanStd, nanstd, kStd)                                               \
+  OP(25, TENFOLD_PTP, kPtp, ptp, kExtreme, kNone, kSubtracts | kDates)                            \
   /* A new row goes above this line. */
 // clang-format on

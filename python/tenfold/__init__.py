@@ -17,7 +17,7 @@ from tenfold._pointwise import add, divide, multiply, subtract
 from tenfold._reduce.accumulator import Accumulator
 from tenfold._reduce.broadcast_sums import sum_product, sum_to_shape
 from tenfold._reduce.counts import all, any, count_nonzero, nancount
-from tenfold._reduce.extremes import max, min, minmax, nanmax, nanmin
+from tenfold._reduce.extremes import max, min, minmax, nanmax, nanmin, ptp
 from tenfold._reduce.groups import group_reduce
 from tenfold._reduce.indices import argmax, argmin, nanargmax, nanargmin
 from tenfold._reduce.magnitudes import logsumexp, norm, sum_squares
@@ -62,6 +62,7 @@ __all__ = [
     "nanvar",
     "norm",
     "prod",
+    "ptp",
     "quantized",
     "scatter_along_axis",
     "scatter_nd",

@@ -42,6 +42,7 @@ TEST(Eager, EachStatisticRunsItsOwnReduction) {
   EXPECT_EQ(contents<float>(tenfold::var(in, {0}, {.ddof = 1})), Floats({2, 18, 2}));
   EXPECT_EQ(contents<float>(tenfold::stddev(in, {0})), Floats({1, 3, 1}));
   EXPECT_FLOAT_EQ(tenfold::logsumexp(view(kData + 4, {2})).item<float>(), 2 + std::log(2.0F));
+  EXPECT_EQ(contents<float>(tenfold::ptp(in, {1})), Floats({7, 1}));
   EXPECT_TRUE(tenfold::any(in).item<bool>());
   EXPECT_FALSE(tenfold::all(in).item<bool>());
   EXPECT_EQ(contents<std::int64_t>(tenfold::count_nonzero(in, {1})), Indices({2, 3}));

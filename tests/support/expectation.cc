@@ -67,6 +67,7 @@ const Reduction& reduction_named(std::string_view name) {
 }
 
 bool Reduction::accepts(DType dtype) const {
+  if (op == kPtp && dtype == kBool) return false;
   return !is_complex(dtype) || !(orders || op == kLogSumExp);
 }
 

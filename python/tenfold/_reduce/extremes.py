@@ -120,3 +120,26 @@ def minmax(
     options = None, None, None, initial, None, None, None
     least, greatest = _core.stats("minmax", ops, a, axis, keepdims, where, None, threads, options)
     return least, greatest
+
+
+@dispatching
+@documented()
+def ptp(
+    a: Input,
+    axis: Axis = None,
+    out: Output | None = None,
+    keepdims: bool = False,
+    *,
+    where: Input | None = True,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Result:
+    """The greatest value along `axis` less the least ("peak to peak"). NaN propagates.
+
+    The result has the input's type, so signed integers may wrap, but dates give a duration. Bools
+    and an empty axis are errors. A slice that `where` leaves empty gives NaN, or 0 for integers.
+
+    >>> tenfold.ptp([[4, 9, 2], [7, 7, 7]], axis=1)
+    array([7, 0])
+    """
+    return REDUCE["ptp"](a, axis, None, out, keepdims, where, accumulate, threads)

@@ -159,3 +159,8 @@ def test_objects_name_their_argument():
     with refused(TypeError, "group_reduce", "labels", "np.unique"):
         tenfold.group_reduce([1, 2], pd.Series(["a", "b"]), "sum")
     assert tenfold.sum([1, 2], where=xr.DataArray([True, False]).shift(dim_0=1)) == 2
+
+
+def test_ptp_of_integer_columns_beside_floats_neither_wraps_nor_rounds():
+    frame = pd.DataFrame({"a": np.int8([-100, 100]), "b": [2**60, 2**60 + 3], "c": [0.5, 2]})
+    assert tenfold.ptp(frame, 0).tolist() == [200, 3, 1.5]

@@ -156,6 +156,7 @@ def test_nat_is_left_out_or_propagates(grouped):
         "nanmin": [2, "NaT", -4],
         "max": ["NaT", "NaT", -3],
         "nanstd": [1, "NaT", 0],
+        "ptp": ["NaT", "NaT", 1],
     }.items():
         assert_alike(grouped(a, by, op), np.array(expected, "m8[s]"))
     assert_alike(grouped(a, by, "nancount"), np.array([2, 0, 2]))
@@ -178,6 +179,7 @@ def test_dates_are_exact(grouped):
     dates, durations = TICKS.T.view("M8[ns]"), TICKS.T.view("m8[ns]")
     assert_alike(grouped(dates, LABELS, "mean"), each(lambda g: sum(g) // len(g), dates.dtype))
     assert_alike(grouped(dates, LABELS, "nanmax"), each(max, dates.dtype))
+    assert_alike(grouped(dates, LABELS, "ptp"), each(lambda g: max(g) - min(g), durations.dtype))
     assert_alike(grouped(-durations, LABELS, "sum"), -each(sum, durations.dtype))
     spread = grouped(-durations, LABELS, flox_aggregation("std", ddof=1))
     assert_alike(spread, each(deviation, durations.dtype))
@@ -209,6 +211,7 @@ def test_cftime(grouped):
     assert grouped(a, by, "nanmean").tolist() == means
     assert grouped(a, by, "max").tolist() == days[2:]
     assert grouped(a, by, "argmin").tolist() == [0, 1]
+    assert grouped(a, by, "ptp").tolist() == [days[2] - days[0], days[3] - days[1]]
     with refused(TypeError, "sum"):
         grouped(a, by, "sum")
 

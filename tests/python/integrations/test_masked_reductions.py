@@ -17,8 +17,15 @@ LABELS = np.array([3, 1, 0, 3])
 DOWN = np.ma.array([[1, 9], [3, 9]], mask=[[0, 1], [0, 1]])
 
 
-@every_op
-@pytest.mark.parametrize("dtype", ["f8", "f4", ">f2", "i8", "u1", "?"])
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        (op, t)
+        for op in OPS
+        for t in ("f8", "f4", ">f2", "i8", "u1", "?")
+        if (op, t) != ("ptp", "?")
+    ],
+)
 def test_every_reduction(op, dtype):
     values, gaps = sample(dtype=dtype)
     masked = np.ma.array(values, mask=gaps)

@@ -40,7 +40,7 @@ def test_array_likes(op, tmp_path):
         result = op(like, axis=np.int8(-1))
         assert type(result) is np.ndarray
         assert_same_bits(result, op(a, axis=1))
-    for scalar in (True, 3, -2.5, np.float32(2)):
+    for scalar in (1 if op.subtracts else True, 3, -2.5, np.float32(2)):
         assert isinstance(op(scalar), np.generic)
         assert_same_bits(op(scalar), op(np.array(scalar)))
 

@@ -110,7 +110,9 @@ def test_a_masked_element_never_wins_a_tie_with_the_types_limit(dtype):
     check_layouts(ops, a, where=np.isin(np.arange(70), [33, 50]))
 
 
-@pytest.mark.parametrize("op", [op for op in REDUCTIONS if op.orders], ids=repr)
+@pytest.mark.parametrize(
+    "op", [op for op in REDUCTIONS if op.is_extreme or op.gives_indices], ids=repr
+)
 def test_a_slice_that_keeps_nothing(op):
     a, function = np.ones((3, 4)), getattr(tenfold, op.name)
     with refused(ValueError, op.name):

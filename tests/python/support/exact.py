@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import ml_dtypes
+import numpy as np
 from arrays import is_integral
 
 
@@ -211,6 +212,16 @@ def extreme(pick, xs, dtype):
         return math.nan
     best = pick(xs)
     return best or pick((x for x in xs if x == 0), key=lambda zero: math.copysign(1, zero))
+
+
+def peak_to_peak(xs, dtype):
+    if is_integral(dtype):
+        lowest, span = int(np.iinfo(dtype).min), 256**dtype.itemsize
+        return (max(xs, default=0) - min(xs, default=0) - lowest) % span + lowest
+    least, greatest = extreme(min, xs, dtype), extreme(max, xs, dtype)
+    if not (math.isfinite(least) and math.isfinite(greatest)):
+        return Near(greatest - least)
+    return Near(Fraction(greatest) - Fraction(least))
 
 
 def position(pick, xs, dtype, last=False):

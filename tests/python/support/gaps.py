@@ -91,5 +91,5 @@ def assert_plain(result, op, want, dtype):
 
 def cannot_show(op, want, dtype):
     """Whether a plain result would need a missing integer."""
-    is_whole = "arg" in op or (op.endswith(("min", "max")) and np.dtype(dtype).kind in "biu")
+    is_whole = "arg" in op or (op.endswith(("min", "max", "ptp")) and np.dtype(dtype).kind in "biu")
     return is_whole and np.equal(want, None).any()

@@ -55,6 +55,7 @@ class Reduction:
     orders: bool = False  # so it refuses complex numbers and empty slices
     flavours: tuple = tuple(FLAVOURS)  # see arrays.values
     real_only: bool = False
+    subtracts: bool = False  # so it refuses bools, and takes no `initial`
     skips_nan: bool = False
     examples: int = 30  # how many random views it is tried on
 
@@ -69,7 +70,8 @@ class Reduction:
 
     @property
     def dtypes(self):
-        return [t for t in DTYPES if not ((self.orders or self.real_only) and t in COMPLEX)]
+        types = [t for t in DTYPES if not (self.subtracts and t == BOOL)]
+        return [t for t in types if not ((self.orders or self.real_only) and t in COMPLEX)]
 
     @property
     def swept_dtypes(self):
@@ -86,7 +88,7 @@ class Reduction:
 
     @property
     def is_extreme(self):
-        return self.orders and not self.gives_indices
+        return self.orders and not (self.gives_indices or self.subtracts)
 
     def using(self, **options):
         return replace(self, options={**self.options, **options})
@@ -207,6 +209,7 @@ REDUCTIONS = [
     _nan_arg("argmax", max),
     _nan_form(_variance("var", skips_nan=True)),
     _nan_form(_variance("std", root=True, skips_nan=True)),
+    Reduction("ptp", exact.peak_to_peak, native, np.ptp, orders=True, subtracts=True),
     _SUM.using(exact=True),
     _nan_form(_MEAN).using(exact=True),
 ]

@@ -12,7 +12,7 @@ using enum Op;
 
 bool takes_dtype(Op op) {
   return !is_extreme(op) && !is_arg(op) && op != kAny && op != kAll && op != kCountNonzero &&
-         op != kNanCount;
+         op != kNanCount && op != kPtp;
 }
 
 struct Mix {

@@ -111,7 +111,7 @@ Buckets members_of(const Groups& groups, const Tensor& labels) {
 
 bool needs_fill(const Reduction& reduction, const Groups& groups, const Tensor& labels) {
   if (reduction.options.fill_value) return true;
-  if (!is_arg(reduction.op) && !(is_extreme(reduction.op) && is_integer(groups.in.dtype()))) {
+  if (!is_arg(reduction.op) && !(reduction.orders && is_integer(groups.in.dtype()))) {
     return false;
   }
   const Buckets members = members_of(groups, labels);

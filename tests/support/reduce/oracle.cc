@@ -91,6 +91,17 @@ Expected extreme(const Slice& slice) {
   return exactly(best);
 }
 
+Expected peak_to_peak(const Slice& slice) {
+  if (slice.values.empty()) return {0, {std::nanl("")}};
+  const Expected least = extreme<-1>(slice);
+  const Expected greatest = extreme<1>(slice);
+  if (is_integer(slice.dtype)) return {greatest.integer - least.integer};
+  ExactSum distance;
+  distance.add(static_cast<double>(greatest.re.value));
+  distance.add(-static_cast<double>(least.re.value));
+  return {0, {distance.quotient(1)}};
+}
+
 template <int kDirection, bool kLast>
 Expected arg_extreme(const Slice& slice) {
   const auto values = slice.values;
@@ -203,6 +214,7 @@ std::span<const Reduction> reductions() {
       {"nanargmax_last", kNanArgMax, kLast, kGappyTied, true, index_type, arg_extreme<1, true>},
       {"nanvar", kNanVar, {.ddof = 1}, kGappy, false, norm_type, nan_variance},
       {"nanstd", kNanStd, {}, kGappy, false, norm_type, nan_deviation},
+      {"ptp", kPtp, {}, kGeneral, true, same_type, peak_to_peak},
       {"sum_exact", kSum, {.exact = true}, kWide, false, sum_type, exact_sum},
       {"mean_exact", kMean, {.exact = true}, kWide, false, mean_type, exact_mean},
       {"nansum_exact", kNanSum, {.exact = true}, kGappy, false, sum_type, exact_sum},

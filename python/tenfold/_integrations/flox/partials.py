@@ -208,8 +208,39 @@ class Product(Partial):
         return mantissas, grouped("sum", exponents) + more
 
 
+class Ends(Partial):
+    """`value` is the least element and `rest` the greatest, and for dates their ticks."""
+
+    takes_dates = True
+
+    def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
+        if self.final.kind != "m":
+            return Record(count, *(grouped(self._like(end), a) for end in ("min", "max")))
+        durations = a.astype(a.dtype.newbyteorder("="), copy=False).view(self.final)
+        ends = (grouped(self._like(end), durations).view(np.int64) for end in ("min", "max"))
+        return Record(count, *ends)
+
+    def merge(self, over: Across, parts: Record) -> Record:
+        present = parts.count > 0
+        least = over.extreme("min", parts.value, present)  # which is NaT if any is
+        return Record(value=least, rest=over.extreme("max", parts.rest, present))
+
+    def finish(self, total: Record) -> Any:
+        if total.value.dtype == bool:  # No chunk had any of these groups.
+            return np.zeros(total.value.shape, self.final)
+        ends = np.stack([total.value, total.rest])
+        if self.final.kind == "m":
+            ends = np.where(total.count > 0, ends.view(self.final), np.array("NaT", self.final))
+        return Across(0, 1)(self.base, ends)[0]
+
+
 # The reductions whose results for chunks are not enough to give the result for the whole.
-_OWN_PARTIALS: dict[str, type[Partial]] = {"mean": Mean, "var": Variance, "std": Variance}
+_OWN_PARTIALS: dict[str, type[Partial]] = {
+    "mean": Mean,
+    "var": Variance,
+    "std": Variance,
+    "ptp": Ends,
+}
 
 
 def can_merge(op: str) -> bool:

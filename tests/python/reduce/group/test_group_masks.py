@@ -25,7 +25,7 @@ def filling(op, dtype):
     """`op`, with what it needs to answer where nothing is left."""
     if op.gives_indices:
         return op.using(fill_value=-1)
-    return op.using(fill_value=True if dtype == BOOL else 1) if op.is_extreme else op
+    return op.using(fill_value=True if dtype == BOOL else 1) if op.orders else op
 
 
 @every_reduction
@@ -58,7 +58,9 @@ def by_plain_reductions(op, a, batches, where, weights, like):
             skipped = np.where(kept | emptied, members, np.nan if op.skips_nan else start)
             found = BY_NAME[op.name](skipped.astype(a.dtype), axis=1)
         else:
-            found = op(members, axis=1, where=kept, **keywords)
+            found = (BY_NAME["ptp"] if op.subtracts else op)(
+                members, axis=1, where=kept, **keywords
+            )
         if op.gives_indices:
             found = np.where(found < 0, -1, np.take_along_axis(positions, found, 1))
         want[groups] = found

@@ -93,8 +93,16 @@ def test_every_size_and_width_stays_inside_its_buffers(dtype):
                 assert_same_bits(tenfold.group_reduce(a, labels, "sum", 2, out=out), want)
 
 
-@every_reduction
-@pytest.mark.parametrize("dtype", [BOOL, np.dtype("i2"), np.dtype("f4")], ids=str)
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        (op, t)
+        for op in REDUCTIONS
+        for t in (BOOL, np.dtype("i2"), np.dtype("f4"))
+        if t in op.dtypes
+    ],
+    ids=str,
+)
 def test_empty_groups(op, dtype):
     a, labels = np.ones((3, 2), dtype), np.array([3, -1, 0])
     options = {k: v for k, v in op.options.items() if k != "fill_value"}
