@@ -61,5 +61,6 @@
   NAN_OP(23, TENFOLD_NANVAR, kNanVar, nanvar, kVar)                                               \
   NAN_OP(24, TENFOLD_NANSTD, kNanStd, nanstd, kStd)                                               \
   OP(25, TENFOLD_PTP, kPtp, ptp, kExtreme, kNone, kSubtracts | kDates)                            \
+  NAN_OP(26, TENFOLD_NANNORM, kNanNorm, nannorm, kNorm)                                           \
   /* A new row goes above this line. */
 // clang-format on

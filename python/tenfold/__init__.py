@@ -20,7 +20,7 @@ from tenfold._reduce.counts import all, any, count_nonzero, nancount
 from tenfold._reduce.extremes import max, min, minmax, nanmax, nanmin, ptp
 from tenfold._reduce.groups import group_reduce
 from tenfold._reduce.indices import argmax, argmin, nanargmax, nanargmin
-from tenfold._reduce.magnitudes import logsumexp, norm, sum_squares
+from tenfold._reduce.magnitudes import logsumexp, nannorm, norm, sum_squares
 from tenfold._reduce.means import mean, nanmean
 from tenfold._reduce.stats import stats
 from tenfold._reduce.totals import nanprod, nansum, prod, sum
@@ -56,6 +56,7 @@ __all__ = [
     "nanmax",
     "nanmean",
     "nanmin",
+    "nannorm",
     "nanprod",
     "nanstd",
     "nansum",

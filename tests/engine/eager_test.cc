@@ -59,6 +59,7 @@ TEST(Eager, EachStatisticRunsItsOwnReduction) {
   EXPECT_EQ(tenfold::nanargmax(gaps).item<std::int64_t>(), 1);
   EXPECT_EQ(tenfold::nanvar(gaps).item<float>(), 9);
   EXPECT_EQ(tenfold::nanstd(gaps).item<float>(), 3);
+  EXPECT_EQ(tenfold::nannorm(gaps, {0}, {.ord = tenfold::NormOrder::kL1}).item<float>(), 10);
 }
 
 TEST(Eager, FurtherOperandsAreViews) {

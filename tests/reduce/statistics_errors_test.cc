@@ -49,7 +49,7 @@ TEST_F(StatisticsErrors, EachOptionIsTakenOrRefused) {
     taken_if(is_variance(r.op), "mean", {.mean = &row_.layout()});
     taken_if(is_arg(r.op), "last", {.last = true});
     taken_if(is_arg(r.op), "fill_value", {.fill_value = -1});
-    taken_if(r.op == kNorm, "ord", {.ord = NormOrder::kL1});
+    taken_if(r.op == kNorm || r.op == kNanNorm, "ord", {.ord = NormOrder::kL1});
     taken_if(!is_extreme(r.op), "where", {.where = &mask_.layout()});
   }
 }

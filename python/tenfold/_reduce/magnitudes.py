@@ -57,6 +57,28 @@ def norm(
 
 @dispatching
 @documented()
+def nannorm(
+    a: Input,
+    axis: Axis = None,
+    ord: SupportsFloat | None = 2,
+    *,
+    dtype: DType | None = None,
+    out: Output | None = None,
+    keepdims: bool = False,
+    where: Input | None = True,
+    accumulate: bool = False,
+    threads: int | None = None,
+) -> Result:
+    """Like `norm`, leaving NaN out. A slice of nothing but NaN gives 0.
+
+    >>> tenfold.nannorm([[3, float("nan"), 4]], axis=1)
+    array([5.])
+    """
+    return REDUCE["nannorm"](a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
+
+
+@dispatching
+@documented()
 def logsumexp(
     a: Input,
     axis: Axis = None,

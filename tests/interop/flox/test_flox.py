@@ -25,6 +25,7 @@ METHODS = ["map-reduce", "cohorts"]
 ORACLES = {
     "sum_squares": lambda x, axis: np.sum(abs(x) ** 2, axis),
     "norm": np.linalg.norm,
+    "nannorm": lambda x, axis: np.sqrt(np.nansum(abs(x) ** 2, axis)),
     "logsumexp": scipy.special.logsumexp,
     "nancount": lambda x, axis: np.sum(x == x, axis),
 }

@@ -131,6 +131,15 @@ def _norm(order, exact_norm):
     return Reduction("norm", exact_norm, _magnitude, numpy, {"ord": order})
 
 
+def _nan_norm(order, exact_norm):
+    plain = _norm(order, exact_norm)
+
+    def numpy(rows, axis):
+        return plain.numpy(np.where(rows == rows, rows, np.zeros_like(rows)), axis)
+
+    return replace(_skipping(plain), name="nannorm", numpy=numpy)
+
+
 def _variance(name, **rules):
     return Reduction(name, partial(exact_stats.variance, **rules), _magnitude, getattr(np, name))
 
@@ -210,6 +219,9 @@ REDUCTIONS = [
     _nan_form(_variance("var", skips_nan=True)),
     _nan_form(_variance("std", root=True, skips_nan=True)),
     Reduction("ptp", exact.peak_to_peak, native, np.ptp, orders=True, subtracts=True),
+    _nan_norm(1, exact.norm1),
+    _nan_norm(2, exact.norm2),
+    _nan_norm(math.inf, exact.norm_inf),
     _SUM.using(exact=True),
     _nan_form(_MEAN).using(exact=True),
 ]

@@ -38,7 +38,7 @@ struct Mix {
     if (takes_initial(op)) own.initial = options.initial;
     if (takes_dtype(op)) own.dtype = options.dtype;
     if (is_arg(op)) own.fill_value = options.fill_value;
-    if (op == kNorm) own.ord = options.ord;
+    if (op == kNorm || op == kNanNorm) own.ord = options.ord;
     if (is_variance(op)) own.ddof = options.ddof;
     own.last = options.last && is_arg(op);
     own.exact = options.exact && takes_exact(op);
