@@ -1,9 +1,9 @@
 #include "engine/operands.h"
 
-#include <bit>
 #include <cinttypes>
 
 #include "core/errors.h"
+#include "core/hash.h"
 
 namespace tenfold::ops {
 namespace {
@@ -11,9 +11,7 @@ namespace {
 // Equal for layouts that place the same elements at the same offsets.
 std::uint64_t fingerprint_of(const Layout& layout) {
   std::uint64_t hash = 0;
-  const auto mix = [&](auto value) {
-    hash = std::rotl((hash ^ static_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15, 29);
-  };
+  const auto mix = [&](auto value) { hash = hash_with(hash, static_cast<std::uint64_t>(value)); };
   mix(layout.element_bytes() << 1 | static_cast<int>(layout.byte_order()));
   mix(static_cast<int>(layout.dtype()) << 8 | layout.rank());
   for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {

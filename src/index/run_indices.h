@@ -14,6 +14,8 @@
 
 namespace tenfold::exec {
 
+using plan::kDenseSide;
+using plan::kTableSide;
 using plan::Range;
 
 // What a plan knows about its indices.

@@ -1,7 +1,6 @@
 #include "reduce/explain.h"
 
 #include "engine/strategies.h"
-#include "reduce/run/route.h"
 
 namespace tenfold::ops {
 namespace {
@@ -19,7 +18,7 @@ Strategy strategy_of(const plan::ReduceNest& nest) {
 Explanation explain_pass(const exec::Pass& pass) {
   const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0 || nest.reduced == 0) return {};
-  const auto packs = [&](const exec::Recipe& recipe) { return route_for(pass, recipe).packs; };
+  const auto packs = [&](const exec::Recipe& recipe) { return recipe.route.packs; };
   return {.strategy = strategy_of(nest),
           .packs = std::ranges::any_of(pass.recipes, packs),
           .parts = nest.parts,

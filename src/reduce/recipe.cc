@@ -199,24 +199,6 @@ Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe
   return op.gives == Gives::kIndex ? check_indices(isa, wanted, outlet) : Status();
 }
 
-plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
-                           const plan::ReduceOperands& operands, bool masked) {
-  plan::ReduceNeeds needs;
-  needs.reads[plan::kMask] = masked;
-  needs.gates_mask = std::ranges::all_of(
-      recipes, [](const exec::Recipe& recipe) { return recipe.partner == PartnerIs::kMask; });
-  for (const exec::Recipe& recipe : recipes) {
-    const ReduceTraits& traits = recipe.kernels->traits;
-    needs.include(traits);
-    if (recipe.tally != nullptr) needs.include(recipe.tally->traits);
-    needs.row_lanes = std::max(needs.row_lanes, traits.row_lanes);
-    if (recipe.partner == PartnerIs::kOther) needs.reads[plan::kOther] = true;
-    needs.packs = needs.packs || masked || recipe.partner != PartnerIs::kNone ||
-                  recipe.screens_nan || !operands.encoding[plan::kInput].is_native(traits.input);
-  }
-  return needs;
-}
-
 Status empty_slice(const OpInfo& op) {
   return fail(StatusCode::kEmptySlice, op.name, "%s; give %s for such slices",
               op.has(kSkipsNan) ? "All-NaN slice encountered, or one that where leaves empty"

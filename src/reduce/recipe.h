@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "reduce/operations.h"
 #include "reduce/run/output.h"
@@ -24,9 +23,6 @@ enum class MaskIs : std::uint8_t { kGatedIfPossible, kScreened };
 // the outlet's `recipe` and `order` to the caller.
 Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe& recipe,
                      exec::Outlet& outlet, MaskIs mask = MaskIs::kGatedIfPossible);
-
-plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
-                           const plan::ReduceOperands& operands, bool masked);
 
 // For an output that write_results found empty.
 Status empty_slice(const OpInfo& op);

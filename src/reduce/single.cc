@@ -3,6 +3,7 @@
 #include "engine/dispatch.h"
 #include "engine/zero.h"
 #include "reduce/explain.h"
+#include "reduce/passes.h"
 
 namespace tenfold::ops {
 
@@ -19,18 +20,16 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
 
   const plan::ReduceOperands& operands = request.operands;
   encoding_ = operands.encoding;
-  plan::plan_reduce_nest(operands, needs_of({&recipe_, 1}, operands, options.where != nullptr),
-                         nest_);
+  plan_pass(operands, options.where != nullptr, {&recipe_, 1}, nest_);
   outlet.recipe = 0;
   plan::plan_output(operands, nest_, out, outlet.order);
   all_zero_ = op.gives == Gives::kIndex && request.reduced == 1 && out.size() > 0 &&
               outlet.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
   output.remember(out);
-  gives_counts_ = options.counts != nullptr;
-  return gives_counts_ ? plan_counts(request, *options.counts) : Status();
+  return options.counts != nullptr ? plan_counts(request, *options.counts) : Status();
 }
 
-// They are the tally's states, whose slot follows the mean's own and is as wide.
+// The counts are the tally's states. Their slot follows the mean's own slots, and is as wide.
 Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& counts) {
   TENFOLD_RETURN_IF_ERROR(check_numeric(op_->name, "counts", counts));
   TENFOLD_RETURN_IF_ERROR(check_output(op_->name, counts, request.shape()));
@@ -41,12 +40,18 @@ Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& 
   outlet.result = counts.dtype();
   outlet.accumulate = false;
   plan::plan_output(request.operands, nest_, counts, outlet.order);
-  counts_.remember(counts);
+  counts_.emplace().remember(counts);
   return {};
 }
 
+exec::Pass SingleReduction::pass_over(const plan::PerOperand<const std::byte*>& data) const {
+  const std::span outlets(outlets_.data(), counts_ ? 2 : 1);
+  const numerics::Requantization* scaling = requantization ? &*requantization : nullptr;
+  return {*isa_, nest_, {&recipe_, 1}, 0, outlets, encoding_, data, scaling};
+}
+
 Explanation SingleReduction::explain() const {
-  return all_zero_ ? Explanation() : explain_pass({*isa_, nest_, {&recipe_, 1}, encoding_, {}});
+  return all_zero_ ? Explanation() : explain_pass(pass_over({}));
 }
 
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
@@ -54,16 +59,12 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
   const char* name = op_->name;
   OperandCheck check(name, workspace, workspace_bytes());
   std::byte* const out = check.output("the output", output, args.out);
-  if (gives_counts_)
-    check.output("counts", counts_, args.counts);
+  if (counts_)
+    check.output("counts", *counts_, args.counts);
   else
     check.absent("counts", args.counts.data);
-  const exec::Pass pass = {*isa_,
-                           nest_,
-                           {&recipe_, 1},
-                           encoding_,
-                           inputs.show(check, args.in, args.where, args.weights, args.mean),
-                           requantization ? &*requantization : nullptr};
+  const exec::Pass pass =
+      pass_over(inputs.show(check, args.in, args.where, args.weights, args.mean));
   if (!check.passed()) return check.error();
   if (all_zero_) {
     exec::set_to_zero(*isa_, outlets_[0].order.loops, size_of(outlets_[0].out.dtype),
@@ -71,10 +72,10 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
     return unless_cancelled(name, executor);
   }
   const std::array outs = {out, static_cast<std::byte*>(args.counts.data)};
-  exec::ResultWriter writer(pass, 0, {outlets_.data(), gives_counts_ ? 2U : 1U}, outs);
+  exec::ResultWriter writer(outs);
   exec::run_pass(pass, workspace.data(), executor, writer);
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
-  return writer.first_failure() == 0 ? empty_slice(*op_) : Status();
+  return writer.first_failure() == 0U ? empty_slice(*op_) : Status();
 }
 
 }  // namespace tenfold::ops

@@ -26,6 +26,7 @@ class SingleReduction {
   std::optional<numerics::Requantization> requantization;
 
  private:
+  [[nodiscard]] exec::Pass pass_over(const plan::PerOperand<const std::byte*>& data) const;
   Status plan_counts(const ReduceRequest& request, const Layout& counts);
 
   const OpInfo* op_;
@@ -33,8 +34,7 @@ class SingleReduction {
   plan::PerOperand<Encoding> encoding_;
   exec::Recipe recipe_;
   std::array<exec::Outlet, 2> outlets_;  // for the result, and maybe for the counts
-  bool gives_counts_;
-  Expected counts_;
+  std::optional<Expected> counts_;
   plan::ReduceNest nest_;
   bool all_zero_;  // each result is the index of an only element
 };

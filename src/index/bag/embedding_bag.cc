@@ -177,6 +177,11 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
   plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
                       bag.padding >= 0, bag.nest);
   bag.of_whole_bags = whole_bag_kernel(op, encoding_of(table), bag);
+  const plan::Loop<2>& columns = bag.nest.columns;
+  bag.stages_results =
+      bag.of_whole_bags != nullptr &&
+      (bag.out.swapped ||
+       (columns.extent > 1 && columns.stride[plan::kDenseSide] != size_of(bag.out.dtype)));
   bag.may_leave_range = op != Op::kMax && may_leave_range(bag);
   bag.scratch = plan::scratch_slots(bag.nest.tasks > 0 ? exec::bag_task_bytes() : 0,
                                     bag.nest.parallel ? bag.nest.tasks : 1);

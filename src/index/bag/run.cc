@@ -14,9 +14,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-using plan::kTableSide;
-
 // Where some bags start, and after them where the last one ends.
 class Bounds {
  public:

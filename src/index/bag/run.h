@@ -37,6 +37,7 @@ struct Bag {
   cpu::CombineKernel of_tiles;
   // Null, or takes the place of all those for bags of up to kLongestWholeBag.
   cpu::BagKernel of_whole_bags;
+  bool stages_results;  // that kernel cannot write to the output as it is stored
   plan::BagNest nest;
   plan::ScratchSlots scratch;
 };

@@ -18,13 +18,12 @@ class WholeBags {
         members_(members),
         columns_(columns),
         pitch_(columns.count * size_of(bag.out.dtype)),
-        results_{columns.count, bag.nest.columns.stride[plan::kDenseSide]},
-        staged_(bag.out.swapped || !results_.has_stride(size_of(bag.out.dtype))) {}
+        results_{columns.count, bag.nest.columns.stride[plan::kDenseSide]} {}
 
   // How many of the first `most` bags it can take at once.
   [[nodiscard]] std::int64_t count(const std::int64_t* starts, std::int64_t most) const {
     if (bag_.of_whole_bags == nullptr) return 0;
-    if (staged_) most = std::min(most, plan::kPackBytes / pitch_);
+    if (bag_.stages_results) most = std::min(most, plan::kPackBytes / pitch_);
     return std::upper_bound(starts, starts + most + 1, starts[0] + BagMembers::kMost) - starts - 1;
   }
 
@@ -43,7 +42,7 @@ class WholeBags {
   void reduce(const std::byte* table, std::byte* out) {
     table += columns_.first * bag_.nest.columns.stride[plan::kTableSide];
     out += columns_.first * results_.stride;
-    staged_ ? reduce_and_transfer(table, out) : call(table, out, bag_.nest.bag_stride);
+    bag_.stages_results ? reduce_and_transfer(table, out) : call(table, out, bag_.nest.bag_stride);
   }
 
  private:
@@ -74,7 +73,6 @@ class WholeBags {
   Range columns_;
   std::int64_t pitch_;
   Positions results_;
-  bool staged_;
   std::int64_t bags_ = 0;
   std::array<std::int64_t, kMaxBags + 1> starts_;
   Buffer<plan::kPackBytes> staging_;

@@ -132,6 +132,7 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
                               scatter.values, dtype);
   scatter.include_self = !scatter.marks_slots && (in_place || !request.zeroed);
   set_identity(request.zeroed ? 0 : identity, scatter);
+  scatter.route = choose_route(scatter);
 
   workspace_needed = scatter.nest.workspace_bytes();
   target.remember(request.target);

@@ -50,4 +50,7 @@ struct PlannedScatter {
   exec::Scatter scatter;
 };
 
+// All the rest of `scatter` is set.
+exec::ScatterRoute choose_route(const exec::Scatter& scatter);
+
 }  // namespace tenfold::ops

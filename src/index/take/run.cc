@@ -11,8 +11,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-using plan::kTableSide;
 using plan::TakeNest;
 
 // Points the missing indices at the first slice, so that the kernel needs no branch, and lists

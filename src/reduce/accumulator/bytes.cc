@@ -1,12 +1,12 @@
 // An Accumulator as bytes: the library's version, the options, the pieces' states and a checksum.
 // Only the version is meant to be read by another release.
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <string_view>
 #include <utility>
 
 #include "core/errors.h"
+#include "core/hash.h"
 #include "reduce/accumulator/state.h"
 #include "tenfold/runtime.h"
 
@@ -19,13 +19,12 @@ constexpr std::string_view kMagic = "tenfold accumulator ";
   throw Error(fail(StatusCode::kInvalidArgument, "Accumulator", "the state is damaged"));
 }
 
-// Every step is one to one, so no change to a single word goes unseen.
 std::uint64_t checksum_of(std::span<const std::byte> bytes) {
   std::uint64_t sum = bytes.size();
   for (std::size_t at = 0; at < bytes.size(); at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, &bytes[at], std::min<std::size_t>(8, bytes.size() - at));
-    sum = std::rotl((sum ^ word) * 0x9E3779B97F4A7C15, 29);
+    sum = hash_with(sum, word);
   }
   return sum;
 }
@@ -144,7 +143,7 @@ std::vector<std::byte> Accumulator::State::serialize() const {
     out.put_list(pieces_->shape);
     out.put_list(pieces_->whole);
     out.put(extent_.elements, extent_.begin, extent_.end, extent_.next, extent_.anchored);
-    for (const Totals& totals : totals_) {
+    for (const exec::Store& totals : totals_) {
       const auto [slots, digits] = totals.states.flattened();
       out.put_list(slots);
       out.put_list(digits);
@@ -182,7 +181,7 @@ Accumulator::State Accumulator::State::deserialize(std::span<const std::byte> by
   state.extent_ = {in.get<std::int64_t>(), in.get<std::int64_t>(), in.get<std::int64_t>(),
                    in.get<std::int64_t>(), in.get_flag()};
   state.totals_ = state.empty_totals(pieces);
-  for (Totals& totals : state.totals_) {
+  for (exec::Store& totals : state.totals_) {
     const bool fit = totals.states.assign({in.get_list<std::byte>(), in.get_list<std::int64_t>()});
     auto counts = in.get_list<std::int64_t>();
     auto sizes = in.get_list<std::int64_t>();

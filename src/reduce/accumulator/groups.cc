@@ -3,9 +3,7 @@
 #include <bit>
 
 #include "engine/throwing.h"
-#include "reduce/accumulator/run_group_store.h"
 #include "reduce/accumulator/state.h"
-#include "reduce/types.h"
 
 namespace tenfold {
 namespace {
@@ -29,84 +27,50 @@ std::size_t group_axis_of(const ops::ReduceRequest& request) {
   return static_cast<std::size_t>(std::countr_zero(request.operands.axes));
 }
 
-std::unique_ptr<exec::Group> kernels_for(const ops::GroupRequest& request, DType in) {
-  const DType result = ops::result_type(request.op, in, request.options);
-  auto group = std::make_unique<exec::Group>();
-  throw_if_error(request.choose_kernels(in, {result, false}, kMaxKey, *group));
-  return group;
-}
-
 }  // namespace
 
 Accumulator::State::State(Op op, std::int64_t num_groups, const Axes& axes,
                           const GroupOptions& options)
     : State(Ops{op}, axes, ops::reduce_options_of(options),
             Groups{num_groups, options.fill_value}) {
-  ops::GroupRequest request;
-  parse_group_options({}, request);
+  static_cast<void>(group_request(options_));  // refuses bad options now
 }
 
-void Accumulator::State::parse_group_options(const ReduceOptions& operands,
-                                             ops::GroupRequest& request) const {
-  throw_if_error(request.parse_options(ops_[0], groups_->count,
-                                       {.fill_value = groups_->fill_value,
-                                        .weights = operands.weights,
-                                        .dtype = options_.dtype,
-                                        .ddof = options_.ddof,
-                                        .exact = options_.exact,
-                                        .last = options_.last,
-                                        .ord = options_.ord,
-                                        .truncate = options_.truncate,
-                                        .where = operands.where,
-                                        .invert_where = operands.invert_where}));
+ops::GroupRequest Accumulator::State::group_request(const ReduceOptions& options) const {
+  ops::GroupRequest request;
+  throw_if_error(request.parse_options(ops_[0], groups_->count, options, groups_->fill_value));
+  return request;
 }
 
-std::unique_ptr<exec::Group> Accumulator::State::group_kernels(const Pieces& pieces) const {
-  ops::GroupRequest request;
-  parse_group_options(
-      {.where = &some_operand(), .weights = pieces.weighted ? &some_operand() : nullptr}, request);
-  return kernels_for(request, pieces.dtype);
-}
-
-void Accumulator::State::add_to_groups(const Piece& piece, Totals& totals,
-                                       const Executor& executor) const {
-  const Input& labels = piece.given.labels;
-  ops::GroupRequest request;
-  parse_group_options(piece.options, request);
-  throw_if_error(request.parse_layouts(piece.view.layout, *labels.layout, axes_));
-  const auto group = kernels_for(request, piece.kind.dtype);
-  ops::ExpectedIndices expected;
-  request.plan_loops(*labels.layout, store_order(request.shape(), group_axis_of(request.reduction)),
-                     true, *group, expected);
-  ops::OperandCheck check(kName, {}, 0);
-  expected.show(check, labels);
-  if (!check.passed()) throw Error(check.error());
-
-  const auto workspace =
-      ops::allocate_workspace(kName, static_cast<std::size_t>(group->nest.workspace_bytes()));
-  const exec::GroupData data = {piece.data, static_cast<const std::byte*>(labels.data),
-                                workspace.get()};
-  exec::GroupMerger merger(*group, totals.store(), totals.sizes.data(), piece.keys);
-  // Every label has passed before the first tile is merged.
-  if (exec::run_group(*group, data, executor, merger) || executor.cancelled()) return;
-  throw Error(expected.refuse(kName, *group->isa, group->labels, data.labels));
+void Accumulator::State::plan_groups(const Piece& piece, PiecePlan& plan) const {
+  const Layout& labels = *piece.given.labels.layout;
+  ops::GroupRequest request = group_request(piece.options);
+  request.options.keepdims = false;
+  throw_if_error(request.parse_layouts(piece.view.layout, labels, axes_));
+  static_cast<exec::GroupRecipe&>(plan.group) = recipe_for(0, piece.kind.dtype, piece.options);
+  request.plan_loops(labels, store_order(request.shape(), group_axis_of(request.reduction)), true,
+                     plan.group, plan.labels);
 }
 
 Layout Accumulator::State::grouped_layout(const Pieces& pieces) const {
   const ops::ReduceRequest request = parsed(pieces.outputs(), axes_, {});
   std::vector<std::int64_t> shape(request.shape().begin(), request.shape().end());
   shape.insert(shape.begin() + static_cast<std::ptrdiff_t>(group_axis_of(request)), groups_->count);
-  return {group_kernels(pieces)->outlet.result, shape};
+  return {recipe_for(0, pieces).outlet.result, shape};
 }
 
-void Accumulator::State::write_groups(const MutableView& out) const {
-  const auto group = group_kernels(*pieces_);
-  group->outlet.out = encoding_of(out.layout);
-  const Totals& totals = totals_[0];
-  throw_if_error(ops::status_of(
-      exec::write_stored_groups(*group, totals.store(), totals.sizes.data(), out,
-                                group_axis_of(parsed(pieces_->outputs(), axes_, {}))),
-      ops_[0]));
+void Accumulator::State::write_groups(exec::GroupRecipe& group, const MutableView& out) const {
+  const Layout& layout = out.layout;
+  if (layout.size() == 0) return;
+  const std::size_t axis = group_axis_of(parsed(pieces_->outputs(), axes_, {}));
+  for (std::size_t i = 0; i < layout.shape().size(); ++i) {
+    if (i != axis)
+      group.outlet.order.loops.push_merging({layout.shape()[i], {layout.strides()[i]}});
+  }
+  throw_if_error(
+      ops::status_of(exec::write_stored_groups(group, totals_[0], static_cast<std::byte*>(out.data),
+                                               layout.strides()[axis]),
+                     ops_[0]));
 }
 
 }  // namespace tenfold

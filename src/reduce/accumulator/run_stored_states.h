@@ -7,7 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <forward_list>
+#include <list>
 #include <mutex>
 #include <vector>
 
@@ -26,20 +26,24 @@ class StoredStates {
 
   static std::size_t bytes_for(const ReduceTraits& traits, std::int64_t count);
 
-  // Of no elements.
+  // The states have seen no element.
   StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count);
   StoredStates(const StoredStates& other);
   StoredStates(StoredStates&& other) noexcept;
   StoredStates& operator=(const StoredStates&) = delete;
 
+  [[nodiscard]] const cpu::ReduceKernels& kernels() const { return kernels_; }
+  [[nodiscard]] std::int64_t count() const { return count_; }
   // Kernels may finish these and merge from them. They may merge into them unless they can spill.
   [[nodiscard]] cpu::States states() const;
-  [[nodiscard]] bool can_spill() const { return traits_.spill_slots > 0; }
-  [[nodiscard]] std::size_t bytes() const { return slots_.size() + 8 * spills_ * digits_each(); }
+  [[nodiscard]] bool can_spill() const { return kernels_.traits.spill_slots > 0; }
+  [[nodiscard]] std::size_t bytes() const {
+    return slots_.size() + 8 * digits_.size() * digits_each();
+  }
 
-  // For a copy of some of these states, `where` bytes from `origin`, that a kernel has merged into.
-  // Moves the digits that it has written there out of it, so that its other slots can be stored.
-  // Several threads may call it, for different states.
+  // A kernel has merged into a `copy` of some of these states, which lie `where` bytes from
+  // `origin`. This takes over the digits that it wrote there, so that the other slots can be
+  // stored. Several threads may call it, for different states.
   void take_digits(cpu::States copy, cpu::States origin, const Positions& where) noexcept;
   // Whether that ever ran out of memory, which spoils the states.
   [[nodiscard]] bool is_spoilt() const { return spoilt_; }
@@ -55,12 +59,11 @@ class StoredStates {
   template <class Use>
   void for_each_spilled(const Use& use) const;
 
-  const ReduceTraits& traits_;
+  const cpu::ReduceKernels& kernels_;
   std::int64_t count_;
   std::vector<std::byte> slots_;
   std::mutex mutex_;  // for the rest, while threads take digits
-  std::forward_list<std::vector<std::int64_t>> digits_;
-  std::size_t spills_ = 0;
+  std::list<std::vector<std::int64_t>> digits_;
   bool spoilt_ = false;
 };
 

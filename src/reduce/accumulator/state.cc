@@ -7,9 +7,7 @@
 #include "engine/dispatch.h"
 #include "engine/throwing.h"
 #include "reduce/recipe.h"
-#include "reduce/run/states.h"
 #include "reduce/types.h"
-#include "runtime/float_mode.h"
 
 namespace tenfold {
 
@@ -23,11 +21,6 @@ const cpu::Kernels& Accumulator::State::active_kernels() {
   const cpu::Kernels* isa = cpu::active_kernels();
   if (isa == nullptr) throw Error(cpu::dispatch_error());
   return *isa;
-}
-
-const Layout& Accumulator::State::some_operand() {
-  static const Layout layout(DType::kBool, {});
-  return layout;
 }
 
 ops::ReduceRequest Accumulator::State::parsed(const Layout& in, const Axes& axes,
@@ -72,11 +65,6 @@ Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,
   return both;
 }
 
-// Kernels take one pointer type whether they write through it or not.
-exec::Store Accumulator::State::Totals::store() const {
-  return {&states, counts.empty() ? nullptr : const_cast<std::int64_t*>(counts.data())};
-}
-
 Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& options,
                           const std::optional<Groups>& groups)
     : ops_(listed.begin(), listed.end()), axes_(axes), options_(options), groups_(groups) {
@@ -87,35 +75,37 @@ Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& opt
   }
 }
 
-// With groups they are those of group_reduce, and else those of stats.
+// With groups the options are those of group_reduce, and else those of stats.
 void Accumulator::State::check_options(const ReduceOptions& options) const {
   throw_if_error(groups_ && ops_.size() == 1 ? ops::check_options(kName, ops_, options)
                                              : ops::check_shared_options(kName, ops_, options));
 }
 
-Accumulator::State::Operation Accumulator::State::operation(std::size_t which, DType in,
-                                                            const ReduceOptions& operands) const {
-  Operation made;
-  made.op = ops::info_of(ops_[which]);
-  const ops::OpInfo& op = *made.op;
-  const ReduceOptions own = ops::options_for(op, operands);
-  const Encoding result = {ops::result_type(op, in, own), false};
-  // The states must hold any number of elements.
-  throw_if_error(ops::choose_recipe(active_kernels(), {op, own, in, result, kMaxKey}, made.recipe,
-                                    made.outlet));
-  return made;
+exec::GroupRecipe Accumulator::State::recipe_for(std::size_t which, DType in,
+                                                 const ReduceOptions& options) const {
+  exec::GroupRecipe chosen;
+  // The states must hold any number of elements, which is up to kMaxKey.
+  if (groups_) {
+    const ops::GroupRequest request = group_request(options);
+    const Encoding result = {ops::result_type(request.op, in, request.options), false};
+    throw_if_error(request.choose_kernels(in, result, kMaxKey, chosen));
+  } else {
+    const ops::OpInfo& op = *ops::info_of(ops_[which]);
+    const ReduceOptions own = ops::options_for(op, options);
+    const Encoding result = {ops::result_type(op, in, own), false};
+    throw_if_error(ops::choose_recipe(active_kernels(), {op, own, in, result, kMaxKey},
+                                      chosen.recipe, chosen.outlet));
+  }
+  return chosen;
 }
 
-Accumulator::State::Operation Accumulator::State::operation(std::size_t which,
-                                                            const Pieces& pieces) const {
-  if (groups_) {
-    const auto group = group_kernels(pieces);
-    return {ops::info_of(ops_[which]), group->recipe, group->outlet};
-  }
-  ReduceOptions operands = options_;
-  operands.where = &some_operand();
-  if (pieces.weighted) operands.weights = &some_operand();
-  return operation(which, pieces.dtype, operands);
+exec::GroupRecipe Accumulator::State::recipe_for(std::size_t which, const Pieces& pieces) const {
+  // It stands for a mask or weights where only their presence matters.
+  static const Layout some_operand(DType::kBool, {});
+  ReduceOptions options = options_;
+  options.where = &some_operand;
+  if (pieces.weighted) options.weights = &some_operand;
+  return recipe_for(which, pieces.dtype, options);
 }
 
 std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
@@ -127,13 +117,12 @@ std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
   return groups * outputs;
 }
 
-std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
-    const Pieces& pieces) const {
+std::vector<exec::Store> Accumulator::State::empty_totals(const Pieces& pieces) const {
   const std::int64_t count = count_states(pieces);
-  std::vector<Totals> all;
+  std::vector<exec::Store> all;
   all.reserve(ops_.size());
   for (std::size_t i = 0; i < ops_.size(); ++i) {
-    const exec::Recipe recipe = operation(i, pieces).recipe;
+    const exec::Recipe recipe = recipe_for(i, pieces).recipe;
     const ReduceTraits& traits = recipe.kernels->traits;
     ops::allocating(kName, "the states", exec::StoredStates::bytes_for(traits, count), [&] {
       all.push_back({{*recipe.kernels, count}});
@@ -148,18 +137,19 @@ std::vector<Accumulator::State::Totals> Accumulator::State::empty_totals(
 
 std::size_t Accumulator::State::state_bytes() const noexcept {
   std::size_t bytes = 0;
-  for (const Totals& totals : totals_) {
+  for (const exec::Store& totals : totals_) {
     bytes += totals.states.bytes() + 8 * (totals.counts.size() + totals.sizes.size());
   }
   return bytes;
 }
 
 bool Accumulator::State::can_spill() const {
-  return std::ranges::any_of(totals_, [](const Totals& own) { return own.states.can_spill(); });
+  return std::ranges::any_of(totals_,
+                             [](const exec::Store& own) { return own.states.can_spill(); });
 }
 
-void Accumulator::State::check_not_spoilt(const std::vector<Totals>& totals) {
-  for (const Totals& own : totals) {
+void Accumulator::State::check_not_spoilt(const std::vector<exec::Store>& totals) {
+  for (const exec::Store& own : totals) {
     if (own.states.is_spoilt()) throw OutOfMemory(kName, "the states", own.states.bytes());
   }
 }
@@ -194,41 +184,21 @@ void Accumulator::State::merge(const State& other) {
     return;
   }
 
+  const cpu::Kernels& isa = active_kernels();
+  const auto merge_into = [&](std::vector<exec::Store>& totals) {
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      exec::merge_stores(isa, other.totals_[i], options_.last ? -shift : shift, totals[i]);
+    }
+  };
   if (can_spill()) {
-    std::vector<Totals> totals = totals_;
-    merge_totals(other, shift, totals);
+    std::vector<exec::Store> totals = totals_;
+    merge_into(totals);
     check_not_spoilt(totals);
     totals_ = std::move(totals);
   } else {
-    merge_totals(other, shift, totals_);
+    merge_into(totals_);
   }
   extent_ = extent;
-}
-
-void Accumulator::State::merge_totals(const State& other, std::int64_t shift,
-                                      std::vector<Totals>& totals) const {
-  std::vector<const cpu::ReduceKernels*> kernels;
-  for (std::size_t i = 0; i < ops_.size(); ++i)
-    kernels.push_back(operation(i, *pieces_).recipe.kernels);
-  const std::int64_t count = count_states(*pieces_);
-  plan::OutputLoops order = {0, {}};
-  order.loops.push({count, {1}});
-
-  // Nothing throws from here on.
-  const runtime::DefaultFloatMode mode;
-  for (std::size_t i = 0; i < ops_.size(); ++i) {
-    Totals& own = totals[i];
-    const Totals& theirs = other.totals_[i];
-    if (own.states.can_spill()) {
-      exec::merge_into_store(active_kernels(), *kernels[i], {theirs.states.states(), {}}, 0, {},
-                             order, {0, count}, {&own.states, nullptr});
-    } else {
-      kernels[i]->merge(own.states.states(), theirs.states.states(), count,
-                        options_.last ? -shift : shift);
-    }
-    std::ranges::transform(own.counts, theirs.counts, own.counts.begin(), std::plus());
-    std::ranges::transform(own.sizes, theirs.sizes, own.sizes.begin(), std::plus());
-  }
 }
 
 const Accumulator::State::Pieces& Accumulator::State::pieces_for_result(std::size_t which) const {
@@ -243,7 +213,7 @@ const Accumulator::State::Pieces& Accumulator::State::pieces_for_result(std::siz
 Layout Accumulator::State::result_layout(std::size_t which) const {
   const Pieces& pieces = pieces_for_result(which);
   if (groups_) return grouped_layout(pieces);
-  return {operation(which, pieces).outlet.result,
+  return {recipe_for(which, pieces).outlet.result,
           parsed(pieces.outputs(), axes_, options_).shape()};
 }
 
@@ -260,19 +230,20 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
                      "the output has the type %s, but the result has %s",
                      name_of(out.layout.dtype()), name_of(layout.dtype())));
   }
-  if (groups_) return write_groups(out);
 
-  Operation own = operation(which, *pieces_);
+  exec::GroupRecipe own = recipe_for(which, *pieces_);
   own.outlet.out = encoding_of(out.layout);
-  if (extent_.elements == 0 && own.op->needs_an_element(options_)) {
+  if (groups_) return write_groups(own, out);
+  const ops::OpInfo& op = *ops::info_of(ops_[which]);
+  if (extent_.elements == 0 && op.needs_an_element(options_)) {
     throw Error(fail(StatusCode::kInvalidArgument, kName,
-                     "%s needs an element, but every piece was empty", own.op->name));
+                     "%s needs an element, but every piece was empty", op.name));
   }
   own.outlet.order.origin = 0;
   plan::walk_row_major(out.layout, own.outlet.order.loops);
-  if (!exec::write_stored(active_kernels(), own.recipe, own.outlet, totals_[which].store(),
+  if (!exec::write_stored(active_kernels(), own.recipe, own.outlet, totals_[which],
                           extent_.elements, static_cast<std::byte*>(out.data))) {
-    throw Error(ops::empty_slice(*own.op));
+    throw Error(ops::empty_slice(op));
   }
 }
 

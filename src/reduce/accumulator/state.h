@@ -9,6 +9,7 @@
 
 #include "reduce/accumulator/run_store.h"
 #include "reduce/group/request.h"
+#include "reduce/passes.h"
 #include "tenfold/accumulator.h"
 
 namespace tenfold {
@@ -27,7 +28,7 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
     void check_alike(const Pieces& added) const;
   };
 
-  // Where the pieces lie along the reduced axes, flat.
+  // Where the pieces lie along the reduced axes, which count as one flat axis.
   struct Extent {
     std::int64_t elements = 0;  // behind each output
     std::int64_t begin = 0;
@@ -35,29 +36,13 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
     std::int64_t next = 0;  // for a piece with no offset
     bool anchored = false;  // some piece had an offset
 
-    // Takes in another, moved by `shift`.
+    // Returns this extent together with another, which is first moved by `shift`.
     [[nodiscard]] Extent with(const Extent& added, std::int64_t shift) const;
   };
 
   struct Groups {
     std::int64_t count;
     std::optional<Scalar> fill_value;
-  };
-
-  // One operation's states, which do not depend on the instruction set.
-  struct Totals {
-    mutable exec::StoredStates states;
-    std::vector<std::int64_t> counts = {};  // empty unless its result depends on them
-    std::vector<std::int64_t> sizes = {};   // of the groups
-
-    [[nodiscard]] exec::Store store() const;
-  };
-
-  // How one operation is reduced and finished, whatever the piece.
-  struct Operation {
-    const ops::OpInfo* op;
-    exec::Recipe recipe;
-    exec::Outlet outlet;
   };
 
   State(Ops listed, const Axes& axes, const ReduceOptions& options,
@@ -77,47 +62,52 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
  private:
   static constexpr const char* kName = "Accumulator";
 
-  // One that has passed its checks.
+  // How a piece is reduced. The last one is kept, as most pieces have the layouts of the one
+  // before.
+  struct PiecePlan {
+    std::vector<std::int64_t> layouts;  // all the numbers that it was planned from
+    ops::ReducePasses passes;           // if there are no groups
+    exec::Group group;                  // if there are
+    ops::ExpectedIndices labels;
+  };
+
+  // A piece whose operands have been checked.
   struct Piece {
     const View& view;
     const UpdateOptions& given;
     ReduceOptions options;  // with the layouts of its operands
-    plan::PerOperand<const std::byte*> data = {};
     Pieces kind = {};
-    exec::KeyMap keys = {};
   };
 
   [[noreturn]] static void refuse(const char* text);
   static const cpu::Kernels& active_kernels();
-  // Stands for a mask or weights where only their presence matters.
-  static const Layout& some_operand();
   static ops::ReduceRequest parsed(const Layout& in, const Axes& axes,
                                    const ReduceOptions& options);
 
   void check_options(const ReduceOptions& options) const;
-  // Taking in a piece may then run out of memory halfway, so that is done on a copy.
+  // Whether exact sums may need more memory for their digits. Taking in a piece may then run out of
+  // memory halfway, so it is done on a copy.
   [[nodiscard]] bool can_spill() const;
-  static void check_not_spoilt(const std::vector<Totals>& totals);
-  void merge_totals(const State& other, std::int64_t shift, std::vector<Totals>& totals) const;
+  static void check_not_spoilt(const std::vector<exec::Store>& totals);
 
   void check_operands(const UpdateOptions& given) const;
-  // These two throw only before they change the totals.
-  void add_whole(const Piece& piece, const ops::ReduceRequest& request, std::vector<Totals>& totals,
-                 const Executor& executor) const;
-  void add_to_groups(const Piece& piece, Totals& totals, const Executor& executor) const;
+  [[nodiscard]] std::shared_ptr<const PiecePlan> plan_for(const Piece& piece,
+                                                          const ops::ReduceRequest& request) const;
+  void plan_passes(const Piece& piece, const ops::ReduceRequest& request, PiecePlan& plan) const;
+  void plan_groups(const Piece& piece, PiecePlan& plan) const;
 
-  void parse_group_options(const ReduceOptions& operands, ops::GroupRequest& request) const;
-  // The states, and so the results, allow for a mask, which any piece may bring.
-  [[nodiscard]] std::unique_ptr<exec::Group> group_kernels(const Pieces& pieces) const;
+  [[nodiscard]] ops::GroupRequest group_request(const ReduceOptions& options) const;
   [[nodiscard]] Layout grouped_layout(const Pieces& pieces) const;
-  void write_groups(const MutableView& out) const;
+  void write_groups(exec::GroupRecipe & group, const MutableView& out) const;
 
-  // `operands` has the layouts that say whether there are a mask and weights.
-  [[nodiscard]] Operation operation(std::size_t which, DType in, const ReduceOptions& operands)
-      const;
-  [[nodiscard]] Operation operation(std::size_t which, const Pieces& pieces) const;
+  // How one operation is reduced and finished. Only whether `options` has a mask and weights
+  // matters, not their layouts. Without groups, it sets only `recipe` and `outlet`.
+  [[nodiscard]] exec::GroupRecipe recipe_for(std::size_t which, DType in,
+                                             const ReduceOptions& options) const;
+  // The same for the stored states, which allow for the mask that any piece may bring.
+  [[nodiscard]] exec::GroupRecipe recipe_for(std::size_t which, const Pieces& pieces) const;
   [[nodiscard]] std::int64_t count_states(const Pieces& pieces) const;
-  [[nodiscard]] std::vector<Totals> empty_totals(const Pieces& pieces) const;
+  [[nodiscard]] std::vector<exec::Store> empty_totals(const Pieces& pieces) const;
   [[nodiscard]] const Pieces& pieces_for_result(std::size_t which) const;
   [[nodiscard]] std::vector<std::byte> serialized_options() const;
 
@@ -127,7 +117,8 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   std::optional<Groups> groups_;
   std::optional<Pieces> pieces_;
   Extent extent_;
-  std::vector<Totals> totals_;
+  std::vector<exec::Store> totals_;  // one for each operation
+  std::shared_ptr<const PiecePlan> last_plan_;
 };
 
 }  // namespace tenfold

@@ -24,14 +24,17 @@ struct PlannedGroup {
 Explanation PlannedGroup::explain() const {
   const plan::GroupNest& nest = group.nest;
   if (nest.tiles() == 0) return {};
+  // The Row kernel needs members that follow one another, and only some labels give it those.
+  const bool packs =
+      group.recipe.route.packs || (nest.method != plan::GroupMethod::kRecords && !nest.by_columns);
   if (nest.method == plan::GroupMethod::kSorted)
     return {.strategy = strategy::kGroupSort,
-            .packs = !nest.by_columns,
+            .packs = packs,
             .tasks = nest.tiles(),
             .parallel = nest.parallel};
   const bool blocks = nest.method == plan::GroupMethod::kBlocks;
   return {.strategy = blocks ? strategy::kGroupBlocks : strategy::kGroupRecords,
-          .packs = blocks && !nest.by_columns,
+          .packs = packs,
           .parts = nest.part_cut.count,
           .tasks = nest.part_cut.count * (blocks ? nest.tile_cut.count : 1),
           .parallel = nest.parallel};
@@ -40,7 +43,8 @@ Explanation PlannedGroup::explain() const {
 Status PlannedGroup::run(const GroupArgs& args, std::span<std::byte> workspace,
                          const Executor& executor) const {
   ops::OperandCheck check(kName, workspace, workspace_bytes());
-  exec::GroupWriter writer(group, check.output("the output", out, args.out));
+  exec::GroupWriter writer(group, check.output("the output", out, args.out),
+                           group.nest.group_stride);
   const exec::GroupData data = {inputs.show(check, args.in, args.where, args.weights, {}),
                                 labels.show(check, args.labels), workspace.data()};
   if (!check.passed()) return check.error();
@@ -55,7 +59,8 @@ Result<Layout> group_reduce_result(Op op, const Layout& in, const Layout& labels
                                    std::int64_t num_groups, const Axes& axes,
                                    const GroupOptions& options) noexcept {
   ops::GroupRequest request;
-  TENFOLD_RETURN_IF_ERROR(request.parse_options(op, num_groups, options));
+  TENFOLD_RETURN_IF_ERROR(
+      request.parse_options(op, num_groups, ops::reduce_options_of(options), options.fill_value));
   TENFOLD_RETURN_IF_ERROR(request.parse_layouts(in, labels, axes));
   const DType dtype = ops::result_type(request.op, in.dtype(), request.options);
   TENFOLD_RETURN_IF_ERROR(ops::check_types(request.op, in.dtype(), dtype, dtype, request.options));
@@ -69,7 +74,8 @@ Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const Layout& label
                                     const GroupOptions& options) noexcept {
   return ops::make_plan<GroupPlan, PlannedGroup>([&](PlannedGroup& planned) -> Status {
     ops::GroupRequest request;
-    TENFOLD_RETURN_IF_ERROR(request.parse_options(op, num_groups, options));
+    TENFOLD_RETURN_IF_ERROR(
+        request.parse_options(op, num_groups, ops::reduce_options_of(options), options.fill_value));
     TENFOLD_RETURN_IF_ERROR(request.parse_layouts(in, labels, axes));
     TENFOLD_RETURN_IF_ERROR(request.choose_kernels(in.dtype(), encoding_of(out),
                                                    request.reduction.reduced, planned.group));

@@ -9,11 +9,13 @@ namespace tenfold::plan {
 namespace {
 
 // These shape the arithmetic.
-constexpr std::int64_t kLeastColumns = 8;
-constexpr std::int64_t kStreamingRowBytes = 1024;
-constexpr std::int64_t kBlockBytes = 256 << 10;
-constexpr std::int64_t kLongestBlock = 16384;  // unless the groups need more
-constexpr std::int64_t kMembersPerBlock = 64;  // of each group, to repay a call and a merge
+constexpr std::int64_t kLeastColumns = 8;          // for long groups to go to the Column kernel
+constexpr std::int64_t kStreamingRowBytes = 1024;  // of one member's columns
+constexpr std::int64_t kFewestListedRows = 16;     // in one call of the Column kernel
+constexpr std::int64_t kLongestRowRun = 4096;      // in one call of the Row kernel
+constexpr std::int64_t kBlockBytes = 256 << 10;    // of input, which should stay in L2
+constexpr std::int64_t kLongestBlock = 16384;      // unless the groups need more
+constexpr std::int64_t kMembersPerBlock = 64;      // of each group, to repay a call and a merge
 constexpr std::int64_t kMostGroupsInBlocks = 4096;
 constexpr std::int64_t kMostColumnsInBlocks = 2048;
 constexpr std::int64_t kBlocksPerPart = 4;
@@ -48,6 +50,8 @@ void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const 
       nest.kept.push(loop);
     }
   }
+  nest.evenly_spaced =
+      std::ranges::all_of(nest.members, [](const Nest<1>& loops) { return loops.rank() <= 1; });
   nest.kept.sort_by(kInput);
   nest.columns = 1;
   for (const auto& [extent, stride] : nest.kept) {
@@ -192,6 +196,36 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
                       round_up(8 * groups, kCacheLine) + nest.tiles() * nest.tile_bytes;
   }
   nest.slots = plan_slots(nest);
+}
+
+Route plan_group_route(const Intake& intake, const PerOperand<Encoding>& stored,
+                       const GroupNest& nest) {
+  using enum Access;
+  const bool records = nest.method == GroupMethod::kRecords;
+  Route route;
+  plan_buffers(intake, records ? kPackedRecordBytes : kPackedMemberBytes,
+               records ? kLongLabelTile : kPackedMemberBytes, route);
+  // Weights that are the same for all columns are packed only a few times for each member.
+  route.repeats = !records && intake.reads[kOther] && !intake.screens &&
+                  nest.kept.innermost().stride[kOther] == 0;
+  route.packs = intake.screens;
+  const bool has_strided_columns =
+      !records && nest.by_columns &&
+      nest.kept.innermost().stride[kInput] != size_of(intake.traits.input);
+  for (std::size_t k = 0; k < kOperands; ++k) {
+    Access& access = route.access[k] = kUnread;
+    if (!intake.reads[k]) continue;
+    access = (records || k == kInput) && stored[k].is_native(intake.dtype(k)) ? kInPlace : kPacked;
+    if (k == kInput && has_strided_columns) access = kPacked;
+    if (k == kOther && route.repeats) access = kRepeated;
+    if (access == kPacked) route.packs = true;
+  }
+  std::int64_t longest = std::min<std::int64_t>(kLongestRowRun, route.elements);
+  if (nest.by_columns)
+    longest = std::clamp(route.elements / nest.columns, kFewestListedRows, kMaxColumnRows);
+  if (records) longest = nest.far ? kLongLabelTile : kShortLabelTile;
+  route.longest = static_cast<std::int32_t>(longest);
+  return route;
 }
 
 }  // namespace tenfold::plan

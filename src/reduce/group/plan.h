@@ -1,8 +1,11 @@
 // Turns the layouts of a grouped reduction into loops and a schedule.
 //
-// A tile is some neighbouring groups by some kept elements. Parts of the labels are reduced from
-// scratch, and merge in order. Method, form, blocks and parts shape the arithmetic, so the kept
-// loops outside the grouped axes have no say in them, unless axis 0 is grouped.
+// The members of a group are the positions along the grouped axes that have its label. A tile is
+// some neighbouring groups by some kept elements. The labels are cut into parts, each of which is
+// reduced from scratch, and the parts merge in order.
+//
+// The method, the form, the blocks and the parts shape the arithmetic. So the kept loops outside
+// the grouped axes have no say in them, unless axis 0 is grouped.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +15,23 @@
 #include "engine/tuning.h"
 #include "index/plan.h"
 #include "index/plan_sort.h"
-#include "reduce/plan/operands.h"
+#include "reduce/plan/route.h"
 
 namespace tenfold::plan {
 
+// The most that a task has: of states, of groups, and of kept elements whose offsets are listed.
 inline constexpr std::int64_t kGroupStateBytes = 32 << 10;
 inline constexpr std::int64_t kMaxTileGroups = 512;
 inline constexpr std::int64_t kMaxListedKept = 256;
-// A task's scratch slot, where it fills records and where it reduces sorted members.
+// The room for sorted members, packed.
+inline constexpr std::int64_t kPackedMemberBytes = 20 << 10;
+// How many labels are taken to their records at once. A short tile leaves room in L1 for the
+// records, and a long one lets distant records be fetched well ahead.
+inline constexpr std::int64_t kShortLabelTile = 256;
+inline constexpr std::int64_t kLongLabelTile = 1024;
+// The room for those labels' elements, in the widest types of an input, a mask and weights.
+inline constexpr std::int64_t kPackedRecordBytes = kLongLabelTile * (16 + 1 + 8);
+// The size of a task's scratch slot if it fills records, and if it reduces sorted members.
 inline constexpr std::int64_t kRecordsSlotBytes = 52 << 10;
 inline constexpr std::int64_t kSortedSlotBytes = (80 << 10) + kColumnScratchBytes;
 
@@ -42,7 +54,8 @@ struct GroupNest {
   GroupMethod method;
   IndexMap labels;  // to the groups' numbers, or the offsets of their records
   PerOperand<bool> reads;
-  PerOperand<Nest<1>> members;
+  PerOperand<Nest<1>> members;  // from a position among the labels to its offset
+  bool evenly_spaced;           // none of those has more than one loop
   Nest<kOut + 1> kept;
   std::int64_t group_stride;  // of the output
 
@@ -51,7 +64,8 @@ struct GroupNest {
   bool streaming;        // see cpu::Tile
   bool far;              // members, or records, are not in cache
 
-  // A few tiles take all the members of some kept elements, and those lie close.
+  // A few tiles take all the members of some kept elements, and those members lie close together.
+  // The first such tile then brings them all into cache, in order.
   bool fetches_slabs;
 
   // Tiles cut each stretch of `kept_cut.total` kept elements.
@@ -62,13 +76,14 @@ struct GroupNest {
   std::int64_t tile_bytes;   // of a tile's states
   bool parallel;
 
-  Cut part_cut;  // of the labels
-  Cut tile_cut;  // in blocks, a task takes one part of some tiles, and sorts it for itself
-  std::int64_t block;
+  Cut part_cut;        // of the labels
+  Cut tile_cut;        // in blocks, a task takes one part of some tiles, and sorts it for itself
+  std::int64_t block;  // labels that are sorted at once
   SortPlan sort;
   std::int64_t record_bytes;
-  bool counts_members;
-  // Its records; or else its sorts', a size for each group, and the states of every tile.
+  bool counts_members;  // each record ends with its group's size
+  // What one part keeps in the workspace: either its records, or else room for its sorts, a size
+  // for each group, and the states of every tile.
   std::int64_t part_bytes;
   ScratchSlots slots;  // follow the parts
 
@@ -85,5 +100,10 @@ struct GroupNest {
 // `labels` has the grouped axes in the input's order.
 void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, const Layout& labels,
                      const Layout& out, GroupNest& nest);
+
+// This is the best that the types and the kept loops allow. Members that turn out to lie apart are
+// packed in any case. The nest has at least one tile.
+Route plan_group_route(const Intake& intake, const PerOperand<Encoding>& stored,
+                       const GroupNest& nest);
 
 }  // namespace tenfold::plan

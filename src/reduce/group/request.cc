@@ -7,6 +7,7 @@
 
 #include "engine/dispatch.h"
 #include "index/request.h"
+#include "reduce/passes.h"
 #include "reduce/recipe.h"
 #include "runtime/float_mode.h"
 
@@ -14,22 +15,22 @@ namespace tenfold::ops {
 
 using exec::IfEmpty;
 
-Status GroupRequest::parse_options(Op given, std::int64_t groups,
-                                   const GroupOptions& group_options) {
-  options = reduce_options_of(group_options);
-  TENFOLD_RETURN_IF_ERROR(check_options(kName, {&given, 1}, options));
-  op = *info_of(given);
+Status GroupRequest::parse_options(Op operation, std::int64_t groups, const ReduceOptions& given,
+                                   const std::optional<Scalar>& fill) {
+  options = given;
+  TENFOLD_RETURN_IF_ERROR(check_options(kName, {&operation, 1}, options));
+  op = *info_of(operation);
   op.name = kName;
   if (op.gives == Gives::kIndex) {
-    options.fill_value = group_options.fill_value;
-    TENFOLD_RETURN_IF_ERROR(check_options(kName, {&given, 1}, options));
+    options.fill_value = fill;
+    TENFOLD_RETURN_IF_ERROR(check_options(kName, {&operation, 1}, options));
   }
   if (groups < 0) {
     return fail(StatusCode::kInvalidArgument, kName, "num_groups is %" PRId64 ", which is negative",
                 groups);
   }
   groups_ = groups;
-  fill_ = group_options.fill_value;
+  fill_ = fill;
   return {};
 }
 
@@ -73,7 +74,7 @@ Status GroupRequest::parse_labels(const Layout& in, const Layout& given, const A
 }
 
 Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
-                                    exec::Group& group) const {
+                                    exec::GroupRecipe& group) const {
   group.isa = cpu::active_kernels();
   if (group.isa == nullptr) return cpu::dispatch_error();
   group.last = options.last;
@@ -84,7 +85,7 @@ Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
 }
 
 // What a group with no member gives. Without a fill, its states finish as the identity or NaN.
-Status GroupRequest::set_fill(exec::Group& group) const {
+Status GroupRequest::set_fill(exec::GroupRecipe& group) const {
   std::optional<Scalar> fill = fill_;
   const Gives gives = op.gives;
   const DType result = group.outlet.result;
@@ -121,6 +122,11 @@ void GroupRequest::plan_loops(const Layout& given_labels, const Layout& out, boo
                                   group.recipe.kernels->listed != nullptr,
                                   op.gives == Gives::kVariance, sizes};
   plan::plan_group_nest(operands, needs, labels_, out, group.nest);
+  if (out.size() > 0)
+    group.recipe.route = plan_group_route(group.recipe.intake(masked), group.stored, group.nest);
+  for (const auto& [extent, stride] : group.nest.kept) {
+    group.outlet.order.loops.push_merging({extent, {stride[plan::GroupNest::kOut]}});
+  }
   expected.remember(given_labels, plan::Indexing(), Dims{groups_});
   expected.role = "the array of labels";
 }

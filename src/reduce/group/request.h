@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "index/expected_indices.h"
-#include "reduce/group/run.h"
+#include "reduce/group/run_output.h"
 #include "reduce/request.h"
 #include "tenfold/group_reduce.h"
 
@@ -15,13 +15,16 @@ class GroupRequest {
  public:
   static constexpr const char* kName = "group_reduce";
 
-  Status parse_options(Op given, std::int64_t groups, const GroupOptions& group_options);
+  // `given` are the options that reductions have too, and `fill` is for a group with no member.
+  Status parse_options(Op operation, std::int64_t groups, const ReduceOptions& given,
+                       const std::optional<Scalar>& fill);
   // After parse_options.
   Status parse_layouts(const Layout& in, const Layout& given_labels, const Axes& axes);
 
-  // Sets all of `group` that does not depend on layouts. A group has up to `most` members.
-  Status choose_kernels(DType in, Encoding out, std::int64_t most, exec::Group& group) const;
-  // Sets the rest. `counts_members` is for a caller that wants the groups' sizes in any case.
+  // A group has up to `most` members.
+  Status choose_kernels(DType in, Encoding out, std::int64_t most, exec::GroupRecipe& group) const;
+  // Sets the rest of `group`. `counts_members` is for a caller that wants the groups' sizes in any
+  // case.
   void plan_loops(const Layout& given_labels, const Layout& out, bool counts_members,
                   exec::Group& group, ExpectedIndices& expected) const;
 
@@ -33,7 +36,7 @@ class GroupRequest {
 
  private:
   Status parse_labels(const Layout& in, const Layout& given, const Axes& axes);
-  Status set_fill(exec::Group& group) const;
+  Status set_fill(exec::GroupRecipe& group) const;
 
   std::int64_t groups_ = 0;
   std::optional<Scalar> fill_;

@@ -4,21 +4,26 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/scratch.h"
 #include "index/run_indices.h"
 #include "reduce/group/plan.h"
-#include "reduce/run/output.h"
+#include "reduce/run/run.h"
 
 namespace tenfold::exec {
 
-struct Group {
+// The half of a grouped reduction's plan that does not depend on layouts.
+struct GroupRecipe {
   const cpu::Kernels* isa;
+  Recipe recipe;
+  Outlet outlet;         // its order is that of the kept elements of one group
+  bool last;             // the last index wins a tie
+  IfEmpty if_no_member;  // also for an extreme that a mask leaves with no element
+  Element fill;          // in the output's type
+};
+
+struct Group : GroupRecipe {
   IndexKind labels;
   plan::PerOperand<Encoding> stored;
-  Recipe recipe;
-  Outlet outlet;  // but for its order
-  bool last;
-  IfEmpty if_no_member;  // also where a mask leaves an extreme with no element
-  Element fill;          // in the output's type
   plan::GroupNest nest;
 };
 
@@ -28,17 +33,48 @@ struct GroupData {
   std::byte* workspace;
 };
 
-struct GroupOutcome {
-  enum Kind : std::uint8_t { kDone, kNoMember, kNoneKept };
-  Kind kind;
-  std::int64_t group;  // the lowest that failed
+// State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
+struct GroupTile {
+  GroupTile(Range its_groups, Range its_kept) : groups(its_groups), kept(its_kept) {}
+  GroupTile(const plan::GroupNest& nest, std::int64_t number) {
+    // In the order of memory.
+    if (!nest.by_columns) groups = nest.group_cut.peel(number);
+    kept = nest.kept_cut.peel(number);
+    if (nest.by_columns) groups = nest.group_cut.peel(number);
+    kept.first += number * nest.kept_cut.total;
+  }
+
+  [[nodiscard]] std::int64_t lanes() const { return groups.count * kept.count; }
+
+  Range groups = {};
+  Range kept = {};
 };
 
-class GroupSink;
+// Is handed each tile's final states, from any thread.
+class GroupSink {
+ public:
+  // `sizes` has the number of members of each of the tile's groups.
+  virtual void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) = 0;
+
+ protected:
+  ~GroupSink() = default;
+};
 
 // Returns false on cancellation, or if a label was refused. In the latter case the sink got
 // nothing.
 [[nodiscard]] bool run_group(const Group& group, const GroupData& data, const Executor& executor,
                              GroupSink& sink);
+
+// What run_group hands to the function of the planned method.
+struct GroupRun {
+  const Group& group;
+  const GroupData& data;
+  IndexReader reader;
+  Scratch slots;
+  const Executor& executor;
+  GroupSink& sink;
+};
+
+bool run_with_records(const GroupRun& run);
 
 }  // namespace tenfold::exec

@@ -3,39 +3,24 @@
 #include <algorithm>
 #include <utility>
 
-#include "reduce/run/screen.h"
+#include "reduce/run/absorb.h"
 
 namespace tenfold::exec {
 
-using plan::kInput;
-using plan::kMask;
-using plan::kOther;
-
 GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range outputs)
     : group_(group), nest_(group.nest), recipe_(group.recipe) {
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+  for (std::size_t k = 0; k < kOperands; ++k) {
     if (!nest_.reads[k]) continue;
     const Stretch kept =
         stretch_of(nest_.kept, k, outputs.first, outputs.count, listed_kept_[k].data());
     data_[k] = data.operands[k] + kept.origin;
     kept_[k] = kept.positions;
   }
-  const ReduceTraits& traits = recipe_.kernels->traits;
-  const bool has_own_partner = nest_.reads[kOther] || recipe_.partner == PartnerIs::kKept;
-  const plan::PerOperand<std::int64_t> widths = {size_of(traits.input),
-                                                 nest_.reads[kMask] || recipe_.screens_nan ? 1 : 0,
-                                                 has_own_partner ? size_of(traits.partner) : 0};
-  elements_ = kPackedBytes / (widths[kInput] + widths[kMask] + widths[kOther]);
-  static_assert(kPackedBytes / (16 + 1 + 8) >= kMaxMembers);
-  std::byte* next = packed_.data();
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    buffers_[k] = next + cpu::kRowLookBackBytes;
-    next = buffers_[k] + round_up(elements_ * widths[k], kCacheLine);
-  }
 }
 
-// Each group would else pick a few lines from each, in an order that no hardware foresees. These
-// are loads, since a CPU drops most prefetches of so long a burst.
+// Reads through all the members of the tile's kept elements. Each group would else pick a few cache
+// lines of them, in an order that no hardware foresees. These are loads, since a CPU drops most
+// prefetches of so long a burst.
 void GroupFeeder::fetch_slabs() const {
   const auto [members, stride] = nest_.members[kInput].innermost();
   const std::int64_t step = kCacheLine / std::abs(stride[0]);
@@ -49,25 +34,22 @@ void GroupFeeder::fetch_slabs() const {
 
 void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
                          const RecipeStates& states) {
-  const ReduceTraits& traits = recipe_.kernels->traits;
+  const plan::Route& route = recipe_.route;
   const bool by_rows = side_by_side == 0;
   const Positions& members = patch.members[kInput].positions;
-  const std::int64_t width = size_of(traits.input);
+  const std::int64_t width = size_of(recipe_.kernels->traits.input);
   const bool lies_well =
       by_rows ? members.has_stride(width) && members.count * width >= cpu::kRowLookBackBytes
               : side_by_side == 1 && members.listed == nullptr && kept_[kInput].has_stride(width);
-  const bool in_place = lies_well && group_.stored[kInput].is_native(traits.input);
-  // Weights that are the same for all columns are packed only a few times for each member.
-  const bool repeats = side_by_side == 1 && nest_.reads[kOther] && !recipe_.screens() &&
-                       kept_[kOther].listed == nullptr && kept_[kOther].stride == 0 &&
-                       members.count * cpu::kRepeatedElements <= elements_;
-  const bool packs =
-      !in_place || recipe_.screens() || nest_.reads[kMask] || (nest_.reads[kOther] && !repeats);
-  if (std::int64_t most = elements_ / members.count; packs && patch.kept.count > most) {
+  const bool in_place = lies_well && route.access[kInput] == plan::Access::kInPlace;
+  const bool repeats = route.repeats && side_by_side == 1 && kept_[kOther].listed == nullptr &&
+                       members.count * cpu::kRepeatedElements <= route.elements;
+  const bool packs = route.packs || !in_place || repeats != route.repeats;
+  if (std::int64_t most = route.elements / members.count; packs && patch.kept.count > most) {
     if (most > 16) most = round_down(most, 16);
     for (std::int64_t first = 0; first < patch.kept.count; first += most) {
       absorb({patch.members, patch.kept.piece(first, most)}, side_by_side, tile,
-             states.at(first, recipe_));
+             recipe_.from_lane(states, first));
     }
     return;
   }
@@ -86,24 +68,14 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
     Transfer(*group_.isa, group_.stored[k], dtype).read(base, grid, buffer);
     return cpu::Rows{buffer, {height, length * size_of(dtype)}};
   };
-  OperandRows rows = {fetch(kInput, traits.input, buffers_[kInput])};
-  if (nest_.reads[kMask]) rows[kMask] = fetch(kMask, DType::kBool, buffers_[kMask]);
-  if (nest_.reads[kOther]) rows[kOther] = fetch(kOther, traits.partner, buffers_[kOther]);
-  if (recipe_.screens()) screen(*group_.isa, recipe_, tile.length, buffers_, rows);
-
   tile.key_step = group_.last ? -1 : 1;
   tile.key *= tile.key_step;
-  const cpu::Rows& partner = rows[recipe_.partner == PartnerIs::kMask ? kMask : kOther];
-  tile.partner = {partner.data, partner.rows, repeats, recipe_.inverts_mask && !recipe_.screens()};
+  tile.partner.repeats = repeats;
   tile.scratch = column_area_.data();
-  const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
-    tile.data = from.data;
-    tile.rows = from.rows;
-    tile.flip = kernels.flip;
-    (by_rows ? kernels.row : kernels.column)(tile, into);
-  };
-  call(*recipe_.kernels, rows[kInput], states.own);
-  if (recipe_.tally != nullptr) call(*recipe_.tally, rows[kMask], states.tally);
+  absorb_tile(*group_.isa, recipe_, packed_.data(), tile, states, fetch,
+              [&](const cpu::ReduceKernels& kernels, const cpu::Tile& shown, cpu::States into) {
+                (by_rows ? kernels.row : kernels.column)(shown, into);
+              });
 }
 
 }  // namespace tenfold::exec

@@ -1,5 +1,4 @@
-// Brings members of groups to the Row and Column kernels: where they lie if it can, and else
-// packed, converted and screened in L1.
+// Brings members of groups to the Row and Column kernels, along the recipe's route.
 #pragma once
 
 #include <array>
@@ -11,10 +10,11 @@
 namespace tenfold::exec {
 
 inline constexpr std::int64_t kMaxMembers = 512;  // that are listed at once
+static_assert(plan::kPackedMemberBytes / (16 + 1 + 8) >= kMaxMembers);
 
 class GroupFeeder {
  public:
-  // Members, in each operand, by kept elements.
+  // Some members, with their places in each operand, and some kept elements for each.
   struct Patch {
     plan::PerOperand<Stretch> members;
     Range kept;  // within `outputs`
@@ -22,26 +22,19 @@ class GroupFeeder {
 
   GroupFeeder(const Group& group, const GroupData& data, Range outputs);
 
-  // The most that can be packed.
-  [[nodiscard]] std::int64_t elements() const { return elements_; }
-
   void fetch_slabs() const;
-  // `side_by_side` groups share each of a Column kernel's rows; with none it calls the Row kernel.
+  // `side_by_side` groups share each row of a Column kernel. If that is 0, it calls the Row kernel.
   void absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
               const RecipeStates& states);
 
  private:
-  static constexpr std::int64_t kPackedBytes = 20 << 10;
-
   const Group& group_;
   const plan::GroupNest& nest_;
   const Recipe& recipe_;
-  std::int64_t elements_;
   plan::PerOperand<const std::byte*> data_;
   plan::PerOperand<Positions> kept_;
-  plan::PerOperand<std::byte*> buffers_;
   plan::PerOperand<std::array<std::int64_t, plan::kMaxListedKept>> listed_kept_;
-  Buffer<kPackedBytes + 3 * (cpu::kRowLookBackBytes + kCacheLine)> packed_;
+  Buffer<plan::kPackedMemberBytes + plan::kPackPaddingBytes> packed_;
   Buffer<kColumnScratchBytes> column_area_;
 };
 

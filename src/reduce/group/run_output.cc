@@ -15,7 +15,7 @@ void GroupWriter::take(GroupTile tile, const RecipeStates& states, const std::in
     for (std::int64_t k = 0; k < tile.kept.count; k += width) {
       write_piece(tile.groups.piece(tile.groups.first + g, height),
                   tile.kept.piece(tile.kept.first + k, width),
-                  states.at(g * tile.kept.count + k, group_.recipe), sizes + g);
+                  group_.recipe.from_lane(states, g * tile.kept.count + k), sizes + g);
     }
   }
 }
@@ -59,11 +59,9 @@ void GroupWriter::write_piece(Range groups, Range kept, const RecipeStates& stat
   }
   if (fills && empties > 0) fill_empty_groups({empty.data(), empties}, kept.count, results.data());
 
-  const plan::GroupNest& nest = group_.nest;
-  const Stretch where =
-      stretch_of(nest.kept, plan::GroupNest::kOut, kept.first, kept.count, counts.data());
-  results.store(outlet.out, out_ + groups.first * nest.group_stride + where.origin,
-                {{groups.count, nest.group_stride}, where.positions});
+  const Stretch where = stretch_of(outlet.order.loops, 0, kept.first, kept.count, counts.data());
+  results.store(outlet.out, out_ + groups.first * group_stride_ + where.origin,
+                {{groups.count, group_stride_}, where.positions});
 }
 
 // One row of fill values, scattered to every empty group. Out of line, to keep the frames small.

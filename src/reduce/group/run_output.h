@@ -6,23 +6,20 @@
 #include <limits>
 #include <span>
 
-#include "reduce/group/run_tile.h"
+#include "reduce/group/run.h"
 
 namespace tenfold::exec {
 
-// Is handed each tile's final states, from any thread.
-class GroupSink {
- public:
-  // `sizes` has the number of members of each of the tile's groups.
-  virtual void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) = 0;
-
- protected:
-  ~GroupSink() = default;
+struct GroupOutcome {
+  enum Kind : std::uint8_t { kDone, kNoMember, kNoneKept };
+  Kind kind;
+  std::int64_t group;  // the lowest that failed
 };
 
 class GroupWriter final : public GroupSink {
  public:
-  GroupWriter(const Group& group, std::byte* out) : group_(group), out_(out) {}
+  GroupWriter(const GroupRecipe& group, std::byte* out, std::int64_t group_stride)
+      : group_(group), out_(out), group_stride_(group_stride) {}
 
   void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) override;
 
@@ -36,8 +33,9 @@ class GroupWriter final : public GroupSink {
                          std::byte* results) const;
   void fail(std::int64_t group, bool has_members);
 
-  const Group& group_;
+  const GroupRecipe& group_;
   std::byte* out_;
+  std::int64_t group_stride_;
   std::atomic<std::int64_t> failure_ = kNoFailure;  // twice the group, plus one if it has members
 };
 

@@ -1,4 +1,4 @@
-// One part's records, one for each group.
+// The table of one part, which has a record for each group.
 #pragma once
 
 #include <cstring>
@@ -8,7 +8,8 @@
 
 namespace tenfold::exec {
 
-// A record is each slot's states for all the kept elements, and then maybe its group's size.
+// A record holds the group's states for all the kept elements, slot by slot, and then maybe the
+// group's size.
 class RecordTable {
  public:
   RecordTable(const Group& group, const GroupData& data, std::int64_t part)
@@ -16,7 +17,7 @@ class RecordTable {
 
   [[nodiscard]] std::byte* data() const { return data_; }
 
-  // Of the first group. Another's lie a whole number of records further on.
+  // The states of the first group. Those of the others lie whole records further on.
   [[nodiscard]] RecipeStates states() const {
     const cpu::States own = states_from(data_, *group_.recipe.kernels);
     const cpu::ReduceKernels* tally = group_.recipe.tally;
@@ -30,7 +31,7 @@ class RecordTable {
     std::byte* const first = data_ + groups.first * bytes;
     std::memset(first, 0, static_cast<std::size_t>(bytes));
     const std::int64_t kept = group_.nest.kept.size();
-    each_slot(TileStates({&group_.recipe, 1}, scratch, kept).of(0), groups.first,
+    each_slot(TileStates({&group_.recipe, 1}, scratch, kept).only(), groups.first,
               [&](const auto& kernels, cpu::States whole, std::byte* in_tile, std::byte* own) {
                 kernels.start(whole, kept, nullptr);
                 std::memcpy(own, in_tile,
@@ -39,7 +40,7 @@ class RecordTable {
     group_.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes, 1}}, 1, first + bytes);
   }
 
-  // Adds to `sizes`.
+  // Copies the groups' states into `states`, and adds their sizes to `sizes`.
   void load(Range groups, const RecipeStates& states, std::int64_t* sizes) const {
     const std::int64_t bytes = group_.nest.record_bytes;
     for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
@@ -65,8 +66,7 @@ class RecordTable {
             own.data + group * group_.nest.record_bytes + slot * own.pitch);
       }
     };
-    of(*group_.recipe.kernels, tile.own, states().own);
-    if (group_.recipe.tally != nullptr) of(*group_.recipe.tally, tile.tally, states().tally);
+    group_.recipe.pair_up(tile, states(), of);
   }
 
   const Group& group_;

@@ -1,5 +1,5 @@
-#include "reduce/group/run_records.h"
-
+// Groups of single elements, or of a few, without a sort: each element is absorbed into its group's
+// record, in the private table of its part.
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -8,20 +8,14 @@
 #include "engine/transfer.h"
 #include "index/run_shares.h"
 #include "reduce/group/run_record_table.h"
-#include "reduce/run/screen.h"
+#include "reduce/run/absorb.h"
 
 namespace tenfold::exec {
 namespace {
 
-using plan::kInput;
-using plan::kMask;
-using plan::kOther;
-using KeptCursor = plan::Cursor<plan::GroupNest::kOut + 1>;
-
-// These shape the arithmetic. A short tile leaves room in L1 for the records, and a long one lets
-// distant records be fetched well ahead.
-constexpr std::int64_t kShortTile = 256;
-constexpr std::int64_t kTile = 1024;
+constexpr std::int64_t kTile = plan::kLongLabelTile;
+// A tile goes to the Row kernel if its runs of one label are this long on average. That shapes the
+// arithmetic.
 constexpr std::int64_t kLeastMeanRun = 16;
 
 constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
@@ -33,12 +27,11 @@ constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
 // One task's walk through a part's positions.
 class Walk {
  public:
-  Walk(const Group& group, const GroupData& data, std::int64_t part, const Shares& shares,
-       std::int64_t share)
-      : group_(group),
-        nest_(group.nest),
-        data_(data),
-        table_(group, data, part),
+  Walk(const GroupRun& run, std::int64_t part, const Shares& shares, std::int64_t share)
+      : group_(run.group),
+        nest_(group_.nest),
+        data_(run.data),
+        table_(group_, data_, part),
         share_(shares[share]),
         alone_(shares.count() == 1) {}
 
@@ -51,35 +44,31 @@ class Walk {
       picks_ = share_.keep(places_.data(), picks_, own_picks_.data());
     }
     if (picks_.count == 0) return true;
-    KeptCursor kept(nest_.kept, 0);
-    for (std::int64_t k = 0; k < nest_.kept.size(); ++k, kept.advance()) {
-      const OperandRows rows = fetch(positions, kept, in_runs);
-      const RecipeStates states = table_.states().at(k, group_.recipe);
-      const std::int64_t sign = group_.last ? -1 : 1;
-      cpu::Tile tile = {nullptr,
-                        {},
-                        positions.count,
-                        sign * positions.first,
-                        sign,
-                        false,
-                        nest_.far,
-                        {reader.upcoming(positions.end()), 0, size_of(group_.labels.stored.dtype)}};
-      tile.partner = {rows[kOther].data, {1, 0}, false};
-      const auto call = [&](const cpu::ReduceKernels& kernels, cpu::Rows from, cpu::States into) {
-        tile.data = from.data;
-        tile.flip = kernels.flip;
-        tile.rows = picks_;
-        in_runs ? absorb_runs(kernels, tile, into) : kernels.listed(tile, places_.data(), into);
-      };
-      call(*group_.recipe.kernels, rows[kInput], states.own);
-      if (group_.recipe.tally != nullptr) call(*group_.recipe.tally, rows[kMask], states.tally);
+    const std::int64_t sign = group_.last ? -1 : 1;
+    const cpu::Upcoming labels = {reader.upcoming(positions.end()), 0,
+                                  size_of(group_.labels.stored.dtype)};
+    cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false, nest_.far};
+    plan::Cursor kept(nest_.kept, 0);
+    for (std::int64_t lane = 0; lane < nest_.kept.size(); ++lane, kept.advance()) {
+      absorb_tile(
+          *group_.isa, group_.recipe, packed_.data(), tile,
+          group_.recipe.from_lane(table_.states(), lane),
+          [&](std::size_t k, DType dtype, std::byte* buffer) {
+            return fetch(k, dtype, data_.operands[k] + kept.offset(k), positions, in_runs, buffer);
+          },
+          [&](const cpu::ReduceKernels& kernels, cpu::Tile& shown, cpu::States into) {
+            shown.rows = picks_;
+            shown.upcoming = labels;
+            in_runs ? absorb_runs(kernels, shown, into)
+                    : kernels.listed(shown, places_.data(), into);
+          });
     }
     if (nest_.counts_members) count_members(in_runs);
     return true;
   }
 
  private:
-  // Whoever's they are, so that shares have no say.
+  // It looks at the labels of every share, so that the number of threads has no say in the bits.
   [[nodiscard]] bool has_long_runs(std::int64_t count) const {
     const std::int64_t* const places = places_.data();
     std::int64_t changes = 0;
@@ -124,31 +113,17 @@ class Walk {
     });
   }
 
-  // Row kernels look back, so runs are always packed.
-  OperandRows fetch(Range positions, const KeptCursor& kept, bool packs) {
-    const Recipe& recipe = group_.recipe;
-    const plan::PerOperand<std::byte*> buffers = {input_.data() + cpu::kRowLookBackBytes,
-                                                  keep_.data() + cpu::kRowLookBackBytes,
-                                                  weights_.data() + cpu::kRowLookBackBytes};
-    const auto operand = [&](std::size_t k, DType dtype, std::byte* dense) -> cpu::Rows {
-      const auto [origin, where] =
-          stretch_of(nest_.members[k], 0, positions.first, positions.count, listed_.data());
-      const std::byte* base = data_.operands[k] + kept.offset(k) + origin;
-      if (!packs && group_.stored[k].is_native(dtype) && where.has_stride(size_of(dtype))) {
-        return {base, {1, 0}};
-      }
-      Transfer(*group_.isa, group_.stored[k], dtype).read(base, one_row(where), dense);
-      return {dense, {1, 0}};
-    };
-    OperandRows rows = {operand(kInput, recipe.kernels->traits.input, buffers[kInput])};
-    if (nest_.reads[kMask]) rows[kMask] = operand(kMask, DType::kBool, buffers[kMask]);
-    if (recipe.partner == PartnerIs::kOther) {
-      rows[kOther] = operand(kOther, recipe.kernels->traits.partner, buffers[kOther]);
-    }
-    if (recipe.screens()) {
-      screen(*group_.isa, recipe, positions.count, buffers, rows);
-    }
-    return rows;
+  // A Row kernel may read from before its row, so runs are always packed.
+  cpu::Rows fetch(std::size_t operand, DType dtype, const std::byte* data, Range positions,
+                  bool in_runs, std::byte* buffer) {
+    const auto [origin, where] =
+        stretch_of(nest_.members[operand], 0, positions.first, positions.count, listed_.data());
+    const bool lies_well = !in_runs && where.has_stride(size_of(dtype));
+    if (lies_well && group_.recipe.route.access[operand] == plan::Access::kInPlace)
+      return {data + origin, {1, 0}};
+    Transfer(*group_.isa, group_.stored[operand], dtype)
+        .read(data + origin, one_row(where), buffer);
+    return {buffer, {1, 0}};
   }
 
   const Group& group_;
@@ -161,61 +136,60 @@ class Walk {
   std::array<std::int64_t, kTile> own_picks_;
   std::array<std::int64_t, kTile> listed_;
   std::array<std::int64_t, kTile> places_;
-  Buffer<cpu::kRowLookBackBytes + 16 * kTile> input_;
-  Buffer<cpu::kRowLookBackBytes + kTile> keep_;
-  Buffer<cpu::kRowLookBackBytes + 8 * kTile> weights_;
+  Buffer<plan::kPackedRecordBytes + plan::kPackPaddingBytes> packed_;
 };
 static_assert(sizeof(Walk) <= plan::kRecordsSlotBytes);
 
-void finish_tile(const Group& group, const GroupData& data, GroupTile tile, std::byte* scratch,
-                 GroupSink& sink) {
+void finish_tile(const GroupRun& run, GroupTile tile, std::byte* scratch) {
+  const Group& group = run.group;
   static_assert(plan::kGroupStateBytes <= plan::kRecordsSlotBytes);
   const TileStates total({&group.recipe, 1}, scratch, group.nest.lanes());
   const TileStates later({&group.recipe, 1}, scratch + plan::kGroupStateBytes / 2,
                          group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
-    RecordTable(group, data, part)
-        .load(tile.groups, (part == 0 ? total : later).of(0), sizes.data());
+    RecordTable(group, run.data, part)
+        .load(tile.groups, (part == 0 ? total : later).only(), sizes.data());
     if (part > 0) total.merge(later, tile.lanes());
   }
-  const RecipeStates states = total.of(0);
-  group.recipe.settle(states.own, states.tally, tile.lanes());
-  sink.take(tile, states, sizes.data());
+  const RecipeStates states = total.only();
+  group.recipe.settle(states, tile.lanes());
+  run.sink.take(tile, states, sizes.data());
 }
 
 }  // namespace
 
-bool run_with_records(const Group& group, const GroupData& data, const IndexReader& reader,
-                      const Scratch& slots, const Executor& executor, GroupSink& sink) {
-  const plan::GroupNest& nest = group.nest;
+bool run_with_records(const GroupRun& run) {
+  const Executor& executor = run.executor;
+  const plan::GroupNest& nest = run.group.nest;
   const std::int64_t parts = nest.part_cut.count;
   const bool large = nest.has_large_parts();
   const plan::Cut pieces =
       plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
-    RecordTable(group, data, task).clear(groups, Slot(slots).data());
+    RecordTable(run.group, run.data, task).clear(groups, Slot(run.slots).data());
   });
 
   const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;
-  const Shares shares(std::min({wanted, Shares::kMostOfNarrowRows, nest.group_cut.total}), reader);
-  const bool passed =
+  const Shares shares(std::min({wanted, Shares::kMostOfNarrowRows, nest.group_cut.total}),
+                      run.reader);
+  const bool accepted =
       run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
-        const Slot slot(slots);
-        Walk& walk = slot.make<Walk>(group, data, task % parts, shares, task / parts);
+        const Slot slot(run.slots);
+        Walk& walk = slot.make<Walk>(run, task % parts, shares, task / parts);
         const Range own = nest.part_cut[task % parts];
         Lookout lookout(executor, 64);
-        const std::int64_t tile = nest.far ? kTile : kShortTile;
+        const std::int64_t tile = run.group.recipe.route.longest;
         for (std::int64_t first = own.first; first < own.end(); first += tile) {
-          if (!walk.add(reader, own.piece(first, tile)) || lookout.sees_cancellation())
+          if (!walk.add(run.reader, own.piece(first, tile)) || lookout.sees_cancellation())
             return false;
         }
         return true;
       });
-  if (!passed) return false;
+  if (!accepted) return false;
   run_tasks(executor, large, nest.tiles(), [&](std::int64_t number) {
-    finish_tile(group, data, {nest, number}, Slot(slots).data(), sink);
+    finish_tile(run, {nest, number}, Slot(run.slots).data());
   });
   return true;
 }

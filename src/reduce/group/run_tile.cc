@@ -11,16 +11,17 @@ namespace {
 // These shape the arithmetic.
 constexpr std::int64_t kLongestShortGroup = 32;
 constexpr std::int64_t kShortestRun = 8;  // of consecutive members, to be worth a call of its own
-constexpr std::int64_t kLongestRowRun = 4096;
 
 // For members from this rank in their group on.
 cpu::Tile tile_from(std::int64_t rank, bool streaming = false) {
   return {nullptr, {}, 0, rank, 1, rank == 0, streaming};
 }
 
+// The states in `from` are those of the listed `groups`, one after another.
 void copy_lanes(const Recipe& recipe, const RecipeStates& from, const RecipeStates& to,
                 std::span<const std::uint16_t> groups, std::int64_t lanes) {
-  const auto copy = [&](const ReduceTraits& traits, cpu::States source, cpu::States target) {
+  recipe.pair_up(from, to, [&](const auto& kernels, cpu::States source, cpu::States target) {
+    const ReduceTraits& traits = kernels.traits;
     const std::int64_t bytes = lanes * traits.slot_bytes;
     for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
       const std::byte* next = source.data + slot * source.pitch;
@@ -31,9 +32,7 @@ void copy_lanes(const Recipe& recipe, const RecipeStates& from, const RecipeStat
         next += bytes;
       }
     }
-  };
-  copy(recipe.kernels->traits, from.own, to.own);
-  if (recipe.tally != nullptr) copy(recipe.tally->traits, from.tally, to.tally);
+  });
 }
 
 }  // namespace
@@ -49,20 +48,19 @@ GroupReducer::GroupReducer(const Group& group, const GroupData& data, const Sort
       lookout_(executor, 16) {}
 
 void GroupReducer::reduce(const TileStates& states, const TileStates& spare, std::int64_t* sizes) {
-  const RecipeStates all = states.of(0);
-  recipe_.kernels->start(all.own, tile_.lanes(), nullptr);
-  if (recipe_.tally != nullptr) recipe_.tally->start(all.tally, tile_.lanes(), nullptr);
+  const RecipeStates all = states.only();
+  recipe_.start(all, tile_.lanes(), false);
   if (nest_.fetches_slabs && tile_.groups.first == 0) feeder_.fetch_slabs();
   starts_[0] = sorted_.after(tile_.groups.first - 1, 0);
   count_members(sizes);
   for (std::int64_t g = 0, start = starts_[0]; g < tile_.groups.count; start += sizes[g++]) {
     starts_[static_cast<std::size_t>(g)] = start;
     if (sizes[g] <= kLongestShortGroup) continue;
-    const RecipeStates own = all.at(g * tile_.kept.count, recipe_);
+    const RecipeStates own = recipe_.from_lane(all, g * tile_.kept.count);
     nest_.by_columns ? reduce_by_columns({start, sizes[g]}, own)
                      : reduce_by_rows({start, sizes[g]}, own);
   }
-  reduce_short(sizes, all, spare.of(0));
+  reduce_short(sizes, all, spare.only());
   if (recipe_.kernels->traits.keyed) keys_to_positions(all);
 }
 
@@ -98,15 +96,15 @@ void GroupReducer::reduce_short(const std::int64_t* sizes, const RecipeStates& s
     const Range all = {ends[of_size - 1], ends[of_size] - ends[of_size - 1]};
     if (all.count == 0) continue;
     const auto size = static_cast<std::int64_t>(of_size);
-    const std::int64_t most =
-        std::max<std::int64_t>(std::min({kMaxMembers / size, feeder_.elements() / (size * lanes),
-                                         nest_.spare_lanes / lanes}),
-                               1);
+    const std::int64_t most = std::max<std::int64_t>(
+        std::min({kMaxMembers / size, recipe_.route.elements / (size * lanes),
+                  nest_.spare_lanes / lanes}),
+        1);
     for (std::int64_t first = all.first; first < all.end(); first += most) {
       const std::span<const std::uint16_t> batch(
           order.data() + first, static_cast<std::size_t>(all.piece(first, most).count));
       const bool neighbours = batch.back() - batch.front() + 1 == std::ssize(batch);
-      reduce_batch(batch, size, neighbours ? states.at(batch[0] * lanes, recipe_) : spare);
+      reduce_batch(batch, size, neighbours ? recipe_.from_lane(states, batch[0] * lanes) : spare);
       if (!neighbours) copy_lanes(recipe_, spare, states, batch, lanes);
     }
   }
@@ -122,7 +120,7 @@ void GroupReducer::reduce_batch(std::span<const std::uint16_t> batch, std::int64
   }
   GroupFeeder::Patch patch = {{}, {0, tile_.kept.count}};
   const Sorted sorted = sorted_;
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+  for (std::size_t k = 0; k < kOperands; ++k) {
     if (!nest_.reads[k]) continue;
     const plan::Nest<1>& loops = nest_.members[k];
     const std::int64_t stride = loops.rank() > 1 ? 1 : loops.innermost().stride[0];
@@ -143,7 +141,7 @@ bool GroupReducer::is_run(Range items) const {
 plan::PerOperand<Stretch> GroupReducer::members_of(Range items) {
   plan::PerOperand<Stretch> members = {};
   const bool run = is_run(items);
-  for (std::size_t k = 0; k < plan::kOperands; ++k) {
+  for (std::size_t k = 0; k < kOperands; ++k) {
     if (!nest_.reads[k]) continue;
     std::int64_t* listed = listed_members_[k].data();
     if (run) {
@@ -158,10 +156,8 @@ plan::PerOperand<Stretch> GroupReducer::members_of(Range items) {
 }
 
 void GroupReducer::reduce_by_columns(Range items, const RecipeStates& states) {
-  const std::int64_t scattered =
-      std::clamp<std::int64_t>(feeder_.elements() / nest_.columns, 16, kMaxColumnRows);
   for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
-    Range rows = items.piece(first, scattered);
+    Range rows = items.piece(first, recipe_.route.longest);
     const bool run = nest_.streaming && is_run(items.piece(first, kShortestRun));
     if (run) {
       rows = items.piece(first, kMaxColumnRows);
@@ -174,20 +170,18 @@ void GroupReducer::reduce_by_columns(Range items, const RecipeStates& states) {
 }
 
 void GroupReducer::reduce_by_rows(Range items, const RecipeStates& states) {
-  const bool evenly_spaced =
-      std::ranges::all_of(nest_.members, [](const auto& loops) { return loops.rank() <= 1; });
   for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
-    Range row = items.piece(first, std::min(kLongestRowRun, feeder_.elements()));
-    if (!evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
+    Range row = items.piece(first, recipe_.route.longest);
+    if (!nest_.evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
     feeder_.absorb({members_of(row), {0, tile_.kept.count}}, 0, tile_from(first - items.first),
                    states);
     first = row.end();
   }
 }
 
-// A key has so far been a member's rank in its group.
+// A key has so far been a member's rank in its group. It becomes its position among the labels.
 void GroupReducer::keys_to_positions(const RecipeStates& states) const {
-  recipe_.settle(states.own, states.tally, tile_.lanes());
+  recipe_.settle(states, tile_.lanes());
   const std::int64_t sign = group_.last ? -1 : 1;
   std::byte* key = states.own.data + states.own.pitch;
   for (std::size_t g = 0; std::cmp_less(g, tile_.groups.count); ++g) {

@@ -1,5 +1,5 @@
-// The states of some neighbouring groups by some kept elements, and in what batches members reach
-// them.
+// Reduces one tile of groups from sorted labels, by choosing the batches in which their members go
+// to the kernels.
 #pragma once
 
 #include <array>
@@ -9,23 +9,6 @@
 #include "reduce/group/run_feed.h"
 
 namespace tenfold::exec {
-
-// State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
-struct GroupTile {
-  GroupTile(Range its_groups, Range its_kept) : groups(its_groups), kept(its_kept) {}
-  GroupTile(const plan::GroupNest& nest, std::int64_t number) {
-    // In the order of memory.
-    if (!nest.by_columns) groups = nest.group_cut.peel(number);
-    kept = nest.kept_cut.peel(number);
-    if (nest.by_columns) groups = nest.group_cut.peel(number);
-    kept.first += number * nest.kept_cut.total;
-  }
-
-  [[nodiscard]] std::int64_t lanes() const { return groups.count * kept.count; }
-
-  Range groups = {};
-  Range kept = {};
-};
 
 class GroupReducer {
  public:
@@ -56,7 +39,7 @@ class GroupReducer {
   const GroupTile tile_;
   GroupFeeder feeder_;
   Lookout lookout_;
-  std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of the groups' items
+  std::array<std::int64_t, plan::kMaxTileGroups> starts_;  // of each group among the sorted items
   plan::PerOperand<std::array<std::int64_t, kMaxMembers>> listed_members_;
 };
 

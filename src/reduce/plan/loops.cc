@@ -8,8 +8,8 @@
 namespace tenfold::plan {
 namespace {
 
-// While axes are sorted, a loop has two more strides. The second is its axis plus one, and so
-// changes sign when the loop is reversed.
+// While the axes are sorted, a loop has two more strides. The first is what it is sorted by. The
+// second is its axis plus one, which changes sign when the loop is reversed.
 constexpr std::size_t kPlace = kKey + 1;
 constexpr std::size_t kAxis = kPlace + 1;
 using AxisLoops = Nest<kAxis + 1>;
@@ -54,8 +54,9 @@ bool is_reduced(const Loop<kAxis + 1>& loop, const ReduceOperands& operands) {
   return operands.reduces(static_cast<std::size_t>(std::abs(loop.stride[kAxis]) - 1));
 }
 
-// Takes the largest dense block that lies inside a kept loop, and inside enough reduced iterations
-// to repay folding it. Returns the position of its outermost loop.
+// Chooses the folded loops. They are the reduced ones of the largest dense innermost block that
+// lies inside a kept loop, and that is visited often enough to repay folding. Returns the position
+// of the block's outermost loop, or the number of loops if there is no such block.
 std::size_t plan_folded(const AxisLoops& loops, const ReduceOperands& operands,
                         const ReduceNeeds& needs, FoldedLoops& chosen) {
   constexpr std::int64_t kLeastOutside = 32;

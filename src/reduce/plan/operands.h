@@ -32,14 +32,14 @@ struct ReduceOperands {
   [[nodiscard]] bool reduces(std::size_t axis) const { return ((axes >> axis) & 1U) != 0; }
 };
 
-// What all the kernels that share a read of the operands need.
+// What all the recipes of a pass need together. The fields up to `keyed` combine their traits.
 struct ReduceNeeds {
   std::int64_t state_bytes = 0;
   std::int64_t slots = 0;
   std::int64_t row_lanes = 1;
   bool ordered = false;
   bool keyed = false;
-  bool packs = false;       // even input that lies well may have to be converted or screened
+  bool plain = true;        // the kernels take the input in its stored type, and nothing else
   bool gates_mask = false;  // every kernel reads the mask itself, so nothing is screened
   PerOperand<bool> reads = {true, false, false};
 

@@ -13,20 +13,42 @@ namespace tenfold::plan {
 namespace {
 
 // These shape the arithmetic: changing one changes bits, within the documented bounds.
+
+// The longest segment of a row that is read in place. That of an outer loop is short, so that its
+// cache lines are still there for the next outputs.
 constexpr std::int64_t kRowSegmentBytes = 128 << 10;
-constexpr std::int64_t kOuterRunSegment = 512;  // short, so that its lines stay cached for reuse
+constexpr std::int64_t kOuterRunSegment = 512;
 constexpr std::int64_t kShortestRow = 16;
+// Two short reduced loops are packed into one row within these limits.
 constexpr std::int64_t kLongestPieceBytes = 512;
+constexpr std::int64_t kShortestJoinedRow = 64;
+// Too few outputs for the Column form: always below the first, and below the second if a step has
+// fewer elements than the third. The Row form then takes a loop of at least the fourth.
+constexpr std::int64_t kFewestColumns = 4;
+constexpr std::int64_t kEnoughColumns = 32;
+constexpr std::int64_t kSmallestColumnStep = 128;
+constexpr std::int64_t kShortestOuterRun = 32;
+// The Narrow form takes rows of up to the first size, and joins them into rows of the second, or of
+// the third if they stream. With fewer rows than the fourth, folding its ways costs too much.
 constexpr std::int64_t kNarrowRowBytes = 256;
-constexpr std::int64_t kNarrowMinRows = 256;        // below this, folding the ways costs too much
-constexpr std::int64_t kStreamingBytes = 32 << 10;  // four streams of two pages
+constexpr std::int64_t kJoinedRowBytes = 128;
+constexpr std::int64_t kJoinedStreamBytes = 512;
+constexpr std::int64_t kNarrowMinRows = 256;
+// Columns stream if they span four streams of two pages, and their rows and block are not tiny.
+constexpr std::int64_t kStreamingBytes = 32 << 10;
+constexpr std::int64_t kLeastStreamingRowBytes = 32;
+constexpr std::int64_t kLeastStreamingBlockBytes = 192;
+constexpr std::int64_t kShortestColumnSegment = 8;
+// A part reads at least this much, in all and for each output. The states of all the parts have the
+// last limit, where those that depend on the order count as 16 bytes, whatever they share a pass
+// with.
 constexpr std::int64_t kPartBytes = 128 << 10;
 constexpr std::int64_t kPartMinElements = 256;
 constexpr std::int64_t kMaxParts = 1024;
 constexpr std::int64_t kPartStateBytes = 2 << 20;
 
 // Chooses the form and all that goes with it. Kernels whose bits depend on the order get the same
-// choice whatever their states are, as far as those fit, so that they can share a read.
+// choice whatever their states are, as far as those fit, so that they can share a pass.
 class FormChooser {
  public:
   FormChooser(std::int64_t width, const ReduceNeeds& needs, ReduceNest& nest)
@@ -57,8 +79,10 @@ class FormChooser {
     // A long loop around too few outputs to fill vectors is better packed along its length.
     const std::size_t longest = reduced.loops.longest();
     const std::int64_t across = reduced.outputs_inside[0];
-    const bool starved = (inner > 0 || nest_.columns > 1) && reduced.loops[longest].extent >= 32 &&
-                         (across < 4 || (across < 32 && across * run.extent < 128));
+    const bool too_few = across < kFewestColumns ||
+                         (across < kEnoughColumns && across * run.extent < kSmallestColumnStep);
+    const bool starved = too_few && (inner > 0 || nest_.columns > 1) &&
+                         reduced.loops[longest].extent >= kShortestOuterRun;
     const std::int64_t shortest = std::max(needs_.ordered ? 0 : needs_.row_lanes, kShortestRow);
     if (nest_.columns == 1 && run.extent >= shortest) {
       choose_rows(kRowSegmentBytes, run);
@@ -87,13 +111,14 @@ class FormChooser {
            run.extent >= kNarrowMinRows && columns <= narrow_lanes(needs_);
   }
 
-  // Whether the two innermost loops are both reduced, and only together make a decent row. Their
-  // keys would not be evenly spaced.
+  // Whether the two innermost loops are both reduced, and only together make a row of a useful
+  // length. The arg forms cannot join them, as their keys would not be evenly spaced.
   [[nodiscard]] bool joins_pieces(const ReducedLoops& reduced) const {
     const std::size_t rank = reduced.loops.rank();
     if (needs_.keyed || rank < 2 || reduced.outputs_inside[rank - 2] != 1) return false;
     const std::int64_t piece = reduced.loops[rank - 1].extent;
-    return piece * width_ <= kLongestPieceBytes && piece * reduced.loops[rank - 2].extent >= 64;
+    return piece * width_ <= kLongestPieceBytes &&
+           piece * reduced.loops[rank - 2].extent >= kShortestJoinedRow;
   }
 
   void choose_rows(std::int64_t most_segment, const ReducedLoop& run) {
@@ -107,24 +132,29 @@ class FormChooser {
     nest_.form = Form::kNarrow;
     nest_.direct = true;
     nest_.streaming = run.extent * row >= kStreamingBytes;
-    const auto wanted = static_cast<std::uint64_t>(ceil_div(nest_.streaming ? 512 : 128, row));
+    const auto wanted = static_cast<std::uint64_t>(
+        ceil_div(nest_.streaming ? kJoinedStreamBytes : kJoinedRowBytes, row));
     const auto fitting = static_cast<std::uint64_t>(narrow_lanes(needs_) / nest_.columns);
     nest_.ways =
         static_cast<std::int64_t>(std::min(std::bit_ceil(wanted), std::bit_floor(fitting)));
     nest_.segment = nest_.ways * kMaxColumnRows;
   }
 
-  // Packing costs by the element and a direct call by the block, so small blocks are packed. Those
-  // of a lone input share most of a call's cost with their neighbours, if they fill any vector.
+  // Whether a block of columns is better read in place than packed with its neighbours. Packing has
+  // a cost for each element and a call in place has one for each block, so small blocks are packed.
   // There must be two kept loops or more.
   [[nodiscard]] bool repays_own_call(std::int64_t rows) const {
     const std::int64_t columns = nest_.kept.innermost().extent;
     const std::int64_t row_bytes = columns * width_;
     const std::int64_t bytes = row_bytes * rows;
-    if ((columns >= 100 && bytes >= 192) || (row_bytes >= 128 && bytes > 1200)) return true;
+    const bool has_many_columns = columns >= 100 && bytes >= 192;
+    const bool is_large = row_bytes >= 128 && bytes > 1200;
+    // Plain blocks go to the kernel as slabs, and share most of a call's cost with their
+    // neighbours.
     const std::int64_t neighbours = nest_.kept[nest_.kept.rank() - 2].extent;
-    return !needs_.packs && columns >= 16 && row_bytes >= 64 && bytes >= 128 &&
-           bytes > 800 / neighbours;
+    const bool fills_vectors = columns >= 16 && row_bytes >= 64 && bytes >= 128;
+    return has_many_columns || is_large ||
+           (needs_.plain && fills_vectors && bytes > 800 / neighbours);
   }
 
   void choose_columns(const ReducedLoop& run) {
@@ -132,7 +162,8 @@ class FormChooser {
     const bool contiguous = kept.stride[kInput] == width_;
     nest_.form = Form::kColumn;
     const std::int64_t row_bytes = kept.extent * width_;
-    const bool wide = contiguous && row_bytes >= 32 && row_bytes * run.extent >= 192;
+    const bool wide = contiguous && row_bytes >= kLeastStreamingRowBytes &&
+                      row_bytes * run.extent >= kLeastStreamingBlockBytes;
     nest_.streaming =
         wide && nest_.columns > 1 &&
         std::min(run.extent, kMaxColumnRows) * std::abs(run.stride[kInput]) >= kStreamingBytes;
@@ -140,8 +171,8 @@ class FormChooser {
     nest_.direct =
         nest_.streaming || (contiguous && (nest_.kept.rank() == 1 || repays_own_call(run.extent)));
     nest_.segment = nest_.streaming ? kMaxColumnRows
-                                    : std::clamp<std::int64_t>(
-                                          kPackBytes / (nest_.columns * width_), 8, kMaxColumnRows);
+                                    : std::clamp(kPackBytes / (nest_.columns * width_),
+                                                 kShortestColumnSegment, kMaxColumnRows);
   }
 
   std::int64_t width_;
@@ -199,6 +230,7 @@ void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, 
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
   list_steps(reduced.loops, FormChooser(width, needs, nest).choose(reduced), nest);
   const std::int64_t outputs_inside = reduced.loops.rank() == 0 ? 1 : reduced.outputs_inside[0];
+  nest.takes_slabs = needs.plain && nest.reads_columns_in_place() && nest.kept.rank() > 1;
   nest.parts = count_parts(nest, outputs_inside, width, needs);
   schedule_tiles(outputs_inside, width, needs, nest);
 }

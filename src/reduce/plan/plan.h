@@ -1,10 +1,13 @@
 // Turns a reduction's layouts into loops and a schedule.
 //
-// One reduced loop, the run, is handed to the kernels a segment at a time. The other reduced loops
-// and the segments make up the steps. Steps are grouped into parts, each reduced from scratch and
-// merged in order. All this fixes the order of arithmetic, so it is chosen only from the stored
-// type, the reduced loops and the kept loops inside them. Tiles of outputs are then mere
-// scheduling. Steps that must be packed are cut further, by the same rule, in reduce/run/route.h.
+// Axes that lie next to each other in memory merge into loops, each of which is kept or reduced.
+// One reduced loop, the run, is handed to the kernels a segment at a time. A step is one segment at
+// one place of the other reduced loops. Steps are grouped into parts, each of which is reduced from
+// scratch, and the parts merge in order.
+//
+// All this fixes the order of arithmetic, so it is chosen only from the stored type, the reduced
+// loops and the kept loops inside them. The outputs are then cut into tiles, which cannot change
+// any bit (reduce/plan/tiling.h). Last, each recipe gets its route (reduce/plan/route.h).
 #pragma once
 
 #include <cstddef>
@@ -19,12 +22,10 @@
 namespace tenfold::plan {
 
 enum class Form : std::uint8_t {
-  kRow,     // vectors lie along the run
-  kColumn,  // vectors lie across outputs
-  kNarrow,  // Column on a dense N x C block, seen as rows of `ways` x C
+  kRow,     // a vector holds neighbouring elements of the run, all for one output
+  kColumn,  // a vector holds one element for each of some neighbouring outputs
+  kNarrow,  // as kColumn, on a dense N x C block that is seen as N / ways rows of ways x C
 };
-
-using OutputRange = Range;
 
 // Cuts each group of outputs into tiles of `width`; a group's last tile takes what is left.
 struct Tiling {
@@ -33,20 +34,22 @@ struct Tiling {
   std::int64_t per_group;
   std::int64_t tiles;
 
-  OutputRange operator[](std::int64_t tile) const {
+  Range operator[](std::int64_t tile) const {
     const std::int64_t outer = tile < per_group ? 0 : tile / per_group;
     const std::int64_t inner = tile - outer * per_group;
     return {outer * group + inner * width, inner + 1 == per_group ? group - inner * width : width};
   }
 };
 
-// What a reduced loop's strides measure, after the bytes of each operand.
+// After its stride in each operand, a reduced loop has one in keys, which are the indices that the
+// arg forms report. A loop of steps also has one in elements of the run.
 inline constexpr std::size_t kKey = kOperands;
 inline constexpr std::size_t kAlongRun = kKey + 1;
 using ReducedLoop = Loop<kKey + 1>;
 
-// Short reduced loops inside kept ones would make every step tiny. So they count as kept, with a
-// lane of states for each of their iterations, and those lanes are folded at the end of a part.
+// Short reduced loops inside kept ones would make every step tiny. So they count as kept: an output
+// has a lane, which holds one state, for each of their iterations. At the end of a part its lanes
+// are folded into one.
 struct FoldedLoops {
   static constexpr std::int64_t kMostInBlock = 128;
   static constexpr std::int64_t kMostInTile = 2048;
@@ -67,8 +70,8 @@ struct FoldedLoops {
 
 // How a task divides its slot. The states come first, and an area that it has no use for is empty.
 struct ScratchPlan {
-  std::int64_t lanes;   // states in a tile
-  std::int64_t listed;  // offsets for each operand
+  std::int64_t lanes;   // the most states that fit
+  std::int64_t listed;  // the most offsets that are listed for each operand
   std::int64_t states_bytes;
   bool merges_parts;  // so it needs a second set of states
   std::int64_t listed_at;
@@ -77,35 +80,42 @@ struct ScratchPlan {
   ScratchSlots slots;
 };
 
-struct ReduceNest {
+// All of a nest that has a fixed size.
+struct ReduceSchedule {
   std::int64_t outputs;
   std::int64_t reduced;                       // elements behind each output
-  std::array<std::int64_t, kKey + 1> origin;  // of each operand, and of the keys
+  std::array<std::int64_t, kKey + 1> origin;  // where the loops start, in each operand and in keys
   PerOperand<bool> reads;
   FoldedLoops folded;
-  Nest<kOperands> kept;  // and folded
-  // The kept axes in the order of `kept`, each plus one, and negated if it is walked backwards.
+  // The kept axes in the order of the kept loops, each plus one, and negated if walked backwards.
   std::array<std::int8_t, kMaxRank> kept_axes;
   std::size_t kept_axis_count;
 
   Form form;
-  bool direct;           // the input lies as the kernels want it
+  bool direct;           // the input's strides let the kernels read it where it lies
   bool streaming;        // see cpu::Tile
+  bool takes_slabs;      // neighbouring blocks of columns share the cost of setting up a call
   std::int64_t columns;  // outputs inside the run
   ReducedLoop run;
-  ReducedLoop piece;  // for packed rows: a short reduced loop inside the run
+  ReducedLoop piece;  // a short reduced loop inside the run, which is packed into the same rows
   std::int64_t segment;
-  std::int64_t ways;
-  Nest<kAlongRun + 1> steps;
+  std::int64_t ways;  // states for each output in the Narrow form, and else 1
   std::int64_t parts;
 
   bool parallel;
+  bool parts_outermost;  // parts lie further apart in memory than tiles do
   Tiling tiling;
   std::int64_t widest_tile;     // if there are few threads; 0 if tiles may not grow
   std::int64_t narrowest_tile;  // if there are many; 0 if they may not shrink
   ScratchPlan scratch;
-  std::int64_t
-      parts_bytes;  // of states that follow the slots; 0 unless tasks may take single parts
+  // The states of all the parts follow the slots. This is 0 unless tasks may take single parts.
+  std::int64_t parts_bytes;
+};
+
+// The plan of one pass. If it has no outputs, it says only that and that it needs no workspace.
+struct ReduceNest : ReduceSchedule {
+  Nest<kOperands> kept;  // the folded loops are among these
+  Nest<kAlongRun + 1> steps;
 
   [[nodiscard]] std::int64_t workspace_bytes() const { return scratch.slots.bytes() + parts_bytes; }
   [[nodiscard]] std::int64_t lanes() const { return outputs * folded.lanes; }
@@ -119,8 +129,9 @@ struct ReduceNest {
 
 void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest);
 
-// The nest's tiles; wider ones if that leaves each thread `tiles_each`, or narrower ones if some
-// would have no task.
+// The one choice that is left to a run, since it follows the threads. It returns the nest's tiles,
+// or wider ones if each thread still has `tiles_each`, or narrower ones if a thread would have
+// none.
 Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each);
 
 // Whether one set of kernels would give the same bits in both.

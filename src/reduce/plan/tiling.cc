@@ -9,8 +9,19 @@ namespace tenfold::plan {
 namespace {
 
 constexpr std::int64_t kMostPartsBytes = kMaxWorkspaceBytes / 2;
-constexpr std::int64_t kLongestTileBytes = 1 << 20;
+// With this many tiles, tasks never need to take single parts.
 constexpr std::int64_t kPlentyOfTiles = 1024;
+// Tiles of rows grow to read this much if there are few threads.
+constexpr std::int64_t kLongestTileBytes = 1 << 20;
+// The most outputs that a tile of rows is widened to because they share cache lines.
+constexpr std::int64_t kMostInterleavedRows = 32;
+// Of each row of a tile of columns: the states decide between the first two, and more threads may
+// narrow a tile to the third. A job with too few tasks is cut as far as the fourth.
+constexpr std::int64_t kShortColumnRowBytes = 8 << 10;
+constexpr std::int64_t kLongColumnRowBytes = 16 << 10;
+constexpr std::int64_t kNarrowedColumnRowBytes = 1024;
+constexpr std::int64_t kLeastColumnRowBytes = 512;
+constexpr std::int64_t kL1Bytes = 32 << 10;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
 constexpr std::int64_t kWidestVector = 64;
 // A mask's rows stream well only from a page on, which is worth states that outgrow L1. On Zen 3 a
@@ -41,7 +52,7 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
 void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   std::int64_t room = kScratchBytes - kPackingBytes;
-  if (nest.reads_columns_in_place()) room += needs.packs ? kListAreaBytes : kPackingBytes;
+  if (nest.reads_columns_in_place()) room += needs.plain ? kPackingBytes : kListAreaBytes;
   if (nest.reads_columns_in_place() && needs.gates_mask) room = kMostMaskedStateBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
   if (scratch.merges_parts) room /= 2;
@@ -58,7 +69,7 @@ void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
   const bool in_place = nest.reads_columns_in_place();
   scratch.listed_at = (scratch.merges_parts ? 2 : 1) * scratch.states_bytes;
   scratch.packed_at = scratch.listed_at + (in_place || nest.kept.rank() <= 1 ? 0 : kListAreaBytes);
-  scratch.columns_at = scratch.packed_at + (in_place && !needs.packs ? 0 : kPackAreaBytes);
+  scratch.columns_at = scratch.packed_at + (in_place && needs.plain ? 0 : kPackAreaBytes);
   const bool has_columns = nest.form != Form::kRow || nest.folded.lanes > 1;
 
   std::int64_t tasks = 1;
@@ -80,11 +91,11 @@ void tile_rows(std::int64_t outputs_inside, std::int64_t bytes, ReduceNest& nest
       row_bytes >= kTaskBytes ? 1 : round_up(2 * kTaskBytes / row_bytes, 4);
   // Outputs that lie between the elements of a run share its cache lines.
   const bool interleaved = nest.run.stride[kInput] > nest.kept.innermost().stride[kInput];
-  const std::int64_t sharing = interleaved ? std::min<std::int64_t>(outputs_inside, 32) : 1;
+  const std::int64_t sharing = interleaved ? std::min(outputs_inside, kMostInterleavedRows) : 1;
   const std::int64_t width = std::min(std::max(by_size, sharing), most);
   nest.tiling = tiles_of(nest.lanes(), nest.lanes(),
                          shareable(nest, width, std::max<std::int64_t>(sharing, 4)));
-  // Longer streams draw more from memory. States that outgrow L1 would cost more than that gains.
+  // Longer streams draw more from memory, but not enough to pay for states that outgrow L1.
   if (nest.direct && nest.folded.lanes == 1)
     nest.widest_tile = std::min(most, round_up(ceil_div(kLongestTileBytes, row_bytes), 4));
 }
@@ -96,13 +107,15 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   // States may outgrow L1 only to let each row stream for two pages.
   const std::int64_t wanted =
       needs.gates_mask ? kMaskedColumns
-                       : std::clamp((32 << 10) / needs.state_bytes, 8192 / bytes, 16384 / bytes);
+                       : std::clamp(kL1Bytes / needs.state_bytes, kShortColumnRowBytes / bytes,
+                                    kLongColumnRowBytes / bytes);
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
-  const std::int64_t width = shareable(nest, most, 512 / bytes);
+  const std::int64_t width = shareable(nest, most, kLeastColumnRowBytes / bytes);
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
   nest.tiling = runs == 0 ? tiles_of(nest.lanes(), columns, width, grain)
                           : tiles_of(nest.lanes(), nest.lanes(), runs * columns);
-  if (grain == kWidestVector && nest.folded.lanes == 1) nest.narrowest_tile = 1024 / bytes;
+  if (grain == kWidestVector && nest.folded.lanes == 1)
+    nest.narrowest_tile = kNarrowedColumnRowBytes / bytes;
 }
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
@@ -138,9 +151,10 @@ Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t til
 void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const ReduceNeeds& needs,
                     ReduceNest& nest) {
   // Narrow types take longer per byte, and each output costs about as much as a few elements.
-  const std::int64_t cost = std::max<std::int64_t>(width, needs.packs ? 4 : 2);
-  // A plain total of a few long rows takes least, and has its parts to merge.
-  const bool quickest = nest.form == Form::kRow && nest.direct && !needs.packs &&
+  const std::int64_t cost = std::max<std::int64_t>(width, needs.plain ? 2 : 4);
+  // A plain total of a few long rows is the quickest job of its size, and threads would have its
+  // parts to merge, so it must be twice as large to be shared.
+  const bool quickest = nest.form == Form::kRow && nest.direct && needs.plain &&
                         needs.state_bytes <= 16 && nest.parts > 1 && width >= 4;
   nest.parallel = nest.outputs * (nest.reduced + 2) >= (quickest ? 2 : 1) * kParallelBytes / cost;
 
@@ -167,6 +181,8 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
     const std::int64_t bytes = nest.parts * nest.outputs * needs.state_bytes + kSlotPaddingBytes;
     if (bytes <= kMostPartsBytes) nest.parts_bytes = bytes;
   }
+  nest.parts_outermost = nest.parts > 1 && nest.kept.rank() > 0 &&
+                         nest.steps[0].stride[kInput] > nest.kept[0].stride[kInput];
   plan_slots(needs, nest);
 }
 

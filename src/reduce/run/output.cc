@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "reduce/run/results.h"
-#include "reduce/run/states.h"
 
 namespace tenfold::exec {
 namespace {
@@ -23,7 +22,8 @@ void skip(Finished& finished, std::int64_t count, const ReduceTraits& traits) {
   if (finished.counts != nullptr) finished.counts += 8 * count;
 }
 
-// The next tile's share, or else its stores would hold up all that follows them.
+// Prefetches the place of the next tile's results. Its stores would else miss the cache, and hold
+// up all that follows them.
 [[gnu::always_inline]] inline void fetch_results(const std::byte* base, std::int64_t ahead,
                                                  std::int64_t bytes) {
   for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, ahead + at);
@@ -32,8 +32,7 @@ void skip(Finished& finished, std::int64_t count, const ReduceTraits& traits) {
 // The common case, in which results go to a plain row with at most one conversion. Returns how many
 // it wrote: kernels finish whole vectors, so it leaves a ragged end.
 [[gnu::noinline]] std::int64_t write_plainly(const cpu::Kernels& isa, const Outlet& outlet,
-                                             Finished& finished, plan::OutputRange outputs,
-                                             std::byte* out) {
+                                             Finished& finished, Range outputs, std::byte* out) {
   const cpu::ReduceKernels& kernels = *outlet.kernels;
   const std::int64_t whole = round_down(outputs.count, cpu::kMostLanesInVector);
   const std::int64_t width = size_of(outlet.result);
@@ -58,7 +57,7 @@ void skip(Finished& finished, std::int64_t count, const ReduceTraits& traits) {
 }  // namespace
 
 bool write_results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& given,
-                   plan::OutputRange outputs, std::byte* out) {
+                   Range outputs, std::byte* out) {
   Finished finished = given;
   const ReduceTraits& traits = outlet.kernels->traits;
   const bool fails = outlet.if_empty == IfEmpty::kFail;
@@ -92,23 +91,16 @@ bool write_results(const cpu::Kernels& isa, const Outlet& outlet, const Finished
   return true;
 }
 
-void ResultWriter::take(const TileStates& states, plan::OutputRange outputs) {
-  for (std::size_t i = 0; i < outlets_.size(); ++i) {
-    const std::size_t recipe = outlets_[i].recipe - first_recipe_;
-    if (recipe >= pass_.recipes.size()) continue;
-    RecipeStates own = states.of(recipe);
-    own.own.data += outlets_[i].first_slot * own.own.pitch;
-    if (!write_results(pass_.isa, outlets_[i],
-                       {own.own, pass_.nest.reduced, own.tally.data, pass_.requantization}, outputs,
-                       outs_[i])) {
-      failures_.fetch_or(std::uint64_t{1} << i, std::memory_order_relaxed);
-    }
-  }
+void ResultWriter::take(const Pass& pass, std::size_t outlet, const Finished& finished,
+                        Range outputs) {
+  if (!write_results(pass.isa, pass.outlets[outlet], finished, outputs, outs_[outlet]))
+    failures_.fetch_or(std::uint64_t{1} << outlet, std::memory_order_relaxed);
 }
 
-std::size_t ResultWriter::first_failure() const {
-  const auto first = std::countr_zero(failures_.load(std::memory_order_relaxed));
-  return std::min(static_cast<std::size_t>(first), outlets_.size());
+std::optional<std::size_t> ResultWriter::first_failure() const {
+  const std::uint64_t failures = failures_.load(std::memory_order_relaxed);
+  if (failures == 0) return std::nullopt;
+  return std::countr_zero(failures);
 }
 
 }  // namespace tenfold::exec

@@ -1,4 +1,4 @@
-// Finished states on their way to an output.
+// Turns final states into results, and converts those to the type of the output.
 #pragma once
 
 #include <array>
@@ -34,7 +34,7 @@ class Results {
 
   std::byte* data() { return values_; }
 
-  // Returns whether there were any.
+  // An index is missing if its slice had no element. Returns whether any was.
   bool replace_missing_indices(std::int64_t fill) {
     bool missing = false;
     for (std::int64_t i = 0; i < count_; ++i) {
@@ -52,8 +52,8 @@ class Results {
     dtype_ = dtype;
   }
 
-  // In the widest type of the output's kind, so that it is rounded once and an integer loses
-  // nothing.
+  // Adds what the output holds. That is done in the widest type of the output's kind, so that a
+  // float is rounded only once and an integer loses nothing.
   void add_stored(Encoding stored, const std::byte* base, const cpu::Grid& grid) {
     convert_to(widest_of(stored.dtype));
     Transfer(isa_, stored, dtype_).read(base, grid, spare_);

@@ -1,68 +1,58 @@
-// Runs a planned read of a reduction's operands on the CPU, for one set of kernels or several.
+// Runs one pass on the CPU. A pass is one planned read of a reduction's operands, which serves one
+// recipe or several, and hands the final states of each tile to a sink.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
 
-#include "engine/kernels.h"
-#include "engine/memory.h"
-#include "reduce/kernels/kernels.h"
 #include "reduce/plan/plan.h"
+#include "reduce/run/recipe.h"
 #include "tenfold/executor.h"
 
 namespace tenfold::exec {
 
-enum class PartnerIs : std::uint8_t {
-  kNone,
-  kMask,
-  kOther,
-  kKept,  // 1 for each element that is kept and 0 for the others, as weights
-};
+// What becomes of an output that NaN or a mask has left with no element.
+enum class IfEmpty : std::uint8_t { kFinish, kFail, kFill };
 
-// One reduction's kernels, and how the operands reach them. Where kernels have no gate for what
-// must be left out, those elements are screened: replaced, in L1, by ones that change nothing.
-struct Recipe {
-  const cpu::ReduceKernels* kernels;
-  // Null, or reduces a bool for each element, true if it is kept. An ordinary tally counts them. A
-  // keyed one finds the first, as a screened element may tie with the best.
-  const cpu::ReduceKernels* tally;
-  PartnerIs partner;
-  bool screens_input;    // with `neutral`
-  bool screens_partner;  // with zero
-  bool screens_nan;      // besides what the mask leaves out
-  bool inverts_mask;     // so that true leaves an element out
-  bool has_initial;
-  Element neutral;  // in the kernels' input type
-  Element initial;  // in the type of their results
-
-  [[nodiscard]] bool screens() const {
-    return screens_input || screens_partner || screens_nan || partner == PartnerIs::kKept;
-  }
-  // Once states have seen all their elements: takes back what screened ones won.
-  void settle(cpu::States own, cpu::States of_tally, std::int64_t count) const {
-    if (tally != nullptr && tally->traits.keyed) kernels->prefer_kept(own, of_tally, count);
-  }
-  [[nodiscard]] const void* initial_or_null() const {
-    return has_initial ? initial.data() : nullptr;
-  }
+// How one result comes from a recipe's states. Several outlets may share a recipe.
+struct Outlet {
+  const cpu::ReduceKernels* kernels;  // they finish the states
+  std::size_t recipe;                 // its index among the recipes of all the passes
+  std::int64_t first_slot;            // where the states of `kernels` begin among the recipe's
+  Encoding out;
+  DType result;  // results are rounded to this type before they are stored
+  bool accumulate;
+  bool needs_freedom;  // see cpu::Finishing
+  IfEmpty if_empty;
+  double ddof;
+  std::int64_t fill;  // the index that IfEmpty::kFill gives
+  plan::OutputLoops order;
 };
 
 struct Pass {
   const cpu::Kernels& isa;
   const plan::ReduceNest& nest;
   std::span<const Recipe> recipes;
+  std::size_t first_recipe;         // the index of the first among those of all the passes
+  std::span<const Outlet> outlets;  // of all the passes
   plan::PerOperand<Encoding> encoding;
   plan::PerOperand<const std::byte*> data;
   const numerics::Requantization* requantization = nullptr;
 };
 
-class TileStates;
+// The final states of some outputs. The other fields are as in cpu::Finishing.
+struct Finished {
+  cpu::States states;
+  std::int64_t reduced;
+  const std::byte* counts;
+  const numerics::Requantization* requantization = nullptr;
+};
 
-// Is handed each tile's final states, from any thread.
+// Is handed each tile's final states once for each outlet of the pass, from any thread.
 class Sink {
  public:
-  virtual void take(const TileStates& states, plan::OutputRange outputs) = 0;
+  virtual void take(const Pass& pass, std::size_t outlet, const Finished& finished,
+                    Range outputs) = 0;
 
  protected:
   ~Sink() = default;

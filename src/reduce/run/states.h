@@ -6,15 +6,12 @@
 
 #include "core/arithmetic.h"
 #include "engine/tuning.h"
-#include "reduce/run/run.h"
+#include "reduce/run/recipe.h"
 
 namespace tenfold::exec {
 
-inline cpu::States advanced(cpu::States states, std::int64_t lanes, const ReduceTraits& traits) {
-  return {states.data + lanes * traits.slot_bytes, states.pitch};
-}
-
-// Room for whole vectors past the last lane, which also keeps a state's slots out of one cache set.
+// The distance between the slots of `lanes` states. It leaves room for whole vectors past the last
+// lane, which also keeps the slots of a state out of a single cache set.
 inline std::int64_t padded_pitch(std::int64_t lanes, const ReduceTraits& traits) {
   static_assert(kCacheLine + cpu::kSpareBytes <= plan::kSlotPaddingBytes);
   return round_up(lanes * traits.slot_bytes, kCacheLine) + cpu::kSpareBytes;
@@ -28,24 +25,14 @@ inline void copy_states(cpu::States from, cpu::States to, std::int64_t count,
   }
 }
 
-struct RecipeStates {
-  cpu::States own;
-  cpu::States tally;
-
-  [[nodiscard]] RecipeStates at(std::int64_t lane, const Recipe& recipe) const {
-    return {advanced(own, lane, recipe.kernels->traits),
-            recipe.tally != nullptr ? advanced(tally, lane, recipe.tally->traits) : tally};
-  }
-};
-
 // Each recipe's slots follow those of the one before, and its tally's follow its own.
 class TileStates {
  public:
-  // Padded, and so fit for kernels to write to.
+  // These are padded, so that kernels, which write whole vectors, may write to them.
   TileStates(std::span<const Recipe> recipes, std::byte* data, std::int64_t lanes)
       : recipes_(recipes), data_(data), lanes_(lanes) {}
 
-  // Dense states of `lanes` outputs, from the `first` on.
+  // These are not. There is room for `lanes` outputs, and this begins at the `first` of them.
   TileStates(std::span<const Recipe> recipes, std::byte* data, std::int64_t lanes,
              std::int64_t first)
       : recipes_(recipes), data_(data), lanes_(lanes), first_(first), padded_(false) {}
@@ -57,10 +44,10 @@ class TileStates {
     for (const Recipe& recipe : recipes_) use(recipe, take(recipe, next));
   }
 
-  [[nodiscard]] RecipeStates of(std::size_t index) const {
+  // For a group's, which have one recipe.
+  [[nodiscard]] RecipeStates only() const {
     std::byte* next = data_;
-    for (std::size_t i = 0; i < index; ++i) take(recipes_[i], next);
-    return take(recipes_[index], next);
+    return take(recipes_[0], next);
   }
 
   // Calls use(kernels, states here, states there) for each recipe and each tally.
@@ -68,9 +55,7 @@ class TileStates {
   void pair_with(const TileStates& other, const Use& use) const {
     std::byte* next = other.data_;
     for_each([&](const Recipe& recipe, const RecipeStates& here) {
-      const RecipeStates there = other.take(recipe, next);
-      use(*recipe.kernels, here.own, there.own);
-      if (recipe.tally != nullptr) use(*recipe.tally, here.tally, there.tally);
+      recipe.pair_up(here, other.take(recipe, next), use);
     });
   }
 

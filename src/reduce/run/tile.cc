@@ -1,25 +1,79 @@
 #include "reduce/run/tile.h"
 
 #include <algorithm>
-
-#include "reduce/run/fold.h"
+#include <cstring>
 
 namespace tenfold::exec {
+namespace {
 
-using plan::kOperands;
+// Merges `ways` neighbouring sets of `count` states into the first, by halves. The true keys of set
+// w are w * `key` more than its states say.
+void fold_ways(const cpu::ReduceKernels& kernels, cpu::States states, std::int64_t ways,
+               std::int64_t count, std::int64_t key) {
+  while (ways > 1) {
+    // A merge writes past its end, so the set that has no partner must be the first.
+    const std::int64_t half = ways / 2;
+    const cpu::States into = advanced(states, ways % 2 * count, kernels.traits);
+    kernels.merge(into, advanced(into, half * count, kernels.traits), half * count, half * key);
+    ways -= half;
+  }
+}
 
-TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, const ReduceScratch& scratch,
+// Reorders the states so that the `count` of each iteration of the loop lie together.
+void sort_into_ways(const cpu::Kernels& isa, const ReduceTraits& traits, cpu::States states,
+                    const plan::FoldedLoops::Loop& loop, std::int64_t count, std::byte* sorted) {
+  static_assert(plan::FoldedLoops::kMostInTile * 8 <= kColumnScratchBytes);
+  const std::int64_t width = traits.slot_bytes;
+  const std::int64_t inner = loop.outputs_inside;
+  const Positions outer = {count / inner, loop.extent * inner * width};
+  for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+    std::byte* const lanes = states.data + slot * states.pitch;
+    if (inner == 1) isa.pack.gather(lanes, {{loop.extent, width}, outer}, width, sorted);
+    for (std::int64_t way = 0; inner > 1 && way < loop.extent; ++way) {
+      isa.pack.gather(lanes + way * inner * width, {outer, {inner, width}}, width,
+                      sorted + way * count * width);
+    }
+    std::memcpy(lanes, sorted, static_cast<std::size_t>(loop.extent * count * width));
+  }
+}
+
+// In the Narrow form, and where there are folded loops, each output has several states, called its
+// ways. This merges them into one, which gets the initial value if `seeds`. `scratch` is the Column
+// kernels'.
+void fold_lanes(const Pass& pass, const TileStates& states, std::int64_t outputs, bool seeds,
+                std::byte* scratch) {
+  const plan::ReduceNest& nest = pass.nest;
+  states.pair_with(states, [&](const cpu::ReduceKernels& kernels, cpu::States lanes, auto) {
+    std::int64_t count = outputs * nest.folded.lanes;
+    fold_ways(kernels, lanes, nest.ways, count, nest.run.stride[plan::kKey]);
+    for (const plan::FoldedLoops::Loop& loop : nest.folded.innermost_first()) {
+      count /= loop.extent;
+      sort_into_ways(pass.isa, kernels.traits, lanes, loop, count, scratch);
+      fold_ways(kernels, lanes, loop.extent, count, loop.key);
+    }
+  });
+  states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
+    if (!seeds || !recipe.has_initial) return;
+    const cpu::States spare = recipe.from_lane(own, outputs).own;
+    recipe.kernels->start(spare, outputs, recipe.initial.data());
+    recipe.kernels->merge(own.own, spare, outputs, 0);
+  });
+}
+
+}  // namespace
+
+TileReducer::TileReducer(const Pass& pass, Range outputs, const Scratch& scratch,
                          const Executor& executor)
     : pass_(pass),
       nest_(pass.nest),
+      slot_(scratch),
       outputs_(outputs.count),
       lanes_{outputs.first * nest_.folded.lanes, outputs.count * nest_.folded.lanes},
-      column_area_(scratch.column_area()),
-      feeder_(pass, scratch.pack_area(), column_area_),
+      feeder_(pass, slot_.data()),
       lookout_(executor, 8) {
   // Columns that are read in place are walked a run of the kept loops at a time, with no list.
   const bool lists = !nest_.reads_columns_in_place();
-  std::int64_t* listed = scratch.listed();
+  auto* listed = reinterpret_cast<std::int64_t*>(slot_.data() + nest_.scratch.listed_at);
   for (std::size_t k = 0; k < kOperands; ++k) {
     Stretch kept = {0, {lanes_.count, nest_.kept.innermost().stride[k]}};
     if (nest_.reads[k] && lists) {
@@ -31,18 +85,33 @@ TileReducer::TileReducer(const Pass& pass, plan::OutputRange outputs, const Redu
   }
 }
 
-bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates& states) {
-  const bool seeds = first == 0 && std::ranges::any_of(pass_.recipes, &Recipe::has_initial);
+bool TileReducer::reduce(Range parts) {
+  const std::int64_t together = nest_.scratch.merges_parts ? 1 : parts.count;
+  if (!reduce_as_one({parts.first, together}, total())) return false;
+  for (std::int64_t part = parts.first + together; part < parts.end(); ++part) {
+    const TileStates later = states_at(nest_.scratch.states_bytes);
+    if (!reduce_as_one({part, 1}, later)) return false;
+    total().merge(later, outputs_);
+  }
+  return true;
+}
+
+bool TileReducer::reduce_as_one(Range parts, const TileStates& states) {
+  const bool seeds = parts.first == 0 && std::ranges::any_of(pass_.recipes, &Recipe::has_initial);
   // A narrow part may be too short to reach every way.
   step_.first = !seeds && nest_.reduced > 0 && nest_.form != plan::Form::kNarrow;
   // The initial value must count once, so an output with several lanes takes it at the end.
   const bool folds = nest_.ways > 1 || nest_.folded.lanes > 1;
-  if (!step_.first) start(states, seeds && !folds);
+  if (!step_.first) {
+    states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
+      recipe.start(own, lanes_.count * nest_.ways, seeds && !folds);
+    });
+  }
   if (nest_.reduced == 0) return true;
 
-  const std::int64_t begin = nest_.first_step_of(first);
+  const std::int64_t begin = nest_.first_step_of(parts.first);
   plan::Cursor cursor(nest_.steps, begin);
-  for (std::int64_t left = nest_.first_step_of(end) - begin; left > 0; --left) {
+  for (std::int64_t left = nest_.first_step_of(parts.end()) - begin; left > 0; --left) {
     for (std::size_t k = 0; k < kOperands; ++k) step_.data[k] = origin_[k] + cursor.offset(k);
     step_.length = std::min(nest_.segment, nest_.run.extent - cursor.offset(plan::kAlongRun));
     step_.key = nest_.origin[plan::kKey] + cursor.offset(plan::kKey);
@@ -51,22 +120,14 @@ bool TileReducer::reduce(std::int64_t first, std::int64_t end, const TileStates&
     cursor.advance();
     step_.first = false;
   }
-  if (folds) fold_lanes(pass_, states, outputs_, seeds, column_area_);
+  if (folds) fold_lanes(pass_, states, outputs_, seeds, slot_.data() + nest_.scratch.columns_at);
   return true;
-}
-
-void TileReducer::start(const TileStates& states, bool seeds) const {
-  const std::int64_t lanes = lanes_.count * nest_.ways;
-  states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
-    recipe.kernels->start(own.own, lanes, seeds ? recipe.initial_or_null() : nullptr);
-    if (recipe.tally != nullptr) recipe.tally->start(own.tally, lanes, nullptr);
-  });
 }
 
 void TileReducer::take_step(const TileStates& states) {
   const auto show = [&](std::int64_t lane) {
     states.for_each([&](const Recipe& recipe, const RecipeStates& own) {
-      feeder_.feed(recipe, step_, own.at(lane, recipe));
+      feeder_.feed(recipe, step_, recipe.from_lane(own, lane));
     });
   };
   if (!nest_.reads_columns_in_place()) return show(0);
@@ -74,8 +135,8 @@ void TileReducer::take_step(const TileStates& states) {
   const plan::PerOperand<const std::byte*> data = step_.data;
   const std::size_t rank = nest_.kept.rank();
   const std::int64_t columns = nest_.kept.innermost().extent;
-  const bool in_slabs = rank > 1 && lanes_.count > columns && feeder_.takes_slabs();
-  if (in_slabs) step_.slabs.stride = nest_.kept[rank - 2].stride[plan::kInput];
+  const bool in_slabs = nest_.takes_slabs && lanes_.count > columns;
+  if (in_slabs) step_.slabs.stride = nest_.kept[rank - 2].stride[kInput];
   plan::Cursor cursor(nest_.kept, lanes_.first);
   for (std::int64_t done = 0; done < lanes_.count;) {
     const std::int64_t left = lanes_.count - done;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/dispatch.h"
-#include "reduce/explain.h"
 #include "reduce/fusion.h"
 #include "reduce/passes.h"
 #include "reduce/recipe.h"
@@ -17,18 +16,13 @@ using ops::OpInfo;
 constexpr const char* kName = "stats";
 
 struct PlannedStats {
-  [[nodiscard]] std::int64_t workspace_bytes() const {
-    return static_cast<std::int64_t>(passes.workspace_bytes());
-  }
-  [[nodiscard]] Explanation explain() const;
+  [[nodiscard]] std::int64_t workspace_bytes() const { return passes.workspace_bytes(); }
+  [[nodiscard]] Explanation explain() const { return passes.explain(); }
   Status run(const StatsArgs& args, std::span<std::byte> workspace, const Executor& executor) const;
 
-  const cpu::Kernels* isa;
-  std::size_t count;
   std::array<Op, kMaxStats> ops;
   ops::ExpectedInputs inputs;
   std::array<ops::Expected, kMaxStats> outputs;
-  std::array<exec::Outlet, kMaxStats> outlets;
   ops::ReducePasses passes;
 };
 
@@ -49,41 +43,32 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
                  const ReduceOptions& options, PlannedStats& planned) {
   ops::ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse(listed, in, outs.size(), axes, options, request));
-  planned.isa = cpu::active_kernels();
-  if (planned.isa == nullptr) return cpu::dispatch_error();
+  const cpu::Kernels* const isa = cpu::active_kernels();
+  if (isa == nullptr) return cpu::dispatch_error();
 
   std::array<exec::Recipe, kMaxStats> recipes;
+  const std::span<exec::Outlet> outlets = planned.passes.make_outlets(listed.size());
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const OpInfo& op = *ops::info_of(listed[i]);
     const ReduceOptions own = ops::options_for(op, options);
     TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, own));
-    TENFOLD_RETURN_IF_ERROR(ops::choose_recipe(
-        *planned.isa, {op, own, in.dtype(), encoding_of(outs[i]), request.reduced}, recipes[i],
-        planned.outlets[i]));
+    TENFOLD_RETURN_IF_ERROR(
+        ops::choose_recipe(*isa, {op, own, in.dtype(), encoding_of(outs[i]), request.reduced},
+                           recipes[i], outlets[i]));
     TENFOLD_RETURN_IF_ERROR(ops::check_output(op.name, outs[i], request.shape()));
     planned.ops[i] = listed[i];
     planned.outputs[i].remember(outs[i]);
   }
-  planned.count = listed.size();
   planned.inputs.remember(in, options);
   const std::span wanted(recipes.data(), listed.size());
-  ops::fuse_recipes(*planned.isa, listed, in.dtype(), wanted, planned.outlets);
-  planned.passes.plan(request.operands, options.where != nullptr, wanted, outs, planned.outlets);
+  ops::fuse_recipes(*isa, listed, in.dtype(), wanted, outlets);
+  planned.passes.plan(*isa, request.operands, options.where != nullptr, wanted, outs);
   return {};
-}
-
-Explanation PlannedStats::explain() const {
-  Explanation first;
-  std::int64_t reads = 0;
-  passes.for_each(*isa, {}, [&](const exec::Pass& pass, std::size_t) {
-    if (reads++ == 0) first = ops::explain_pass(pass);
-  });
-  first.reads = reads;
-  return first;
 }
 
 Status PlannedStats::run(const StatsArgs& args, std::span<std::byte> workspace,
                          const Executor& executor) const {
+  const std::size_t count = passes.outlet_count();
   TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(args.outs.size(), count));
   static_assert(kMaxStats <= ops::OperandCheck::kMostOutputs);
   ops::OperandCheck check(kName, workspace, workspace_bytes());
@@ -93,14 +78,11 @@ Status PlannedStats::run(const StatsArgs& args, std::span<std::byte> workspace,
   const auto data = inputs.show(check, args.in, args.where, args.weights, args.mean);
   if (!check.passed()) return check.error();
 
-  std::size_t failed = count;
-  passes.for_each(*isa, data, [&](const exec::Pass& pass, std::size_t first) {
-    exec::ResultWriter writer(pass, first, {outlets.data(), count}, outs);
-    exec::run_pass(pass, workspace.data(), executor, writer);
-    failed = std::min(failed, writer.first_failure());
-  });
+  exec::ResultWriter writer(outs);
+  passes.run(data, workspace.data(), executor, writer);
   TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return failed < count ? ops::empty_slice(*ops::info_of(ops[failed])) : Status();
+  const std::optional<std::size_t> failed = writer.first_failure();
+  return failed ? ops::empty_slice(*ops::info_of(ops[*failed])) : Status();
 }
 
 }  // namespace

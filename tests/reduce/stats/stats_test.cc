@@ -183,6 +183,22 @@ TEST(Stats, TheUsualSummaryInEveryForm) {
   }
 }
 
+// The loops of all these passes do not fit in a plan beside so many outputs.
+TEST(Stats, ManyPassesOverManyAxes) {
+  Random random;
+  std::vector<Op> ops = every_op(kFloat64);
+  ops.resize(kMaxStats, kSum);
+  const Layout in(kFloat64, Shape(15, 2));
+  const Mix mix = {ops,
+                   random_tensor(in, Values::kGeneral, random),
+                   {0, 2, 4, 6, 8, 10, 12, 14},
+                   {.exact = true}};
+  std::vector<Layout> outs(kMaxStats);
+  ASSERT_TRUE(succeeds(stats_results(ops, in, Axes(mix.axes), mix.options, outs)));
+  EXPECT_GE(plan_stats(ops, in, outs, Axes(mix.axes), mix.options)->explain().reads, 4);
+  check(mix, random);
+}
+
 TEST(Stats, AsManyAsFitAndEmptyArrays) {
   Random random;
   const auto input = [&](Dims shape) {

@@ -8,7 +8,6 @@ namespace tenfold::exec {
 namespace {
 
 using plan::BatchPlan;
-using plan::kDenseSide;
 
 static_assert(BatchPlan::kMostPositions <= std::numeric_limits<std::uint16_t>::max());
 
@@ -72,11 +71,6 @@ void BatchTable::begin_hashed(Range slots, std::int64_t positions) {
   range_ = slots;
   rows_ = leaders_;
   used_ = positions;
-}
-
-bool BatchTable::can_add_singles() const {
-  return scatter_.of_value_sums == scatter_.of_target_sums && !scatter_.marks_slots &&
-         scatter_.nest.outer.rank() <= 1;
 }
 
 Positions BatchTable::add_singles(Range slots, cpu::Rows values, cpu::Slabs slabs,
@@ -171,12 +165,6 @@ void BatchTable::settle_listed(std::int64_t count, cpu::Slabs slabs, std::byte* 
   if (scatter_.nest.slots.rank() == 1 && tile.pitch > 0)
     tile.next = {(ahead.first - range_.first) * tile.pitch, ahead.count * tile.pitch};
   scatter_.of_target_sums->settle_listed(tile);
-}
-
-bool BatchTable::can_settle_all() const {
-  const plan::Nest<1>& loops = scatter_.nest.slots;
-  return loops.rank() == 1 &&
-         loops[0].stride[0] == scatter_.nest.columns.extent * size_of(scatter_.target.dtype);
 }
 
 void BatchTable::settle_all(std::byte* target) const {

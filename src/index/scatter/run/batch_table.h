@@ -25,7 +25,6 @@ class BatchTable {
 
   // Before a batch begins: adds the listed values that are alone in their slots straight to the
   // target, and returns the others, which stay listed.
-  [[nodiscard]] bool can_add_singles() const;
   Positions add_singles(Range slots, cpu::Rows values, cpu::Slabs slabs, std::byte* target);
 
   // How many slabs to take at once.
@@ -37,7 +36,6 @@ class BatchTable {
   void settle_listed(std::int64_t count, cpu::Slabs slabs, std::byte* target, Range ahead = {});
 
   // For a batch that is not hashed, and a target whose slots follow one another without gaps.
-  [[nodiscard]] bool can_settle_all() const;
   void settle_all(std::byte* target) const;
 
  private:

@@ -15,8 +15,6 @@ namespace tenfold::exec {
 namespace {
 
 using plan::BatchPlan;
-using plan::kDenseSide;
-using plan::kTableSide;
 
 // Totals and settles a batch that is listed whole, in some slabs.
 void finish_batch(const Scatter& scatter, BatchTable& table, cpu::Rows values, Range outer,
@@ -37,7 +35,7 @@ void finish_batch(const Scatter& scatter, BatchTable& table, cpu::Rows values, R
 
 void finish_hashed_batch(const Scatter& scatter, BatchTable& table, Range slots, cpu::Rows values,
                          Range outer, std::byte* target) {
-  if (table.can_add_singles()) {
+  if (scatter.route.adds_singles) {
     const auto [in_target, in_values] = scatter.nest.outer.innermost().stride;
     values.rows =
         table.add_singles(slots, {values.data + outer.first * in_values, values.rows},
@@ -62,7 +60,7 @@ Range worth_fetching(const Scatter& scatter, Range slots, std::int64_t positions
 bool run_lines(const Scatter& scatter, const ScatterData& data, std::byte* memory,
                std::int64_t task) {
   const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const IndexReader reader = scatter.reader(data);
   const Range own = nest.position_cut.peel(task);
   const Range outer = nest.outer_cut.peel(task);
   BatchTable table(scatter, memory);
@@ -89,12 +87,6 @@ bool run_lines(const Scatter& scatter, const ScatterData& data, std::byte* memor
                  worth_fetching(scatter, slots, values.count));
   }
   return true;
-}
-
-// Values of four bytes travel with their slots, which spares fetching each from wherever it lies.
-bool carries_values(const Scatter& scatter) {
-  const plan::ScatterNest& nest = scatter.nest;
-  return size_of(scatter.values.dtype) == 4 && nest.columns.extent == 1 && nest.outer.rank() == 0;
 }
 
 // One task's walk through its buckets.
@@ -133,7 +125,7 @@ class BucketWalk {
         Range{0, nest_.slots.size()}.piece(buckets.first << bits, buckets.count << bits);
     const bool hashes = buckets.count > 1 || count < BatchPlan::kFewestPositions;
     const bool dense =
-        !hashes && table_.can_settle_all() &&
+        !hashes && scatter_.route.settles_all &&
         plan::is_dense(count, slots.count, nest_.columns.extent * size_of(scatter_.working));
     if (!hashes) table_.begin(slots);
     if (count <= nest_.batches.capacity && !dense) {
@@ -194,7 +186,8 @@ class BucketWalk {
   [[nodiscard]] cpu::Rows values_of(std::int64_t count) const {
     std::int64_t* const offsets = table_.offsets();
     static_assert(std::endian::native == std::endian::little);
-    if (carries_values(scatter_)) return {reinterpret_cast<const std::byte*>(offsets), {count, 8}};
+    if (scatter_.route.carries_values)
+      return {reinterpret_cast<const std::byte*>(offsets), {count, 8}};
     unravel(nest_.map.dense, {offsets, static_cast<std::size_t>(count)});
     return {data_.values, {count, 0, offsets}};
   }
@@ -213,7 +206,7 @@ bool run_batched_scatter(const Scatter& scatter, const ScatterData& data, const 
                          const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
   const BatchPlan& batches = nest.batches;
-  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const IndexReader reader = scatter.reader(data);
   // A target that is to be cleared holds nothing that the caller needs.
   const Uncancellable to_the_end(executor);
   const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
@@ -227,8 +220,8 @@ bool run_batched_scatter(const Scatter& scatter, const ScatterData& data, const 
     });
   }
   const Buckets buckets(batches.buckets, aligned(data.workspace));
-  if (!buckets.fill(reader, carries_values(scatter) ? data.values : nullptr, scratch, nest.parallel,
-                    executor))
+  if (!buckets.fill(reader, scatter.route.carries_values ? data.values : nullptr, scratch,
+                    nest.parallel, executor))
     return false;
   clear_target(scatter, data, executor);
   return run_tasks_until_cancelled(

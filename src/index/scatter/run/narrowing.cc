@@ -10,8 +10,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-
 constexpr std::int64_t kTile = 256;
 using Words = std::array<std::int64_t, kTile>;
 
@@ -86,9 +84,8 @@ bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const Sc
 Winners check_winners(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
                       const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
-  const std::optional<Sorted> sorted =
-      sort_by_slot(narrowing.sort, {*scatter.isa, scatter.indices, nest.map, data.indices},
-                   {0, nest.map.count}, aligned(data.workspace), executor);
+  const std::optional<Sorted> sorted = sort_by_slot(
+      narrowing.sort, scatter.reader(data), {0, nest.map.count}, aligned(data.workspace), executor);
   if (!sorted) return {.index_refused = true};
   Lookout lookout(executor, 64);
   plan::Cursor<2> slab(nest.outer, 0);

@@ -39,7 +39,7 @@ void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
   scatter.isa->pack.convert(scatter.working, row, wide, bytes, columns);
   for (std::size_t i = 0; i < size; ++i) products[i] = Number(numbers[i]);
   const Transfer transfer(*scatter.isa, scatter.values, wide);
-  const Positions across = {columns, scatter.nest.columns.stride[plan::kDenseSide]};
+  const Positions across = {columns, scatter.nest.columns.stride[kDenseSide]};
   std::array<std::int64_t, kMostReals> offsets;
   for (Range tile = {items.first, 0}; tile.end() < items.end();) {
     tile = items.piece(tile.end(), kMostReals / reals);
@@ -58,9 +58,8 @@ void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const
                           const Copy& copy) {
   const plan::ScatterNest& nest = scatter.nest;
   plan::Nest<1> elements = nest.slots;
-  for (const auto& [extent, stride] : nest.outer)
-    elements.push({extent, {stride[plan::kTableSide]}});
-  elements.push({nest.columns.extent, {nest.columns.stride[plan::kTableSide]}});
+  for (const auto& [extent, stride] : nest.outer) elements.push({extent, {stride[kTableSide]}});
+  elements.push({nest.columns.extent, {nest.columns.stride[kTableSide]}});
   elements.sort_by(0);
   elements.merge();
   const std::int64_t width = size_of(scatter.working);
@@ -80,8 +79,8 @@ template <class Copy>
 void each_chosen_slice(const Scatter& scatter, const ScatterData& data, bool parallel,
                        const Executor& executor, const Copy& copy) {
   const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
-  const Positions columns = {nest.columns.extent, nest.columns.stride[plan::kTableSide]};
+  const IndexReader reader = scatter.reader(data);
+  const Positions columns = {nest.columns.extent, nest.columns.stride[kTableSide]};
   const std::int64_t row_bytes = columns.count * size_of(scatter.working);
   const std::int64_t slabs = nest.outer.size();
   const plan::Cut pieces = plan::cut(nest.map.count, plan::kMaxListed);
@@ -93,7 +92,7 @@ void each_chosen_slice(const Scatter& scatter, const ScatterData& data, bool par
       count = std::remove(places.data(), places.data() + count, cpu::kMissing) - places.data();
     plan::Cursor<2> slab(nest.outer, 0);
     for (std::int64_t number = 0; number < slabs && count > 0; ++number, slab.advance()) {
-      copy(data.target + slab.offset(plan::kTableSide), {{count, 0, places.data()}, columns},
+      copy(data.target + slab.offset(kTableSide), {{count, 0, places.data()}, columns},
            aligned(data.workspace) + (number * nest.map.count + own.first) * row_bytes);
     }
   });
@@ -131,7 +130,7 @@ void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range
   const auto multiply =
       real_of(scatter.working) == DType::kFloat32 ? multiply_piece<float> : multiply_piece<double>;
   const std::int64_t width = size_of(scatter.working);
-  const std::int64_t stride = scatter.nest.columns.stride[plan::kDenseSide];
+  const std::int64_t stride = scatter.nest.columns.stride[kDenseSide];
   const std::int64_t most = kMostReals / scatter.reals(1);
   for (std::int64_t first = items.first; first < items.end(); rows += columns * width) {
     const Range own = {first, sorted.after(sorted.slot(first), first) - first};

@@ -15,50 +15,17 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-using plan::kTableSide;
 using plan::ScatterMethod;
 
 constexpr std::int64_t kTile = plan::kMaxListed;
 // For single elements, so that indices, values and a small table all stay in L1.
 constexpr std::int64_t kShortTile = 256;
 
-// The kernel for narrow rows reads indices itself, if they come in runs of at least this many.
-constexpr std::int64_t kShortestRun = 16;
-
-bool adds_narrow_rows(const Scatter& scatter) {
-  return scatter.of_value_sums != nullptr && scatter.nest.method != ScatterMethod::kInPlace &&
-         scatter.reals(scatter.nest.columns.extent) <= cpu::kLongestNarrowRow;
-}
-
-bool can_add_unresolved(const Scatter& scatter) {
-  const plan::IndexMap& map = scatter.nest.map;
-  const Encoding stored = scatter.indices.stored;
-  const auto in_runs = [](const plan::Nest<1>& loops) {
-    return loops.rank() <= 1 || loops.innermost().extent >= kShortestRun;
-  };
-  return adds_narrow_rows(scatter) && !scatter.marks_slots && map.chosen.rank() == 1 &&
-         (stored.is_native(DType::kInt64) || stored.is_native(DType::kInt32)) &&
-         map.indices.innermost().stride[0] == size_of(stored.dtype) && in_runs(map.indices) &&
-         in_runs(map.dense) && in_runs(map.table);
-}
-
 std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const std::int64_t row_bytes = nest.column_cut.size * size_of(scatter.working);
-  // Passing over another's index takes about as long as combining a narrow row that is in cache.
-  if (!nest.parallel || (row_bytes < 32 && !nest.far)) return 1;
-  if (nest.method == ScatterMethod::kLines) return 1;
-  // That kernel is quicker still.
-  if (adds_narrow_rows(scatter) && row_bytes < kCacheLine &&
-      nest.table_bytes < plan::kLargeTableBytes)
-    return 1;
-  const std::int64_t wanted = executor.concurrency() * (row_bytes >= 512 ? 4 : 1);
-  if (executor.concurrency() == 1 || nest.tasks() >= wanted) return 1;
-  const std::int64_t work = nest.position_cut.size * nest.outer_cut.size * (row_bytes + 8);
-  return std::min({ceil_div(wanted, nest.tasks()),
-                   std::max(row_bytes / 2, Shares::kMostOfNarrowRows),
-                   ceil_div(work, plan::kTaskBytes), nest.slots.size()});
+  const ScatterRoute& route = scatter.route;
+  if (route.most_shares <= 1 || executor.concurrency() <= 1) return 1;
+  const std::int64_t wanted = executor.concurrency() * route.tasks_per_thread;
+  return std::min(ceil_div(wanted, scatter.nest.tasks()), route.most_shares);
 }
 
 // One task's walk through its positions.
@@ -71,7 +38,7 @@ class Walk {
         data_(data),
         buffers_(buffers),
         lookout_(lookout),
-        reader_{*scatter.isa, scatter.indices, nest_.map, data.indices},
+        reader_(scatter.reader(data)),
         share_(shares[task % shares.count()]),
         alone_(shares.count() == 1) {
     task /= shares.count();
@@ -140,7 +107,7 @@ class Walk {
         while (alone_ && unmarked < slots.end() && *table.mark_of(unmarked) != std::byte{0})
           ++unmarked;
       }
-      if (!adds_narrow_rows(scatter_)) return add_values(tile, in_table);
+      if (!scatter_.route.adds_narrow_rows) return add_values(tile, in_table);
       add_narrow_rows(table, 0,
                       {.indices = std::as_bytes(places).data(),
                        .index_bytes = 8,
@@ -148,7 +115,7 @@ class Walk {
                        .pitch = 1,
                        .from = tile.from});
     };
-    if (!alone_ || !can_add_unresolved(scatter_)) return each_tile(positions_, add_resolved);
+    if (!alone_ || !scatter_.route.adds_unresolved) return each_tile(positions_, add_resolved);
 
     for (Range piece = {positions_.first, 0}; piece.end() < positions_.end();) {
       piece = positions_.piece(piece.end(), 4 * kTile);
@@ -286,8 +253,7 @@ template <class Step>
 bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
               const Executor& executor, const Step& step) {
   const plan::ScatterNest& nest = scatter.nest;
-  const Shares shares(count_shares(scatter, executor),
-                      {*scatter.isa, scatter.indices, nest.map, data.indices});
+  const Shares shares(count_shares(scatter, executor), scatter.reader(data));
   return run_tasks_while_true(
       executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
         const Slot slot(scratch);
@@ -299,11 +265,7 @@ bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& sc
 // Nothing is written until every index has passed.
 bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
                    const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  // With more values for each slot there is little to gain, and a long walk must be cancellable.
-  const bool is_short = nest.map.count / 8 <= nest.slots.size();
-  if (is_short && nest.tasks() == 1 && nest.outer.rank() == 0 && merges_everything(scatter) &&
-      !scatter.marks_slots && count_shares(scatter, executor) > 1) {
+  if (scatter.route.merges_own_share && count_shares(scatter, executor) > 1) {
     // Each thread's rows of the table then stay in its own cache from first to last.
     return !executor.cancelled() &&
            walk_all(scatter, data, scratch, Uncancellable(executor),
@@ -313,7 +275,7 @@ bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratc
   if (!walk_all(scatter, data, scratch, executor,
                 [](Walk& walk, std::byte*) { return walk.into_table_of_part(); }))
     return false;
-  if (!merges_everything(scatter)) clear_target(scatter, data, executor);
+  if (!scatter.merges_everything()) clear_target(scatter, data, executor);
   merge_tables(scatter, data, scratch, executor);
   return true;
 }
@@ -346,9 +308,8 @@ bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor
   if (nest.method == kTables) return run_in_tables(scatter, data, scratch, executor);
   if (nest.method == kBatches) return run_batched_scatter(scatter, data, scratch, executor);
 
-  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
-  if (nest.map.count > 0 && !all_indices_pass(reader, executor)) return false;
-  if (nest.method != kLines || !merges_everything(scatter)) clear_target(scatter, data, executor);
+  if (nest.map.count > 0 && !all_indices_pass(scatter.reader(data), executor)) return false;
+  if (nest.method != kLines || !scatter.merges_everything()) clear_target(scatter, data, executor);
   if (nest.method == kNothing) return true;
   const Uncancellable to_the_end(executor);
   if (scatter.multiplies_floats) return multiply_in_place(scatter, data, scratch, to_the_end);

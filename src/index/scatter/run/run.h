@@ -17,6 +17,33 @@
 
 namespace tenfold::exec {
 
+struct ScatterData {
+  std::byte* target;
+  const std::byte* indices;
+  const std::byte* values;
+  std::byte* workspace;
+  // If not null, the target's elements, to be set to zero once every index has passed.
+  const plan::Nest<1>* to_clear = nullptr;
+};
+
+// The shortcuts that the types and layouts allow, for the planned method. None changes a bit.
+struct ScatterRoute {
+  // In place and in tables, threads may take shares of the slots until each has so many tasks.
+  std::int64_t most_shares;
+  std::int64_t tasks_per_thread;
+  // In tables:
+  bool adds_narrow_rows;    // with the kernel for narrow rows of floats
+  bool adds_unresolved;     // that kernel reads and checks the indices itself
+  bool merges_own_share;    // each share clears, fills and merges its rows of the only table
+  bool merges_in_parallel;  // and clears them in parallel too
+  // In batches:
+  bool carries_values;  // through the buckets, beside their slots
+  bool adds_singles;    // a value that is alone in its slot goes straight to the target
+  bool settles_all;     // the target's slots have no gaps, so a dense batch settles as one row
+  // Sorted:
+  bool totals_in_registers;
+};
+
 struct Scatter {
   const cpu::Kernels* isa;
   IndexKind indices;
@@ -36,20 +63,17 @@ struct Scatter {
   // Likewise for the values', if the kernels can read their rows where they lie.
   const cpu::ScatterSumKernels* of_value_sums;
   plan::ScatterNest nest;
+  ScatterRoute route;
 
+  [[nodiscard]] IndexReader reader(const ScatterData& data) const {
+    return {*isa, indices, nest.map, data.indices};
+  }
+  // Whether merging a table writes every element of the target, touched or not.
+  [[nodiscard]] bool merges_everything() const { return of_target_sums != nullptr; }
   // How many real numbers some elements are.
   [[nodiscard]] std::int64_t reals(std::int64_t elements) const {
     return is_complex(working) ? 2 * elements : elements;
   }
-};
-
-struct ScatterData {
-  std::byte* target;
-  const std::byte* indices;
-  const std::byte* values;
-  std::byte* workspace;
-  // If not null, the target's elements, to be set to zero once every index has passed.
-  const plan::Nest<1>* to_clear = nullptr;
 };
 
 // What a task keeps in its scratch slot.

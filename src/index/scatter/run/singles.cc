@@ -9,8 +9,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-using plan::kTableSide;
 using plan::RepeatsPlan;
 
 // The low half of a word says which cells were chosen, and the high half which were chosen again.
@@ -139,7 +137,7 @@ bool run_task(const Scatter& scatter, const ScatterData& data, const IndexReader
 Singles combine_singles(const Scatter& scatter, const ScatterData& data, std::byte* workspace,
                         std::uint8_t* left, const Scratch& scratch, const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = {*scatter.isa, scatter.indices, nest.map, data.indices};
+  const IndexReader reader = scatter.reader(data);
   auto* const words = reinterpret_cast<Word*>(workspace);
   if (!count_all_cells(nest.repeats, reader, words, executor)) return Singles::kRefused;
   clear_target(scatter, data, executor);

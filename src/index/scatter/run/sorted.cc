@@ -15,9 +15,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kDenseSide;
-using plan::kTableSide;
-
 // A slot's totals stay in registers, a few columns at a time, if it has at most this many values.
 // More are better read a whole row at a time.
 constexpr std::int64_t kLongestShortSlot = 64;
@@ -39,16 +36,6 @@ std::int64_t count_slots(const Sorted& sorted, Range items) {
   return count;
 }
 
-// The kernel takes values of the target's own type, in rows that are contiguous on both sides.
-bool can_total_in_registers(const Scatter& scatter) {
-  const auto [extent, stride] = scatter.nest.columns;
-  // A float64 sum that starts from zero is the same as its total.
-  const bool totals = scatter.nest.totals_parts || !scatter.include_self;
-  return totals && scatter.of_value_sums != nullptr &&
-         scatter.target.is_native(scatter.values.dtype) &&
-         (extent == 1 || stride[kTableSide] == size_of(scatter.target.dtype));
-}
-
 // Takes some columns of one batch of slots after another.
 class SortedWalk {
  public:
@@ -60,14 +47,14 @@ class SortedWalk {
         buffers_(buffers),
         columns_(columns),
         executor_(executor),
-        batch_(scatter, buffers, columns, scatter.working),
-        has_registers_(can_total_in_registers(scatter)) {}
+        batch_(scatter, buffers, columns, scatter.working) {}
 
   // Lists the numbers of the first slots of some items, and returns the items that they have.
   Range begin_batch(Range rest) {
+    const bool has_registers = scatter_.route.totals_in_registers;
     items_ = rest;
-    in_registers_ = has_registers_ && list_short_slots();
-    if (!in_registers_) list_slots(has_registers_ ? count_long_slots() : batch_.capacity());
+    in_registers_ = has_registers && list_short_slots();
+    if (!in_registers_) list_slots(has_registers ? count_long_slots() : batch_.capacity());
     return items_;
   }
 
@@ -258,7 +245,6 @@ class SortedWalk {
   Range columns_;
   const Executor& executor_;
   SlotBatch batch_;
-  bool has_registers_;
   // Of the current batch.
   bool in_registers_ = false;
   Range items_ = {};
@@ -316,8 +302,8 @@ std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const Sca
     if (singles == Singles::kAllDone) return 0;
   }
   const std::optional<Sorted> sorted =
-      sort_by_slot(nest.sort, {*scatter.isa, scatter.indices, nest.map, data.indices},
-                   {0, nest.map.count}, workspace, nest.sifts ? runner : executor, left);
+      sort_by_slot(nest.sort, scatter.reader(data), {0, nest.map.count}, workspace,
+                   nest.sifts ? runner : executor, left);
   if (!sorted) return std::nullopt;
   if (!nest.sifts) clear_target(scatter, data, executor);
 

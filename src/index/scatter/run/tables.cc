@@ -9,8 +9,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::kTableSide;
-
 // Merges some columns of a table, and of those of the later parts, which follow it.
 class Merger {
  public:
@@ -21,10 +19,10 @@ class Merger {
         buffers_(buffers),
         columns_(columns),
         batch_(scatter, buffers, columns,
-               merges_everything(scatter) ? scatter.target.dtype : scatter.working) {}
+               scatter.merges_everything() ? scatter.target.dtype : scatter.working) {}
 
   void merge(Range slots, Range slabs, std::byte* target) {
-    const bool everything = merges_everything(scatter_);
+    const bool everything = scatter_.merges_everything();
     if (!everything) prepare_to_choose();
     if (everything && scatter_.marks_slots) prepare_to_forget();
     const auto [run, stride] = nest_.slots.innermost();
@@ -169,15 +167,6 @@ class Merger {
   SlotBatch batch_;
 };
 
-// A table that one thread fills, and that merges quickly, is best left in that thread's cache.
-bool is_worth_sharing(const Scatter& scatter) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const bool stays =
-      nest.tasks() == 1 && merges_everything(scatter) && !is_half(scatter.target.dtype);
-  return nest.scratch.count > 1 &&
-         nest.shared_bytes >= (stays ? plan::kLargeTableBytes : plan::kParallelBytes);
-}
-
 }  // namespace
 
 void ScatterTable::clear(const Scatter& scatter, Range elements) const {
@@ -198,7 +187,7 @@ void clear_tables(const Scatter& scatter, const ScatterData& data, const Executo
   const plan::ScatterNest& nest = scatter.nest;
   const plan::Cut pieces = plan::cut(ScatterTable(scatter, data.workspace, 0).elements(),
                                      2 * plan::kTaskBytes / size_of(scatter.working));
-  run_tasks(executor, is_worth_sharing(scatter), nest.parts.count * pieces.count,
+  run_tasks(executor, scatter.route.merges_in_parallel, nest.parts.count * pieces.count,
             [&](std::int64_t task) {
               const Range piece = pieces.peel(task);
               ScatterTable(scatter, data.workspace, task).clear(scatter, piece);
@@ -212,7 +201,7 @@ void merge_tables(const Scatter& scatter, const ScatterData& data, const Scratch
       nest.parts.count * nest.outer_cut.size * nest.column_cut.size * size_of(scatter.working);
   const plan::Cut slot_cut = plan::cut(nest.slots.size(), 2 * plan::kTaskBytes / slot_bytes);
   const ScatterTable first(scatter, data.workspace, 0);
-  run_tasks(executor, is_worth_sharing(scatter),
+  run_tasks(executor, scatter.route.merges_in_parallel,
             nest.column_cut.count * slot_cut.count * nest.outer_cut.count, [&](std::int64_t task) {
               const Range columns = nest.column_cut.peel(task);
               const Range slots = slot_cut.peel(task);

@@ -63,9 +63,6 @@ class ScatterTable {
   int shift_;
 };
 
-// Whether merging writes every element of the target, touched or not.
-inline bool merges_everything(const Scatter& scatter) { return scatter.of_target_sums != nullptr; }
-
 // Combines the slots of a table that are a task's own into the target.
 void merge_table(const Scatter& scatter, const ScatterTable& table, Range slots,
                  ScatterBuffers& buffers, std::byte* target);

@@ -1,6 +1,7 @@
 """Accumulator: pieces, merges, offsets and transport."""
 
 import copy
+import itertools
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -259,3 +260,28 @@ def test_pieces_without_offsets_do_not_guess_at_a_gap():
     with pytest.raises(ValueError, match="offset"):
         total.merge(tenfold.Accumulator("argmax").update([9, 0]))
     assert total.merge(tenfold.Accumulator("argmax").update([9, 0], offset=2)).result() == 2
+
+
+@pytest.mark.parametrize("groups", [None, 3])
+def test_a_piece_that_differs_from_the_one_before_gets_its_own_plan(groups):
+    a = np.arange(36).reshape(6, 6) ** 2
+    keep = a % 5 > 0
+    labels = np.array([0, 1, 2, 2, 1, 1])
+    pieces = [
+        (a, True, labels),
+        (a.T, True, labels),
+        (a[:4], True, labels[:4]),
+        (a.astype(a.dtype.newbyteorder()), True, labels),
+        (a, keep, labels),
+        (a, keep.T, labels),
+        (np.ma.array(a, mask=keep), True, labels),
+        (a, True, labels[::-1]),
+        (a, True, labels.astype("i2")),
+    ]
+    for before, after in itertools.permutations(pieces, 2):
+        total = Accumulator("sum", 0, num_groups=groups)
+        expected = np.zeros((3, 6), a.dtype)
+        for piece, where, rows in (before, before, before, after):
+            total.update(piece, where=where, labels=rows if groups else None)
+            np.add.at(expected, rows, np.ma.filled(piece, 0) * where)
+        np.testing.assert_array_equal(total.result(), expected if groups else expected.sum(0))
