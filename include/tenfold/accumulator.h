@@ -66,6 +66,11 @@ class TENFOLD_API Accumulator {
   [[nodiscard]] Layout result_layout(std::size_t which = 0) const;
   void result_into(const MutableView& out, std::size_t which = 0) const;
 
+  // How many elements each slice has been given, counting those that a mask left out. There is a
+  // number for each group, or without groups one for all slices. Before the first piece it is
+  // empty.
+  [[nodiscard]] std::vector<std::int64_t> sizes() const;
+
   // The memory that its states take.
   [[nodiscard]] std::size_t state_bytes() const noexcept;
 

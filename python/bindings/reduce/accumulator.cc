@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <thread>
@@ -92,6 +93,14 @@ class SharedAccumulator {
       this == &other ? own.lock() : std::lock(own, theirs);
       accumulator_.merge(other.accumulator_);
     });
+  }
+
+  nb::object sizes() const {
+    const std::vector<std::int64_t> found = locked([&](auto&) { return accumulator_.sizes(); }, 0);
+    const NumpyArray array = naming_memory_errors(
+        kName, [&] { return NumpyArray::zeros(Layout(DType::kInt64, {std::ssize(found)})); });
+    std::ranges::copy(found, static_cast<std::int64_t*>(array.data()));
+    return array.object();
   }
 
   std::size_t state_bytes() const {
@@ -192,6 +201,7 @@ void bind_accumulator(nb::module_& module) {
            any, any, nb::arg())
       .def(nb::init<const nb::bytes&, Any>(), nb::arg(), any)
       .def("update", &SharedAccumulator::update, any, any, any, any, any, any)
+      .def("sizes", &SharedAccumulator::sizes)
       .def("state_bytes", &SharedAccumulator::state_bytes)
       .def("merge", &SharedAccumulator::merge)
       .def("results", &SharedAccumulator::results)

@@ -56,6 +56,10 @@ Array Accumulator::result(std::size_t which) const {
   return result;
 }
 
+std::vector<std::int64_t> Accumulator::sizes() const {
+  return allocating_states(state_bytes(), [&] { return state_->sizes(); });
+}
+
 std::size_t Accumulator::state_bytes() const noexcept { return state_->state_bytes(); }
 
 std::vector<std::byte> Accumulator::serialize() const {

@@ -135,6 +135,12 @@ std::vector<exec::Store> Accumulator::State::empty_totals(const Pieces& pieces) 
   return all;
 }
 
+std::vector<std::int64_t> Accumulator::State::sizes() const {
+  if (!pieces_) return {};
+  if (groups_) return totals_[0].sizes;
+  return {extent_.elements};
+}
+
 std::size_t Accumulator::State::state_bytes() const noexcept {
   std::size_t bytes = 0;
   for (const exec::Store& totals : totals_) {

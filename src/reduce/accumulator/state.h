@@ -54,6 +54,7 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   [[nodiscard]] Layout result_layout(std::size_t which) const;
   void result_into(const MutableView& out, std::size_t which) const;
 
+  [[nodiscard]] std::vector<std::int64_t> sizes() const;
   [[nodiscard]] std::size_t state_bytes() const noexcept;
 
   [[nodiscard]] std::vector<std::byte> serialize() const;

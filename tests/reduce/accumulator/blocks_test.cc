@@ -159,6 +159,21 @@ TEST(AccumulatorGroups, NothingToHold) {
   }
 }
 
+TEST(AccumulatorGroups, SizesCountWhatAMaskLeavesOut) {
+  const Tensor values = vector_of(kFloat64, {1, 2, 3});
+  const Tensor labels = vector_of(kInt32, {0, 2, 0});
+  const Tensor kept = vector_of(kBool, {1, 0, 0});
+  Accumulator groups = Accumulator::by_group(kSum, 3, {0});
+  EXPECT_TRUE(groups.sizes().empty());
+  groups.update(values.view(), {.where = kept.view(), .labels = labels.view()});
+  groups.merge(groups);
+  EXPECT_EQ(groups.sizes(), std::vector<std::int64_t>({4, 0, 2}));
+
+  Accumulator whole(kSum, {0});
+  whole.update(values.view(), {.where = kept.view()});
+  EXPECT_EQ(whole.sizes(), std::vector<std::int64_t>(1, 3));
+}
+
 TEST(AccumulatorGroups, ErrorsChangeNothing) {
   const Tensor values = vector_of(kFloat64, {1, 2, 3});
   const Tensor labels = vector_of(kInt32, {0, 2, 0});
