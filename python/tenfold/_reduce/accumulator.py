@@ -8,14 +8,10 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 import numpy as np
 
 from tenfold import _bfloat16, _core, _inputs
-from tenfold._integrations.containers.reduce.plain_pieces import PlainPieces
+from tenfold._integrations.containers.reduce.tallies import Settings, Tallies
 from tenfold._integrations.tensors import tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.refusals import refuse_objects
-from tenfold._reduce.operations import (
-    COUNTS,
-    SKIP_NAN,
-)
 from tenfold._reduce.parameters import documented
 from tenfold._reduce.selection import Selection
 
@@ -70,10 +66,11 @@ class Accumulator:
         self._gives_tensors = False
         ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
         self._keeps_uint64 = reading.names_uint64(dtype)
-        self._layout = axis, keepdims, num_groups
-        self._keywords = dtype, ddof, exact, initial, ord, last, fill_value
+        keywords = dtype, ddof, exact, initial, ord, last, fill_value
+        self._tallies = Tallies(
+            Settings(self._selection.op_names, axis, keepdims, num_groups, threads, keywords)
+        )
         self._gaps: Gaps | None = None
-        self._plain = PlainPieces(not (SKIP_NAN - COUNTS).isdisjoint(self._selection.op_names))
         self._needs_dates = False
         if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
             (initial, fill_value)
@@ -134,13 +131,13 @@ class Accumulator:
         if own is not None and theirs is not None:
             own.check_alike(theirs)
         elif own is not None or theirs is not None:
-            self._refuse_dates_beside_numbers(own or theirs, other._plain.has_any)
+            self._refuse_dates_beside_numbers(own or theirs, other)
         self._state.merge(other._state)
+        self._tallies.merge(other._tallies)
         if own is not None and theirs is not None:
             own.merge(theirs)
         elif theirs is not None:
             self._gaps = copy.copy(theirs)
-        self._plain.merge(other._plain)
         self._gives_tensors |= other._gives_tensors
         self._keeps_uint64 |= other._keeps_uint64
         return self
@@ -154,7 +151,7 @@ class Accumulator:
         if self._gaps is None:
             arrays = self._state.results(0, len(self._selection.ops))
         else:
-            arrays = self._gaps.results(self._state, self._plain)
+            arrays = self._gaps.results(self._state, self._tallies)
         results = self._selection.by_name(arrays)
         if self._gives_tensors:
             results = tensors.from_result(results, self._keeps_uint64)
@@ -164,11 +161,10 @@ class Accumulator:
         return results if self._only_name is None else results[self._only_name]
 
     def __sizeof__(self) -> int:
-        further = 0 if self._gaps is None else self._gaps.state_bytes()
-        return super().__sizeof__() + self._state.state_bytes() + self._plain.kept_bytes + further
+        return super().__sizeof__() + self._state.state_bytes() + self._tallies.state_bytes()
 
     def __getstate__(self) -> dict[str, Any]:
-        copies = {"_gaps": copy.copy(self._gaps), "_plain": copy.copy(self._plain)}
+        copies = {"_gaps": copy.copy(self._gaps), "_tallies": copy.copy(self._tallies)}
         return {**vars(self), "_state": self._state.serialize(), **copies}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
@@ -189,16 +185,16 @@ class Accumulator:
         if labels is not None and type(labels) is not np.ndarray:
             labels = _inputs.as_indices("Accumulator", labels)
         self._state.update(chunk, offset, where, weights, whole_shape, labels)
-        self._plain.note(chunk, where, weights, labels)
+        self._tallies.note_plain(self._state, chunk, where, weights, labels)
 
     def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
         from tenfold._integrations.containers.pieces import piece_of
-        from tenfold._integrations.containers.reduce.accumulation import Gaps, Settings
+        from tenfold._integrations.containers.reduce.accumulation import Gaps
 
         held = reading.unpack("Accumulator", chunk)
         data = reading.read("Accumulator", chunk) if held is None else held
         refuse_objects("Accumulator", "chunk", data.values)
-        piece = piece_of("Accumulator", data, self._layout[0], given)
+        piece = piece_of("Accumulator", data, self._tallies.settings.axis, given)
         if self._needs_dates and not data.has_dates:
             raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
         if held is None and self._gaps is None:
@@ -207,12 +203,9 @@ class Accumulator:
             )
         gaps = self._gaps
         if gaps is None:
-            settings = Settings.of(
-                self._selection.op_names, self._threads, self._layout, self._keywords
-            )
-            gaps = Gaps(settings, piece, whole_shape)
-            self._refuse_dates_beside_numbers(gaps, False)
-        gaps.update(self._state, piece, offset, whole_shape)
+            gaps = Gaps(self._tallies.settings, piece, whole_shape)
+            self._refuse_dates_beside_numbers(gaps, self)
+        gaps.update(self._state, self._tallies, piece, offset, whole_shape)
         if self._gaps is None:
             self._gaps = gaps
         elif self._gaps is not gaps:  # another thread's first piece came in meanwhile
@@ -230,6 +223,7 @@ class Accumulator:
             None if date else own for own, date in zip((dtype, *scalars), are_dates, strict=True)
         ]
 
-    def _refuse_dates_beside_numbers(self, gaps: Gaps | None, adds_numbers: bool) -> None:
-        if gaps is not None and gaps.has_dates and (self._plain.has_any or adds_numbers):
+    def _refuse_dates_beside_numbers(self, gaps: Gaps | None, other: Accumulator) -> None:
+        has_dates = gaps is not None and gaps.has_dates
+        if has_dates and (self._state.sizes().any() or other._state.sizes().any()):
             raise TypeError("Accumulator: pieces of dates cannot join pieces of numbers")

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 import tenfold
 from gaps import OPS, assert_masked, expected, expected_groups, sample
-from support import refused
 
 every_op = pytest.mark.parametrize("op", OPS)
 DOWN = np.ma.array([[1, 9], [3, 9]], mask=[[0, 1], [0, 1]])
-LONG = 2**16  # rows, which are more than an accumulator keeps a copy of
+LONG = 2**16  # rows, which are enough for an accumulator to look at its result after each piece
 
 
 def every_way(op, pieces, **options):
@@ -105,16 +104,13 @@ def test_the_caller_may_reuse_its_arrays():
 
 
 @pytest.mark.parametrize("op", ["sum", "prod", "any", "max", "argmin"])
-def test_long_plain_pieces_give_the_right_mask_or_an_error(op):
+def test_long_plain_pieces_under_where_give_the_right_mask(op):
     values, last = np.full((LONG, 2), 0 if op == "prod" else 3), np.ma.masked_all((1, 2), int)
     where = np.ones(values.shape, bool)
     state = tenfold.Accumulator(op, 0).update(values, where=where).update(last)
     assert state.result().tolist() == getattr(np, op)(values, 0).tolist()
     where[:, 1] = False
     state = tenfold.Accumulator(op, 0).update(values, where=where).update(last)
-    with refused(ValueError, "Accumulator", op, "plain pieces", "np.ma.asarray"):
-        state.result()
-    state = tenfold.Accumulator(op, 0).update(np.ma.asarray(values), where=where).update(last)
     assert state.result().mask.tolist() == [False, True]
 
 
@@ -125,11 +121,63 @@ def test_long_plain_pieces_that_leave_nothing_out_reach_every_slice():
     assert found["nanmean"].tolist() == [0, None]
 
 
-def test_the_copies_do_not_grow_with_the_pieces():
-    state = tenfold.Accumulator("nansum")
-    for _ in range(1000):
-        state.update(np.ones(100))
-    for _ in range(5):
-        state.merge(copy.copy(state))
-    assert len(pickle.dumps(state)) < sys.getsizeof(state) < 2**16 + 2**11
-    assert state.update(np.ma.masked_all(1)).result() == 3_200_000
+def test_long_plain_pieces_leave_a_group_or_a_column_empty():
+    state = tenfold.Accumulator("sum", num_groups=4)
+    state.update(np.repeat([1.0, 0, 1], 20000), labels=np.repeat([0, 1, 2], 20000))
+    assert state.update(np.ma.ones(1), labels=[0]).result().tolist() == [20001, 0, 20000, None]
+    values = np.tile([1, 0, np.nan], (LONG, 1))
+    for result in every_way("nansum", [{"chunk": values}, {"chunk": np.ma.masked_all((1, 3))}]):
+        assert result.tolist() == [LONG, 0, None]
+
+
+@every_op
+@pytest.mark.parametrize("grouped", [False, True])
+def test_any_stream_gives_what_one_call_does(op, grouped):
+    rng = np.random.default_rng(8)
+    for _ in range(20):
+        options = {"num_groups": 3} if grouped else {}
+        if op.endswith(("var", "std")):
+            options["ddof"] = rng.choice([0, 0, 1, 3, -1])
+        if (grouped or "arg" in op) and rng.random() < 0.5:
+            options["fill_value"] = 1
+        values = rng.choice([np.nan, -np.inf, 0, 1, np.inf], (2, 9, 2), p=rng.dirichlet([0.5] * 5))
+        given = {"where": rng.random(values.shape) < rng.choice([0.2, 0.8, 1])}
+        if op.endswith(("mean", "var", "std")) and rng.random() < 0.4:
+            given["weights"] = rng.integers(0, 3, values.shape) * 1.0
+        gaps = np.zeros(values.shape, bool)
+        labels = {"labels": rng.integers(-1, 3, 9)} if grouped else {}
+        state, masked = tenfold.Accumulator(op, 1, **options), rng.integers(9)
+        for i in range(9):
+            own = {key: array[:, i : i + 1] for key, array in given.items()}
+            own |= {key: array[i : i + 1] for key, array in labels.items()}
+            own["where"] = True if own["where"].all() else own["where"]
+            chunk = values[:, i : i + 1]
+            if i == masked:
+                gaps[:, i] = rng.random((2, 2)) < 0.8
+                chunk = np.ma.array(chunk, mask=gaps[:, i : i + 1])
+            if rng.random() < 0.3:
+                state = copy.copy(state)
+                state.merge(tenfold.Accumulator(op, 1, **options).update(chunk, i, **own))
+            else:
+                state.update(chunk, i, **own)
+        whole = np.ma.array(values, mask=gaps | ~given.pop("where"))
+        if grouped:
+            want = tenfold.group_reduce(whole, op=op, axis=1, **labels, **given, **options)
+        else:
+            want = tenfold.stats(whole, [op], 1, **given, **options)[op]
+        got = state.result()
+        assert got.mask.tolist() == want.mask.tolist()
+        np.testing.assert_allclose(got.filled(0), want.filled(0), 1e-14, 1e-15)
+
+
+def test_a_variance_needs_more_elements_than_a_sum_that_shares_its_tally():
+    state = tenfold.Accumulator(["nanvar", "nansum"], 0, ddof=1).update([[1, 1], [np.nan, 3]])
+    found = state.update(np.ma.masked_all((1, 2))).result()
+    assert [each.tolist() for each in found.values()] == [[None, 2], [1, 4]]
+
+
+def test_plain_pieces_that_fill_every_slice_are_not_tallied():
+    values = np.tile([[np.nan], [1]], (1, 1000))
+    states = [tenfold.Accumulator("nansum", 0).update(x) for x in (np.ones((2, 1000)), values)]
+    empty = tenfold.Accumulator("nansum", 0).update(values[:1])
+    assert sys.getsizeof(states[0]) == sys.getsizeof(states[1]) < sys.getsizeof(empty)

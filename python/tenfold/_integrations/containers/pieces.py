@@ -46,11 +46,13 @@ class Piece:
 
     def operands_of(self, read: Read) -> dict[str, Any]:
         """The arrays that the extension is given for this read."""
-        left_out = self._left_out(read.leaves_out)
+        finds_nan_itself = read.op == "nancount" and not self.data.has_dates
+        left_out = self._gaps if finds_nan_itself else self._left_out(read.leaves_out)
         where = True if left_out is None else _core.Unless(left_out)
         shape, weights = self.data.values.shape, None
         if read.of == "values":
-            a, weights = as_numbers(self.data.values), self.weights
+            a = as_numbers(self.data.values)
+            weights = None if read.op == "nancount" else self.weights
         elif read.of == "left out":
             a, where = np.broadcast_to(False if left_out is None else left_out, shape), True
         elif read.of == "nan":
@@ -92,7 +94,7 @@ class Piece:
                 f"{self.operation}: where of shape {where.shape} must broadcast to the input "
                 f"{shape}"
             )
-        return either(missing, np.asarray(unbroadcast(where) == 0))
+        return either(missing, np.asarray(np.logical_not(unbroadcast(where))))
 
 
 def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Piece:

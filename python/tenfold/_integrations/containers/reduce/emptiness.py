@@ -96,44 +96,56 @@ class Reduction(NamedTuple):
         return bool(((result == nothing) | (result != result)).any())
 
     def like_nothing(self, result: Array) -> Array:
-        """Where a result that had no stand-ins is what such a slice gives."""
-        chooses = self.base in EXTREMES | ARG_FORMS
-        if not (chooses or self.base in _NAN_OF_NOTHING):
-            return np.asarray(result == np.array(_identity_of(self.base), result.dtype))
-        if can_be_nan(result.dtype):
-            found = ~np.isfinite(result) if self.base in VARIANCES else np.isnan(result)
-        else:  # The extension refuses to choose among no elements.
-            found = (result == 0) & (not chooses)
-        if "fill_value" in self.options and (chooses or not can_be_nan(result.dtype)):
-            found |= result == np.array(self.options["fill_value"]).astype(result.dtype)
+        """Where a result that had no stand-ins may be what such a slice gives."""
+        if self.base in _NAN_OF_NOTHING:
+            is_telling = can_be_nan(result.dtype) and self.ddof() >= 0
+            found = ~np.isfinite(result) if is_telling else np.ones(result.shape, bool)
+        elif self.base in EXTREMES | ARG_FORMS:  # The extension gives NaN, or refuses.
+            found = result != result
+        else:
+            found = result == np.array(_identity_of(self.base), result.dtype)
+        if "fill_value" in self.options:
+            fill_value = _inputs.as_number(self.op, "fill_value", self.options["fill_value"])
+            with np.errstate(all="ignore"):
+                found |= result == np.array(fill_value).astype(result.dtype)
         return np.asarray(found)
+
+    def gives_nan_until_fed(self, dtype: np.dtype[Any]) -> bool:
+        """Whether such a slice, and no other, is NaN and turns into a number with one element more.
+
+        `dtype` is that of the elements.
+        """
+        if self.weighted or self.ddof() != 0 or not can_be_nan(np.dtype(self.options.get("dtype"))):
+            return False
+        if self.base in EXTREMES:
+            return self.op in SKIP_NAN and can_be_nan(dtype) and "fill_value" not in self.options
+        return self.base in MEANS | VARIANCES
 
     def tallies(self) -> list[Read]:
         leaves_out: Any = "gaps and nan" if self.op in SKIP_NAN else "gaps"
         if self.weighted and self.base in _TAKE_WEIGHTS:
             tally = Read("mean", "ones", leaves_out)
+        elif self.op in SKIP_NAN:
+            tally = Read("nancount", "values", leaves_out)
         elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)
         else:
             tally = Read("all", "left out", leaves_out)
         return [tally, NO_MEMBER] if self.grouped and "fill_value" in self.options else [tally]
 
-    def too_few(self, ask: Callable[[Read], Array], further: int = 0) -> Array:
+    def too_few(self, tally: Array, unseen: Array | int = 0) -> Array:
         """No element, or as in np.ma no more than `ddof` for a variance.
 
-        `further` counts the elements of each slice that the tallies have not seen.
+        `unseen` counts the elements of each slice that are left, but are not in the tally.
         """
-        tally = self.tallies()[0]
-        found = ask(tally)
-        if tally.op == "count_nonzero":
-            return np.asarray(found + further <= self.ddof())
-        if further:
-            return np.zeros(found.shape, bool)
-        return np.asarray(np.isnan(found)) if tally.op == "mean" else found
+        op = self.tallies()[0].op
+        if op in ("all", "mean"):
+            return np.asarray((tally if op == "all" else np.isnan(tally)) & (unseen == 0))
+        return np.asarray(tally <= max(self.ddof(), 0) - unseen)
 
-    def none_left(self, ask: Callable[[Read], Array], further: int = 0) -> Array:
+    def none_left(self, ask: Callable[[Read], Array]) -> Array:
         """The slices with too few, but for a group that has no member and is filled."""
-        found = self.too_few(ask, further)
+        found = self.too_few(ask(self.tallies()[0]))
         return found & ~ask(NO_MEMBER) if NO_MEMBER in self.tallies() else found
 
     def ddof(self) -> float:
