@@ -83,6 +83,13 @@ def _route(function: Function, arguments: dict[str, Any]) -> Any:
             _inputs.refuse_misreadable(name, output)
             _call(name, function, {**arguments, key: dlpack.as_output(name, key, output)})
             return output
+        only = output[0] if isinstance(output, tuple) and len(output) == 1 else output
+        if is_masked_array(only):
+            from tenfold._integrations.containers.masked_outputs import prepared
+
+            ready = prepared(name, only)
+            _call(name, function, {**arguments, key: ready if only is output else (ready,)})
+            return only
         if output is not None:
             return _call(name, function, arguments)
 

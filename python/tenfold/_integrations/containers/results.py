@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from tenfold._integrations.containers.masked_outputs import MasklessView
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking.held import Held, as_numbers, broadcasts_to, can_be_nan
-from tenfold._integrations.unpacking.refusals import refuse_overriding
-from tenfold._reduce.operations import (
-    REDUCE,
-)
+from tenfold._reduce.operations import REDUCE
 from tenfold._typing import Array, Function
 
 FILL_OR_CONVERT = "fill or drop the gaps first, or pass floats or a np.ma array"
@@ -48,7 +46,7 @@ def delivered(
     """The result of ``compute(out=...)``, new or written into `out`, with what is missing shown."""
     if out is None:
         return shown(operation, compute(out=None), missing, masks, remedy)
-    data = data_of(operation, out)
+    data = data_of(out)
     shape = () if missing is None else missing.shape
     if not isinstance(data, np.ndarray) or not broadcasts_to(shape, data.shape):
         return compute(out=data)  # which refuses it
@@ -57,6 +55,11 @@ def delivered(
     if accumulate and (masks or receives_mask):
         _accumulate(compute, missing, out, data)
     elif receives_mask:
+        if missing is not None and isinstance(out, MasklessView):
+            raise ValueError(
+                f"{operation}: some of the result is masked, but out is a view of an array that "
+                "has no mask; give that array one with .mask = False, and then take the view"
+            )
         mask = False if missing is None else missing.copy()  # which may be the mask of `out`
         compute(out=data)
         out.mask = mask
@@ -109,15 +112,9 @@ def empty_slices(left_out: Array, arguments: dict[str, Any]) -> Array:
     return np.asarray(found)
 
 
-def data_of(operation: str, out: Any) -> Any:
+def data_of(out: Any) -> Any:
     """The plain array behind a masked `out` or `target`."""
-    if not is_masked_array(out):
-        return out
-    refuse_overriding(operation, out, np.ma.MaskedArray)
-    mask = np.ma.getmask(out)
-    if mask is not np.ma.nomask and not mask.flags.writeable:
-        raise ValueError(f"{operation}: the mask of the output is read-only")
-    return np.ma.getdata(out)
+    return np.ma.getdata(out) if is_masked_array(out) else out
 
 
 def _accumulate(compute: Function, missing: Array | None, out: Any, data: Array) -> None:

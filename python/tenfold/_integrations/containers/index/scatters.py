@@ -22,7 +22,7 @@ Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op an
 
 def scatter(function: Function, arguments: dict[str, Any]) -> Any:
     name, target = function.__name__, arguments["target"]
-    data = results.data_of(name, target)
+    data = results.data_of(target)
     if not isinstance(data, np.ndarray):
         function(**arguments | {"indices": 0, "values": 0})  # which refuses it
     indices = _read_indices(name, arguments["indices"])

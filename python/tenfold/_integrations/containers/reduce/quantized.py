@@ -29,7 +29,7 @@ def reduce(function: Function, arguments: dict[str, Any]) -> Any:
     if gaps is None:
         return results.delivered(_NAME, compute, None, codes.masks, plain.get("out"))
 
-    out = results.data_of(_NAME, plain.get("out"))
+    out = results.data_of(plain.get("out"))
     blank = np.empty_like(out) if isinstance(out, np.ndarray) else out
     result = np.asarray(compute(out=blank))  # which checks every argument, and gives the type
     if codes.masks or op not in ("sum", "prod", "sum_squares"):

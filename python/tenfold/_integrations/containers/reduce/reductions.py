@@ -137,7 +137,7 @@ def _into(reader: Reader, reduction: Reduction, out: Any, accumulate: bool) -> A
     if result is not None and (data.has_dates or frames.has_large_integers(data, result)):
         compute = partial(results.store, name, np.asarray(result), accumulate=accumulate)
     else:
-        dtype = _result_type(reader, reduction, results.data_of(name, out))
+        dtype = _result_type(reader, reduction, results.data_of(out))
         reader, (reduction,) = _with_nan_forms(reader, [reduction], dtype)
         may_be = reduction.can_be_missing(data.masks, dtype)
         missing = reduction.none_left(reader.ask) if may_be else None
