@@ -129,7 +129,10 @@ NumpyArray::NumpyArray(const char* operation, nb::object object, Elements elemen
     : object_(std::move(object)), layout_(layout_of(operation, array(), elements)) {}
 
 NumpyArray NumpyArray::input(const char* operation, nb::handle object, Elements elements) {
-  if (PyArray_CheckExact(object.ptr())) return {operation, nb::borrow(object), elements};
+  // Python refuses an array of objects, as it can tell what they are and name a remedy.
+  if (PyArray_CheckExact(object.ptr()) &&
+      !PyArray_ISOBJECT(reinterpret_cast<PyArrayObject*>(object.ptr())))
+    return {operation, nb::borrow(object), elements};
   nb::object array = call_helper("as_array", operation, object);
   if (!PyArray_Check(array.ptr())) raise(PyExc_TypeError, "%s: expected an array", operation);
   return {operation, std::move(array), elements};

@@ -10,6 +10,7 @@ import numpy as np
 
 from tenfold import _bfloat16
 from tenfold._integrations.unpacking.adapters import adapter_for
+from tenfold._integrations.unpacking.held import converted_exactly
 from tenfold._integrations.unpacking.reading import (
     PYTHON_NUMBERS,
     is_nested,
@@ -69,15 +70,15 @@ def as_number(operation: str, name: str, value: object) -> complex:
 
 def as_element(operation: str, value: object, dtype: np.dtype[Any]) -> bytes:
     held = values_if_held(operation, value)
+    if held is not None and {held.dtype.kind, dtype.kind} <= set("mM") and not np.isnat(held).all():
+        if held.dtype.kind != dtype.kind:
+            raise TypeError(f"{operation}: fill_value must be one {dtype}, not {value!r}")
+        if np.can_cast(held.dtype, dtype) and converted_exactly(held, dtype) is None:
+            raise ValueError(f"{operation}: {dtype} cannot hold the fill_value {value}")
     with np.errstate(all="ignore"):
         element = np.array(value if held is None else held, dtype)
     if element.ndim != 0:
         raise TypeError(f"{operation}: fill_value must be one element, not {value!r}")
-    if held is not None and {held.dtype.kind, dtype.kind} <= set("mM") and not np.isnat(held):
-        if held.dtype.kind != dtype.kind:
-            raise TypeError(f"{operation}: fill_value must be one {dtype}, not {value!r}")
-        if np.can_cast(held.dtype, dtype) and element.astype(held.dtype) != held:
-            raise ValueError(f"{operation}: {dtype} cannot hold the fill_value {value}")
     return element.tobytes().ljust(dtype.itemsize, b"\0")
 
 

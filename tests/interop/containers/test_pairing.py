@@ -161,3 +161,31 @@ def test_a_series_lies_along_the_axis_that_has_its_index():
             tenfold.var(named, axis, mean=named.mean(axis=1 - axis))
         with refused(ValueError, "sum", "where", "ambiguous"):
             tenfold.sum(square, axis, where=square[0] > 4)
+
+
+def test_the_items_of_a_list_agree_with_each_other():
+    with refused(ValueError, "sum", "align"):
+        tenfold.sum([A.variable, A, A[::-1]])
+
+
+@pytest.mark.parametrize("data", [A, A.chunk()], ids=["memory", "dask"])
+def test_a_name_that_fits_several_unnamed_axes_is_refused(data):
+    for key, operand in ("weights", A.T), ("where", A.y > 10):
+        with refused(ValueError, "mean", key, "several axes", "broadcast_like"):
+            data.reduce(tenfold.mean, **{key: operand})
+    with refused(ValueError, "group_reduce", "labels", "several axes"):
+        tenfold.group_reduce(data.data, (A.T > 4).astype(int), "sum", axis=(0, 1))
+    want = A.weighted(A.y).mean("y")
+    assert_allclose(data.reduce(tenfold.mean, "y", weights=A.y), want, 1e-15)
+    assert_allclose(
+        data[:2].reduce(tenfold.mean, weights=A[:2]), A[:2].weighted(A[:2]).mean(), 1e-15
+    )
+
+
+def test_the_advice_for_a_lazy_data_array_gives_xarrays_answer():
+    x, w = A.where(A[0, 0] != A)[::-1].chunk(), A.T
+    with refused(TypeError, "mean", "nanmean", "w.reindex_like(x).broadcast_like(x).data"):
+        tenfold.mean(x, weights=w)
+    for weights in w, A.y:
+        got = tenfold.nanmean(x.data, weights=weights.reindex_like(x).broadcast_like(x).data)
+        assert_allclose(got.compute(), x.weighted(weights).mean(), 1e-15)

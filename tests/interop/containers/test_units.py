@@ -94,3 +94,23 @@ def test_a_table_is_gathered_unless_it_has_masks_or_units():
 def test_the_advice_for_an_image_keeps_its_mask():
     with refused(TypeError, "sum", "mask=x.mask"):
         tenfold.sum(CCDData(np.ones(2), mask=[False, True], unit="m"))
+
+
+def test_stated_units_must_agree_where_values_meet():
+    km, m = (xr.DataArray([500.0], attrs={"units": unit}) for unit in ("km", "m"))
+    for call in (
+        tenfold.add,
+        tenfold.subtract,
+        lambda a, b: tenfold.sum([[a], [b]]),
+        lambda a, b: tenfold.var(a, mean=b),
+        lambda a, b: tenfold.max(a, initial=b[0]),
+        lambda a, b: tenfold.Accumulator("sum").update(a).update([1.0]).update(b),
+        lambda a, b: (
+            tenfold.Accumulator("sum").update(a).merge(tenfold.Accumulator("sum").update(b))
+        ),
+    ):
+        with refused(ValueError, "'km'", "'m'", "convert"):
+            call(km, m)
+    assert tenfold.add(km, km) == tenfold.add(km, m.drop_attrs()) == 1000
+    assert tenfold.divide(km, m) == 1
+    assert tenfold.mean(km, weights=m) == 500

@@ -215,3 +215,16 @@ def test_pythons_own_dates():
     assert tenfold.max([eastern]) == np.datetime64("2024-01-01T00")
     with refused(OverflowError, "max"):
         tenfold.max([datetime.timedelta.max])
+
+
+def test_errors_name_the_operation_and_a_remedy():
+    late, fine = np.datetime64("9999-12-31"), np.array(["2020"], "M8[ns]")
+    with refused(TypeError, "subtract", "NumPy's operators"):
+        tenfold.subtract(fine, fine[0])
+    for other in fine[0], np.datetime64(1, "as"):
+        with refused(OverflowError, "max", "one unit"):
+            tenfold.max([late, other])
+    with refused(ValueError, "max", "cannot hold the initial"):
+        tenfold.max(fine, initial=late)
+    with refused(ValueError, "take", "cannot hold the fill_value"):
+        tenfold.take(fine, [1], mode="fill", fill_value=late)

@@ -13,12 +13,15 @@ from tenfold._integrations.containers.reduce import frames
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking import pairing, reading
 from tenfold._integrations.unpacking.held import Held, either
+from tenfold._integrations.unpacking.units import common_unit
 from tenfold._typing import Function
 
 
 def pointwise(function: Function, arguments: dict[str, Any]) -> Any:
     name = function.__name__
     a, b = _pair(name, arguments)
+    if name in ("add", "subtract"):
+        common_unit(name, [a, b])
     out = arguments.get("out")
     out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
     masks = a.masks or b.masks
@@ -108,6 +111,12 @@ def _pair(name: str, arguments: dict[str, Any]) -> tuple[Held, Held]:
     """Two operands that broadcast together. A Python number takes its partner's type."""
     given = arguments["a"], arguments["b"]
     found = [reading.unpack(name, value) for value in given]
+    for held in found:
+        if held is not None and held.has_dates:
+            raise TypeError(
+                f"{name}: the type {held.values.dtype} is not supported; use NumPy's operators, "
+                "as in (dates - start) / np.timedelta64(1, 's'), which gives numbers"
+            )
     plain = (
         value if held is None else held.values for value, held in zip(given, found, strict=True)
     )

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.held import Held, filled
+from tenfold._integrations.unpacking.units import common_unit, unit_of
 from tenfold._typing import Array
 
 
@@ -60,3 +62,10 @@ def _whole_numbers(held: Held, values: Array) -> Array:
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
     return whole if np.array_equal(whole, values) else values
+
+
+def check_stand_ins(operation: str, data: Held, options: dict[str, Any]) -> None:
+    """Raise if `initial` or `fill_value`, which stand beside the values, have another unit."""
+    if unit_of(data) is not None:
+        found = (reading.unpack(operation, options.get(key)) for key in ("initial", "fill_value"))
+        common_unit(operation, [data, *(held for held in found if held is not None)])

@@ -21,6 +21,7 @@ from tenfold._integrations.unpacking.held import (
     unbroadcast,
 )
 from tenfold._integrations.unpacking.refusals import refuse_objects, refuse_text
+from tenfold._integrations.unpacking.units import common_unit
 from tenfold._typing import Array
 
 
@@ -97,8 +98,13 @@ class Piece:
         return either(missing, np.asarray(np.logical_not(unbroadcast(where))))
 
 
-def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Piece:
-    """`given` may have where, weights, labels and mean. Plain ones are passed on as they are."""
+def piece_of(
+    operation: str, data: Held, axis: Any, given: dict[str, Any], shape: Any = None
+) -> Piece:
+    """`given` may have where, weights, labels and mean. Plain ones are passed on as they are.
+
+    `shape` is that of a lazy input, of which `data` is only a sample.
+    """
     plain = {key: value for key, value in given.items() if operands.is_given(value)}
     if plain.get("where") is True:
         del plain["where"]
@@ -109,16 +115,24 @@ def piece_of(operation: str, data: Held, axis: Any, given: dict[str, Any]) -> Pi
         data = data if key == "labels" else pairing.widened(data, held)
     axes = listed_axes(axis, data.values.ndim)
     for key, held in containers.items():
+        along_axes = key == "weights" and len(axes) == held.values.ndim < data.values.ndim
+        if data.labels is None:
+            extents = list(shape or data.values.shape)
+            if along_axes or key == "labels":
+                extents = [extents[i] for i in axes]
+            elif key == "mean":
+                extents = [extent for i, extent in enumerate(extents) if i not in axes]
+            pairing.refuse_ambiguous(operation, key, held, extents)
         if key == "labels":
             refuse_text(operation, key, held.values)
             plain[key] = operands.as_labels(_along(operation, key, held, data, axes))
             continue
-        along_axes = key == "weights" and len(axes) == held.values.ndim < data.values.ndim
         if not along_axes:
             kept = 1 - axes[0] if key == "mean" and len(axes) == 1 else None
             held = pairing.beside_frame(operation, key, held, data, kept)
         data, held = pairing.paired(operation, key, data, held, axes if along_axes else None)
         if key == "mean":
+            common_unit(operation, [data, held])
             data, plain[key] = _without_gaps_of(held, data), held.values
         else:
             plain[key] = (operands.as_where if key == "where" else operands.zero_in_gaps)(held)

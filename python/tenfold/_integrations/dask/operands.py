@@ -28,10 +28,10 @@ def read_arrays(
     """
     held = _read_meta(function, a) if is_dask_array(a) else read(function, a)
     in_memory = {key: value for key, value in given.items() if not is_dask_array(value)}
-    piece = piece_of(function, held, axis, in_memory)
+    piece = piece_of(function, held, axis, in_memory, a.shape if is_dask_array(a) else None)
     operands = given | {key: getattr(piece, key) for key in in_memory}
     data = piece.data.but(labels=None, masked_array=None)
-    kind = Held(np.empty(0), skips_nan=data.skips_nan, masks=data.masks)
+    kind = Held(np.empty(0), skips_nan=data.skips_nan, masks=data.masks, unit=data.unit)
     if is_dask_array(a):
         return a, kind, operands
     if not data.is_plain:

@@ -12,6 +12,7 @@ from tenfold import _bfloat16
 from tenfold._typing import Array
 
 NAT = -(2**63)  # what NaT is as a count of its unit
+ZONED = "dates with a time zone"  # which are held as instants in UTC
 
 
 class AxisLabel(NamedTuple):
@@ -45,6 +46,7 @@ class Held:
     integers: IntegerColumns | None = None
     masked_array: Any = None  # that it was read from, for its fill value
     is_weak: bool = False  # a list of Python numbers and gaps, which may take another type
+    unit: str | None = None  # as its `units` attribute states it, or ZONED
 
     @property
     def has_dates(self) -> bool:
@@ -95,6 +97,16 @@ def as_numbers(values: Array) -> Array:
     if values.dtype.kind not in "mM":
         return values
     return values.view(np.dtype(np.int64).newbyteorder(values.dtype.byteorder))
+
+
+def converted_exactly(dates: Array, dtype: np.dtype[Any]) -> Array | None:
+    """In another unit, or None if that cannot hold them. Older releases of NumPy would wrap."""
+    try:
+        converted = dates.astype(dtype)
+        is_exact = np.array_equal(converted.astype(dates.dtype), dates, equal_nan=True)
+    except OverflowError:
+        return None
+    return converted if is_exact else None
 
 
 def unbroadcast(array: Array) -> Array:

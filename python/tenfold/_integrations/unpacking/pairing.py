@@ -1,10 +1,10 @@
 """Pairs two labelled operands: by dimension name where both have names, and else by position."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from tenfold._integrations.unpacking.coordinates import same_coordinate, same_keys
 from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels
 
 _ADVICE = "align them first, or pass plain arrays to pair them by position"
@@ -30,7 +30,7 @@ def paired(
     """As `arranged`. `first` is widened, and has the labels of both for a third to meet."""
     first = widened(first, second)
     second = arranged(operation, role, second, first, axes)
-    return _with_labels_of(first, second), second
+    return with_labels_of(first, second), second
 
 
 def arranged(
@@ -69,7 +69,7 @@ def beside_frame(operation: str, role: str, column: Held, frame: Held, meant: in
         fits = [
             i
             for i, axis in enumerate(axes)
-            if frame.values.shape[i] == len(column.values) and _same_keys(keys, axis.keys)
+            if frame.values.shape[i] == len(column.values) and same_keys(keys, axis.keys)
         ]
         if keys is not None:
             fits = [i for i in fits if axes[i].keys is not None] or fits
@@ -80,6 +80,21 @@ def beside_frame(operation: str, role: str, column: Held, frame: Held, meant: in
             )
         meant = fits[0] if fits else 1
     return _moved(column.but(labels=Labels((AxisLabel(keys=keys),))), [meant], 2)
+
+
+def refuse_ambiguous(operation: str, role: str, operand: Held, extents: Sequence[float]) -> None:
+    """Raise if a named dimension could lie along several axes, with these lengths and no names.
+
+    xarray's `reduce` hands over the bare values of its array, but the keywords as they are.
+    """
+    axes = () if operand.labels is None else operand.labels.axes
+    for axis, extent in zip(axes, operand.values.shape, strict=False):
+        if axis.name is not None and extent > 1 and extents.count(extent) > 1:
+            raise ValueError(
+                f"{operation}: {role} has the dimension {axis.name!r}, which fits several axes of "
+                "an input that has no names; pass the DataArray x itself as the input, or a plain "
+                "array whose axes lie as x's do, such as w.reindex_like(x).broadcast_like(x).data"
+            )
 
 
 def is_unindexed_frame(held: Held) -> bool:
@@ -104,7 +119,7 @@ def agreed(operation: str, known: Held | None, added: Held | None) -> Held | Non
             )
     _check(operation, "a piece", added, known, range(known.values.ndim))
     is_named = any(axis.name is not None for axis in known.labels.axes)
-    return _with_labels_of(known, added) if is_named else _with_labels_of(added, known)
+    return with_labels_of(known, added) if is_named else with_labels_of(added, known)
 
 
 def padded(labels: Labels, rank: int) -> Labels:
@@ -159,26 +174,18 @@ def _check(
                 f"{operation}: {role} has {extents[0]} elements along {what}, but the other "
                 f"operand has {extents[1]}; {_ADVICE}"
             )
-        if not _same_keys(axis.keys, partner.keys):
+        if not same_keys(axis.keys, partner.keys):
             raise ValueError(
                 f"{operation}: the index of {role} differs from the other operand's along {what}; "
                 f"{_ADVICE}"
             )
     for name, own in operand.labels.coordinates.items():
         theirs = other.labels.coordinates.get(name)
-        if theirs is not None and own is not theirs and not own.broadcast_equals(theirs):
+        if theirs is not None and not same_coordinate(own, theirs):
             raise ValueError(
                 f"{operation}: the coordinate {name!r} of {role} differs from the other "
                 f"operand's; {_ADVICE}"
             )
-
-
-def _same_keys(one: Any, other: Any) -> bool:
-    if one is None or other is None:
-        return True
-    if isinstance(one, tuple) or isinstance(other, tuple):
-        return tuple(one) == tuple(other)
-    return bool(one.equals(other))
 
 
 def _moved(operand: Held, places: Sequence[int], rank: int) -> Held:
@@ -191,7 +198,8 @@ def _moved(operand: Held, places: Sequence[int], rank: int) -> Held:
     return moved.but(labels=operand.labels._replace(axes=axes))
 
 
-def _with_labels_of(first: Held, second: Held) -> Held:
+def with_labels_of(first: Held, second: Held) -> Held:
+    """`first` with the keys and coordinates that only `second` has, once they have been paired."""
     if first.labels is None or second.labels is None:
         return first
     own, theirs = first.labels.axes, second.labels.axes

@@ -39,8 +39,7 @@ def as_array(operation: str, value: object) -> Array:
     is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
     if not is_producer:
         array = np.asarray(with_arrays(operation, value))
-        if array.ndim > 0:
-            refuse_objects(operation, None, array)
+        refuse_objects(operation, None, array)
         return array
     shared = dlpack.as_input(operation, value)
     return as_array(operation, np.asanyarray(value)) if shared is None else shared
@@ -86,7 +85,10 @@ def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held |
     if first is None or first.labels is None:
         is_weak = all(map(_is_weak, value, found))
         return stacked(operation, items).but(is_weak=is_weak)
-    items = [pairing.arranged(operation, "an item", item, first) for item in items]
+    for i, item in enumerate(items):
+        items[i] = pairing.arranged(operation, "an item", item, first)
+        first = pairing.with_labels_of(first, items[i])
+    assert first.labels is not None
     labels = Labels((AxisLabel(), *first.labels.axes), first.labels.coordinates)
     return stacked(operation, items).but(labels=labels)
 

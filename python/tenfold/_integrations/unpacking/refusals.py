@@ -1,6 +1,5 @@
 """Inputs that np.asarray would misread, and that no adapter reads."""
 
-import datetime
 import reprlib
 from typing import Any
 
@@ -14,16 +13,38 @@ _SPARSE = (
     ("scipy.sparse", "sparray", "toarray"),
     ("sparse", "SparseArray", "todense"),
 )
-_LAZY = (
-    "a Dask-backed argument would have to be computed; call .compute() first. "
-    "Reductions, stats and group_reduce stay lazy on Dask arrays, so give them a DataArray's .data"
+_LAZY = "a Dask-backed argument would have to be computed; call .compute() first"
+_LAZY_XARRAY = (
+    ". Or stay lazy: give a reduction x.data, and use a nan form such as nanmean to leave out NaN. "
+    "That has no names, so give weights or where as w.reindex_like(x).broadcast_like(x).data"
 )
+_NUMBERS = (int, float, complex, np.number, np.bool_)
 _PROTOCOLS = ("__array_function__", "__array_ufunc__")
+_ONE_VARIABLE = "pass one of its variables"
+# By a class, after its package, or else by a package.
 _REMEDIES = {
-    "astropy": "pass .to_value(unit) for a quantity, or np.ma.array(x.unmasked, mask=x.mask)",
+    "astropy.Quantity": "pass .to_value(unit), in the unit that you mean",
+    "astropy.Masked": "pass np.ma.array(x.unmasked, mask=x.mask)",
+    "astropy.NDData": "pass np.ma.array(x.data, mask=x.mask), in the unit that you mean",
+    "astropy.Time": "pass its .datetime64, or numbers such as its .mjd",
+    "astropy.TimeDelta": "pass .to_value('s')",
+    "cftime": "convert the dates to numbers with cftime.date2num(x, 'days since 2000-01-01')",
     "cupy": "move it to the CPU, or see tenfold.experimental.cuda",
+    "datetime.date": "convert it to datetime64",
+    "datetime.timedelta": "convert it to timedelta64",
+    "datetime.time": "convert the times of day to durations since midnight",
+    "decimal": "convert it with .astype('Float64') in pandas, .cast(float) in Polars or "
+    ".cast('float64') in Arrow, which keep the gaps; or convert each with float()",
+    "netCDF4.Dataset": _ONE_VARIABLE,
+    "pandas.Period": "convert it to dates with .to_timestamp(), or .dt.to_timestamp() for a Series",
     "pint": "pass its magnitude in the unit that you mean, with .m_as(unit)",
+    "polars.LazyFrame": "call .collect() first",
+    "xarray.Dataset": _ONE_VARIABLE,
 }
+_FOR_LISTS = (
+    "a column of lists is no array; in Polars, use .list.to_array(length) or .explode(), "
+    "and in Arrow, .flatten()"
+)
 _FOR_TEXT = "convert text to numbers, or number labels with np.unique(x, return_inverse=True)"
 _ANY_REMEDY = "pass its plain numbers, as from np.asarray, or a np.ma array if it has a mask"
 
@@ -36,14 +57,15 @@ def refuse_sparse_or_lazy(operation: str, value: object) -> None:
             )
     graph = getattr(type(value), "__dask_graph__", None)
     if graph is not None and graph(value) is not None:
-        raise TypeError(f"{operation}: {_LAZY}")
+        further = _LAZY_XARRAY if "xarray" in packages_of(value) else ""
+        raise TypeError(f"{operation}: {_LAZY}{further}")
 
 
 def refuse_overriding(operation: str, value: Any, base: type = np.ndarray) -> None:
     """Raise for a type that has its own rules for NumPy's functions, which `base` has not."""
     kind, packages = type(value), packages_of(value)
     if any(getattr(kind, name, own := getattr(base, name)) is not own for name in _PROTOCOLS):
-        remedy = next((own for name, own in _REMEDIES.items() if name in packages), _ANY_REMEDY)
+        remedy = _remedy_for(value) or _ANY_REMEDY
         raise TypeError(
             f"{operation}: {kind.__module__}.{kind.__name__} overrides NumPy's functions, and "
             f"its units, mask or other rules would be dropped; {remedy}"
@@ -57,13 +79,34 @@ def refuse_objects(operation: str, role: str | None, values: Array) -> None:
     if values.dtype.kind != "O":
         return
     # Integers are objects only if they are very large, which has errors of its own.
-    for item in values.flat:
-        if not isinstance(item, (int, float, complex, np.number, np.bool_)):
-            what = role or f"the argument {reprlib.repr(values[:7].tolist())}"
-            raise TypeError(
-                f"{operation}: {what} has the type object, as it holds {reprlib.repr(item)}; "
-                + _remedy_for(item)
-            )
+    if all(isinstance(item, _NUMBERS) for item in values.flat):
+        return
+    item = _culprit_in(values)
+    if values.ndim == 0:
+        kind = type(item)
+        raise TypeError(
+            f"{operation}: an object of the type {kind.__module__}.{kind.__name__} is no array of "
+            f"numbers; {_remedy_for(item) or _ANY_REMEDY}".replace("builtins.", "")
+        )
+    what = role or f"the argument {reprlib.repr(values[:7].tolist())}"
+    raise TypeError(
+        f"{operation}: {what} has the type object, as it holds {reprlib.repr(item)}; "
+        + remedy_for_objects(values)
+    )
+
+
+def remedy_for_objects(values: Array) -> str:
+    item = _culprit_in(values)
+    if item is None:
+        return "mark a gap with np.ma.masked, or pass a pandas Series"
+    if isinstance(item, (str, bytes)):
+        return _FOR_TEXT
+    if isinstance(item, list) or (isinstance(item, np.ndarray) and item.ndim > 0):
+        return _FOR_LISTS
+    if (remedy := _remedy_for(item)) is None:
+        return "convert it to numbers"
+    is_of_each = not packages_of(item).isdisjoint({"astropy", "pint"})
+    return f"for each element, {remedy}" if is_of_each else remedy
 
 
 def refuse_text(operation: str, role: str, values: Array) -> None:
@@ -71,14 +114,19 @@ def refuse_text(operation: str, role: str, values: Array) -> None:
         raise TypeError(f"{operation}: {role} must be integers, not {values.dtype}; {_FOR_TEXT}")
 
 
-def _remedy_for(item: object) -> str:
-    if item is None:
-        return "mark a gap with np.ma.masked, or pass a pandas Series"
-    if isinstance(item, (str, bytes)):
-        return _FOR_TEXT
-    if isinstance(item, (datetime.date, datetime.timedelta)):
-        return "convert it to datetime64 or timedelta64"
-    return "convert it to numbers, as with np.asarray(x, float)"
+def _culprit_in(values: Array) -> object:
+    """The first object that is no number, or None if all of those are gaps."""
+    others = (item for item in values.flat if not isinstance(item, _NUMBERS))
+    gaps = ("NoneType", "NAType", "NaTType")
+    return next((item for item in others if type(item).__name__ not in gaps), None)
+
+
+def _remedy_for(value: object) -> str | None:
+    for base in type(value).__mro__:
+        package = str(base.__module__).partition(".")[0]
+        if remedy := _REMEDIES.get(f"{package}.{base.__name__}", _REMEDIES.get(package)):
+            return remedy
+    return None
 
 
 def _refuse_astropy_extras(operation: str, value: Any) -> None:

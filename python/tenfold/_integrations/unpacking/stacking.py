@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.unpacking.held import AxisLabel, Held, IntegerColumns, Labels, either
+from tenfold._integrations.unpacking.held import (
+    AxisLabel,
+    Held,
+    IntegerColumns,
+    Labels,
+    converted_exactly,
+    either,
+)
+from tenfold._integrations.unpacking.refusals import remedy_for_objects
+from tenfold._integrations.unpacking.units import common_unit
 from tenfold._typing import Array
 
 
@@ -18,9 +27,9 @@ def stacked(operation: str, items: Sequence[Held]) -> Held:
     skips_nan = all(item.skips_nan for item in items)
     missing = None
     for i, item in enumerate(items):
-        values[i] = item.values
-        if item.has_dates and item.values.dtype != dtype:
-            _check_unit(operation, item, values[i])
+        values[i] = (
+            _in_common_unit(operation, item.values, dtype) if item.has_dates else item.values
+        )
         gaps = item.missing if skips_nan else item.gaps()
         if gaps is not None:
             missing = np.zeros(values.shape, gaps.dtype) if missing is None else missing
@@ -31,7 +40,8 @@ def stacked(operation: str, items: Sequence[Held]) -> Held:
         integers = IntegerColumns(
             (), rounded, all(item.values.dtype.kind in "biu" for item in items)
         )
-    return Held(values, missing, skips_nan, any(item.masks for item in items), None, integers)
+    masks, unit = any(item.masks for item in items), common_unit(operation, items)
+    return Held(values, missing, skips_nan, masks, integers=integers, unit=unit)
 
 
 def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -> Held:
@@ -40,7 +50,7 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
         if column.values.dtype.kind == "O":
             raise TypeError(
                 f"{operation}: the column {name!r} has the type object, which is not supported; "
-                "select the numeric columns"
+                f"select the numeric columns, or {remedy_for_objects(column.values)}"
             )
     frame = stacked(operation, columns).viewed(lambda array: array.swapaxes(0, 1))
     if frame.integers is None or frame.values.ndim != 2:
@@ -77,9 +87,9 @@ def refuse_own_order(operation: str, keys: Held) -> None:
 def decoded(keys: Held, codes: Array, missing: Array | None) -> Held:
     """The keys that `codes` choose, as in a categorical."""
     if len(keys.values) == 0:
-        return Held(np.zeros(codes.shape, keys.values.dtype), missing)
+        return Held(np.zeros(codes.shape, keys.values.dtype), missing, unit=keys.unit)
     chosen = keys.viewed(lambda array: array.take(codes, mode="clip"))
-    return Held(chosen.values, either(chosen.missing, missing))
+    return Held(chosen.values, either(chosen.missing, missing), unit=keys.unit)
 
 
 def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
@@ -88,7 +98,15 @@ def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
     if len({t.kind if t.kind in "mMSU" else "number" for t in types}) > 1:
         listed = " and ".join(sorted(map(str, types)))
         raise TypeError(f"{operation}: {listed} have no common type; select one kind of column")
-    return np.result_type(*types)
+    try:
+        return np.result_type(*types)
+    except (TypeError, OverflowError) as error:
+        if any(t.kind not in "mM" for t in types):
+            raise
+        listed = " and ".join(sorted(map(str, types)))
+        raise type(error)(
+            f"{operation}: {listed} have no common type; convert them to one unit first"
+        ) from None
 
 
 def is_bare_gap(item: Held) -> bool:
@@ -96,13 +114,15 @@ def is_bare_gap(item: Held) -> bool:
     return item.values.ndim == 0 and item.values.dtype.kind in "bM" and item.gaps() is not None
 
 
-def _check_unit(operation: str, item: Held, converted: Array) -> None:
-    back = converted.astype(item.values.dtype)
-    if not np.array_equal(back, item.values, equal_nan=True):
+def _in_common_unit(operation: str, dates: Array, dtype: np.dtype[Any]) -> Array:
+    if dates.dtype == dtype:
+        return dates
+    if (converted := converted_exactly(dates, dtype)) is None:
         raise OverflowError(
-            f"{operation}: {converted.dtype}, the common type, cannot hold every "
-            f"{item.values.dtype}; convert them to one unit first"
+            f"{operation}: {dtype}, the common type, cannot hold every {dates.dtype}; "
+            "convert them to one unit first"
         )
+    return converted
 
 
 def _has_integers(item: Held) -> bool:

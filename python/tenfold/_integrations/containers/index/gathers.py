@@ -15,6 +15,7 @@ def gather(function: Function, arguments: dict[str, Any]) -> Any:
     name, out = function.__name__, arguments.get("out")
     data = reading.read(name, arguments["a"])
     operands.refuse_rounded(name, data)
+    operands.check_stand_ins(name, data, arguments)
     plain = dict(arguments)
     if (indices := reading.unpack(name, arguments["indices"])) is not None:
         indices = _arranged(name, indices, data, plain)

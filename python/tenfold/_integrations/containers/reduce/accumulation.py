@@ -10,11 +10,13 @@ import numpy as np
 
 from tenfold import _core
 from tenfold._integrations.containers import results
+from tenfold._integrations.containers.operands import check_stand_ins
 from tenfold._integrations.containers.pieces import Piece, Read, listed_axes
 from tenfold._integrations.containers.reduce import dates, frames
 from tenfold._integrations.containers.reduce.tallies import Settings, Tallies, update
 from tenfold._integrations.unpacking import pairing
 from tenfold._integrations.unpacking.held import Held
+from tenfold._integrations.unpacking.units import agreed_unit, unit_of
 from tenfold._reduce.operations import ARG_FORMS, OF_INPUT_TYPE
 from tenfold._typing import Array
 
@@ -29,6 +31,7 @@ class Gaps:
         self._dtype = piece.data.values.dtype.newbyteorder("=")
         self._rank, self._whole_shape = piece.data.values.ndim, whole_shape
         self._masks = False
+        self._unit: str | None = None
         self._outline: Held | None = None  # of the kept axes, once a piece has had labels
         self._frames: list[Held] = []  # without elements: each kind that has come with integers
         self._reductions = settings.reductions(piece.weights is not None)
@@ -39,6 +42,7 @@ class Gaps:
         else:
             needy = [each for each in self._reductions if each.can_be_missing(True, self._dtype)]
             reads = [each.tallies()[0] for each in needy]
+        check_stand_ins(_NAME, piece.data, settings.options)
         self._reads = list(dict.fromkeys(reads))
 
     @property
@@ -57,6 +61,7 @@ class Gaps:
         self._check_type(piece.data.values.dtype)
         if self._dates and piece.weights is not None:
             raise ValueError(f"{_NAME}: either every piece has weights or none has")
+        unit = agreed_unit(_NAME, [self._unit, unit_of(piece.data)])
         outline = pairing.agreed(_NAME, self._outline, self._outline_of(piece.data))
         if self._dates:
             for read in self._reads:
@@ -66,17 +71,19 @@ class Gaps:
             for read in self._reads:
                 tallies.feed(read, piece)
         self._masks |= piece.data.masks
-        self._outline = outline
+        self._unit, self._outline = unit, outline
         self._note_frames([frames.summary_of(piece.data)] if piece.data.integers else [])
 
     def check_alike(self, other: Gaps) -> None:
         self._check_type(other._dtype)
+        agreed_unit(_NAME, [self._unit, other._unit])
         pairing.agreed(_NAME, self._outline, other._outline)
         if not all(map(dates.DateReduction.is_alike, self._dates, other._dates)):
             raise ValueError(f"{_NAME}: cannot merge one with other operations or options")
 
     def merge(self, other: Gaps) -> None:
         self._masks |= other._masks
+        self._unit = self._unit or other._unit
         self._outline = pairing.agreed(_NAME, self._outline, other._outline)
         self._note_frames(other._frames)
 
@@ -183,8 +190,8 @@ class Gaps:
             pairs = zip(labels.axes, data.labels.axes, strict=True)
             axes = tuple(kept._replace(name=own.name) for kept, own in pairs)
             labels = labels._replace(axes=axes)
-        if self._outline is None:  # The caller may change its coordinates in place.
-            labels = labels._replace(coordinates=copy.deepcopy(labels.coordinates))
+        # The caller may change its coordinates in place, or close their file.
+        labels = labels._replace(coordinates=copy.deepcopy(labels.coordinates))
         return outline.but(labels=labels)
 
     def _check_type(self, dtype: np.dtype[Any]) -> None:

@@ -11,7 +11,7 @@ from tenfold import _inputs
 from tenfold._integrations.containers.pieces import Read
 from tenfold._integrations.containers.reduce.emptiness import NO_MEMBER, Reduction
 from tenfold._integrations.errors import beyond_unit
-from tenfold._integrations.unpacking.held import NAT
+from tenfold._integrations.unpacking.held import NAT, converted_exactly
 from tenfold._reduce.operations import (
     ARG_FORMS,
     COUNTS,
@@ -165,7 +165,6 @@ class DateReduction:
             raise TypeError(
                 f"{self._operation}: {keyword} must be one {self._dtype}, not {value!r}"
             )
-        converted = given.astype(self._dtype)
-        if converted.astype(given.dtype) != given:
+        if (converted := converted_exactly(given, self._dtype)) is None:
             raise ValueError(f"{self._operation}: {self._dtype} cannot hold the {keyword} {value}")
         return int(converted.view(np.int64))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tenfold import _core
 from tenfold._integrations.containers import results
-from tenfold._integrations.containers.operands import is_given
+from tenfold._integrations.containers.operands import check_stand_ins, is_given
 from tenfold._integrations.containers.pieces import Read, listed_axes, piece_of
 from tenfold._integrations.containers.reduce import dates, frames
 from tenfold._integrations.containers.reduce.emptiness import Reduction
@@ -43,6 +43,7 @@ def reduce(function: Function, arguments: dict[str, Any]) -> Any:
     axis = options.pop("axis", 0 if grouped else None)
     given = {key: options.pop(key) for key in _OPERANDS if key in options}
     piece = piece_of(name, reading.read(name, options.pop("a")), axis, given)
+    check_stand_ins(name, piece.data, options)
     out = options.pop("out", None)
     if piece.data.is_plain and not is_masked_array(out):
         plain = {key: getattr(piece, key) for key in given}

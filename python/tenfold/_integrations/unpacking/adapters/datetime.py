@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.held import ZONED, Held, ReadInner
 
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
@@ -17,5 +17,7 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
         return Held(np.array(count, "m8[us]"))
     if isinstance(value, datetime.datetime):
         local = np.datetime64(value.replace(tzinfo=None), "us")
-        return Held(np.asarray(local - np.timedelta64(value.utcoffset() or 0, "us")))
+        if (offset := value.utcoffset()) is None:
+            return Held(np.asarray(local))
+        return Held(np.asarray(local - np.timedelta64(offset, "us")), unit=ZONED)
     return Held(np.array(value, "M8[D]")) if isinstance(value, datetime.date) else None

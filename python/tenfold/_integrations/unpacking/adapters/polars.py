@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.held import ZONED, Held, ReadInner
 from tenfold._integrations.unpacking.stacking import as_unindexed_frame
 
 
@@ -33,4 +33,5 @@ def _column(operation: str, column: Any) -> Held:
     # With nulls, these would become floats or objects.
     if missing is not None and (dtype.is_integer() or dtype == pl.Boolean):
         column = column.fill_null(strategy="zero")
-    return Held(np.asarray(column), missing)
+    is_zoned = dtype == pl.Datetime and dtype.time_zone is not None
+    return Held(np.asarray(column), missing, unit=ZONED if is_zoned else None)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenfold._integrations.unpacking.held import Held, ReadInner
+from tenfold._integrations.unpacking.held import ZONED, Held, ReadInner
 from tenfold._integrations.unpacking.stacking import as_unindexed_frame, decoded, refuse_own_order
 
 
@@ -46,4 +46,5 @@ def read_column(operation: str, column: Any) -> Held:
     # With nulls, these would become floats or objects.
     if missing is not None and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
         column = column.fill_null(pa.scalar(0).cast(kind))
-    return Held(column.to_numpy(zero_copy_only=False), missing)
+    is_zoned = pa.types.is_timestamp(kind) and kind.tz is not None
+    return Held(column.to_numpy(zero_copy_only=False), missing, unit=ZONED if is_zoned else None)

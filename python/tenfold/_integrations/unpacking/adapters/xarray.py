@@ -14,8 +14,9 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
         return None
     held = read_inner(operation, value.data)
     if held.values.dtype.kind == "O":  # as bools become, to make room for NaN
-        held = of_numpy(held.values)
-    return held.but(skips_nan=True, masks=False, labels=labels_of(value))
+        held = of_numpy(operation, held.values)
+    unit = held.unit or str(value.attrs.get("units") or "").strip() or None
+    return held.but(skips_nan=True, masks=False, labels=labels_of(value), unit=unit)
 
 
 def labels_of(value: Any) -> Labels:
