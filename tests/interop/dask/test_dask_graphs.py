@@ -114,7 +114,7 @@ def test_a_task_uses_one_thread_unless_told(monkeypatch, chunks, given, used):
             tenfold._core, name, lambda *args: seen.append(args[position]) or real(*args)
         )
 
-    spy("Accumulator", -1), spy("group_reduce", -2), spy("stats", 7)
+    spy("Accumulator", -2), spy("group_reduce", -2), spy("stats", 7)
     dask.compute(lazy, scheduler="sync")
     assert len(seen) >= 2
     assert set(seen) == {used}
