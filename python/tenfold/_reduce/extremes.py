@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, Input, Number, Output, Result, ResultPair
@@ -55,46 +56,24 @@ def max(
     return REDUCE["max"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
-@dispatching
-@documented()
-def nanmin(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    initial: Number | None = None,
-    where: Input | None = True,
-    *,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanmin = nan_form_of(
+    min,
     """Like `min`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmin([[1, float("nan")], [3, 2]], axis=1)
     array([1., 2.])
-    """
-    return REDUCE["nanmin"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    """,
+)
 
 
-@dispatching
-@documented()
-def nanmax(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    initial: Number | None = None,
-    where: Input | None = True,
-    *,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanmax = nan_form_of(
+    max,
     """Like `max`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmax([[1, float("nan")], [3, 2]], axis=1)
     array([1., 3.])
-    """
-    return REDUCE["nanmax"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
+    """,
+)
 
 
 @dispatching

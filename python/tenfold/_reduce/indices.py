@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, Input, Output, Result
@@ -62,50 +63,22 @@ def argmax(
     )
 
 
-@dispatching
-@documented()
-def nanargmin(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    *,
-    keepdims: bool = False,
-    where: Input | None = True,
-    last: bool = False,
-    fill_value: SupportsIndex | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanargmin = nan_form_of(
+    argmin,
     """Like `argmin`, but never the index of a NaN.
 
     >>> tenfold.nanargmin([[float("nan"), 7, 5]], axis=1)
     array([2])
-    """
-    return REDUCE["nanargmin"](
-        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
-    )
+    """,
+)
 
 
-@dispatching
-@documented()
-def nanargmax(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    *,
-    keepdims: bool = False,
-    where: Input | None = True,
-    last: bool = False,
-    fill_value: SupportsIndex | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanargmax = nan_form_of(
+    argmax,
     """Like `argmax`, but never the index of a NaN.
 
     >>> nan = float("nan")
     >>> tenfold.nanargmax([[nan, nan], [5, 7]], axis=1, fill_value=-1)
     array([-1,  1])
-    """
-    return REDUCE["nanargmax"](
-        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
-    )
+    """,
+)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import SupportsFloat
 
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, DType, Input, Output, Result
@@ -55,26 +56,14 @@ def norm(
     return REDUCE["norm"](a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
 
 
-@dispatching
-@documented()
-def nannorm(
-    a: Input,
-    axis: Axis = None,
-    ord: SupportsFloat | None = 2,
-    *,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    where: Input | None = True,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nannorm = nan_form_of(
+    norm,
     """Like `norm`, leaving NaN out. A slice of nothing but NaN gives 0.
 
     >>> tenfold.nannorm([[3, float("nan"), 4]], axis=1)
     array([5.])
-    """
-    return REDUCE["nannorm"](a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
+    """,
+)
 
 
 @dispatching

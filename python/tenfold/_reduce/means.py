@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, DType, Input, Output, Result
@@ -37,26 +38,11 @@ def mean(
     )
 
 
-@dispatching
-@documented()
-def nanmean(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    *,
-    where: Input | None = True,
-    weights: Input | None = None,
-    exact: bool = False,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanmean = nan_form_of(
+    mean,
     """Like `mean`, leaving out NaN and its weight.
 
     >>> tenfold.nanmean([[1, float("nan")], [3, 4]], axis=0)
     array([2., 4.])
-    """
-    return REDUCE["nanmean"](
-        a, axis, dtype, out, keepdims, where, accumulate, threads, exact=exact, weights=weights
-    )
+    """,
+)

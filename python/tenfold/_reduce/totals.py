@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, DType, Input, Number, Output, Result
@@ -35,29 +36,14 @@ def sum(
     return REDUCE["sum"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact)
 
 
-@dispatching
-@documented()
-def nansum(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    initial: Number | None = None,
-    where: Input | None = True,
-    *,
-    exact: bool = False,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nansum = nan_form_of(
+    sum,
     """Like `sum`, leaving NaN out.
 
     >>> tenfold.nansum([[1, float("nan")], [3, 4]], axis=0)
     array([4., 4.])
-    """
-    return REDUCE["nansum"](
-        a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact
-    )
+    """,
+)
 
 
 @dispatching
@@ -82,23 +68,11 @@ def prod(
     return REDUCE["prod"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
 
 
-@dispatching
-@documented()
-def nanprod(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    initial: Number | None = None,
-    where: Input | None = True,
-    *,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanprod = nan_form_of(
+    prod,
     """Like `prod`, leaving NaN out.
 
     >>> tenfold.nanprod([[2, float("nan")], [3, 4]], axis=1)
     array([ 2., 12.])
-    """
-    return REDUCE["nanprod"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
+    """,
+)

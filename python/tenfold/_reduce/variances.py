@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import SupportsFloat
 
 from tenfold._dispatch import dispatching
+from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
 from tenfold._typing import Axis, DType, Input, Output, Result
@@ -92,81 +93,21 @@ def std(
     )
 
 
-@dispatching
-@documented()
-def nanvar(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    ddof: SupportsFloat = 0,
-    keepdims: bool = False,
-    *,
-    where: Input | None = True,
-    mean: Input | None = None,
-    correction: SupportsFloat | None = None,
-    weights: Input | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanvar = nan_form_of(
+    var,
     """Like `var`, leaving out NaN and its weight. It is NaN where the divisor is not positive.
 
     >>> tenfold.nanvar([[2, float("nan"), 6]], axis=1)
     array([4.])
-    """
-    return REDUCE["nanvar"](
-        a,
-        axis,
-        dtype,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        None,
-        False,
-        weights,
-        mean,
-        ddof,
-        correction,
-    )
+    """,
+)
 
 
-@dispatching
-@documented()
-def nanstd(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    ddof: SupportsFloat = 0,
-    keepdims: bool = False,
-    *,
-    where: Input | None = True,
-    mean: Input | None = None,
-    correction: SupportsFloat | None = None,
-    weights: Input | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+nanstd = nan_form_of(
+    std,
     """The square root of `nanvar`.
 
     >>> tenfold.nanstd([[2, float("nan"), 6]], axis=1)
     array([2.])
-    """
-    return REDUCE["nanstd"](
-        a,
-        axis,
-        dtype,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        None,
-        False,
-        weights,
-        mean,
-        ddof,
-        correction,
-    )
+    """,
+)
