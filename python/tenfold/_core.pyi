@@ -1,13 +1,13 @@
+# An operation takes any objects by position and checks them itself, so this gives only its result.
+# Its parameters are in bindings/, in the function of the same name.
+
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeAlias, final, overload
+from typing import Any, final, overload
 
 from tenfold._typing import Array, Result
 
 __version__: str
-
-# dtype, ddof, exact, initial, ord, last and fill_value
-_Options: TypeAlias = tuple[object, ...]
 
 REDUCTIONS: dict[str, int]
 REDUCTION_ROWS: list[tuple[str, str]]
@@ -38,7 +38,7 @@ class Accumulator:
         keepdims: object,
         num_groups: object,
         threads: object,
-        options: _Options,
+        options: tuple[object, ...],
         /,
     ) -> None: ...
     @overload
@@ -80,182 +80,26 @@ def reduce(
     fill_value: object = None,
     ord: object = None,
 ) -> Any: ...
-def masked_mean(
-    a: object,
-    axis: object,
-    dtype: object,
-    keepdims: object,
-    where: object,
-    threads: object,
-    exact: object,
-    /,
-) -> tuple[Any, Array]: ...
-def stats(
-    name: str,
-    ops: tuple[int, ...],
-    a: object,
-    axis: object,
-    keepdims: object,
-    where: object,
-    weights: object,
-    threads: object,
-    options: _Options,
-    /,
-) -> list[Any]: ...
-def sum_product(
-    a: object,
-    b: object,
-    axis: object,
-    dtype: object,
-    out: object,
-    keepdims: object,
-    where: object,
-    conjugate: object,
-    accumulate: object,
-    threads: object,
-    /,
-) -> Result: ...
-def sum_to_shape(
-    a: object,
-    shape: object,
-    dtype: object,
-    out: object,
-    where: object,
-    exact: object,
-    accumulate: object,
-    threads: object,
-    /,
-) -> Result: ...
-def quantized_reduce(
-    codes: object,
-    op: object,
-    axis: object,
-    scale: object,
-    zero_point: object,
-    out_scale: object,
-    out_zero_point: object,
-    keepdims: object,
-    last: object,
-    out: object,
-    threads: object,
-    /,
-) -> Result: ...
-def take(
-    a: object,
-    indices: object,
-    axis: object,
-    out: object,
-    mode: object,
-    fill_value: object,
-    threads: object,
-    /,
-) -> Array: ...
-def take_along_axis(
-    a: object,
-    indices: object,
-    axis: object,
-    out: object,
-    mode: object,
-    fill_value: object,
-    threads: object,
-    /,
-) -> Array: ...
-def gather_nd(
-    a: object,
-    indices: object,
-    batch_dims: object,
-    out: object,
-    mode: object,
-    fill_value: object,
-    threads: object,
-    /,
-) -> Array: ...
-def scatter_reduce(
-    target: object,
-    indices: object,
-    values: object,
-    op: object,
-    axis: object,
-    mode: object,
-    include_self: object,
-    threads: object,
-    /,
-) -> None: ...
-def scatter_along_axis(
-    target: object,
-    indices: object,
-    values: object,
-    op: object,
-    axis: object,
-    mode: object,
-    include_self: object,
-    threads: object,
-    /,
-) -> None: ...
-def scatter_nd(
-    target: object,
-    indices: object,
-    values: object,
-    op: object,
-    mode: object,
-    include_self: object,
-    threads: object,
-    /,
-) -> None: ...
-def take_gradient(
-    grad: object,
-    indices: object,
-    size: object,
-    axis: object,
-    mode: object,
-    out: object,
-    accumulate: object,
-    threads: object,
-    /,
-) -> Array: ...
-def sparse_take_gradient(
-    grad: object, indices: object, size: object, axis: object, mode: object, threads: object, /
-) -> tuple[Array, Array]: ...
-def embedding_bag(
-    table: object,
-    indices: object,
-    offsets: object,
-    op: object,
-    weights: object,
-    padding_index: object,
-    out: object,
-    threads: object,
-    /,
-) -> Array: ...
-def group_reduce(
-    a: object,
-    labels: object,
-    op: object,
-    num_groups: object,
-    axis: object,
-    out: object,
-    where: object,
-    weights: object,
-    threads: object,
-    options: _Options,
-    /,
-) -> Array: ...
-def pointwise(
-    op: int, a: object, b: object, out: object, conjugate: object, threads: object, /
-) -> Array: ...
+def masked_mean(*arguments: object) -> tuple[Any, Array]: ...
+def stats(*arguments: object) -> list[Any]: ...
+def sum_product(*arguments: object) -> Result: ...
+def sum_to_shape(*arguments: object) -> Result: ...
+def quantized_reduce(*arguments: object) -> Result: ...
+def take(*arguments: object) -> Array: ...
+def take_along_axis(*arguments: object) -> Array: ...
+def gather_nd(*arguments: object) -> Array: ...
+def scatter_reduce(*arguments: object) -> None: ...
+def scatter_along_axis(*arguments: object) -> None: ...
+def scatter_nd(*arguments: object) -> None: ...
+def take_gradient(*arguments: object) -> Array: ...
+def sparse_take_gradient(*arguments: object) -> tuple[Array, Array]: ...
+def embedding_bag(*arguments: object) -> Array: ...
+def group_reduce(*arguments: object) -> Array: ...
+def pointwise(*arguments: object) -> Array: ...
 def cuda_is_available() -> bool: ...
-def cuda_reduce(
-    site: object,
-    op: int,
-    axis: object,
-    dtype: object,
-    keepdims: object,
-    last: object,
-    ord: object,
-    /,
-) -> bool: ...
-def cuda_take(site: object, axis: object, mode: object, fill_value: object, /) -> bool: ...
-def cuda_multiply(site: object, conjugate: object, /) -> bool: ...
+def cuda_reduce(*arguments: object) -> bool: ...
+def cuda_take(*arguments: object) -> bool: ...
+def cuda_multiply(*arguments: object) -> bool: ...
 def array_from_dlpack(operation: str, capsule: object, writable: bool, /) -> Array: ...
 def trace_tasks(call: Callable[[], object], cores: int, /) -> tuple[list[list[float]], int]: ...
 def call_until_planned(call: Callable[[], object], raised: type[BaseException], /) -> None: ...

@@ -21,7 +21,7 @@ def declared(body):
 
 
 def public(names):
-    return {name for name in names if not name.startswith("_")}
+    return {name for name in names if not name.startswith("__")}
 
 
 def parameters(function):
@@ -54,4 +54,7 @@ def test_the_same_parameters(owner):
     for name in {function.name for function in functions}:
         actual = getattr(getattr(_core, owner) if owner else _core, name)
         overloads = [parameters(function) for function in functions if function.name == name]
-        assert overloads == actual_parameters(actual), name
+        if any(function.args.vararg for function in functions if function.name == name):
+            assert [optional for _, optional in actual_parameters(actual)] == [[]], name
+        else:
+            assert overloads == actual_parameters(actual), name
