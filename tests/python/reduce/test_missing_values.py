@@ -36,7 +36,8 @@ def test_on_integers_they_are_the_plain_forms(dtype):
     for axis in (None, 0, 1):
         for op in (op for op in NAN_FORMS if op.name != "nancount"):
             plain_form = getattr(tenfold, op.name.removeprefix("nan"))
-            assert_same_bits(op(a, axis=axis), plain_form(a, axis))
+            order = {"ord": op.options["ord"]} if "ord" in op.options else {}
+            assert_same_bits(op(a, axis=axis), plain_form(a, axis, **order))
         check(BY_NAME["nancount"], a, axis)
 
 
