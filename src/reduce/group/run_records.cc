@@ -47,7 +47,12 @@ class Walk {
     const std::int64_t sign = group_.last ? -1 : 1;
     const cpu::Upcoming labels = {reader.upcoming(positions.end()), 0,
                                   size_of(group_.labels.stored.dtype)};
-    cpu::Tile tile = {nullptr, {}, positions.count, sign * positions.first, sign, false, nest_.far};
+    cpu::Tile tile;  // GCC would clear a braced one first, with a slow instruction
+    tile.length = positions.count;
+    tile.key = sign * positions.first;
+    tile.key_step = sign;
+    tile.first = false;
+    tile.streaming = nest_.far;
     plan::Cursor kept(nest_.kept, 0);
     for (std::int64_t lane = 0; lane < nest_.kept.size(); ++lane, kept.advance()) {
       absorb_tile(
@@ -84,7 +89,10 @@ class Walk {
       *reinterpret_cast<std::int64_t*>(sizes + places[i]) += members;
     };
     if (in_runs) return each_run(grow);
-    for (std::int64_t i = 0, picked = picks_.count; i < picked; ++i) grow(i, 1);
+    const std::int64_t picked = picks_.count;
+    // The speed of so short a loop would else depend on where its code happens to lie.
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < picked; ++i) grow(i, 1);
   }
 
   // Calls use(first pick, length) for neighbouring elements of one group.
