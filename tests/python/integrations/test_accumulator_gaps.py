@@ -93,13 +93,14 @@ def test_only_a_group_with_no_member_in_any_piece_is_filled(op):
         {"chunk": np.ma.masked_all(1), "offset": 2, "labels": [2]},
     ]
     for result in every_way(op, pieces, num_groups=4, fill_value=7):
-        assert result.tolist() == [None, 3, None, 7]
+        assert result.tolist() == [0 if op == "nansum" else None, 3, None, 7]
 
 
 def test_the_caller_may_reuse_its_arrays():
     values, labels = np.array([np.nan, 0]), np.array([0, 1])
-    state = tenfold.Accumulator("nansum", num_groups=3).update(values, labels=labels)
-    values[:], labels[:] = 1, 2
+    state = tenfold.Accumulator("sum", num_groups=3)
+    state.update(values, labels=labels, where=(where := np.array([False, True])))
+    values[:], labels[:], where[:] = 1, 2, True
     assert state.update(np.ma.masked_all(2), labels=labels).result().tolist() == [None, 0, None]
 
 
@@ -126,7 +127,10 @@ def test_long_plain_pieces_leave_a_group_or_a_column_empty():
     state.update(np.repeat([1.0, 0, 1], 20000), labels=np.repeat([0, 1, 2], 20000))
     assert state.update(np.ma.ones(1), labels=[0]).result().tolist() == [20001, 0, 20000, None]
     values = np.tile([1, 0, np.nan], (LONG, 1))
-    for result in every_way("nansum", [{"chunk": values}, {"chunk": np.ma.masked_all((1, 3))}]):
+    last = {"chunk": np.ma.masked_all((1, 3))}
+    for result in every_way("nansum", [{"chunk": values}, last]):
+        assert result.tolist() == [LONG, 0, 0]
+    for result in every_way("sum", [{"chunk": values, "where": values == values}, last]):
         assert result.tolist() == [LONG, 0, None]
 
 
@@ -178,6 +182,7 @@ def test_a_variance_needs_more_elements_than_a_sum_that_shares_its_tally():
 
 def test_plain_pieces_that_fill_every_slice_are_not_tallied():
     values = np.tile([[np.nan], [1]], (1, 1000))
-    states = [tenfold.Accumulator("nansum", 0).update(x) for x in (np.ones((2, 1000)), values)]
-    empty = tenfold.Accumulator("nansum", 0).update(values[:1])
+    states = [tenfold.Accumulator("nansum", 0).update(values[:1])]
+    states.append(tenfold.Accumulator("nansum", 0).update(values, where=values == 1))
+    empty = tenfold.Accumulator("nansum", 0).update(values, where=values == 2)
     assert sys.getsizeof(states[0]) == sys.getsizeof(states[1]) < sys.getsizeof(empty)

@@ -176,7 +176,9 @@ def test_pieces_agree_in_unit():
 
 def test_a_list_of_scalars_of_two_units():
     assert (
-        tenfold.max([DAYS[1], np.datetime64("2024", "ns"), np.datetime64("NaT")], where=[1, 1, 0])
+        tenfold.max(
+            [DAYS[1], np.datetime64("2024", "ns"), np.datetime64("NaT", "D")], where=[1, 1, 0]
+        )
         == DAYS[1]
     )
     with pytest.raises(OverflowError):

@@ -28,7 +28,8 @@ def sample(shape=(4, 5, 3), dtype="f8", seed=0):
 
 def of_one_slice(op, values, gaps, **options):
     """None if nothing is left."""
-    if op.startswith("nan") and values.dtype.kind in "fmM":
+    keeps_nan = op in ("nansum", "nanprod", "nannorm")  # as np.nansum does of a masked array
+    if op.startswith("nan") and not keeps_nan and values.dtype.kind in "fmM":
         gaps = gaps | np.isnan(values)
     if gaps.all() and op not in COUNTS:
         return None

@@ -122,10 +122,12 @@ class Reduction(NamedTuple):
         return self.base in MEANS | VARIANCES
 
     def tallies(self) -> list[Read]:
-        leaves_out: Any = "gaps and nan" if self.op in SKIP_NAN else "gaps"
+        # A total of nothing but NaN is its identity, as in NumPy, so only gaps can empty its slice.
+        needs_a_number = self.op in SKIP_NAN and self.base in _NAN_OF_NOTHING | EXTREMES | ARG_FORMS
+        leaves_out: Any = "gaps and nan" if needs_a_number else "gaps"
         if self.weighted and self.base in _TAKE_WEIGHTS:
             tally = Read("mean", "ones", leaves_out)
-        elif self.op in SKIP_NAN:
+        elif needs_a_number:
             tally = Read("nancount", "values", leaves_out)
         elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)
