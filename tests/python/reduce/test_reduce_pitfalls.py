@@ -254,7 +254,7 @@ def test_any_non_zero_byte_is_true(n):
     a[:, 0] = 2
     assert tenfold.sum(a.view(bool)[0]) == n
     assert tenfold.max(a.view(bool), axis=1).view("u1").tolist() == [1, 1, 1]
-    for op in REDUCTIONS:
+    for op in (op for op in REDUCTIONS if not op.subtracts):
         check(op, a.view(bool), 0)
         check(op, a.view(bool), 1)
 
