@@ -8,6 +8,14 @@ function(tenfold_precompile target)
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
+# Compiles a target's sources several at a time, as one file. Tools such as clang-tidy need a command
+# for each source, and get one.
+function(tenfold_unite target)
+  if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
+endfunction()
+
 find_program(TENFOLD_CCACHE ccache)
 if(TENFOLD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Without the first setting ccache passes over whatever uses a precompiled header. The second lets

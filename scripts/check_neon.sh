@@ -2,26 +2,26 @@
 # Fails unless each aarch64 kernel has a loop that works on whole 128-bit vectors.
 # usage: scripts/check_neon.sh BUILD_DIR
 set -euo pipefail
-objects=${1:?usage: $0 BUILD_DIR}/src/CMakeFiles/tenfold_neon.dir
+objects=${1:?usage: $0 BUILD_DIR}/src/CMakeFiles
 
-find "$objects" -name '*.o' -print0 | sort -z |
+find "$objects"/tenfold_neon_*.dir -name '*.o' -print0 | sort -z |
   xargs -0 aarch64-linux-gnu-objdump --disassemble --demangle --no-show-raw-insn |
   awk '
 BEGIN {
-  # Each family must have a member, so that renaming or inlining a kernel cannot empty the check.
-  family["row loops"] = "^absorb_(one_row|distant_rows)<"
-  family["column loops"] = "^ColumnSweep<.*>::in_(one_go|passes)[(]"
-  family["merges"] = "^merge_states<"
-  family["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
-  family["strided packs"] = "^copy_every<"
-  family["byte swaps"] = "^swap_bytes[(]"
-  family["screens"] = "^(select|mark_numbers)[(]"
-  family["16-bit conversions"] = "^(widen_halves|narrow_to_halves)<"
-  family["requantizations"] = "::finish_all[(]"
-  family["index truncations"] = "^truncate_indices[(]"
-  family["index checks"] = "^resolve_indices[(]"
-  family["combines"] = "^combine_(row_by_row|run_by_run)<"
-  family["pointwise loops"] = "^run_(binary|long_rows)<"
+  # Each kind must have a kernel, so that renaming or inlining a kernel cannot empty the check.
+  pattern["row loops"] = "^absorb_(one_row|distant_rows)<"
+  pattern["column loops"] = "^ColumnSweep<.*>::in_(one_go|rounds)[(]"
+  pattern["merges"] = "^merge_states<"
+  pattern["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
+  pattern["strided packs"] = "^copy_every<"
+  pattern["byte swaps"] = "^swap_bytes[(]"
+  pattern["screens"] = "^(select|mark_numbers)[(]"
+  pattern["16-bit conversions"] = "^(widen_halves|narrow_to_halves)<"
+  pattern["requantizations"] = "::finish_all[(]"
+  pattern["index truncations"] = "^truncate_indices[(]"
+  pattern["index checks"] = "^resolve_indices[(]"
+  pattern["combines"] = "^combine_(row_by_row|run_by_run)<"
+  pattern["pointwise loops"] = "^run_(binary|long_rows)<"
 
   # A floating product keeps its order along a row, and an assignment only loads and stores.
   exempt = "^absorb_one_row<FloatProduct<|^combine_row_by_row<.*, Second> >[(]"
@@ -65,8 +65,8 @@ function complain(message) {
 
 END {
   for (name in vectorised) {
-    for (kind in family) {
-      if (name !~ family[kind]) continue
+    for (kind in pattern) {
+      if (name !~ pattern[kind]) continue
       has[kind, policy_of(name)] = 1
       if (name ~ exempt) continue
       ++checked[kind]
@@ -77,7 +77,7 @@ END {
     kind = name ~ /^reduce_rows</ ? "row loops" : name ~ /^reduce_columns</ ? "column loops" : ""
     if (kind != "" && !((kind, policy_of(name)) in has)) complain("found no " kind " for " name)
   }
-  for (kind in family) {
+  for (kind in pattern) {
     if (!checked[kind]) complain("found no " kind)
     total += checked[kind]
   }

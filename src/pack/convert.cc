@@ -55,18 +55,16 @@ HWY_NOINLINE void cast_each(const std::byte* HWY_RESTRICT in, std::byte* HWY_RES
 
 template <Half T>
 void widen_halves(const std::byte* in, std::byte* out, std::int64_t count) {
-  using D = Full<float>;
-  std::int64_t i = 0;
-  for (; i + kLanes<D> <= count; i += kLanes<D>) store(load_half<T>(D(), in + 2 * i), out + 4 * i);
-  for (; i < count; ++i) store(load_half<T>(Single<float>(), in + 2 * i), out + 4 * i);
+  for_each_vector<float>(count, [=](auto d, std::int64_t i) TENFOLD_INLINED {
+    store(load_half<T>(d, in + 2 * i), out + 4 * i);
+  });
 }
 
 template <Half T>
 void narrow_to_halves(const std::byte* in, std::byte* out, std::int64_t count) {
-  using D = Full<float>;
-  std::int64_t i = 0;
-  for (; i + kLanes<D> <= count; i += kLanes<D>) store_half<T>(load(D(), in + 4 * i), out + 2 * i);
-  for (; i < count; ++i) store_half<T>(load(Single<float>(), in + 4 * i), out + 2 * i);
+  for_each_vector<float>(count, [=](auto d, std::int64_t i) TENFOLD_INLINED {
+    store_half<T>(load(d, in + 4 * i), out + 2 * i);
+  });
 }
 
 void round_each_to_odd(const std::byte* HWY_RESTRICT in, std::byte* HWY_RESTRICT out,

@@ -27,9 +27,6 @@ HWY_INLINE void with_element(std::int64_t width, const Use& use) {
   }
 }
 
-template <std::int64_t kValue>
-using Constant = std::integral_constant<std::int64_t, kValue>;
-
 // The compiler turns a constant stride into shuffles.
 template <class T, class Stride>
 HWY_INLINE void copy_spaced(const std::byte* HWY_RESTRICT from, Stride stride, std::int64_t count,
@@ -114,7 +111,7 @@ void gather_down(const std::byte* base, Grid grid, std::int64_t first, std::byte
 // Short rows of one repeated element. Each vector runs on into the next rows, which overwrite it,
 // so the last few are left. Returns how many rows it packed.
 template <class T>
-std::int64_t spread_rows(const std::byte* base, Grid grid, std::byte* dense) {
+std::int64_t broadcast_rows(const std::byte* base, Grid grid, std::byte* dense) {
   const hn::Full128<T> d;
   const std::int64_t pitch = grid.columns.count * kBytes<T>;
   const std::int64_t rows = std::max<std::int64_t>(grid.rows.count - ceil_div(16, pitch), 0);
@@ -156,7 +153,7 @@ std::int64_t repeat_along_rows(const std::byte* base, const Grid& grid, std::byt
     if (grid.rows.stride == kBytes<T> && grid.rows.count >= 8 * kLanes<Full<T>>)
       return permute_rows<T>(base, grid, dense);
   }
-  return spread_rows<T>(base, grid, dense);
+  return broadcast_rows<T>(base, grid, dense);
 }
 
 void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* to,

@@ -29,14 +29,11 @@ void select_as(const Screen& screen, const std::byte* filler, std::byte* dense) 
                [&](const std::byte* from, const std::byte* keep, std::int64_t count,
                    std::int64_t done) HWY_ATTR {
                  std::byte* to = dense + done * kBytes<T>;
-                 const auto move = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+                 for_each_vector<T>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
                    const auto x = load(d, from + i * kBytes<T>);
                    store(hn::IfThenElse(load_zero_bytes(d, keep + i), hn::Set(d, value), x),
                          to + i * kBytes<T>);
-                 };
-                 std::int64_t i = 0;
-                 for (; i + kLanes<Full<T>> <= count; i += kLanes<Full<T>>) move(Full<T>(), i);
-                 for (; i < count; ++i) move(Single<T>(), i);
+                 });
                });
 }
 
@@ -87,18 +84,14 @@ void select(const Screen& screen, std::int64_t width, const std::byte* filler, s
 }
 
 void invert(const Rows& bytes, std::int64_t length, std::byte* dense) {
-  for_each_row({bytes, {}, length}, 1,
-               [&](const std::byte* from, const std::byte*, std::int64_t count, std::int64_t done)
-                   HWY_ATTR {
-                     const auto move = [&](auto d, std::int64_t i) TENFOLD_INLINED {
-                       const auto is_zero = hn::Eq(load(d, from + i), hn::Zero(d));
-                       store(hn::IfThenElseZero(is_zero, hn::Set(d, 1)), dense + done + i);
-                     };
-                     using Bytes = Full<std::uint8_t>;
-                     std::int64_t i = 0;
-                     for (; i + kLanes<Bytes> <= count; i += kLanes<Bytes>) move(Bytes(), i);
-                     for (; i < count; ++i) move(Single<std::uint8_t>(), i);
-                   });
+  for_each_row(
+      {bytes, {}, length}, 1,
+      [&](const std::byte* from, const std::byte*, std::int64_t count, std::int64_t done) HWY_ATTR {
+        for_each_vector<std::uint8_t>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
+          const auto is_zero = hn::Eq(load(d, from + i), hn::Zero(d));
+          store(hn::IfThenElseZero(is_zero, hn::Set(d, 1)), dense + done + i);
+        });
+      });
 }
 
 void mark_numbers(const Screen& screen, DType dtype, std::byte* dense) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 
 #include "core/arithmetic.h"
 #include "core/fetch_distance.h"
@@ -33,6 +34,17 @@ HWY_INLINE T read(const std::byte* from) {
 template <class T>
 HWY_INLINE void write(T value, std::byte* to) {
   std::memcpy(to, &value, sizeof value);
+}
+
+template <std::int64_t kValue>
+using Constant = std::integral_constant<std::int64_t, kValue>;
+
+// Calls use(tag, i) on whole vectors of `count` lanes, and then on the rest one by one.
+template <class Lane, class Use>
+HWY_INLINE void for_each_vector(std::int64_t count, const Use& use) {
+  std::int64_t i = 0;
+  for (; i + kLanes<Full<Lane>> <= count; i += kLanes<Full<Lane>>) use(Full<Lane>(), i);
+  for (; i < count; ++i) use(Single<Lane>(), i);
 }
 
 // How far all of a loop's streams together are fetched ahead. The first was measured on Zen 5, the

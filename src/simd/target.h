@@ -4,7 +4,10 @@
 // Instructions are enabled per function, between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE, and
 // never by compiler flags: the linker could then pick an AVX-512 copy of some shared inline
 // function. So include all headers before that point, and mark lambdas HWY_ATTR.
-#pragma once
+//
+// It has a guard because it is precompiled, perhaps in another copy of the tree that shares ccache.
+#ifndef TENFOLD_SIMD_TARGET_H
+#define TENFOLD_SIMD_TARGET_H
 
 #define HWY_COMPILE_ONLY_STATIC
 #define HWY_DISABLE_PCLMUL_AES  // unused, and some CPUs with SSE4 lack them
@@ -25,6 +28,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -45,9 +49,14 @@ using Full = hn::ScalableTag<T>;
 template <class T>
 using Single = hn::CappedTag<T, 1>;
 
+template <class D, std::size_t kCount>
+using Vectors = std::array<hn::Vec<D>, kCount>;
+
 template <class D>
 inline constexpr std::int64_t kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
 template <class T>
 inline constexpr std::int64_t kBytes = static_cast<std::int64_t>(sizeof(T));
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
+
+#endif

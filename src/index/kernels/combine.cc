@@ -1,7 +1,10 @@
 // Which rule serves which operation and types: the kernels behind scatters and bags.
 #include "index/kernels/combine_loops.h"
 #include "index/kernels/entry_points.h"
-#include "simd/formulas.h"
+
+namespace tenfold::cpu::TENFOLD_LENDING_ISA {
+extern const IndexKernels kIndexKernels;
+}
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -9,8 +12,13 @@ namespace {
 
 using namespace formulas;
 
+template <class R>
+constexpr CombineKernel kOwn = combine_rows<R>;
+template <Borrowed R>
+constexpr CombineKernel kOwn<R> = nullptr;
+
 template <class Lane, class Formula, std::int64_t kUnit = 1, class From = Lane>
-constexpr CombineKernel kPlain = combine_rows<Plainly<Terms<From, Lane, kUnit>, Formula>>;
+constexpr CombineKernel kPlain = kOwn<Plainly<Terms<From, Lane, kUnit>, Formula>>;
 
 template <class T>
 CombineKernel find_for_real(Combine op) {
@@ -70,25 +78,22 @@ CombineKernel find_widening(Combine op, DType into) {
       return kPlain<float, Extreme<true>, 1, From>;
   }
   if (into != DType::kFloat64) return nullptr;
-  if (op == Combine::kWeightedSum) return combine_rows<Plainly<Terms<From, double, 1, true>, Sum>>;
+  if (op == Combine::kWeightedSum) return kOwn<Plainly<Terms<From, double, 1, true>, Sum>>;
   return op == Combine::kSum ? kPlain<double, Sum, 1, From> : nullptr;
 }
 
 template <std::int64_t kUnit>
 CombineKernel find_compensating(Combine op) {
-  return op == Combine::kCompensatedSum
-             ? combine_rows<Compensating<Terms<double, double, kUnit>>>
-             : combine_rows<Compensating<Terms<double, double, kUnit, true>>>;
+  return op == Combine::kCompensatedSum ? kOwn<Compensating<Terms<double, double, kUnit>>>
+                                        : kOwn<Compensating<Terms<double, double, kUnit, true>>>;
 }
 
-}  // namespace
-
-CombineKernel find_combine(Combine op, DType from, DType into) {
+CombineKernel find_own(Combine op, DType from, DType into) {
   if (op == Combine::kAssign) return from == into ? find_assignment(size_of(into)) : nullptr;
   if (op == Combine::kCompensatedSum || op == Combine::kCompensatedWeightedSum) {
     if (into == DType::kComplex128) return from == into ? find_compensating<2>(op) : nullptr;
-    if (into == DType::kInt64) return from == into ? combine_rows<Carrying<true>> : nullptr;
-    if (into == DType::kUInt64) return from == into ? combine_rows<Carrying<false>> : nullptr;
+    if (into == DType::kInt64) return from == into ? kOwn<Carrying<true>> : nullptr;
+    if (into == DType::kUInt64) return from == into ? kOwn<Carrying<false>> : nullptr;
     return from == into ? find_compensating<1>(op) : nullptr;
   }
   if (from == into) return op == Combine::kWeightedSum ? nullptr : find_for_one_type(op, into);
@@ -101,6 +106,14 @@ CombineKernel find_combine(Combine op, DType from, DType into) {
                                                                : nullptr;
     default: return nullptr;
   }
+}
+
+}  // namespace
+
+CombineKernel find_combine(Combine op, DType from, DType into) {
+  const CombineKernel own = find_own(op, from, into);
+  if (own != nullptr || kRareKernels != RareKernels::kBorrowed) return own;
+  return TENFOLD_LENDING_ISA::kIndexKernels.combine(op, from, into);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -8,6 +8,8 @@
 #include <array>
 
 #include "simd/elements.h"
+#include "simd/formulas.h"
+#include "simd/tiers.h"
 #include "simd/two_sum.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,6 +21,7 @@ struct Terms {
   using Lane = LaneType;
   static constexpr std::int64_t kUnit = kLanesEach;  // lanes to an element
   static constexpr bool kWeighted = kHasWeights;
+  static constexpr bool kIsRare = kUnit > 1;  // see simd/tiers.h
 
   template <class D>
   static HWY_INLINE hn::Vec<D> term(D d, const std::byte* from, [[maybe_unused]] double weight) {
@@ -32,6 +35,10 @@ struct Terms {
 
 template <class Base, class Formula>
 struct Plainly : Base {
+  // Of integers, only sums and assignments are common.
+  static constexpr bool kIsRare = Base::kIsRare || (std::is_integral_v<typename Base::Lane> &&
+                                                    !std::is_same_v<Formula, formulas::Sum> &&
+                                                    !std::is_same_v<Formula, formulas::Second>);
   static constexpr std::size_t kPlanes = 1;
   template <class D, class V>
   static HWY_INLINE std::array<V, 1> step(D d, const std::array<V, 1>& total, V x) {
@@ -53,6 +60,7 @@ struct Compensating : Base {
 // The low and the high word of a 128-bit sum.
 template <bool kSigned>
 struct Carrying : Terms<std::uint64_t, std::uint64_t> {
+  static constexpr bool kIsRare = true;
   static constexpr std::size_t kPlanes = 2;
   template <class D, class V>
   static HWY_INLINE std::array<V, 2> step(D d, const std::array<V, 2>& total, V x) {

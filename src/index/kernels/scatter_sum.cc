@@ -41,14 +41,32 @@ HWY_INLINE void store_rounded(V totals, std::byte* to) {
     store_half<T>(totals, to);
 }
 
-template <class T, std::int64_t kLength>
-HWY_INLINE void add_row(const std::byte* from, std::byte* into) {
+// Calls use(tag, first lane) on ever smaller vectors that cover a row of kLength lanes.
+template <class Lane, std::int64_t kLength, std::int64_t kFirst = 0, class Use>
+HWY_INLINE void cover_row(const Use& use) {
   constexpr std::int64_t kCount =
-      std::min<std::int64_t>(kLanes<Full<double>>, std::bit_floor(std::uint64_t{kLength}));
-  const hn::FixedTag<double, kCount> d;
-  store(hn::Add(load(d, into), load_as<T>(d, from)), into);
-  if constexpr (kLength > kCount)
-    add_row<T, kLength - kCount>(from + kCount * kBytes<T>, into + kCount * 8);
+      std::min<std::int64_t>(kLanes<Full<Lane>>, std::bit_floor(std::uint64_t{kLength - kFirst}));
+  use(hn::FixedTag<Lane, kCount>(), kFirst);
+  if constexpr (kFirst + kCount < kLength) cover_row<Lane, kLength, kFirst + kCount>(use);
+}
+
+template <class T, class Lane, std::int64_t kLength>
+HWY_INLINE void add_row(const std::byte* from, std::byte* into) {
+  cover_row<Lane, kLength>([=](auto d, std::int64_t i) TENFOLD_INLINED {
+    std::byte* const total = into + i * kBytes<Lane>;
+    store(hn::Add(load(d, total), load_as<T>(d, from + i * kBytes<T>)), total);
+  });
+}
+
+// The kernel for a narrow row of that length, from a table of kernel_for(Constant<length>()).
+template <class KernelFor>
+HWY_INLINE auto for_length(std::int64_t length, KernelFor) {
+  static constexpr auto kKernels =
+      []<std::int64_t... kShorter>(std::integer_sequence<std::int64_t, kShorter...>) {
+    return std::array{KernelFor()(Constant<kShorter + 1>())...};
+  }
+  (std::make_integer_sequence<std::int64_t, kLongestNarrowRow>());
+  return kKernels[static_cast<std::size_t>(length - 1)];
 }
 
 template <class T, std::int64_t kLength, class Index>
@@ -79,7 +97,7 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
           i += j;
           return;
         }
-        add_row<T, kLength>(from, tile.into + chosen * pitch);
+        add_row<T, double, kLength>(from, tile.into + chosen * pitch);
       }
     }
   };
@@ -104,7 +122,7 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
     }
     const std::uint64_t chosen = index(i);
     if (HWY_UNLIKELY(chosen >= limit)) break;
-    add_row<T, kLength>(tile.from.data + rows[i], tile.into + place(chosen, i));
+    add_row<T, double, kLength>(tile.from.data + rows[i], tile.into + place(chosen, i));
   }
   return i;
 }
@@ -119,16 +137,14 @@ HWY_NOINLINE std::int64_t add_rows_by(NarrowTile tile) {
   }
 }
 
-template <class T, std::size_t... kShorter>
-constexpr auto adders_of(std::index_sequence<kShorter...>) {
-  return std::array{std::array{&add_rows_by<T, kShorter + 1, std::int32_t>,
-                               &add_rows_by<T, kShorter + 1, std::int64_t>}...};
-}
-
 template <class T>
 std::int64_t add_narrow_rows(const NarrowTile& tile) {
-  static constexpr auto kAdders = adders_of<T>(std::make_index_sequence<kLongestNarrowRow>());
-  return kAdders[static_cast<std::size_t>(tile.length - 1)][tile.index_bytes == 8 ? 1 : 0](tile);
+  if (tile.index_bytes == 8)
+    return for_length(tile.length, [](auto n) {
+      return &add_rows_by<T, decltype(n)::value, std::int64_t>;
+    })(tile);
+  return for_length(tile.length,
+                    [](auto n) { return &add_rows_by<T, decltype(n)::value, std::int32_t>; })(tile);
 }
 
 // Returns false, with nothing written, if the target holds a NaN. No sum would change that, but
@@ -168,13 +184,11 @@ void settle(const SettleTile& tile) {
 
 template <std::int64_t kLength>
 HWY_INLINE void settle_row(std::byte* totals, std::byte* own) {
-  constexpr std::int64_t kCount =
-      std::min<std::int64_t>(kLanes<Full<double>>, std::bit_floor(std::uint64_t{kLength}));
-  const hn::FixedTag<double, kCount> d;
-  store_rounded<float>(hn::Add(load_as<float>(d, own), load(d, totals)), own);
-  store(hn::Set(d, -0.0), totals);
-  if constexpr (kLength > kCount)
-    settle_row<kLength - kCount>(totals + kCount * 8, own + kCount * 4);
+  cover_row<double, kLength>([=](auto d, std::int64_t i) TENFOLD_INLINED {
+    store_rounded<float>(hn::Add(load_as<float>(d, own + 4 * i), load(d, totals + 8 * i)),
+                         own + 4 * i);
+    store(hn::Set(d, -0.0), totals + 8 * i);
+  });
 }
 
 template <std::int64_t kLength>
@@ -212,24 +226,8 @@ HWY_NOINLINE void settle_rows(ListedSettleTile tile) {
   }
 }
 
-template <std::size_t... kShorter>
-constexpr auto settlers_of(std::index_sequence<kShorter...>) {
-  return std::array{&settle_rows<kShorter + 1>...};
-}
-
 void settle_listed(const ListedSettleTile& tile) {
-  static constexpr auto kSettlers = settlers_of(std::make_index_sequence<kLongestNarrowRow>());
-  kSettlers[static_cast<std::size_t>(tile.length - 1)](tile);
-}
-
-template <std::int64_t kLength>
-HWY_INLINE void add_in_place(const std::byte* from, std::byte* into) {
-  constexpr std::int64_t kCount =
-      std::min<std::int64_t>(kLanes<Full<float>>, std::bit_floor(std::uint64_t{kLength}));
-  const hn::FixedTag<float, kCount> d;
-  store(hn::Add(load(d, into), load(d, from)), into);
-  if constexpr (kLength > kCount)
-    add_in_place<kLength - kCount>(from + kCount * 4, into + kCount * 4);
+  for_length(tile.length, [](auto n) { return &settle_rows<decltype(n)::value>; })(tile);
 }
 
 // Each row writes its number to its cell, so the cells need no clearing. A row that then finds
@@ -256,7 +254,7 @@ HWY_NOINLINE std::int64_t add_singles_of(SinglesTile tile) {
       const std::int64_t slot = tile.slots[i];
       if (left > 1) fetch(tile.slabs.into + slot * tile.pitch);
       if (std::uint16_t* const cell = cell_of(slot); HWY_LIKELY(*cell == i)) {
-        add_in_place<kLength>(tile.from.data + rows[i], tile.target + slot * tile.pitch);
+        add_row<float, float, kLength>(tile.from.data + rows[i], tile.target + slot * tile.pitch);
       } else {
         *cell = kSpoilt;
         tile.rest[shared++] = static_cast<std::uint16_t>(i);
@@ -268,14 +266,8 @@ HWY_NOINLINE std::int64_t add_singles_of(SinglesTile tile) {
   }
 }
 
-template <std::size_t... kShorter>
-constexpr auto singles_adders_of(std::index_sequence<kShorter...>) {
-  return std::array{&add_singles_of<kShorter + 1>...};
-}
-
 std::int64_t add_singles(const SinglesTile& tile) {
-  static constexpr auto kAdders = singles_adders_of(std::make_index_sequence<kLongestNarrowRow>());
-  return kAdders[static_cast<std::size_t>(tile.length - 1)](tile);
+  return for_length(tile.length, [](auto n) { return &add_singles_of<decltype(n)::value>; })(tile);
 }
 
 void forget_listed(const ListedSettleTile& given) {

@@ -5,27 +5,17 @@
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-using enum Gate;
-using enum Reducer;
-
-template <class T>
-using Best = ArgExtreme<Signed<T>>;
-template <class T>
-using BestNumber = ArgExtreme<T, Nan::kLoses>;
-template <class T>
-using Min = IndexOfKey<T, Want::kLeast>;
-template <class T>
-using Max = IndexOfKey<T, Want::kGreatest>;
-template <class T>
-using NanMin = IndexOfKey<T, Want::kLeast, Nan::kLoses>;
-template <class T>
-using NanMax = IndexOfKey<T, Want::kGreatest, Nan::kLoses>;
+using enum Nan;
+using enum Want;
 
 constexpr std::array kRows = {
-    table_row<Best, Min>(kArgMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<Best, Max>(kArgMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<BestNumber, NanMin>(kArgMin, kNumbers, WideFloats()),
-    table_row<BestNumber, NanMax>(kArgMax, kNumbers, WideFloats()),
+    TENFOLD_ROW(kArgMin, kOpen, kFloats | kIntegers, ArgExtreme<Signed<T>>, IndexOfKey<T, kLeast>),
+    TENFOLD_ROW(kArgMax, kOpen, kFloats | kIntegers, ArgExtreme<Signed<T>>,
+                IndexOfKey<T, kGreatest>),
+    TENFOLD_ROW(kArgMin, kNumbers, kWideFloats, ArgExtreme<T, kLoses>,
+                IndexOfKey<T, kLeast, kLoses>),
+    TENFOLD_ROW(kArgMax, kNumbers, kWideFloats, ArgExtreme<T, kLoses>,
+                IndexOfKey<T, kGreatest, kLoses>),
 };
 
 }  // namespace

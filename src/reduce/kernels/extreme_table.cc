@@ -7,29 +7,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-using enum Gate;
-using enum Reducer;
-
-template <class T>
-using Best = Extreme<Signed<T>>;
-template <class T>
-using BestNumber = Extreme<T, Nan::kLoses>;
-template <class T>
-using Min = ValueOfRank<T, Want::kLeast>;
-template <class T>
-using Max = ValueOfRank<T, Want::kGreatest>;
-template <class T>
-using NanMin = ValueOfRank<T, Want::kLeast, Nan::kLoses>;
-template <class T>
-using NanMax = ValueOfRank<T, Want::kGreatest, Nan::kLoses>;
-template <class T>
-using LowEnd = EndOfRange<T, Want::kLeast>;
-template <class T>
-using HighEnd = EndOfRange<T, Want::kGreatest>;
-template <class T>
-using LowCode = CodeOfRank<T, Want::kLeast>;
-template <class T>
-using HighCode = CodeOfRank<T, Want::kGreatest>;
+using enum Nan;
+using enum Want;
 
 // The terms of ptp: an element's bits as a signed integer of the same order, for each of the ends.
 template <class T>
@@ -55,24 +34,10 @@ struct BothEnds {
 
 // The state is the least and the greatest of those keys, as that of Range is.
 template <class T, class PartnerType>
-struct Ends : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<OrderedEnds<T>, BothEnds<T>> {
+struct Ends : TwoEnds<T, OrderedEnds<T>, BothEnds<T>> {
   using Partner = PartnerType;
   static constexpr std::size_t kRowTerms = 2;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return OrderedEnds<T>::identity(d);
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), draft);
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return OrderedEnds<T>::combine(a, b);
-  }
+  static constexpr bool kIsRare = true;
 };
 
 // A distance between integers is unsigned, and so wraps only as it is converted to the result's
@@ -95,23 +60,20 @@ struct Distance {
   }
 };
 
-template <class T>
-using AllEnds = std::conditional_t<std::is_integral_v<T>, Ends<T, void>, Range<T>>;
-template <class T>
-using MaskedEnds = Ends<T, bool>;
-using PtpTypes = Types<float, double, std::int32_t, std::int64_t, std::uint64_t>;
+constexpr auto kPtpIntegers = kOnly<std::int32_t> | kWideIntegers;
 
 constexpr std::array kRows = {
-    table_row<Best, Min>(kMin, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<Best, Max>(kMax, kOpen, Floats(), NarrowIntegers(), WideIntegers()),
-    table_row<BestNumber, NanMin>(kMin, kNumbers, WideFloats()),
-    table_row<BestNumber, NanMax>(kMax, kNumbers, WideFloats()),
-    table_row<Range, LowEnd>(kMinOfRange, kOpen, WideFloats()),
-    table_row<Range, HighEnd>(kMaxOfRange, kOpen, WideFloats()),
-    table_row<AllEnds, Distance>(kPtp, kOpen, PtpTypes()),
-    table_row<MaskedEnds, Distance>(kPtp, kMask, PtpTypes()),
-    table_row<Best, LowCode>(kQuantizedMin, kOpen, Codes()),
-    table_row<Best, HighCode>(kQuantizedMax, kOpen, Codes()),
+    TENFOLD_ROW(kMin, kOpen, kFloats | kIntegers, Extreme<Signed<T>>, ValueOfRank<T, kLeast>),
+    TENFOLD_ROW(kMax, kOpen, kFloats | kIntegers, Extreme<Signed<T>>, ValueOfRank<T, kGreatest>),
+    TENFOLD_ROW(kMin, kNumbers, kWideFloats, Extreme<T, kLoses>, ValueOfRank<T, kLeast, kLoses>),
+    TENFOLD_ROW(kMax, kNumbers, kWideFloats, Extreme<T, kLoses>, ValueOfRank<T, kGreatest, kLoses>),
+    TENFOLD_ROW(kMinOfRange, kOpen, kWideFloats, Range<T>, EndOfRange<T, kLeast>),
+    TENFOLD_ROW(kMaxOfRange, kOpen, kWideFloats, Range<T>, EndOfRange<T, kGreatest>),
+    TENFOLD_ROW(kPtp, kOpen, kWideFloats, Range<T>, Distance<T>),
+    TENFOLD_ROW(kPtp, kOpen, kPtpIntegers, Ends<T, void>, Distance<T>),
+    TENFOLD_ROW(kPtp, kMask, kWideFloats | kPtpIntegers, Ends<T, bool>, Distance<T>),
+    TENFOLD_ROW(kQuantizedMin, kOpen, kCodes, Extreme<Signed<T>>, CodeOfRank<T, kLeast>),
+    TENFOLD_ROW(kQuantizedMax, kOpen, kCodes, Extreme<Signed<T>>, CodeOfRank<T, kGreatest>),
 };
 
 }  // namespace

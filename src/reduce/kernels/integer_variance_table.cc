@@ -1,47 +1,32 @@
 // Variances and standard deviations of 64-bit integers, which float64 cannot hold.
 #include "reduce/kernels/forms/table_row.h"
 #include "reduce/kernels/policies/exact_moments.h"
-#include "reduce/kernels/policies/spread.h"
 #include "reduce/kernels/policies/variance.h"
+#include "reduce/kernels/policies/variance_results.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-using enum Gate;
-using enum Reducer;
-
 // Both signs share their loops.
-template <class T>
-using AllMoments = Moments<std::int64_t, OpenGate>;
-template <class T>
-using WeightedMoments = Moments<std::int64_t, WeightsGate>;
-template <class T>
-using Var = Spread<T, OpenGate, false>;
-template <class T>
-using Std = Spread<T, OpenGate, true>;
-
-template <class T>
-using Distances = ScaledSumSquares<std::int64_t, SquaredDistance<true>, double>;
-template <class T>
-using WholeDistances = ScaledSumSquares<std::int64_t, SquaredDistance<true>, std::int64_t>;
-template <class T>
-using VarAbout = SpreadAbout<T, false>;
-template <class T>
-using StdAbout = SpreadAbout<T, true>;
-
-template <class T>
-using Exact = ExactMoments;
+template <class Gate>
+using IntegerMoments = Moments<std::int64_t, Gate>;
+template <class Mean>
+using Distances = ScaledSumSquares<std::int64_t, SquaredDistance<true>, Mean>;
 
 constexpr std::array kRows = {
-    table_row<AllMoments, Var>(kVar, kOpen, WideIntegers()),
-    table_row<AllMoments, Std>(kStd, kOpen, WideIntegers()),
-    table_row<WeightedMoments, Var>(kVar, kWeights, WideIntegers()),
-    table_row<WeightedMoments, Std>(kStd, kWeights, WideIntegers()),
-    table_row<Distances, VarAbout>(kVarAbout, kOpen, WideIntegers()),
-    table_row<Distances, StdAbout>(kStdAbout, kOpen, WideIntegers()),
-    table_row<WholeDistances, VarAbout>(kVarAboutInteger, kOpen, WideIntegers()),
-    table_row<WholeDistances, StdAbout>(kStdAboutInteger, kOpen, WideIntegers()),
-    table_row<Exact, Exact>(kTruncatedStd, kOpen, Types<std::int64_t>()),
+    TENFOLD_ROW(kVar, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Variance<T, OpenGate, false>),
+    TENFOLD_ROW(kStd, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Variance<T, OpenGate, true>),
+    TENFOLD_ROW(kVar, kWeights, kWideIntegers, IntegerMoments<WeightsGate>,
+                Variance<T, OpenGate, false>),
+    TENFOLD_ROW(kStd, kWeights, kWideIntegers, IntegerMoments<WeightsGate>,
+                Variance<T, OpenGate, true>),
+    TENFOLD_ROW(kVarAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<T, false>),
+    TENFOLD_ROW(kStdAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<T, true>),
+    TENFOLD_ROW(kVarAboutInteger, kOpen, kWideIntegers, Distances<std::int64_t>,
+                VarianceAbout<T, false>),
+    TENFOLD_ROW(kStdAboutInteger, kOpen, kWideIntegers, Distances<std::int64_t>,
+                VarianceAbout<T, true>),
+    TENFOLD_ROW(kTruncatedStd, kOpen, kOnly<std::int64_t>, ExactMoments),
 };
 
 }  // namespace

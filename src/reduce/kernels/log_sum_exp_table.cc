@@ -6,7 +6,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
 constexpr std::array kRows = {
-    table_row<LogSumExp, LogSumExp>(Reducer::kLogSumExp, Gate::kOpen, WideFloats()),
+    TENFOLD_ROW(kLogSumExp, kOpen, kWideFloats, LogSumExp<T>),
 };
 
 }  // namespace

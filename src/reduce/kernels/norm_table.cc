@@ -2,42 +2,26 @@
 #include "reduce/kernels/forms/table_row.h"
 #include "reduce/kernels/policies/integer_sum.h"
 #include "reduce/kernels/policies/norm.h"
+#include "reduce/kernels/policies/quantized.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-using enum Gate;
-using enum Reducer;
-
 template <class T>
-constexpr bool kSquaresMayOverflow =
-    std::is_same_v<T, double> || std::is_same_v<T, std::complex<double>>;
-
-template <class T>
-using SumSquares =
-    std::conditional_t<std::is_integral_v<T>, IntegerSumSquares<T>,
-                       CompensatedSum<T, std::conditional_t<sizeof(T) <= 4, ExactSquare, Square>>>;
-template <class T>
-using Total = std::conditional_t<std::is_integral_v<T>, IntegerTotal<T>, RealTotal<AsIs>>;
-
-template <class T>
-using SumMagnitudes = CompensatedSum<T, Magnitude<T>>;
-
-template <class T>
-using SafeSumSquares =
-    std::conditional_t<kSquaresMayOverflow<T>, ScaledSumSquares<T>, SumSquares<T>>;
-template <class T>
-using Root = std::conditional_t<kSquaresMayOverflow<T>, UnscaledRoot, RealTotal<SquareRoot>>;
-
-template <class T>
-using PeakResult = Plain<PeakType<T>>;
+using SumSquares = CompensatedSum<T, std::conditional_t<sizeof(T) <= 4, ExactSquare, Square>>;
 
 constexpr std::array kRows = {
-    table_row<SumSquares, Total>(kSumSquares, kOpen, Floats(), Bytes(), WideIntegers(),
-                                 Complexes()),
-    table_row<SumMagnitudes, Total>(kNorm1, kOpen, WideFloats(), Complexes()),
-    table_row<SafeSumSquares, Root>(kNorm, kOpen, Floats(), Complexes()),
-    table_row<Peak, PeakResult>(kNormInf, kOpen, WideFloats(), Complexes()),
+    TENFOLD_ROW(kSumSquares, kOpen, kFloats | kComplexes, SumSquares<T>, RealTotal<AsIs>),
+    TENFOLD_ROW(kSumSquares, kOpen, kByteTypes | kWideIntegers, IntegerSumSquares<T>,
+                IntegerTotal<T>),
+    TENFOLD_ROW(kQuantizedSumSquares, kOpen, kCodes, CodeSumSquares, CodeOfTotal<kCodeFlip<T>>),
+    TENFOLD_ROW(kNorm1, kOpen, kWideFloats | kComplexes, CompensatedSum<T, Magnitude<T>>,
+                RealTotal<AsIs>),
+    TENFOLD_ROW(kNorm, kOpen, kHalves | kOnly<float> | kOnly<std::complex<float>>, SumSquares<T>,
+                RealTotal<SquareRoot>),
+    // Only the squares of float64 may leave its range.
+    TENFOLD_ROW(kNorm, kOpen, kOnly<double> | kWidestComplex, ScaledSumSquares<T>, UnscaledRoot),
+    TENFOLD_ROW(kNormInf, kOpen, kWideFloats | kComplexes, Peak<T>, Plain<PeakType<T>>),
 };
 
 }  // namespace

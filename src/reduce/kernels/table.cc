@@ -1,18 +1,24 @@
 #include "reduce/kernels/tables.h"
+#include "simd/tiers.h"
+
+namespace tenfold::cpu::TENFOLD_LENDING_ISA {
+extern const ReduceCatalogue kReduceCatalogue;
+}
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
 const ReduceKernels* find_reduce(Reducer reducer, Gate gate, DType dtype) {
-  for (const Table* table : {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
-                             &kIntegerVarianceTable, &kGatedTable, &kCountTable, &kExactTable,
-                             &kLogSumExpTable, &kQuantizedTable}) {
+  for (const Table* table :
+       {&kSumTable, &kExtremeTable, &kArgTable, &kNormTable, &kVarianceTable,
+        &kIntegerVarianceTable, &kGatedTable, &kCountTable, &kLogSumExpTable}) {
     for (const TableRow& row : *table) {
       const ReduceKernels* kernels = row.kernels[static_cast<std::size_t>(dtype)];
       if (row.reducer == reducer && row.gate == gate && kernels != nullptr) return kernels;
     }
   }
-  return nullptr;
+  if constexpr (kRareKernels != RareKernels::kBorrowed) return nullptr;
+  return TENFOLD_LENDING_ISA::kReduceCatalogue.find(reducer, gate, dtype);
 }
 
 }  // namespace

@@ -17,6 +17,6 @@ struct TableRow {
 
 using Table = std::span<const TableRow>;
 extern const Table kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable, kVarianceTable,
-    kIntegerVarianceTable, kCountTable, kExactTable, kLogSumExpTable, kQuantizedTable;
+    kIntegerVarianceTable, kCountTable, kLogSumExpTable;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -6,7 +6,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-inline constexpr std::int64_t kRowsPerPass = 4;
+template <class P>
+concept ReadsTwice = requires {
+  typename P::SecondRead;
+};
+
+// A round adds this many rows to each of a tile's drafts.
+inline constexpr std::int64_t kRowsPerRound = 4;
 
 // The order in which a tile's rows are visited. If they are dealt out, each four come from the four
 // quarters of the tile, so that narrow rows make four long streams too.
@@ -15,9 +21,9 @@ struct RowOrder {
   std::int64_t quarter;  // 0 for first to last
 
   [[nodiscard]] HWY_INLINE Step offset(std::int64_t turn) const {
-    const bool dealt = turn < kRowsPerPass * quarter;
-    const auto pass = static_cast<std::int64_t>(static_cast<std::uint64_t>(turn) / kRowsPerPass);
-    return stride * (dealt ? (turn - pass * kRowsPerPass) * quarter + pass : turn);
+    const bool dealt = turn < kRowsPerRound * quarter;
+    const auto round = static_cast<std::int64_t>(static_cast<std::uint64_t>(turn) / kRowsPerRound);
+    return stride * (dealt ? (turn - round * kRowsPerRound) * quarter + round : turn);
   }
 };
 

@@ -7,12 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <new>
 
 #include "pack/entry_points.h"
 #include "reduce/kernels/forms/column_block.h"
 #include "reduce/kernels/forms/state_ref.h"
-#include "reduce/kernels/tables.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -22,12 +20,16 @@ inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
 inline constexpr std::int64_t kMaskedDraftTileBytes = 32 << 10;
 static_assert(std::max(kDraftTileBytes, kMaskedDraftTileBytes) <= kColumnScratchBytes);
 
+// Up to this many rows that are in cache, keeping drafts in registers beats storing them.
+inline constexpr std::int64_t kMostRowsInOneGo = 16;
+// Rows longer than this are streams that the hardware follows by itself.
+inline constexpr std::int64_t kMostFetchedRowBytes = 6144;
+
 template <class P>
 struct LastReadOf {
   using Type = P;
 };
-template <class P>
-requires requires { typename P::SecondRead; }
+template <ReadsTwice P>
 struct LastReadOf<P> {
   using Type = typename P::SecondRead;
 };
@@ -40,7 +42,7 @@ HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::i
   ColumnBlock<P> block = {.top = {tile.data, Paired<P> ? tile.partner.data : nullptr},
                           .reader = Reader<P>(tile),
                           .order = {{tile.rows.stride, Paired<P> ? tile.partner.rows.stride : 0},
-                                    deals ? rows / kRowsPerPass : 0},
+                                    deals ? rows / kRowsPerRound : 0},
                           .first = first,
                           .count = std::min(P::kColumnBlock, rows - first),
                           .key = tile.key,
@@ -71,7 +73,7 @@ class ColumnSweep {
                                States states) {
     for (std::int64_t first = 0; first < tile.rows.count; first += P::kColumnBlock) {
       const std::int64_t rows = std::min(P::kColumnBlock, tile.rows.count - first);
-      if (rows <= (tile.streaming ? kRowsPerPass - 1 : 16)) {
+      if (rows <= (tile.streaming ? kRowsPerRound - 1 : kMostRowsInOneGo)) {
         in_one_go(tile, column, first, length / kStep, states);
       } else {
         with_drafts(tile, column, first, length / kStep, states);
@@ -84,7 +86,6 @@ class ColumnSweep {
       (std::is_same_v<typename P::Partner, bool> ? kMaskedDraftTileBytes : kDraftTileBytes) /
       kBytes<Draft>;
   using LastRead = typename LastReadOf<P>::Type;
-  static constexpr bool kReadsTwice = !std::is_same_v<LastRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
   // stream too late. On Zen 3, fetching ahead gains those a tenth or more, and costs the others as
   // much.
@@ -93,9 +94,10 @@ class ColumnSweep {
   static constexpr bool kFetchesAlongRows = HWY_MAX_BYTES == 64;
   // Real totals with one factor for each row have loops that keep it in a register.
   static constexpr bool kHoistsPartner = std::is_floating_point_v<typename P::Partner> &&
-                                         !Complex<typename P::Input> && P::kRowTerms <= 2;
+                                         !Complex<typename P::Input> && P::kRowTerms <= 2 &&
+                                         !Compact<P>;
   static constexpr std::int64_t kVectorBytes = kStep * kBytes<typename P::Input>;
-  static constexpr std::int64_t kMostFetchedVectors = 6144 / kVectorBytes;
+  static constexpr std::int64_t kMostFetchedVectors = kMostFetchedRowBytes / kVectorBytes;
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
@@ -105,7 +107,8 @@ class ColumnSweep {
     StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
     Upcoming upcoming = tile.upcoming;
     constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
-    constexpr std::int64_t kTogether = kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
+    constexpr std::int64_t kTogether =
+        Compact<P> || kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
     const Step down = block.order.offset(block.first);
     const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
     for (std::int64_t left = vectors; left > 0; left -= kTogether) {
@@ -131,7 +134,7 @@ class ColumnSweep {
         }
       };
       read_rows(P(), 1);
-      if constexpr (kReadsTwice) read_rows(LastRead(), 0);
+      if constexpr (ReadsTwice<P>) read_rows(LastRead(), 0);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kTogether; ++i) {
         if (static_cast<std::int64_t>(i) == left) return;
@@ -147,40 +150,41 @@ class ColumnSweep {
     auto* drafts = reinterpret_cast<Draft*>(tile.scratch);
     const StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
     if (kHoistsPartner && tile.partner.repeats) {
-      in_passes<kHoistsPartner>(tile, column, first, vectors, drafts, into);
+      in_rounds<kHoistsPartner>(tile, column, first, vectors, drafts, into);
     } else {
-      in_passes<false>(tile, column, first, vectors, drafts, into);
+      in_rounds<false>(tile, column, first, vectors, drafts, into);
     }
   }
 
   // The last few rows are added on the way from the drafts to the states.
   template <bool kRepeats>
-  static HWY_NOINLINE void in_passes(const Tile& tile, std::int64_t column, std::int64_t first,
+  static HWY_NOINLINE void in_rounds(const Tile& tile, std::int64_t column, std::int64_t first,
                                      std::int64_t vectors, Draft* drafts,
                                      const StateRef<P>& states) {
     ColumnBlock<P> block = block_of<P>(tile, column, first);
     StateRef<P> into = states;
-    const std::int64_t passed = round_down(block.count, kRowsPerPass);
-    const Step rest = block.order.offset(block.first + passed);
+    const std::int64_t in_whole_rounds = round_down(block.count, kRowsPerRound);
+    const Step rest = block.order.offset(block.first + in_whole_rounds);
     const auto add_rest = [&]<class Read>(Read, Draft draft, Place top) TENFOLD_INLINED {
-      for (std::int64_t i = passed; i < block.count; ++i) {
-        draft = Read::step(draft, block.element(top + rest + block.order.stride * (i - passed)), i);
+      for (std::int64_t i = in_whole_rounds; i < block.count; ++i) {
+        draft = Read::step(
+            draft, block.element(top + rest + block.order.stride * (i - in_whole_rounds)), i);
       }
       return draft;
     };
     const std::int64_t most = ceil_div(vectors, ceil_div(vectors, kMostDrafts));
     for (std::int64_t left = vectors; left > 0; left -= most) {
       const std::int64_t count = std::min(left, most);
-      pass<P, true, kRepeats>(block, 0, count, drafts, into);
-      for (std::int64_t turn = kRowsPerPass; turn < passed; turn += kRowsPerPass) {
-        pass<P, false, kRepeats>(block, turn, count, drafts, into);
+      add_round<P, true, kRepeats>(block, 0, count, drafts, into);
+      for (std::int64_t turn = kRowsPerRound; turn < in_whole_rounds; turn += kRowsPerRound) {
+        add_round<P, false, kRepeats>(block, turn, count, drafts, into);
       }
-      if constexpr (kReadsTwice) {
+      if constexpr (ReadsTwice<P>) {
         for (std::int64_t v = 0; v < count; ++v) {
           drafts[v] = add_rest(P(), drafts[v], block.top + block.across(v * kStep));
         }
-        for (std::int64_t turn = 0; turn < passed; turn += kRowsPerPass) {
-          pass<LastRead, false, kRepeats>(block, turn, count, drafts, into);
+        for (std::int64_t turn = 0; turn < in_whole_rounds; turn += kRowsPerRound) {
+          add_round<LastRead, false, kRepeats>(block, turn, count, drafts, into);
         }
       }
       for (std::int64_t v = 0; v < count; ++v) {
@@ -191,29 +195,30 @@ class ColumnSweep {
     }
   }
 
-  // One vector's share of the next pass's rows.
+  // One vector's share of the next round's rows.
   template <class T>
   static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t offset) {
     TENFOLD_UNROLL
-    for (std::int64_t at = 0; at < kRowsPerPass * kStep * kBytes<T>; at += kCacheLine) {
+    for (std::int64_t at = 0; at < kRowsPerRound * kStep * kBytes<T>; at += kCacheLine) {
       prefetch<Cache::kL2>(start, offset + at);
     }
   }
 
-  // Each quarter of a pass fetches one row of the next.
+  // Each quarter of a round fetches one row of the next.
   template <class Read, bool kFirst, bool kRepeats>
-  static HWY_INLINE void pass(const ColumnBlock<P>& block, std::int64_t turn, std::int64_t vectors,
-                              Draft* HWY_RESTRICT drafts, StateRef<P> into) {
+  static HWY_INLINE void add_round(const ColumnBlock<P>& block, std::int64_t turn,
+                                   std::int64_t vectors, Draft* HWY_RESTRICT drafts,
+                                   StateRef<P> into) {
     const Place start = block.top + block.order.offset(block.first + turn);
     const Step apart = block.order.stride * std::max<std::int64_t>(block.order.quarter, 1);
-    const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerPass);
+    const Step next = block.order.stride * (block.order.quarter > 0 ? 1 : kRowsPerRound);
     const std::int64_t row_bytes = vectors * kVectorBytes;
     const bool streams = row_bytes >= kBytesInFlight || block.order.stride.data <= row_bytes + 64;
     const bool as_if_unpaired = kRepeats && streams && kFetchesAlongRows;
     const bool fetches = kMayFetch && vectors <= kMostFetchedVectors && !as_if_unpaired;
-    const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerPass) : vectors;
+    const std::int64_t share = fetches ? ceil_div(vectors, kRowsPerRound) : vectors;
     const std::int64_t along = streams ? bytes_ahead_of_each_stream() : 0;
-    const auto firsts = array_from<kRowsPerPass>([&](std::size_t i) TENFOLD_INLINED {
+    const auto firsts = array_from<kRowsPerRound>([&](std::size_t i) TENFOLD_INLINED {
       return block.element(start + apart * static_cast<std::int64_t>(i));
     });
     Place at = start;
@@ -231,45 +236,48 @@ class ColumnSweep {
             fetch_share<typename P::Partner>(start.partner, ahead.partner);
         } else if constexpr (kFetchesAlongRows) {
           TENFOLD_UNROLL
-          for (std::int64_t i = 0; i < kRowsPerPass; ++i) prefetch(at.data, apart.data * i + along);
+          for (std::int64_t i = 0; i < kRowsPerRound; ++i)
+            prefetch(at.data, apart.data * i + along);
         }
         Draft draft = kFirst ? P::begin(element(0), into.at(v * kStep)) : drafts[v];
         TENFOLD_UNROLL
-        for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerPass; ++i) {
+        for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerRound; ++i) {
           draft = Read::step(draft, element(i), turn + i);
         }
         drafts[v] = draft;
         at = at + block.across(kStep);
-        ahead = ahead + block.across(kRowsPerPass * kStep);
+        ahead = ahead + block.across(kRowsPerRound * kStep);
       }
     }
   }
 };
 
-// Fewer columns than lanes: they are copied into rows that are a vector wide.
-template <class P>
-HWY_NOINLINE void absorb_few_columns(const Tile& given, States states) {
+// Fewer columns than `lanes` are copied into rows that are that wide. These lie in the scratch from
+// `offset` on, and those of the partner follow. The widths are those of one element.
+inline HWY_NOINLINE Tile padded_tile(const Tile& given, std::int64_t lanes, std::int64_t offset,
+                                     std::int64_t width, std::int64_t partner_width) {
   Tile tile = given;
+  const auto pad = [&](const std::byte*& data, Positions& rows, std::int64_t bytes) {
+    pad_rows(data, rows, tile.length * bytes, tile.scratch + offset, lanes * bytes);
+    data = tile.scratch + offset;
+    rows.stride = lanes * bytes;
+    offset += kMaxColumnRows * rows.stride;
+  };
+  pad(tile.data, tile.rows, width);
+  if (partner_width > 0 && !tile.partner.repeats)
+    pad(tile.partner.data, tile.partner.rows, partner_width);
+  return tile;
+}
+
+template <class P>
+HWY_INLINE void absorb_few_columns(const Tile& tile, States states) {
   constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
   constexpr std::int64_t kWidth = kBytes<typename P::Input>;
-  constexpr std::int64_t kPartnerWidth =
-      kBytes<std::conditional_t<Paired<P>, typename P::Partner, char>>;
+  constexpr std::int64_t kPartnerWidth = Paired<P> ? kBytes<PartnerOr<P, char>> : 0;
   // A single draft comes first.
   constexpr std::int64_t kRowsAt = round_up(kBytes<typename ColumnSweep<P>::Draft>, kCacheLine);
-  constexpr std::int64_t kPartnerAt = kRowsAt + kMaxColumnRows * kStep * kWidth;
-  static_assert(kPartnerAt + kMaxColumnRows * kStep * kPartnerWidth <= kColumnScratchBytes);
-  std::byte* const padded = tile.scratch + kRowsAt;
-  pad_rows(tile.data, tile.rows, tile.length * kWidth, padded, kStep * kWidth);
-  tile.data = padded;
-  tile.rows.stride = kStep * kWidth;
-  if (Paired<P> && !tile.partner.repeats) {
-    std::byte* const padded_partner = tile.scratch + kPartnerAt;
-    pad_rows(tile.partner.data, tile.partner.rows, tile.length * kPartnerWidth, padded_partner,
-             kStep * kPartnerWidth);
-    tile.partner.data = padded_partner;
-    tile.partner.rows.stride = kStep * kPartnerWidth;
-  }
-  ColumnSweep<P>::run(tile, 0, kStep, states);
+  static_assert(kRowsAt + kMaxColumnRows * kStep * (kWidth + kPartnerWidth) <= kColumnScratchBytes);
+  ColumnSweep<P>::run(padded_tile(tile, kStep, kRowsAt, kWidth, kPartnerWidth), 0, kStep, states);
 }
 
 // A ragged end is covered by one more vector, which overlaps its neighbour. It starts from nothing
@@ -292,10 +300,10 @@ HWY_NOINLINE void absorb_ragged_columns(const Tile& tile, States states) {
     absorb_few_columns<P>(tile, {end.data, end.pitch});
     return all.copy_from(end, tile.length);
   }
-  end.copy_from(all.at(last), kStep);
+  end.copy_from(all.at(last), Constant<kStep>());
   Sweep::run(tile, 0, whole, states);
   Sweep::run(tile, last, kStep, {end.data, end.pitch});
-  all.at(last).copy_from(end, kStep);
+  all.at(last).copy_from(end, Constant<kStep>());
 }
 
 template <class P>

@@ -13,10 +13,8 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 // Not those whose every block is costly, nor those with operands that groups never have.
 template <class P>
-inline constexpr bool kHasListedForm = P::kSpillSlots == 0 && !P::kCenters && !requires {
-  typename P::SecondRead;
-}
-&&(!Paired<P> || std::is_same_v<typename P::Partner, double>);
+concept HasListedForm = (P::kSpillSlots == 0 && !P::kCenters && !ReadsTwice<P> &&
+                         std::is_same_v<PartnerOr<P, double>, double>);
 
 template <class P>
 void reduce_listed(const Tile& given, const std::int64_t* places, States states) {
@@ -49,13 +47,9 @@ void reduce_listed(const Tile& given, const std::int64_t* places, States states)
 }
 
 template <class P>
-constexpr ListedKernel listed_kernel() {
-  if constexpr (kHasListedForm<P>) {
-    return reduce_listed<P>;
-  } else {
-    return nullptr;
-  }
-}
+inline constexpr ListedKernel kListedKernel = nullptr;
+template <HasListedForm P>
+inline constexpr ListedKernel kListedKernel<P> = reduce_listed<P>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

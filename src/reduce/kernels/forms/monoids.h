@@ -11,11 +11,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-struct Plus {
+struct FromZero {
   template <class D>
   static HWY_INLINE hn::Vec<D> identity(D d) {
     return hn::Zero(d);
   }
+};
+
+struct Plus : FromZero {
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     return hn::Add(a, b);

@@ -7,7 +7,7 @@
 //   Partner                optional: a second operand's type; elements then come as Pairs
 //   Slot, kSlots           a state is kSlots values of type Slot
 //   kRowBlock, kColumnBlock  the most elements in one draft
-//   identity(d)            the state of no elements
+//   identity(d)            the state of no elements: zeros, unless the policy says otherwise
 //   merge(d, a, b)         the state of a's elements followed by b's
 //   begin(x, into), step(draft, x, row)  a draft down columns, a row at a time
 //   SecondRead::step(draft, x, row)  optional: is then shown every row again
@@ -18,8 +18,8 @@
 //   prefer_kept(d, state, kept)  if kKeyed: see ReduceKernels
 //   is_settled(d, state)   optional: no further element could change these states
 //
-// Most policies get begin, step and summarize from Folding. A finisher turns states into results,
-// so that sum and mean can share one policy's loops:
+// Most policies get begin, step and summarize from Folding, and the simplest get everything from
+// OneSlot. A finisher turns states into results, so that sum and mean can share one policy's loops:
 //
 //   Result                 the element type that it writes
 //   finish(d, state, how, out), or finish_lane(states, how, out) for one result at a time,
@@ -34,6 +34,7 @@
 #include "reduce/kernels/forms/monoids.h"
 #include "reduce/kernels/kernels.h"
 #include "simd/elements.h"
+#include "simd/tiers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -50,8 +51,13 @@ struct Policy {
   // absorb in place of merge.
   static constexpr std::size_t kSpillSlots = 0;
 
+  // See simd/tiers.h.
+  static constexpr bool kIsRare = Complex<Input>;
+
   template <class D>
-  using State = std::array<hn::Vec<D>, kSlots>;
+  static HWY_INLINE Vectors<D, kSlots> identity(D d) {
+    return identities<Plus, kSlots>(d);
+  }
 
   using RowLane = Lane;
   // The Row form works as if vectors were 64 bytes wide, whatever the hardware has.
@@ -68,6 +74,9 @@ struct Policy {
 
 template <class P>
 concept Paired = !std::is_void_v<typename P::Partner>;
+
+template <class P, class Otherwise>
+using PartnerOr = std::conditional_t<Paired<P>, typename P::Partner, Otherwise>;
 
 // P for masks of one sense, where its loops are too short to spare an instruction for inverting
 // them.
@@ -224,6 +233,25 @@ struct Folding {
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
     return block.template reduce<Monoid>(Terms());
+  }
+};
+
+// A policy whose state is one value, which combines just as the drafts do. Slot may be wider than
+// Lane.
+template <class Input, class Lane, class Slot, class Monoid, class Terms>
+struct OneSlot : Policy<Input, Lane, Slot, 1>, Folding<Monoid, Terms> {
+  template <class D>
+  static HWY_INLINE Vectors<D, 1> identity(D d) {
+    return {Monoid::identity(d)};
+  }
+  template <class Draft, class Block, class Into>
+  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
+    for_each_widened<Slot>(draft[0], [&](auto d, std::int64_t lane, auto total)
+                                         HWY_ATTR { into.at(lane).add(d, {total}); });
+  }
+  template <class D>
+  static HWY_INLINE Vectors<D, 1> merge(D, const Vectors<D, 1>& a, const Vectors<D, 1>& b) {
+    return {Monoid::combine(a[0], b[0])};
   }
 };
 

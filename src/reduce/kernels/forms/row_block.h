@@ -96,7 +96,7 @@ struct RowBlock {
   // one lane per row too.
   template <class Monoid, class Map, class... Parameters>
   [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
-    return reduce_spread<Monoid>(map, spread(parameters)...);
+    return reduce_with<Monoid>(map, broadcast(parameters)...);
   }
 
  private:
@@ -106,7 +106,7 @@ struct RowBlock {
       std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
 
   // Lane i of `v`, across a whole vector, for each i.
-  static HWY_INLINE std::array<hn::Vec<Wide>, kRows> spread(hn::Vec<Tag> v) {
+  static HWY_INLINE std::array<hn::Vec<Wide>, kRows> broadcast(hn::Vec<Tag> v) {
     std::array<hn::TFromD<Tag>, kRows> lanes;
     hn::StoreU(v, Tag(), lanes.data());
     return array_from<kRows>([&](std::size_t row)
@@ -128,13 +128,13 @@ struct RowBlock {
     asm("" : "+m"(parameter));
   }
 
-  template <class Monoid, class Map, class... Spread>
-  [[nodiscard]] HWY_INLINE auto reduce_spread(const Map& map, Spread... spread) const {
+  template <class Monoid, class Map, class... PerRow>
+  [[nodiscard]] HWY_INLINE auto reduce_with(const Map& map, PerRow... per_row) const {
     const Wide d;
     constexpr std::int64_t kStep = P::kRowLanes;
     constexpr bool kQuiet = requires { Map::kLeavesPrefetchToNextRead; };
     const auto terms_at = [&](std::size_t row, std::int64_t i) TENFOLD_INLINED {
-      return as_array(map(element(d, row, i), spread[row]...));
+      return as_array(map(element(d, row, i), per_row[row]...));
     };
     constexpr std::size_t kTerms = std::tuple_size_v<decltype(terms_at(0, 0))>;
     const auto nothing = identities<Monoid, kTerms>(d);
@@ -148,7 +148,7 @@ struct RowBlock {
     const Step ahead = reader.ahead();
     const std::int64_t whole = count & -kStep;
     for (std::int64_t at = 0; at != whole; at += kStep) {
-      if constexpr (kTerms > 2) (keep_in_memory(spread), ...);
+      if constexpr (kTerms > 2) (keep_in_memory(per_row), ...);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {
         const std::size_t row = i / kVectors;

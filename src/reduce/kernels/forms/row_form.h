@@ -19,10 +19,11 @@ inline constexpr std::int64_t kLongRowBytes = kStreams * 8192;
 
 // As many as have their 64-bit states in one vector, and their lanes in registers.
 template <class P>
-inline constexpr std::int64_t kRowsTogether = HWY_MAX_BYTES == 16 ||
-                                                      (HWY_MAX_BYTES == 32 && P::kRowTerms > 1)
-                                                  ? 2
-                                                  : 4;
+constexpr std::int64_t rows_together() {
+  // SSE4 takes four vectors for each row and term, and is too slow for memory to hold these back.
+  if (Compact<P> || (HWY_TARGET == HWY_SSE4 && (P::kRowTerms > 1 || P::kKeyed))) return 1;
+  return HWY_MAX_BYTES == 16 || (HWY_MAX_BYTES == 32 && P::kRowTerms > 1) ? 2 : 4;
+}
 
 template <class P>
 HWY_INLINE Place start_of_row(const Tile& tile, std::int64_t row) {
@@ -63,11 +64,11 @@ HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_
                     into);
 }
 
-// Absorbs the tile's first `groups * kRowsTogether` rows, taking together those `groups` apart.
+// Absorbs the tile's first `groups * rows_together()` rows, taking together those `groups` apart.
 template <class P>
 HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups,
                                       const StateRef<P>& into) {
-  constexpr std::int64_t kRows = kRowsTogether<P>;
+  constexpr std::int64_t kRows = rows_together<P>();
   const Tile tile = given;  // stores to the states cannot alias copies
   const StateRef<P> states = into;
   for (std::int64_t group = 0; group < groups; ++group) {
@@ -77,14 +78,25 @@ HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups,
     TENFOLD_UNROLL
     for (std::int64_t i = 0; i < kRows; ++i) {
       block.rows[static_cast<std::size_t>(i)] = start_of_row<P>(tile, group + i * groups);
-      if (!states.empty) together.at(i).copy_from(states.at(group + i * groups), 1);
+      if (!states.empty) together.at(i).copy_from(states.at(group + i * groups), Constant<1>());
     }
     absorb_rows(block, together);
     TENFOLD_UNROLL
     for (std::int64_t i = 0; i < kRows; ++i) {
-      states.at(group + i * groups).copy_from(together.at(i), 1);
+      states.at(group + i * groups).copy_from(together.at(i), Constant<1>());
     }
   }
+}
+
+template <class P>
+HWY_INLINE void absorb_each_row(const Tile& tile, const StateRef<P>& into) {
+  std::int64_t row = 0;
+  if constexpr (rows_together<P>() > 1) {
+    const std::int64_t groups = tile.rows.count / rows_together<P>();
+    if (groups > 0) absorb_distant_rows<P>(tile, groups, into);
+    row = groups * rows_together<P>();
+  }
+  for (; row < tile.rows.count; ++row) absorb_one_row<P>(tile, row, 0, into.at(row));
 }
 
 template <class P>
@@ -95,8 +107,9 @@ void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
   LocalStates<P, kStreams> local;
   // An arg form searches less once it knows the best so far, and seeing that twice does no harm.
   const StateRef<P> quarters = local.ref(into.empty || !P::kKeyed);
-  for (std::int64_t i = 0; i < kStreams && !quarters.empty; ++i) {
-    local.ref(true).at(i).absorb(one, into, 1, -i * apart);
+  if constexpr (P::kKeyed) {
+    for (std::int64_t i = 0; i < kStreams && !quarters.empty; ++i)
+      local.ref(true).at(i).absorb(one, into, 1, -i * apart);
   }
   const Place start = start_of_row<P>(tile, row);
   Tile cut = tile;
@@ -105,7 +118,7 @@ void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
   cut.partner.data = start.partner;
   cut.partner.rows = {kStreams, quarter * Reader<P>(tile).step().partner};
   cut.length = quarter;
-  absorb_distant_rows<P>(cut, kStreams / kRowsTogether<P>, quarters);
+  absorb_each_row<P>(cut, quarters);
   for (std::int64_t i = 0; i < kStreams; ++i, into.empty = false) {
     into.absorb(one, quarters.at(i), 1, i * apart);
   }
@@ -115,15 +128,9 @@ void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
 template <class P>
 void reduce_rows(const Tile& tile, States states) {
   const StateRef<P> all = {states.data, states.pitch, tile.first};
-  if (tile.length * kBytes<typename P::Input> >= kLongRowBytes) {
-    for (std::int64_t row = 0; row < tile.rows.count; ++row)
-      absorb_long_row<P>(tile, row, all.at(row));
-    return;
-  }
-  const std::int64_t groups = tile.rows.count / kRowsTogether<P>;
-  if (groups > 0) absorb_distant_rows<P>(tile, groups, all);
-  for (std::int64_t row = groups * kRowsTogether<P>; row < tile.rows.count; ++row)
-    absorb_one_row<P>(tile, row, 0, all.at(row));
+  if (tile.length * kBytes<typename P::Input> < kLongRowBytes) return absorb_each_row<P>(tile, all);
+  for (std::int64_t row = 0; row < tile.rows.count; ++row)
+    absorb_long_row<P>(tile, row, all.at(row));
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -8,6 +8,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
+// Copies the same number of bytes from each slot. It serves every policy, to keep the code small.
+inline HWY_NOINLINE void copy_slots(States from, States to, std::int64_t slots,
+                                    std::int64_t bytes) {
+  with_copier(bytes, [=](auto copy) TENFOLD_INLINED {
+    for (std::int64_t i = 0; i < slots; ++i)
+      copy(from.data + i * from.pitch, to.data + i * to.pitch);
+  });
+}
+
 // The states of some neighbouring outputs.
 template <class P>
 struct StateRef {
@@ -24,12 +33,12 @@ struct StateRef {
   }
 
   template <class D>
-  [[nodiscard]] HWY_INLINE typename P::template State<D> get(D d) const {
+  [[nodiscard]] HWY_INLINE Vectors<D, P::kSlots> get(D d) const {
     return array_from<P::kSlots>([&](std::size_t i) TENFOLD_INLINED { return load(d, slot(i)); });
   }
 
   template <class D>
-  [[nodiscard]] HWY_INLINE typename P::template State<D> so_far(D d) const {
+  [[nodiscard]] HWY_INLINE Vectors<D, P::kSlots> so_far(D d) const {
     return empty ? P::identity(d) : get(d);
   }
 
@@ -40,7 +49,7 @@ struct StateRef {
   }
 
   template <class D>
-  HWY_INLINE void add(D d, const typename P::template State<D>& state) const {
+  HWY_INLINE void add(D d, const Vectors<D, P::kSlots>& state) const {
     if (empty) return set(state);
     set(P::merge(d, get(d), state));
   }
@@ -58,11 +67,16 @@ struct StateRef {
     }
   }
 
-  HWY_INLINE void copy_from(const StateRef& from, std::int64_t lanes) const {
-    TENFOLD_UNROLL
-    for (std::size_t i = 0; i < P::kSlots; ++i) {
-      std::memcpy(slot(i), from.slot(i),
-                  static_cast<std::size_t>(lanes) * sizeof(typename P::Slot));
+  // `lanes` is a constant where that matters for speed.
+  template <class Count>
+  HWY_INLINE void copy_from(const StateRef& from, Count lanes) const {
+    if constexpr (std::is_integral_v<Count>) {
+      copy_slots({from.data, from.pitch}, {data, pitch}, P::kSlots,
+                 lanes * kBytes<typename P::Slot>);
+    } else {
+      TENFOLD_UNROLL
+      for (std::size_t i = 0; i < P::kSlots; ++i)
+        std::memcpy(slot(i), from.slot(i), Count() * sizeof(typename P::Slot));
     }
     if constexpr (P::kSpillSlots > 0) {
       for (std::int64_t lane = 0; lane < lanes; ++lane) P::copy_spilled(from.at(lane), at(lane));

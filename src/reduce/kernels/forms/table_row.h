@@ -6,6 +6,7 @@
 #include "reduce/kernels/forms/column_form.h"
 #include "reduce/kernels/forms/listed_form.h"
 #include "reduce/kernels/forms/row_form.h"
+#include "reduce/kernels/tables.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -110,7 +111,7 @@ inline constexpr auto kColumnKernel<P> =
 template <class T, class P, class Finisher>
 inline constexpr ReduceKernels kReduceKernels = {
     .traits = {.input = dtype_of<T>(),
-               .partner = dtype_of<std::conditional_t<Paired<P>, typename P::Partner, T>>(),
+               .partner = dtype_of<PartnerOr<P, T>>(),
                .slots = P::kSlots + P::kSpillSlots,
                .slot_bytes = sizeof(typename P::Slot),
                .spill_slots = P::kSpillSlots,
@@ -122,36 +123,53 @@ inline constexpr ReduceKernels kReduceKernels = {
     .start = start_states<P, flip_of<Finisher>()>,
     .row = kRowKernel<P>,
     .column = kColumnKernel<P>,
-    .listed = listed_kernel<P>(),
+    .listed = kListedKernel<P>,
     .merge = merge_states<P>,
     .finish = finish_kernel<P, Finisher>(),
     .prefer_kept = prefer_kept_states<P>,
 };
 
+template <class T, class P, class Finisher = P>
+inline constexpr const ReduceKernels* kOwnKernels = &kReduceKernels<T, P, Finisher>;
+template <class T, Borrowed P, class Finisher>
+inline constexpr const ReduceKernels* kOwnKernels<T, P, Finisher> = nullptr;
+
+// Lists of input types, which `|` joins.
 template <class... T>
-struct Types {};
+struct Types {
+  template <class... U>
+  constexpr Types<T..., U...> operator|(Types<U...>) const {
+    return {};
+  }
+};
+template <class... T>
+inline constexpr Types<T...> kOnly;
 
-using WideFloats = Types<float, double>;
-using Floats = Types<Float16, BFloat16, float, double>;
-using Complexes = Types<std::complex<float>, std::complex<double>>;
-using Bytes = Types<bool, std::int8_t, std::uint8_t>;
-using Codes = Types<std::int8_t, std::uint8_t>;
-using WidestComplex = Types<std::complex<double>>;
-using NarrowIntegers = Types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t,
-                             std::int32_t, std::uint32_t>;
-using WideIntegers = Types<std::int64_t, std::uint64_t>;
+inline constexpr auto kHalves = kOnly<Float16, BFloat16>;
+inline constexpr auto kWideFloats = kOnly<float, double>;
+inline constexpr auto kFloats = kHalves | kWideFloats;
+inline constexpr auto kWidestComplex = kOnly<std::complex<double>>;
+inline constexpr auto kComplexes = kOnly<std::complex<float>> | kWidestComplex;
+inline constexpr auto kCodes = kOnly<std::int8_t, std::uint8_t>;
+inline constexpr auto kByteTypes = kOnly<bool> | kCodes;
+inline constexpr auto kMiddleIntegers =
+    kOnly<std::int16_t, std::uint16_t, std::int32_t, std::uint32_t>;
+inline constexpr auto kNarrowIntegers = kByteTypes | kMiddleIntegers;
+inline constexpr auto kWideIntegers = kOnly<std::int64_t, std::uint64_t>;
+inline constexpr auto kIntegers = kNarrowIntegers | kWideIntegers;
 
-// One row of a table of reductions: a policy and a finisher for each of some lists of types.
-template <template <class> class P, template <class> class Finisher, class... Lists>
-constexpr TableRow table_row(Reducer reducer, Gate gate, Lists... lists) {
+template <class... T, class KernelsFor>
+constexpr TableRow table_row(Reducer reducer, Gate gate, Types<T...>, KernelsFor kernels_for) {
   TableRow row = {reducer, gate, {}};
-  const auto fill = [&]<class... T>(Types<T...>) {
-    ((row.kernels[static_cast<std::size_t>(dtype_of<T>())] = &kReduceKernels<T, P<T>, Finisher<T>>),
-     ...);
-  };
-  (fill(lists), ...);
+  ((row.kernels[static_cast<std::size_t>(dtype_of<T>())] = kernels_for(Types<T>())), ...);
   return row;
 }
+
+// One row of a table: TENFOLD_ROW(reducer, gate, types, policy, finisher). The last two are written
+// in terms of T, which stands for each of the types. A policy may be its own finisher.
+#define TENFOLD_ROW(reducer, gate, types, ...)   \
+  table_row(Reducer::reducer, Gate::gate, types, \
+            []<class T>(Types<T>) { return kOwnKernels<T, __VA_ARGS__>; })
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -15,30 +15,30 @@ template <class T, Nan kNan = Nan::kWins>
 struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   static constexpr bool kFlips = true;
   static constexpr bool kKeyed = true;
+  static constexpr bool kIsRare = std::is_integral_v<T>;
   static constexpr std::int64_t kRowBlock = 2048 / kBytes<T>;  // short, to keep searches short
   using Order = Ranking<T, kNan>;
   using Rank = typename Order::Rank;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, 2> identity(D d) {
     return {Greatest::identity(d), hn::Set(d, kNoKey)};
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 2> merge(D, const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     const auto b_wins = beats<D>(b, a);
     return {hn::IfThenElse(b_wins, b[0], a[0]), hn::IfThenElse(b_wins, b[1], a[1])};
   }
   template <class D>
-  static HWY_INLINE State<D> shift(D d, const State<D>& state, std::int64_t key) {
+  static HWY_INLINE Vectors<D, 2> shift(D d, const Vectors<D, 2>& state, std::int64_t key) {
     return {state[0], hn::Add(state[1], hn::Set(d, key))};
   }
 
   // A screened element ranks lowest, so it can win only a tie among all. That belongs to the first
   // one that was kept.
   template <class D>
-  static HWY_INLINE State<D> prefer_kept(D d, const State<D>& state, const State<D>& kept) {
+  static HWY_INLINE Vectors<D, 2> prefer_kept(D d, const Vectors<D, 2>& state,
+                                              const Vectors<D, 2>& kept) {
     const auto any = hn::Gt(kept[0], hn::Set(d, kFlipFor<bool, Want::kGreatest>));  // false's rank
     return {hn::IfThenElse(any, state[0], identity(d)[0]),
             hn::IfThenElse(any, hn::Max(state[1], kept[1]), identity(d)[1])};
@@ -117,7 +117,7 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   }
 
   template <class D>
-  static HWY_INLINE hn::Mask<D> beats(const State<D>& a, const State<D>& b) {
+  static HWY_INLINE hn::Mask<D> beats(const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     if constexpr (kLanes<D> == 1) {
       // No logic on one-lane masks: see policy.h.
       const auto lane = [](auto v) HWY_ATTR { return hn::GetLane(v); };

@@ -77,11 +77,7 @@ struct ZeroCount : IntegerSum<bool> {
   }
 };
 
-struct Either {
-  template <class D>
-  static HWY_INLINE hn::Vec<D> identity(D d) {
-    return hn::Zero(d);
-  }
+struct Either : FromZero {
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     return hn::Or(a, b);
@@ -98,29 +94,17 @@ struct IsZeroByte {
 
 // Looks among bytes for one that decides the answer, and along rows stops there. Its own finisher.
 template <bool kAll>
-struct Witness : Policy<std::uint8_t, std::uint8_t, std::uint8_t, 1>,
-                 Folding<Either, std::conditional_t<kAll, IsZeroByte, Value>> {
+struct Witness : OneSlot<std::uint8_t, std::uint8_t, std::uint8_t, Either,
+                         std::conditional_t<kAll, IsZeroByte, Value>> {
   using Result = bool;
   static constexpr std::int64_t kRowBlock = 2048;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d)};
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), draft);
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return {hn::Or(a[0], b[0])};
-  }
-  template <class D>
-  static HWY_INLINE bool is_settled(D d, const State<D>& state) {
+  static HWY_INLINE bool is_settled(D d, const Vectors<D, 1>& state) {
     return hn::AllFalse(d, hn::Eq(state[0], hn::Zero(d)));
   }
   template <class D>
-  static HWY_INLINE void finish(D d, const State<D>& state, const Finishing&, std::byte* out) {
+  static HWY_INLINE void finish(D d, const Vectors<D, 1>& state, const Finishing&, std::byte* out) {
     store(hn::Xor(hn::Min(state[0], hn::Set(d, 1)), hn::Set(d, kAll ? 1 : 0)), out);
   }
 };

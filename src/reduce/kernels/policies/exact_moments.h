@@ -39,12 +39,8 @@ struct DigitsAndSquare {
 struct ExactMoments : Policy<std::int64_t, std::uint64_t, std::uint64_t, 9>,
                       Folding<Plus, DigitsAndSquare> {
   using Result = std::int64_t;
+  static constexpr bool kIsRare = true;
   static constexpr std::size_t kRowTerms = 7;
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return identities<Plus, kSlots>(d);
-  }
 
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
@@ -55,8 +51,9 @@ struct ExactMoments : Policy<std::int64_t, std::uint64_t, std::uint64_t, 9>,
   }
 
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
-    State<D> sums = combine<Plus>(a, b);
+  static HWY_INLINE Vectors<D, kSlots> merge(D d, const Vectors<D, kSlots>& a,
+                                             const Vectors<D, kSlots>& b) {
+    Vectors<D, kSlots> sums = combine<Plus>(a, b);
     TENFOLD_UNROLL
     for (const std::size_t digit : {1U, 2U, 4U, 5U, 6U, 7U}) {
       sums[digit + 1] = hn::Add(sums[digit + 1], hn::ShiftRight<32>(sums[digit]));

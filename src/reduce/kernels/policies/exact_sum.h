@@ -81,8 +81,7 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
   static constexpr std::int64_t kRowBlock = std::is_same_v<T, float> ? 512 : 256;
   static_assert(kRowBlock <= Sum::Digits::kMostAddsPerCarry);
   static constexpr bool kOrdered = false;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 3 * kParts>;
+  static constexpr bool kIsRare = true;
 
   template <class Ref>
   static HWY_INLINE Sum sum_in(const Ref& states, std::size_t part) {
@@ -90,14 +89,10 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
             states.pitch};
   }
 
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return identities<Plus, 3 * kParts>(d);
-  }
   // The value is one that a Real can hold.
   template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
-    State<D> state = identity(d);
+  static HWY_INLINE Vectors<D, 3 * kParts> seed(D d, const std::byte* value) {
+    Vectors<D, 3 * kParts> state = ExactSum::identity(d);
     for (std::size_t part = 0; part < kParts; ++part) {
       state[3 * part] = hn::Set(d, read<double>(value + 8 * part));
     }
@@ -107,7 +102,7 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
-    if (into.empty) into.set(identity(d));
+    if (into.empty) into.set(ExactSum::identity(d));
     constexpr std::size_t kWords = ExactDraft<T>::kEach - 2;
     TENFOLD_UNROLL
     for (std::size_t part = 0; part < kParts; ++part) {

@@ -91,27 +91,13 @@ struct Ranking {
 };
 
 template <class T, Nan kNan = Nan::kWins>
-struct Extreme : Policy<T, RankOf<T>, RankOf<T>, 1>, Folding<Greatest, Ranking<T, kNan>> {
+struct Extreme : OneSlot<T, RankOf<T>, RankOf<T>, Greatest, Ranking<T, kNan>> {
   static constexpr bool kFlips = true;
   using Order = Ranking<T, kNan>;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 1>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {Greatest::identity(d)};
-  }
-  template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
     return {Order()(hn::Set(d, read<typename Order::Rank>(value)))};
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), draft);
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return {hn::Max(a[0], b[0])};
   }
 };
 

@@ -67,18 +67,14 @@ template <class T, class Terms, std::size_t kTerms = 1, class PartnerType = void
 struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   using Partner = PartnerType;
   static constexpr std::size_t kRowTerms = kTerms;
+  // Of complex numbers, only the plain sum is common.
+  static constexpr bool kIsRare = Complex<T> && !std::is_same_v<Terms, Value>;
   // Adding to a count loses nothing.
   static constexpr bool kEndsInCount = kTerms > kPartsOf<T> && !std::is_same_v<Partner, double>;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2 * kTerms>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return identities<Plus, 2 * kTerms>(d);
-  }
-  template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
-    State<D> state = identity(d);
+  static HWY_INLINE Vectors<D, 2 * kTerms> seed(D d, const std::byte* value) {
+    Vectors<D, 2 * kTerms> state = CompensatedSum::identity(d);
     state[0] = hn::Set(d, read<double>(value));
     if constexpr (kTerms > 1) state[2] = hn::Set(d, read<double>(value + 8));
     return state;
@@ -99,8 +95,9 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
     }
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    State<D> sums;
+  static HWY_INLINE Vectors<D, 2 * kTerms> merge(D, const Vectors<D, 2 * kTerms>& a,
+                                                 const Vectors<D, 2 * kTerms>& b) {
+    Vectors<D, 2 * kTerms> sums;
     TENFOLD_UNROLL
     for (std::size_t i = 0; i < 2 * kTerms; i += 2) {
       const auto [high, low] = add_compensated(a[i], a[i + 1], b[i], b[i + 1]);
@@ -112,18 +109,12 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
 };
 
 template <Half T>
-struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Value> {
+struct HalfSum : OneSlot<T, float, double, Plus, Value> {
   static constexpr std::int64_t kRowBlock = 512;
   static constexpr std::int64_t kColumnBlock = 32;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 1>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d)};
-  }
-  template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
     return {hn::Set(d, read<double>(value))};
   }
   template <class Draft, class Block, class Into>
@@ -133,12 +124,7 @@ struct HalfSum : Policy<T, float, double, 1>, Folding<Plus, Value> {
         return commit_huge(draft[0], block.copy(), into);
       }
     }
-    for_each_widened<double>(draft[0], [&](auto d, std::int64_t lane, auto sum)
-                                           HWY_ATTR { into.at(lane).add(d, {sum}); });
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return {hn::Add(a[0], b[0])};
+    HalfSum::OneSlot::commit(draft, block, into);
   }
 
  private:

@@ -14,27 +14,13 @@ using IntegerLike = std::conditional_t<std::is_signed_v<T>, hwy::SignedFromSize<
 
 // A state of one 64-bit integer. Blocks are combined in Lane, which must be able to hold them.
 template <class T, class Lane, class Monoid, class Term, class PartnerType = void>
-struct Wrapping : Policy<T, Lane, std::int64_t, 1>, Folding<Monoid, Term> {
+struct Wrapping : OneSlot<T, Lane, std::int64_t, Monoid, Term> {
   using Partner = PartnerType;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 1>;
+  static constexpr bool kIsRare = !std::is_same_v<Monoid, Plus> || !std::is_same_v<Term, Value>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {Monoid::identity(d)};
-  }
-  template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
     return {hn::Set(d, read<std::int64_t>(value))};
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    for_each_widened<std::int64_t>(draft[0], [&](auto d, std::int64_t lane, auto total)
-                                                 HWY_ATTR { into.at(lane).add(d, {total}); });
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return {Monoid::combine(a[0], b[0])};
   }
 };
 
@@ -102,14 +88,9 @@ template <class T, class Gate = OpenGate>
 struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
                          Folding<Plus, LowAndHighWord<T, Gate>> {
   using Partner = typename Gate::Partner;
+  static constexpr bool kIsRare = !std::is_void_v<Partner>;
   static constexpr std::size_t kRowTerms = 2;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
 
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d), hn::Zero(d)};
-  }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
@@ -122,12 +103,16 @@ struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
                        hn::Set(d, static_cast<std::uint64_t>(-bias >> 64))}));
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 2> merge(D d, const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     const auto low = hn::Add(a[0], b[0]);
     const auto minus_carry = hn::VecFromMask(d, hn::Lt(low, a[0]));
     return {low, hn::Sub(hn::Add(a[1], b[1]), minus_carry)};
   }
 };
+
+// A sum that cannot wrap, for a mean.
+template <class T>
+using FullIntegerSum = std::conditional_t<sizeof(T) == 8, ExactIntegerSum<T>, IntegerSum<T>>;
 
 template <class T>
 using IntegerTotal = Plain<IntegerLike<T, 8>>;
@@ -163,6 +148,10 @@ struct RoundedIntegerTotal {
           out);
   }
 };
+
+template <class T>
+using IntegerMean =
+    std::conditional_t<sizeof(T) == 8, RoundedIntegerTotal<T, true>, NarrowIntegerMean>;
 
 // An empty mean is 0, as its NaN would convert.
 template <class T>

@@ -48,11 +48,9 @@ struct LogSumExp : Policy<T, T, double, 3> {
   static constexpr std::int64_t kRowBlock = 1024;
   static constexpr std::size_t kRowTerms = 2;
   static HWY_INLINE std::int64_t row_bytes_ahead() { return kRowBlock * kBytes<T>; }
-  template <class D>
-  using State = std::array<hn::Vec<D>, 3>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, 3> identity(D d) {
     return {GreatestFloat::identity(d), hn::Zero(d), hn::Zero(d)};
   }
 
@@ -95,7 +93,7 @@ struct LogSumExp : Policy<T, T, double, 3> {
   }
 
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 3> merge(D d, const Vectors<D, 3>& a, const Vectors<D, 3>& b) {
     const auto top = GreatestFloat::combine(a[0], b[0]);
     const auto a_leads = hn::Le(b[0], a[0]);
     const auto leader = [&](std::size_t i)
@@ -117,7 +115,7 @@ struct LogSumExp : Policy<T, T, double, 3> {
   }
 
   template <class D>
-  static HWY_INLINE void finish(D d, const State<D>& state, const Finishing&, std::byte* out) {
+  static HWY_INLINE void finish(D d, const Vectors<D, 3>& state, const Finishing&, std::byte* out) {
     const auto others = hn::Div(hn::Add(state[1], state[2]),
                                 hn::Mul(scaled_exp(state[0]), hn::Set(d, Wide::kLift)));
     store(

@@ -13,14 +13,9 @@ template <class T, class Gate, class Sum>
 struct MomentsAndSum : InDoubles<T, MomentStatesOf<T, Gate>::kSlots + Sum::kSlots> {
   using Var = Moments<T, Gate>;
   static_assert(Var::kRowBlock == Sum::kRowBlock && Var::kColumnBlock == Sum::kColumnBlock);
+  static constexpr std::size_t kSlots = Var::kSlots + Sum::kSlots;
   static constexpr std::size_t kRowTerms = 1 + Var::kRowTerms;
-  template <class D>
-  using State = std::array<hn::Vec<D>, Var::kSlots + Sum::kSlots>;
 
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return joined(Var::identity(d), Sum::identity(d));
-  }
   template <class V, class Into>
   static HWY_INLINE auto begin(V x, Into into) {
     return joined(std::array{Gate::admit(x, x)}, Var::begin(x, into));
@@ -44,7 +39,8 @@ struct MomentsAndSum : InDoubles<T, MomentStatesOf<T, Gate>::kSlots + Sum::kSlot
                 StateRef<Sum>{into.slot(Var::kSlots), into.pitch, into.empty});
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, kSlots> merge(D d, const Vectors<D, kSlots>& a,
+                                             const Vectors<D, kSlots>& b) {
     constexpr std::size_t kVar = Var::kSlots;
     return joined(Var::merge(d, part_of<0, kVar>(a), part_of<0, kVar>(b)),
                   Sum::merge(d, part_of<kVar, Sum::kSlots>(a), part_of<kVar, Sum::kSlots>(b)));

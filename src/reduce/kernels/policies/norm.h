@@ -67,13 +67,12 @@ struct ScalableSquare : Square {
 template <class T, class Squares = ScalableSquare, class PartnerType = void>
 struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Squares> {
   using Partner = PartnerType;
+  static constexpr bool kIsRare = Complex<T> || !std::is_void_v<Partner>;
   static constexpr std::int64_t kRowBlock = InDoubles<double, 3>::kRowBlock;
   static constexpr std::int64_t kColumnBlock = InDoubles<double, 3>::kColumnBlock;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 3>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, 3> identity(D d) {
     return {hn::Zero(d), hn::Zero(d), hn::Set(d, kUpscale)};
   }
   template <class Draft, class Block, class Into>
@@ -87,7 +86,7 @@ struct ScaledSumSquares : InDoubles<T, 3>, Folding<Plus, Squares> {
     into.add(d, {squares, hn::Zero(d), scale});
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 3> merge(D, const Vectors<D, 3>& a, const Vectors<D, 3>& b) {
     const auto scale = hn::IfThenElse(hn::Lt(a[2], b[2]), a[2], b[2]);
     const auto to_a = hn::Div(scale, a[2]);
     const auto to_b = hn::Div(scale, b[2]);
@@ -109,11 +108,7 @@ struct UnscaledRoot {
 };
 
 // The bits of non-negative floats order as the floats do, with NaN on top.
-struct GreatestMagnitude {
-  template <class D>
-  static HWY_INLINE hn::Vec<D> identity(D d) {
-    return hn::Zero(d);
-  }
+struct GreatestMagnitude : FromZero {
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     const hn::RebindToSigned<hn::DFromV<V>> di;
@@ -125,23 +120,9 @@ template <class T>
 using PeakType = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
 template <class T>
-struct Peak : Policy<T, PeakType<T>, PeakType<T>, 1>, Folding<GreatestMagnitude, Magnitude<T>> {
+struct Peak : OneSlot<T, PeakType<T>, PeakType<T>, GreatestMagnitude, Magnitude<T>> {
   static constexpr bool kOrdered = false;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 1>;
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return {hn::Zero(d)};
-  }
-  template <class Draft, class Block, class Into>
-  static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), draft);
-  }
-  template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
-    return {GreatestMagnitude::combine(a[0], b[0])};
-  }
+  static constexpr bool kIsRare = true;
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

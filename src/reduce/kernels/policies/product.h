@@ -146,16 +146,14 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kRowTerms = kPartsOf<T> + 1;
   static constexpr std::int64_t kRowBlock = 256;  // 4^256 is far enough from overflow
-  template <class D>
-  using State = std::array<hn::Vec<D>, kRowTerms>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, kRowTerms> identity(D d) {
     return Factors::identity(d);
   }
 
   template <class D>
-  static HWY_INLINE State<D> seed(D d, const std::byte* value) {
+  static HWY_INLINE Vectors<D, kRowTerms> seed(D d, const std::byte* value) {
     const auto part = [&](std::size_t i)
                           TENFOLD_INLINED { return hn::Set(d, read<double>(value + 8 * i)); };
     return joined(array_from<kParts>(part), std::array{hn::Zero(d)});
@@ -180,13 +178,15 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
   }
 
   template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, kRowTerms> merge(D, const Vectors<D, kRowTerms>& a,
+                                                const Vectors<D, kRowTerms>& b) {
     return Factors::combine(Factors::normalized(a), Factors::normalized(b));
   }
 
   // The exponent is applied in halves, of which only the second can round.
   template <class D>
-  static HWY_INLINE void finish(D d, const State<D>& state, const Finishing&, std::byte* out) {
+  static HWY_INLINE void finish(D d, const Vectors<D, kRowTerms>& state, const Finishing&,
+                                std::byte* out) {
     const hn::RebindToSigned<D> di;
     const auto exponent =
         hn::Min(hn::Max(hn::BitCast(di, state.back()), hn::Set(di, -2000)), hn::Set(di, 2000));

@@ -15,14 +15,13 @@ struct CodeSumSquares : Wrapping<std::uint8_t, std::int32_t, Plus, Square> {
 // The product of code - zero_point, as a fraction in [1, 2) or 0, and an exponent.
 struct CodeProduct : Policy<std::uint8_t, double, double, 2>, Folding<Times, Value> {
   static constexpr bool kCenters = true;
+  static constexpr bool kIsRare = true;
   // 255^120 is far enough from overflow.
   static constexpr std::int64_t kRowBlock = 120;
   static constexpr std::int64_t kColumnBlock = 64;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
 
   template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, 2> identity(D d) {
     return {hn::Set(d, 1), hn::Zero(d)};
   }
   template <class Draft, class Block, class Into>
@@ -31,7 +30,7 @@ struct CodeProduct : Policy<std::uint8_t, double, double, 2>, Folding<Times, Val
     into.set(merge(d, into.so_far(d), {draft[0], hn::Zero(d)}));
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 2> merge(D d, const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     const hn::RebindToUnsigned<D> du;
     const auto product = hn::Mul(a[0], b[0]);
     const auto field = hn::And(hn::BitCast(du, product), hn::Set(du, 0x7FFULL << 52));
@@ -81,8 +80,11 @@ HWY_INLINE void requantize(const numerics::Requantization& to, const std::byte* 
   });
 }
 
-// The finishers write bytes that are right for either type of output. With kCenters, flipping the
-// sign bit lets signed codes share the loops of unsigned ones.
+// With kCenters, flipping the sign bit lets signed codes share the loops of unsigned ones.
+template <class T>
+inline constexpr std::int64_t kCodeFlip = std::is_signed_v<T> ? 0x80 : 0;
+
+// The finishers write bytes that are right for either type of output.
 template <std::int64_t kFlipped>
 struct CodeOfTotal {
   using Result = std::uint8_t;

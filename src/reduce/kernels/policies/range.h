@@ -64,24 +64,26 @@ struct RawEnds {
 template <class T>
 using EndsOf = std::conditional_t<sizeof(T) == 8, OrderedEnds<T>, RawEnds<T>>;
 
-template <class T>
-struct Range : Policy<T, RankOf<T>, RankOf<T>, 2>, Folding<EndsOf<T>, EndsOf<T>> {
-  static constexpr std::size_t kRowTerms = 3;
+// A state of the two ends, for the order of T. A draft's `Ends` combine its `Terms`.
+template <class T, class Ends, class Terms = Ends>
+struct TwoEnds : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Terms> {
   template <class D>
-  using State = std::array<hn::Vec<D>, 2>;
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
+  static HWY_INLINE Vectors<D, 2> identity(D d) {
     return OrderedEnds<T>::identity(d);
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), EndsOf<T>::ends(draft));
+    into.add(typename Block::Tag(), Ends::ends(draft));
   }
   template <class D>
-  static HWY_INLINE State<D> merge(D, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, 2> merge(D, const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     return OrderedEnds<T>::combine(a, b);
   }
+};
+
+template <class T>
+struct Range : TwoEnds<T, EndsOf<T>> {
+  static constexpr std::size_t kRowTerms = 3;
 };
 
 template <class T, Want kWant>

@@ -33,13 +33,12 @@ HWY_INLINE void for_each_kept(const Block& block, std::size_t lane, const Use& u
 template <class T, class Terms, std::size_t kTerms, class Gate>
 struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
   using Bounded = CompensatedSum<T, Terms, kTerms, typename Gate::Partner>;
-  template <class D>
-  using State = std::array<hn::Vec<D>, 2 * kTerms>;
+  static constexpr bool kIsRare = Bounded::kIsRare || std::is_same_v<Gate, WeightedNumbersGate>;
 
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
-    State<typename Block::Tag> next = Bounded::identity(d);
+    Vectors<typename Block::Tag, 2 * kTerms> next = Bounded::identity(d);
     LaneSet odd = 0;
     TENFOLD_UNROLL
     for (std::size_t term = 0; term < kTerms; ++term) {
@@ -72,8 +71,9 @@ struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
   }
 
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
-    const State<D> sums = Bounded::merge(d, a, b);
+  static HWY_INLINE Vectors<D, 2 * kTerms> merge(D d, const Vectors<D, 2 * kTerms>& a,
+                                                 const Vectors<D, 2 * kTerms>& b) {
+    const Vectors<D, 2 * kTerms> sums = Bounded::merge(d, a, b);
     LaneSet odd = 0;
     TENFOLD_UNROLL
     for (std::size_t i = 0; i < 2 * kAtRisk; i += 2) {

@@ -31,13 +31,12 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   static constexpr bool kNoSpareBits = InDoubles<T, 1>::kNoSpareBits || kIsInteger;
   static constexpr bool kWeighs = !std::is_same_v<Gate, OpenGate>;
   static constexpr bool kWeighted = std::is_same_v<Partner, double>;
+  static constexpr bool kIsRare = Complex<T> || kIsInteger || !std::is_void_v<Partner>;
   // S1 of each part, S2 and maybe the weight. A draft has the pivots after them.
   static constexpr std::size_t kRowTerms = kParts + (kWeighs ? 2 : 1);
   static constexpr std::size_t kPivots = kIsInteger ? 2 : kParts;
   static constexpr std::int64_t kRowBlock = kNoSpareBits ? 256 : 2048;
   static constexpr std::int64_t kColumnBlock = kNoSpareBits ? 32 : kMaxColumnRows;
-  template <class D>
-  using State = std::array<hn::Vec<D>, kSlots>;
 
   template <class E, class V>
   static HWY_INLINE V deviation_of(E e, std::size_t part, V first_pivot, V last_pivot) {
@@ -71,11 +70,6 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
       return terms;
     }
   };
-
-  template <class D>
-  static HWY_INLINE State<D> identity(D d) {
-    return identities<Plus, kSlots>(d);
-  }
 
   template <class E, class Into>
   static HWY_INLINE auto begin(E e, Into into) {
@@ -115,7 +109,7 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
       draft = recentred(draft, block.copy(), held);
     }
     const auto [weight, m2, offsets] = centred(d, draft, block.count);
-    State<typename Block::Tag> state = identity(d);
+    Vectors<typename Block::Tag, kSlots> state = Moments::identity(d);
     state[0] = weight;
     // An infinite element makes this NaN.
     state[1] = hn::IfThenZeroElse(hn::Lt(m2, hn::Zero(d)), m2);
@@ -138,7 +132,8 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   }
 
   template <class D>
-  static HWY_INLINE State<D> merge(D d, const State<D>& a, const State<D>& b) {
+  static HWY_INLINE Vectors<D, kSlots> merge(D d, const Vectors<D, kSlots>& a,
+                                             const Vectors<D, kSlots>& b) {
     return States::template merge<kWeighted>(d, a, b);
   }
 

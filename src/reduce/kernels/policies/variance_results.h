@@ -28,7 +28,7 @@ inline constexpr std::int64_t kSignFlip = std::is_same_v<T, std::int64_t>
 
 // Finishes the states of variance.h.
 template <class T, class Gate, bool kRoot>
-struct Spread {
+struct Variance {
   using Result = double;
   static constexpr std::int64_t kFlip = kSignFlip<T>;
 
@@ -110,7 +110,7 @@ struct SquaredDistance {
 
 // Finishes the states of a ScaledSumSquares of those.
 template <class T, bool kRoot>
-struct SpreadAbout {
+struct VarianceAbout {
   using Result = double;
   static constexpr std::int64_t kFlip = kSignFlip<T>;
 
