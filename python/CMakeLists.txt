@@ -15,6 +15,10 @@ endif()
 # The domain keeps our settings apart from those of other nanobind modules.
 nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold ${bindings})
 target_include_directories(_core PRIVATE bindings)
+# nanobind's own sources are made to be compiled as one. A free-threaded Python has another name for them.
+if(TARGET nanobind-static)
+  tenfold_unite(nanobind-static)
+endif()
 tenfold_precompile(_core <nanobind/nanobind.h>)
 # A small call passes through many short functions, so inline across them. That leaves a static
 # library that only this very compiler can link, and so is not to be installed.
