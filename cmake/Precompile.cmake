@@ -8,12 +8,25 @@ function(tenfold_precompile target)
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
-# Compiles a target's sources several at a time, as one file. Tools such as clang-tidy need a command
-# for each source, and get one.
+# Compiles a target's sources as one file. Tools such as clang-tidy need a command for each source,
+# and get one.
 function(tenfold_unite target)
   if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
+endfunction()
+
+# The same for each of its folders, whose sources must therefore not repeat a local name. Starting
+# the compiler is two thirds of the work for a small file.
+function(tenfold_unite_by_folder target)
+  tenfold_unite(${target})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 find_program(TENFOLD_CCACHE ccache)

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 if(NOT SKBUILD)
   set(strip NOSTRIP)  # for profilers
 endif()
-file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cc)
+file(GLOB_RECURSE bindings CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} bindings/*.cc)
 if(SKBUILD)
   list(FILTER bindings EXCLUDE REGEX task_trace)
 else()
@@ -19,6 +19,9 @@ target_include_directories(_core PRIVATE bindings)
 if(TARGET nanobind-static)
   tenfold_unite(nanobind-static)
 endif()
+tenfold_unite_by_folder(_core)
+# It includes NumPy's header in a way of its own.
+set_source_files_properties(bindings/module.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 tenfold_precompile(_core <nanobind/nanobind.h>)
 # A small call passes through many short functions, so inline across them. That leaves a static
 # library that only this very compiler can link, and so is not to be installed.

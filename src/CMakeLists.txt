@@ -8,6 +8,7 @@ list(FILTER kernel_sources INCLUDE REGEX "^pack/|/kernels/")
 list(REMOVE_ITEM sources ${kernel_sources} cuda/absent.cc cuda/queue.cc cuda/run.cc)
 add_library(tenfold ${sources})
 add_library(tenfold::tenfold ALIAS tenfold)
+tenfold_unite_by_folder(tenfold)
 
 # The layouts of the most results that stats can have take 17 KiB, and a plan may not allocate.
 tenfold_frame_limit(stats_limit 24576)

@@ -9,12 +9,12 @@
 namespace tenfold::python {
 namespace {
 
-constexpr const char* kName = "embedding_bag";
+constexpr const char* kBagName = "embedding_bag";
 
 Op op_from(nb::handle op) {
   static constexpr std::array kNames = {"sum", "mean", "max"};
   static constexpr std::array kOps = {Op::kSum, Op::kMean, Op::kMax};
-  return kOps[choice_from(kName, "op", op, kNames)];
+  return kOps[choice_from(kBagName, "op", op, kNames)];
 }
 
 // Each factor stops where it no longer matters, so that the product cannot overflow.
@@ -28,21 +28,21 @@ std::int64_t bytes_gathered(const NumpyArray& table, const NumpyArray& indices) 
 nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::handle given_offsets,
                          nb::handle given_op, nb::handle given_weights, nb::handle padding_index,
                          nb::handle out, nb::handle threads) {
-  const NumpyArray table = NumpyArray::input(kName, given_table);
-  const NumpyArray indices = NumpyArray::indices(kName, given_indices);
-  const OptionalArray offsets = OptionalArray::indices(kName, given_offsets);
+  const NumpyArray table = NumpyArray::input(kBagName, given_table);
+  const NumpyArray indices = NumpyArray::indices(kBagName, given_indices);
+  const OptionalArray offsets = OptionalArray::indices(kBagName, given_offsets);
   const Op op = op_from(given_op);
-  const OptionalArray weights(kName, given_weights);
+  const OptionalArray weights(kBagName, given_weights);
   EmbeddingBagOptions options = {
       .offsets = offsets.layout(), .weights = weights.layout(), .disposable_out = out.is_none()};
   if (!padding_index.is_none())
-    options.padding_index = integer_from(kName, "padding_index", padding_index);
-  const PoolExecutor executor = executor_from(kName, threads);
+    options.padding_index = integer_from(kBagName, "padding_index", padding_index);
+  const PoolExecutor executor = executor_from(kBagName, threads);
 
   const auto allocate = [&] {
     const Result<Layout> result =
         embedding_bag_result(op, table.layout(), indices.layout(), options);
-    check(kName, result.error());
+    check(kBagName, result.error());
     return NumpyArray::allocate(*result, descr_of(result->dtype()));
   };
   const auto compute = [&](const NumpyArray& into) {
@@ -51,7 +51,7 @@ nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::h
                                 weights.input()},
                executor, std::max(bytes_gathered(table, indices), bytes_of(into)));
   };
-  return into_given_or_new(kName, out, false, allocate, compute);
+  return into_given_or_new(kBagName, out, false, allocate, compute);
 }
 
 }  // namespace

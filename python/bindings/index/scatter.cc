@@ -18,9 +18,9 @@ struct Scatter {
 };
 
 constexpr Scatter kReduce = {"scatter_reduce", take_result, plan_scatter_reduce};
-constexpr Scatter kAlongAxis = {"scatter_along_axis", take_along_axis_result,
-                                plan_scatter_along_axis};
-constexpr Scatter kNd = {
+constexpr Scatter kScatterAlongAxis = {"scatter_along_axis", take_along_axis_result,
+                                       plan_scatter_along_axis};
+constexpr Scatter kScatterNd = {
     "scatter_nd",
     [](const Layout& target, const Layout& indices, std::optional<std::int64_t>) noexcept {
       return gather_nd_result(target, indices, 0);
@@ -116,15 +116,15 @@ void scatter_reduce(nb::handle given_target, nb::handle indices, nb::handle valu
 void scatter_along_axis(nb::handle given_target, nb::handle indices, nb::handle values,
                         nb::handle op, nb::handle axis, nb::handle mode, nb::handle include_self,
                         nb::handle threads) {
-  const NumpyArray target = target_from(kAlongAxis.name, given_target);
-  scatter(kAlongAxis, target, indices, values, op, index_axis_from(kAlongAxis.name, axis), mode,
-          include_self, threads);
+  const NumpyArray target = target_from(kScatterAlongAxis.name, given_target);
+  scatter(kScatterAlongAxis, target, indices, values, op,
+          index_axis_from(kScatterAlongAxis.name, axis), mode, include_self, threads);
 }
 
 void scatter_nd(nb::handle target, nb::handle indices, nb::handle values, nb::handle op,
                 nb::handle mode, nb::handle include_self, nb::handle threads) {
-  scatter(kNd, target_from(kNd.name, target), indices, values, op, std::nullopt, mode, include_self,
-          threads);
+  scatter(kScatterNd, target_from(kScatterNd.name, target), indices, values, op, std::nullopt, mode,
+          include_self, threads);
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ struct Gather {
 };
 
 constexpr Gather kTake = {"take", take_result, plan_take};
-constexpr Gather kAlongAxis = {"take_along_axis", take_along_axis_result, plan_take_along_axis};
-constexpr Gather kNd = {
+constexpr Gather kTakeAlongAxis = {"take_along_axis", take_along_axis_result, plan_take_along_axis};
+constexpr Gather kGatherNd = {
     "gather_nd",
     [](const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
       return gather_nd_result(in, indices, axis.value_or(0));
@@ -93,16 +93,16 @@ nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle ou
 
 nb::object take_along_axis(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
                            nb::handle mode, nb::handle fill_value, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kAlongAxis.name, a, Elements::kAnyButObjects);
-  return gather(kAlongAxis, in, indices, index_axis_from(kAlongAxis.name, axis), out, mode,
+  const NumpyArray in = NumpyArray::input(kTakeAlongAxis.name, a, Elements::kAnyButObjects);
+  return gather(kTakeAlongAxis, in, indices, index_axis_from(kTakeAlongAxis.name, axis), out, mode,
                 fill_value, threads);
 }
 
 nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb::handle out,
                      nb::handle mode, nb::handle fill_value, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kNd.name, a, Elements::kAnyButObjects);
-  return gather(kNd, in, indices, integer_from(kNd.name, "batch_dims", batch_dims), out, mode,
-                fill_value, threads);
+  const NumpyArray in = NumpyArray::input(kGatherNd.name, a, Elements::kAnyButObjects);
+  return gather(kGatherNd, in, indices, integer_from(kGatherNd.name, "batch_dims", batch_dims), out,
+                mode, fill_value, threads);
 }
 
 }  // namespace

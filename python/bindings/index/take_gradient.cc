@@ -9,18 +9,18 @@
 namespace tenfold::python {
 namespace {
 
-constexpr const char* kName = "take_gradient";
+constexpr const char* kGradientName = "take_gradient";
 
 // The arguments that the dense and the sparse form share.
 struct Request {
   Request(nb::handle given_grad, nb::handle given_indices, nb::handle given_size,
           nb::handle given_axis, nb::handle given_mode, nb::handle threads)
-      : grad(NumpyArray::input(kName, given_grad)),
-        indices(NumpyArray::indices(kName, given_indices)),
-        size(integer_from(kName, "size", given_size)),
-        axis(integer_from(kName, "axis", given_axis)),
-        mode(index_mode_from(kName, given_mode)),
-        executor(executor_from(kName, threads)) {}
+      : grad(NumpyArray::input(kGradientName, given_grad)),
+        indices(NumpyArray::indices(kGradientName, given_indices)),
+        size(integer_from(kGradientName, "size", given_size)),
+        axis(integer_from(kGradientName, "axis", given_axis)),
+        mode(index_mode_from(kGradientName, given_mode)),
+        executor(executor_from(kGradientName, threads)) {}
 
   [[nodiscard]] std::int64_t traffic() const { return std::max(bytes_of(grad), bytes_of(indices)); }
 
@@ -38,8 +38,8 @@ void check_shape(const NumpyArray& out, const Layout& table) {
   const nb::object actual = out.object().attr("shape");
   const nb::object wanted = checked(PyArray_IntTupleFromIntp(
       table.rank(), reinterpret_cast<const npy_intp*>(table.shape().data())));
-  raise(PyExc_ValueError, "%s: out has shape %R, but grad and size give %R", kName, actual.ptr(),
-        wanted.ptr());
+  raise(PyExc_ValueError, "%s: out has shape %R, but grad and size give %R", kGradientName,
+        actual.ptr(), wanted.ptr());
 }
 
 nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
@@ -48,7 +48,7 @@ nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handl
   const bool accumulate = flag_from(given_accumulate);
   const Result<Layout> table = take_gradient_result(request.grad.layout(), request.indices.layout(),
                                                     request.size, request.axis);
-  check(kName, table.error());
+  check(kGradientName, table.error());
 
   // Adding to new zeros leaves the pages of rows that were not taken untouched. Less memory than
   // this is recycled by the allocator, which would clear it on one thread.
@@ -66,7 +66,7 @@ nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handl
                TakeGradientArgs{request.grad.data(), request.indices.data(), into.data()},
                request.executor, std::max(request.traffic(), bytes_of(into)));
   };
-  return into_given_or_new(kName, out, accumulate, allocate, compute);
+  return into_given_or_new(kGradientName, out, accumulate, allocate, compute);
 }
 
 nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
@@ -74,7 +74,7 @@ nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::hand
   const Request request(grad, indices, size, axis, mode, threads);
   const Result<SparseLayouts> room = sparse_take_gradient_result(
       request.grad.layout(), request.indices.layout(), request.size, request.axis);
-  check(kName, room.error());
+  check(kGradientName, room.error());
   NumpyArray rows = NumpyArray::allocate(room->rows, descr_of(room->rows.dtype()));
   NumpyArray values = NumpyArray::allocate(room->values, descr_of(room->values.dtype()));
 
@@ -85,7 +85,7 @@ nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::hand
           SparseTakeGradientArgs{request.grad.data(), request.indices.data(), rows.data(),
                                  values.data()},
           request.executor, request.traffic());
-  check(kName, count.error());
+  check(kGradientName, count.error());
   const auto along = static_cast<std::size_t>(request.axis < 0 ? request.axis + room->values.rank()
                                                                : request.axis);
   return nb::make_tuple(std::move(rows).trimmed(0, *count),

@@ -10,7 +10,7 @@
 namespace tenfold::python {
 namespace {
 
-constexpr const char* kName = "group_reduce";
+constexpr const char* kGroupName = "group_reduce";
 
 // One more than the largest label. In a frame of its own, which takes its plan off the stack again.
 NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecutor& executor) {
@@ -19,11 +19,11 @@ NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecut
   const bool is_unsigned = PyDataType_ISUNSIGNED(labels.descr());
   const Layout scalar(is_unsigned ? DType::kUInt64 : DType::kInt64, {});
   std::int64_t largest = 0;
-  check(kName, run(plan_reduce(Op::kMax, labels.layout(), scalar, Axes::all()),
-                   ReduceArgs{labels.data(), &largest}, executor, bytes_of(labels)));
+  check(kGroupName, run(plan_reduce(Op::kMax, labels.layout(), scalar, Axes::all()),
+                        ReduceArgs{labels.data(), &largest}, executor, bytes_of(labels)));
   if (largest == std::numeric_limits<std::int64_t>::max() || (is_unsigned && largest < 0)) {
-    raise(PyExc_ValueError, "%s: label %llu would need more groups than an array can hold", kName,
-          static_cast<unsigned long long>(largest));
+    raise(PyExc_ValueError, "%s: label %llu would need more groups than an array can hold",
+          kGroupName, static_cast<unsigned long long>(largest));
   }
   return std::max<std::int64_t>(largest + 1, 0);
 }
@@ -31,21 +31,22 @@ NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecut
 nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_op,
                         nb::handle num_groups, nb::handle axis, nb::handle out, nb::handle where,
                         nb::handle weights, nb::handle threads, const nb::tuple& given_options) {
-  const NumpyArray in = NumpyArray::input(kName, a);
-  const NumpyArray labels = NumpyArray::indices(kName, given_labels);
-  const Op op = op_from(kName, given_op);
-  const Axes axes = axes_from(kName, axis);
+  const NumpyArray in = NumpyArray::input(kGroupName, a);
+  const NumpyArray labels = NumpyArray::indices(kGroupName, given_labels);
+  const Op op = op_from(kGroupName, given_op);
+  const Axes axes = axes_from(kGroupName, axis);
   const ReduceKeywords keywords = {.where = where, .weights = weights};
-  const GroupSettings given(kName, keywords.with(given_options));
+  const GroupSettings given(kGroupName, keywords.with(given_options));
   const GroupOptions& options = given.for_groups;
-  const PoolExecutor executor = executor_from(kName, threads);
-  const std::int64_t groups = num_groups.is_none() ? count_groups(labels, executor)
-                                                   : integer_from(kName, "num_groups", num_groups);
+  const PoolExecutor executor = executor_from(kGroupName, threads);
+  const std::int64_t groups = num_groups.is_none()
+                                  ? count_groups(labels, executor)
+                                  : integer_from(kGroupName, "num_groups", num_groups);
 
   const auto allocate = [&] {
     const Result<Layout> result =
         group_reduce_result(op, in.layout(), labels.layout(), groups, axes, options);
-    check(kName, result.error());
+    check(kGroupName, result.error());
     return NumpyArray::allocate(*result, descr_of(result->dtype()));
   };
   const auto compute = [&](const NumpyArray& into) {
@@ -55,7 +56,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
                   given.where.input()},
         executor, std::max({bytes_of(in), bytes_of(labels), bytes_of(into)}));
   };
-  return into_given_or_new(kName, out, false, allocate, compute);
+  return into_given_or_new(kGroupName, out, false, allocate, compute);
 }
 
 }  // namespace

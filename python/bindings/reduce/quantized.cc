@@ -10,7 +10,7 @@
 namespace tenfold::python {
 namespace {
 
-constexpr const char* kName = "quantized.reduce";
+constexpr const char* kQuantizedName = "quantized.reduce";
 constexpr std::array kOps = {Op::kSum, Op::kMean, Op::kProd,   Op::kSumSquares,
                              Op::kMin, Op::kMax,  Op::kArgMin, Op::kArgMax};
 
@@ -19,21 +19,22 @@ void refuse_per_channel(const char* name, nb::handle value) {
   if (PyArray_Check(given) ? !PyArray_IsZeroDim(given)
                            : PyList_Check(given) || PyTuple_Check(given)) {
     raise(PyExc_TypeError, "%s: %s must be a scalar; per-channel quantization is not supported",
-          kName, name);
+          kQuantizedName, name);
   }
 }
 
 double scale_from(const char* name, nb::handle value) {
-  if (is_absent(value)) raise(PyExc_TypeError, "%s: %s must be a number, not None", kName, name);
+  if (is_absent(value))
+    raise(PyExc_TypeError, "%s: %s must be a number, not None", kQuantizedName, name);
   refuse_per_channel(name, value);
-  return real_from(kName, name, value);
+  return real_from(kQuantizedName, name, value);
 }
 
 std::int32_t zero_point_from(const char* name, nb::handle value) {
   refuse_per_channel(name, value);
-  const std::int64_t code = integer_from(kName, name, value);
+  const std::int64_t code = integer_from(kQuantizedName, name, value);
   if (!std::in_range<std::int32_t>(code))
-    raise(PyExc_ValueError, "%s: %s %R is not an 8-bit code", kName, name, value.ptr());
+    raise(PyExc_ValueError, "%s: %s %R is not an 8-bit code", kQuantizedName, name, value.ptr());
   return static_cast<std::int32_t>(code);
 }
 
@@ -41,9 +42,9 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
                             nb::handle scale, nb::handle zero_point, nb::handle out_scale,
                             nb::handle out_zero_point, nb::handle keepdims, nb::handle last,
                             nb::handle out, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kName, codes);
-  const Op op = op_from(kName, given_op, kOps);
-  const Axes axes = axes_from(kName, axis, in.layout().rank());
+  const NumpyArray in = NumpyArray::input(kQuantizedName, codes);
+  const Op op = op_from(kQuantizedName, given_op, kOps);
+  const Axes axes = axes_from(kQuantizedName, axis, in.layout().rank());
   const Quantization quantization = {scale_from("scale", scale),
                                      zero_point_from("zero_point", zero_point)};
   QuantizedOptions options = {.keepdims = flag_from(keepdims), .last = flag_from(last)};
@@ -52,17 +53,17 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
     if (!is_absent(out_zero_point))
       options.out_zero_point = zero_point_from("out_zero_point", out_zero_point);
   }
-  const PoolExecutor executor = executor_from(kName, threads);
+  const PoolExecutor executor = executor_from(kQuantizedName, threads);
 
   const auto allocate = [&] {
-    return allocate_reduced(kName, quantized_reduce_result(op, in.layout(), axes, options),
+    return allocate_reduced(kQuantizedName, quantized_reduce_result(op, in.layout(), axes, options),
                             in.layout(), axes, options.keepdims);
   };
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_quantized_reduce(op, in.layout(), quantization, into.layout(), axes, options),
                ReduceArgs{in.data(), into.data()}, executor, bytes_of(in) + bytes_of(into));
   };
-  return into_given_or_new(kName, out, false, allocate, compute);
+  return into_given_or_new(kQuantizedName, out, false, allocate, compute);
 }
 
 }  // namespace

@@ -6,11 +6,9 @@
 namespace tenfold {
 namespace {
 
-constexpr const char* kName = "Accumulator";
-
 template <class Work>
 auto allocating_states(std::size_t bytes, const Work& work) {
-  return ops::allocating(kName, "a copy of the states", bytes, work);
+  return ops::allocating(kAccumulatorName, "a copy of the states", bytes, work);
 }
 
 }  // namespace
@@ -51,7 +49,7 @@ void Accumulator::result_into(const MutableView& out, std::size_t which) const {
 }
 
 Array Accumulator::result(std::size_t which) const {
-  Array result = ops::allocate(kName, result_layout(which));
+  Array result = ops::allocate(kAccumulatorName, result_layout(which));
   result_into(result.view(), which);
   return result;
 }

@@ -14,7 +14,7 @@ namespace tenfold {
 using ops::throw_if_error;
 
 void Accumulator::State::refuse(const char* text) {
-  throw Error(fail(StatusCode::kInvalidArgument, kName, "%s", text));
+  throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName, "%s", text));
 }
 
 const cpu::Kernels& Accumulator::State::active_kernels() {
@@ -26,19 +26,19 @@ const cpu::Kernels& Accumulator::State::active_kernels() {
 ops::ReduceRequest Accumulator::State::parsed(const Layout& in, const Axes& axes,
                                               const ReduceOptions& options) {
   ops::ReduceRequest request;
-  throw_if_error(request.parse(kName, in, axes, options));
+  throw_if_error(request.parse(kAccumulatorName, in, axes, options));
   return request;
 }
 
 void Accumulator::State::Pieces::check_alike(const Pieces& added) const {
   if (added.dtype != dtype) {
-    throw Error(fail(StatusCode::kInvalidType, kName,
+    throw Error(fail(StatusCode::kInvalidType, kAccumulatorName,
                      "a piece of type %s cannot join pieces of type %s", name_of(added.dtype),
                      name_of(dtype)));
   }
   if (added.shape != shape) {
     throw Error(
-        fail(StatusCode::kInvalidArgument, kName,
+        fail(StatusCode::kInvalidArgument, kAccumulatorName,
              "with 1 for each reduced axis, a piece has the shape %s, but those before it have %s",
              TupleText(added.shape).c_str(), TupleText(shape).c_str()));
   }
@@ -49,10 +49,10 @@ void Accumulator::State::Pieces::check_alike(const Pieces& added) const {
 Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,
                                                             std::int64_t shift) const {
   if (shift < 0)
-    throw Error(
-        fail(StatusCode::kInvalidArgument, kName, "the offset %" PRId64 " is negative", shift));
+    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
+                     "the offset %" PRId64 " is negative", shift));
   if (added.end > kMaxKey - shift || added.elements > kMaxKey - elements) {
-    throw Error(fail(StatusCode::kOverflow, kName,
+    throw Error(fail(StatusCode::kOverflow, kAccumulatorName,
                      "pieces cannot reach beyond 2^61 from the offset %" PRId64, shift));
   }
   const std::int64_t first = added.begin + shift;
@@ -77,8 +77,9 @@ Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& opt
 
 // With groups the options are those of group_reduce, and else those of stats.
 void Accumulator::State::check_options(const ReduceOptions& options) const {
-  throw_if_error(groups_ && ops_.size() == 1 ? ops::check_options(kName, ops_, options)
-                                             : ops::check_shared_options(kName, ops_, options));
+  throw_if_error(groups_ && ops_.size() == 1
+                     ? ops::check_options(kAccumulatorName, ops_, options)
+                     : ops::check_shared_options(kAccumulatorName, ops_, options));
 }
 
 exec::GroupRecipe Accumulator::State::recipe_for(std::size_t which, DType in,
@@ -113,7 +114,7 @@ std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
   const std::int64_t outputs = pieces.outputs().size();
   const std::int64_t groups = groups_ ? groups_->count : 1;
   if (std::max<std::int64_t>(groups, 1) > kMost / std::max<std::int64_t>(outputs, 1))
-    throw OutOfMemory(kName, "the states", std::numeric_limits<std::size_t>::max());
+    throw OutOfMemory(kAccumulatorName, "the states", std::numeric_limits<std::size_t>::max());
   return groups * outputs;
 }
 
@@ -124,13 +125,16 @@ std::vector<exec::Store> Accumulator::State::empty_totals(const Pieces& pieces) 
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const exec::Recipe recipe = recipe_for(i, pieces).recipe;
     const ReduceTraits& traits = recipe.kernels->traits;
-    ops::allocating(kName, "the states", exec::StoredStates::bytes_for(traits, count), [&] {
-      all.push_back({{*recipe.kernels, count}});
-    });
+    ops::allocating(kAccumulatorName, "the states", exec::StoredStates::bytes_for(traits, count),
+                    [&] {
+                      all.push_back({{*recipe.kernels, count}});
+                    });
     if (recipe.tally != nullptr && !traits.keyed) {
-      ops::allocate_zeros(kName, "the counts", count + cpu::kSpareBytes / 8, all[i].counts);
+      ops::allocate_zeros(kAccumulatorName, "the counts", count + cpu::kSpareBytes / 8,
+                          all[i].counts);
     }
-    if (groups_) ops::allocate_zeros(kName, "the groups' sizes", groups_->count, all[i].sizes);
+    if (groups_)
+      ops::allocate_zeros(kAccumulatorName, "the groups' sizes", groups_->count, all[i].sizes);
   }
   return all;
 }
@@ -156,7 +160,8 @@ bool Accumulator::State::can_spill() const {
 
 void Accumulator::State::check_not_spoilt(const std::vector<exec::Store>& totals) {
   for (const exec::Store& own : totals) {
-    if (own.states.is_spoilt()) throw OutOfMemory(kName, "the states", own.states.bytes());
+    if (own.states.is_spoilt())
+      throw OutOfMemory(kAccumulatorName, "the states", own.states.bytes());
   }
 }
 
@@ -209,8 +214,8 @@ void Accumulator::State::merge(const State& other) {
 
 const Accumulator::State::Pieces& Accumulator::State::pieces_for_result(std::size_t which) const {
   if (which >= ops_.size()) {
-    throw Error(fail(StatusCode::kInvalidArgument, kName, "there is no result %zu among %zu", which,
-                     ops_.size()));
+    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
+                     "there is no result %zu among %zu", which, ops_.size()));
   }
   if (!pieces_) refuse("there is no result before the first piece");
   return *pieces_;
@@ -225,14 +230,14 @@ Layout Accumulator::State::result_layout(std::size_t which) const {
 
 void Accumulator::State::result_into(const MutableView& out, std::size_t which) const {
   const Layout layout = result_layout(which);
-  throw_if_error(ops::check_output(kName, out.layout, layout.shape()));
+  throw_if_error(ops::check_output(kAccumulatorName, out.layout, layout.shape()));
   ops::Expected expected;
   expected.remember(out.layout);
-  ops::OperandCheck check(kName, {}, 0);
+  ops::OperandCheck check(kAccumulatorName, {}, 0);
   check.output("the output", expected, out);
   if (!check.passed()) throw Error(check.error());
   if (out.layout.dtype() != layout.dtype()) {
-    throw Error(fail(StatusCode::kInvalidType, kName,
+    throw Error(fail(StatusCode::kInvalidType, kAccumulatorName,
                      "the output has the type %s, but the result has %s",
                      name_of(out.layout.dtype()), name_of(layout.dtype())));
   }
@@ -242,7 +247,7 @@ void Accumulator::State::result_into(const MutableView& out, std::size_t which) 
   if (groups_) return write_groups(own, out);
   const ops::OpInfo& op = *ops::info_of(ops_[which]);
   if (extent_.elements == 0 && op.needs_an_element(options_)) {
-    throw Error(fail(StatusCode::kInvalidArgument, kName,
+    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
                      "%s needs an element, but every piece was empty", op.name));
   }
   own.outlet.order.origin = 0;

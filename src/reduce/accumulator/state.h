@@ -14,6 +14,8 @@
 
 namespace tenfold {
 
+inline constexpr const char* kAccumulatorName = "Accumulator";  // for errors
+
 class [[gnu::visibility("hidden")]] Accumulator::State {
  public:
   // What the first piece settles for all.
@@ -61,8 +63,6 @@ class [[gnu::visibility("hidden")]] Accumulator::State {
   [[nodiscard]] static State deserialize(std::span<const std::byte> bytes);
 
  private:
-  static constexpr const char* kName = "Accumulator";
-
   // How a piece is reduced. The last one is kept, as most pieces have the layouts of the one
   // before.
   struct PiecePlan {

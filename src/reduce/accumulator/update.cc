@@ -11,8 +11,6 @@ namespace {
 
 using ops::throw_if_error;
 
-constexpr const char* kName = "Accumulator";
-
 // An update that may be cancelled works on a copy of the states. That must cost next to nothing, or
 // else the piece must be large enough to take a noticeable time.
 bool is_worth_a_copy(const Layout& piece, std::size_t state_bytes) {
@@ -42,7 +40,7 @@ std::int64_t place_in_whole(const ops::ReduceRequest& request, std::int64_t offs
                             plan::Nest<1>& places) {
   const plan::ReduceOperands& operands = request.operands;
   const auto refuse = [&](const char* why) {
-    throw Error(fail(StatusCode::kInvalidArgument, kName,
+    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
                      "a piece of shape %s at the offset %" PRId64 " %s whole_shape %s",
                      TupleText({operands.shape.data(), operands.rank}).c_str(), offset, why,
                      TupleText(whole).c_str()));
@@ -74,7 +72,7 @@ std::int64_t place_in_whole(const ops::ReduceRequest& request, std::int64_t offs
 }  // namespace
 
 void Accumulator::State::check_operands(const UpdateOptions& given) const {
-  const bool labelled = ops::layout_of(kName, given.labels, nullptr) != nullptr;
+  const bool labelled = ops::layout_of(kAccumulatorName, given.labels, nullptr) != nullptr;
   if (labelled && !groups_) refuse("labels need an accumulator that was given num_groups");
   if (!labelled && groups_) refuse("with groups, every piece needs labels");
   if (!given.whole_shape.empty() && !given.offset) refuse("whole_shape needs an offset");
@@ -83,14 +81,15 @@ void Accumulator::State::check_operands(const UpdateOptions& given) const {
 void Accumulator::State::update(const View& view, const UpdateOptions& given,
                                 const Executor& executor) {
   check_operands(given);
-  Piece piece = {view, given, ops::with_operands(kName, options_, {given.where, given.weights})};
+  Piece piece = {view, given,
+                 ops::with_operands(kAccumulatorName, options_, {given.where, given.weights})};
   check_options(piece.options);
   piece.options.keepdims = true;
   piece.options.invert_where = given.invert_where;
   const ops::ReduceRequest request = parsed(view.layout, axes_, piece.options);
   ops::ExpectedInputs inputs;
   inputs.remember(view.layout, piece.options);
-  ops::OperandCheck check(kName, {}, 0);
+  ops::OperandCheck check(kAccumulatorName, {}, 0);
   const auto data = inputs.show(check, view, given.where, given.weights, {});
   if (!check.passed()) throw Error(check.error());
 
@@ -116,8 +115,8 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
     // Many accumulators get only one piece, and those need not hold on to its plan.
     if (pieces_) last_plan_ = plan;
     const auto workspace = ops::allocate_workspace(
-        kName, static_cast<std::size_t>(groups_ ? plan->group.nest.workspace_bytes()
-                                                : plan->passes.workspace_bytes()));
+        kAccumulatorName, static_cast<std::size_t>(groups_ ? plan->group.nest.workspace_bytes()
+                                                           : plan->passes.workspace_bytes()));
     if (!groups_) {
       exec::StoreMerger merger(totals, keys);
       return plan->passes.run(data, workspace.get(), runner, merger);
@@ -128,14 +127,15 @@ void Accumulator::State::update(const View& view, const UpdateOptions& given,
     // A bad label is found before the first tile is merged, so the totals stay as they were.
     if (!exec::run_group(plan->group, {data, labels, workspace.get()}, runner, merger) &&
         !runner.cancelled())
-      throw Error(plan->labels.refuse(kName, *plan->group.isa, plan->group.labels, labels));
+      throw Error(
+          plan->labels.refuse(kAccumulatorName, *plan->group.isa, plan->group.labels, labels));
   };
   if (pieces_ && !can_spill() && !is_worth_a_copy(view.layout, state_bytes())) {
     add(totals_, exec::Uncancellable(executor));
   } else {
     std::vector<exec::Store> totals = pieces_ ? totals_ : empty_totals(piece.kind);
     add(totals, executor);
-    throw_if_error(ops::unless_cancelled(kName, executor));
+    throw_if_error(ops::unless_cancelled(kAccumulatorName, executor));
     check_not_spoilt(totals);
     totals_ = std::move(totals);
   }

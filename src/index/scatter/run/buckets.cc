@@ -12,7 +12,7 @@
 namespace tenfold::exec {
 namespace {
 
-constexpr std::int64_t kTile = 256;
+constexpr std::int64_t kSlotsAtOnce = 256;
 
 }  // namespace
 
@@ -43,9 +43,9 @@ bool Buckets::fill_strip(const IndexReader& reader, const std::byte* values, std
   std::uint32_t* const next = starts + 1;
   std::uint32_t* const counts = starts + 2;
   std::fill_n(starts, plan_.count + 3, 0);
-  std::array<std::int64_t, kTile> listed;
-  for (std::int64_t done = 0; done < positions.count; done += kTile) {
-    const auto [first, count] = positions.piece(positions.first + done, kTile);
+  std::array<std::int64_t, kSlotsAtOnce> listed;
+  for (std::int64_t done = 0; done < positions.count; done += kSlotsAtOnce) {
+    const auto [first, count] = positions.piece(positions.first + done, kSlotsAtOnce);
     const Resolved resolved = reader.resolve({first, count}, listed.data());
     if (resolved == Resolved::kRefused) return false;
     if (resolved != Resolved::kAll)
@@ -68,8 +68,8 @@ bool Buckets::fill_strip(const IndexReader& reader, const std::byte* values, std
       *item = {slot, cargo_of(i)};
     }
   };
-  for (std::int64_t done = 0; done < positions.count; done += kTile) {
-    const Range tile = positions.piece(positions.first + done, kTile);
+  for (std::int64_t done = 0; done < positions.count; done += kSlotsAtOnce) {
+    const Range tile = positions.piece(positions.first + done, kSlotsAtOnce);
     if (values == nullptr) {
       move(done, tile.count,
            [=](std::int64_t i) { return static_cast<std::uint32_t>(tile.first + i); });

@@ -10,8 +10,8 @@
 namespace tenfold::exec {
 namespace {
 
-constexpr std::int64_t kTile = 256;
-using Words = std::array<std::int64_t, kTile>;
+constexpr std::int64_t kValuesAtOnce = 256;
+using Words = std::array<std::int64_t, kValuesAtOnce>;
 
 std::span<const std::int64_t> read_words(const Scatter& scatter, const std::byte* values,
                                          Positions where, Words& words) {
@@ -30,7 +30,7 @@ std::optional<std::int64_t> find_misfit(const Scatter& scatter, bool greatest, c
   std::int64_t winner = 0;
   bool is_first = true;
   for (std::int64_t item = 0; item < all.count && !lookout.sees_cancellation();) {
-    const Range tile = all.piece(item, kTile);
+    const Range tile = all.piece(item, kValuesAtOnce);
     sorted.list(scatter.nest.map.dense, tile, offsets.data());
     for (const std::int64_t word :
          read_words(scatter, values, {tile.count, 0, offsets.data()}, words)) {
@@ -72,9 +72,9 @@ bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const Sc
     Words listed;
     Words words;
     const Range own = pieces[task];
-    for (std::int64_t first = own.first; first < own.end(); first += kTile) {
-      const auto [origin, where] =
-          stretch_of(narrowing.values, 0, first, own.piece(first, kTile).count, listed.data());
+    for (std::int64_t first = own.first; first < own.end(); first += kValuesAtOnce) {
+      const auto [origin, where] = stretch_of(narrowing.values, 0, first,
+                                              own.piece(first, kValuesAtOnce).count, listed.data());
       if (!range.holds_all(read_words(scatter, data.values + origin, where, words))) return false;
     }
     return true;
