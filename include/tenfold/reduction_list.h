@@ -13,7 +13,8 @@
 //   kNorm       A real floating type, which is float64 for integers.
 //   kVariance   Likewise. It depends on the count of elements, and takes `ddof` and `mean`.
 //   kLogarithm  As kNorm, but complex numbers are refused.
-//   kExtreme    The input's type. Complex numbers and an empty axis are refused.
+//   kExtreme    The input's type. Complex numbers and an empty axis are refused. It either chooses
+//               an element, with kInitial and kLowest or kHighest, or has kSubtracts and kNone.
 //   kIndex      An int64 position, flat and row-major over several axes. It refuses what kExtreme
 //               does, and takes `last` and `fill_value`.
 //   kCount      An int64.
@@ -23,10 +24,9 @@
 // kZero, kOne, kLowest, kHighest, or kNone if there is no such element.
 //
 // `properties` is kPlain, or some of these:
-//   kInitial, kExact, kWeights, kOrd  It takes the option of that name.
+//   kInitial, kWeights, kExact, kOrd  It takes that option; the last two are for sum, mean, norm.
 //   kSkipsNan   It leaves NaN out, although it has no plain form.
-//   kSubtracts  The result is a difference of elements, so bools are refused and dates give a
-//               duration.
+//   kSubtracts  It is a difference of elements, so bools are refused and dates give a duration.
 //   kDates      In Python it takes dates and durations, and reduces their ticks.
 //   kDurations  In Python it takes durations, but not dates.
 //   kAddsUp     The results for the pieces of a slice add up to the result for the whole.

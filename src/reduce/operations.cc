@@ -34,6 +34,16 @@ constexpr auto kOps = [] {
 }();
 static_assert(std::ranges::all_of(kOps, &OpInfo::name), "two reductions have the same number");
 
+// What the code that reads the list takes for granted.
+constexpr bool is_supported(const OpInfo& op) {
+  const bool chooses = op.has(kInitial) && (op.neutral == kLowest || op.neutral == kHighest);
+  const bool subtracts = op.has(kSubtracts) && !op.has(kInitial) && op.neutral == kNone;
+  return (op.gives == kExtreme ? chooses || subtracts : !op.has(kSubtracts)) &&
+         (!op.has(kExact) || op.reducer == Reducer::kSum || op.reducer == Reducer::kMean) &&
+         (!op.has(kOrd) || op.reducer == Reducer::kNorm);
+}
+static_assert(std::ranges::all_of(kOps, is_supported), "a row breaks a rule of reduction_list.h");
+
 Status check_values(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
   const auto refuse = [&](const char* text) {
     return fail(StatusCode::kInvalidArgument, name, "%s", text);

@@ -44,7 +44,7 @@ struct OpInfo {
   Neutral neutral;
   unsigned properties = kPlain;
 
-  [[nodiscard]] bool has(Property property) const { return (properties & property) != 0; }
+  [[nodiscard]] constexpr bool has(Property property) const { return (properties & property) != 0; }
 
   // Whether the result is a new number, for which a `dtype` makes sense.
   [[nodiscard]] bool computes_a_number() const {

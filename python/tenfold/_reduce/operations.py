@@ -5,6 +5,9 @@ include/tenfold/reduction_list.h is that list, and explains words such as ``kExt
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
+
+import numpy as np
 
 from tenfold import _core
 from tenfold._typing import Result
@@ -23,6 +26,16 @@ _WORDS: dict[str, set[str]] = {}
 def names_with(*words: str) -> frozenset[str]:
     """The reductions whose rows have any of these words. A nan form has those of its plain form."""
     return frozenset(name for name, own in _WORDS.items() if not own.isdisjoint(words))
+
+
+def never_wins(extreme: str, dtype: np.dtype[Any]) -> float:
+    """The value of this type that changes no result of a reduction such as `min`."""
+    is_highest = extreme in names_with("kHighest")
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).max if is_highest else np.iinfo(dtype).min
+    if dtype.kind == "b":
+        return is_highest
+    return np.inf if is_highest else -np.inf
 
 
 def options_from(given: dict[str, object]) -> tuple[object, ...]:

@@ -67,6 +67,8 @@ class Dates(Partial):
             return Record(
                 count, grouped(self.base, np.ma.array(counts, mask=gaps | is_nat)), has_nat
             )
+        if self.base not in ("sum", "mean", "std"):
+            raise TypeError(f'flox_aggregation: {self.op} of dates needs method="blockwise"')
         counts = np.where(gaps | is_nat, 0, counts)
         squares: Any = False
         if self.base == "std":

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.operations import never_wins
 from tenfold._reduce.stats import stats
 from tenfold._typing import Array
 
@@ -34,6 +35,4 @@ class Across(NamedTuple):
         return stats(values, [op], self.axis, keepdims=True, threads=self.threads, **keywords)[op]
 
     def extreme(self, op: str, values: Array, present: Array) -> Any:
-        limits = np.iinfo(values.dtype) if values.dtype.kind in "iu" else None
-        ends = (-np.inf, np.inf) if limits is None else (limits.min, limits.max)
-        return self(op, values, where=present, initial=ends[op == "min"])
+        return self(op, values, where=present, initial=never_wins(op, values.dtype))

@@ -25,6 +25,7 @@ from tenfold._reduce.operations import (
     SKIP_NAN,
     VARIANCES,
     names_with,
+    never_wins,
 )
 from tenfold._typing import Array
 
@@ -64,7 +65,7 @@ class Reduction(NamedTuple):
         if keyword in self.options:
             return {}
         if self.base in EXTREMES:
-            return {keyword: _never_wins(self.base, dtype)}
+            return {keyword: never_wins(self.base, dtype)}
         if self.base in ARG_FORMS:
             return {keyword: -1}
         is_whole = self.base in _NAN_OF_NOTHING and not can_be_nan(dtype)
@@ -163,11 +164,3 @@ def _identity_of(op: str) -> Any:
     if op in OF_INPUT_TYPE | ARG_FORMS:
         return 0
     return REDUCE[op](np.empty(0), None, None, None, False, True, False, 1).item()
-
-
-def _never_wins(extreme: str, dtype: np.dtype[Any]) -> float:
-    if dtype.kind in "iu":
-        return np.iinfo(dtype).max if extreme == "min" else np.iinfo(dtype).min
-    if dtype.kind == "b":
-        return extreme == "min"
-    return np.inf if extreme == "min" else -np.inf
