@@ -15,7 +15,7 @@ class Selection:
     """Distinct names, in the order given, and the extension's operations behind them."""
 
     def __init__(self, operation: str, names: str | Iterable[str]) -> None:
-        if not isinstance(names, Iterable):
+        if not isinstance(names, (str, list, Iterable)):  # The last test alone would be slow.
             raise TypeError(f"{operation}: expected a reduction's name or several, not {names!r}")
         listed = [names] if isinstance(names, str) else list(names)
         if not listed:
@@ -25,11 +25,8 @@ class Selection:
                 valid = ", ".join(sorted(_OPS))
                 raise ValueError(f"{operation}: {name!r} is not a reduction; choose from {valid}")
         self.names = tuple(dict.fromkeys(listed))
-        self.ops = tuple([_core.REDUCTIONS[op] for name in self.names for op in _OPS[name]])
-
-    @property
-    def op_names(self) -> list[str]:
-        return [op for name in self.names for op in _OPS[name]]
+        self.op_names = [op for name in self.names for op in _OPS[name]]
+        self.ops = tuple(map(_core.REDUCTIONS.__getitem__, self.op_names))
 
     def by_name(self, results: Iterable[Any]) -> dict[str, Any]:
         """Label the results of `ops`."""
