@@ -77,8 +77,9 @@ function(tenfold_add_kernels isa)
   tenfold_kernel_objects(tenfold_${isa}_by_hand ${isa} ${by_hand})
   target_compile_options(tenfold_${isa}_by_hand PRIVATE ${by_hand_options})
   tenfold_precompile(tenfold_${isa}_by_hand <simd/target.h>)
-  # Highway silences GCC 12's false alarms about these intrinsics, but a precompiled header drops that.
-  if(isa STREQUAL avx512)
+  # Highway silences GCC's false alarms about some intrinsics, but a precompiled header drops that.
+  # The plain AVX2 build has none, and so goes on looking for real ones.
+  if(NOT isa STREQUAL avx2 OR TENFOLD_SANITIZE)
     target_compile_options(tenfold_${isa}_by_hand PRIVATE
       "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
   endif()
