@@ -26,8 +26,7 @@ each_view = pytest.mark.parametrize(("shape", "view"), VIEWS.values(), ids=VIEWS
 
 @each_writer
 def test_an_array_that_shares_only_the_mask_is_left_alone(write):
-    buffer = np.zeros((2, 2))
-    for values in [0.0, 0], np.zeros(2), buffer[0]:
+    for values in [0.0, 0], np.zeros(2):
         mask = np.array([True, False])
         other = np.ma.array([-999.0, 2], mask=mask)
         for shared in mask, other.mask:
@@ -37,6 +36,19 @@ def test_an_array_that_shares_only_the_mask_is_left_alone(write):
         borrower = np.ma.array([-999.0, 2], mask=out.mask)
         write(out)
         assert borrower.tolist() == [None, 2]
+
+
+@each_writer
+def test_part_of_a_buffer_under_the_whole_of_another_mask_is_refused(write):
+    buffer = np.zeros((2, 2))
+    other = np.ma.array([-999.0, 2], mask=[True, False])
+    whole = np.ma.array(buffer[1], mask=[True, False])
+    for out in np.ma.array(buffer[0], mask=other.mask), whole[:]:
+        with refused(ValueError, "view", "out.mask.copy()"):
+            write(out)
+        assert not buffer.any()
+    assert write(np.ma.array(buffer[0], mask=other.mask.copy()))[0] == write(whole)[0] == 1
+    assert other.tolist() == [None, 2]
 
 
 @each_writer

@@ -27,10 +27,14 @@ def prepared(operation: str, out: Any) -> Any:
         return out.view(MasklessView) if _is_view(out) else out
     if not mask.flags.writeable:
         raise ValueError(f"{operation}: the mask of the output is read-only")
-    # Part of a plain array, under the whole of another's mask, is no view of that other.
-    lies_alike = is_masked_array(out.base) or _is_part(mask) or not _is_part(out)
-    if not (mask.base is not None and lies_alike and _is_view(out)):
+    if mask.base is None or not _is_view(out):
         out._mask = mask.copy("K")  # unshare_mask does not know when others have taken this one
+    elif _is_part(out) and not _is_part(mask) and not is_masked_array(out.base):
+        raise ValueError(
+            f"{operation}: the output shares its whole mask with another array, and it cannot be "
+            "told whether it is a view of that; pass that array itself, or give the output a copy "
+            "of the mask with np.ma.array(out.data, mask=out.mask.copy())"
+        )
     return out
 
 

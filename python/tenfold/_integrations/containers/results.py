@@ -58,7 +58,8 @@ def delivered(
         if missing is not None and isinstance(out, MasklessView):
             raise ValueError(
                 f"{operation}: some of the result is masked, but out is a view of an array that "
-                "has no mask; give that array one with .mask = False, and then take the view"
+                "has no mask; give that array one with .mask = False, and then take the view, "
+                "or set out.mask = False if that array is a plain one"
             )
         mask = False if missing is None else missing.copy()  # which may be the mask of `out`
         compute(out=data)
