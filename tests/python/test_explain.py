@@ -169,6 +169,8 @@ def test_what_is_refused():
         tenfold.explain(np.sum, floats(3))
     with refused(TypeError, "explain", "memoryview", "np.asarray"):
         tenfold.explain(tenfold.sum, memoryview(b"abc"))
+    with refused(ValueError, "explain", "num_groups"):
+        tenfold.explain(tenfold.group_reduce, floats(3), indices(3), "sum")
     with refused(TypeError, "explain", "MaskedArray"):
         tenfold.explain(tenfold.sum, np.ma.zeros(3))
     assert tenfold.sum([1, 2]) == 3

@@ -14,6 +14,8 @@ constexpr const char* kGroupName = "group_reduce";
 
 // One more than the largest label. In a frame of its own, which takes its plan off the stack again.
 NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecutor& executor) {
+  if (is_explaining())
+    raise(PyExc_ValueError, "explain: pass num_groups, as finding it would read the labels");
   // Planning refuses labels of any other type, in better words than `max` would.
   if (labels.layout().size() == 0 || !PyDataType_ISINTEGER(labels.descr())) return 0;
   const bool is_unsigned = PyDataType_ISUNSIGNED(labels.descr());

@@ -15,7 +15,6 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::ScatterMethod;
 
 constexpr std::int64_t kTile = plan::kMaxListed;
 // For single elements, so that indices, values and a small table all stay in L1.
@@ -299,7 +298,7 @@ void clear_target(const Scatter& scatter, const ScatterData& data, const Executo
 }
 
 bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  using enum ScatterMethod;
+  using enum plan::ScatterMethod;
   const plan::ScatterNest& nest = scatter.nest;
   if (nest.method == kSorted)
     return run_sorted_scatter(scatter, data, nullptr, executor).has_value();
