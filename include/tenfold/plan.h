@@ -15,7 +15,6 @@ namespace tenfold {
 
 namespace detail {
 struct PlanAccess;
-TENFOLD_API Status empty_plan_error() noexcept;
 }  // namespace detail
 
 inline constexpr std::size_t kPlanBytes = 6144;
@@ -34,7 +33,9 @@ class Plan {
 
   Outcome run(const Args& args, std::span<std::byte> workspace,
               Runner runner = PoolExecutor()) const noexcept {
-    if (run_ == nullptr) return detail::empty_plan_error();
+    if (run_ == nullptr)
+      return Status(StatusCode::kInvalidArgument,
+                    "run: this plan is empty: planning failed or never ran");
     return run_(bytes_, args, workspace, runner);
   }
 

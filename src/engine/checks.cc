@@ -116,8 +116,3 @@ Status convert_scalar(const char* operation, const char* role, const cpu::Kernel
 }
 
 }  // namespace tenfold::ops
-
-tenfold::Status tenfold::detail::empty_plan_error() noexcept {
-  return fail(StatusCode::kInvalidArgument, "run",
-              "this plan is empty: planning failed or never ran");
-}
