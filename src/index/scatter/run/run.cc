@@ -15,7 +15,6 @@
 namespace tenfold::exec {
 namespace {
 
-
 constexpr std::int64_t kTile = plan::kMaxListed;
 // For single elements, so that indices, values and a small table all stay in L1.
 constexpr std::int64_t kShortTile = 256;
