@@ -35,6 +35,8 @@ _TAKE_INITIAL = names_with("kInitial")
 _TAKE_WEIGHTS = names_with("kWeights")
 # For such a slice these give NaN, or else 0 if their result is an integer.
 _NAN_OF_NOTHING = MEANS | VARIANCES | DIFFERENCES
+# A total of nothing but NaN is its identity, as in NumPy, so only gaps can empty its slice.
+EMPTIED_BY_NAN = {op for op in SKIP_NAN if PLAIN_FORM[op] in _NAN_OF_NOTHING | EXTREMES | ARG_FORMS}
 
 
 class Reduction(NamedTuple):
@@ -123,12 +125,10 @@ class Reduction(NamedTuple):
         return self.base in MEANS | VARIANCES
 
     def tallies(self) -> list[Read]:
-        # A total of nothing but NaN is its identity, as in NumPy, so only gaps can empty its slice.
-        needs_a_number = self.op in SKIP_NAN and self.base in _NAN_OF_NOTHING | EXTREMES | ARG_FORMS
-        leaves_out: Any = "gaps and nan" if needs_a_number else "gaps"
+        leaves_out: Any = "gaps and nan" if self.op in EMPTIED_BY_NAN else "gaps"
         if self.weighted and self.base in _TAKE_WEIGHTS:
             tally = Read("mean", "ones", leaves_out)
-        elif needs_a_number:
+        elif self.op in EMPTIED_BY_NAN:
             tally = Read("nancount", "values", leaves_out)
         elif self.ddof() > 0:
             tally = Read("count_nonzero", "ones", leaves_out)

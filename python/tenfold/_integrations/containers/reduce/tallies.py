@@ -16,9 +16,9 @@ import numpy as np
 from tenfold import _bfloat16, _core
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.containers.pieces import Piece, Read, listed_axes
-from tenfold._integrations.containers.reduce.emptiness import Reduction
+from tenfold._integrations.containers.reduce.emptiness import EMPTIED_BY_NAN, Reduction
 from tenfold._integrations.unpacking.held import Held
-from tenfold._reduce.operations import ARG_FORMS, SKIP_NAN, options_from
+from tenfold._reduce.operations import ARG_FORMS, options_from
 from tenfold._typing import Array
 
 _KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
@@ -59,7 +59,7 @@ class Tallies:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._states: dict[Read, _core.Accumulator] = {}
-        self._has_nan_form = not SKIP_NAN.isdisjoint(settings.ops)
+        self._minds_nan = not EMPTIED_BY_NAN.isdisjoint(settings.ops)
         # The tallies that may still need plain pieces, each with a reduction that it serves.
         self._in_doubt: dict[Read, tuple[int, Reduction]] | None = None
         self._noted = self._outputs = 0
@@ -75,7 +75,7 @@ class Tallies:
         self, numbers: _core.Accumulator, chunk: Array, where: Any, weights: Any, labels: Any
     ) -> None:
         """Tally a plain piece that `numbers` has taken in, if it may have left a slice empty."""
-        skips_nan = self._has_nan_form and chunk.dtype.kind not in "biu"
+        skips_nan = self._minds_nan and chunk.dtype.kind not in "biu"
         if (where is None and weights is None and not skips_nan) or chunk.size == 0:
             return
         if self._in_doubt is None:
