@@ -46,8 +46,8 @@ MEAN_SHAPES: Shapes = DIRECTIONS | {
 def data(dtype: str, extreme: bool) -> np.ndarray:
     """Floats are normal, or have exponents spread evenly over nearly the whole of the type."""
     rng = np.random.default_rng(7)
-    if dtype == "uint8":
-        return rng.integers(1, 256, INPUT_BYTES, dtype)
+    if np.issubdtype(dtype, np.integer):
+        return rng.integers(1, 256, INPUT_BYTES // np.dtype(dtype).itemsize, dtype)
     info = np.finfo(dtype)
     x = rng.standard_normal(INPUT_BYTES // info.dtype.itemsize, dtype)
     if extreme:  # with room above for the sums
@@ -160,6 +160,11 @@ COSTS = [
     Cost("masked-sum", masked, 1.6),
     Cost("masked-mean", masked_mean, 1.5),
     Cost("masked-mean-land", partial(masked_mean, has_land=True), 1.5),
+    # The mask alone adds a half to the bytes of int16, and doubles those of uint8.
+    *(
+        Cost(f"masked-mean-{dtype}", masked_mean, dtype=dtype)
+        for dtype in ("float64", "int32", "int16", "uint8")
+    ),
     Cost("exact-sum", exact, 2),
     Cost("exact-sum-f64", exact, dtype="float64"),
     Cost("exact-sum-extreme", exact, extreme=True),

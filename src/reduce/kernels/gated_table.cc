@@ -9,14 +9,6 @@ namespace {
 template <class T>
 using WeightedMean = UnboundedTotal<T, Divisor::kWeight>;
 
-// A mask has kernels of its own where integers fill lanes of 64 bits anyway.
-constexpr auto kMaskedIntegers = kOnly<std::int32_t, std::int64_t>;
-template <class T>
-using MaskedIntegerSum = Wrapping<T, std::int64_t, Plus, Admitted<MaskGate>, bool>;
-template <class T>
-using MaskedFullSum =
-    std::conditional_t<sizeof(T) == 8, ExactIntegerSum<T, MaskGate>, MaskedIntegerSum<T>>;
-
 template <class T, bool kConjugates>
 using ProductOf = std::conditional_t<sizeof(T) == 4, ExactPairProduct, PairProduct<kConjugates>>;
 template <class T, bool kConjugates>
@@ -25,9 +17,13 @@ using SumOfIntegerProducts =
     Wrapping<std::int64_t, std::int64_t, Plus, PairProduct<false>, std::int64_t>;
 
 constexpr std::array kRows = {
-    TENFOLD_ROW(kSum, kMask, kMaskedIntegers, MaskedIntegerSum<T>, IntegerTotal<T>),
-    TENFOLD_ROW(kMean, kMask, kMaskedIntegers, MaskedFullSum<T>, IntegerMean<T>),
-    TENFOLD_ROW(kTruncatedMean, kMask, kMaskedIntegers, MaskedFullSum<T>, TruncatedMean<T>),
+    TENFOLD_ROW(kSum, kMask, kIntegers, IntegerSum<T, MaskGate>, IntegerTotal<T>),
+    TENFOLD_ROW(kMean, kMask, kIntegers, FullIntegerSum<T, MaskGate>, IntegerMean<T>),
+    TENFOLD_ROW(kTruncatedMean, kMask, kIntegers, FullIntegerSum<T, MaskGate>, TruncatedMean<T>),
+    TENFOLD_ROW(kLongIntegerMean, kMask, kNarrowIntegers, IntegerSum<T, MaskGate>,
+                RoundedIntegerTotal<T, true>),
+    TENFOLD_ROW(kSum, kMask, kHalves, HalfSum<T, MaskGate>, SumOfFloats<T>),
+    TENFOLD_ROW(kMean, kMask, kHalves, HalfSum<T, MaskGate>, MeanOfFloats<T>),
     TENFOLD_ROW(kSum, kNumbers, kWideFloats, GatedSum<T, NumbersGate, false>, SumOfFloats<T>),
     TENFOLD_ROW(kMean, kNumbers, kWideFloats, GatedSum<T, NumbersGate, true>, WeightedMean<T>),
     TENFOLD_ROW(kSum, kMask, kWideFloats, GatedSum<T, MaskGate, false>, SumOfFloats<T>),

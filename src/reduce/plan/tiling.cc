@@ -106,7 +106,7 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t grain = nest.scratch.lanes >= 4 * kWidestVector ? kWidestVector : 8;
   // States may outgrow L1 only to let each row stream for two pages.
   const std::int64_t wanted =
-      needs.gates_mask ? kMaskedColumns
+      needs.gates_mask ? std::max(kMaskedColumns, kLongColumnRowBytes / bytes)
                        : std::clamp(kL1Bytes / needs.state_bytes, kShortColumnRowBytes / bytes,
                                     kLongColumnRowBytes / bytes);
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);

@@ -88,7 +88,7 @@ void prefer_kept_states(States states, States kept, std::int64_t count) {
 
 template <class P>
 concept MaskedFloatTotal = std::is_same_v<typename P::Partner, bool> &&
-                           std::is_floating_point_v<typename P::Lane> && P::kRowTerms == 1;
+                           std::is_same_v<typename P::Lane, double> && P::kRowTerms == 1;
 
 template <auto kPlain, auto kInverted>
 void by_sense(const Tile& tile, States states) {

@@ -13,7 +13,7 @@
 // For 16-bit input a plain float64 total is enough.
 #pragma once
 
-#include "reduce/kernels/forms/policy.h"
+#include "reduce/kernels/policies/gates.h"
 #include "simd/two_sum.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -65,6 +65,7 @@ struct InDoubles : Policy<T, double, double, kSlots> {
 // kTerms compensated totals side by side: the high and the low part of each in turn.
 template <class T, class Terms, std::size_t kTerms = 1, class PartnerType = void>
 struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
+  static_assert(!std::is_integral_v<T> || sizeof(T) < 8, "a float64 cannot hold these exactly");
   using Partner = PartnerType;
   static constexpr std::size_t kRowTerms = kTerms;
   // Of complex numbers, only the plain sum is common.
@@ -108,8 +109,10 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   }
 };
 
-template <Half T>
-struct HalfSum : OneSlot<T, float, double, Plus, Value> {
+template <Half T, class Gate = OpenGate>
+struct HalfSum : OneSlot<T, float, double, Plus, ValueThrough<Gate>> {
+  using Partner = typename Gate::Partner;
+  static constexpr bool kIsRare = !std::is_void_v<Partner>;
   static constexpr std::int64_t kRowBlock = 512;
   static constexpr std::int64_t kColumnBlock = 32;
 
@@ -131,8 +134,10 @@ struct HalfSum : OneSlot<T, float, double, Plus, Value> {
   // bfloat16 has the range of the lanes, so a block that overflows them is read again, scaled down.
   template <class V, class Block, class Into>
   static HWY_NOINLINE void commit_huge(const V plain, const Block& block, const Into into) {
-    const V small = block.template reduce<Plus>(
-        [](auto x) TENFOLD_INLINED { return hn::Mul(x, hn::Set(tag_of(x), 0x1p-16F)); })[0];
+    const V small = block.template reduce<Plus>([](auto e) TENFOLD_INLINED {
+      const auto x = Admitted<Gate>()(e);
+      return hn::Mul(x, hn::Set(tag_of(x), 0x1p-16F));
+    })[0];
     for_each_widened<double>(
         std::array{plain, small}, [&](auto d, std::int64_t lane, const auto& sums) TENFOLD_INLINED {
           into.at(lane).add(d, {hn::IfThenElse(hn::IsFinite(sums[0]), sums[0],

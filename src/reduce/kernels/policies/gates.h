@@ -98,5 +98,9 @@ struct Admitted {
   }
 };
 
+// The same, but the open gate keeps what Value says of itself.
+template <class Gate>
+using ValueThrough = std::conditional_t<std::is_same_v<Gate, OpenGate>, Value, Admitted<Gate>>;
+
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -3,7 +3,6 @@
 
 #include "numerics/exact_quotient.h"
 #include "reduce/kernels/policies/float_sum.h"
-#include "reduce/kernels/policies/gates.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -33,16 +32,18 @@ struct PlusBytes : Plus {
 };
 
 // 16-bit lanes hold a block of rows, but not a block along a row.
-template <class T>
-struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Value> {
+template <class T, class Gate>
+struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, ValueThrough<Gate>, typename Gate::Partner> {
   using RowLane = std::uint8_t;
   static constexpr std::int64_t kRowLanes = 64;
 
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
     constexpr std::uint8_t kBias = std::is_signed_v<T> ? 0x80 : 0;
-    const auto biased = block.template reduce<PlusBytes>(
-        [](auto x) HWY_ATTR { return hn::Xor(x, hn::Set(hn::DFromV<decltype(x)>(), kBias)); })[0];
+    const auto biased = block.template reduce<PlusBytes>([](auto e) HWY_ATTR {
+      const auto x = Admitted<Gate>()(e);
+      return hn::Xor(x, hn::Set(tag_of(x), kBias));
+    })[0];
     const auto bias =
         hn::Set(hn::DFromV<decltype(biased)>(), kBias * static_cast<std::uint64_t>(block.count));
     return std::array{hn::Sub(biased, bias)};
@@ -53,10 +54,11 @@ struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Value> {
 template <class T>
 using Wrapped = std::conditional_t<sizeof(T) == 8, std::int64_t, T>;
 
-template <class T>
-using IntegerSum = std::conditional_t<
-    sizeof(T) == 1, ByteSum<T>,
-    Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus, Value>>;
+template <class T, class Gate = OpenGate>
+using IntegerSum =
+    std::conditional_t<sizeof(T) == 1, ByteSum<T, Gate>,
+                       Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus,
+                                ValueThrough<Gate>, typename Gate::Partner>>;
 
 template <class T>
 using IntegerSumSquares =
@@ -111,8 +113,9 @@ struct ExactIntegerSum : Policy<T, std::uint64_t, std::uint64_t, 2>,
 };
 
 // A sum that cannot wrap, for a mean.
-template <class T>
-using FullIntegerSum = std::conditional_t<sizeof(T) == 8, ExactIntegerSum<T>, IntegerSum<T>>;
+template <class T, class Gate = OpenGate>
+using FullIntegerSum =
+    std::conditional_t<sizeof(T) == 8, ExactIntegerSum<T, Gate>, IntegerSum<T, Gate>>;
 
 template <class T>
 using IntegerTotal = Plain<IntegerLike<T, 8>>;

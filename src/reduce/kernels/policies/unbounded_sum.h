@@ -9,7 +9,6 @@
 
 #include "numerics/unbounded.h"
 #include "reduce/kernels/policies/float_sum.h"
-#include "reduce/kernels/policies/gates.h"
 #include "simd/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
