@@ -98,24 +98,30 @@ bool may_overlap_itself(const Layout& layout) {
   return false;
 }
 
+// The totals are local, as stores to the terms would make the compiler read members again.
 void Footprint::measure(const Layout& layout) {
-  low_ = 0;
+  const std::int64_t width = layout.size() == 0 ? 0 : layout.element_bytes();
+  const Dims shape = layout.shape().first(width == 0 ? 0 : layout.shape().size());
+  std::int64_t low = 0;
+  std::int64_t bytes = width;
   count_ = 0;
-  bytes_ = element_bytes_ = layout.size() == 0 ? 0 : layout.element_bytes();
-  for (std::size_t axis = 0; axis < layout.shape().size() && !empty(); ++axis) {
-    const std::int64_t reach = layout.strides()[axis] * (layout.shape()[axis] - 1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Term term = {std::abs(layout.strides()[axis]), shape[axis] - 1};
+    const std::int64_t reach = term.stride * term.last;
     if (reach == 0) continue;
-    low_ += std::min<std::int64_t>(reach, 0);
-    bytes_ += std::abs(reach);
-    const Term term = {std::abs(layout.strides()[axis]), layout.shape()[axis] - 1};
+    low -= layout.strides()[axis] < 0 ? reach : 0;
+    bytes += reach;
     if (count_ < kMaxTerms) {
       terms_[count_++] = term;
     } else {
       Term& last = terms_[kMaxTerms - 1];
       const std::int64_t stride = std::gcd(last.stride, term.stride);
-      last = {stride, (last.stride * last.last + std::abs(reach)) / stride};
+      last = {stride, (last.stride * last.last + reach) / stride};
     }
   }
+  low_ = low;
+  bytes_ = bytes;
+  element_bytes_ = width;
 }
 
 bool may_overlap(const void* a, const Footprint& of_a, const void* b, const Footprint& of_b) {
