@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 
 #include "core/arithmetic.h"
 
@@ -17,6 +18,20 @@ struct Range {
   [[nodiscard]] Range piece(std::int64_t from, std::int64_t most) const {
     return {from, std::min(most, end() - from)};
   }
+
+  // For a loop over all such pieces, in order.
+  struct Pieces {
+    [[nodiscard]] Pieces begin() const { return *this; }
+    [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+    bool operator==(std::default_sentinel_t) const { return from >= to; }
+    Range operator*() const { return {from, std::min(most, to - from)}; }
+    void operator++() { from += most; }
+
+    std::int64_t from;
+    std::int64_t to;
+    std::int64_t most;
+  };
+  [[nodiscard]] Pieces pieces(std::int64_t most) const { return {first, end(), most}; }
 };
 
 // Pieces of `size`; the last takes what is left of `total`.

@@ -5,7 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/arithmetic.h"
+#include "engine/cut.h"
+#include "engine/tuning.h"
 #include "runtime/float_mode.h"
 #include "tenfold/executor.h"
 
@@ -58,6 +59,20 @@ bool run_tasks_until_cancelled(const Executor& executor, bool parallel, std::int
                                const Task& task) {
   return run_tasks_while_true(executor, parallel, count, [&](std::int64_t index) {
     task(index);
+    return true;
+  });
+}
+
+// A simple pass over `count` items: calls use(piece), on at most `most` of them at a time, for as
+// long as it returns true.
+template <class Use>
+bool run_pieces_while_true(const Executor& executor, std::int64_t count, std::int64_t item_bytes,
+                           std::int64_t most, const Use& use) {
+  const plan::Cut tasks = plan::cut(count, 2 * plan::kTaskBytes / item_bytes);
+  return run_tasks_while_true(executor, true, tasks.count, [&](std::int64_t task) {
+    for (const plan::Range piece : tasks[task].pieces(most)) {
+      if (!use(piece)) return false;
+    }
     return true;
   });
 }

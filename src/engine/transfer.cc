@@ -1,27 +1,10 @@
 #include "engine/transfer.h"
 
-#include <algorithm>
-
 #include "engine/tuning.h"
+#include "runtime/float_mode.h"
 
 namespace tenfold::exec {
 namespace {
-
-// Calls use(offset, piece, elements before it) on pieces of at most `most` elements, in order.
-template <class Use>
-void for_each_piece(const cpu::Grid& grid, std::int64_t most, const Use& use) {
-  const std::int64_t columns = grid.columns.count;
-  if (grid.rows.count * columns <= most) return use(0, grid, 0);
-  const std::int64_t height = std::max<std::int64_t>(most / columns, 1);
-  for (std::int64_t i = 0; i < grid.rows.count; i += height) {
-    const Stretch down = slice(grid.rows, i, std::min(height, grid.rows.count - i));
-    for (std::int64_t j = 0; j < columns; j += most) {
-      const Stretch across = slice(grid.columns, j, std::min(most, columns - j));
-      use(down.origin + across.origin, cpu::Grid{down.positions, across.positions},
-          i * columns + j);
-    }
-  }
-}
 
 template <std::int64_t kBytes, class Use>
 [[gnu::noinline]] void stage_in(const cpu::Grid& grid, std::int64_t width, const Use& use) {
@@ -104,6 +87,16 @@ void Transfer::write(const std::byte* dense, std::byte* base, const cpu::Grid& g
           if (stored_.swapped) pack_.swap_bytes(stored_.dtype, staging, count);
           pack_.scatter(staging, width, base + offset, piece);
         });
+}
+
+Element identity_in(const cpu::Kernels& isa, double identity, DType dtype) {
+  if (dtype == DType::kBool) identity = identity > 0 ? 1 : 0;
+  const std::array<double, 2> parts = {identity, identity == 0 ? identity : 0};  // -0 in both
+  const runtime::DefaultFloatMode mode;
+  Element element = {};
+  isa.pack.convert(is_complex(dtype) ? DType::kComplex128 : DType::kFloat64,
+                   reinterpret_cast<const std::byte*>(parts.data()), dtype, element.data(), 1);
+  return element;
 }
 
 }  // namespace tenfold::exec

@@ -3,10 +3,8 @@
 #include <array>
 #include <cstring>
 
-#include "engine/cut.h"
 #include "engine/tasks.h"
 #include "engine/transfer.h"
-#include "engine/tuning.h"
 
 namespace tenfold::exec {
 
@@ -23,9 +21,8 @@ void set_to_zero(const cpu::Kernels& isa, const plan::Nest<1>& elements, std::in
       return;
     }
     std::array<std::int64_t, plan::kMaxListed> listed;
-    for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
-      const Stretch where =
-          stretch_of(elements, 0, first, own.piece(first, plan::kMaxListed).count, listed.data());
+    for (const auto [first, count] : own.pieces(plan::kMaxListed)) {
+      const Stretch where = stretch_of(elements, 0, first, count, listed.data());
       isa.pack.scatter(kZeros.data(), width, data + where.origin, one_row(where.positions));
     }
   });

@@ -58,10 +58,8 @@ Status ExpectedIndices::refuse(const char* name, const cpu::Kernels& isa,
   const exec::Transfer transfer(isa, kind.stored, widest_of(kind.stored.dtype));
   std::array<std::int64_t, kTile> listed;
   std::array<std::int64_t, kTile> values;
-  const plan::Range all = {0, loops.size()};
   std::size_t coordinate = 0;
-  for (std::int64_t first = 0; first < all.count; first += kTile) {
-    const std::int64_t count = all.piece(first, kTile).count;
+  for (const auto [first, count] : plan::Range{0, loops.size()}.pieces(kTile)) {
     const Stretch where = stretch_of(loops, 0, first, count, listed.data());
     transfer.read(data + where.origin, exec::one_row(where.positions),
                   reinterpret_cast<std::byte*>(values.data()));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/memory.h"
+#include "engine/cut.h"
 #include "engine/transfer.h"
 #include "engine/tuning.h"
 #include "index/run_integer_range.h"
@@ -20,20 +20,13 @@ constexpr std::int64_t kBufferBytes = plan::kPackBytes / 2;
   const DType wide = widest_of(from.dtype);
   std::array<std::int64_t, 128> words;
   auto* const bytes = reinterpret_cast<std::byte*>(words.data());
-  const auto most = std::ssize(words);
-  const std::int64_t height = std::max<std::int64_t>(most / grid.columns.count, 1);
-  for (std::int64_t i = 0; i < grid.rows.count; i += height) {
-    const Stretch down = slice(grid.rows, i, std::min(height, grid.rows.count - i));
-    for (std::int64_t j = 0; j < grid.columns.count; j += most) {
-      const Stretch across = slice(grid.columns, j, std::min(most, grid.columns.count - j));
-      const std::int64_t count = down.positions.count * across.positions.count;
-      Transfer(isa, from, wide)
-          .read(base + down.origin + across.origin, {down.positions, across.positions}, bytes);
-      std::for_each_n(words.data(), count, [&](std::int64_t& word) { word = range.nearest(word); });
-      isa.pack.convert(wide, bytes, to, dense, count);
-      dense += count * size_of(to);
-    }
-  }
+  for_each_piece(
+      grid, std::ssize(words), [&](std::int64_t offset, const cpu::Grid& piece, std::int64_t done) {
+        const std::int64_t count = piece.rows.count * piece.columns.count;
+        Transfer(isa, from, wide).read(base + offset, piece, bytes);
+        std::for_each_n(words.data(), count, [&](auto& word) { word = range.nearest(word); });
+        isa.pack.convert(wide, bytes, to, dense + done * size_of(to), count);
+      });
 }
 
 }  // namespace
@@ -57,9 +50,8 @@ void Combiner::pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) c
   const Transfer transfer(*isa_, from_, packed_);
   cpu::CombineTile piece = tile;
   piece.far_from = false;
-  for (std::int64_t done = 0; done < tile.from.rows.count; done += most) {
-    const auto [origin, rows] =
-        slice(tile.from.rows, done, std::min(most, tile.from.rows.count - done));
+  for (const auto [done, count] : plan::Range{0, tile.from.rows.count}.pieces(most)) {
+    const auto [origin, rows] = slice(tile.from.rows, done, count);
     if (tile.far_from) prefetch_rows(tile.from.data + origin, rows, columns);
     if (saturates_)
       read_saturating(*isa_, from_, packed_, tile.from.data + origin, {rows, columns},

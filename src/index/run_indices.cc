@@ -5,10 +5,8 @@
 #include <cstring>
 #include <limits>
 
-#include "engine/memory.h"
 #include "engine/tasks.h"
 #include "engine/transfer.h"
-#include "engine/tuning.h"
 #include "index/run_float_indices.h"
 
 namespace tenfold::exec {
@@ -58,8 +56,8 @@ Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positio
   }
   Buffer<kPiece * 8> widened;
   Resolved all = Resolved::kAll;
-  for (std::int64_t done = 0; done < where.count; done += kPiece) {
-    const auto [origin, piece] = slice(where, done, std::min(kPiece, where.count - done));
+  for (const auto [done, count] : Range{0, where.count}.pieces(kPiece)) {
+    const auto [origin, piece] = slice(where, done, count);
     if (!reader.kind.floats()) {
       Transfer(reader.isa, stored, wide).read(data + origin, one_row(piece), widened.data());
     } else if (!read_floats(reader, data + origin, piece, axis.extent, widened.data())) {
@@ -78,10 +76,9 @@ Resolved resolve_along(const IndexReader& reader, const std::byte* data, Positio
   std::array<std::int64_t, kPiece> more;
   std::fill_n(offsets, positions.count, 0);
   Resolved all = Resolved::kAll;
-  for (std::int64_t done = 0; done < positions.count; done += kPiece) {
-    const auto [first, count] = positions.piece(positions.first + done, kPiece);
+  for (const auto [first, count] : positions.pieces(kPiece)) {
     const Stretch where = stretch_of(map.indices, 0, first, count, listed.data());
-    std::int64_t* sums = offsets + done;
+    std::int64_t* sums = offsets + (first - positions.first);
     std::int64_t origin = where.origin;
     for (const plan::Loop<1>& axis : map.chosen) {
       all = std::max(
@@ -134,9 +131,9 @@ Resolved IndexReader::resolve_chosen(Range positions, std::int64_t* offsets) con
 Resolved IndexReader::resolve(Range positions, std::int64_t* offsets) const {
   const Resolved resolved = resolve_chosen(positions, offsets);
   if (map.table.rank() == 0) return resolved;
-  for (std::int64_t done = 0; done < positions.count; done += kPiece) {
-    add_own_offsets(map.table, positions.piece(positions.first + done, kPiece),
-                    resolved != Resolved::kAll, offsets + done);
+  for (const Range piece : positions.pieces(kPiece)) {
+    add_own_offsets(map.table, piece, resolved != Resolved::kAll,
+                    offsets + (piece.first - positions.first));
   }
   return resolved;
 }
@@ -154,15 +151,9 @@ const std::byte* IndexReader::upcoming(std::int64_t position) const {
 
 bool all_indices_pass(const IndexReader& reader, const Executor& executor) {
   if (!reader.may_refuse()) return true;
-  const plan::Cut pieces = plan::cut(reader.map.count, 2 * plan::kTaskBytes / 8);
-  return run_tasks_while_true(executor, true, pieces.count, [&](std::int64_t task) {
+  return run_pieces_while_true(executor, reader.map.count, 8, kPiece, [&](Range piece) {
     std::array<std::int64_t, kPiece> offsets;
-    const Range own = pieces[task];
-    for (std::int64_t first = own.first; first < own.end(); first += kPiece) {
-      if (reader.resolve_chosen(own.piece(first, kPiece), offsets.data()) == Resolved::kRefused)
-        return false;
-    }
-    return true;
+    return reader.resolve_chosen(piece, offsets.data()) != Resolved::kRefused;
   });
 }
 

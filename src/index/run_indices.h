@@ -49,6 +49,19 @@ struct IndexReader {
 // For work that must not begin to write otherwise. Also false on cancellation.
 [[nodiscard]] bool all_indices_pass(const IndexReader& reader, const Executor& executor);
 
+// Moves the places for which keeps(i, places[i]) holds to the front. Returns the `sources` that go
+// with them, which it may list in `listed`.
+template <class Keeps>
+Positions keep_if(std::int64_t* places, Positions sources, std::int64_t* listed, Keeps keeps) {
+  std::int64_t kept = 0;
+  for (std::int64_t i = 0; i < sources.count; ++i) {
+    const std::int64_t place = places[kept] = places[i];
+    listed[kept] = sources[i];
+    kept += keeps(i, place) ? 1 : 0;
+  }
+  return kept == sources.count ? sources : Positions{kept, 0, listed};
+}
+
 // Turns row-major positions in a strided array into offsets. cpu::kMissing stays.
 void unravel(const plan::Nest<1>& axes, std::span<std::int64_t> positions);
 

@@ -11,17 +11,6 @@ constexpr std::int64_t kMostSamples = 1024;
 
 }  // namespace
 
-Positions Share::keep(std::int64_t* places, Positions sources, std::int64_t* listed) const {
-  const Share self = *this;  // a copy that stores cannot alias
-  std::int64_t kept = 0;
-  for (std::int64_t i = 0; i < sources.count; ++i) {
-    const std::int64_t place = places[kept] = places[i];
-    listed[kept] = sources[i];
-    kept += static_cast<std::uint64_t>(place) - self.low < self.span ? 1 : 0;
-  }
-  return kept == sources.count ? sources : Positions{kept, 0, listed};
-}
-
 Range Share::rows(std::int64_t pitch, std::int64_t count) const {
   const auto row_from = [&](std::uint64_t offset) {
     return ceil_div(std::clamp<std::int64_t>(static_cast<std::int64_t>(offset), 0, count * pitch),

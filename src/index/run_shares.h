@@ -16,9 +16,12 @@ struct Share {
   std::uint64_t low;
   std::uint64_t span;
 
-  // Moves those of the `places` that it has to the front, and returns the `sources` that go with
-  // them, which it may list in `listed`.
-  Positions keep(std::int64_t* places, Positions sources, std::int64_t* listed) const;
+  // As keep_if, for the places that it has.
+  Positions keep(std::int64_t* places, Positions sources, std::int64_t* listed) const {
+    return keep_if(places, sources, listed, [self = *this](auto, std::int64_t place) {
+      return static_cast<std::uint64_t>(place) - self.low < self.span;
+    });
+  }
 
   // Those of `count` rows, `pitch` bytes apart from offset 0 on, that it has.
   [[nodiscard]] Range rows(std::int64_t pitch, std::int64_t count) const;

@@ -100,11 +100,11 @@ class Sorter {
     std::int64_t descents = 0;  // negative once there is one
     Word bits = 0;
     bool refused = false;
-    for (std::int64_t first = own.first; first < own.end() && !refused;
-         first += std::ssize(slots)) {
-      const Range tile = own.piece(first, std::ssize(slots));
-      refused = reader.resolve(tile, slots.data()) == Resolved::kRefused || executor_.cancelled();
-      for (std::int64_t i = 0; i < tile.count; ++i) {
+    for (const auto [first, count] : own.pieces(std::ssize(slots))) {
+      refused = reader.resolve({first, count}, slots.data()) == Resolved::kRefused ||
+                executor_.cancelled();
+      if (refused) break;
+      for (std::int64_t i = 0; i < count; ++i) {
         std::int64_t slot = slots[static_cast<std::size_t>(i)];
         if ((only != nullptr && only[first + i] == 0) || slot == cpu::kMissing) continue;
         slot -= lowest;

@@ -5,11 +5,11 @@
 #include <limits>
 
 #include "engine/dispatch.h"
+#include "engine/transfer.h"
 #include "index/bag/run.h"
 #include "index/expected_indices.h"
 #include "index/request.h"
 #include "reduce/types.h"
-#include "runtime/float_mode.h"
 
 namespace tenfold {
 namespace {
@@ -88,7 +88,8 @@ Status parse(Op op, const Layout& table, const Layout& indices, const EmbeddingB
   return ops::check_layout(kName, "the result", result);
 }
 
-void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
+void choose_kernels(Op op, DType result, exec::Bag& bag) {
+  const Encoding table = bag.table;
   const auto choose = [&](Combine combine) {
     bag.of_rows.choose(*bag.isa, combine, table, bag.working);
   };
@@ -104,13 +105,9 @@ void choose_kernels(Op op, Encoding table, DType result, exec::Bag& bag) {
   bag.identity = {};
   if (op == Op::kMax || is_exact(result)) {
     bag.working = is_half(result) ? DType::kFloat32 : result;
-    choose(op == Op::kMax ? Combine::kMax : Combine::kSum);
-    if (op != Op::kMax || result == DType::kBool) return;
     const double lowest = -std::numeric_limits<double>::infinity();
-    const runtime::DefaultFloatMode mode;
-    bag.isa->pack.convert(DType::kFloat64, reinterpret_cast<const std::byte*>(&lowest), bag.working,
-                          bag.identity.data(), 1);
-    return;
+    bag.identity = exec::identity_in(*bag.isa, op == Op::kMax ? lowest : 0, bag.working);
+    return choose(op == Op::kMax ? Combine::kMax : Combine::kSum);
   }
   bag.working = widest_of(bag.integer_mean != nullptr ? table.dtype : result);
   bag.compensated = !is_half(table.dtype) && table.dtype != DType::kFloat32;
@@ -173,7 +170,7 @@ Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout
     bag.weights = encoding_of(*options.weights);
     planned.weights.remember(*options.weights);
   }
-  choose_kernels(op, encoding_of(table), result.dtype(), bag);
+  choose_kernels(op, result.dtype(), bag);
   plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
                       bag.padding >= 0, bag.nest);
   bag.of_whole_bags = whole_bag_kernel(op, encoding_of(table), bag);

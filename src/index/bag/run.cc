@@ -67,8 +67,7 @@ class BagTask {
         lookout_(executor, 4) {}
 
   bool run(Range own, Range outer) {
-    for (std::int64_t first = own.first; first < own.end(); first += kMaxBags) {
-      const Range bags = own.piece(first, kMaxBags);
+    for (const Range bags : own.pieces(kMaxBags)) {
       if (bounds_.read(bag_, data_, bags)) return false;
       for (std::int64_t done = 0; done < bags.count;) {
         const std::int64_t* starts = bounds_.starts() + done;
@@ -78,7 +77,7 @@ class BagTask {
           return false;
         if (!are_whole)
           count = count_in_totals(bag_, starts, std::min(totals_.capacity(), bags.count - done));
-        if (!reduce(starts, {first + done, count}, are_whole, outer)) return false;
+        if (!reduce(starts, {bags.first + done, count}, are_whole, outer)) return false;
         done += count;
       }
     }
@@ -145,10 +144,9 @@ bool run_bag(const Bag& bag, const BagData& data, const Executor& executor) {
 }
 
 std::optional<BadOffset> first_bad_offset(const Bag& bag, const BagData& data) {
-  const Range all = {0, bag.nest.bag_cut.total};
   Bounds bounds;
-  for (std::int64_t first = 0; first < all.count; first += kMaxBags) {
-    if (const auto bad = bounds.read(bag, data, all.piece(first, kMaxBags))) return bad;
+  for (const Range bags : Range{0, bag.nest.bag_cut.total}.pieces(kMaxBags)) {
+    if (const auto bad = bounds.read(bag, data, bags)) return bad;
   }
   return std::nullopt;
 }

@@ -33,8 +33,7 @@ bool repair_piece(const Bag& bag, BagMembers& members, Range positions, std::int
   auto* const bytes = reinterpret_cast<std::byte*>(numbers.data());
   std::array<Total, kMostReals> totals;
   Total weights;
-  for (std::int64_t first = positions.first; first < positions.end(); first += BagMembers::kMost) {
-    const Range tile = positions.piece(first, BagMembers::kMost);
+  for (const Range tile : positions.pieces(BagMembers::kMost)) {
     if (!members.read(tile) || lookout.sees_cancellation()) return false;
     const std::int64_t kept = members.keep(0, tile.count, 0);
     for (std::int64_t i = 0; i < kept; ++i) {
@@ -72,10 +71,9 @@ bool repair_piece(const Bag& bag, BagMembers& members, Range positions, std::int
 bool repair_bag(const Bag& bag, BagMembers& members, Range positions, Range columns,
                 const std::byte* table, std::byte* out, Lookout& lookout) {
   const auto [table_stride, out_stride] = bag.nest.columns.stride;
-  const std::int64_t most = kMostReals * 8 / size_of(bag.working);
-  for (std::int64_t first = columns.first; first < columns.end(); first += most) {
-    if (!repair_piece(bag, members, positions, columns.piece(first, most).count,
-                      table + first * table_stride, out + first * out_stride, lookout))
+  for (const auto [first, count] : columns.pieces(kMostReals * 8 / size_of(bag.working))) {
+    if (!repair_piece(bag, members, positions, count, table + first * table_stride,
+                      out + first * out_stride, lookout))
       return false;
   }
   return true;

@@ -49,10 +49,9 @@ class BagTotals {
     if (in_tiles) clear(rows + kPlane, 2);
     std::fill_n(sizes_.data(), bags, 0);
     std::fill_n(divisors_.data(), bags, 0);
-    const Range all = {starts[0], starts[bags] - starts[0]};
     std::size_t current = 0;
-    for (std::int64_t first = all.first; first < all.end(); first += BagMembers::kMost) {
-      if (!add_tile(all.piece(first, BagMembers::kMost), starts, current, table)) return false;
+    for (const Range tile : Range{starts[0], starts[bags] - starts[0]}.pieces(BagMembers::kMost)) {
+      if (!add_tile(tile, starts, current, table)) return false;
       if (lookout_.sees_cancellation()) return false;
       if (!in_tiles) continue;
       bag_.of_tiles({rows, &kPlane, {rows, {1, 0}}, columns_.count, nullptr, pitch_});

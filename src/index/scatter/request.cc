@@ -4,7 +4,6 @@
 
 #include "engine/dispatch.h"
 #include "index/request.h"
-#include "runtime/float_mode.h"
 
 namespace tenfold::ops {
 namespace {
@@ -32,16 +31,6 @@ DType working_type(ScatterOp op, DType target) {
   // No CPU multiplies single bytes, and the low bits are the same.
   const bool bytes = is_integer(target) && size_of(target) == 1;
   return op == ScatterOp::kProd && bytes ? DType::kUInt16 : target;
-}
-
-void set_identity(double identity, exec::Scatter& scatter) {
-  const DType dtype = scatter.working;
-  if (dtype == DType::kBool) identity = identity > 0 ? 1 : 0;
-  const std::array<double, 2> parts = {identity, identity == 0 ? identity : 0};
-  const runtime::DefaultFloatMode mode;
-  scatter.isa->pack.convert(is_complex(dtype) ? DType::kComplex128 : DType::kFloat64,
-                            reinterpret_cast<const std::byte*>(parts.data()), dtype,
-                            scatter.identity.data(), 1);
 }
 
 plan::Regrouping regrouping_of(ScatterOp op, DType target) {
@@ -131,7 +120,7 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
     scatter.of_singles.choose(*scatter.isa, scatter.marks_slots ? Combine::kAssign : combine,
                               scatter.values, dtype);
   scatter.include_self = !scatter.marks_slots && (in_place || !request.zeroed);
-  set_identity(request.zeroed ? 0 : identity, scatter);
+  scatter.identity = exec::identity_in(*scatter.isa, request.zeroed ? 0 : identity, working);
   scatter.route = choose_route(scatter);
 
   workspace_needed = scatter.nest.workspace_bytes();

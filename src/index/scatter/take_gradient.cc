@@ -32,19 +32,13 @@ struct PlannedSparse : ops::PlannedScatter {
   Result<std::int64_t> run(const SparseTakeGradientArgs& args, std::span<std::byte> workspace,
                            const Executor& executor) const {
     ops::OperandCheck check(kName, workspace, workspace_bytes());
-    const exec::SlotList list = {check.output(kRowsRole, rows, args.rows), row_stride,
-                                 row_encoding};
+    exec::SlotList list = {check.output(kRowsRole, rows, args.rows), row_stride, row_encoding};
     exec::ScatterData data = show(check, {args.values, args.indices, args.grad}, workspace);
     if (!check.passed()) return check.error();
-    if (scatter.nest.method == plan::ScatterMethod::kNothing) {
-      TENFOLD_RETURN_IF_ERROR(run_checked(data, executor));
-      return std::int64_t{0};
-    }
+    data.list = &list;
     if (target.footprint().empty()) data.target = nullptr;
-    if (const auto listed = exec::run_sorted_scatter(scatter, data, &list, executor))
-      return *listed;
-    TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-    return refuse(data);
+    TENFOLD_RETURN_IF_ERROR(run_checked(data, executor));
+    return list.count;
   }
 
   ops::Expected rows;

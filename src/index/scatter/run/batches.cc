@@ -1,12 +1,9 @@
 // Brings a scatter's positions into batches: by whole lines, or through buckets.
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <utility>
 
-#include "engine/scratch.h"
 #include "engine/tasks.h"
-#include "index/run_shares.h"
 #include "index/scatter/run/batch_table.h"
 #include "index/scatter/run/buckets.h"
 #include "index/scatter/run/run.h"
@@ -57,34 +54,34 @@ Range worth_fetching(const Scatter& scatter, Range slots, std::int64_t positions
 }
 
 // Returns false if an index was refused. A task of one batch has then written nothing.
-bool run_lines(const Scatter& scatter, const ScatterData& data, std::byte* memory,
-               std::int64_t task) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = scatter.reader(data);
+bool run_lines(const ScatterRun& run, std::byte* memory, std::int64_t task) {
+  const Scatter& scatter = run.scatter;
+  const plan::ScatterNest& nest = run.nest;
   const Range own = nest.position_cut.peel(task);
   const Range outer = nest.outer_cut.peel(task);
   BatchTable table(scatter, memory);
-  for (std::int64_t first = own.first; first < own.end(); first += nest.batches.capacity) {
-    const Range batch = own.piece(first, nest.batches.capacity);
+  for (const Range batch : own.pieces(nest.batches.capacity)) {
     const Range slots = nest.slots_of(batch);
-    const Resolved resolved = reader.resolve(batch, table.slots());
+    const Resolved resolved = run.reader.resolve(batch, table.slots());
     if (resolved == Resolved::kRefused) return false;
-    auto [origin, values] = stretch_of(nest.map.dense, 0, first, batch.count, table.offsets());
+    const auto [origin, all] =
+        stretch_of(nest.map.dense, 0, batch.first, batch.count, table.offsets());
+    cpu::Rows values = {run.data.values + origin, all};
     if (resolved != Resolved::kAll) {
-      const Share all = {0, std::numeric_limits<std::int64_t>::max()};
-      values = all.keep(table.slots(), values, table.offsets());
-      if (values.count == 0) continue;
+      values.rows = keep_if(table.slots(), all, table.offsets(),
+                            [](auto, std::int64_t slot) { return slot != cpu::kMissing; });
     }
+    const std::int64_t count = values.rows.count;
+    if (count == 0) continue;
     if (const std::int64_t least = slots.first; least > 0)
-      std::for_each_n(table.slots(), values.count, [least](std::int64_t& slot) { slot -= least; });
+      std::for_each_n(table.slots(), count, [least](std::int64_t& slot) { slot -= least; });
     if (nest.batches.hashes_lines) {
-      finish_hashed_batch(scatter, table, slots, {data.values + origin, values}, outer,
-                          data.target);
+      finish_hashed_batch(scatter, table, slots, values, outer, run.data.target);
       continue;
     }
     table.begin(slots);
-    finish_batch(scatter, table, {data.values + origin, values}, outer, data.target,
-                 worth_fetching(scatter, slots, values.count));
+    finish_batch(scatter, table, values, outer, run.data.target,
+                 worth_fetching(scatter, slots, count));
   }
   return true;
 }
@@ -92,13 +89,12 @@ bool run_lines(const Scatter& scatter, const ScatterData& data, std::byte* memor
 // One task's walk through its buckets.
 class BucketWalk {
  public:
-  BucketWalk(const Scatter& scatter, const ScatterData& data, const Buckets& buckets,
-             std::byte* memory, Range outer)
-      : scatter_(scatter),
-        nest_(scatter.nest),
-        data_(data),
+  BucketWalk(const ScatterRun& run, const Buckets& buckets, std::byte* memory, Range outer)
+      : scatter_(run.scatter),
+        nest_(run.nest),
+        data_(run.data),
         buckets_(buckets),
-        table_(scatter, memory),
+        table_(run.scatter, memory),
         outer_(outer) {}
 
   void run(Range own) {
@@ -202,35 +198,25 @@ class BucketWalk {
 
 }  // namespace
 
-bool run_batched_scatter(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-                         const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
+bool ScatterRun::in_batches() const {
   const BatchPlan& batches = nest.batches;
-  const IndexReader reader = scatter.reader(data);
-  // A target that is to be cleared holds nothing that the caller needs.
-  const Uncancellable to_the_end(executor);
-  const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
   if (!batches.in_buckets) {
     const bool checks_first = nest.map.count > batches.capacity || data.to_clear != nullptr;
     if (executor.cancelled() || (checks_first && !all_indices_pass(reader, executor))) return false;
-    clear_target(scatter, data, executor);
-    return run_tasks_while_true(runner, nest.parallel, nest.tasks(), [&](std::int64_t task) {
-      const Slot slot(scratch);
-      return run_lines(scatter, data, slot.data(), task);
+    clear_target();
+    return run_tasks_while_true(writer, nest.parallel, nest.tasks(), [&](std::int64_t task) {
+      return run_lines(*this, Slot(scratch).data(), task);
     });
   }
   const Buckets buckets(batches.buckets, aligned(data.workspace));
-  if (!buckets.fill(reader, scatter.route.carries_values ? data.values : nullptr, scratch,
-                    nest.parallel, executor))
-    return false;
-  clear_target(scatter, data, executor);
-  return run_tasks_until_cancelled(
-      runner, nest.parallel, batches.bucket_cut.count * nest.outer_cut.count,
-      [&](std::int64_t task) {
-        const Range own = batches.bucket_cut.peel(task);
-        const Slot slot(scratch);
-        BucketWalk(scatter, data, buckets, slot.data(), nest.outer_cut.peel(task)).run(own);
-      });
+  if (!buckets.fill(*this)) return false;
+  clear_target();
+  const std::int64_t tasks = batches.bucket_cut.count * nest.outer_cut.count;
+  return run_tasks_until_cancelled(writer, nest.parallel, tasks, [&](std::int64_t task) {
+    const Range own = batches.bucket_cut.peel(task);
+    const Slot slot(scratch);
+    BucketWalk(*this, buckets, slot.data(), nest.outer_cut.peel(task)).run(own);
+  });
 }
 
 }  // namespace tenfold::exec

@@ -5,9 +5,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "engine/memory.h"
 #include "engine/tasks.h"
-#include "engine/tuning.h"
 
 namespace tenfold::exec {
 namespace {
@@ -16,14 +14,14 @@ constexpr std::int64_t kSlotsAtOnce = 256;
 
 }  // namespace
 
-bool Buckets::fill(const IndexReader& reader, const std::byte* values, const Scratch& scratch,
-                   bool parallel, const Executor& executor) const {
+bool Buckets::fill(const ScatterRun& run) const {
+  const std::byte* const values = run.scatter.route.carries_values ? run.data.values : nullptr;
   const plan::Cut tasks = plan::cut(
       plan_.strips.count, plan::kTaskBytes / plan::BucketPlan::kItemBytes / plan_.strips.size);
-  return run_tasks_while_true(executor, parallel, tasks.count, [&](std::int64_t task) {
-    const Slot slot(scratch);
+  return run_tasks_while_true(run.executor, run.nest.parallel, tasks.count, [&](std::int64_t task) {
+    const Slot slot(run.scratch);
     for (std::int64_t strip = tasks[task].first; strip < tasks[task].end(); ++strip) {
-      if (!fill_strip(reader, values, strip, slot.data())) return false;
+      if (!fill_strip(run.reader, values, strip, slot.data())) return false;
     }
     return true;
   });
@@ -44,8 +42,8 @@ bool Buckets::fill_strip(const IndexReader& reader, const std::byte* values, std
   std::uint32_t* const counts = starts + 2;
   std::fill_n(starts, plan_.count + 3, 0);
   std::array<std::int64_t, kSlotsAtOnce> listed;
-  for (std::int64_t done = 0; done < positions.count; done += kSlotsAtOnce) {
-    const auto [first, count] = positions.piece(positions.first + done, kSlotsAtOnce);
+  for (const auto [done, count] : Range{0, positions.count}.pieces(kSlotsAtOnce)) {
+    const std::int64_t first = positions.first + done;
     const Resolved resolved = reader.resolve({first, count}, listed.data());
     if (resolved == Resolved::kRefused) return false;
     if (resolved != Resolved::kAll)
@@ -59,24 +57,22 @@ bool Buckets::fill_strip(const IndexReader& reader, const std::byte* values, std
   }
   std::partial_sum(counts, counts + plan_.count, counts);
 
-  const auto move = [=](std::int64_t done, std::int64_t count, const auto cargo_of) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::uint32_t slot = slots[done + i];
+  const auto move = [=](Range tile, const auto cargo_of) {
+    for (std::int64_t i = 0; i < tile.count; ++i) {
+      const std::uint32_t slot = slots[tile.first - positions.first + i];
       Item* const item = items + next[slot >> bits]++;
       // No hardware prefetcher follows this many streams.
       prefetch(reinterpret_cast<const std::byte*>(item), kCacheLine);
       *item = {slot, cargo_of(i)};
     }
   };
-  for (std::int64_t done = 0; done < positions.count; done += kSlotsAtOnce) {
-    const Range tile = positions.piece(positions.first + done, kSlotsAtOnce);
+  for (const Range tile : positions.pieces(kSlotsAtOnce)) {
     if (values == nullptr) {
-      move(done, tile.count,
-           [=](std::int64_t i) { return static_cast<std::uint32_t>(tile.first + i); });
+      move(tile, [=](std::int64_t i) { return static_cast<std::uint32_t>(tile.first + i); });
       continue;
     }
     const Stretch where = stretch_of(reader.map.dense, 0, tile.first, tile.count, listed.data());
-    move(done, tile.count, [=](std::int64_t i) {
+    move(tile, [=](std::int64_t i) {
       std::uint32_t value;
       std::memcpy(&value, values + where.origin + where.positions[i], sizeof value);
       return value;

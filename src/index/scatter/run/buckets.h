@@ -4,10 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/scratch.h"
-#include "index/run_indices.h"
-#include "index/scatter/plan_buckets.h"
-#include "tenfold/executor.h"
+#include "index/scatter/run/run.h"
 
 namespace tenfold::exec {
 
@@ -15,7 +12,7 @@ class Buckets {
  public:
   struct Item {
     std::uint32_t slot;
-    std::uint32_t cargo;  // the position, or the bits of its value
+    std::uint32_t cargo;  // the position, or the bits of its value if the route carries those
   };
   static_assert(sizeof(Item) == plan::BucketPlan::kItemBytes);
 
@@ -25,11 +22,9 @@ class Buckets {
         starts_(workspace),
         items_(reinterpret_cast<Item*>(workspace + plan.strips.count * plan.starts_bytes())) {}
 
-  // The reader's offsets number the slots, and positions that choose none are left out. If there
-  // are `values`, they have four bytes each, lie along the map's dense side, and are the cargo.
-  // Returns false if an index was refused, or on cancellation.
-  [[nodiscard]] bool fill(const IndexReader& reader, const std::byte* values,
-                          const Scratch& scratch, bool parallel, const Executor& executor) const;
+  // Leaves out the positions that choose no slot. Returns false if an index was refused, or on
+  // cancellation.
+  [[nodiscard]] bool fill(const ScatterRun& run) const;
 
   // What some neighbouring buckets hold of one strip.
   [[nodiscard]] std::span<const Item> segment(std::int64_t strip, Range buckets) const {

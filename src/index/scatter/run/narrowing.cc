@@ -67,17 +67,12 @@ Narrowing::Narrowing(const Scatter& scatter, const Layout& layout_of_values, boo
 bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
                     const Executor& executor) {
   const IntegerRange range(scatter.values.dtype, scatter.target.dtype);
-  const plan::Cut pieces = plan::cut(narrowing.values.size(), 2 * plan::kTaskBytes / 8);
-  return run_tasks_while_true(executor, true, pieces.count, [&](std::int64_t task) {
+  const plan::Nest<1>& values = narrowing.values;
+  return run_pieces_while_true(executor, values.size(), 8, kValuesAtOnce, [&](Range piece) {
     Words listed;
     Words words;
-    const Range own = pieces[task];
-    for (std::int64_t first = own.first; first < own.end(); first += kValuesAtOnce) {
-      const auto [origin, where] = stretch_of(narrowing.values, 0, first,
-                                              own.piece(first, kValuesAtOnce).count, listed.data());
-      if (!range.holds_all(read_words(scatter, data.values + origin, where, words))) return false;
-    }
-    return true;
+    const auto [origin, where] = stretch_of(values, 0, piece.first, piece.count, listed.data());
+    return range.holds_all(read_words(scatter, data.values + origin, where, words));
   });
 }
 

@@ -41,8 +41,7 @@ void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
   const Transfer transfer(*scatter.isa, scatter.values, wide);
   const Positions across = {columns, scatter.nest.columns.stride[kDenseSide]};
   std::array<std::int64_t, kMostReals> offsets;
-  for (Range tile = {items.first, 0}; tile.end() < items.end();) {
-    tile = items.piece(tile.end(), kMostReals / reals);
+  for (const Range tile : items.pieces(kMostReals / reals)) {
     sorted.list(scatter.nest.map.dense, tile, offsets.data());
     transfer.read(values, {{tile.count, 0, offsets.data()}, across}, bytes);
     for (std::int64_t i = 0; i < tile.count; ++i)
@@ -54,75 +53,68 @@ void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
 
 // These call copy(in the target, where, in the workspace) on pieces of what is saved.
 template <class Copy>
-void each_piece_of_target(const Scatter& scatter, const ScatterData& data, const Executor& executor,
-                          const Copy& copy) {
-  const plan::ScatterNest& nest = scatter.nest;
+void each_piece_of_target(const ScatterRun& run, const Copy& copy) {
+  const plan::ScatterNest& nest = run.nest;
   plan::Nest<1> elements = nest.slots;
   for (const auto& [extent, stride] : nest.outer) elements.push({extent, {stride[kTableSide]}});
   elements.push({nest.columns.extent, {nest.columns.stride[kTableSide]}});
   elements.sort_by(0);
   elements.merge();
-  const std::int64_t width = size_of(scatter.working);
-  const plan::Cut pieces = plan::cut(elements.size(), 2 * plan::kTaskBytes / width);
-  run_tasks(executor, true, pieces.count, [&](std::int64_t task) {
+  const std::int64_t width = size_of(run.scatter.working);
+  run_pieces_while_true(run.writer, elements.size(), width, plan::kMaxListed, [&](Range piece) {
     std::array<std::int64_t, plan::kMaxListed> listed;
-    const Range own = pieces[task];
-    for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
-      const auto [origin, where] =
-          stretch_of(elements, 0, first, own.piece(first, plan::kMaxListed).count, listed.data());
-      copy(data.target + origin, one_row(where), aligned(data.workspace) + first * width);
-    }
+    const auto [origin, at] = stretch_of(elements, 0, piece.first, piece.count, listed.data());
+    copy(run.data.target + origin, one_row(at), aligned(run.data.workspace) + piece.first * width);
+    return true;
   });
 }
 
 template <class Copy>
-void each_chosen_slice(const Scatter& scatter, const ScatterData& data, bool parallel,
-                       const Executor& executor, const Copy& copy) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = scatter.reader(data);
+void each_chosen_slice(const ScatterRun& run, bool parallel, const Copy& copy) {
+  const plan::ScatterNest& nest = run.nest;
   const Positions columns = {nest.columns.extent, nest.columns.stride[kTableSide]};
-  const std::int64_t row_bytes = columns.count * size_of(scatter.working);
+  const std::int64_t row_bytes = columns.count * size_of(run.scatter.working);
   const std::int64_t slabs = nest.outer.size();
   const plan::Cut pieces = plan::cut(nest.map.count, plan::kMaxListed);
-  run_tasks(executor, parallel, pieces.count, [&](std::int64_t task) {
+  run_tasks(run.writer, parallel, pieces.count, [&](std::int64_t task) {
     std::array<std::int64_t, plan::kMaxListed> places;
     const Range own = pieces[task];
     std::int64_t count = own.count;
-    if (reader.resolve(own, places.data()) != Resolved::kAll)
+    if (run.reader.resolve(own, places.data()) != Resolved::kAll)
       count = std::remove(places.data(), places.data() + count, cpu::kMissing) - places.data();
     plan::Cursor<2> slab(nest.outer, 0);
     for (std::int64_t number = 0; number < slabs && count > 0; ++number, slab.advance()) {
-      copy(data.target + slab.offset(kTableSide), {{count, 0, places.data()}, columns},
-           aligned(data.workspace) + (number * nest.map.count + own.first) * row_bytes);
+      copy(run.data.target + slab.offset(kTableSide), {{count, 0, places.data()}, columns},
+           aligned(run.data.workspace) + (number * nest.map.count + own.first) * row_bytes);
     }
   });
 }
 
 }  // namespace
 
-void save_target(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+void save_target(const ScatterRun& run) {
   const auto save = [&](const std::byte* target, const cpu::Grid& where, std::byte* saved) {
-    scatter.isa->pack.gather(target, where, size_of(scatter.working), saved);
+    run.scatter.isa->pack.gather(target, where, size_of(run.scatter.working), saved);
   };
-  if (!scatter.nest.saves_chosen) return each_piece_of_target(scatter, data, executor, save);
-  each_chosen_slice(scatter, data, scatter.nest.parallel, executor, save);
+  if (!run.nest.saves_chosen) return each_piece_of_target(run, save);
+  each_chosen_slice(run, run.nest.parallel, save);
 }
 
-bool start_again_sorted(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+bool start_again_sorted(const ScatterRun& run) {
   const auto restore = [&](std::byte* target, const cpu::Grid& where, const std::byte* saved) {
-    scatter.isa->pack.scatter(saved, size_of(scatter.working), target, where);
+    run.scatter.isa->pack.scatter(saved, size_of(run.scatter.working), target, where);
   };
-  if (scatter.nest.saves_chosen) {
+  if (run.nest.saves_chosen) {
     // On one thread, as a slice that was chosen twice is written twice.
-    each_chosen_slice(scatter, data, false, executor, restore);
+    each_chosen_slice(run, false, restore);
   } else {
-    each_piece_of_target(scatter, data, executor, restore);
+    each_piece_of_target(run, restore);
   }
-  Scatter sorted = scatter;
+  Scatter sorted = run.scatter;
   plan::sort_instead(sorted.nest);
-  ScatterData from_lowest = data;
+  ScatterData from_lowest = run.data;
   from_lowest.target += sorted.nest.sort.lowest;
-  return run_sorted_scatter(sorted, from_lowest, nullptr, executor).has_value();
+  return run_scatter(sorted, from_lowest, run.writer);
 }
 
 void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range items,
@@ -134,10 +126,8 @@ void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range
   const std::int64_t most = kMostReals / scatter.reals(1);
   for (std::int64_t first = items.first; first < items.end(); rows += columns * width) {
     const Range own = {first, sorted.after(sorted.slot(first), first) - first};
-    for (std::int64_t column = 0; column < columns; column += most) {
-      multiply(scatter, sorted, own, values + column * stride, std::min(most, columns - column),
-               rows + column * width);
-    }
+    for (const auto [column, count] : Range{0, columns}.pieces(most))
+      multiply(scatter, sorted, own, values + column * stride, count, rows + column * width);
     first = own.end();
   }
 }

@@ -13,8 +13,8 @@ void multiply_without_limits(const Scatter& scatter, const Sorted& sorted, Range
                              const std::byte* values, std::int64_t columns, std::byte* rows);
 
 // A product in place keeps a copy of what it may change in the workspace, to start again from.
-void save_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
+void save_target(const ScatterRun& run);
 // Returns false if an index was refused.
-bool start_again_sorted(const Scatter& scatter, const ScatterData& data, const Executor& executor);
+bool start_again_sorted(const ScatterRun& run);
 
 }  // namespace tenfold::exec

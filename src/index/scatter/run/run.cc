@@ -19,24 +19,24 @@ constexpr std::int64_t kTile = plan::kMaxListed;
 // For single elements, so that indices, values and a small table all stay in L1.
 constexpr std::int64_t kShortTile = 256;
 
-std::int64_t count_shares(const Scatter& scatter, const Executor& executor) {
-  const ScatterRoute& route = scatter.route;
-  if (route.most_shares <= 1 || executor.concurrency() <= 1) return 1;
-  const std::int64_t wanted = executor.concurrency() * route.tasks_per_thread;
-  return std::min(ceil_div(wanted, scatter.nest.tasks()), route.most_shares);
+std::int64_t count_shares(const ScatterRun& run) {
+  const ScatterRoute& route = run.scatter.route;
+  if (route.most_shares <= 1 || run.executor.concurrency() <= 1) return 1;
+  const std::int64_t wanted = run.executor.concurrency() * route.tasks_per_thread;
+  return std::min(ceil_div(wanted, run.nest.tasks()), route.most_shares);
 }
 
 // One task's walk through its positions.
 class Walk {
  public:
-  Walk(const Scatter& scatter, const ScatterData& data, const Shares& shares,
-       ScatterBuffers& buffers, Lookout lookout, std::int64_t task)
-      : scatter_(scatter),
-        nest_(scatter.nest),
-        data_(data),
+  Walk(const ScatterRun& run, const Shares& shares, ScatterBuffers& buffers, Lookout lookout,
+       std::int64_t task)
+      : scatter_(run.scatter),
+        nest_(run.nest),
+        data_(run.data),
         buffers_(buffers),
         lookout_(lookout),
-        reader_(scatter.reader(data)),
+        reader_(run.reader),
         share_(shares[task % shares.count()]),
         alone_(shares.count() == 1) {
     task /= shares.count();
@@ -70,23 +70,24 @@ class Walk {
 
   bool through_own_table(std::byte* memory) {
     const ScatterTable table(scatter_, memory, nest_.slots_of(positions_), outer_);
-    table.clear(scatter_, {0, table.elements()});
-    if (!into_table(table)) return false;
-    merge_table(scatter_, table, table.slots(), buffers_, data_.target);
-    return true;
+    return through(table, table.slots(), {0, table.elements()});
   }
 
   // A share reads every index, so it need not wait for the others to know that all have passed.
   bool through_share_of_table() {
     const ScatterTable table(scatter_, data_.workspace, 0);
     const Range slots = share_.rows(table.pitch(), nest_.slots.size());
-    table.clear(scatter_, {slots.first * columns_.count, slots.count * columns_.count});
+    return through(table, slots, {slots.first * columns_.count, slots.count * columns_.count});
+  }
+
+ private:
+  bool through(const ScatterTable& table, Range slots, Range elements) {
+    table.clear(scatter_, elements);
     if (!into_table(table)) return false;
     merge_table(scatter_, table, slots, buffers_, data_.target);
     return true;
   }
 
- private:
   bool into_table(const ScatterTable& table) {
     origin_ = table.offset_of(0);
     const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
@@ -115,8 +116,7 @@ class Walk {
     };
     if (!alone_ || !scatter_.route.adds_unresolved) return each_tile(positions_, add_resolved);
 
-    for (Range piece = {positions_.first, 0}; piece.end() < positions_.end();) {
-      piece = positions_.piece(piece.end(), 4 * kTile);
+    for (const Range piece : positions_.pieces(4 * kTile)) {
       const std::int64_t rest = piece.first + add_unresolved(table, piece);
       if (!each_tile(piece.piece(rest, piece.count), add_resolved)) return false;
       if (lookout_.sees_cancellation()) return false;
@@ -236,7 +236,7 @@ class Walk {
   const ScatterData& data_;
   ScatterBuffers& buffers_;
   Lookout lookout_;
-  IndexReader reader_;
+  const IndexReader& reader_;
   Share share_;
   bool alone_;
   std::int64_t part_;
@@ -248,74 +248,73 @@ class Walk {
 
 // Returns false if an index was refused, or if `step` did.
 template <class Step>
-bool walk_all(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-              const Executor& executor, const Step& step) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const Shares shares(count_shares(scatter, executor), scatter.reader(data));
+bool walk_all(const ScatterRun& run, const Executor& executor, const Step& step) {
+  const Shares shares(count_shares(run), run.reader);
   return run_tasks_while_true(
-      executor, nest.parallel, nest.tasks() * shares.count(), [&](std::int64_t task) {
-        const Slot slot(scratch);
-        Walk walk(scatter, data, shares, slot.make<ScatterBuffers>(), Lookout(executor, 64), task);
+      executor, run.nest.parallel, run.nest.tasks() * shares.count(), [&](std::int64_t task) {
+        const Slot slot(run.scratch);
+        Walk walk(run, shares, slot.make<ScatterBuffers>(), Lookout(executor, 64), task);
         return step(walk, slot.data() + sizeof(ScatterBuffers));
       });
 }
 
+}  // namespace
+
 // Nothing is written until every index has passed.
-bool run_in_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-                   const Executor& executor) {
-  if (scatter.route.merges_own_share && count_shares(scatter, executor) > 1) {
+bool ScatterRun::in_tables() const {
+  if (scatter.route.merges_own_share && count_shares(*this) > 1) {
     // Each thread's rows of the table then stay in its own cache from first to last.
     return !executor.cancelled() &&
-           walk_all(scatter, data, scratch, Uncancellable(executor),
-                    [](Walk& walk, std::byte*) { return walk.through_share_of_table(); });
+           walk_all(*this, writer, [](Walk& walk, auto) { return walk.through_share_of_table(); });
   }
-  clear_tables(scatter, data, executor);
-  if (!walk_all(scatter, data, scratch, executor,
-                [](Walk& walk, std::byte*) { return walk.into_table_of_part(); }))
+  clear_tables(*this);
+  if (!walk_all(*this, executor, [](Walk& walk, auto) { return walk.into_table_of_part(); }))
     return false;
-  if (!scatter.merges_everything()) clear_target(scatter, data, executor);
-  merge_tables(scatter, data, scratch, executor);
+  if (!scatter.merges_everything()) clear_target();
+  merge_tables(*this);
   return true;
 }
 
-bool multiply_in_place(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-                       const Executor& executor) {
-  save_target(scatter, data, executor);
-  return walk_all(scatter, data, scratch, executor,
-                  [](Walk& walk, std::byte*) {
-                    const runtime::RangeFlags flags;
-                    return walk.into_target() && !flags.overflowed() && !flags.underflowed();
-                  }) ||
-         start_again_sorted(scatter, data, executor);
+bool ScatterRun::in_place_or_lines() const {
+  using enum plan::ScatterMethod;
+  if (nest.map.count > 0 && !all_indices_pass(reader, executor)) return false;
+  if (nest.method != kLines || !scatter.merges_everything()) clear_target();
+  if (nest.method == kNothing) return true;
+  if (!scatter.multiplies_floats) {
+    return walk_all(*this, writer, [&](Walk& walk, std::byte* table) {
+      return nest.method == kLines ? walk.through_own_table(table) : walk.into_target();
+    });
+  }
+  save_target(*this);
+  const auto stays_in_range = [](Walk& walk, auto) {
+    const runtime::RangeFlags flags;
+    return walk.into_target() && !flags.overflowed() && !flags.underflowed();
+  };
+  return walk_all(*this, writer, stays_in_range) || start_again_sorted(*this);
 }
 
-}  // namespace
-
-void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
+void ScatterRun::clear_target() const {
   if (data.to_clear == nullptr) return;
   set_to_zero(*scatter.isa, *data.to_clear, size_of(scatter.target.dtype), data.target, executor);
 }
 
 bool run_scatter(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  using enum plan::ScatterMethod;
   const plan::ScatterNest& nest = scatter.nest;
-  if (nest.method == kSorted)
-    return run_sorted_scatter(scatter, data, nullptr, executor).has_value();
-
-  const Scratch scratch(nest.scratch, data.workspace + nest.shared_bytes, executor);
-  if (nest.method == kTables) return run_in_tables(scatter, data, scratch, executor);
-  if (nest.method == kBatches) return run_batched_scatter(scatter, data, scratch, executor);
-
-  if (nest.map.count > 0 && !all_indices_pass(scatter.reader(data), executor)) return false;
-  if (nest.method != kLines || !scatter.merges_everything()) clear_target(scatter, data, executor);
-  if (nest.method == kNothing) return true;
   const Uncancellable to_the_end(executor);
-  if (scatter.multiplies_floats) return multiply_in_place(scatter, data, scratch, to_the_end);
-  // A target that is to be cleared holds nothing that the caller needs.
-  const Executor& runner = data.to_clear != nullptr ? executor : to_the_end;
-  return walk_all(scatter, data, scratch, runner, [&](Walk& walk, std::byte* table) {
-    return nest.method == kLines ? walk.through_own_table(table) : walk.into_target();
-  });
+  const bool is_disposable = data.to_clear != nullptr || data.list != nullptr;
+  const ScatterRun run = {.scatter = scatter,
+                          .nest = nest,
+                          .data = data,
+                          .reader = scatter.reader(data),
+                          .scratch = {nest.scratch, data.workspace + nest.shared_bytes, executor},
+                          .executor = executor,
+                          .writer = is_disposable ? executor : to_the_end};
+  switch (nest.method) {
+    case plan::ScatterMethod::kTables: return run.in_tables();
+    case plan::ScatterMethod::kBatches: return run.in_batches();
+    case plan::ScatterMethod::kSorted: return run.sorted();
+    default: return run.in_place_or_lines();
+  }
 }
 
 }  // namespace tenfold::exec

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "engine/memory.h"
 #include "engine/scratch.h"
@@ -17,6 +16,14 @@
 
 namespace tenfold::exec {
 
+// Where a sparse scatter lists the slots that it touched.
+struct SlotList {
+  std::byte* data;
+  std::int64_t stride;
+  Encoding stored;
+  std::int64_t count = 0;  // set by the run
+};
+
 struct ScatterData {
   std::byte* target;
   const std::byte* indices;
@@ -24,6 +31,9 @@ struct ScatterData {
   std::byte* workspace;
   // If not null, the target's elements, to be set to zero once every index has passed.
   const plan::Nest<1>* to_clear = nullptr;
+  // If not null, the touched slots are packed into the target's first ones. The method is then
+  // kSorted, and the target may be null if it has no elements.
+  SlotList* list = nullptr;
 };
 
 // The shortcuts that the types and layouts allow, for the planned method. None changes a bit.
@@ -92,28 +102,28 @@ struct ScatterBuffers {
   Buffer<plan::kPackBytes> totals;
 };
 
-// Returns false, with the target unchanged, if an index was refused.
-[[nodiscard]] bool run_scatter(const Scatter& scatter, const ScatterData& data,
-                               const Executor& executor);
+// One run. Each method has a file of its own, and returns what run_scatter does.
+struct ScatterRun {
+  [[nodiscard]] bool in_place_or_lines() const;
+  [[nodiscard]] bool in_tables() const;
+  [[nodiscard]] bool in_batches() const;
+  [[nodiscard]] bool sorted() const;
 
-// Heeds `data.to_clear`.
-void clear_target(const Scatter& scatter, const ScatterData& data, const Executor& executor);
+  // Heeds `data.to_clear`.
+  void clear_target() const;
 
-// The method is kBatches. Returns false, with the target unchanged, if an index was refused.
-[[nodiscard]] bool run_batched_scatter(const Scatter& scatter, const ScatterData& data,
-                                       const Scratch& scratch, const Executor& executor);
-
-// Where a sparse scatter lists the slots that it touched.
-struct SlotList {
-  std::byte* data;
-  std::int64_t stride;
-  Encoding stored;
+  const Scatter& scatter;
+  const plan::ScatterNest& nest;
+  const ScatterData& data;
+  IndexReader reader;
+  Scratch scratch;
+  const Executor& executor;
+  // For the work that writes. It goes on to the end if the target holds what the caller needs.
+  const Executor& writer;
 };
 
-// The method is kSorted. With a list, the touched slots are packed into the target's first ones.
-// A null target is left alone. Returns how many were listed, or nothing if an index was refused or
-// on cancellation.
-std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const ScatterData& data,
-                                               const SlotList* list, const Executor& executor);
+// Returns false, with the target unchanged, if an index was refused. Also false on cancellation.
+[[nodiscard]] bool run_scatter(const Scatter& scatter, const ScatterData& data,
+                               const Executor& executor);
 
 }  // namespace tenfold::exec

@@ -20,8 +20,7 @@ bool count_cells(const RepeatsPlan filter, const IndexReader& reader, Range posi
                  Lookout lookout) {
   std::fill_n(words, filter.words, 0);
   std::array<std::int64_t, 512> slots;
-  for (std::int64_t first = positions.first; first < positions.end(); first += std::ssize(slots)) {
-    const Range tile = positions.piece(first, std::ssize(slots));
+  for (const Range tile : positions.pieces(std::ssize(slots))) {
     if (reader.resolve(tile, slots.data()) == Resolved::kRefused || lookout.sees_cancellation())
       return false;
     for (const std::int64_t slot : std::span(slots.data(), static_cast<std::size_t>(tile.count))) {
@@ -68,65 +67,52 @@ void mark_repeats(const RepeatsPlan filter, const Word* words, Resolved resolved
   }
 }
 
-// Moves the places to the front, lists their values, and returns how many there are.
-std::int64_t keep_unmarked(const std::uint8_t* marks, const Positions values, std::int64_t* places,
-                           std::int64_t* listed) {
-  std::int64_t kept = 0;
-  for (std::int64_t i = 0; i < values.count; ++i) {
-    places[kept] = places[i];
-    listed[kept] = values[i];
-    kept += marks[i] ^ 1;
-  }
-  return kept;
-}
-
 // In every slab of `outer`.
-void combine_tile(const Scatter& scatter, const ScatterData& data, cpu::CombineTile tile,
-                  Range columns, Range outer) {
-  const plan::ScatterNest& nest = scatter.nest;
+void combine_tile(const ScatterRun& run, cpu::CombineTile tile, Range columns, Range outer) {
+  const plan::ScatterNest& nest = run.nest;
   const auto [in_target, in_values] = nest.columns.stride;
   const std::byte* const values = tile.from.data + columns.first * in_values;
   plan::Cursor<2> slab(nest.outer, outer.first);
   for (std::int64_t left = outer.count; left > 0; --left, slab.advance()) {
-    tile.into = data.target + slab.offset(kTableSide) + columns.first * in_target;
+    tile.into = run.data.target + slab.offset(kTableSide) + columns.first * in_target;
     tile.from.data = values + slab.offset(kDenseSide);
-    if (in_target != size_of(scatter.target.dtype)) {
+    if (in_target != size_of(run.scatter.target.dtype)) {
       tile.length = 1;
       tile.slabs = {columns.count, in_target, in_values};
     }
-    scatter.of_singles.run(tile, in_values);
+    run.scatter.of_singles.run(tile, in_values);
   }
 }
 
 // Returns whether it left any position.
-bool run_task(const Scatter& scatter, const ScatterData& data, const IndexReader& reader,
-              const Word* words, std::uint8_t* left, ScatterBuffers& buffers, std::int64_t task) {
-  const plan::ScatterNest& nest = scatter.nest;
+bool run_task(const ScatterRun& run, const Word* words, std::uint8_t* left, ScatterBuffers& buffers,
+              std::int64_t task) {
+  const plan::ScatterNest& nest = run.nest;
   const Range columns = nest.column_cut.peel(task);
   const Range own = nest.position_cut.peel(task);
   const Range outer = nest.outer_cut.peel(task);
   std::int64_t* const places = buffers.places.data();
   std::int64_t* const offsets = buffers.offsets.data();
   bool left_any = false;
-  for (std::int64_t first = own.first; first < own.end(); first += plan::kMaxListed) {
-    const Range tile = own.piece(first, plan::kMaxListed);
+  for (const Range tile : own.pieces(plan::kMaxListed)) {
     // One of the tasks that have these positions speaks for all.
     std::uint8_t* const marks =
-        columns.first == 0 && outer.first == 0 ? left + first : buffers.parts.data();
-    mark_repeats(nest.repeats, words, reader.resolve(tile, places),
+        columns.first == 0 && outer.first == 0 ? left + tile.first : buffers.parts.data();
+    mark_repeats(nest.repeats, words, run.reader.resolve(tile, places),
                  {places, static_cast<std::size_t>(tile.count)}, marks);
-    const auto [origin, values] = stretch_of(nest.map.dense, 0, first, tile.count, offsets);
-    const std::int64_t kept = keep_unmarked(marks, values, places, offsets);
-    left_any = left_any || kept < tile.count;
-    if (kept == 0) continue;
-    unravel(nest.slots, {places, static_cast<std::size_t>(kept)});
-    combine_tile(scatter, data,
+    const auto [origin, all] = stretch_of(nest.map.dense, 0, tile.first, tile.count, offsets);
+    const Positions values =
+        keep_if(places, all, offsets, [marks](std::int64_t i, auto) { return marks[i] == 0; });
+    left_any = left_any || values.count < tile.count;
+    if (values.count == 0) continue;
+    unravel(nest.slots, {places, static_cast<std::size_t>(values.count)});
+    combine_tile(run,
                  {.into = nullptr,
                   .places = places,
-                  .from = {data.values + origin, {kept, 0, offsets}},
+                  .from = {run.data.values + origin, values},
                   .length = columns.count,
                   .far_into = nest.far,
-                  .upcoming = reader.upcoming(tile.end())},
+                  .upcoming = run.reader.upcoming(tile.end())},
                  columns, outer);
   }
   return left_any;
@@ -134,17 +120,14 @@ bool run_task(const Scatter& scatter, const ScatterData& data, const IndexReader
 
 }  // namespace
 
-Singles combine_singles(const Scatter& scatter, const ScatterData& data, std::byte* workspace,
-                        std::uint8_t* left, const Scratch& scratch, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const IndexReader reader = scatter.reader(data);
+Singles combine_singles(const ScatterRun& run, std::byte* workspace, std::uint8_t* left) {
   auto* const words = reinterpret_cast<Word*>(workspace);
-  if (!count_all_cells(nest.repeats, reader, words, executor)) return Singles::kRefused;
-  clear_target(scatter, data, executor);
+  if (!count_all_cells(run.nest.repeats, run.reader, words, run.executor)) return Singles::kRefused;
+  run.clear_target();
   std::atomic<bool> left_any = false;
-  run_tasks(executor, nest.parallel, nest.tasks(), [&](std::int64_t task) {
-    const Slot slot(scratch);
-    if (run_task(scatter, data, reader, words, left, slot.make<ScatterBuffers>(), task))
+  run_tasks(run.executor, run.nest.parallel, run.nest.tasks(), [&](std::int64_t task) {
+    const Slot slot(run.scratch);
+    if (run_task(run, words, left, slot.make<ScatterBuffers>(), task))
       left_any.store(true, std::memory_order_relaxed);
   });
   return left_any.load(std::memory_order_relaxed) ? Singles::kSomeLeft : Singles::kAllDone;

@@ -2,7 +2,6 @@
 // once anyway, so that value is combined in place.
 #pragma once
 
-#include "engine/scratch.h"
 #include "index/scatter/run/run.h"
 
 namespace tenfold::exec {
@@ -11,7 +10,6 @@ enum class Singles : std::uint8_t { kRefused, kAllDone, kSomeLeft };
 
 // Writes nothing if an index is refused, or on cancellation. `workspace` is aligned, and has the
 // filter's. If some positions are left, `left` has a byte for each that is non-zero if it is one.
-Singles combine_singles(const Scatter& scatter, const ScatterData& data, std::byte* workspace,
-                        std::uint8_t* left, const Scratch& scratch, const Executor& executor);
+Singles combine_singles(const ScatterRun& run, std::byte* workspace, std::uint8_t* left);
 
 }  // namespace tenfold::exec

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/scratch.h"
 #include "engine/tasks.h"
 #include "index/run_sort.h"
 #include "index/scatter/run/product.h"
@@ -39,15 +38,14 @@ std::int64_t count_slots(const Sorted& sorted, Range items) {
 // Takes some columns of one batch of slots after another.
 class SortedWalk {
  public:
-  SortedWalk(const Scatter& scatter, const Sorted& sorted, ScatterBuffers& buffers, Range columns,
-             const Executor& executor)
-      : scatter_(scatter),
-        nest_(scatter.nest),
+  SortedWalk(const ScatterRun& run, const Sorted& sorted, ScatterBuffers& buffers, Range columns)
+      : scatter_(run.scatter),
+        nest_(run.nest),
         sorted_(sorted),
         buffers_(buffers),
         columns_(columns),
-        executor_(executor),
-        batch_(scatter, buffers, columns, scatter.working) {}
+        executor_(run.writer),
+        batch_(scatter_, buffers, columns, scatter_.working) {}
 
   // Lists the numbers of the first slots of some items, and returns the items that they have.
   Range begin_batch(Range rest) {
@@ -185,11 +183,10 @@ class SortedWalk {
     std::int64_t* const places = buffers_.places.data();
     std::int64_t place = 0;
     std::int64_t last = sorted.slot(items_.first);
-    for (std::int64_t first = items_.first; first < items_.end() && !executor_.cancelled();
-         first += plan::kMaxListed) {
-      const Range tile = items_.piece(first, plan::kMaxListed);
+    for (const Range tile : items_.pieces(plan::kMaxListed)) {
+      if (executor_.cancelled()) return;
       for (std::int64_t i = 0; i < tile.count; ++i) {
-        const std::int64_t slot = sorted.slot(first + i);
+        const std::int64_t slot = sorted.slot(tile.first + i);
         places[i] = place += slot != last ? pitch : 0;
         last = slot;
       }
@@ -252,23 +249,25 @@ class SortedWalk {
 };
 
 // `ranks` has the number of slots before each piece, if there is a list.
-void run_task(const Scatter& scatter, const ScatterData& data, const Sorted& sorted,
-              const plan::Cut& pieces, const SlotList* list, const std::int64_t* ranks,
-              ScatterBuffers& buffers, std::int64_t task, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
+void run_task(const ScatterRun& run, const Sorted& sorted, const plan::Cut& pieces,
+              const std::int64_t* ranks, std::int64_t task) {
+  const plan::ScatterNest& nest = run.nest;
+  const ScatterData& data = run.data;
+  const SlotList* const list = data.list;
   const Range columns = nest.column_cut.peel(task);
   const std::int64_t piece = task % pieces.count;
   const Range own = whole_slots(sorted, pieces.peel(task));
   const Range outer = nest.outer_cut.peel(task);
   std::int64_t rank = list != nullptr ? ranks[piece] : 0;
 
-  SortedWalk walk(scatter, sorted, buffers, columns, executor);
+  const Slot slot(run.scratch);
+  SortedWalk walk(run, sorted, slot.make<ScatterBuffers>(), columns);
   for (std::int64_t first = own.first; first < own.end();) {
     first = walk.begin_batch({first, own.end() - first}).end();
     if (list != nullptr) {
       const std::span<std::int64_t> slots = walk.slots();
       if (columns.first == 0 && outer.first == 0) {
-        Transfer(*scatter.isa, list->stored, DType::kInt64)
+        Transfer(*run.scatter.isa, list->stored, DType::kInt64)
             .write(std::as_bytes(slots).data(), list->data + rank * list->stride,
                    one_row({std::ssize(slots), list->stride}));
       }
@@ -285,46 +284,35 @@ void run_task(const Scatter& scatter, const ScatterData& data, const Sorted& sor
 
 }  // namespace
 
-std::optional<std::int64_t> run_sorted_scatter(const Scatter& scatter, const ScatterData& data,
-                                               const SlotList* list, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
+bool ScatterRun::sorted() const {
   std::byte* workspace = aligned(data.workspace);
   std::byte* const after_sort = workspace + nest.sort.workspace_bytes;
-  const Scratch scratch(nest.scratch, data.workspace + nest.shared_bytes, executor);
-  // With a list, or if it is to be cleared, the target holds nothing that the caller needs.
-  const Uncancellable to_the_end(executor);
-  const Executor& runner = list != nullptr || data.to_clear != nullptr ? executor : to_the_end;
   std::uint8_t* left = nullptr;
   if (nest.sifts) {
     left = reinterpret_cast<std::uint8_t*>(after_sort + nest.repeats.workspace_bytes());
-    const Singles singles = combine_singles(scatter, data, after_sort, left, scratch, executor);
-    if (singles == Singles::kRefused) return std::nullopt;
-    if (singles == Singles::kAllDone) return 0;
+    const Singles singles = combine_singles(*this, after_sort, left);
+    if (singles != Singles::kSomeLeft) return singles == Singles::kAllDone;
   }
-  const std::optional<Sorted> sorted =
-      sort_by_slot(nest.sort, scatter.reader(data), {0, nest.map.count}, workspace,
-                   nest.sifts ? runner : executor, left);
-  if (!sorted) return std::nullopt;
-  if (!nest.sifts) clear_target(scatter, data, executor);
+  const std::optional<Sorted> items = sort_by_slot(nest.sort, reader, {0, nest.map.count},
+                                                   workspace, nest.sifts ? writer : executor, left);
+  if (!items) return false;
+  if (!nest.sifts) clear_target();
 
   plan::Cut pieces = nest.position_cut;
-  pieces.count = ceil_div(pieces.total = sorted->count(), pieces.size);
+  pieces.count = ceil_div(pieces.total = items->count(), pieces.size);
   auto* ranks = reinterpret_cast<std::int64_t*>(after_sort);
-  std::int64_t listed = 0;
-  if (list != nullptr) {
+  if (data.list != nullptr) {
     run_tasks(
-        executor, 8 * sorted->count() >= plan::kParallelBytes, pieces.count,
-        [&](std::int64_t i) { ranks[i] = count_slots(*sorted, whole_slots(*sorted, pieces[i])); });
+        executor, 8 * items->count() >= plan::kParallelBytes, pieces.count,
+        [&](std::int64_t i) { ranks[i] = count_slots(*items, whole_slots(*items, pieces[i])); });
+    std::int64_t& listed = data.list->count;
     for (std::int64_t i = 0; i < pieces.count; ++i) listed += std::exchange(ranks[i], listed);
   }
   const std::int64_t tasks = pieces.count * nest.outer_cut.count * nest.column_cut.count;
-  run_tasks_until_cancelled(runner, nest.parallel, tasks, [&](std::int64_t task) {
-    const Slot slot(scratch);
-    run_task(scatter, data, *sorted, pieces, list, ranks, slot.make<ScatterBuffers>(), task,
-             runner);
+  run_tasks_until_cancelled(writer, nest.parallel, tasks, [&](std::int64_t task) {
+    run_task(*this, *items, pieces, ranks, task);
   });
-  if (runner.cancelled()) return std::nullopt;
-  return listed;
+  return !writer.cancelled();
 }
 
 }  // namespace tenfold::exec

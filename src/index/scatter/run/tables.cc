@@ -61,9 +61,7 @@ class Merger {
   [[nodiscard]] bool adds() const { return scatter_.include_self || scatter_.marks_slots; }
 
   void prepare_to_forget() {
-    Element identity;
-    scatter_.isa->pack.convert(scatter_.working, scatter_.identity.data(), scatter_.target.dtype,
-                               identity.data(), 1);
+    const Element identity = identity_in(*scatter_.isa, -0.0, scatter_.target.dtype);
     const std::int64_t rows = std::min(batch_.capacity(), table_.slots().count);
     fill(*scatter_.isa, identity.data(), scatter_.target.dtype, rows * columns_.count,
          buffers_.totals.data());
@@ -183,32 +181,32 @@ void merge_table(const Scatter& scatter, const ScatterTable& table, Range slots,
   Merger(scatter, table, buffers, scatter.nest.column_cut[0]).merge(slots, table.slabs(), target);
 }
 
-void clear_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
-  const plan::Cut pieces = plan::cut(ScatterTable(scatter, data.workspace, 0).elements(),
+void clear_tables(const ScatterRun& run) {
+  const Scatter& scatter = run.scatter;
+  const plan::Cut pieces = plan::cut(ScatterTable(scatter, run.data.workspace, 0).elements(),
                                      2 * plan::kTaskBytes / size_of(scatter.working));
-  run_tasks(executor, scatter.route.merges_in_parallel, nest.parts.count * pieces.count,
-            [&](std::int64_t task) {
-              const Range piece = pieces.peel(task);
-              ScatterTable(scatter, data.workspace, task).clear(scatter, piece);
-            });
+  const std::int64_t tasks = run.nest.parts.count * pieces.count;
+  run_tasks(run.executor, scatter.route.merges_in_parallel, tasks, [&](std::int64_t task) {
+    const Range piece = pieces.peel(task);
+    ScatterTable(scatter, run.data.workspace, task).clear(scatter, piece);
+  });
 }
 
-void merge_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-                  const Executor& executor) {
-  const plan::ScatterNest& nest = scatter.nest;
+void merge_tables(const ScatterRun& run) {
+  const Scatter& scatter = run.scatter;
+  const plan::ScatterNest& nest = run.nest;
   const std::int64_t slot_bytes =
       nest.parts.count * nest.outer_cut.size * nest.column_cut.size * size_of(scatter.working);
   const plan::Cut slot_cut = plan::cut(nest.slots.size(), 2 * plan::kTaskBytes / slot_bytes);
-  const ScatterTable first(scatter, data.workspace, 0);
-  run_tasks(executor, scatter.route.merges_in_parallel,
-            nest.column_cut.count * slot_cut.count * nest.outer_cut.count, [&](std::int64_t task) {
-              const Range columns = nest.column_cut.peel(task);
-              const Range slots = slot_cut.peel(task);
-              const Slot slot(scratch);
-              Merger(scatter, first, slot.make<ScatterBuffers>(), columns)
-                  .merge(slots, nest.outer_cut.peel(task), data.target);
-            });
+  const ScatterTable first(scatter, run.data.workspace, 0);
+  const std::int64_t tasks = nest.column_cut.count * slot_cut.count * nest.outer_cut.count;
+  run_tasks(run.executor, scatter.route.merges_in_parallel, tasks, [&](std::int64_t task) {
+    const Range columns = nest.column_cut.peel(task);
+    const Range slots = slot_cut.peel(task);
+    const Slot slot(run.scratch);
+    Merger(scatter, first, slot.make<ScatterBuffers>(), columns)
+        .merge(slots, nest.outer_cut.peel(task), run.data.target);
+  });
 }
 
 }  // namespace tenfold::exec

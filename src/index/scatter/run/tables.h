@@ -5,7 +5,6 @@
 #include <bit>
 #include <span>
 
-#include "engine/scratch.h"
 #include "index/scatter/run/run.h"
 
 namespace tenfold::exec {
@@ -68,8 +67,7 @@ void merge_table(const Scatter& scatter, const ScatterTable& table, Range slots,
                  ScatterBuffers& buffers, std::byte* target);
 
 // These two are for the tables of all the parts, which merge in order.
-void clear_tables(const Scatter& scatter, const ScatterData& data, const Executor& executor);
-void merge_tables(const Scatter& scatter, const ScatterData& data, const Scratch& scratch,
-                  const Executor& executor);
+void clear_tables(const ScatterRun& run);
+void merge_tables(const ScatterRun& run);
 
 }  // namespace tenfold::exec
