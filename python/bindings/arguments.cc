@@ -39,11 +39,12 @@ bool is_absent(nb::handle value) {
 
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value,
                           const char* expected) {
-  if (!PyLong_CheckExact(value.ptr())) call_helper("refuse_misreadable", operation, value);
-  const bool is_array = PyArray_Check(value.ptr());
-  if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool) ||
-      PyIndex_Check(value.ptr()) == 0 || (is_array && !PyArray_IsZeroDim(value.ptr()))) {
-    raise(PyExc_TypeError, "%s: %s must be %s, not %R", operation, name, expected, value.ptr());
+  if (!PyLong_CheckExact(value.ptr())) {
+    call_helper("refuse_misreadable", operation, value);
+    if (PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool) ||
+        PyIndex_Check(value.ptr()) == 0 ||
+        (PyArray_Check(value.ptr()) && !PyArray_IsZeroDim(value.ptr())))
+      raise(PyExc_TypeError, "%s: %s must be %s, not %R", operation, name, expected, value.ptr());
   }
   const Py_ssize_t result =
       sleeping_at_exit([&] { return PyNumber_AsSsize_t(value.ptr(), PyExc_OverflowError); });

@@ -174,11 +174,18 @@ NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
     }
   }
   Py_INCREF(descr);
-  return {"tenfold",
-          checked(PyArray_NewFromDescr(&PyArray_Type, descr, like.rank(),
-                                       reinterpret_cast<const npy_intp*>(like.shape().data()),
-                                       reordered ? strides.data() : nullptr, nullptr, 0, nullptr)),
-          Elements::kAnyButObjects};
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, descr, like.rank(), reinterpret_cast<const npy_intp*>(like.shape().data()),
+      reordered ? strides.data() : nullptr, nullptr, 0, nullptr));
+  // NumPy gives a string of no length one character.
+  if (!reordered && like.element_bytes() > 0) return {std::move(array), like};
+  return {"tenfold", std::move(array), Elements::kAnyButObjects};
+}
+
+NumpyArray NumpyArray::allocate(const char* operation, const Result<Layout>& result,
+                                const std::int64_t* weights) {
+  check(operation, result.error());
+  return allocate(*result, descr_of(result->dtype()), weights);
 }
 
 NumpyArray NumpyArray::zeros(const Layout& like) {
@@ -209,6 +216,15 @@ nb::object NumpyArray::trimmed(std::size_t axis, std::int64_t length) && {
       checked(PyArray_NewFromDescr(&PyArray_Type, descr(), layout_.rank(), shape.data(),
                                    PyArray_STRIDES(array()), data(), 0, nullptr));
   return copy_of(reinterpret_cast<PyArrayObject*>(kept.ptr()), NPY_CORDER);
+}
+
+void NumpyArray::require_shape(const char* operation, Dims shape, const char* reason) const {
+  if (std::ranges::equal(layout_.shape(), shape)) return;
+  const nb::object actual = object_.attr("shape");
+  const nb::object wanted = checked(PyArray_IntTupleFromIntp(
+      static_cast<int>(shape.size()), reinterpret_cast<const npy_intp*>(shape.data())));
+  raise(PyExc_ValueError, "%s: out has shape %R, but %s %R", operation, actual.ptr(), reason,
+        wanted.ptr());
 }
 
 NumpyArray NumpyArray::copy(const char* operation) const {

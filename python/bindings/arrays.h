@@ -6,6 +6,7 @@
 
 #include "numpy_api.h"
 #include "tenfold/layout.h"
+#include "tenfold/status.h"
 #include "tenfold/view.h"
 
 namespace tenfold::python {
@@ -29,8 +30,12 @@ class NumpyArray {
   static NumpyArray output(const char* operation, nb::handle object,
                            Elements elements = Elements::kNumbers, const char* name = "out");
 
-  // Uninitialised. With `weights`, one per axis, the heavier of two axes gets the larger stride.
+  // Uninitialised. `like` is row-major. With `weights`, one per axis, the heavier of two axes gets
+  // the larger stride.
   static NumpyArray allocate(const Layout& like, PyArray_Descr* descr,
+                             const std::int64_t* weights = nullptr);
+  // The same for what a C++ function says of its result, or else its error.
+  static NumpyArray allocate(const char* operation, const Result<Layout>& result,
                              const std::int64_t* weights = nullptr);
   // Row-major. A large one costs nothing until its pages are touched.
   static NumpyArray zeros(const Layout& like);
@@ -45,11 +50,16 @@ class NumpyArray {
   // The first `length` slices along `axis` of a new row-major array, with no spare memory.
   [[nodiscard]] nb::object trimmed(std::size_t axis, std::int64_t length) &&;
 
+  // For an `out` from which a plan takes its shape, and so cannot refuse.
+  void require_shape(const char* operation, Dims shape, const char* reason) const;
+
   [[nodiscard]] NumpyArray copy(const char* operation) const;
   void assign(const NumpyArray& from) const;
 
  private:
   NumpyArray(const char* operation, nb::object object, Elements elements);
+  NumpyArray(nb::object object, const Layout& layout)
+      : object_(std::move(object)), layout_(layout) {}
   [[nodiscard]] PyArrayObject* array() const {
     return reinterpret_cast<PyArrayObject*>(object_.ptr());
   }

@@ -1,28 +1,57 @@
-// The operations behind the package's public functions.
+// How each source file adds its own functions and classes to the module.
 #pragma once
+
+#include <array>
+#include <type_traits>
+#include <utility>
 
 #include "numpy_api.h"
 
 namespace tenfold::python {
 
-// An argument that is None by default.
-inline auto keyword(const char* name) { return nb::arg(name) = nb::none(); }
+// Define one at namespace scope. Importing the module then calls `bind`.
+class Binding {
+ public:
+  explicit Binding(void (*bind)(nb::module_&)) noexcept
+      : bind_(bind), next_(std::exchange(first_, this)) {}
 
-void bind_dispatcher(nb::module_& module);
-void bind_dlpack(nb::module_& module);
-void bind_reductions(nb::module_& module);
-void bind_broadcast_sums(nb::module_& module);
-void bind_quantized(nb::module_& module);
-void bind_stats(nb::module_& module);
-void bind_accumulator(nb::module_& module);
-void bind_gathers(nb::module_& module);
-void bind_scatters(nb::module_& module);
-void bind_take_gradient(nb::module_& module);
-void bind_embedding_bag(nb::module_& module);
-void bind_group_reduce(nb::module_& module);
-void bind_pointwise(nb::module_& module);
-void bind_cuda(nb::module_& module);
-void bind_explaining(nb::module_& module);
-void bind_task_trace(nb::module_& module);
+  static void add_all_to(nb::module_& module) {
+    for (const Binding* each = first_; each != nullptr; each = each->next_) each->bind_(module);
+  }
+
+ private:
+  static inline const Binding* first_ = nullptr;
+  void (*bind_)(nb::module_&);
+  const Binding* next_;
+};
+
+template <class Returned, class... Parameters>
+nb::object call_with(Returned (*function)(Parameters...), PyObject* const* values,
+                     Py_ssize_t count) {
+  if (count != sizeof...(Parameters))
+    raise(PyExc_TypeError, "expected %zu arguments, not %zd", sizeof...(Parameters), count);
+  return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return nb::cast(
+        function(nb::cast<std::remove_cvref_t<Parameters>>(nb::handle(values[kIndex]))...));
+  }
+  (std::index_sequence_for<Parameters...>());
+}
+
+// The function takes all its arguments by position. A tiny call would notice nanobind's way of
+// finding them.
+template <auto kFunction>
+void define(nb::module_& module, const char* name) {
+  const auto enter = +[](PyObject*, PyObject* const* values, Py_ssize_t count) {
+    return result_or_error([&] { return call_with(kFunction, values, count); });
+  };
+  static std::array<PyMethodDef, 2> methods = {
+      {{name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)), METH_FASTCALL,
+        nullptr}}};
+  if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) throw nb::python_error();
+}
+
+// Gives such a function its own name in the module.
+#define TENFOLD_BIND(function) \
+  const Binding function##_binding([](nb::module_& module) { define<function>(module, #function); })
 
 }  // namespace tenfold::python

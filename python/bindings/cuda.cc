@@ -3,9 +3,9 @@
 #include "tenfold/experimental/cuda.h"
 
 #include "arguments.h"
+#include "binding.h"
 #include "calls/released_gil.h"
 #include "dlpack.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -57,8 +57,10 @@ class Site {
   nb::handle site_;
 };
 
-bool reduce(nb::handle given_site, std::uint8_t number, nb::handle axis, nb::handle dtype,
-            nb::handle keepdims, nb::handle last, nb::handle ord) {
+bool cuda_is_available() { return cuda::available().ok(); }
+
+bool cuda_reduce(nb::handle given_site, std::uint8_t number, nb::handle axis, nb::handle dtype,
+                 nb::handle keepdims, nb::handle last, nb::handle ord) {
   const auto op = static_cast<Op>(number);
   const char* name = name_of(op);
   if (name == nullptr) raise(PyExc_ValueError, "%d is not a reduction", number);
@@ -73,7 +75,8 @@ bool reduce(nb::handle given_site, std::uint8_t number, nb::handle axis, nb::han
   return site.run(cuda::plan_reduce(op, in.layout, out.layout, axes, options), ReduceArgs{in, out});
 }
 
-bool take(nb::handle given_site, nb::handle given_axis, nb::handle mode, nb::handle fill_value) {
+bool cuda_take(nb::handle given_site, nb::handle given_axis, nb::handle mode,
+               nb::handle fill_value) {
   const char* name = "take";
   const Site site(name, given_site);
   const View in = site.input(0);
@@ -90,7 +93,7 @@ bool take(nb::handle given_site, nb::handle given_axis, nb::handle mode, nb::han
                   TakeArgs{in, indices, out});
 }
 
-bool multiply(nb::handle given_site, nb::handle conjugate) {
+bool cuda_multiply(nb::handle given_site, nb::handle conjugate) {
   constexpr BinaryOp kOp = BinaryOp::kMultiply;
   const Site site("multiply", given_site);
   const View a = site.input(0);
@@ -101,14 +104,10 @@ bool multiply(nb::handle given_site, nb::handle conjugate) {
                   PointwiseArgs{a, b, out});
 }
 
+TENFOLD_BIND(cuda_is_available);
+TENFOLD_BIND(cuda_reduce);
+TENFOLD_BIND(cuda_take);
+TENFOLD_BIND(cuda_multiply);
+
 }  // namespace
-
-void bind_cuda(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("cuda_is_available", [] { return cuda::available().ok(); });
-  module.def("cuda_reduce", reduce, any, nb::arg(), any, any, any, any, any);
-  module.def("cuda_take", take, any, any, any, any);
-  module.def("cuda_multiply", multiply, any, any);
-}
-
 }  // namespace tenfold::python

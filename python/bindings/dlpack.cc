@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "arrays.h"
-#include "operations.h"
+#include "binding.h"
 #include "tenfold/c_api.h"
 
 namespace tenfold::python {
@@ -89,6 +89,8 @@ nb::object array_from_dlpack(const char* operation, nb::handle capsule, bool vou
   return array;
 }
 
+TENFOLD_BIND(array_from_dlpack);
+
 }  // namespace
 
 MutableView view_from_dlpack(const char* operation, nb::handle capsule) {
@@ -108,10 +110,6 @@ MutableView view_from_dlpack(const char* operation, nb::handle capsule) {
       view.data,
       view.strided != 0 ? Layout(dtype, shape, {view.strides, shape.size()}) : Layout(dtype, shape),
       {static_cast<Device::Type>(view.device_type), view.device_index}};
-}
-
-void bind_dlpack(nb::module_& module) {
-  module.def("array_from_dlpack", array_from_dlpack, nb::arg(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace tenfold::python

@@ -66,7 +66,7 @@ Weights sum_product_weights(const Layout& a, const Layout& b, const Layout& prod
                          [&](std::size_t axis) { return weights[axis]; });
 }
 
-Weights sum_to_shape_weights(const Layout& in, const Layout& result) {
+Weights weights_as_in(const Layout& in, const Layout& result) {
   Weights weights;
   const std::size_t rank = result.shape().size();
   for (std::size_t axis = 0; axis < rank; ++axis)

@@ -2,8 +2,8 @@
 #include "numpy_api.h"
 
 #include "arguments.h"
+#include "binding.h"
 #include "calls/released_gil.h"
-#include "operations.h"
 #include "tenfold/runtime.h"
 
 // threadpoolctl tells this library from others named _core by this symbol.
@@ -50,22 +50,5 @@ NB_MODULE(_core, module) {
   python::ReleasedGil::learn_main_thread();
   python::tolerate_exit();
   python::bind_runtime(module);
-  python::bind_dispatcher(module);
-  python::bind_dlpack(module);
-  python::bind_reductions(module);
-  python::bind_broadcast_sums(module);
-  python::bind_quantized(module);
-  python::bind_stats(module);
-  python::bind_accumulator(module);
-  python::bind_gathers(module);
-  python::bind_scatters(module);
-  python::bind_take_gradient(module);
-  python::bind_embedding_bag(module);
-  python::bind_group_reduce(module);
-  python::bind_pointwise(module);
-  python::bind_cuda(module);
-  python::bind_explaining(module);
-#ifdef TENFOLD_TRACES_TASKS
-  python::bind_task_trace(module);
-#endif
+  python::Binding::add_all_to(module);
 }

@@ -67,6 +67,12 @@ PyObject* result_or_error(const Body& body) noexcept {
   return nullptr;
 }
 
+// Of a tuple or a list.
+inline std::span<PyObject* const> items_of(PyObject* sequence) {
+  return {PySequence_Fast_ITEMS(sequence),
+          static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence))};
+}
+
 // The values of a vectorcall, positional ones first.
 inline std::span<PyObject* const> arguments_of(PyObject* const* values, std::size_t positional,
                                                PyObject* keywords) {

@@ -28,6 +28,8 @@ OUTPUTS = ("out", "target")
 _ARRAYS = frozenset(INPUTS + OUTPUTS)
 _ON_DASK: dict[str, Handler] = {}  # by the name of the function
 _GATHERS = frozenset({"take", "take_along_axis", "gather_nd"})
+# These only pass their parameters, in order, to the extension's function of the same name.
+_PASSED_ON = _GATHERS | {"scatter_reduce", "scatter_along_axis", "scatter_nd"}
 
 
 def dispatching(function: Public) -> Public:
@@ -40,8 +42,18 @@ def dispatching(function: Public) -> Public:
             return function(*args, **kwargs)  # which refuses them in Python's words
         return _route(function, arguments)
 
-    dispatcher = _core.Dispatcher(function, foreign, function.__name__ in _GATHERS)
+    name = function.__name__
+    shortcut = _shortcut_past(function) if name in _PASSED_ON else ()
+    dispatcher = _core.Dispatcher(name, function, foreign, name in _GATHERS, *shortcut)
     return cast("Public", functools.update_wrapper(dispatcher, function))
+
+
+def _shortcut_past(function: Any) -> tuple[object, ...]:
+    """What the dispatcher needs to call the extension itself, and so spare a Python frame."""
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    defaults = (*function.__defaults__, *function.__kwdefaults__.values())
+    return getattr(_core, function.__name__), names, defaults, code.co_argcount
 
 
 def send_dask_arrays_to(call_lazily: Handler) -> None:

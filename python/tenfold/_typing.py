@@ -1,7 +1,7 @@
 """Aliases shared by the public signatures."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -51,3 +51,4 @@ class GpuArray(OtherResult):
 
 Result: TypeAlias = Array | OtherResult
 ResultPair: TypeAlias = tuple[Result, Result]
+Target = TypeVar("Target", bound=Output)  # which a scatter returns

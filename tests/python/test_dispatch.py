@@ -83,9 +83,33 @@ def test_bad_calls_get_the_same_words_on_both_routes(function, args, keywords):
     assert str(foreign.value) == str(plain.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "rest"),
+    [
+        ("take", "a", {"indices": [9, 1], "axis": 1}),
+        ("take_along_axis", "a", {"indices": [[9, 1]], "axis": 1}),
+        ("gather_nd", "a", {"indices": [[9], [1], [0]], "batch_dims": 1}),
+        ("scatter_reduce", "target", {"indices": [9, 1], "axis": 1}),
+        ("scatter_along_axis", "target", {"indices": [[9, 1]], "axis": 1}),
+        ("scatter_nd", "target", {"indices": [[9, 0], [1, 2]]}),
+    ],
+)
+def test_the_shortcut_past_python_keeps_every_parameter_in_its_place(name, first, rest):
+    function = getattr(tenfold, name)
+    own = {"fill_value": -7} if first == "a" else {"values": -7, "op": "max", "include_self": False}
+    keywords = {**rest, **own, "mode": "fill", "threads": 1}
+    assert keywords.keys() | {first} == parameters_of(name) - {"out"}
+    expected = function.__wrapped__(X.copy(), **keywords)
+    assert (expected == -7).any()
+    assert_same_numpy(function(X.copy(), **keywords), expected)
+    assert_same_numpy(function(**dict(reversed(keywords.items())), **{first: X.copy()}), expected)
+
+
 def test_a_missing_argument_is_named():
     with refused(TypeError, "indices"):
         tenfold.take(memoryview(X))
+    with refused(TypeError, "indices"):
+        tenfold.take(X, axis=0)
     with refused(TypeError, "b"):
         tenfold.add(memoryview(X))
 

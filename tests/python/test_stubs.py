@@ -1,7 +1,6 @@
 """mypy checks the package against _core.pyi, and this checks that against the extension."""
 
 import ast
-import inspect
 import re
 from pathlib import Path
 
@@ -33,10 +32,7 @@ def parameters(function):
 
 
 def actual_parameters(function):
-    if hasattr(function, "__nb_signature__"):
-        lines = [re.sub(r"\\\d+", "None", overload[0]) for overload in function.__nb_signature__]
-    else:
-        lines = [f"def f{inspect.signature(function)}"]
+    lines = [re.sub(r"\\\d+", "None", overload[0]) for overload in function.__nb_signature__]
     return [parameters(ast.parse(f"{line}: ...").body[0]) for line in lines]
 
 
@@ -54,7 +50,11 @@ def test_the_same_parameters(owner):
     for name in {function.name for function in functions}:
         actual = getattr(getattr(_core, owner) if owner else _core, name)
         overloads = [parameters(function) for function in functions if function.name == name]
-        if any(function.args.vararg for function in functions if function.name == name):
-            assert [optional for _, optional in actual_parameters(actual)] == [[]], name
-        else:
+        if hasattr(actual, "__nb_signature__"):
             assert overloads == actual_parameters(actual), name
+            continue
+        [(count, optional)] = overloads
+        assert not optional, name
+        is_open = any(function.args.vararg for function in functions if function.name == name)
+        with pytest.raises(TypeError, match="expected" if is_open else f"expected {count} "):
+            actual(*[None] * 99)

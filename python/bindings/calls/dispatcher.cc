@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <span>
 
+#include "binding.h"
 #include "calls/memory_errors.h"
 #include "calls/replay.h"
-#include "operations.h"
 // After Python.h.
 #include <structmember.h>
 
@@ -19,9 +19,11 @@ struct Dispatcher {
   vectorcallfunc call;
   PyObject* attributes;
   PyObject* weak_references;
-  PyObject* plain;
+  PlainFunction plain;
   PyObject* foreign;
-  bool moves_dates;  // as it moves any other bytes, so they are ordinary
+  PyObject* made_from;  // the arguments of `create`, which keep all of these alive
+  const char* name;
+  int moves_dates;  // as it moves any other bytes, so they are ordinary
 };
 
 Dispatcher& dispatcher(PyObject* self) { return *reinterpret_cast<Dispatcher*>(self); }
@@ -33,9 +35,7 @@ bool is_ordinary(PyObject* value, bool dates_are, int depth = 0);
 
 // Out of line, so that the test of an array or a number stays short.
 NB_NOINLINE bool holds_only_ordinary(PyObject* sequence, bool dates_are, int depth) {
-  const std::span items(PySequence_Fast_ITEMS(sequence),
-                        static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence)));
-  return depth < kDeepestList && std::ranges::all_of(items, [&](PyObject* item) {
+  return depth < kDeepestList && std::ranges::all_of(items_of(sequence), [&](PyObject* item) {
            return is_ordinary(item, dates_are, depth + 1);
          });
 }
@@ -54,46 +54,38 @@ bool is_ordinary(PyObject* value, bool dates_are, int depth) {
   return PyComplex_CheckExact(value) || PyArray_DescrCheck(value);
 }
 
-bool are_ordinary(std::span<PyObject* const> values, bool dates_are) {
-  return std::ranges::all_of(values,
-                             [&](PyObject* value) { return is_ordinary(value, dates_are); });
-}
-
-PyObject* dispatch(PyObject* self, PyObject* const* values, std::size_t positional,
-                   PyObject* keywords) {
-  const Dispatcher& functions = dispatcher(self);
-  if (!are_ordinary(arguments_of(values, positional, keywords), functions.moves_dates))
-    return PyObject_Vectorcall(functions.foreign, values, positional, keywords);
-  return result_or_error(
-      [&] { return call_or_replay(functions.plain, values, positional, keywords); });
-}
-
 PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
                PyObject* keywords) {
-  PyObject* const result = dispatch(self, values, positional, keywords);
-  if (result == nullptr) name_memory_error_after(self);
+  const Dispatcher& own = dispatcher(self);
+  const bool is_plain = std::ranges::all_of(
+      arguments_of(values, positional, keywords),
+      [&](PyObject* value) { return is_ordinary(value, own.moves_dates != 0); });
+  const auto call_plain = [&] { return call_or_replay(own.plain, values, positional, keywords); };
+  PyObject* const result = is_plain
+                               ? result_or_error(call_plain)
+                               : PyObject_Vectorcall(own.foreign, values, positional, keywords);
+  if (result == nullptr) name_memory_error(own.name);
   return result;
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
-  PyObject* plain = nullptr;
-  PyObject* foreign = nullptr;
-  int moves_dates = 0;
-  if (PyArg_ParseTuple(arguments, "OOp:Dispatcher", &plain, &foreign, &moves_dates) == 0)
-    return nullptr;
-  PyObject* self = type->tp_alloc(type, 0);
-  if (self == nullptr) return nullptr;
-  dispatcher(self).call = call;
-  dispatcher(self).plain = Py_NewRef(plain);
-  dispatcher(self).foreign = Py_NewRef(foreign);
-  dispatcher(self).moves_dates = moves_dates != 0;
-  return self;
+  nb::object self = nb::steal(type->tp_alloc(type, 0));
+  if (!self) return nullptr;
+  Dispatcher& own = dispatcher(self.ptr());
+  own.call = call;
+  own.made_from = Py_NewRef(arguments);
+  PlainFunction& plain = own.plain;
+  const int parsed =
+      PyArg_ParseTuple(arguments, "sOOp|OO!O!n:Dispatcher", &own.name, &plain.function,
+                       &own.foreign, &own.moves_dates, &plain.native, &PyTuple_Type, &plain.names,
+                       &PyTuple_Type, &plain.defaults, &plain.most_positional);
+  return parsed != 0 ? self.release().ptr() : nullptr;
 }
 
 // There is no tp_clear: the dictionary and the functions break any cycle themselves.
 int traverse(PyObject* self, visitproc visit, void* arg) {
-  const Dispatcher& held = dispatcher(self);
-  for (PyObject* object : {held.attributes, held.plain, held.foreign}) Py_VISIT(object);
+  Py_VISIT(dispatcher(self).attributes);
+  Py_VISIT(dispatcher(self).made_from);
   Py_VISIT(Py_TYPE(self));
   return 0;
 }
@@ -101,8 +93,8 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
   PyObject_ClearWeakRefs(self);
-  const Dispatcher& held = dispatcher(self);
-  for (PyObject* object : {held.attributes, held.plain, held.foreign}) Py_XDECREF(object);
+  Py_XDECREF(dispatcher(self).attributes);
+  Py_XDECREF(dispatcher(self).made_from);
   PyTypeObject* type = Py_TYPE(self);
   type->tp_free(self);
   Py_DECREF(type);
@@ -118,16 +110,14 @@ PyObject* name_of(PyObject* self, PyObject* /*unused*/) {
   return PyObject_GetAttrString(self, "__qualname__");
 }
 
-PyObject* describe(PyObject* self) { return PyObject_Repr(dispatcher(self).plain); }
+PyObject* describe(PyObject* self) { return PyObject_Repr(dispatcher(self).plain.function); }
 
 template <class Function>
 PyType_Slot slot(int number, Function* function) {
   return {number, reinterpret_cast<void*>(function)};
 }
 
-}  // namespace
-
-void bind_dispatcher(nb::module_& module) {
+const Binding dispatchers([](nb::module_& module) {
   static std::array<PyMemberDef, 4> members = {
       {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Dispatcher, call), READONLY, nullptr},
        {"__weaklistoffset__", T_PYSSIZET, offsetof(Dispatcher, weak_references), READONLY, nullptr},
@@ -152,6 +142,7 @@ void bind_dispatcher(nb::module_& module) {
   module.def(
       "is_ordinary", [](nb::handle value) { return is_ordinary(value.ptr(), false); },
       nb::arg().none());
-}
+});
 
+}  // namespace
 }  // namespace tenfold::python

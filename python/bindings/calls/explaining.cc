@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "operations.h"
+#include "binding.h"
 
 namespace tenfold::python {
 namespace {
@@ -12,13 +12,13 @@ thread_local PyObject* carrier = nullptr;
 int explainers = 0;
 
 // The first plan of `call` raises an exception of the type `raised`, with its explanation's fields.
-void call_until_planned(nb::handle call, nb::handle raised) {
+nb::object call_until_planned(nb::handle call, nb::handle raised) {
   PyObject* const outer = std::exchange(carrier, raised.ptr());
   ++explainers;
   PyObject* const result = sleeping_at_exit([&] { return PyObject_CallNoArgs(call.ptr()); });
   --explainers;
   carrier = outer;
-  checked(result);
+  return checked(result);
 }
 
 nb::list strategy_names() {
@@ -26,6 +26,9 @@ nb::list strategy_names() {
   for (const Strategy& strategy : strategies()) names.append(strategy.name);
   return names;
 }
+
+TENFOLD_BIND(call_until_planned);
+TENFOLD_BIND(strategy_names);
 
 }  // namespace
 
@@ -37,11 +40,6 @@ void stop_with(const Explanation& explanation) {
                                           workspace_bytes, explanation.text().c_str());
   PyErr_SetObject(carrier, fields.ptr());
   throw nb::python_error();
-}
-
-void bind_explaining(nb::module_& module) {
-  module.def("call_until_planned", call_until_planned);
-  module.def("strategy_names", strategy_names);
 }
 
 }  // namespace tenfold::python

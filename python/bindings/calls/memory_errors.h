@@ -7,7 +7,6 @@ namespace tenfold::python {
 
 // Does nothing unless the pending error is a MemoryError.
 void name_memory_error(const char* name) noexcept;
-void name_memory_error_after(PyObject* function) noexcept;
 
 template <class Work>
 auto naming_memory_errors(const char* name, const Work& work) {

@@ -157,15 +157,14 @@ nb::object record_result(const NumpyArray& out, nb::object result) {
   return result;
 }
 
-nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size_t positional,
-                          PyObject* keywords) {
+nb::object call_or_replay(const PlainFunction& plain, PyObject* const* values,
+                          std::size_t positional, PyObject* keywords) {
   const auto call = [&] {
-    return sleeping_at_exit(
-        [&] { return PyObject_Vectorcall(function, values, positional, keywords); });
+    return sleeping_at_exit([&] { return plain.call(values, positional, keywords); });
   };
   // A signal handler or a finalizer may call in during a recording.
   if (is_recording()) recording->interrupted = true;
-  const CallKey key(function, arguments_of(values, positional, keywords), keywords);
+  const CallKey key(plain.function, arguments_of(values, positional, keywords), keywords);
   if (!key.usable()) return checked(call());
   Slot& slot = slot_for(key);
   if (slot.replay != nullptr && slot.replay->matches(key)) {
@@ -184,7 +183,7 @@ nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size
   recording = outer;
   nb::object result = checked(returned);
   // Python code has run since, and may have reshaped an argument.
-  const CallKey after(function, arguments_of(values, positional, keywords), keywords);
+  const CallKey after(plain.function, arguments_of(values, positional, keywords), keywords);
   if (!std::ranges::equal(key.words(), after.words())) return result;
   if (auto replay = Replay::of(after, seen, result)) slot.keep(std::move(replay));
   return result;

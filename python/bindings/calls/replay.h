@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "arrays.h"
-#include "tenfold/status.h"
+#include "calls/plain_function.h"
 
 namespace tenfold::python {
 
@@ -26,8 +26,8 @@ void record_plan(const char* name, const Operands& operands, const NumpyArray& o
 // Says that `result` stands for `out`, and hands it back.
 nb::object record_result(const NumpyArray& out, nb::object result);
 
-// Like PyObject_Vectorcall, but it throws. `function` must not depend on the arrays' contents.
-nb::object call_or_replay(PyObject* function, PyObject* const* values, std::size_t positional,
-                          PyObject* keywords);
+// Like PyObject_Vectorcall, but it throws. The function must not depend on the arrays' contents.
+nb::object call_or_replay(const PlainFunction& plain, PyObject* const* values,
+                          std::size_t positional, PyObject* keywords);
 
 }  // namespace tenfold::python

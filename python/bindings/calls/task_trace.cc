@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "arguments.h"
-#include "operations.h"
+#include "binding.h"
 
 namespace tenfold::python {
 namespace {
@@ -22,6 +22,8 @@ nb::tuple trace_tasks(const nb::callable& call, nb::handle cores) {
   }
   return nb::make_tuple(phases, trace.asks_outside_tasks());
 }
+
+TENFOLD_BIND(trace_tasks);
 
 }  // namespace
 
@@ -48,7 +50,5 @@ bool TaskTrace::cancelled() const noexcept {
   asks_outside_tasks_ += in_tasks_ ? 0 : 1;
   return false;
 }
-
-void bind_task_trace(nb::module_& module) { module.def("trace_tasks", trace_tasks); }
 
 }  // namespace tenfold::python

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -40,10 +40,8 @@ nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::h
   const PoolExecutor executor = executor_from(kBagName, threads);
 
   const auto allocate = [&] {
-    const Result<Layout> result =
-        embedding_bag_result(op, table.layout(), indices.layout(), options);
-    check(kBagName, result.error());
-    return NumpyArray::allocate(*result, descr_of(result->dtype()));
+    return NumpyArray::allocate(
+        kBagName, embedding_bag_result(op, table.layout(), indices.layout(), options));
   };
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_embedding_bag(op, table.layout(), indices.layout(), into.layout(), options),
@@ -54,11 +52,7 @@ nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::h
   return into_given_or_new(kBagName, out, false, allocate, compute);
 }
 
+TENFOLD_BIND(embedding_bag);
+
 }  // namespace
-
-void bind_embedding_bag(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("embedding_bag", embedding_bag, any, any, any, any, any, any, any, any);
-}
-
 }  // namespace tenfold::python

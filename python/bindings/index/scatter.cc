@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -72,9 +72,9 @@ NumpyArray values_from(const char* name, nb::handle values, ScatterOp op, DType 
       name, call_helper("as_values", name, values, nb::handle(reinterpret_cast<PyObject*>(descr))));
 }
 
-void scatter(const Scatter& form, const NumpyArray& target, nb::handle given_indices,
-             nb::handle given_values, nb::handle given_op, std::optional<std::int64_t> axis,
-             nb::handle mode, nb::handle include_self, nb::handle threads) {
+nb::object scatter(const Scatter& form, const NumpyArray& target, nb::handle given_indices,
+                   nb::handle given_values, nb::handle given_op, std::optional<std::int64_t> axis,
+                   nb::handle mode, nb::handle include_self, nb::handle threads) {
   const char* name = form.name;
   const auto op = static_cast<ScatterOp>(choice_from(name, "op", given_op, kOps));
   NumpyArray indices = NumpyArray::indices(name, given_indices);
@@ -103,37 +103,35 @@ void scatter(const Scatter& form, const NumpyArray& target, nb::handle given_ind
     values = values.copy(name);
     check(name, compute_into(compute, target));
   }
-  record_result(target, target.object());
+  return record_result(target, target.object());
 }
 
-void scatter_reduce(nb::handle given_target, nb::handle indices, nb::handle values, nb::handle op,
-                    nb::handle axis, nb::handle mode, nb::handle include_self, nb::handle threads) {
+nb::object scatter_reduce(nb::handle given_target, nb::handle indices, nb::handle values,
+                          nb::handle op, nb::handle axis, nb::handle mode, nb::handle include_self,
+                          nb::handle threads) {
   const NumpyArray target = target_from(kReduce.name, given_target);
-  scatter(kReduce, target, indices, values, op,
-          index_axis_from(kReduce.name, axis, target.layout().rank()), mode, include_self, threads);
+  return scatter(kReduce, target, indices, values, op,
+                 index_axis_from(kReduce.name, axis, target.layout().rank()), mode, include_self,
+                 threads);
 }
 
-void scatter_along_axis(nb::handle given_target, nb::handle indices, nb::handle values,
-                        nb::handle op, nb::handle axis, nb::handle mode, nb::handle include_self,
-                        nb::handle threads) {
+nb::object scatter_along_axis(nb::handle given_target, nb::handle indices, nb::handle values,
+                              nb::handle axis, nb::handle op, nb::handle mode,
+                              nb::handle include_self, nb::handle threads) {
   const NumpyArray target = target_from(kScatterAlongAxis.name, given_target);
-  scatter(kScatterAlongAxis, target, indices, values, op,
-          index_axis_from(kScatterAlongAxis.name, axis), mode, include_self, threads);
+  return scatter(kScatterAlongAxis, target, indices, values, op,
+                 index_axis_from(kScatterAlongAxis.name, axis), mode, include_self, threads);
 }
 
-void scatter_nd(nb::handle target, nb::handle indices, nb::handle values, nb::handle op,
-                nb::handle mode, nb::handle include_self, nb::handle threads) {
-  scatter(kScatterNd, target_from(kScatterNd.name, target), indices, values, op, std::nullopt, mode,
-          include_self, threads);
+nb::object scatter_nd(nb::handle target, nb::handle indices, nb::handle values, nb::handle op,
+                      nb::handle mode, nb::handle include_self, nb::handle threads) {
+  return scatter(kScatterNd, target_from(kScatterNd.name, target), indices, values, op,
+                 std::nullopt, mode, include_self, threads);
 }
+
+TENFOLD_BIND(scatter_reduce);
+TENFOLD_BIND(scatter_along_axis);
+TENFOLD_BIND(scatter_nd);
 
 }  // namespace
-
-void bind_scatters(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("scatter_reduce", scatter_reduce, any, any, any, any, any, any, any, any);
-  module.def("scatter_along_axis", scatter_along_axis, any, any, any, any, any, any, any, any);
-  module.def("scatter_nd", scatter_nd, any, any, any, any, any, any, any);
-}
-
 }  // namespace tenfold::python

@@ -1,5 +1,5 @@
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -105,13 +105,9 @@ nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb
                 mode, fill_value, threads);
 }
 
+TENFOLD_BIND(take);
+TENFOLD_BIND(take_along_axis);
+TENFOLD_BIND(gather_nd);
+
 }  // namespace
-
-void bind_gathers(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("take", take, any, any, any, any, any, any, any);
-  module.def("take_along_axis", take_along_axis, any, any, any, any, any, any, any);
-  module.def("gather_nd", gather_nd, any, any, any, any, any, any, any);
-}
-
 }  // namespace tenfold::python

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -32,18 +32,9 @@ struct Request {
   PoolExecutor executor;
 };
 
-// The plan takes the table's size from the output, and would accept any.
-void check_shape(const NumpyArray& out, const Layout& table) {
-  if (std::ranges::equal(out.layout().shape(), table.shape())) return;
-  const nb::object actual = out.object().attr("shape");
-  const nb::object wanted = checked(PyArray_IntTupleFromIntp(
-      table.rank(), reinterpret_cast<const npy_intp*>(table.shape().data())));
-  raise(PyExc_ValueError, "%s: out has shape %R, but grad and size give %R", kGradientName,
-        actual.ptr(), wanted.ptr());
-}
-
-nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
-                 nb::handle mode, nb::handle out, nb::handle given_accumulate, nb::handle threads) {
+nb::object take_gradient(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
+                         nb::handle mode, nb::handle out, nb::handle given_accumulate,
+                         nb::handle threads) {
   const Request request(grad, indices, size, axis, mode, threads);
   const bool accumulate = flag_from(given_accumulate);
   const Result<Layout> table = take_gradient_result(request.grad.layout(), request.indices.layout(),
@@ -55,12 +46,11 @@ nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handl
   constexpr std::int64_t kLeastLazyBytes = 32 << 20;
   const bool lazy = out.is_none() && table->size() * table->element_bytes() >= kLeastLazyBytes;
   const auto allocate = [&] {
-    return lazy ? NumpyArray::zeros(*table)
-                : NumpyArray::allocate(*table, descr_of(table->dtype()));
+    return lazy ? NumpyArray::zeros(*table) : NumpyArray::allocate(kGradientName, table);
   };
   const TakeGradientOptions options = {.mode = request.mode, .accumulate = accumulate || lazy};
   const auto compute = [&](const NumpyArray& into) {
-    check_shape(into, *table);
+    into.require_shape(kGradientName, table->shape(), "grad and size give");
     return run(plan_take_gradient(request.grad.layout(), request.indices.layout(), into.layout(),
                                   request.axis, options),
                TakeGradientArgs{request.grad.data(), request.indices.data(), into.data()},
@@ -69,8 +59,8 @@ nb::object dense(nb::handle grad, nb::handle indices, nb::handle size, nb::handl
   return into_given_or_new(kGradientName, out, accumulate, allocate, compute);
 }
 
-nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::handle axis,
-                  nb::handle mode, nb::handle threads) {
+nb::object sparse_take_gradient(nb::handle grad, nb::handle indices, nb::handle size,
+                                nb::handle axis, nb::handle mode, nb::handle threads) {
   const Request request(grad, indices, size, axis, mode, threads);
   const Result<SparseLayouts> room = sparse_take_gradient_result(
       request.grad.layout(), request.indices.layout(), request.size, request.axis);
@@ -92,12 +82,8 @@ nb::object sparse(nb::handle grad, nb::handle indices, nb::handle size, nb::hand
                         std::move(values).trimmed(along, *count));
 }
 
+TENFOLD_BIND(take_gradient);
+TENFOLD_BIND(sparse_take_gradient);
+
 }  // namespace
-
-void bind_take_gradient(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("take_gradient", dense, any, any, any, any, any, any, any, any);
-  module.def("sparse_take_gradient", sparse, any, any, any, any, any, any);
-}
-
 }  // namespace tenfold::python

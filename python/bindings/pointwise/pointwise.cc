@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "binding.h"
 #include "calls/running.h"
 #include "memory_order.h"
-#include "operations.h"
 
 namespace tenfold::python {
 namespace {
@@ -36,19 +36,16 @@ nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b
   const Result<Layout> result = pointwise_result(op, a.layout(), b.layout());
   check(name, result.error());
   const Weights weights = pointwise_weights(a.layout(), b.layout(), *result);
-  return into_new(name, NumpyArray::allocate(*result, descr_of(result->dtype()), weights.data()),
-                  compute);
+  return into_new(name, NumpyArray::allocate(name, result, weights.data()), compute);
 }
 
-}  // namespace
-
-void bind_pointwise(nb::module_& module) {
+const Binding arithmetic([](nb::module_& module) {
   module.attr("MULTIPLY") = static_cast<int>(BinaryOp::kMultiply);
   module.attr("ADD") = static_cast<int>(BinaryOp::kAdd);
   module.attr("SUBTRACT") = static_cast<int>(BinaryOp::kSubtract);
   module.attr("DIVIDE") = static_cast<int>(BinaryOp::kDivide);
-  const auto any = nb::arg().none();
-  module.def("pointwise", pointwise, nb::arg(), any, any, any, any, any);
-}
+  define<pointwise>(module, "pointwise");
+});
 
+}  // namespace
 }  // namespace tenfold::python

@@ -7,9 +7,9 @@
 #include <mutex>
 #include <thread>
 
+#include "binding.h"
 #include "calls/memory_errors.h"
 #include "calls/running.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
@@ -115,8 +115,8 @@ class SharedAccumulator {
     for (std::size_t which = 0; which < count; ++which) {
       const Layout layout =
           locked([&](auto&) { return accumulator_.result_layout(first + which); }, 0);
-      const NumpyArray& array = arrays.emplace_back(naming_memory_errors(
-          kName, [&] { return NumpyArray::allocate(layout, descr_of(layout.dtype())); }));
+      const NumpyArray& array = arrays.emplace_back(
+          naming_memory_errors(kName, [&] { return NumpyArray::allocate(kName, layout); }));
       views.push_back({array.data(), array.layout()});
       traffic += bytes_of(array);
     }
@@ -191,9 +191,7 @@ class SharedAccumulator {
   PoolExecutor executor_;
 };
 
-}  // namespace
-
-void bind_accumulator(nb::module_& module) {
+const Binding accumulators([](nb::module_& module) {
   using Any = nb::handle;
   const auto any = nb::arg().none();
   nb::class_<SharedAccumulator>(module, "Accumulator")
@@ -206,6 +204,7 @@ void bind_accumulator(nb::module_& module) {
       .def("merge", &SharedAccumulator::merge)
       .def("results", &SharedAccumulator::results)
       .def("serialize", &SharedAccumulator::serialize);
-}
+});
 
+}  // namespace
 }  // namespace tenfold::python

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "binding.h"
 #include "calls/running.h"
 #include "memory_order.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 #include "tenfold/sum_product.h"
 
@@ -30,10 +30,8 @@ nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, 
   const PoolExecutor executor = executor_from(name, threads);
 
   const auto allocate = [&] {
-    const Result<Layout> result = sum_product_result(a, b, axes, options);
-    check(name, result.error());
     const Weights order = sum_product_weights(a, b, *product, axes, options.keepdims);
-    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+    return NumpyArray::allocate(name, sum_product_result(a, b, axes, options), order.data());
   };
   const auto compute = [&](const NumpyArray& into) {
     return run(plan_sum_product(a, b, into.layout(), axes, options),
@@ -57,17 +55,10 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
 
   const auto allocate = [&] {
     const Result<Layout> result = sum_to_shape_result(in.layout(), shape, options);
-    check(name, result.error());
-    const Weights order = sum_to_shape_weights(in.layout(), *result);
-    return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+    return NumpyArray::allocate(name, result, weights_as_in(in.layout(), *result).data());
   };
   const auto compute = [&](const NumpyArray& into) {
-    // The plan takes its shape from the output, and would accept any that broadcasts.
-    if (!std::ranges::equal(into.layout().shape(), shape)) {
-      const nb::object actual = into.object().attr("shape");
-      raise(PyExc_ValueError, "%s: out has shape %R, but shape is %R", name, actual.ptr(),
-            given_shape.ptr());
-    }
+    into.require_shape(name, shape, "shape is");
     return run(plan_sum_to_shape(in.layout(), into.layout(), options),
                ReduceArgs{in.data(), into.data(), given.where.input()}, executor,
                bytes_of(in) + bytes_of(into), stop_unless(options.accumulate));
@@ -75,12 +66,8 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
   return into_given_or_new(name, out, options.accumulate, allocate, compute);
 }
 
+TENFOLD_BIND(sum_product);
+TENFOLD_BIND(sum_to_shape);
+
 }  // namespace
-
-void bind_broadcast_sums(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("sum_product", sum_product, any, any, any, any, any, any, any, any, any, any);
-  module.def("sum_to_shape", sum_to_shape, any, any, any, any, any, any, any, any);
-}
-
 }  // namespace tenfold::python

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
@@ -46,10 +46,8 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
                                   : integer_from(kGroupName, "num_groups", num_groups);
 
   const auto allocate = [&] {
-    const Result<Layout> result =
-        group_reduce_result(op, in.layout(), labels.layout(), groups, axes, options);
-    check(kGroupName, result.error());
-    return NumpyArray::allocate(*result, descr_of(result->dtype()));
+    return NumpyArray::allocate(
+        kGroupName, group_reduce_result(op, in.layout(), labels.layout(), groups, axes, options));
   };
   const auto compute = [&](const NumpyArray& into) {
     return run(
@@ -61,11 +59,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   return into_given_or_new(kGroupName, out, false, allocate, compute);
 }
 
+TENFOLD_BIND(group_reduce);
+
 }  // namespace
-
-void bind_group_reduce(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("group_reduce", group_reduce, any, any, any, any, any, any, any, any, any, nb::arg());
-}
-
 }  // namespace tenfold::python

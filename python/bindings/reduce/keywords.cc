@@ -80,9 +80,7 @@ GroupSettings::GroupSettings(const char* operation, const ReduceKeywords& given)
 
 NumpyArray allocate_reduced(const char* operation, const Result<Layout>& result, const Layout& in,
                             const Axes& axes, bool keepdims) {
-  check(operation, result.error());
-  const Weights order = reduction_weights(in, axes, keepdims);
-  return NumpyArray::allocate(*result, descr_of(result->dtype()), order.data());
+  return NumpyArray::allocate(operation, result, reduction_weights(in, axes, keepdims).data());
 }
 
 Op op_from(const char* operation, nb::handle name, std::span<const Op> choices) {

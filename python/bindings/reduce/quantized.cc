@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
@@ -66,12 +66,7 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
   return into_given_or_new(kQuantizedName, out, false, allocate, compute);
 }
 
+TENFOLD_BIND(quantized_reduce);
+
 }  // namespace
-
-void bind_quantized(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("quantized_reduce", quantized_reduce, any, any, any, any, any, any, any, any, any, any,
-             any);
-}
-
 }  // namespace tenfold::python

@@ -1,5 +1,5 @@
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
@@ -73,20 +73,21 @@ nb::list reduction_rows() {
   return rows;
 }
 
-}  // namespace
+TENFOLD_BIND(masked_mean);
 
-void bind_reductions(nb::module_& module) {
+const Binding reductions([](nb::module_& module) {
   const nb::dict numbers;
   for (const Op op : kEveryOp) numbers[name_of(op)] = static_cast<int>(op);
   module.attr("REDUCTIONS") = numbers;
   module.attr("REDUCTION_ROWS") = reduction_rows();
   nb::class_<Unless>(module, "Unless").def(nb::init<nb::object>()).def_ro("mask", &Unless::mask);
   const auto any = nb::arg().none();
-  module.def("masked_mean", masked_mean, any, any, any, any, any, any, any);
+  const auto keyword = [](const char* name) { return nb::arg(name) = nb::none(); };
   module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any,
              keyword("initial"), keyword("exact"), keyword("weights"), keyword("mean"),
              keyword("ddof"), keyword("correction"), keyword("last"), keyword("fill_value"),
              keyword("ord"));
-}
+});
 
+}  // namespace
 }  // namespace tenfold::python

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "binding.h"
 #include "calls/running.h"
-#include "operations.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
@@ -44,11 +44,7 @@ nb::list stats(const char* name, const nb::tuple& numbers, nb::handle a, nb::han
   return results_of(arrays);
 }
 
+TENFOLD_BIND(stats);
+
 }  // namespace
-
-void bind_stats(nb::module_& module) {
-  const auto any = nb::arg().none();
-  module.def("stats", stats, nb::arg(), nb::arg(), any, any, any, any, any, any, nb::arg());
-}
-
 }  // namespace tenfold::python

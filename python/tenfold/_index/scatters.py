@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import SupportsIndex, TypeVar
+from typing import SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._typing import Input, Mode, Output, ScatterOp
-
-Target = TypeVar("Target", bound="Output")
+from tenfold._typing import Input, Mode, ScatterOp, Target
 
 
 @dispatching
@@ -48,8 +46,7 @@ def scatter_reduce(
     >>> tenfold.scatter_reduce(np.zeros(4), [0, 2, 0], [1, 2, 3])
     array([4., 0., 2., 0.])
     """
-    _core.scatter_reduce(target, indices, values, op, axis, mode, include_self, threads)
-    return target
+    return _core.scatter_reduce(target, indices, values, op, axis, mode, include_self, threads)
 
 
 @dispatching
@@ -82,8 +79,7 @@ def scatter_along_axis(
     array([[0., 0., 1.],
            [1., 0., 0.]])
     """
-    _core.scatter_along_axis(target, indices, values, op, axis, mode, include_self, threads)
-    return target
+    return _core.scatter_along_axis(target, indices, values, axis, op, mode, include_self, threads)
 
 
 @dispatching
@@ -115,5 +111,4 @@ def scatter_nd(
     array([[0., 5.],
            [2., 0.]])
     """
-    _core.scatter_nd(target, indices, values, op, mode, include_self, threads)
-    return target
+    return _core.scatter_nd(target, indices, values, op, mode, include_self, threads)
