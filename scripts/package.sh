@@ -37,7 +37,7 @@ check_symbols() {
     <(grep -oE '\w+' <<< "$declared" | sort -u))
   [[ -z $private ]] || { say "exported, but not public: $private" && return 1; }
   local functions missing
-  functions=$(tr '\n' ' ' <<< "$declared" | grep -oE 'TENFOLD_API [^;({]*\btenfold_\w+\(' |
+  functions=$(tr '\n' ' ' <<< "$declared" | grep -oE 'TENFOLD_C_API [^;({]*\btenfold_\w+\(' |
     grep -oE 'tenfold_\w+\($' | tr -d '(' | sort -u)
   grep -qx tenfold_run <<< "$functions" || { say "found no C declarations" && return 1; }
   missing=$(comm -23 - <(sort -u <<< "$exported") <<< "$functions")

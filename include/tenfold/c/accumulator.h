@@ -11,33 +11,27 @@
 #include "tenfold/c/plan.h"
 #include "tenfold/c/reduce.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 typedef struct tenfold_accumulator tenfold_accumulator;
 
 // These four make one, for the caller to destroy. After a failure `*accumulator` is null.
 
 // As in tenfold_plan_stats, but `accumulate`, `where`, `weights` and `mean` are refused.
-TENFOLD_API tenfold_status tenfold_accumulator_create(tenfold_accumulator** accumulator,
-                                                      const tenfold_op* ops, int32_t op_count,
-                                                      const int64_t* axes, int32_t axis_count,
-                                                      const tenfold_reduce_options* options);
+TENFOLD_C_API tenfold_status tenfold_accumulator_create(tenfold_accumulator** accumulator,
+                                                        const tenfold_op* ops, int32_t op_count,
+                                                        const int64_t* axes, int32_t axis_count,
+                                                        const tenfold_reduce_options* options);
 // As in tenfold_plan_group_reduce, but `weights` is refused.
-TENFOLD_API tenfold_status tenfold_accumulator_create_grouped(tenfold_accumulator** accumulator,
-                                                              tenfold_op op, int64_t num_groups,
-                                                              const int64_t* axes,
-                                                              int32_t axis_count,
-                                                              const tenfold_group_options* options);
-TENFOLD_API tenfold_status tenfold_accumulator_copy(tenfold_accumulator** accumulator,
-                                                    const tenfold_accumulator* source);
+TENFOLD_C_API tenfold_status tenfold_accumulator_create_grouped(
+    tenfold_accumulator** accumulator, tenfold_op op, int64_t num_groups, const int64_t* axes,
+    int32_t axis_count, const tenfold_group_options* options);
+TENFOLD_C_API tenfold_status tenfold_accumulator_copy(tenfold_accumulator** accumulator,
+                                                      const tenfold_accumulator* source);
 // Refuses damaged bytes, and those of another version of tenfold.
-TENFOLD_API tenfold_status tenfold_accumulator_deserialize(tenfold_accumulator** accumulator,
-                                                           const void* buffer, size_t bytes);
+TENFOLD_C_API tenfold_status tenfold_accumulator_deserialize(tenfold_accumulator** accumulator,
+                                                             const void* buffer, size_t bytes);
 
 // Does nothing to a null pointer.
-TENFOLD_API void tenfold_accumulator_destroy(tenfold_accumulator* accumulator);
+TENFOLD_C_API void tenfold_accumulator_destroy(tenfold_accumulator* accumulator);
 
 typedef struct tenfold_update_options {
   size_t size;
@@ -62,31 +56,28 @@ typedef struct tenfold_update_options {
   int32_t reserved;
 } tenfold_update_options;
 
-TENFOLD_API tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,
-                                                      const tenfold_view* piece,
-                                                      const tenfold_update_options* options);
+TENFOLD_C_API tenfold_status tenfold_accumulator_update(tenfold_accumulator* accumulator,
+                                                        const tenfold_view* piece,
+                                                        const tenfold_update_options* options);
 
 // Takes in the pieces of `other`, which has the same operations, axes and options. If it was never
 // given an offset, they start at 0 if they all fit before this one's first, and else follow its
 // last. The arg forms refuse to follow pieces that have gaps between them.
-TENFOLD_API tenfold_status tenfold_accumulator_merge(tenfold_accumulator* accumulator,
-                                                     const tenfold_accumulator* other);
+TENFOLD_C_API tenfold_status tenfold_accumulator_merge(tenfold_accumulator* accumulator,
+                                                       const tenfold_accumulator* other);
 
 // The type and shape of the result of ops[which], as a dense view with null data. It needs at least
 // one piece, which may be empty.
-TENFOLD_API tenfold_status tenfold_accumulator_result(const tenfold_accumulator* accumulator,
-                                                      int32_t which, tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_accumulator_result(const tenfold_accumulator* accumulator,
+                                                        int32_t which, tenfold_view* out);
 
 // Writes that result so far; more pieces may follow. `out` has its type and shape, and any strides.
-TENFOLD_API tenfold_status tenfold_accumulator_result_into(const tenfold_accumulator* accumulator,
-                                                           int32_t which, const tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_accumulator_result_into(const tenfold_accumulator* accumulator,
+                                                             int32_t which,
+                                                             const tenfold_view* out);
 
 // Writes the state to `buffer`, for transport, and its size to `*bytes`. A null buffer with no
 // capacity asks for the size alone. A short one is TENFOLD_SHORT_WORKSPACE, and gives the size too.
-TENFOLD_API tenfold_status tenfold_accumulator_serialize(const tenfold_accumulator* accumulator,
-                                                         void* buffer, size_t capacity,
-                                                         size_t* bytes);
-
-#ifdef __cplusplus
-}
-#endif
+TENFOLD_C_API tenfold_status tenfold_accumulator_serialize(const tenfold_accumulator* accumulator,
+                                                           void* buffer, size_t capacity,
+                                                           size_t* bytes);

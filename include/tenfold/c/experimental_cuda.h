@@ -11,33 +11,25 @@
 #include "tenfold/c/pointwise.h"
 #include "tenfold/c/reduce.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 struct CUstream_st;  // a cudaStream_t points to one
 
 // TENFOLD_OK if this build has the back end, and the machine a driver and a GPU.
-TENFOLD_API tenfold_status tenfold_experimental_cuda_available(void);
+TENFOLD_C_API tenfold_status tenfold_experimental_cuda_available(void);
 
 // As tenfold_plan_reduce, tenfold_plan_take and tenfold_plan_pointwise. They need no GPU.
-TENFOLD_API tenfold_status tenfold_experimental_cuda_plan_reduce(
+TENFOLD_C_API tenfold_status tenfold_experimental_cuda_plan_reduce(
     tenfold_plan* plan, tenfold_op op, const tenfold_view* in, const tenfold_view* out,
     const int64_t* axes, int32_t axis_count, const tenfold_reduce_options* options);
-TENFOLD_API tenfold_status tenfold_experimental_cuda_plan_take(
+TENFOLD_C_API tenfold_status tenfold_experimental_cuda_plan_take(
     tenfold_plan* plan, const tenfold_view* in, const tenfold_view* indices,
     const tenfold_view* out, int64_t axis, const tenfold_take_options* options);
-TENFOLD_API tenfold_status tenfold_experimental_cuda_plan_pointwise(
+TENFOLD_C_API tenfold_status tenfold_experimental_cuda_plan_pointwise(
     tenfold_plan* plan, tenfold_binary_op op, const tenfold_view* in, const tenfold_view* other,
     const tenfold_view* out, const tenfold_pointwise_options* options);
 
 // Adds one of those plans to `stream`. Each view has DLPack's `device_type` for CUDA, which is 2.
 // They and the workspace are in one GPU's memory, which must last until the stream has done the
 // work. `threads` and `executor` stay 0. A take in TENFOLD_MODE_RAISE waits for the stream.
-TENFOLD_API tenfold_status tenfold_experimental_cuda_run(const tenfold_plan* plan,
-                                                         const tenfold_args* args,
-                                                         struct CUstream_st* stream);
-
-#ifdef __cplusplus
-}
-#endif
+TENFOLD_C_API tenfold_status tenfold_experimental_cuda_run(const tenfold_plan* plan,
+                                                           const tenfold_args* args,
+                                                           struct CUstream_st* stream);

@@ -10,10 +10,6 @@
 #include "tenfold/c/plan.h"
 #include "tenfold/c/reduce.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // In place of a gather's or scatter's `axis`: index the array as if flattened in row-major order.
 #define TENFOLD_FLATTEN INT64_MIN
 
@@ -40,35 +36,39 @@ typedef struct tenfold_take_options {
 } tenfold_take_options;
 
 // out[i..., j..., k...] = in[i..., indices[j...], k...]
-TENFOLD_API tenfold_status tenfold_take_result(const tenfold_view* in, const tenfold_view* indices,
-                                               int64_t axis, const tenfold_take_options* options,
-                                               tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_view* in,
-                                             const tenfold_view* indices, const tenfold_view* out,
-                                             int64_t axis, const tenfold_take_options* options);
+TENFOLD_C_API tenfold_status tenfold_take_result(const tenfold_view* in,
+                                                 const tenfold_view* indices, int64_t axis,
+                                                 const tenfold_take_options* options,
+                                                 tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_view* in,
+                                               const tenfold_view* indices, const tenfold_view* out,
+                                               int64_t axis, const tenfold_take_options* options);
 
 // out[i..., j, k...] = in[i..., indices[i..., j, k...], k...]
 // `indices` has the input's rank, and the two broadcast together along the other axes.
-TENFOLD_API tenfold_status tenfold_take_along_axis_result(const tenfold_view* in,
-                                                          const tenfold_view* indices, int64_t axis,
-                                                          const tenfold_take_options* options,
-                                                          tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan, const tenfold_view* in,
-                                                        const tenfold_view* indices,
-                                                        const tenfold_view* out, int64_t axis,
-                                                        const tenfold_take_options* options);
+TENFOLD_C_API tenfold_status tenfold_take_along_axis_result(const tenfold_view* in,
+                                                            const tenfold_view* indices,
+                                                            int64_t axis,
+                                                            const tenfold_take_options* options,
+                                                            tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan,
+                                                          const tenfold_view* in,
+                                                          const tenfold_view* indices,
+                                                          const tenfold_view* out, int64_t axis,
+                                                          const tenfold_take_options* options);
 
 // out[b..., j..., k...] = in[b..., indices[b..., j..., :], k...]
 // The last axis of `indices` holds coordinates, for the input's axes after the first `batch_dims`.
 // Those the two have in common. The mode applies to each coordinate.
-TENFOLD_API tenfold_status tenfold_gather_nd_result(const tenfold_view* in,
-                                                    const tenfold_view* indices, int64_t batch_dims,
-                                                    const tenfold_take_options* options,
-                                                    tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_gather_nd(tenfold_plan* plan, const tenfold_view* in,
-                                                  const tenfold_view* indices,
-                                                  const tenfold_view* out, int64_t batch_dims,
-                                                  const tenfold_take_options* options);
+TENFOLD_C_API tenfold_status tenfold_gather_nd_result(const tenfold_view* in,
+                                                      const tenfold_view* indices,
+                                                      int64_t batch_dims,
+                                                      const tenfold_take_options* options,
+                                                      tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_gather_nd(tenfold_plan* plan, const tenfold_view* in,
+                                                    const tenfold_view* indices,
+                                                    const tenfold_view* out, int64_t batch_dims,
+                                                    const tenfold_take_options* options);
 
 // ---- Scatters -----------------------------------------------------------------------------------
 // Each value of `in` is combined, in place, into the element of `out` that the gather would have
@@ -96,23 +96,23 @@ typedef struct tenfold_scatter_options {
 } tenfold_scatter_options;
 
 // The inverse of take.
-TENFOLD_API tenfold_status tenfold_plan_scatter_reduce(tenfold_plan* plan, tenfold_scatter_op op,
-                                                       const tenfold_view* in,
-                                                       const tenfold_view* indices,
-                                                       const tenfold_view* out, int64_t axis,
-                                                       const tenfold_scatter_options* options);
+TENFOLD_C_API tenfold_status tenfold_plan_scatter_reduce(tenfold_plan* plan, tenfold_scatter_op op,
+                                                         const tenfold_view* in,
+                                                         const tenfold_view* indices,
+                                                         const tenfold_view* out, int64_t axis,
+                                                         const tenfold_scatter_options* options);
 
 // The inverse of take_along_axis.
-TENFOLD_API tenfold_status tenfold_plan_scatter_along_axis(
+TENFOLD_C_API tenfold_status tenfold_plan_scatter_along_axis(
     tenfold_plan* plan, tenfold_scatter_op op, const tenfold_view* in, const tenfold_view* indices,
     const tenfold_view* out, int64_t axis, const tenfold_scatter_options* options);
 
 // The inverse of gather_nd without batch axes.
-TENFOLD_API tenfold_status tenfold_plan_scatter_nd(tenfold_plan* plan, tenfold_scatter_op op,
-                                                   const tenfold_view* in,
-                                                   const tenfold_view* indices,
-                                                   const tenfold_view* out,
-                                                   const tenfold_scatter_options* options);
+TENFOLD_C_API tenfold_status tenfold_plan_scatter_nd(tenfold_plan* plan, tenfold_scatter_op op,
+                                                     const tenfold_view* in,
+                                                     const tenfold_view* indices,
+                                                     const tenfold_view* out,
+                                                     const tenfold_scatter_options* options);
 
 // ---- The gradient of take -----------------------------------------------------------------------
 // `in` is the gradient of take's result. Each of its slices is added to the row of the table that
@@ -131,22 +131,21 @@ typedef struct tenfold_take_gradient_options {
 } tenfold_take_gradient_options;
 
 // `out` has the table's shape.
-TENFOLD_API tenfold_status tenfold_take_gradient_result(
+TENFOLD_C_API tenfold_status tenfold_take_gradient_result(
     const tenfold_view* in, const tenfold_view* indices, int64_t extent, int64_t axis,
     const tenfold_take_gradient_options* options, tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_take_gradient(tenfold_plan* plan, const tenfold_view* in,
-                                                      const tenfold_view* indices,
-                                                      const tenfold_view* out, int64_t axis,
-                                                      const tenfold_take_gradient_options* options);
+TENFOLD_C_API tenfold_status tenfold_plan_take_gradient(
+    tenfold_plan* plan, const tenfold_view* in, const tenfold_view* indices,
+    const tenfold_view* out, int64_t axis, const tenfold_take_gradient_options* options);
 
 // Only the rows that were taken. `rows` is 1-D, of int64 or, if `extent` allows, int32. It has room
 // for as many as there can be: `extent`, or the number of indices if that is less. `out` has the
 // table's shape, but is as long as `rows` along the axis. A run sets `*row_count`, writes that many
 // of `rows`, ascending, and of the slices of `out`, and leaves the rest alone.
-TENFOLD_API tenfold_status tenfold_sparse_take_gradient_result(
+TENFOLD_C_API tenfold_status tenfold_sparse_take_gradient_result(
     const tenfold_view* in, const tenfold_view* indices, int64_t extent, int64_t axis,
     const tenfold_take_gradient_options* options, tenfold_view* rows, tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_sparse_take_gradient(
+TENFOLD_C_API tenfold_status tenfold_plan_sparse_take_gradient(
     tenfold_plan* plan, const tenfold_view* in, const tenfold_view* indices,
     const tenfold_view* rows, const tenfold_view* out, int64_t extent, int64_t axis,
     const tenfold_take_gradient_options* options);
@@ -171,15 +170,9 @@ typedef struct tenfold_embedding_bag_options {
 // Reduces bags of the rows of the table `in`, which lie along its axis 0, with no temporary. `op`
 // is TENFOLD_SUM, _MEAN or _MAX, and indices are as in TENFOLD_MODE_RAISE. The result has a row for
 // each bag, of zeros if the bag is empty. `out` is of the result's kind or a higher one.
-TENFOLD_API tenfold_status
+TENFOLD_C_API tenfold_status
 tenfold_embedding_bag_result(tenfold_op op, const tenfold_view* in, const tenfold_view* indices,
                              const tenfold_embedding_bag_options* options, tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_embedding_bag(tenfold_plan* plan, tenfold_op op,
-                                                      const tenfold_view* in,
-                                                      const tenfold_view* indices,
-                                                      const tenfold_view* out,
-                                                      const tenfold_embedding_bag_options* options);
-
-#ifdef __cplusplus
-}
-#endif
+TENFOLD_C_API tenfold_status tenfold_plan_embedding_bag(
+    tenfold_plan* plan, tenfold_op op, const tenfold_view* in, const tenfold_view* indices,
+    const tenfold_view* out, const tenfold_embedding_bag_options* options);

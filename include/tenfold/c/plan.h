@@ -15,24 +15,20 @@
 #include "tenfold/c/status.h"
 #include "tenfold/c/view.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // Room for one planned operation of any kind: about 30 KiB. Many threads may run a plan at once,
 // each with a workspace of its own, as long as none fills or destroys it.
 typedef struct tenfold_plan tenfold_plan;
 
 // Allocates an empty plan. After a failure `*plan` is null.
-TENFOLD_API tenfold_status tenfold_plan_create(tenfold_plan** plan);
+TENFOLD_C_API tenfold_status tenfold_plan_create(tenfold_plan** plan);
 
 // Does nothing to a null pointer.
-TENFOLD_API void tenfold_plan_destroy(tenfold_plan* plan);
+TENFOLD_C_API void tenfold_plan_destroy(tenfold_plan* plan);
 
 // The scratch memory that a run needs, whatever the threads; 0 for a null or empty plan. It is at
 // most 16 MiB, except that scatters, gradients of take and groups may need it in proportion to the
 // indices or the result.
-TENFOLD_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
+TENFOLD_C_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
 
 // One piece of a run. It needs up to 48 KiB of stack, and never calls `run`.
 typedef void (*tenfold_task)(void* task_context, int64_t index);
@@ -96,8 +92,4 @@ typedef struct tenfold_args {
 // Bad arguments, indices, offsets and labels leave the output unchanged. So does the
 // TENFOLD_OVERFLOW of a scatter's min or max whose winner the target cannot hold. After
 // TENFOLD_EMPTY_SLICE it is unspecified.
-TENFOLD_API tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args);
-
-#ifdef __cplusplus
-}
-#endif
+TENFOLD_C_API tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args);

@@ -7,10 +7,6 @@
 
 #include "tenfold/c/plan.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // No value is also a tenfold_op or a tenfold_scatter_op, so that one cannot be passed by mistake.
 typedef int32_t tenfold_binary_op;
 enum {
@@ -29,15 +25,12 @@ typedef struct tenfold_pointwise_options {
 
 // Both inputs broadcast to the shape of `out`, whose type is of the result's kind or a higher one
 // (bool, unsigned, signed, floating, complex). `out` may be exactly `in` or `other`.
-TENFOLD_API tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
+TENFOLD_C_API tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
+                                                      const tenfold_view* other,
+                                                      const tenfold_pointwise_options* options,
+                                                      tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_pointwise(tenfold_plan* plan, tenfold_binary_op op,
+                                                    const tenfold_view* in,
                                                     const tenfold_view* other,
-                                                    const tenfold_pointwise_options* options,
-                                                    tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_pointwise(tenfold_plan* plan, tenfold_binary_op op,
-                                                  const tenfold_view* in, const tenfold_view* other,
-                                                  const tenfold_view* out,
-                                                  const tenfold_pointwise_options* options);
-
-#ifdef __cplusplus
-}
-#endif
+                                                    const tenfold_view* out,
+                                                    const tenfold_pointwise_options* options);

@@ -11,10 +11,6 @@
 #include "tenfold/c/plan.h"
 #include "tenfold/reduction_list.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // In place of an `axis_count`. `axes` is then not read.
 enum { TENFOLD_ALL_AXES = -1 };
 
@@ -25,7 +21,7 @@ enum { TENFOLD_REDUCTIONS(TENFOLD_ENUMERATOR, TENFOLD_ENUMERATOR) };
 #undef TENFOLD_ENUMERATOR
 
 // The Python function's name, such as "sum_squares"; null for a value that is not a tenfold_op.
-TENFOLD_API const char* tenfold_op_name(tenfold_op op);
+TENFOLD_C_API const char* tenfold_op_name(tenfold_op op);
 
 // 0 stands for TENFOLD_ORD_L2.
 typedef int32_t tenfold_norm_order;
@@ -68,24 +64,24 @@ typedef struct tenfold_reduce_options {
   int32_t truncate;
 } tenfold_reduce_options;
 
-TENFOLD_API tenfold_status tenfold_reduce_result(tenfold_op op, const tenfold_view* in,
+TENFOLD_C_API tenfold_status tenfold_reduce_result(tenfold_op op, const tenfold_view* in,
+                                                   const int64_t* axes, int32_t axis_count,
+                                                   const tenfold_reduce_options* options,
+                                                   tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_reduce(tenfold_plan* plan, tenfold_op op,
+                                                 const tenfold_view* in, const tenfold_view* out,
                                                  const int64_t* axes, int32_t axis_count,
-                                                 const tenfold_reduce_options* options,
-                                                 tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_reduce(tenfold_plan* plan, tenfold_op op,
-                                               const tenfold_view* in, const tenfold_view* out,
-                                               const int64_t* axes, int32_t axis_count,
-                                               const tenfold_reduce_options* options);
+                                                 const tenfold_reduce_options* options);
 
 // The gradient of a broadcast: sums over the axes along which `out` would broadcast to `in`.
 // `keepdims` is ignored.
-TENFOLD_API tenfold_status tenfold_sum_to_shape_result(const tenfold_view* in, const int64_t* shape,
-                                                       int32_t rank,
-                                                       const tenfold_reduce_options* options,
-                                                       tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_sum_to_shape(tenfold_plan* plan, const tenfold_view* in,
-                                                     const tenfold_view* out,
-                                                     const tenfold_reduce_options* options);
+TENFOLD_C_API tenfold_status tenfold_sum_to_shape_result(const tenfold_view* in,
+                                                         const int64_t* shape, int32_t rank,
+                                                         const tenfold_reduce_options* options,
+                                                         tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_sum_to_shape(tenfold_plan* plan, const tenfold_view* in,
+                                                       const tenfold_view* out,
+                                                       const tenfold_reduce_options* options);
 
 // ---- Several reductions for one read ------------------------------------------------------------
 
@@ -95,16 +91,16 @@ enum { TENFOLD_MAX_STATS = 32 };
 // An option goes to the operations that take it, and is an error if none does; `dtype` leaves
 // extremes, indices, counts and truths alone. With `where`, min and max need no `initial`, but
 // without one a slice that keeps no element is TENFOLD_EMPTY_SLICE.
-TENFOLD_API tenfold_status tenfold_stats_results(const tenfold_op* ops, int32_t op_count,
-                                                 const tenfold_view* in, const int64_t* axes,
-                                                 int32_t axis_count,
-                                                 const tenfold_reduce_options* options,
-                                                 tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_stats(tenfold_plan* plan, const tenfold_op* ops,
-                                              int32_t op_count, const tenfold_view* in,
-                                              const tenfold_view* out, const int64_t* axes,
-                                              int32_t axis_count,
-                                              const tenfold_reduce_options* options);
+TENFOLD_C_API tenfold_status tenfold_stats_results(const tenfold_op* ops, int32_t op_count,
+                                                   const tenfold_view* in, const int64_t* axes,
+                                                   int32_t axis_count,
+                                                   const tenfold_reduce_options* options,
+                                                   tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_stats(tenfold_plan* plan, const tenfold_op* ops,
+                                                int32_t op_count, const tenfold_view* in,
+                                                const tenfold_view* out, const int64_t* axes,
+                                                int32_t axis_count,
+                                                const tenfold_reduce_options* options);
 
 // ---- The sum of a broadcast product -------------------------------------------------------------
 
@@ -122,16 +118,16 @@ typedef struct tenfold_sum_product_options {
 } tenfold_sum_product_options;
 
 // Sums in * other, with no temporary. `axes` count in the shape that the two broadcast to.
-TENFOLD_API tenfold_status tenfold_sum_product_result(const tenfold_view* in,
+TENFOLD_C_API tenfold_status tenfold_sum_product_result(const tenfold_view* in,
+                                                        const tenfold_view* other,
+                                                        const int64_t* axes, int32_t axis_count,
+                                                        const tenfold_sum_product_options* options,
+                                                        tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_sum_product(tenfold_plan* plan, const tenfold_view* in,
                                                       const tenfold_view* other,
-                                                      const int64_t* axes, int32_t axis_count,
-                                                      const tenfold_sum_product_options* options,
-                                                      tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_sum_product(tenfold_plan* plan, const tenfold_view* in,
-                                                    const tenfold_view* other,
-                                                    const tenfold_view* out, const int64_t* axes,
-                                                    int32_t axis_count,
-                                                    const tenfold_sum_product_options* options);
+                                                      const tenfold_view* out, const int64_t* axes,
+                                                      int32_t axis_count,
+                                                      const tenfold_sum_product_options* options);
 
 // ---- Quantized reductions -----------------------------------------------------------------------
 
@@ -153,16 +149,13 @@ typedef struct tenfold_quantized_options {
 //
 // `op` is TENFOLD_SUM, _MEAN, _PROD, _SUM_SQUARES, _MIN, _MAX, _ARGMIN or _ARGMAX. The result has
 // the input's type, or int64 for the arg forms; `out` may also have the other 8-bit type, or int32.
-TENFOLD_API tenfold_status tenfold_quantized_reduce_result(tenfold_op op, const tenfold_view* in,
-                                                           const int64_t* axes, int32_t axis_count,
-                                                           const tenfold_quantized_options* options,
-                                                           tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_quantized_reduce(tenfold_plan* plan, tenfold_op op,
-                                                         const tenfold_view* in, double scale,
-                                                         int32_t zero_point,
-                                                         const tenfold_view* out,
-                                                         const int64_t* axes, int32_t axis_count,
-                                                         const tenfold_quantized_options* options);
+TENFOLD_C_API tenfold_status tenfold_quantized_reduce_result(
+    tenfold_op op, const tenfold_view* in, const int64_t* axes, int32_t axis_count,
+    const tenfold_quantized_options* options, tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_quantized_reduce(
+    tenfold_plan* plan, tenfold_op op, const tenfold_view* in, double scale, int32_t zero_point,
+    const tenfold_view* out, const int64_t* axes, int32_t axis_count,
+    const tenfold_quantized_options* options);
 
 // ---- A reduction for each label -----------------------------------------------------------------
 
@@ -189,19 +182,15 @@ typedef struct tenfold_group_options {
 // label is in no group, and one of `num_groups` or more is TENFOLD_INDEX_OUT_OF_RANGE, which leaves
 // the output as it was. In the result, one axis of `num_groups` stands where the lowest of `axes`
 // stood. The arg forms give an index into the input's axis, or a flat row-major one over several.
-TENFOLD_API tenfold_status tenfold_group_reduce_result(tenfold_op op, const tenfold_view* in,
+TENFOLD_C_API tenfold_status tenfold_group_reduce_result(tenfold_op op, const tenfold_view* in,
+                                                         const tenfold_view* indices,
+                                                         int64_t num_groups, const int64_t* axes,
+                                                         int32_t axis_count,
+                                                         const tenfold_group_options* options,
+                                                         tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_group_reduce(tenfold_plan* plan, tenfold_op op,
+                                                       const tenfold_view* in,
                                                        const tenfold_view* indices,
-                                                       int64_t num_groups, const int64_t* axes,
-                                                       int32_t axis_count,
-                                                       const tenfold_group_options* options,
-                                                       tenfold_view* out);
-TENFOLD_API tenfold_status tenfold_plan_group_reduce(tenfold_plan* plan, tenfold_op op,
-                                                     const tenfold_view* in,
-                                                     const tenfold_view* indices,
-                                                     const tenfold_view* out, int64_t num_groups,
-                                                     const int64_t* axes, int32_t axis_count,
-                                                     const tenfold_group_options* options);
-
-#ifdef __cplusplus
-}
-#endif
+                                                       const tenfold_view* out, int64_t num_groups,
+                                                       const int64_t* axes, int32_t axis_count,
+                                                       const tenfold_group_options* options);

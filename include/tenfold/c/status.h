@@ -5,8 +5,11 @@
 
 #include "tenfold/export.h"
 
+// Marks each function of the C interface.
 #ifdef __cplusplus
-extern "C" {
+#define TENFOLD_C_API extern "C" TENFOLD_API
+#else
+#define TENFOLD_C_API TENFOLD_API
 #endif
 
 // Later versions may add codes: treat any but TENFOLD_OK as a failure.
@@ -30,8 +33,4 @@ enum {
 
 // The message of the calling thread's last failure, which names the operation and the bad value.
 // It is empty before the first. The text lasts until that thread fails again, or ends.
-TENFOLD_API const char* tenfold_last_error(void);
-
-#ifdef __cplusplus
-}
-#endif
+TENFOLD_C_API const char* tenfold_last_error(void);

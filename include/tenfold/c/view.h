@@ -6,10 +6,6 @@
 
 #include "tenfold/c/status.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 // 0 is no type: in an option, it leaves the choice to the operation.
 typedef int32_t tenfold_dtype;
 enum {
@@ -32,7 +28,7 @@ enum {
 };
 
 // NumPy's name for the type, such as "float32"; null for a value that is not a type.
-TENFOLD_API const char* tenfold_dtype_name(tenfold_dtype dtype);
+TENFOLD_C_API const char* tenfold_dtype_name(tenfold_dtype dtype);
 
 enum { TENFOLD_MAX_RANK = 32 };
 
@@ -64,7 +60,7 @@ typedef struct tenfold_view {
 } tenfold_view;
 
 // How many bytes a dense array with the view's type and shape needs.
-TENFOLD_API tenfold_status tenfold_dense_bytes(const tenfold_view* view, size_t* bytes);
+TENFOLD_C_API tenfold_status tenfold_dense_bytes(const tenfold_view* view, size_t* bytes);
 
 typedef int32_t tenfold_scalar_kind;
 enum {
@@ -90,11 +86,7 @@ typedef struct tenfold_scalar {
 
 // The conversion behind c_dlpack.h, which describes it. It takes a DLTensor field by field, so that
 // the library depends on no version of dlpack.h.
-TENFOLD_API tenfold_status
+TENFOLD_C_API tenfold_status
 tenfold_view_from_dlpack_fields(void* data, int32_t device_type, int32_t device_id, int32_t ndim,
                                 int32_t code, int32_t bits, int32_t lanes, const int64_t* shape,
                                 const int64_t* strides, uint64_t byte_offset, tenfold_view* view);
-
-#ifdef __cplusplus
-}
-#endif
