@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <initializer_list>
+#include <optional>
 
 #include "tenfold/c_api.h"
 #include "tenfold/index_mode.h"
@@ -41,77 +41,83 @@ TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, reserved);
 static_assert(sizeof(tenfold_view) == 560 && sizeof(tenfold_scalar) == 24);
 static_assert(TENFOLD_MAX_RANK == kMaxRank && TENFOLD_MAX_STATS == kMaxStats);
 
-// Whether each C enumerator is `first` plus the value of the C++ one beside it.
-template <class Enum>
-struct Twins {
-  int c;
-  Enum cpp;
+// The values that C has for an enumeration of C++. `first` stands for its 0.
+struct Numbering {
+  const char* type;
+  std::int32_t first;
+  std::int32_t last;
 };
-template <class Enum>
-consteval bool agree(int first, std::initializer_list<Twins<Enum>> all) {
-  for (const Twins<Enum>& twins : all) {
-    if (twins.c != first + static_cast<int>(twins.cpp)) return false;
-  }
-  return true;
+constexpr Numbering in_c(StatusCode) { return {"tenfold_status", 0, TENFOLD_DEVICE_ERROR}; }
+constexpr Numbering in_c(DType) { return {"tenfold_dtype", TENFOLD_BOOL, TENFOLD_OPAQUE}; }
+constexpr Numbering in_c(Op) { return {"tenfold_op", 0, static_cast<int>(kEveryOp.back())}; }
+constexpr Numbering in_c(NormOrder) { return {"tenfold_norm_order", 0, TENFOLD_ORD_INF}; }
+constexpr Numbering in_c(IndexMode) { return {"tenfold_index_mode", 0, TENFOLD_MODE_FILL}; }
+constexpr Numbering in_c(ScatterOp) {
+  return {"tenfold_scatter_op", TENFOLD_SCATTER_SUM, TENFOLD_SCATTER_ASSIGN};
+}
+constexpr Numbering in_c(BinaryOp) {
+  return {"tenfold_binary_op", TENFOLD_MULTIPLY, TENFOLD_DIVIDE};
 }
 
-static_assert(agree<StatusCode>(TENFOLD_OK,
-                                {
-                                    {TENFOLD_OK, StatusCode::kOk},
-                                    {TENFOLD_INVALID_ARGUMENT, StatusCode::kInvalidArgument},
-                                    {TENFOLD_INVALID_AXIS, StatusCode::kInvalidAxis},
-                                    {TENFOLD_INVALID_TYPE, StatusCode::kInvalidType},
-                                    {TENFOLD_INDEX_OUT_OF_RANGE, StatusCode::kIndexOutOfRange},
-                                    {TENFOLD_OVERFLOW, StatusCode::kOverflow},
-                                    {TENFOLD_SHORT_WORKSPACE, StatusCode::kShortWorkspace},
-                                    {TENFOLD_OVERLAP, StatusCode::kOverlap},
-                                    {TENFOLD_UNSUPPORTED, StatusCode::kUnsupported},
-                                    {TENFOLD_EMPTY_SLICE, StatusCode::kEmptySlice},
-                                    {TENFOLD_CANCELLED, StatusCode::kCancelled},
-                                    {TENFOLD_DEVICE_ERROR, StatusCode::kDeviceError},
-                                }));
-static_assert(agree<DType>(TENFOLD_BOOL, {
-                                             {TENFOLD_BOOL, DType::kBool},
-                                             {TENFOLD_INT8, DType::kInt8},
-                                             {TENFOLD_INT16, DType::kInt16},
-                                             {TENFOLD_INT32, DType::kInt32},
-                                             {TENFOLD_INT64, DType::kInt64},
-                                             {TENFOLD_UINT8, DType::kUInt8},
-                                             {TENFOLD_UINT16, DType::kUInt16},
-                                             {TENFOLD_UINT32, DType::kUInt32},
-                                             {TENFOLD_UINT64, DType::kUInt64},
-                                             {TENFOLD_FLOAT16, DType::kFloat16},
-                                             {TENFOLD_BFLOAT16, DType::kBFloat16},
-                                             {TENFOLD_FLOAT32, DType::kFloat32},
-                                             {TENFOLD_FLOAT64, DType::kFloat64},
-                                             {TENFOLD_COMPLEX64, DType::kComplex64},
-                                             {TENFOLD_COMPLEX128, DType::kComplex128},
-                                             {TENFOLD_OPAQUE, DType::kOpaque},
-                                         }));
-static_assert(agree<NormOrder>(0, {
-                                      {TENFOLD_ORD_L1, NormOrder::kL1},
-                                      {TENFOLD_ORD_L2, NormOrder::kL2},
-                                      {TENFOLD_ORD_INF, NormOrder::kInf},
-                                  }));
-static_assert(agree<IndexMode>(TENFOLD_MODE_RAISE, {
-                                                       {TENFOLD_MODE_RAISE, IndexMode::kRaise},
-                                                       {TENFOLD_MODE_CLIP, IndexMode::kClip},
-                                                       {TENFOLD_MODE_WRAP, IndexMode::kWrap},
-                                                       {TENFOLD_MODE_FILL, IndexMode::kFill},
-                                                   }));
-static_assert(agree<ScatterOp>(TENFOLD_SCATTER_SUM,
-                               {
-                                   {TENFOLD_SCATTER_SUM, ScatterOp::kSum},
-                                   {TENFOLD_SCATTER_PROD, ScatterOp::kProd},
-                                   {TENFOLD_SCATTER_MIN, ScatterOp::kMin},
-                                   {TENFOLD_SCATTER_MAX, ScatterOp::kMax},
-                                   {TENFOLD_SCATTER_ASSIGN, ScatterOp::kAssign},
-                               }));
-static_assert(agree<BinaryOp>(TENFOLD_MULTIPLY, {
-                                                    {TENFOLD_MULTIPLY, BinaryOp::kMultiply},
-                                                    {TENFOLD_ADD, BinaryOp::kAdd},
-                                                    {TENFOLD_SUBTRACT, BinaryOp::kSubtract},
-                                                    {TENFOLD_DIVIDE, BinaryOp::kDivide},
-                                                }));
+template <class Enum>
+constexpr std::int32_t to_c(Enum value) {
+  return in_c(value).first + static_cast<std::int32_t>(value);
+}
+
+template <class Enum>
+constexpr std::optional<Enum> from_c(std::int32_t value) {
+  if (value < in_c(Enum{}).first || value > in_c(Enum{}).last) return std::nullopt;
+  return static_cast<Enum>(value - in_c(Enum{}).first);
+}
+
+static_assert(TENFOLD_OK == to_c(StatusCode::kOk));
+static_assert(TENFOLD_INVALID_ARGUMENT == to_c(StatusCode::kInvalidArgument));
+static_assert(TENFOLD_INVALID_AXIS == to_c(StatusCode::kInvalidAxis));
+static_assert(TENFOLD_INVALID_TYPE == to_c(StatusCode::kInvalidType));
+static_assert(TENFOLD_INDEX_OUT_OF_RANGE == to_c(StatusCode::kIndexOutOfRange));
+static_assert(TENFOLD_OVERFLOW == to_c(StatusCode::kOverflow));
+static_assert(TENFOLD_SHORT_WORKSPACE == to_c(StatusCode::kShortWorkspace));
+static_assert(TENFOLD_OVERLAP == to_c(StatusCode::kOverlap));
+static_assert(TENFOLD_UNSUPPORTED == to_c(StatusCode::kUnsupported));
+static_assert(TENFOLD_EMPTY_SLICE == to_c(StatusCode::kEmptySlice));
+static_assert(TENFOLD_CANCELLED == to_c(StatusCode::kCancelled));
+static_assert(TENFOLD_DEVICE_ERROR == to_c(StatusCode::kDeviceError));
+
+static_assert(TENFOLD_BOOL == to_c(DType::kBool));
+static_assert(TENFOLD_INT8 == to_c(DType::kInt8));
+static_assert(TENFOLD_INT16 == to_c(DType::kInt16));
+static_assert(TENFOLD_INT32 == to_c(DType::kInt32));
+static_assert(TENFOLD_INT64 == to_c(DType::kInt64));
+static_assert(TENFOLD_UINT8 == to_c(DType::kUInt8));
+static_assert(TENFOLD_UINT16 == to_c(DType::kUInt16));
+static_assert(TENFOLD_UINT32 == to_c(DType::kUInt32));
+static_assert(TENFOLD_UINT64 == to_c(DType::kUInt64));
+static_assert(TENFOLD_FLOAT16 == to_c(DType::kFloat16));
+static_assert(TENFOLD_BFLOAT16 == to_c(DType::kBFloat16));
+static_assert(TENFOLD_FLOAT32 == to_c(DType::kFloat32));
+static_assert(TENFOLD_FLOAT64 == to_c(DType::kFloat64));
+static_assert(TENFOLD_COMPLEX64 == to_c(DType::kComplex64));
+static_assert(TENFOLD_COMPLEX128 == to_c(DType::kComplex128));
+static_assert(TENFOLD_OPAQUE == to_c(DType::kOpaque));
+
+static_assert(TENFOLD_ORD_L1 == to_c(NormOrder::kL1));
+static_assert(TENFOLD_ORD_L2 == to_c(NormOrder::kL2));
+static_assert(TENFOLD_ORD_INF == to_c(NormOrder::kInf));
+
+static_assert(TENFOLD_MODE_RAISE == to_c(IndexMode::kRaise));
+static_assert(TENFOLD_MODE_CLIP == to_c(IndexMode::kClip));
+static_assert(TENFOLD_MODE_WRAP == to_c(IndexMode::kWrap));
+static_assert(TENFOLD_MODE_FILL == to_c(IndexMode::kFill));
+
+static_assert(TENFOLD_SCATTER_SUM == to_c(ScatterOp::kSum));
+static_assert(TENFOLD_SCATTER_PROD == to_c(ScatterOp::kProd));
+static_assert(TENFOLD_SCATTER_MIN == to_c(ScatterOp::kMin));
+static_assert(TENFOLD_SCATTER_MAX == to_c(ScatterOp::kMax));
+static_assert(TENFOLD_SCATTER_ASSIGN == to_c(ScatterOp::kAssign));
+
+static_assert(TENFOLD_MULTIPLY == to_c(BinaryOp::kMultiply));
+static_assert(TENFOLD_ADD == to_c(BinaryOp::kAdd));
+static_assert(TENFOLD_SUBTRACT == to_c(BinaryOp::kSubtract));
+static_assert(TENFOLD_DIVIDE == to_c(BinaryOp::kDivide));
 
 }  // namespace tenfold::capi

@@ -55,7 +55,7 @@ tenfold_status tenfold_accumulator_create(tenfold_accumulator** accumulator, con
   Call call(__func__);
   const Ops listed = call.ops(ops, op_count);
   const Axes reduced = call.axes(axes, axis_count);
-  const ReduceOptions shared = call.options(options);
+  const ReduceOptions shared = options_of(call, options);
   return create(call, accumulator, [&] { return Accumulator(listed, reduced, shared); });
 }
 
@@ -64,7 +64,7 @@ tenfold_status tenfold_accumulator_create_grouped(tenfold_accumulator** accumula
                                                   int32_t axis_count,
                                                   const tenfold_group_options* options) {
   Call call(__func__);
-  const Op only = call.op(op);
+  const Op only = call.enumerator<Op>("op", op);
   const Axes grouped = call.axes(axes, axis_count);
   const GroupOptions own = options_of(call, options);
   return create(call, accumulator,

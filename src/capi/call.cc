@@ -17,9 +17,6 @@ constexpr std::size_t kLargestStruct = 4096;
 // Leaves the planners room to multiply it.
 constexpr std::int32_t kMostConcurrency = 1 << 16;
 
-bool is_dtype(tenfold_dtype dtype) { return dtype >= TENFOLD_BOOL && dtype <= TENFOLD_OPAQUE; }
-DType dtype_from(tenfold_dtype dtype) { return static_cast<DType>(dtype - TENFOLD_BOOL); }
-
 }  // namespace
 
 tenfold_status Call::fail(tenfold_status status, const char* format, ...) {
@@ -36,13 +33,7 @@ tenfold_status Call::fail(tenfold_status status, const char* format, ...) {
 tenfold_status Call::finish(const Status& status) {
   if (!ok() || status.ok()) return status_;
   std::snprintf(last_error, sizeof last_error, "%s", status.message());
-  return status_ = static_cast<tenfold_status>(status.code());
-}
-
-tenfold_status Call::finish(const Result<Layout>& result, tenfold_view* out) {
-  require("out", out);
-  if (finish(result.error()) == TENFOLD_OK) *out = result_view(*result);
-  return status_;
+  return status_ = to_c(status.code());
 }
 
 bool Call::require_list(const char* name, const void* values, const char* count_name,
@@ -70,25 +61,15 @@ bool Call::check_size(const char* name, const void* given, std::size_t size, std
 
 Ops Call::ops(const tenfold_op* ops, std::int32_t count) {
   if (!require_list("ops", ops, "op_count", count, TENFOLD_MAX_STATS)) return {};
-  std::transform(ops, ops + count, ops_.begin(), [&](tenfold_op one) { return op(one); });
-  return {ops_.data(), static_cast<std::size_t>(count)};
+  const std::span listed(ops_.data(), static_cast<std::size_t>(count));
+  for (Op& op : listed) op = enumerator<Op>("op", *ops++);
+  return listed;
 }
 
 Axes Call::axes(const std::int64_t* axes, std::int32_t count) {
   if (count == TENFOLD_ALL_AXES) return Axes::all();
   if (!require_list("axes", axes, "axis_count", count, TENFOLD_MAX_RANK)) return {};
   return Axes(Dims(axes, static_cast<std::size_t>(count)));
-}
-
-NormOrder Call::ord(tenfold_norm_order ord) {
-  if (ord == 0) return NormOrder::kL2;
-  return enumerator<NormOrder>("ord", "tenfold_norm_order", ord, 0, TENFOLD_ORD_INF);
-}
-
-std::optional<DType> Call::dtype_option(tenfold_dtype dtype) {
-  if (is_dtype(dtype)) return dtype_from(dtype);
-  if (dtype != 0) fail(TENFOLD_INVALID_TYPE, "dtype is %d, which is not a tenfold_dtype", dtype);
-  return std::nullopt;
 }
 
 std::optional<Scalar> Call::scalar(const char* name, const tenfold_scalar& scalar) {
@@ -109,28 +90,10 @@ std::optional<Scalar> Call::scalar(const char* name, const tenfold_scalar& scala
   }
 }
 
-ReduceOptions Call::options(const tenfold_reduce_options* given) {
-  const tenfold_reduce_options options = read("options", given);
-  return {.keepdims = options.keepdims != 0,
-          .accumulate = options.accumulate != 0,
-          .last = options.last != 0,
-          .ord = ord(options.ord),
-          .initial = scalar("initial", options.initial),
-          .dtype = dtype_option(options.dtype),
-          .ddof = options.ddof,
-          .exact = options.exact != 0,
-          .fill_value = scalar("fill_value", options.fill_value),
-          .where = optional_layout("where", options.where),
-          .weights = optional_layout("weights", options.weights),
-          .mean = optional_layout("mean", options.mean),
-          .invert_where = options.invert_where != 0,
-          .truncate = options.truncate != 0};
-}
-
 // What C++ can express, such as a negative extent, is left for C++ to refuse.
 Layout Call::layout(const char* name, const tenfold_view* view) {
   if (!require(name, view)) return {};
-  if (!is_dtype(view->dtype)) {
+  if (!from_c<DType>(view->dtype)) {
     fail(TENFOLD_INVALID_TYPE, "%s->dtype is %d, which is not a tenfold_dtype", name, view->dtype);
     return {};
   }
@@ -145,7 +108,7 @@ Layout Call::layout(const char* name, const tenfold_view* view) {
   if (view->reserved != 0) {
     fail(TENFOLD_UNSUPPORTED, "%s sets `reserved`, which version %s does not use", name, version());
   }
-  const DType dtype = dtype_from(view->dtype);
+  const DType dtype = *from_c<DType>(view->dtype);
   const Dims shape(view->shape, static_cast<std::size_t>(view->rank));
   const Dims strides(view->strides, shape.size());
   const bool strided = view->strided != 0;
@@ -170,40 +133,10 @@ Layout Call::layout(const char* name, const tenfold_view* view) {
   return {dtype, shape, Layout(dtype, shape).strides(), order};
 }
 
-const Layout* Call::optional_layout(const char* name, const tenfold_view* view) {
-  return view == nullptr ? nullptr : &(next_layout() = layout(name, view));
-}
-
-Output Call::operand(const char* name, const tenfold_view* view, Layout& layout) {
-  layout = this->layout(name, view);
-  if (!ok()) return {};
-  Output operand(view->data);
-  operand.layout = &layout;
-  if (view->device_type != 0) operand.device.type = static_cast<Device::Type>(view->device_type);
-  operand.device.index = view->device_index;
-  return operand;
-}
-
-Output Call::output(const char* name, const tenfold_view* view) {
-  return operand(name, view, next_layout());
-}
-
-Input Call::input(const char* name, const tenfold_view* view) {
-  const Output operand = output(name, view);
-  Input input(operand.data);
-  input.layout = operand.layout;
-  input.device = operand.device;
-  return input;
-}
-
-Input Call::optional_input(const char* name, const tenfold_view* view) {
-  return view == nullptr ? Input() : input(name, view);
-}
-
 // `element_bytes` stays 0 where it can, so that a caller may change the type and nothing else.
 tenfold_view result_view(const Layout& layout) {
   tenfold_view view = {};
-  view.dtype = TENFOLD_BOOL + static_cast<tenfold_dtype>(layout.dtype());
+  view.dtype = to_c(layout.dtype());
   view.rank = layout.rank();
   std::ranges::copy(layout.shape(), view.shape);
   view.byte_swapped = layout.byte_order() == ByteOrder::kSwapped;
@@ -239,7 +172,3 @@ void ChosenExecutor::run(std::int64_t count, TaskRef task) const noexcept {
 }  // namespace tenfold::capi
 
 const char* tenfold_last_error() { return tenfold::capi::last_error; }
-
-const char* tenfold_dtype_name(tenfold_dtype dtype) {
-  return tenfold::capi::is_dtype(dtype) ? name_of(tenfold::capi::dtype_from(dtype)) : nullptr;
-}

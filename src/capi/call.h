@@ -12,8 +12,6 @@
 
 namespace tenfold::capi {
 
-inline constexpr auto kLastOp = static_cast<tenfold_op>(kEveryOp.back());
-
 // A bad argument reads as a harmless value, and the first failure is the one that is reported. So
 // a function may convert and plan in one expression, but must check ok() before it writes.
 //
@@ -31,8 +29,6 @@ class Call {
   [[gnu::cold, gnu::format(printf, 3, 4)]] tenfold_status fail(tenfold_status status,
                                                                const char* format, ...);
   tenfold_status finish(const Status& status);
-  // Also writes `out`, if all went well.
-  tenfold_status finish(const Result<Layout>& result, tenfold_view* out);
 
   // Returns ok().
   template <class Pointer>
@@ -66,38 +62,51 @@ class Call {
     return std::nullopt;
   }
 
-  // For the enumerations that count from 0 in C++.
   template <class Enum>
-  Enum enumerator(const char* name, const char* type, std::int32_t value, std::int32_t first,
-                  std::int32_t last) {
-    if (value >= first && value <= last) return static_cast<Enum>(value - first);
-    fail(TENFOLD_INVALID_ARGUMENT, "%s is %d, which is not a %s", name, value, type);
+  Enum enumerator(const char* name, std::int32_t value) {
+    if (const std::optional<Enum> known = from_c<Enum>(value)) return *known;
+    fail(std::is_same_v<Enum, DType> ? TENFOLD_INVALID_TYPE : TENFOLD_INVALID_ARGUMENT,
+         "%s is %d, which is not a %s", name, value, in_c(Enum{}).type);
     return Enum{};
   }
 
-  Op op(tenfold_op op) { return enumerator<Op>("op", "tenfold_op", op, 0, kLastOp); }
+  // For an option whose 0 leaves the choice to the operation.
+  template <class Enum>
+  std::optional<Enum> choice(const char* name, std::int32_t value) {
+    return value == 0 ? std::nullopt : std::optional(enumerator<Enum>(name, value));
+  }
+
   Ops ops(const tenfold_op* ops, std::int32_t count);
   Axes axes(const std::int64_t* axes, std::int32_t count);
-  NormOrder ord(tenfold_norm_order ord);
-  std::optional<DType> dtype_option(tenfold_dtype dtype);
   std::optional<Scalar> scalar(const char* name, const tenfold_scalar& scalar);
-  ReduceOptions options(const tenfold_reduce_options* given);
-
   Layout layout(const char* name, const tenfold_view* view);
-  // Null for no view. The layout lasts as long as the call.
-  const Layout* optional_layout(const char* name, const tenfold_view* view);
 
-  // Sets `layout`, and borrows it.
-  Output operand(const char* name, const tenfold_view* view, Layout& layout);
+  // Gives an Input or an Output. It sets `its_layout`, and borrows it.
+  template <class Operand>
+  Operand operand(const char* name, const tenfold_view* view, Layout& its_layout) {
+    its_layout = layout(name, view);
+    if (!ok()) return {};
+    Operand operand(view->data);
+    operand.layout = &its_layout;
+    if (view->device_type != 0) operand.device.type = Device::Type{view->device_type};
+    operand.device.index = view->device_index;
+    return operand;
+  }
+
   // These last as long as the call.
-  Output output(const char* name, const tenfold_view* view);
-  Input input(const char* name, const tenfold_view* view);
-  Input optional_input(const char* name, const tenfold_view* view);
+  Input input(const char* name, const tenfold_view* view) {
+    return operand<Input>(name, view, layouts_.at(layout_count_++));
+  }
+  Output output(const char* name, const tenfold_view* view) {
+    return operand<Output>(name, view, layouts_.at(layout_count_++));
+  }
+  Input optional_input(const char* name, const tenfold_view* view) {
+    return view == nullptr ? Input() : input(name, view);
+  }
 
  private:
   bool check_size(const char* name, const void* given, std::size_t size, std::size_t least,
                   std::size_t known);
-  Layout& next_layout() { return layouts_.at(layout_count_++); }
 
   const char* function_;
   tenfold_status status_ = TENFOLD_OK;

@@ -1,71 +1,125 @@
 // Each operation's result and plan.
-#include "capi/call.h"
+#include <new>
+#include <type_traits>
+
 #include "capi/options.h"
 #include "capi/plan.h"
 
 using namespace tenfold;
-using capi::axis_of;
-using capi::Call;
 
 namespace {
 
-// For a result that no option changes yet.
-template <class Options>
-void check_options(Call& call, const Options* options) {
-  static_cast<void>(options_of(call, options));
-}
+// A view, with the name of its parameter for errors.
+struct NamedView {
+  const char* name;
+  const tenfold_view* view;
+};
+#define NAMED(view) (NamedView{#view, view})
+
+struct AxisList {
+  const std::int64_t* axes;
+  std::int32_t count;
+};
+
+// A call that is passed on to a function of C++. Its arguments are `given` in that function's
+// order, and each is read as the type that it wants.
+class Request : public capi::Call {
+ public:
+  using Call::Call;
+
+  template <class Answer, class... Wanted, class... Given>
+  Answer ask(Answer (*function)(Wanted...) noexcept, const Given&... given) {
+    return function(read_as<std::remove_cvref_t<Wanted>>(given)...);
+  }
+
+  // Writes the layout that `function` returns to `out`, if all goes well.
+  template <class Function, class... Given>
+  tenfold_status describe(tenfold_view* out, Function function, const Given&... given) {
+    const Result<Layout> result = ask(function, given...);
+    require("out", out);
+    if (finish(result.error()) == TENFOLD_OK) *out = capi::result_view(*result);
+    return status();
+  }
+
+  // Makes `plan` hold what `planner` returns, or nothing after an error.
+  template <class Planner, class... Given>
+  tenfold_status fill(tenfold_plan* plan, Planner planner, const Given&... given) {
+    if (plan == nullptr) return fail(TENFOLD_INVALID_ARGUMENT, "plan is null");
+    using Planned = decltype(ask(planner, given...));
+    const Planned& planned = *new (&plan->held.emplace<Planned>()) Planned(ask(planner, given...));
+    plan->workspace_bytes = finish(planned.error()) == TENFOLD_OK ? planned->workspace_bytes() : 0;
+    if (!ok()) plan->held.emplace<std::monostate>();
+    return status();
+  }
+
+  // For a result that no option changes yet.
+  template <class Options>
+  Request& checking(const Options* options) {
+    options_of(*this, options);
+    return *this;
+  }
+
+ private:
+  template <class Wanted, class Given>
+  Wanted read_as(const Given& given) {
+    if constexpr (std::is_same_v<Wanted, Layout>) {
+      return layout(given.name, given.view);
+    } else if constexpr (std::is_same_v<Wanted, Axes>) {
+      return axes(given.axes, given.count);
+    } else if constexpr (std::is_same_v<Wanted, std::optional<std::int64_t>>) {
+      return given == TENFOLD_FLATTEN ? kFlatten : Wanted(given);
+    } else if constexpr (std::is_enum_v<Wanted>) {
+      return enumerator<Wanted>("op", given);
+    } else if constexpr (std::is_pointer_v<Given>) {
+      return options_of(*this, given);
+    } else {
+      return given;
+    }
+  }
+};
 
 }  // namespace
 
 tenfold_status tenfold_reduce_result(tenfold_op op, const tenfold_view* in, const int64_t* axes,
                                      int32_t axis_count, const tenfold_reduce_options* options,
                                      tenfold_view* out) {
-  Call call(__func__);
-  return call.finish(reduce_result(call.op(op), call.layout("in", in), call.axes(axes, axis_count),
-                                   call.options(options)),
-                     out);
+  return Request(__func__).describe(out, reduce_result, op, NAMED(in), AxisList{axes, axis_count},
+                                    options);
 }
 
 tenfold_status tenfold_plan_reduce(tenfold_plan* plan, tenfold_op op, const tenfold_view* in,
                                    const tenfold_view* out, const int64_t* axes, int32_t axis_count,
                                    const tenfold_reduce_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_reduce(call.op(op), call.layout("in", in), call.layout("out", out),
-                       call.axes(axes, axis_count), call.options(options));
-  });
+  return Request(__func__).fill(plan, plan_reduce, op, NAMED(in), NAMED(out),
+                                AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_sum_to_shape_result(const tenfold_view* in, const int64_t* shape,
                                            int32_t rank, const tenfold_reduce_options* options,
                                            tenfold_view* out) {
-  Call call(__func__);
+  Request call(__func__);
   if (!call.require_list("shape", shape, "rank", rank, TENFOLD_MAX_RANK)) return call.status();
   const Dims extents(shape, static_cast<std::size_t>(rank));
-  return call.finish(sum_to_shape_result(call.layout("in", in), extents, call.options(options)),
-                     out);
+  return call.describe(out, sum_to_shape_result, NAMED(in), extents, options);
 }
 
 tenfold_status tenfold_plan_sum_to_shape(tenfold_plan* plan, const tenfold_view* in,
                                          const tenfold_view* out,
                                          const tenfold_reduce_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_sum_to_shape(call.layout("in", in), call.layout("out", out), call.options(options));
-  });
+  return Request(__func__).fill(plan, plan_sum_to_shape, NAMED(in), NAMED(out), options);
 }
 
 tenfold_status tenfold_stats_results(const tenfold_op* ops, int32_t op_count,
                                      const tenfold_view* in, const int64_t* axes,
                                      int32_t axis_count, const tenfold_reduce_options* options,
                                      tenfold_view* out) {
-  Call call(__func__);
+  Request call(__func__);
   const Ops listed = call.ops(ops, op_count);
   call.require("out", out);
   std::array<Layout, kMaxStats> room;
   const std::span results(room.data(), listed.size());
-  call.finish(stats_results(listed, call.layout("in", in), call.axes(axes, axis_count),
-                            call.options(options), results));
+  call.finish(
+      call.ask(stats_results, listed, NAMED(in), AxisList{axes, axis_count}, options, results));
   if (call.ok()) std::ranges::transform(results, out, capi::result_view);
   return call.status();
 }
@@ -74,48 +128,36 @@ tenfold_status tenfold_plan_stats(tenfold_plan* plan, const tenfold_op* ops, int
                                   const tenfold_view* in, const tenfold_view* out,
                                   const int64_t* axes, int32_t axis_count,
                                   const tenfold_reduce_options* options) {
-  Call call(__func__);
+  Request call(__func__);
   const Ops listed = call.ops(ops, op_count);
-  std::array<Layout, kMaxStats> outs;
-  for (std::size_t i = 0; i < listed.size() && call.ok(); ++i)
-    outs[i] = call.layout("out", out + i);
-  return fill(call, plan, [&] {
-    return plan_stats(listed, call.layout("in", in), {outs.data(), listed.size()},
-                      call.axes(axes, axis_count), call.options(options));
-  });
+  std::array<Layout, kMaxStats> room;
+  const std::span outs(room.data(), listed.size());
+  for (std::size_t i = 0; i < outs.size() && call.ok(); ++i) outs[i] = call.layout("out", out + i);
+  return call.fill(plan, plan_stats, listed, NAMED(in), outs, AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_sum_product_result(const tenfold_view* in, const tenfold_view* other,
                                           const int64_t* axes, int32_t axis_count,
                                           const tenfold_sum_product_options* options,
                                           tenfold_view* out) {
-  Call call(__func__);
-  return call.finish(sum_product_result(call.layout("in", in), call.layout("other", other),
-                                        call.axes(axes, axis_count), options_of(call, options)),
-                     out);
+  return Request(__func__).describe(out, sum_product_result, NAMED(in), NAMED(other),
+                                    AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_plan_sum_product(tenfold_plan* plan, const tenfold_view* in,
                                         const tenfold_view* other, const tenfold_view* out,
                                         const int64_t* axes, int32_t axis_count,
                                         const tenfold_sum_product_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_sum_product(call.layout("in", in), call.layout("other", other),
-                            call.layout("out", out), call.axes(axes, axis_count),
-                            options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_sum_product, NAMED(in), NAMED(other), NAMED(out),
+                                AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_quantized_reduce_result(tenfold_op op, const tenfold_view* in,
                                                const int64_t* axes, int32_t axis_count,
                                                const tenfold_quantized_options* options,
                                                tenfold_view* out) {
-  Call call(__func__);
-  return call.finish(
-      quantized_reduce_result(call.op(op), call.layout("in", in), call.axes(axes, axis_count),
-                              options_of(call, options)),
-      out);
+  return Request(__func__).describe(out, quantized_reduce_result, op, NAMED(in),
+                                    AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_plan_quantized_reduce(tenfold_plan* plan, tenfold_op op,
@@ -123,12 +165,9 @@ tenfold_status tenfold_plan_quantized_reduce(tenfold_plan* plan, tenfold_op op,
                                              int32_t zero_point, const tenfold_view* out,
                                              const int64_t* axes, int32_t axis_count,
                                              const tenfold_quantized_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_quantized_reduce(call.op(op), call.layout("in", in), {scale, zero_point},
-                                 call.layout("out", out), call.axes(axes, axis_count),
-                                 options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_quantized_reduce, op, NAMED(in),
+                                Quantization{scale, zero_point}, NAMED(out),
+                                AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_group_reduce_result(tenfold_op op, const tenfold_view* in,
@@ -136,139 +175,98 @@ tenfold_status tenfold_group_reduce_result(tenfold_op op, const tenfold_view* in
                                            const int64_t* axes, int32_t axis_count,
                                            const tenfold_group_options* options,
                                            tenfold_view* out) {
-  Call call(__func__);
-  return call.finish(
-      group_reduce_result(call.op(op), call.layout("in", in), call.layout("indices", indices),
-                          num_groups, call.axes(axes, axis_count), options_of(call, options)),
-      out);
+  return Request(__func__).describe(out, group_reduce_result, op, NAMED(in), NAMED(indices),
+                                    num_groups, AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_plan_group_reduce(tenfold_plan* plan, tenfold_op op, const tenfold_view* in,
                                          const tenfold_view* indices, const tenfold_view* out,
                                          int64_t num_groups, const int64_t* axes,
                                          int32_t axis_count, const tenfold_group_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_group_reduce(call.op(op), call.layout("in", in), call.layout("indices", indices),
-                             call.layout("out", out), num_groups, call.axes(axes, axis_count),
-                             options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_group_reduce, op, NAMED(in), NAMED(indices), NAMED(out),
+                                num_groups, AxisList{axes, axis_count}, options);
 }
 
 tenfold_status tenfold_take_result(const tenfold_view* in, const tenfold_view* indices,
                                    int64_t axis, const tenfold_take_options* options,
                                    tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  return call.finish(
-      take_result(call.layout("in", in), call.layout("indices", indices), axis_of(axis)), out);
+  return Request(__func__).checking(options).describe(out, take_result, NAMED(in), NAMED(indices),
+                                                      axis);
 }
 
 tenfold_status tenfold_plan_take(tenfold_plan* plan, const tenfold_view* in,
                                  const tenfold_view* indices, const tenfold_view* out, int64_t axis,
                                  const tenfold_take_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_take(call.layout("in", in), call.layout("indices", indices),
-                     call.layout("out", out), axis_of(axis), options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_take, NAMED(in), NAMED(indices), NAMED(out), axis,
+                                options);
 }
 
 tenfold_status tenfold_take_along_axis_result(const tenfold_view* in, const tenfold_view* indices,
                                               int64_t axis, const tenfold_take_options* options,
                                               tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  return call.finish(
-      take_along_axis_result(call.layout("in", in), call.layout("indices", indices), axis_of(axis)),
-      out);
+  return Request(__func__).checking(options).describe(out, take_along_axis_result, NAMED(in),
+                                                      NAMED(indices), axis);
 }
 
 tenfold_status tenfold_plan_take_along_axis(tenfold_plan* plan, const tenfold_view* in,
                                             const tenfold_view* indices, const tenfold_view* out,
                                             int64_t axis, const tenfold_take_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_take_along_axis(call.layout("in", in), call.layout("indices", indices),
-                                call.layout("out", out), axis_of(axis), options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_take_along_axis, NAMED(in), NAMED(indices), NAMED(out),
+                                axis, options);
 }
 
 tenfold_status tenfold_gather_nd_result(const tenfold_view* in, const tenfold_view* indices,
                                         int64_t batch_dims, const tenfold_take_options* options,
                                         tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  return call.finish(
-      gather_nd_result(call.layout("in", in), call.layout("indices", indices), batch_dims), out);
+  return Request(__func__).checking(options).describe(out, gather_nd_result, NAMED(in),
+                                                      NAMED(indices), batch_dims);
 }
 
 tenfold_status tenfold_plan_gather_nd(tenfold_plan* plan, const tenfold_view* in,
                                       const tenfold_view* indices, const tenfold_view* out,
                                       int64_t batch_dims, const tenfold_take_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_gather_nd(call.layout("in", in), call.layout("indices", indices),
-                          call.layout("out", out), batch_dims, options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_gather_nd, NAMED(in), NAMED(indices), NAMED(out),
+                                batch_dims, options);
 }
 
 tenfold_status tenfold_plan_scatter_reduce(tenfold_plan* plan, tenfold_scatter_op op,
                                            const tenfold_view* in, const tenfold_view* indices,
                                            const tenfold_view* out, int64_t axis,
                                            const tenfold_scatter_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_scatter_reduce(scatter_op_of(call, op), call.layout("out", out),
-                               call.layout("indices", indices), call.layout("in", in),
-                               axis_of(axis), options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_scatter_reduce, op, NAMED(out), NAMED(indices),
+                                NAMED(in), axis, options);
 }
 
 tenfold_status tenfold_plan_scatter_along_axis(tenfold_plan* plan, tenfold_scatter_op op,
                                                const tenfold_view* in, const tenfold_view* indices,
                                                const tenfold_view* out, int64_t axis,
                                                const tenfold_scatter_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_scatter_along_axis(scatter_op_of(call, op), call.layout("out", out),
-                                   call.layout("indices", indices), call.layout("in", in),
-                                   axis_of(axis), options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_scatter_along_axis, op, NAMED(out), NAMED(indices),
+                                NAMED(in), axis, options);
 }
 
 tenfold_status tenfold_plan_scatter_nd(tenfold_plan* plan, tenfold_scatter_op op,
                                        const tenfold_view* in, const tenfold_view* indices,
                                        const tenfold_view* out,
                                        const tenfold_scatter_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_scatter_nd(scatter_op_of(call, op), call.layout("out", out),
-                           call.layout("indices", indices), call.layout("in", in),
-                           options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_scatter_nd, op, NAMED(out), NAMED(indices), NAMED(in),
+                                options);
 }
 
 tenfold_status tenfold_take_gradient_result(const tenfold_view* in, const tenfold_view* indices,
                                             int64_t extent, int64_t axis,
                                             const tenfold_take_gradient_options* options,
                                             tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  return call.finish(
-      take_gradient_result(call.layout("in", in), call.layout("indices", indices), extent, axis),
-      out);
+  return Request(__func__).checking(options).describe(out, take_gradient_result, NAMED(in),
+                                                      NAMED(indices), extent, axis);
 }
 
 tenfold_status tenfold_plan_take_gradient(tenfold_plan* plan, const tenfold_view* in,
                                           const tenfold_view* indices, const tenfold_view* out,
                                           int64_t axis,
                                           const tenfold_take_gradient_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_take_gradient(call.layout("in", in), call.layout("indices", indices),
-                              call.layout("out", out), axis, options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_take_gradient, NAMED(in), NAMED(indices), NAMED(out),
+                                axis, options);
 }
 
 tenfold_status tenfold_sparse_take_gradient_result(const tenfold_view* in,
@@ -276,12 +274,11 @@ tenfold_status tenfold_sparse_take_gradient_result(const tenfold_view* in,
                                                    int64_t axis,
                                                    const tenfold_take_gradient_options* options,
                                                    tenfold_view* rows, tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  call.require("rows", rows);
+  Request call(__func__);
+  call.checking(options).require("rows", rows);
   call.require("out", out);
-  const Result<SparseLayouts> result = sparse_take_gradient_result(
-      call.layout("in", in), call.layout("indices", indices), extent, axis);
+  const auto result =
+      call.ask(sparse_take_gradient_result, NAMED(in), NAMED(indices), extent, axis);
   if (call.finish(result.error()) != TENFOLD_OK) return call.status();
   *rows = capi::result_view(result->rows);
   *out = capi::result_view(result->values);
@@ -293,54 +290,69 @@ tenfold_status tenfold_plan_sparse_take_gradient(tenfold_plan* plan, const tenfo
                                                  const tenfold_view* rows, const tenfold_view* out,
                                                  int64_t extent, int64_t axis,
                                                  const tenfold_take_gradient_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_sparse_take_gradient(call.layout("in", in), call.layout("indices", indices),
-                                     {call.layout("rows", rows), call.layout("out", out)}, extent,
-                                     axis, options_of(call, options));
-  });
+  Request call(__func__);
+  const SparseLayouts outs = {call.layout("rows", rows), call.layout("out", out)};
+  return call.fill(plan, plan_sparse_take_gradient, NAMED(in), NAMED(indices), outs, extent, axis,
+                   options);
 }
 
 tenfold_status tenfold_embedding_bag_result(tenfold_op op, const tenfold_view* in,
                                             const tenfold_view* indices,
                                             const tenfold_embedding_bag_options* options,
                                             tenfold_view* out) {
-  Call call(__func__);
-  return call.finish(
-      embedding_bag_result(call.op(op), call.layout("in", in), call.layout("indices", indices),
-                           options_of(call, options)),
-      out);
+  return Request(__func__).describe(out, embedding_bag_result, op, NAMED(in), NAMED(indices),
+                                    options);
 }
 
 tenfold_status tenfold_plan_embedding_bag(tenfold_plan* plan, tenfold_op op, const tenfold_view* in,
                                           const tenfold_view* indices, const tenfold_view* out,
                                           const tenfold_embedding_bag_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_embedding_bag(call.op(op), call.layout("in", in), call.layout("indices", indices),
-                              call.layout("out", out), options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_embedding_bag, op, NAMED(in), NAMED(indices), NAMED(out),
+                                options);
 }
 
 tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
                                         const tenfold_view* other,
                                         const tenfold_pointwise_options* options,
                                         tenfold_view* out) {
-  Call call(__func__);
-  check_options(call, options);
-  return call.finish(
-      pointwise_result(binary_op_of(call, op), call.layout("in", in), call.layout("other", other)),
-      out);
+  return Request(__func__).checking(options).describe(out, pointwise_result, op, NAMED(in),
+                                                      NAMED(other));
 }
 
 tenfold_status tenfold_plan_pointwise(tenfold_plan* plan, tenfold_binary_op op,
                                       const tenfold_view* in, const tenfold_view* other,
                                       const tenfold_view* out,
                                       const tenfold_pointwise_options* options) {
-  Call call(__func__);
-  return fill(call, plan, [&] {
-    return plan_pointwise(binary_op_of(call, op), call.layout("in", in),
-                          call.layout("other", other), call.layout("out", out),
-                          options_of(call, options));
-  });
+  return Request(__func__).fill(plan, plan_pointwise, op, NAMED(in), NAMED(other), NAMED(out),
+                                options);
+}
+
+tenfold_status tenfold_experimental_cuda_available(void) {
+  return Request(__func__).finish(capi::gpu::available());
+}
+
+tenfold_status tenfold_experimental_cuda_plan_reduce(tenfold_plan* plan, tenfold_op op,
+                                                     const tenfold_view* in,
+                                                     const tenfold_view* out, const int64_t* axes,
+                                                     int32_t axis_count,
+                                                     const tenfold_reduce_options* options) {
+  return Request(__func__).fill(plan, capi::gpu::plan_reduce, op, NAMED(in), NAMED(out),
+                                AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_experimental_cuda_plan_take(tenfold_plan* plan, const tenfold_view* in,
+                                                   const tenfold_view* indices,
+                                                   const tenfold_view* out, int64_t axis,
+                                                   const tenfold_take_options* options) {
+  return Request(__func__).fill(plan, capi::gpu::plan_take, NAMED(in), NAMED(indices), NAMED(out),
+                                axis, options);
+}
+
+tenfold_status tenfold_experimental_cuda_plan_pointwise(tenfold_plan* plan, tenfold_binary_op op,
+                                                        const tenfold_view* in,
+                                                        const tenfold_view* other,
+                                                        const tenfold_view* out,
+                                                        const tenfold_pointwise_options* options) {
+  return Request(__func__).fill(plan, capi::gpu::plan_pointwise, op, NAMED(in), NAMED(other),
+                                NAMED(out), options);
 }

@@ -79,7 +79,11 @@ tenfold_status tenfold_active_isa(const char** name) {
 }
 
 const char* tenfold_op_name(tenfold_op op) {
-  return op >= 0 && op <= capi::kLastOp ? name_of(static_cast<Op>(op)) : nullptr;
+  return capi::from_c<Op>(op) ? name_of(*capi::from_c<Op>(op)) : nullptr;
+}
+
+const char* tenfold_dtype_name(tenfold_dtype dtype) {
+  return capi::from_c<DType>(dtype) ? name_of(*capi::from_c<DType>(dtype)) : nullptr;
 }
 
 tenfold_status tenfold_dense_bytes(const tenfold_view* view, size_t* bytes) {

@@ -4,11 +4,10 @@
 
 #include "capi/call.h"
 #include "capi/plan.h"
-#include "tenfold/c/experimental_cuda.h"
 
 using namespace tenfold;
 using capi::Call;
-namespace gpu = experimental::cuda;
+namespace gpu = capi::gpu;
 
 namespace {
 
@@ -29,72 +28,63 @@ class Runner {
     call_.fail(TENFOLD_INVALID_ARGUMENT, "the plan is empty: planning failed or never ran");
   }
 
-  void operator()(const Result<ReducePlan>& plan) {
-    run(*plan, ReduceArgs{in(), out(), where(), weights(), mean()});
+  template <class Planned>
+  void operator()(const Result<Planned>& plan) {
+    run(*plan);
+  }
+
+ private:
+  template <class Args, std::size_t kBytes>
+  void run(const Plan<Args, kBytes>& plan, Args args = {}) {
+    set(args);
+    if (runs_on_cpu()) call_.finish(plan.run(args, workspace(), executor_));
   }
 
   // The layouts take 17 KiB of stack, which other plans should not pay for.
-  [[gnu::noinline]] void operator()(const Result<StatsPlan>& plan) {
-    const tenfold_view* views = std::exchange(args_.out, nullptr);
+  [[gnu::noinline]] void run(const StatsPlan& plan) {
+    const tenfold_view* views = take(args_.out);
     const std::int32_t count = std::exchange(args_.out_count, 0);
     if (!call_.require_list("out", views, "out_count", count, TENFOLD_MAX_STATS)) return;
     std::array<Layout, kMaxStats> layouts;
     std::array<Output, kMaxStats> room;
     const std::span outs(room.data(), static_cast<std::size_t>(count));
     for (std::size_t i = 0; i < outs.size(); ++i)
-      outs[i] = call_.operand("out", &views[i], layouts[i]);
-    run(*plan, StatsArgs{in(), outs, where(), weights(), mean()});
+      outs[i] = call_.operand<Output>("out", &views[i], layouts[i]);
+    run(plan, StatsArgs{.outs = outs});
   }
 
-  void operator()(const Result<SumProductPlan>& plan) {
-    run(*plan, SumProductArgs{in(), other(), out(), where()});
-  }
-
-  void operator()(const Result<GroupPlan>& plan) {
-    run(*plan, GroupArgs{in(), indices(), out(), weights(), where()});
-  }
-
-  void operator()(const Result<TakePlan>& plan) {
-    run(*plan, TakeArgs{in(), indices(), out(), fill_element()});
-  }
-
-  void operator()(const Result<ScatterPlan>& plan) {
-    run(*plan, ScatterArgs{out(), indices(), in()});
-  }
-
-  void operator()(const Result<TakeGradientPlan>& plan) {
-    run(*plan, TakeGradientArgs{in(), indices(), out()});
-  }
-
-  void operator()(const Result<SparseTakeGradientPlan>& plan) {
+  void run(const SparseTakeGradientPlan& plan) {
     const SparseTakeGradientArgs args = {in(), indices(), rows(), out()};
     std::int64_t* row_count = std::exchange(args_.row_count, nullptr);
     if (!call_.require("row_count", row_count) || !runs_on_cpu()) return;
-    const Result<std::int64_t> count = plan->run(args, workspace(), executor_);
+    const Result<std::int64_t> count = plan.run(args, workspace(), executor_);
     if (call_.finish(count.error()) == TENFOLD_OK) *row_count = *count;
   }
 
-  void operator()(const Result<EmbeddingBagPlan>& plan) {
-    run(*plan, EmbeddingBagArgs{in(), indices(), out(), offsets(), weights()});
+  template <class Args>
+  void run(const Plan<Args, kPlanBytes, Status, gpu::Stream>& plan, Args args = {}) {
+    set(args);
+    if (!stream_) {
+      call_.fail(TENFOLD_INVALID_ARGUMENT,
+                 "this plan is for a GPU; use tenfold_experimental_cuda_run");
+    } else if (args_.threads != 0 || args_.executor != nullptr) {
+      call_.fail(TENFOLD_INVALID_ARGUMENT, "a plan for a GPU takes no threads and no executor");
+    } else if (all_taken()) {
+      call_.finish(plan.run(args, workspace(), *stream_));
+    }
   }
 
-  void operator()(const Result<PointwisePlan>& plan) {
-    run(*plan, PointwiseArgs{in(), other(), out()});
-  }
+  // The operands that each kind of plan takes, on the CPU and on a GPU alike.
+  void set(ReduceArgs& args) { args = {in(), out(), where(), weights(), mean()}; }
+  void set(StatsArgs& args) { args = {in(), args.outs, where(), weights(), mean()}; }
+  void set(SumProductArgs& args) { args = {in(), other(), out(), where()}; }
+  void set(GroupArgs& args) { args = {in(), indices(), out(), weights(), where()}; }
+  void set(TakeArgs& args) { args = {in(), indices(), out(), fill_element()}; }
+  void set(ScatterArgs& args) { args = {out(), indices(), in()}; }
+  void set(TakeGradientArgs& args) { args = {in(), indices(), out()}; }
+  void set(EmbeddingBagArgs& args) { args = {in(), indices(), out(), offsets(), weights()}; }
+  void set(PointwiseArgs& args) { args = {in(), other(), out()}; }
 
-  void operator()(const Result<gpu::ReducePlan>& plan) {
-    enqueue(*plan, ReduceArgs{in(), out(), where(), weights(), mean()});
-  }
-
-  void operator()(const Result<gpu::TakePlan>& plan) {
-    enqueue(*plan, TakeArgs{in(), indices(), out(), fill_element()});
-  }
-
-  void operator()(const Result<gpu::PointwisePlan>& plan) {
-    enqueue(*plan, PointwiseArgs{in(), other(), out()});
-  }
-
- private:
   static const tenfold_view* take(const tenfold_view*& view) {
     return std::exchange(view, nullptr);
   }
@@ -150,35 +140,10 @@ class Runner {
     return all_taken();
   }
 
-  template <class Plan, class Args>
-  void run(const Plan& plan, const Args& args) {
-    if (runs_on_cpu()) call_.finish(plan.run(args, workspace(), executor_));
-  }
-
-  template <class Plan, class Args>
-  void enqueue(const Plan& plan, const Args& args) {
-    if (!stream_) {
-      call_.fail(TENFOLD_INVALID_ARGUMENT,
-                 "this plan is for a GPU; use tenfold_experimental_cuda_run");
-    } else if (args_.threads != 0 || args_.executor != nullptr) {
-      call_.fail(TENFOLD_INVALID_ARGUMENT, "a plan for a GPU takes no threads and no executor");
-    } else if (all_taken()) {
-      call_.finish(plan.run(args, workspace(), *stream_));
-    }
-  }
-
   Call& call_;
   std::optional<gpu::Stream> stream_;
   tenfold_args args_;
   capi::ChosenExecutor executor_;
-};
-
-struct WorkspaceBytes {
-  std::size_t operator()(std::monostate) const { return 0; }
-  template <class Plan>
-  std::size_t operator()(const Result<Plan>& plan) const {
-    return plan->workspace_bytes();
-  }
 };
 
 tenfold_status run(const char* function, const tenfold_plan* plan, const tenfold_args* args,
@@ -204,7 +169,7 @@ tenfold_status tenfold_plan_create(tenfold_plan** plan) {
 void tenfold_plan_destroy(tenfold_plan* plan) { delete plan; }
 
 std::size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan) {
-  return plan == nullptr ? 0 : std::visit(WorkspaceBytes(), plan->held);
+  return plan == nullptr ? 0 : plan->workspace_bytes;
 }
 
 tenfold_status tenfold_run(const tenfold_plan* plan, const tenfold_args* args) {
