@@ -1,6 +1,6 @@
 # Adds the back end that TENFOLD_CUDA names to the library. Its objects have targets of their own,
 # so that the library's are compiled alike with and without it.
-add_library(tenfold_cuda_host OBJECT queue.cc run.cc)
+add_library(tenfold_cuda_host OBJECT run.cc)
 target_compile_options(tenfold_cuda_host PRIVATE ${sanitizer_options})
 target_link_libraries(tenfold_cuda_host PRIVATE tenfold_warnings)
 
@@ -9,7 +9,6 @@ set(kernel_files
   kernels/float_totals.cu
   kernels/integer_totals.cu
   kernels/multiply.cu
-  kernels/peaks.cu
   kernels/products.cu
   kernels/take.cu)
 add_library(tenfold_cuda_kernels OBJECT ${kernel_files})

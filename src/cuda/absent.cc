@@ -10,14 +10,6 @@ Status check_available(const char* name) {
               "or give pip -C cmake.define.TENFOLD_CUDA=ON");
 }
 
-Status run(const ReduceTiling& /*tiling*/, const Call& call) { return check_available(call.name); }
-
-Status run(const MultiplyTiling& /*tiling*/, const Call& call) {
-  return check_available(call.name);
-}
-
-Status run(const TakeTiling& /*tiling*/, const Call& call, std::optional<BadIndex>& /*bad*/) {
-  return check_available(call.name);
-}
+Status run(Call& call) { return check_available(call.name); }
 
 }  // namespace tenfold::cuda

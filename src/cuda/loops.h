@@ -47,22 +47,24 @@ struct Pack {
 template <std::size_t N>
 class Loops {
  public:
-  // The iterations are packs of `inner`, inside `outer`.
-  void set(const plan::Nest<N>& outer, const plan::Loop<N>& inner, int width) {
-    inner_ = inner;
-    packs_ = Divisor::of(std::max<std::int64_t>(ceil_div(inner.extent, width), 1));
-    size_ = outer.size() * ceil_div(inner.extent, width);
-    rank_ = size_ == 0 ? 0 : outer.rank();
+  using Offsets = std::array<std::int64_t, N>;
+
+  Loops() = default;
+  // The iterations are packs of `inner`, inside `outer`. The first lies at `origin`.
+  Loops(const plan::Nest<N>& outer, const plan::Loop<N>& inner, int width,
+        const Offsets& origin = {})
+      : origin_(origin),
+        size_(outer.size() * ceil_div(inner.extent, width)),
+        inner_(inner),
+        packs_(Divisor::of(std::max<std::int64_t>(ceil_div(inner.extent, width), 1))),
+        rank_(size_ == 0 ? 0 : outer.rank()) {
     for (std::size_t i = 0; i < rank_; ++i) {
       const plan::Loop<N>& loop = outer[rank_ - 1 - i];
       outer_[i] = {Divisor::of(loop.extent), loop.stride};
     }
   }
-
-  void set(plan::Nest<N> nest, int width) {
-    const plan::Loop<N> inner = nest.pop();
-    set(nest, inner, width);
-  }
+  explicit Loops(plan::Nest<N> nest, int width = 1, const Offsets& origin = {})
+      : Loops(nest, nest.pop(), width, origin) {}
 
   [[nodiscard]] TENFOLD_PORTABLE std::int64_t size() const { return size_; }
   // Between the elements of a pack.
@@ -70,7 +72,7 @@ class Loops {
     return inner_.stride[array];
   }
 
-  // `width` is that of set(). It is passed again so that it can be a constant.
+  // `width` is the constructor's. It is passed again so that it can be a constant.
   [[nodiscard]] TENFOLD_PORTABLE Pack<N> at(std::int64_t iteration, int width) const {
     std::int64_t rest = rank_ > 0 ? packs_.into(iteration) : 0;
     const std::int64_t first = (iteration - rest * packs_.value) * width;
@@ -78,7 +80,7 @@ class Loops {
     pack.count = width == 1 || inner_.extent - first >= width
                      ? width
                      : static_cast<int>(inner_.extent - first);
-    for (std::size_t k = 0; k < N; ++k) pack.offset[k] = first * inner_.stride[k];
+    for (std::size_t k = 0; k < N; ++k) pack.offset[k] = origin_[k] + first * inner_.stride[k];
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
@@ -95,9 +97,10 @@ class Loops {
  private:
   struct Outer {
     Divisor extent;
-    std::array<std::int64_t, N> stride;
+    Offsets stride;
   };
 
+  Offsets origin_;
   std::int64_t size_;
   plan::Loop<N> inner_;
   Divisor packs_;

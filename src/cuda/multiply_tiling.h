@@ -22,12 +22,7 @@ struct MultiplyTiling {
 
   std::array<DType, 3> dtype;
   bool conjugate;
-  std::array<std::int64_t, 3> origin;
   Loops<3> packs;
 };
-
-// `a` and `b` broadcast to the shape of `out`, which has the type that they promote to.
-void tile_multiply(const Layout& a, const Layout& b, const Layout& out, bool conjugate,
-                   MultiplyTiling& tiling);
 
 }  // namespace tenfold::cuda

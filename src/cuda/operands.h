@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <initializer_list>
 #include <span>
 
 #include "cuda/run.h"
@@ -12,34 +13,38 @@ namespace tenfold::ops {
 // `what` is the subject of "has no GPU form".
 Status no_gpu_form(const char* name, const char* what);
 
-// The base of each private plan for a GPU. Operands are numbered as in cuda::Call.
+// The base of each private plan for a GPU.
 class GpuOperands {
  public:
-  // Call this first.
-  void start(const char* name, std::size_t workspace_bytes);
-  // For elements that are only moved.
-  void remember_bytes(std::size_t operand, const char* role, const Layout& layout);
-  // Refuses numbers that a GPU cannot load.
-  Status remember_numbers(std::size_t operand, const char* role, const Layout& layout);
-  void allow_as_output(std::size_t operand) { operands_[operand].may_be_output = true; }
+  struct Planned {
+    const char* role = nullptr;  // null for one that is absent
+    const Layout* layout = nullptr;
+    bool only_moved = false;  // or else it holds numbers, which a GPU must be able to load
+    bool may_be_output = false;
+  };
+
+  // The operands are in the order of cuda::Call.
+  Status remember(const char* name, std::size_t workspace_bytes,
+                  std::initializer_list<Planned> operands);
 
   [[nodiscard]] const char* name() const { return name_; }
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
   [[nodiscard]] static Explanation explain() { return {.strategy = strategy::kGpuGrid}; }
 
-  // Also sets all of `call` but its stream.
-  Status check(const Input& in, const Input& other, const Output& out,
-               std::span<std::byte> workspace, cuda::Call& call) const;
+  // Completes `call`, which has its tiling and its stream, and runs it if the operands pass.
+  Status launch(cuda::Call& call, Input in, Input other, Output out,
+                std::span<std::byte> workspace) const;
 
  private:
   struct Remembered {
-    const char* role;  // null for one that is absent
+    const char* role;
     Expected expected;
     std::int64_t alignment;
     bool may_be_output;
   };
 
-  Status check_device(const Remembered& planned, const Input& given, cuda::Operand& operand) const;
+  template <class Given>
+  Status admit(std::size_t which, Given& given, cuda::Call& call) const;
 
   const char* name_;
   std::size_t workspace_bytes_;

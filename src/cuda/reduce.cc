@@ -9,8 +9,6 @@
 namespace tenfold::experimental::cuda {
 namespace {
 
-using tenfold::cuda::Call;
-
 struct PlannedReduction : ops::GpuOperands {
   Status run(const ReduceArgs& args, std::span<std::byte> workspace, Stream stream) const {
     ops::OperandCheck others(name(), {}, 0);
@@ -18,9 +16,8 @@ struct PlannedReduction : ops::GpuOperands {
     others.absent("weights", args.weights);
     others.absent("mean", args.mean);
     if (!others.passed()) return others.error();
-    Call call = {.stream = stream};
-    TENFOLD_RETURN_IF_ERROR(check(args.in, {}, args.out, workspace, call));
-    return tenfold::cuda::run(tiling, call);
+    tenfold::cuda::Call call = {&tiling, stream};
+    return launch(call, args.in, {}, args.out, workspace);
   }
 
   tenfold::cuda::ReduceTiling tiling;
@@ -47,27 +44,22 @@ Status check_result_type(const ops::OpInfo& op, DType in, DType out, const Reduc
               name_of(out), name_of(in));
 }
 
-Status fill_plan(Op op, const Layout& in, const Layout& out, const Axes& axes,
-                 const ReduceOptions& options, PlannedReduction& planned) {
-  TENFOLD_RETURN_IF_ERROR(tenfold::plan_reduce(op, in, out, axes, options).error());
-  const ops::OpInfo& info = *ops::info_of(op);
-  if (op > Op::kNorm) return ops::no_gpu_form(info.name, "this reduction");
-  TENFOLD_RETURN_IF_ERROR(check_options(info.name, in.dtype(), options));
-  TENFOLD_RETURN_IF_ERROR(check_result_type(info, in.dtype(), out.dtype(), options));
-  ops::ReduceRequest request;
-  TENFOLD_RETURN_IF_ERROR(request.parse(info.name, in, axes, options));
-  tile_reduction(op, options.ord, request.operands, out, planned.tiling);
-  planned.start(info.name, planned.tiling.workspace_bytes());
-  TENFOLD_RETURN_IF_ERROR(planned.remember_numbers(Call::kIn, "the input", in));
-  return planned.remember_numbers(Call::kOut, "the output", out);
-}
-
 }  // namespace
 
 Result<ReducePlan> plan_reduce(Op op, const Layout& in, const Layout& out, const Axes& axes,
                                const ReduceOptions& options) noexcept {
-  return ops::make_plan<ReducePlan, PlannedReduction>(
-      [&](PlannedReduction& planned) { return fill_plan(op, in, out, axes, options, planned); });
+  return ops::make_plan<ReducePlan, PlannedReduction>([&](PlannedReduction& planned) {
+    TENFOLD_RETURN_IF_ERROR(tenfold::plan_reduce(op, in, out, axes, options).error());
+    const ops::OpInfo& info = *ops::info_of(op);
+    if (op > Op::kNorm) return ops::no_gpu_form(info.name, "this reduction");
+    TENFOLD_RETURN_IF_ERROR(check_options(info.name, in.dtype(), options));
+    TENFOLD_RETURN_IF_ERROR(check_result_type(info, in.dtype(), out.dtype(), options));
+    ops::ReduceRequest request;
+    TENFOLD_RETURN_IF_ERROR(request.parse(info.name, in, axes, options));
+    tile_reduction(op, options.ord, request.operands, out, planned.tiling);
+    return planned.remember(info.name, planned.tiling.workspace_bytes(),
+                            {{"the input", &in}, {}, {"the output", &out}});
+  });
 }
 
 }  // namespace tenfold::experimental::cuda

@@ -12,8 +12,8 @@ constexpr std::int64_t kEnoughBlocks = 4096;
 constexpr std::int64_t kWarpThreads = 32;
 constexpr std::int64_t kLeastBatchesInPart = 4;
 
-// The strides of an axis. The last is what axes are sorted by.
-enum : std::size_t { kInput, kOutput, kIndex, kPlace };
+// A loop has the two strides of ReduceTiling, and a third by which it is sorted.
+constexpr std::size_t kPlace = 2;
 using AxisLoops = plan::Nest<kPlace + 1>;
 
 bool gives_index(Op op) { return op == Op::kArgMin || op == Op::kArgMax; }
@@ -54,10 +54,10 @@ void list_axes(const plan::ReduceOperands& operands, const Layout& out, bool key
     const std::int64_t place = stride != 0 ? stride : std::numeric_limits<std::int64_t>::max();
     if (keepdims || !operands.reduces(axis)) --out_axis;
     if (operands.reduces(axis)) {
-      reduced.push({extent, {stride, 0, key, place}});
+      reduced.push({extent, {stride, key, place}});
       key *= extent;
     } else {
-      kept.push({extent, {stride, out.size() > 0 ? out.strides()[out_axis] : 0, 0, place}});
+      kept.push({extent, {stride, out.size() > 0 ? out.strides()[out_axis] : 0, place}});
     }
   }
   for (AxisLoops* loops : {&kept, &reduced}) {
@@ -66,16 +66,15 @@ void list_axes(const plan::ReduceOperands& operands, const Layout& out, bool key
   }
 }
 
-// Merged, with the input's strides and one other.
-plan::Nest<2> in_memory_order(const AxisLoops& loops, std::size_t other,
-                              std::array<std::int64_t, 2>& origin) {
+Loops<2> in_memory_order(const AxisLoops& loops, int width) {
   plan::Nest<2> nest;
+  Loops<2>::Offsets origin = {};
   for (const auto& [extent, stride] : loops) {
-    plan::Loop<2> loop = {extent, {stride[kInput], stride[other]}};
-    if (loop.stride[0] < 0) loop.reverse(origin);
+    plan::Loop<2> loop = {extent, {stride[0], stride[1]}};
+    if (loop.stride[ReduceTiling::kIn] < 0) loop.reverse(origin);
     nest.push_merging(loop);
   }
-  return nest;
+  return Loops<2>(nest, width, origin);
 }
 
 // Of the least power of two that is at least `count`, or of a whole block.
@@ -122,14 +121,9 @@ void tile_reduction(Op op, NormOrder ord, const plan::ReduceOperands& operands, 
   tiling.form = along_kept ? Form::kColumns : Form::kRows;
 
   const int width = pack_width(tiling.form, size_of(in));
-  std::array<std::int64_t, 2> of_slots = {};
-  std::array<std::int64_t, 2> of_steps = {};
   tiling.slot_outputs = along_kept ? width : 1;
-  tiling.slots.set(in_memory_order(kept, kOutput, of_slots), tiling.slot_outputs);
-  tiling.steps.set(in_memory_order(reduced, kIndex, of_steps), along_kept ? 1 : width);
-  tiling.in_origin = of_slots[0] + of_steps[0];
-  tiling.out_origin = of_slots[1];
-  tiling.key_origin = of_steps[1];
+  tiling.slots = in_memory_order(kept, tiling.slot_outputs);
+  tiling.steps = in_memory_order(reduced, along_kept ? 1 : width);
   share_steps(tiling);
 }
 

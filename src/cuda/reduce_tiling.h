@@ -72,9 +72,6 @@ struct ReduceTiling {
   int merging_lane_bits;
   Divisor parts;
   std::int64_t part_steps;
-  std::int64_t in_origin;
-  std::int64_t out_origin;
-  std::int64_t key_origin;
   Loops<2> slots;
   Loops<2> steps;
 };

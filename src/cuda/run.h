@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <variant>
 
 #include "cuda/multiply_tiling.h"
 #include "cuda/reduce_tiling.h"
@@ -21,23 +22,24 @@ struct Operand {
   std::optional<int> device = std::nullopt;  // what the caller says
 };
 
-struct Call {
-  enum : std::size_t { kIn, kOther, kOut, kWorkspace };
-
-  const char* name = nullptr;
-  CUstream_st* stream = nullptr;
-  std::array<Operand, 4> operands = {};
-};
-
 struct BadIndex {
   std::int64_t position;  // row-major
   std::int64_t value;     // or the bits of a uint64
 };
 
-Status run(const ReduceTiling& tiling, const Call& call);
-Status run(const MultiplyTiling& tiling, const Call& call);
-// In kRaise it waits for the stream, and writes nothing if it sets `bad`.
-Status run(const TakeTiling& tiling, const Call& call, std::optional<BadIndex>& bad);
+struct Call {
+  enum : std::size_t { kIn, kOther, kOut, kWorkspace };
+
+  std::variant<const ReduceTiling*, const TakeTiling*, const MultiplyTiling*> tiling;
+  CUstream_st* stream;
+  const char* name = nullptr;
+  std::array<Operand, 4> operands = {};
+  // A take in kRaise waits for the stream, and writes nothing if it sets this.
+  std::optional<BadIndex> bad_index = std::nullopt;
+};
+
+// Makes the operands' GPU current, and then restores the caller's.
+Status run(Call& call);
 
 // Whether this build, the driver and at least one GPU are there.
 Status check_available(const char* name);

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "cuda/loops.h"
-#include "index/plan.h"
 #include "tenfold/index_mode.h"
 
 namespace tenfold::cuda {
@@ -23,13 +22,10 @@ struct IndexRule {
 struct TakeTiling {
   enum : std::size_t { kTable, kOut, kIndices };
 
-  // The word's size is known only with the addresses.
-  [[nodiscard]] int word_bytes(const void* table, const void* out) const;
-  void cut_into_words(int word_bytes, Loops<3>& words) const;
-
   // Holds the position of the first bad index.
   [[nodiscard]] std::size_t workspace_bytes() const {
-    return rule.mode == IndexMode::kRaise && run_bytes > 0 ? 2 * sizeof(std::uint64_t) - 1 : 0;
+    return rule.mode == IndexMode::kRaise && run_bytes > 0 ? kWidestAccess + sizeof(std::uint64_t)
+                                                           : 0;
   }
 
   IndexRule rule;
@@ -39,9 +35,5 @@ struct TakeTiling {
   plan::Nest<1> indices;   // row-major
   std::array<std::byte, kWidestAccess> fill;  // the element, repeated
 };
-
-// `fill` has one element, or zeros for an opaque type.
-void tile_take(const plan::Indexing& indexing, const Layout& in, const Layout& indices,
-               const Layout& out, IndexMode mode, const std::byte* fill, TakeTiling& tiling);
 
 }  // namespace tenfold::cuda

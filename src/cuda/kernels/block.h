@@ -1,6 +1,6 @@
 // All that differs between a kernel on a GPU and the same kernel emulated on the host.
 //
-// A kernel is a type with `Arguments` and `run(arguments, block)`. Its threads work in phases, each
+// A kernel is a type with a `Tiling` and `run(arguments, block)`. Its threads work in phases, each
 // a call of `block.each`, and whatever outlives a phase is in `block.shared`. So the host can take
 // one thread after another from a barrier to the next. That rules out warp shuffles, and CUB.
 #pragma once
@@ -68,12 +68,12 @@ TENFOLD_DEVICE void lower_atomically(std::byte* address, std::uint64_t value) {
 
 template <class Body>
 __global__ void __launch_bounds__(kBlockThreads)
-    enter(const __grid_constant__ typename Body::Arguments arguments) {
+    enter(const __grid_constant__ Arguments<typename Body::Tiling> arguments) {
   Body::run(arguments, Block{blockIdx.x});
 }
 
 template <class Body>
-Kernel<typename Body::Arguments> kernel_of() {
+Kernel<typename Body::Tiling> kernel_of() {
   return {reinterpret_cast<const void*>(&enter<Body>)};
 }
 
@@ -131,11 +131,11 @@ struct EmulatedKernel {
 };
 
 template <class Body>
-Kernel<typename Body::Arguments> kernel_of() {
-  using Arguments = typename Body::Arguments;
+Kernel<typename Body::Tiling> kernel_of() {
+  using Own = Arguments<typename Body::Tiling>;
   static constexpr EmulatedKernel kKernel = {
-      sizeof(Arguments), [](const void* arguments, const Block& block) {
-        Body::run(*static_cast<const Arguments*>(arguments), block);
+      sizeof(Own), [](const void* arguments, const Block& block) {
+        Body::run(*static_cast<const Own*>(arguments), block);
       }};
   return {&kKernel};
 }

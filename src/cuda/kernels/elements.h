@@ -31,6 +31,10 @@ TENFOLD_DEVICE Complex<Part> operator*(Complex<Part> a, Complex<Part> b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+TENFOLD_DEVICE Complex<double> operator*(Complex<double> z, double factor) {
+  return {z.re * factor, z.im * factor};
+}
+
 TENFOLD_DEVICE float widened(Float16 x) { return __half2float(__half(__half_raw{x.bits})); }
 TENFOLD_DEVICE float widened(BFloat16 x) {
   return std::bit_cast<float>(std::uint32_t{x.bits} << 16);

@@ -8,8 +8,20 @@
 namespace tenfold::cuda {
 namespace {
 
+template <class Batch, class Term>
+TENFOLD_DEVICE double plain_sum(const Batch& batch, const Term& term) {
+  double sum = 0;
+  batch.each([&](auto x, std::int64_t) { sum += term(x); });
+  return sum;
+}
+
 struct Compensated {
-  TENFOLD_DEVICE void add(Compensated other) {
+  static TENFOLD_DEVICE Compensated identity() { return {}; }
+  template <class Batch, class Term>
+  TENFOLD_DEVICE void add_terms(const Batch& batch, const Term& term) {
+    merge({plain_sum(batch, term), 0});
+  }
+  TENFOLD_DEVICE void merge(Compensated other) {
     const double sum = high + other.high;
     const double taken = sum - high;
     low += other.low + ((high - (sum - taken)) + (other.high - taken));
@@ -19,72 +31,106 @@ struct Compensated {
   [[nodiscard]] TENFOLD_DEVICE double total() const {
     return std::isfinite(low) ? high + low : high;
   }
+  [[nodiscard]] TENFOLD_DEVICE double result(const Recipe& recipe) const {
+    if (recipe.finish == Recipe::kMean) return total() / static_cast<double>(recipe.count);
+    return recipe.finish == Recipe::kRoot ? std::sqrt(total()) : total();
+  }
 
   double high;
   double low;
 };
 
-template <int kParts>
-struct Sum {
-  static TENFOLD_DEVICE Sum identity() { return {}; }
-  TENFOLD_DEVICE void merge(const Sum& other) {
-    for (int k = 0; k < kParts; ++k) parts[k].add(other.parts[k]);
+// A sum of float64 may overflow where its mean does not. So a batch whose plain sum is beyond 2^900
+// is summed again, scaled down, and whatever it meets is scaled down too.
+struct ShrinkableMean {
+  static constexpr double kShrunk = 0x1p-100;
+
+  static TENFOLD_DEVICE ShrinkableMean identity() { return {{}, 1}; }
+  template <class Batch, class Term>
+  TENFOLD_DEVICE void add_terms(const Batch& batch, const Term& term) {
+    ShrinkableMean own = {{plain_sum(batch, term), 0}, 1};
+    if (!(std::fabs(own.sum.high) < 0x1p900))
+      own = {{plain_sum(batch, [&](auto x) { return term(x) * kShrunk; }), 0}, kShrunk};
+    merge(own);
+  }
+  TENFOLD_DEVICE void merge(ShrinkableMean other) {
+    if (scale > other.scale) shrink();
+    if (other.scale > scale) other.shrink();
+    sum.merge(other.sum);
+  }
+  TENFOLD_DEVICE void shrink() { *this = {{sum.high * kShrunk, sum.low * kShrunk}, kShrunk}; }
+  [[nodiscard]] TENFOLD_DEVICE double result(const Recipe& recipe) const {
+    const double scaled = sum.total() / static_cast<double>(recipe.count);
+    const double mean = scaled / scale;
+    // A mean of finite numbers can pass the largest only by rounding.
+    return std::isinf(mean) && std::isfinite(scaled) ? std::copysign(DBL_MAX, mean) : mean;
+  }
+
+  Compensated sum;
+  double scale;
+};
+
+// One of those two sums for each part of the elements. Squares and magnitudes need only the first.
+template <class Sum, int kParts>
+struct Totals {
+  static TENFOLD_DEVICE Totals identity() {
+    Totals totals;
+    for (int k = 0; k < kParts; ++k) totals.parts[k] = Sum::identity();
+    return totals;
+  }
+  template <class T, Form kForm>
+  TENFOLD_DEVICE void add(const Batch<T, kForm>& batch, const Recipe& recipe) {
+    const Recipe::Term term = std::is_same_v<Sum, ShrinkableMean> ? Recipe::kValue : recipe.term;
+    if (term == Recipe::kSquare) {
+      parts[0].add_terms(batch, [&](T x) { return square_of(number_of(x, recipe)); });
+    } else if (std::is_integral_v<T> || term == Recipe::kMagnitude) {
+      parts[0].add_terms(batch, [&](T x) { return magnitude_of(number_of(x, recipe)); });
+    } else if constexpr (kIsComplex<T>) {
+      parts[0].add_terms(batch, [](T z) { return double{z.re}; });
+      parts[1].add_terms(batch, [](T z) { return double{z.im}; });
+    } else {
+      parts[0].add_terms(batch, [&](T x) { return number_of(x, recipe); });
+    }
+  }
+  TENFOLD_DEVICE void merge(const Totals& other) {
+    for (int k = 0; k < kParts; ++k) parts[k].merge(other.parts[k]);
   }
   TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
     const DType real = real_of(recipe.out);
     TENFOLD_UNROLLED
     for (int k = 0; k < kParts; ++k) {
       if (k > 0 && !is_complex(recipe.out)) return;
-      double value = parts[k].total();
-      if (recipe.finish == Recipe::kMean) value /= static_cast<double>(recipe.count);
-      if (recipe.finish == Recipe::kRoot) value = std::sqrt(value);
-      store_real(out + k * size_of(real), real, value);
+      store_real(out + k * size_of(real), real, parts[k].result(recipe));
     }
   }
 
-  Compensated parts[kParts];
-};
-
-template <class T>
-struct Total {
-  using Element = T;
-  using State = Sum<kIsComplex<T> ? 2 : 1>;
-
-  template <class Batch>
-  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& recipe) {
-    double sum = 0;
-    if (recipe.term == Recipe::kSquare) {
-      batch.each([&](T x, std::int64_t) { sum += square_of(number_of(x, recipe)); });
-    } else if (std::is_integral_v<T> || recipe.term == Recipe::kMagnitude) {
-      batch.each([&](T x, std::int64_t) { sum += magnitude_of(number_of(x, recipe)); });
-    } else if constexpr (kIsComplex<T>) {
-      double imaginary = 0;
-      batch.each([&](T z, std::int64_t) {
-        sum += z.re;
-        imaginary += z.im;
-      });
-      state.parts[1].add({imaginary, 0});
-    } else {
-      batch.each([&](T x, std::int64_t) { sum += number_of(x, recipe); });
-    }
-    state.parts[0].add({sum, 0});
-  }
+  Sum parts[kParts];
 };
 
 // Squares of float64 may overflow or underflow, so a batch whose plain sum of them is beyond 2^800
 // or below 2^-800 is summed again, scaled by a power of two that the state remembers.
-struct ScaledSum {
+struct ScaledNorm {
   static constexpr double kUpscale = 0x1p600;
   static constexpr double kDownscale = 0x1p-600;
 
-  static TENFOLD_DEVICE ScaledSum identity() { return {{}, kUpscale}; }
-  TENFOLD_DEVICE void merge(ScaledSum other) {
+  static TENFOLD_DEVICE ScaledNorm identity() { return {{}, kUpscale}; }
+  template <class Batch>
+  TENFOLD_DEVICE void add(const Batch& batch, const Recipe& /*recipe*/) {
+    double sum = plain_sum(batch, [](auto x) { return square_of(x); });
+    double factor = 1;
+    if (sum > 0x1p800 || sum < 0x1p-800) {
+      factor = sum > 1 ? kDownscale : kUpscale;
+      sum = plain_sum(batch, [&](auto x) { return square_of(x * factor); });
+    }
+    merge({{sum, 0}, factor});
+  }
+  TENFOLD_DEVICE void merge(ScaledNorm other) {
     if (scale != other.scale) {
       const double common = scale < other.scale ? scale : other.scale;
       rescale(common);
       other.rescale(common);
     }
-    squares.add(other.squares);
+    squares.merge(other.squares);
   }
   TENFOLD_DEVICE void rescale(double to) {
     const double ratio = to / scale;  // whose square would underflow
@@ -98,116 +144,37 @@ struct ScaledSum {
   double scale;
 };
 
-template <class T>
-struct ScaledNorm {
-  using Element = T;
-  using State = ScaledSum;
-
-  static TENFOLD_DEVICE T scaled(T x, double scale) {
-    if constexpr (kIsComplex<T>) {
-      return {x.re * scale, x.im * scale};
-    } else {
-      return x * scale;
-    }
-  }
-
+// The norm of order infinity.
+struct Peak {
+  static TENFOLD_DEVICE Peak identity() { return {}; }
   template <class Batch>
-  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& /*recipe*/) {
-    double sum = 0;
-    double scale = 1;
-    batch.each([&](T x, std::int64_t) { sum += square_of(x); });
-    if (sum > 0x1p800 || sum < 0x1p-800) {
-      scale = sum > 1 ? State::kDownscale : State::kUpscale;
-      sum = 0;
-      batch.each([&](T x, std::int64_t) { sum += square_of(scaled(x, scale)); });
-    }
-    state.merge({{sum, 0}, scale});
+  TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
+    batch.each([&](auto x, std::int64_t) { merge({magnitude_of(number_of(x, recipe))}); });
   }
-};
-
-// A sum of float64 may overflow where its mean does not. So a batch whose plain sum is beyond 2^900
-// is summed again, scaled down, and whatever it meets is scaled down too.
-struct ShrinkableSum {
-  static constexpr double kShrunk = 0x1p-100;
-
-  TENFOLD_DEVICE void merge(ShrinkableSum other) {
-    if (scale > other.scale) shrink();
-    if (other.scale > scale) other.shrink();
-    sum.add(other.sum);
+  TENFOLD_DEVICE void merge(const Peak& other) {
+    if (other.value > value || std::isnan(other.value)) value = other.value;
   }
-  TENFOLD_DEVICE void shrink() { *this = {{sum.high * kShrunk, sum.low * kShrunk}, kShrunk}; }
-
-  template <class Batch, class Part>
-  TENFOLD_DEVICE void add(const Batch& batch, const Part& part_of) {
-    ShrinkableSum own = {{}, 1};
-    batch.each([&](auto x, std::int64_t) { own.sum.high += part_of(x); });
-    if (!(std::fabs(own.sum.high) < 0x1p900)) {
-      own = {{}, kShrunk};
-      batch.each([&](auto x, std::int64_t) { own.sum.high += part_of(x) * kShrunk; });
-    }
-    merge(own);
+  TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
+    store_real(out, recipe.out, value);
   }
 
-  [[nodiscard]] TENFOLD_DEVICE double mean(std::int64_t count) const {
-    const double scaled = sum.total() / static_cast<double>(count);
-    const double mean = scaled / scale;
-    // A mean of finite numbers can pass the largest only by rounding.
-    return std::isinf(mean) && std::isfinite(scaled) ? std::copysign(DBL_MAX, mean) : mean;
-  }
-
-  Compensated sum;
-  double scale;
-};
-
-template <class T>
-struct WideMean {
-  static constexpr int kParts = kIsComplex<T> ? 2 : 1;
-
-  using Element = T;
-  struct State {
-    static TENFOLD_DEVICE State identity() {
-      State state;
-      for (int k = 0; k < kParts; ++k) state.parts[k] = {{}, 1};
-      return state;
-    }
-    TENFOLD_DEVICE void merge(const State& other) {
-      for (int k = 0; k < kParts; ++k) parts[k].merge(other.parts[k]);
-    }
-    TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
-      const DType real = real_of(recipe.out);
-      TENFOLD_UNROLLED
-      for (int k = 0; k < kParts; ++k) {
-        store_real(out + k * size_of(real), real, parts[k].mean(recipe.count));
-      }
-    }
-
-    ShrinkableSum parts[kParts];
-  };
-
-  template <class Batch>
-  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& /*recipe*/) {
-    if constexpr (kIsComplex<T>) {
-      state.parts[0].add(batch, [](T z) { return z.re; });
-      state.parts[1].add(batch, [](T z) { return z.im; });
-    } else {
-      state.parts[0].add(batch, [](T x) { return x; });
-    }
-  }
+  double value;
 };
 
 }  // namespace
 
 // Of integers, only norms come here.
-ReduceKernels float_total_kernels(const Recipe& recipe, Form form) {
-  if (recipe.finish == Recipe::kRoot && recipe.in == DType::kFloat64)
-    return kernels_of<ScaledNorm<double>>(form);
-  if (recipe.finish == Recipe::kRoot && recipe.in == DType::kComplex128)
-    return kernels_of<ScaledNorm<Complex<double>>>(form);
-  if (recipe.finish == Recipe::kMean && recipe.in == DType::kFloat64)
-    return kernels_of<WideMean<double>>(form);
-  if (recipe.finish == Recipe::kMean && recipe.in == DType::kComplex128)
-    return kernels_of<WideMean<Complex<double>>>(form);
-  return with_element(recipe.in, [&](auto x) { return kernels_of<Total<decltype(x)>>(form); });
+ReduceKernels float_total_kernels(const ReduceTiling& tiling) {
+  const Recipe::Finish finish = tiling.recipe.finish;
+  return with_element(tiling.recipe.in, [&]<class T>(T) {
+    constexpr int kParts = kIsComplex<T> ? 2 : 1;
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, Complex<double>>) {
+      if (finish == Recipe::kRoot) return kernels_of<T, ScaledNorm>(tiling);
+      if (finish == Recipe::kMean) return kernels_of<T, Totals<ShrinkableMean, kParts>>(tiling);
+    }
+    if (finish == Recipe::kPeak) return kernels_of<T, Peak>(tiling);
+    return kernels_of<T, Totals<Compensated, kParts>>(tiling);
+  });
 }
 
 }  // namespace tenfold::cuda

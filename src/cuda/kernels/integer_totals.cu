@@ -11,6 +11,24 @@ using numerics::UInt128;
 
 struct ExactSum {
   static TENFOLD_DEVICE ExactSum identity() { return {}; }
+  template <class Bits, Form kForm>
+  TENFOLD_DEVICE void add(const Batch<Bits, kForm>& batch, const Recipe& recipe) {
+    if (recipe.term == Recipe::kSquare) {
+      std::uint64_t squares = 0;
+      batch.each([&](Bits x, std::int64_t) {
+        const auto value = integer_of<std::uint64_t>(x, recipe);
+        squares += value * value;
+      });
+      sum += squares;
+    } else {
+      // Holds the sum of a batch.
+      using Draft = std::conditional_t<sizeof(Bits) == 8, Int128,
+                                       std::conditional_t<sizeof(Bits) == 4, std::int64_t, int>>;
+      Draft draft = 0;
+      batch.each([&](Bits x, std::int64_t) { draft += integer_of<Draft>(x, recipe); });
+      sum += static_cast<UInt128>(Int128{draft});
+    }
+  }
   TENFOLD_DEVICE void merge(const ExactSum& other) { sum += other.sum; }
   TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
     if (recipe.finish != Recipe::kMean)
@@ -23,36 +41,11 @@ struct ExactSum {
   UInt128 sum;
 };
 
-template <class Bits>
-struct IntegerTotal {
-  using Element = Bits;
-  using State = ExactSum;
-  // Holds the sum of a batch.
-  using Draft = std::conditional_t<sizeof(Bits) == 8, Int128,
-                                   std::conditional_t<sizeof(Bits) == 4, std::int64_t, int>>;
-
-  template <class Batch>
-  static TENFOLD_DEVICE void add(State& state, const Batch& batch, const Recipe& recipe) {
-    if (recipe.term == Recipe::kSquare) {
-      std::uint64_t sum = 0;
-      batch.each([&](Bits x, std::int64_t) {
-        const auto value = integer_of<std::uint64_t>(x, recipe);
-        sum += value * value;
-      });
-      state.sum += sum;
-    } else {
-      Draft sum = 0;
-      batch.each([&](Bits x, std::int64_t) { sum += integer_of<Draft>(x, recipe); });
-      state.sum += static_cast<UInt128>(Int128{sum});
-    }
-  }
-};
-
 }  // namespace
 
-ReduceKernels integer_total_kernels(DType in, Form form) {
-  return with_bits(size_of(in),
-                   [&](auto x) { return kernels_of<IntegerTotal<decltype(x)>>(form); });
+ReduceKernels integer_total_kernels(const ReduceTiling& tiling) {
+  return with_bits(size_of(tiling.recipe.in),
+                   [&]<class Bits>(Bits) { return kernels_of<Bits, ExactSum>(tiling); });
 }
 
 }  // namespace tenfold::cuda

@@ -10,57 +10,47 @@
 
 namespace tenfold::cuda {
 
-template <class Arguments>
+template <class Tiling>
+struct Arguments {
+  const std::byte* in;
+  const std::byte* other;  // the indices, or the second factor
+  std::byte* out;
+  std::byte* workspace;  // aligned for the widest access
+  Tiling tiling;
+};
+
+template <class Tiling>
 struct Kernel {
   const void* entry;
 };
 
-struct ReduceArguments {
-  const std::byte* in;
-  std::byte* out;
-  std::byte* parts;  // their states, output by output
-  ReduceTiling tiling;
-};
-
+// In the split form, the workspace has the states of the parts, output by output.
 struct ReduceKernels {
-  Kernel<ReduceArguments> fold;
-  Kernel<ReduceArguments> merge;
+  Kernel<ReduceTiling> fold;
+  Kernel<ReduceTiling> merge;
 };
 
-ReduceKernels float_total_kernels(const Recipe& recipe, Form form);
-ReduceKernels integer_total_kernels(DType in, Form form);
-ReduceKernels product_kernels(DType in, Form form);
-ReduceKernels peak_kernels(DType in, Form form);
-ReduceKernels extreme_kernels(DType in, Form form);
-ReduceKernels arg_kernels(DType in, Form form);
+ReduceKernels float_total_kernels(const ReduceTiling& tiling);
+ReduceKernels integer_total_kernels(const ReduceTiling& tiling);
+ReduceKernels product_kernels(const ReduceTiling& tiling);
+ReduceKernels extreme_kernels(const ReduceTiling& tiling);
+ReduceKernels arg_kernels(const ReduceTiling& tiling);
 
-struct IndexCheckArguments {
-  const std::byte* indices;
-  std::byte* first_bad;  // a uint64, lowered to each bad position
+// Lowers a uint64 in the workspace to each bad position.
+struct IndexScan {
   IndexRule rule;
   Loops<1> positions;
 };
 
-struct TakeArguments {
-  const std::byte* table;
-  const std::byte* indices;
-  std::byte* out;
+struct WordCopy {
   IndexRule rule;
   alignas(kWidestAccess) std::array<std::byte, kWidestAccess> fill;
   Loops<1> chosen;
   Loops<3> words;
 };
 
-Kernel<IndexCheckArguments> index_check_kernel();
-Kernel<TakeArguments> take_kernel(int word_bytes);
-
-struct MultiplyArguments {
-  const std::byte* a;
-  const std::byte* b;
-  std::byte* out;
-  MultiplyTiling tiling;
-};
-
-Kernel<MultiplyArguments> multiply_kernel(const MultiplyTiling& tiling);
+Kernel<IndexScan> index_check_kernel();
+Kernel<WordCopy> take_kernel(int word_bytes);
+Kernel<MultiplyTiling> multiply_kernel(const MultiplyTiling& tiling);
 
 }  // namespace tenfold::cuda

@@ -50,7 +50,7 @@ TENFOLD_DEVICE T load_as(const std::byte* address, DType dtype) {
 
 template <class T, bool kConverts>
 struct Multiply {
-  using Arguments = MultiplyArguments;
+  using Tiling = MultiplyTiling;
   static constexpr int kWidth = kConverts ? 1 : kWidestAccess / sizeof(T);
   using Packed = Elements<T, kWidth>;
 
@@ -71,7 +71,7 @@ struct Multiply {
     }
   }
 
-  static TENFOLD_DEVICE void run(const Arguments& arguments, const Block& block) {
+  static TENFOLD_DEVICE void run(const Arguments<Tiling>& arguments, const Block& block) {
     const MultiplyTiling& tiling = arguments.tiling;
     block.each([&](int thread) {
       const std::int64_t first = block.index * kMultiplyBatch * kBlockThreads + thread;
@@ -82,8 +82,8 @@ struct Multiply {
       for (int k = 0; k < kMultiplyBatch; ++k) {
         if (first + k * kBlockThreads >= tiling.packs.size()) continue;
         packs[k] = tiling.packs.at(first + k * kBlockThreads, kWidth);
-        a[k] = load_pack(arguments.a, tiling, packs[k], MultiplyTiling::kA);
-        b[k] = load_pack(arguments.b, tiling, packs[k], MultiplyTiling::kB);
+        a[k] = load_pack(arguments.in, tiling, packs[k], MultiplyTiling::kA);
+        b[k] = load_pack(arguments.other, tiling, packs[k], MultiplyTiling::kB);
       }
       TENFOLD_UNROLLED
       for (int k = 0; k < kMultiplyBatch; ++k) {
@@ -98,7 +98,7 @@ struct Multiply {
 
 }  // namespace
 
-Kernel<MultiplyArguments> multiply_kernel(const MultiplyTiling& tiling) {
+Kernel<MultiplyTiling> multiply_kernel(const MultiplyTiling& tiling) {
   return with_element(tiling.dtype[MultiplyTiling::kOut], [&]<class T>(T) {
     return tiling.converts() ? kernel_of<Multiply<T, true>>() : kernel_of<Multiply<T, false>>();
   });

@@ -1,7 +1,7 @@
-// The row, column and split forms, for any fold.
+// The row, column and split forms, for any type of element and of state.
 //
-// A fold has an `Element`, a `State`, and `add(state, batch, recipe)`. A state has `identity()`,
-// `merge(other)` and `finish(recipe, out)`. Lanes and parts merge in a fixed order.
+// A state has `identity()`, `add(batch, recipe)`, `merge(other)` and `finish(recipe, out)`. Lanes
+// and parts merge in a fixed order.
 #pragma once
 
 #include "cuda/kernels/packs.h"
@@ -80,11 +80,9 @@ TENFOLD_DEVICE void merge_lanes(const Block& block, Form form, int lane_bits,
   }
 }
 
-template <class Fold, Form kForm>
+template <class T, class State, Form kForm>
 struct FoldKernel {
-  using Arguments = ReduceArguments;
-  using T = typename Fold::Element;
-  using State = typename Fold::State;
+  using Tiling = ReduceTiling;
   static constexpr int kWidth = Loaded<T, kForm>::kWidth;
   static constexpr int kPacks = Loaded<T, kForm>::kPacks;
   static constexpr bool kRows = kForm == Form::kRows;
@@ -92,13 +90,14 @@ struct FoldKernel {
   static_assert(sizeof(State) * kOutputs <= kSlotBytes && alignof(State) <= kWidestAccess);
 
   // The steps `first`, `first + lanes` and so on, while they are before `end`.
-  static TENFOLD_DEVICE Loaded<T, kForm> load_steps(const Arguments& arguments, const Pack<2>& slot,
-                                                    std::int64_t first, std::int64_t end) {
+  static TENFOLD_DEVICE Loaded<T, kForm> load_steps(const Arguments<Tiling>& arguments,
+                                                    const Pack<2>& slot, std::int64_t first,
+                                                    std::int64_t end) {
     using Packed = Elements<T, kWidth>;
     const ReduceTiling& tiling = arguments.tiling;
-    const std::int64_t stride = (kRows ? tiling.steps : tiling.slots).stride(ReduceTiling::kIn);
+    const std::int64_t stride = (kRows ? tiling.steps : tiling.slots).stride(Tiling::kIn);
     Loaded<T, kForm> loaded;
-    loaded.key_stride = tiling.steps.stride(ReduceTiling::kKey);
+    loaded.key_stride = tiling.steps.stride(Tiling::kKey);
     const std::byte* addresses[kPacks];
     bool in_words = true;
     TENFOLD_UNROLLED
@@ -108,9 +107,9 @@ struct FoldKernel {
       // One that does not exist stands in for the first, so that no branch separates the loads.
       const Pack<2> step = tiling.steps.at(first + (exists ? ahead : 0), kRows ? kWidth : 1);
       const int count = kRows ? step.count : slot.count;
-      addresses[p] = arguments.in + slot.offset[ReduceTiling::kIn] + step.offset[ReduceTiling::kIn];
+      addresses[p] = arguments.in + slot.offset[Tiling::kIn] + step.offset[Tiling::kIn];
       loaded.counts[p] = exists ? count : 0;
-      loaded.keys[p] = tiling.key_origin + step.offset[ReduceTiling::kKey];
+      loaded.keys[p] = step.offset[Tiling::kKey];
       in_words &= Packed::are_one_word(addresses[p], stride, count);
     }
     if (in_words) {
@@ -124,7 +123,7 @@ struct FoldKernel {
     return loaded;
   }
 
-  static TENFOLD_DEVICE void fold_steps(const Arguments& arguments, const Seat& seat,
+  static TENFOLD_DEVICE void fold_steps(const Arguments<Tiling>& arguments, const Seat& seat,
                                         std::int64_t part, State (&states)[kOutputs]) {
     const ReduceTiling& tiling = arguments.tiling;
     const Pack<2> slot = tiling.slots.at(seat.slot, kOutputs);
@@ -135,12 +134,11 @@ struct FoldKernel {
     for (std::int64_t step = start + seat.lane; step < end; step += kPacks << tiling.lane_bits) {
       const Loaded<T, kForm> loaded = load_steps(arguments, slot, step, end);
       TENFOLD_UNROLLED
-      for (int k = 0; k < kOutputs; ++k)
-        Fold::add(states[k], Batch<T, kForm>{loaded, k}, tiling.recipe);
+      for (int k = 0; k < kOutputs; ++k) states[k].add(Batch<T, kForm>{loaded, k}, tiling.recipe);
     }
   }
 
-  static TENFOLD_DEVICE void run(const Arguments& arguments, const Block& block) {
+  static TENFOLD_DEVICE void run(const Arguments<Tiling>& arguments, const Block& block) {
     const ReduceTiling& tiling = arguments.tiling;
     const std::int64_t group = tiling.parts.into(block.index);
     const std::int64_t part = block.index - group * tiling.parts.value;
@@ -165,10 +163,10 @@ struct FoldKernel {
         const State state = shared.at[k][thread];
         if (tiling.parts.value > 1) {
           const std::int64_t place = (seat.slot * kOutputs + k) * tiling.parts.value + part;
-          store(arguments.parts + place * std::int64_t{sizeof(State)}, state);
+          store(arguments.workspace + place * std::int64_t{sizeof(State)}, state);
         } else {
-          state.finish(tiling.recipe, arguments.out + slot.offset[ReduceTiling::kOut] +
-                                          k * tiling.slots.stride(ReduceTiling::kOut));
+          state.finish(tiling.recipe, arguments.out + slot.offset[Tiling::kOut] +
+                                          k * tiling.slots.stride(Tiling::kOut));
         }
       }
     });
@@ -178,21 +176,21 @@ struct FoldKernel {
 // The second kernel of the split form. Each output is a row of parts.
 template <class State>
 struct MergeKernel {
-  using Arguments = ReduceArguments;
+  using Tiling = ReduceTiling;
 
   // Null for a number beyond the last, or for the unused end of a pack.
-  static TENFOLD_DEVICE std::byte* output_of(const Arguments& arguments, std::int64_t number) {
+  static TENFOLD_DEVICE std::byte* output_of(const Arguments<Tiling>& arguments,
+                                             std::int64_t number) {
     const ReduceTiling& tiling = arguments.tiling;
     const std::int64_t slot = number / tiling.slot_outputs;
     const std::int64_t k = number % tiling.slot_outputs;
     if (slot >= tiling.slots.size()) return nullptr;
     const Pack<2> pack = tiling.slots.at(slot, tiling.slot_outputs);
     if (k >= pack.count) return nullptr;
-    return arguments.out + pack.offset[ReduceTiling::kOut] +
-           k * tiling.slots.stride(ReduceTiling::kOut);
+    return arguments.out + pack.offset[Tiling::kOut] + k * tiling.slots.stride(Tiling::kOut);
   }
 
-  static TENFOLD_DEVICE void run(const Arguments& arguments, const Block& block) {
+  static TENFOLD_DEVICE void run(const Arguments<Tiling>& arguments, const Block& block) {
     const ReduceTiling& tiling = arguments.tiling;
     const int lane_bits = tiling.merging_lane_bits;
     auto& shared = block.shared<SharedStates<State, 1>>();
@@ -204,7 +202,7 @@ struct MergeKernel {
       TENFOLD_ROLLED
       for (std::int64_t part = seat.lane; part < parts; part += 1 << lane_bits) {
         const std::int64_t place = seat.slot * parts + part;
-        state.merge(load<State>(arguments.parts + place * std::int64_t{sizeof(State)}));
+        state.merge(load<State>(arguments.workspace + place * std::int64_t{sizeof(State)}));
       }
       shared.at[0][thread] = state;
     });
@@ -217,11 +215,11 @@ struct MergeKernel {
   }
 };
 
-template <class Fold>
-ReduceKernels kernels_of(Form form) {
-  return {form == Form::kRows ? kernel_of<FoldKernel<Fold, Form::kRows>>()
-                              : kernel_of<FoldKernel<Fold, Form::kColumns>>(),
-          kernel_of<MergeKernel<typename Fold::State>>()};
+template <class T, class State>
+ReduceKernels kernels_of(const ReduceTiling& tiling) {
+  return {tiling.form == Form::kRows ? kernel_of<FoldKernel<T, State, Form::kRows>>()
+                                     : kernel_of<FoldKernel<T, State, Form::kColumns>>(),
+          kernel_of<MergeKernel<State>>()};
 }
 
 }  // namespace tenfold::cuda

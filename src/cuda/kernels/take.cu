@@ -25,16 +25,17 @@ TENFOLD_DEVICE std::int64_t item_of(const Block& block, int thread, int k) {
 }
 
 struct IndexCheck {
-  using Arguments = IndexCheckArguments;
+  using Tiling = IndexScan;
 
-  static TENFOLD_DEVICE void run(const Arguments& arguments, const Block& block) {
+  static TENFOLD_DEVICE void run(const Arguments<Tiling>& arguments, const Block& block) {
+    const IndexScan& scan = arguments.tiling;
     block.each([&](int thread) {
       for (int k = 0; k < kTakeBatch; ++k) {
         const std::int64_t position = item_of(block, thread, k);
-        if (position >= arguments.positions.size()) return;
-        const std::byte* index = arguments.indices + arguments.positions.at(position, 1).offset[0];
-        if (resolve(load_integer(index, arguments.rule.dtype), arguments.rule) == kMissing)
-          return lower_atomically(arguments.first_bad, static_cast<std::uint64_t>(position));
+        if (position >= scan.positions.size()) return;
+        const std::byte* index = arguments.other + scan.positions.at(position, 1).offset[0];
+        if (resolve(load_integer(index, scan.rule.dtype), scan.rule) == kMissing)
+          return lower_atomically(arguments.workspace, static_cast<std::uint64_t>(position));
       }
     });
   }
@@ -42,35 +43,36 @@ struct IndexCheck {
 
 template <class W>
 struct Take {
-  using Arguments = TakeArguments;
+  using Tiling = WordCopy;
 
   // Runs hold whole elements, and the pattern does too.
-  static TENFOLD_DEVICE W fill_for(const Arguments& arguments, std::int64_t word) {
+  static TENFOLD_DEVICE W fill_for(const WordCopy& copy, std::int64_t word) {
     constexpr std::int64_t kBytes = sizeof(W);
-    return load<W>(arguments.fill.data() + word % (kWidestAccess / kBytes) * kBytes);
+    return load<W>(copy.fill.data() + word % (kWidestAccess / kBytes) * kBytes);
   }
 
   // In stages, so that a thread waits for memory twice and not twice for each word.
-  static TENFOLD_DEVICE void run(const Arguments& arguments, const Block& block) {
+  static TENFOLD_DEVICE void run(const Arguments<Tiling>& arguments, const Block& block) {
+    const WordCopy& copy = arguments.tiling;
     block.each([&](int thread) {
-      const std::int64_t last = arguments.words.size() - 1;
+      const std::int64_t last = copy.words.size() - 1;
       Pack<3> places[kTakeBatch];
       std::int64_t indices[kTakeBatch];
       W words[kTakeBatch];
       TENFOLD_UNROLLED
       for (int k = 0; k < kTakeBatch; ++k) {
         const std::int64_t word = item_of(block, thread, k);
-        places[k] = arguments.words.at(word < last ? word : last, 1);
-        indices[k] = load_integer(arguments.indices + places[k].offset[TakeTiling::kIndices],
-                                  arguments.rule.dtype);
+        places[k] = copy.words.at(word < last ? word : last, 1);
+        indices[k] =
+            load_integer(arguments.other + places[k].offset[TakeTiling::kIndices], copy.rule.dtype);
       }
       TENFOLD_UNROLLED
       for (int k = 0; k < kTakeBatch; ++k) {
-        const std::int64_t chosen = resolve(indices[k], arguments.rule);
+        const std::int64_t chosen = resolve(indices[k], copy.rule);
         words[k] = chosen == kMissing
-                       ? fill_for(arguments, item_of(block, thread, k))
-                       : load<W>(arguments.table + places[k].offset[TakeTiling::kTable] +
-                                 arguments.chosen.at(chosen, 1).offset[0]);
+                       ? fill_for(copy, item_of(block, thread, k))
+                       : load<W>(arguments.in + places[k].offset[TakeTiling::kTable] +
+                                 copy.chosen.at(chosen, 1).offset[0]);
       }
       TENFOLD_UNROLLED
       for (int k = 0; k < kTakeBatch; ++k) {
@@ -83,9 +85,9 @@ struct Take {
 
 }  // namespace
 
-Kernel<IndexCheckArguments> index_check_kernel() { return kernel_of<IndexCheck>(); }
+Kernel<IndexScan> index_check_kernel() { return kernel_of<IndexCheck>(); }
 
-Kernel<TakeArguments> take_kernel(int word_bytes) {
+Kernel<WordCopy> take_kernel(int word_bytes) {
   if (word_bytes == kWidestAccess) return kernel_of<Take<Word<kWidestAccess>>>();
   return with_bits(word_bytes, [](auto word) { return kernel_of<Take<decltype(word)>>(); });
 }
