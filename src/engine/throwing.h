@@ -25,17 +25,6 @@ inline Array allocate(const char* name, const Result<Layout>& layout) {
   }
 }
 
-// Supplies the workspace. Returns the run's value, if it has one.
-template <class Plan, class Args>
-auto run(const char* name, const Result<Plan>& plan, const Args& args) {
-  throw_if_error(plan);
-  const std::size_t bytes = plan->workspace_bytes();
-  const auto workspace = allocate_workspace(name, bytes);
-  const auto outcome = plan->run(args, {workspace.get(), bytes});
-  throw_if_error(outcome);
-  if constexpr (requires { *outcome; }) return *outcome;
-}
-
 // The layout of an operand that is a view, or else `otherwise`, as a bare pointer needs one.
 inline const Layout* layout_of(const char* name, const Input& operand, const Layout* otherwise) {
   if (operand.layout != nullptr) return operand.layout;
