@@ -22,13 +22,6 @@ class Terms {
     terms_[at] = term;
   }
 
-  void add_axes(const Layout& layout) {
-    for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
-      const std::int64_t extent = layout.shape()[axis];
-      if (extent > 1) add({std::abs(layout.strides()[axis]), extent - 1});
-    }
-  }
-
   [[nodiscard]] std::span<const Term> span() const { return {terms_.data(), count_}; }
 
  private:
@@ -83,7 +76,8 @@ bool may_overlap_itself(const Layout& layout) {
   }
   if (row_major) return false;
   Terms terms;
-  terms.add_axes(layout);
+  for (std::size_t axis = 0; axis < layout.shape().size(); ++axis)
+    terms.add({std::abs(layout.strides()[axis]), layout.shape()[axis] - 1});
   int budget = kSearchBudget;
   // Two elements first differ on some axis, by 1 to `last` steps; finer axes may go either way.
   for (auto axes = terms.span(); !axes.empty(); axes = axes.subspan(1)) {

@@ -1,8 +1,8 @@
+// The process-wide thread pool. It runs one job at a time, with the caller as one of its threads.
+//
 // Each thread owns a contiguous share of the tasks, so that it streams through its own memory and
 // meets its own cache lines on the next call. Once that is done it helps with the others' shares.
 // The caller never waits for a worker to wake: it withdraws invitations that were not taken up.
-#include "runtime/pool.h"
-
 #include <pthread.h>
 
 #include <algorithm>
@@ -18,6 +18,7 @@
 
 #include "runtime/affinity.h"
 #include "runtime/cpu_limits.h"
+#include "tenfold/executor.h"
 
 namespace tenfold::runtime {
 namespace {
@@ -94,6 +95,8 @@ class Pool {
  public:
   Pool() { members_[0] = &caller_; }
 
+  // Returns false, having run nothing, if the pool is busy. Only the caller may be able to learn
+  // that `executor` is cancelled, so it goes on asking while it waits.
   bool try_run(int threads, std::int64_t count, TaskRef task, const Executor& executor) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     const auto wanted = static_cast<std::size_t>(std::min<std::int64_t>(threads, count));
@@ -201,11 +204,11 @@ Pool* the_pool() {
 }
 
 }  // namespace
-
-bool try_run_on_pool(int threads, std::int64_t count, TaskRef task,
-                     const Executor& executor) noexcept {
-  Pool* pool = the_pool();
-  return pool != nullptr && pool->try_run(threads, count, task, executor);
-}
-
 }  // namespace tenfold::runtime
+
+void tenfold::PoolExecutor::run(std::int64_t count, TaskRef task) const noexcept {
+  const int threads = concurrency();
+  runtime::Pool* const pool = threads > 1 && count > 1 ? runtime::the_pool() : nullptr;
+  if (pool == nullptr || !pool->try_run(threads, count, task, *this))
+    InlineExecutor().run(count, task);
+}

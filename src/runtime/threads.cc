@@ -1,11 +1,10 @@
-// The default thread count, and the executor that spends it.
+// How many threads a call may use.
 #include <algorithm>
 #include <atomic>
 
 #include "core/errors.h"
 #include "runtime/affinity.h"
 #include "runtime/cpu_limits.h"
-#include "runtime/pool.h"
 #include "tenfold/executor.h"
 #include "tenfold/runtime.h"
 
@@ -34,12 +33,6 @@ Status set_num_threads(int threads) noexcept {
 
 int PoolExecutor::concurrency() const noexcept {
   return threads_ > 0 ? std::min(threads_, runtime::kMaxThreads) : get_num_threads();
-}
-
-void PoolExecutor::run(std::int64_t count, TaskRef task) const noexcept {
-  const int threads = concurrency();
-  if (threads > 1 && count > 1 && runtime::try_run_on_pool(threads, count, task, *this)) return;
-  InlineExecutor().run(count, task);
 }
 
 }  // namespace tenfold
