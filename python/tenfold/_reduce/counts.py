@@ -5,6 +5,7 @@ from __future__ import annotations
 from tenfold._dispatch import dispatching
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Output, Result
 
 
@@ -28,24 +29,13 @@ def any(
     return REDUCE["any"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
-@dispatching
-@documented()
-def all(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    *,
-    where: Input | None = True,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(any)
+def all() -> None:
     """Whether no element along `axis` is zero. NaN is not zero.
 
     >>> tenfold.all([[1, 2], [0, 3]], axis=1)
     array([ True, False])
     """
-    return REDUCE["all"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
 @dispatching
@@ -68,21 +58,10 @@ def count_nonzero(
     return REDUCE["count_nonzero"](a, axis, None, out, keepdims, where, accumulate, threads)
 
 
-@dispatching
-@documented()
-def nancount(
-    a: Input,
-    axis: Axis = None,
-    *,
-    keepdims: bool = False,
-    out: Output | None = None,
-    where: Input | None = True,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(count_nonzero)
+def nancount() -> None:
     """How many elements along `axis` are not NaN.
 
     >>> tenfold.nancount([[1, float("nan")], [0, 3]], axis=1)
     array([1, 2])
     """
-    return REDUCE["nancount"](a, axis, None, out, keepdims, where, accumulate, threads)

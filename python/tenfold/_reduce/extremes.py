@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Number, Output, Result, ResultPair
 
 
@@ -33,19 +33,8 @@ def min(
     return REDUCE["min"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
-@dispatching
-@documented()
-def max(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    initial: Number | None = None,
-    where: Input | None = True,
-    *,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(min)
+def max() -> None:
     """Greatest value along `axis`. NaN propagates and +0 is above -0.
 
     An empty axis, or `where`, is an error unless `initial` is given.
@@ -53,27 +42,24 @@ def max(
     >>> tenfold.max([[1, 2], [3, 0]], axis=1)
     array([2, 3])
     """
-    return REDUCE["max"](a, axis, None, out, keepdims, where, accumulate, threads, initial)
 
 
-nanmin = nan_form_of(
-    min,
+@twin_of(min)
+def nanmin() -> None:
     """Like `min`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmin([[1, float("nan")], [3, 2]], axis=1)
     array([1., 2.])
-    """,
-)
+    """
 
 
-nanmax = nan_form_of(
-    max,
+@twin_of(max)
+def nanmax() -> None:
     """Like `max`, leaving NaN out. A slice of nothing but NaN gives `initial`, or else NaN.
 
     >>> tenfold.nanmax([[1, float("nan")], [3, 2]], axis=1)
     array([1., 3.])
-    """,
-)
+    """
 
 
 @dispatching

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Output, Result
 
 
@@ -37,20 +37,8 @@ def argmin(
     )
 
 
-@dispatching
-@documented()
-def argmax(
-    a: Input,
-    axis: Axis = None,
-    out: Output | None = None,
-    *,
-    keepdims: bool = False,
-    where: Input | None = True,
-    last: bool = False,
-    fill_value: SupportsIndex | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(argmin)
+def argmax() -> None:
     """Index of the first greatest value, or of the first NaN; with `last`, of the last.
 
     Several axes give a flat row-major index over them.
@@ -58,27 +46,22 @@ def argmax(
     >>> tenfold.argmax([[1, 5, 5], [2, 0, 2]], axis=1)
     array([1, 0])
     """
-    return REDUCE["argmax"](
-        a, axis, None, out, keepdims, where, accumulate, threads, last=last, fill_value=fill_value
-    )
 
 
-nanargmin = nan_form_of(
-    argmin,
+@twin_of(argmin)
+def nanargmin() -> None:
     """Like `argmin`, but never the index of a NaN.
 
     >>> tenfold.nanargmin([[float("nan"), 7, 5]], axis=1)
     array([2])
-    """,
-)
+    """
 
 
-nanargmax = nan_form_of(
-    argmax,
+@twin_of(argmax)
+def nanargmax() -> None:
     """Like `argmax`, but never the index of a NaN.
 
     >>> nan = float("nan")
     >>> tenfold.nanargmax([[nan, nan], [5, 7]], axis=1, fill_value=-1)
     array([-1,  1])
-    """,
-)
+    """

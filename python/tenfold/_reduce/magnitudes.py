@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import SupportsFloat
 
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, DType, Input, Output, Result
 
 
@@ -56,29 +56,17 @@ def norm(
     return REDUCE["norm"](a, axis, dtype, out, keepdims, where, accumulate, threads, ord=ord)
 
 
-nannorm = nan_form_of(
-    norm,
+@twin_of(norm)
+def nannorm() -> None:
     """Like `norm`, leaving NaN out. A slice of nothing but NaN gives 0.
 
     >>> tenfold.nannorm([[3, float("nan"), 4]], axis=1)
     array([5.])
-    """,
-)
+    """
 
 
-@dispatching
-@documented()
-def logsumexp(
-    a: Input,
-    axis: Axis = None,
-    *,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    keepdims: bool = False,
-    where: Input | None = True,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(sum_squares)
+def logsumexp() -> None:
     """``log(sum(exp(a)))`` along `axis`, with no false overflow; -inf if it is empty.
 
     Integers give float64, and complex numbers are refused.
@@ -86,4 +74,3 @@ def logsumexp(
     >>> tenfold.logsumexp([[1000, 1000]], axis=1).round(3)
     array([1000.693])
     """
-    return REDUCE["logsumexp"](a, axis, dtype, out, keepdims, where, accumulate, threads)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, DType, Input, Output, Result
 
 
@@ -38,11 +38,10 @@ def mean(
     )
 
 
-nanmean = nan_form_of(
-    mean,
+@twin_of(mean)
+def nanmean() -> None:
     """Like `mean`, leaving out NaN and its weight.
 
     >>> tenfold.nanmean([[1, float("nan")], [3, 4]], axis=0)
     array([2., 4.])
-    """,
-)
+    """

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 
@@ -36,14 +36,13 @@ def sum(
     return REDUCE["sum"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial, exact)
 
 
-nansum = nan_form_of(
-    sum,
+@twin_of(sum)
+def nansum() -> None:
     """Like `sum`, leaving NaN out.
 
     >>> tenfold.nansum([[1, float("nan")], [3, 4]], axis=0)
     array([4., 4.])
-    """,
-)
+    """
 
 
 @dispatching
@@ -68,11 +67,10 @@ def prod(
     return REDUCE["prod"](a, axis, dtype, out, keepdims, where, accumulate, threads, initial)
 
 
-nanprod = nan_form_of(
-    prod,
+@twin_of(prod)
+def nanprod() -> None:
     """Like `prod`, leaving NaN out.
 
     >>> tenfold.nanprod([[2, float("nan")], [3, 4]], axis=1)
     array([ 2., 12.])
-    """,
-)
+    """

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import SupportsFloat
 
 from tenfold._dispatch import dispatching
-from tenfold._reduce.nan_forms import nan_form_of
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.parameters import documented
+from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, DType, Input, Output, Result
 
 
@@ -53,61 +53,28 @@ def var(
     )
 
 
-@dispatching
-@documented()
-def std(
-    a: Input,
-    axis: Axis = None,
-    dtype: DType | None = None,
-    out: Output | None = None,
-    ddof: SupportsFloat = 0,
-    keepdims: bool = False,
-    *,
-    where: Input | None = True,
-    mean: Input | None = None,
-    correction: SupportsFloat | None = None,
-    weights: Input | None = None,
-    accumulate: bool = False,
-    threads: int | None = None,
-) -> Result:
+@twin_of(var)
+def std() -> None:
     """Standard deviation along `axis`: the square root of `var`.
 
     >>> tenfold.std([[1, 3], [2, 6]], axis=1)
     array([1., 2.])
     """
-    return REDUCE["std"](
-        a,
-        axis,
-        dtype,
-        out,
-        keepdims,
-        where,
-        accumulate,
-        threads,
-        None,
-        False,
-        weights,
-        mean,
-        ddof,
-        correction,
-    )
 
 
-nanvar = nan_form_of(
-    var,
+@twin_of(var)
+def nanvar() -> None:
     """Like `var`, leaving out NaN and its weight. It is NaN where the divisor is not positive.
 
     >>> tenfold.nanvar([[2, float("nan"), 6]], axis=1)
     array([4.])
-    """,
-)
+    """
 
 
-nanstd = nan_form_of(
-    std,
+@twin_of(std)
+def nanstd() -> None:
     """The square root of `nanvar`.
 
     >>> tenfold.nanstd([[2, float("nan"), 6]], axis=1)
     array([2.])
-    """,
-)
+    """
