@@ -19,7 +19,7 @@ PACKAGE = "tenfold"
 # The parts of the package, lowest layer first. A part is a module, or a folder with all that is in
 # it. It may import from itself and from lower layers, but not from the other parts of its layer.
 LAYERS = [
-    ["_typing"],
+    ["_typing", "_parameters"],
     ["_core"],
     ["_bfloat16", "_reduce.operations"],
     ["_integrations", "_reduce.selection"],

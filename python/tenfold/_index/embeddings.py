@@ -6,10 +6,19 @@ from typing import Literal, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
+from tenfold._parameters import documented
 from tenfold._typing import Input, Mode, Output, Result, ResultPair
 
 
 @dispatching
+@documented(
+    table="An array of numbers, whose rows lie along its first axis.",
+    indices="The rows in the bags: 1-D with `offsets`, or else 2-D, with a bag in each row.",
+    offsets="Where each bag starts in `indices`.",
+    op='``"sum"``, ``"mean"`` or ``"max"``.',
+    weights='A factor for each index. A mean divides by their total, and ``"max"`` takes none.',
+    padding_index="A row that is left out of every bag.",
+)
 def embedding_bag(
     table: Input,
     indices: Input,
@@ -23,25 +32,6 @@ def embedding_bag(
 ) -> Result:
     """Reduce bags of the rows of `table`, with no gathered temporary. An empty bag gives zeros.
 
-    Parameters
-    ----------
-    table
-        An array of numbers, whose rows lie along its first axis.
-    indices
-        The rows in the bags: 1-D with `offsets`, or else 2-D, with one bag in each of its rows.
-    offsets
-        Where each bag starts in `indices`.
-    op
-        ``"sum"``, ``"mean"`` or ``"max"``.
-    weights
-        A factor for each index. A mean divides by their total, and ``"max"`` takes none.
-    padding_index
-        A row that is left out of every bag.
-    out, threads
-        As in `take`.
-
-    Examples
-    --------
     >>> tenfold.embedding_bag([[1, 2], [3, 4], [5, 6]], [0, 2, 1], offsets=[0, 2, 2])
     array([[6, 8],
            [0, 0],
@@ -51,6 +41,13 @@ def embedding_bag(
 
 
 @dispatching
+@documented(
+    grad="The gradient with respect to the result of that call, whose shape it has.",
+    **dict.fromkeys(["indices", "axis", "mode"], "What that call was given."),
+    size="The table's length along `axis`.",
+    sparse="Return ``(rows, values)``: the rows that were taken, ascending, and their gradients.\n"
+    "The cost then does not depend on `size`, and there is no `out` or `accumulate`.",
+)
 def take_gradient(
     grad: Input,
     indices: Input,
@@ -65,24 +62,6 @@ def take_gradient(
 ) -> Result | ResultPair:
     """The gradient of ``take(table, indices, axis, mode=mode)`` with respect to the table.
 
-    Parameters
-    ----------
-    grad
-        The gradient with respect to the result of that call, whose shape it has.
-    indices, axis, mode
-        What that call was given.
-    size
-        The table's length along `axis`.
-    sparse
-        Return ``(rows, values)``: the rows that were taken, ascending, and their gradients. The
-        cost then does not depend on `size`, and there is no `out` or `accumulate`.
-    accumulate
-        Add the gradient to what `out` holds.
-    out, threads
-        As in `take`.
-
-    Examples
-    --------
     >>> tenfold.take_gradient([1.0, 2.0, 4.0], [3, 0, 3], size=5)
     array([2., 0., 0., 5., 0.])
     >>> tenfold.take_gradient([1.0, 2.0, 4.0], [3, 0, 3], size=10**12, sparse=True)

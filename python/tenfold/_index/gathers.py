@@ -6,10 +6,21 @@ from typing import SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
+from tenfold._parameters import documented
 from tenfold._typing import Input, Mode, Output, Result
+
+_SOURCE = {
+    "a": "An array of any type that holds no objects.",
+    "fill_value": "One element of the type of `a`. It is zero by default.",
+}
 
 
 @dispatching
+@documented(
+    **_SOURCE,
+    indices="Integers of any shape, which replaces `axis` in the result.",
+    axis="The axis that is indexed.",
+)
 def take(
     a: Input,
     indices: Input,
@@ -22,27 +33,6 @@ def take(
 ) -> Result:
     """Gather slices of `a` along `axis`, or elements of the flattened array if it is None.
 
-    Parameters
-    ----------
-    a
-        An array of any type that holds no objects.
-    indices
-        Integers of any shape, which replaces `axis` in the result.
-    axis
-        The axis that is indexed.
-    out
-        A writable array of the result's shape, which is filled and returned.
-    mode
-        On an axis of length n, ``"raise"`` accepts [-n, n), and anything else is an `IndexError`.
-        ``"clip"`` clamps indices to [0, n), ``"wrap"`` takes them modulo n, and ``"fill"`` gives
-        `fill_value` for those outside [-n, n).
-    fill_value
-        One element of the type of `a`. It is zero by default.
-    threads
-        The most threads to use. It never changes the result.
-
-    Examples
-    --------
     >>> tenfold.take([10, 20, 30], [2, -1, 7], mode="fill", fill_value=-1)
     array([30, 30, -1])
     """
@@ -50,6 +40,11 @@ def take(
 
 
 @dispatching
+@documented(
+    **_SOURCE,
+    indices="Integers of the rank of `a`. The two broadcast together along the other axes.",
+    axis="The axis that is indexed. If it is None, `a` is flattened and `indices` is 1-D.",
+)
 def take_along_axis(
     a: Input,
     indices: Input,
@@ -62,19 +57,6 @@ def take_along_axis(
 ) -> Result:
     """Gather from each 1-D slice of `a` along `axis` by the matching slice of `indices`.
 
-    Parameters
-    ----------
-    a
-        An array of any type that holds no objects.
-    indices
-        Integers of the rank of `a`. The two broadcast together along the other axes.
-    axis
-        The axis that is indexed. If it is None, `a` is flattened and `indices` is 1-D.
-    out, mode, fill_value, threads
-        As in `take`.
-
-    Examples
-    --------
     >>> tenfold.take_along_axis([[10, 20, 30], [40, 50, 60]], [[2, 0], [1, 1]])
     array([[30, 10],
            [50, 50]])
@@ -83,6 +65,12 @@ def take_along_axis(
 
 
 @dispatching
+@documented(
+    **_SOURCE,
+    indices="Integers. The coordinates are for the axes of `a` that follow the batch axes.",
+    batch_dims="How many leading axes `a` and `indices` share.",
+    mode='As in `take`, for each coordinate. With ``"fill"``, a bad one fills its whole slice.',
+)
 def gather_nd(
     a: Input,
     indices: Input,
@@ -95,20 +83,6 @@ def gather_nd(
 ) -> Result:
     """Gather the elements or slices of `a` whose coordinates lie on the last axis of `indices`.
 
-    Parameters
-    ----------
-    a
-        An array of any type that holds no objects.
-    indices
-        Integers. The coordinates are for the axes of `a` that follow the batch axes.
-    batch_dims
-        How many leading axes `a` and `indices` share.
-    out, mode, fill_value, threads
-        As in `take`. `mode` applies to each coordinate, and with ``"fill"`` a bad one gives a whole
-        slice of `fill_value`.
-
-    Examples
-    --------
     >>> tenfold.gather_nd([[10, 20, 30], [40, 50, 60]], [[0, 2], [1, 0]])
     array([30, 40])
     """

@@ -6,10 +6,24 @@ from typing import SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
+from tenfold._parameters import documented
 from tenfold._typing import Input, Mode, ScatterOp, Target
+
+_COMBINING = {
+    "target": "A writable array of numbers, changed in place. After any error it is unchanged.",
+    "op": '``"sum"``, ``"prod"``, ``"min"``, ``"max"``, or ``"assign"``, where the last one wins.',
+    "mode": 'As in `take`, but ``"fill"`` drops the values of bad indices.',
+    "include_self": "If False, an element that receives a value first forgets its own.",
+}
 
 
 @dispatching
+@documented(
+    **_COMBINING,
+    indices="The slices, as in `take`. One may be named many times.",
+    values="An array or a number that broadcasts to the shape of ``take(target, indices, axis)``.",
+    axis="The axis that is indexed.",
+)
 def scatter_reduce(
     target: Target,
     indices: Input,
@@ -23,25 +37,6 @@ def scatter_reduce(
 ) -> Target:
     """Combine `values` into the slices of `target` that `take` would read, and return `target`.
 
-    Parameters
-    ----------
-    target
-        A writable array of numbers, which is changed in place. After any error it is unchanged.
-    indices, axis
-        The slices, as in `take`. One may be named many times.
-    values
-        An array or a number that broadcasts to the shape of ``take(target, indices, axis)``.
-    op
-        ``"sum"``, ``"prod"``, ``"min"``, ``"max"``, or ``"assign"``, where the last value wins.
-    mode
-        As in `take`, but ``"fill"`` drops the values of bad indices.
-    include_self
-        If False, an element that receives a value first forgets its own.
-    threads
-        The most threads to use. It never changes the result.
-
-    Examples
-    --------
     >>> import numpy as np
     >>> tenfold.scatter_reduce(np.zeros(4), [0, 2, 0], [1, 2, 3])
     array([4., 0., 2., 0.])
@@ -50,6 +45,12 @@ def scatter_reduce(
 
 
 @dispatching
+@documented(
+    **_COMBINING,
+    indices="The elements, as in `take_along_axis`.",
+    values="An array or a number that broadcasts to the shape of that gather.",
+    axis="The axis that is indexed.",
+)
 def scatter_along_axis(
     target: Target,
     indices: Input,
@@ -63,17 +64,6 @@ def scatter_along_axis(
 ) -> Target:
     """Combine `values` into the elements that `take_along_axis` would read, and return `target`.
 
-    Parameters
-    ----------
-    indices, axis
-        The elements, as in `take_along_axis`.
-    values
-        An array or a number that broadcasts to the shape of that gather.
-    target, op, mode, include_self, threads
-        As in `scatter_reduce`.
-
-    Examples
-    --------
     >>> import numpy as np
     >>> tenfold.scatter_along_axis(np.zeros((2, 3)), [[2], [0]], 1, axis=1)
     array([[0., 0., 1.],
@@ -83,6 +73,11 @@ def scatter_along_axis(
 
 
 @dispatching
+@documented(
+    **_COMBINING,
+    indices="The coordinates of elements or slices, along its last axis.",
+    values="An array or a number that broadcasts to the shape of ``gather_nd(target, indices)``.",
+)
 def scatter_nd(
     target: Target,
     indices: Input,
@@ -95,17 +90,6 @@ def scatter_nd(
 ) -> Target:
     """Combine `values` into what `gather_nd` would read of `target`, and return `target`.
 
-    Parameters
-    ----------
-    indices
-        The coordinates of elements or slices, along its last axis.
-    values
-        An array or a number that broadcasts to the shape of ``gather_nd(target, indices)``.
-    target, op, mode, include_self, threads
-        As in `scatter_reduce`.
-
-    Examples
-    --------
     >>> import numpy as np
     >>> tenfold.scatter_nd(np.zeros((2, 2)), [[0, 1], [1, 0], [0, 1]], [1, 2, 4], "sum")
     array([[0., 5.],

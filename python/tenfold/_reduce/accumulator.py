@@ -12,7 +12,7 @@ from tenfold._integrations.containers.reduce.tallies import Settings, Tallies
 from tenfold._integrations.tensors import tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.refusals import refuse_objects
-from tenfold._reduce.parameters import documented
+from tenfold._parameters import documented
 from tenfold._reduce.selection import Selection
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._reduce.parameters import documented
+from tenfold._parameters import documented
 from tenfold._typing import Axis, DType, Input, Output, Result, Shape
 
 
@@ -12,7 +12,6 @@ from tenfold._typing import Axis, DType, Input, Output, Result, Shape
 @documented(
     a="The first factor.",
     b="The second factor. The two are broadcast together, and `axis` counts in that shape.",
-    conjugate="Whether to use the complex conjugate of `b`.",
 )
 def sum_product(
     a: Input,

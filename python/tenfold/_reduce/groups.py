@@ -6,7 +6,7 @@ from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._reduce.parameters import documented
+from tenfold._parameters import documented
 from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 

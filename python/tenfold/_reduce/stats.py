@@ -7,7 +7,7 @@ from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import dispatching
-from tenfold._reduce.parameters import documented
+from tenfold._parameters import documented
 from tenfold._reduce.selection import Selection
 from tenfold._typing import Axis, DType, Input, Number, Result
 

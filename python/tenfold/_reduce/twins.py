@@ -5,8 +5,8 @@ from types import FunctionType
 from typing import Any, cast
 
 from tenfold._dispatch import Public, dispatching
+from tenfold._parameters import documented
 from tenfold._reduce.operations import REDUCE
-from tenfold._reduce.parameters import documented
 
 
 def twin_of(model: Public) -> Callable[[Callable[[], None]], Public]:

@@ -1,4 +1,4 @@
-"""The descriptions of the reductions' parameters, written once for all their docstrings."""
+"""The descriptions of shared parameters, written once for all the docstrings."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -24,6 +24,10 @@ _SHARED = {
     "last": "Whether an index is that of the last of equal candidates, and not of the first.",
     "fill_value": "The index to give where NaN or `where` leaves no element. Without it, such a\n"
     "slice is a ValueError.",
+    "mode": 'On an axis of length n, ``"raise"`` accepts [-n, n), and anything else is an\n'
+    '`IndexError`. ``"clip"`` clamps indices to [0, n), ``"wrap"`` takes them modulo n, and\n'
+    '``"fill"`` gives `fill_value` for those outside [-n, n).',
+    "conjugate": "Whether to use the complex conjugate of `b`.",
     "accumulate": "Whether to add the result to what `out` holds.",
     "threads": "The most threads to use, by default `get_num_threads`. It changes no result.",
 }
