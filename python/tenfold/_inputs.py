@@ -27,9 +27,9 @@ from tenfold._integrations.unpacking.refusals import (
 from tenfold._typing import Array
 
 
-def refuse_misreadable(operation: str, value: object) -> None:
+def refuse_misreadable(operation: str, value: Any) -> None:
     """Raise if taking `value` for plain numbers would drop something, or start a computation."""
-    if adapter_for(value) is None and not is_nested(value):
+    if adapter_for(value.__class__) is None and not is_nested(value):
         refuse_sparse_or_lazy(operation, value)
         refuse_overriding(operation, value)
     else:

@@ -1,32 +1,34 @@
 """Errors that several integrations raise."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from tenfold import _core
+from tenfold._reduce.operations import REDUCERS
 
-_WORKERS = frozenset(
-    {*_core.REDUCTIONS, "stats", "group_reduce", "Accumulator", "multiply"}
-    | {"take", "take_along_axis", "gather_nd", "scatter_reduce", "scatter_nd"}
-)
+_INDEXERS = ("take", "take_along_axis", "gather_nd", "scatter_reduce", "scatter_nd")
+_WORKERS = {*REDUCERS, *_INDEXERS, "Accumulator", "multiply"}
 
 
-@contextmanager
-def errors_from(operation: str, after_bad_index: str = "") -> Iterator[None]:
-    """Put the name of the function that the user called on errors from those that work for it."""
-    try:
-        yield
-    except (TypeError, ValueError, IndexError, OverflowError, MemoryError) as error:
-        source, _, text = str(error).partition(": ")
-        if source == operation or source not in _WORKERS:
-            raise
-        text = text.removeprefix(f"{operation}: ")
-        if type(error) is IndexError:
-            text += after_bad_index
-        raise type(error)(f"{operation}: {text}") from None
+class errors_from:
+    """Puts the name of the function that the user called on errors from those that work for it.
+
+    It is a class, as a small call would feel the cost of contextlib's generator.
+    """
+
+    def __init__(self, operation: str, after_bad_index: str = "") -> None:
+        self._operation, self._after_bad_index = operation, after_bad_index
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: Any, error: object, traceback: object) -> None:
+        if isinstance(error, (TypeError, ValueError, IndexError, OverflowError, MemoryError)):
+            source, _, text = str(error).partition(": ")
+            if source != self._operation and source in _WORKERS:
+                text = text.removeprefix(f"{self._operation}: ")
+                text += self._after_bad_index if kind is IndexError else ""
+                raise kind(f"{self._operation}: {text}") from None
 
 
 def misdeclared(function: str, result: np.dtype[Any], declared: np.dtype[Any]) -> TypeError:

@@ -2,28 +2,19 @@
 
 import functools
 import sys
-from typing import Any
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
+def is_instance(module: str, name: str, value: object) -> bool:
     """A module that has not been imported has made no objects, so it need not be imported here."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
 
 
-def is_masked_array(value: object) -> bool:
-    return is_instance(value, "numpy.ma", "MaskedArray")
-
-
-def is_dask_array(value: object) -> bool:
-    return is_instance(value, "dask.array", "Array")
-
-
-def packages_of(value: object) -> frozenset[str]:
-    """The packages that define its class, or a base of that."""
-    kind: Any = type(value)
-    return _packages_of(kind)
+is_masked_array = functools.partial(is_instance, "numpy.ma", "MaskedArray")
+is_dask_array = functools.partial(is_instance, "dask.array", "Array")
 
 
 @functools.lru_cache(maxsize=256)
-def _packages_of(kind: type) -> frozenset[str]:
-    return frozenset(str(base.__module__).partition(".")[0] for base in kind.__mro__)
+def lineage_of(kind: type) -> tuple[str, ...]:
+    """The class and then each of its bases, as "package.Class" followed by "package"."""
+    packages = {base: str(base.__module__).partition(".")[0] for base in kind.__mro__}
+    return tuple(name for base, own in packages.items() for name in (f"{own}.{base.__name__}", own))

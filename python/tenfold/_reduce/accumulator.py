@@ -5,10 +5,9 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
-import numpy as np
-
-from tenfold import _bfloat16, _core, _inputs
-from tenfold._integrations.containers.reduce.tallies import Settings, Tallies
+from tenfold import _bfloat16, _core
+from tenfold._integrations.containers.pieces import piece_of
+from tenfold._integrations.containers.reduce.tallies import States
 from tenfold._integrations.tensors import tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.refusals import refuse_objects
@@ -20,10 +19,6 @@ if TYPE_CHECKING:
 
     from tenfold._integrations.containers.reduce.accumulation import Gaps
     from tenfold._typing import Axis, DType, Input, Number, Result, ResultPair, Shape
-
-
-def _names_dates(dtype: Any) -> bool:
-    return isinstance(dtype, (np.dtype, str, type)) and np.dtype(dtype).kind in "mM"
 
 
 @documented(
@@ -62,22 +57,11 @@ class Accumulator:
     ) -> None:
         self._selection = Selection("Accumulator", op)
         self._only_name = op if isinstance(op, str) else None
-        self._threads = threads
-        self._gives_tensors = False
-        ops, dtype = self._selection.ops, tensors.numpy_dtype("Accumulator", dtype)
-        self._keeps_uint64 = reading.names_uint64(dtype)
+        dtype = tensors.numpy_dtype("Accumulator", dtype)
+        self._gives_tensors, self._keeps_uint64 = False, reading.names_uint64(dtype)
         keywords = dtype, ddof, exact, initial, ord, last, fill_value
-        self._tallies = Tallies(
-            Settings(self._selection.op_names, axis, keepdims, num_groups, threads, keywords)
-        )
+        self._states = States(self._selection, (axis, keepdims, num_groups, threads), keywords)
         self._gaps: Gaps | None = None
-        self._needs_dates = False
-        if (dtype is not None and _names_dates(dtype)) or not _core.is_ordinary(
-            (initial, fill_value)
-        ):
-            dtype, initial, fill_value = self._without_dates(dtype, initial, fill_value)
-        options = dtype, ddof, exact, initial, ord, last, fill_value
-        self._state = _core.Accumulator(ops, axis, keepdims, num_groups, threads, options)
 
     @documented(
         chunk="The piece.",
@@ -105,8 +89,8 @@ class Accumulator:
         array([101])
         """
         arrays = chunk, where, weights, labels
-        if self._gaps is None and not self._needs_dates and _core.is_ordinary(arrays):
-            self._update_plain(chunk, offset, where, weights, whole_shape, labels)
+        if self._gaps is None and not self._states.needs_dates and _core.is_ordinary(arrays):
+            self._states.update_plain(chunk, offset, where, weights, whole_shape, labels)
             return self
         self._update_any(chunk, offset, whole_shape, where=where, weights=weights, labels=labels)
         if any(map(tensors.is_tensor, arrays)):
@@ -127,17 +111,14 @@ class Accumulator:
         """
         if not isinstance(other, Accumulator):
             raise TypeError(f"Accumulator: can only merge another, not {type(other).__name__}")
-        own, theirs = self._gaps, other._gaps
-        if own is not None and theirs is not None:
-            own.check_alike(theirs)
-        elif own is not None or theirs is not None:
-            self._refuse_dates_beside_numbers(own or theirs, other)
-        self._state.merge(other._state)
-        self._tallies.merge(other._tallies)
-        if own is not None and theirs is not None:
-            own.merge(theirs)
-        elif theirs is not None:
-            self._gaps = copy.copy(theirs)
+        if self._gaps and other._gaps:
+            self._gaps.check_alike(other._gaps)
+        else:
+            self._refuse_dates_beside_numbers(other._gaps)
+            other._refuse_dates_beside_numbers(self._gaps)
+        self._states.merge(other._states)
+        if other._gaps:
+            self._take_in(copy.copy(other._gaps))
         self._gives_tensors |= other._gives_tensors
         self._keeps_uint64 |= other._keeps_uint64
         return self
@@ -149,81 +130,51 @@ class Accumulator:
         {'sum': array([4, 6]), 'max': array([3, 4])}
         """
         if self._gaps is None:
-            arrays = self._state.results(0, len(self._selection.ops))
+            arrays = self._states.numbers.results(0, len(self._selection.ops))
         else:
-            arrays = self._gaps.results(self._state, self._tallies)
+            arrays = self._gaps.results(self._states)
         results = self._selection.by_name(arrays)
         if self._gives_tensors:
-            results = tensors.from_result(results, self._keeps_uint64)
+            results = tensors.from_result(results, lambda: self._keeps_uint64)
         else:
             for array in arrays:
                 _bfloat16.require_real("Accumulator", array.dtype)
         return results if self._only_name is None else results[self._only_name]
 
     def __sizeof__(self) -> int:
-        return super().__sizeof__() + self._state.state_bytes() + self._tallies.state_bytes()
+        return super().__sizeof__() + self._states.state_bytes()
 
-    def __getstate__(self) -> dict[str, Any]:
-        copies = {"_gaps": copy.copy(self._gaps), "_tallies": copy.copy(self._tallies)}
-        return {**vars(self), "_state": self._state.serialize(), **copies}
-
-    def __setstate__(self, attributes: dict[str, Any]) -> None:
-        state = _core.Accumulator(attributes["_state"], attributes["_threads"])
-        vars(self).update(attributes, _state=state)
-
-    def _update_plain(
-        self, chunk: Any, offset: Any, where: Any, weights: Any, whole_shape: Any, labels: Any
-    ) -> None:
-        if type(chunk) is not np.ndarray:
-            chunk = _inputs.as_array("Accumulator", chunk)
-        if where is True:
-            where = None
-        elif where is not None and type(where) is not np.ndarray:
-            where = _inputs.as_array("Accumulator", where)
-        if weights is not None and type(weights) is not np.ndarray:
-            weights = _inputs.as_array("Accumulator", weights)
-        if labels is not None and type(labels) is not np.ndarray:
-            labels = _inputs.as_indices("Accumulator", labels)
-        self._state.update(chunk, offset, where, weights, whole_shape, labels)
-        self._tallies.note_plain(self._state, chunk, where, weights, labels)
+    def __copy__(self) -> Accumulator:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _states=copy.copy(self._states), _gaps=copy.copy(self._gaps))
+        return twin
 
     def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
-        from tenfold._integrations.containers.pieces import piece_of
         from tenfold._integrations.containers.reduce.accumulation import Gaps
 
-        held = reading.unpack("Accumulator", chunk)
+        states, held = self._states, reading.unpack("Accumulator", chunk)
         data = reading.read("Accumulator", chunk) if held is None else held
         refuse_objects("Accumulator", "chunk", data.values)
-        piece = piece_of("Accumulator", data, self._tallies.settings.axis, given)
-        if self._needs_dates and not data.has_dates:
+        piece = piece_of("Accumulator", data, states.axis, given)
+        if states.needs_dates and not data.has_dates:
             raise TypeError(f"Accumulator: its keywords are for dates, not {data.values.dtype}")
         if held is None and self._gaps is None:
-            return self._update_plain(
+            return states.update_plain(
                 data.values, offset, piece.where, piece.weights, whole_shape, piece.labels
             )
-        gaps = self._gaps
-        if gaps is None:
-            gaps = Gaps(self._tallies.settings, piece, whole_shape)
-            self._refuse_dates_beside_numbers(gaps, self)
-        gaps.update(self._state, self._tallies, piece, offset, whole_shape)
+        if (gaps := self._gaps) is None:
+            gaps = Gaps(states, piece, whole_shape)
+            self._refuse_dates_beside_numbers(gaps)
+        gaps.update(states, piece, offset, whole_shape)
+        self._take_in(gaps)
+
+    def _take_in(self, gaps: Gaps) -> None:
+        """Those of another accumulator, or of a first piece that another thread's has overtaken."""
         if self._gaps is None:
             self._gaps = gaps
-        elif self._gaps is not gaps:  # another thread's first piece came in meanwhile
+        elif self._gaps is not gaps:
             self._gaps.merge(gaps)
 
-    def _without_dates(self, dtype: Any, *scalars: Any) -> list[Any]:
-        """The states for numbers cannot take keywords that are for dates."""
-        found = [reading.unpack("Accumulator", each) for each in scalars]
-        are_dates = [
-            _names_dates(dtype),
-            *(held is not None and held.has_dates for held in found),
-        ]
-        self._needs_dates = any(are_dates)
-        return [
-            None if date else own for own, date in zip((dtype, *scalars), are_dates, strict=True)
-        ]
-
-    def _refuse_dates_beside_numbers(self, gaps: Gaps | None, other: Accumulator) -> None:
-        has_dates = gaps is not None and gaps.has_dates
-        if has_dates and (self._state.sizes().any() or other._state.sizes().any()):
+    def _refuse_dates_beside_numbers(self, gaps: Gaps | None) -> None:
+        if gaps and gaps.dates and self._states.numbers.sizes().any():
             raise TypeError("Accumulator: pieces of dates cannot join pieces of numbers")

@@ -3,9 +3,9 @@
 include/tenfold/reduction_list.h is that list, and explains words such as ``kExtreme``.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,55 +17,67 @@ from tenfold._typing import Result
 REDUCE: dict[str, Callable[..., Result]] = {
     name: partial(_core.reduce, number) for name, number in _core.REDUCTIONS.items()
 }
-# For each name, that of the reduction which it is but for leaving NaN out. Mostly that is its own.
-PLAIN_FORM: dict[str, str] = {}
-_WORDS: dict[str, set[str]] = {}
+# The functions that apply reductions from the list.
+REDUCERS = (*REDUCE, "minmax", "stats", "group_reduce")
+# The keywords that only some reductions take, each with the words that say so.
+OPTIONS = {
+    "dtype": ("kTotal", "kSquares", "kMean", "kNorm", "kVariance", "kLogarithm"),
+    "ddof": ("kVariance",),
+    "correction": ("kVariance",),
+    "exact": ("kExact",),
+    "initial": ("kInitial",),
+    "ord": ("kOrd",),
+    "last": ("kIndex",),
+    "fill_value": ("kIndex",),
+}
+# The order in which `stats`, `group_reduce` and `Accumulator` hand them to the extension.
+KEYWORDS = ("dtype", "ddof", "exact", "initial", "ord", "last", "fill_value")
 
 
-@cache
-def names_with(*words: str) -> frozenset[str]:
-    """The reductions whose rows have any of these words. A nan form has those of its plain form."""
-    return frozenset(name for name, own in _WORDS.items() if not own.isdisjoint(words))
+class Operation(NamedTuple):
+    """What the list says of a reduction. A nan form has the words of its plain form."""
+
+    name: str
+    base: str  # the name of its plain form, which is mostly its own
+    gives: str  # such as "mean" for kMean, but "difference" for an extreme that subtracts
+    words: tuple[str, ...]
+
+    @property
+    def skips_nan(self) -> bool:
+        return "kSkipsNan" in self.words
+
+    @property
+    def keeps_type(self) -> bool:
+        """Whether the result has the input's type, as it chooses an element or subtracts two."""
+        return "kExtreme" in self.words
+
+    def takes(self, option: str) -> bool:
+        return any(word in self.words for word in OPTIONS[option])
+
+    def never_wins(self, dtype: np.dtype[Any]) -> float:
+        """The value of this type that changes no result of an extreme."""
+        is_highest = "kHighest" in self.words
+        if dtype.kind in "iu":
+            return np.iinfo(dtype).max if is_highest else np.iinfo(dtype).min
+        if dtype.kind == "b":
+            return is_highest
+        return np.inf if is_highest else -np.inf
 
 
-def never_wins(extreme: str, dtype: np.dtype[Any]) -> float:
-    """The value of this type that changes no result of a reduction such as `min`."""
-    is_highest = extreme in names_with("kHighest")
-    if dtype.kind in "iu":
-        return np.iinfo(dtype).max if is_highest else np.iinfo(dtype).min
-    if dtype.kind == "b":
-        return is_highest
-    return np.inf if is_highest else -np.inf
+def options_from(given: Mapping[str, object]) -> tuple[object, ...]:
+    return tuple(map(given.get, KEYWORDS))
 
 
-def options_from(given: dict[str, object]) -> tuple[object, ...]:
-    """The options as `stats`, `group_reduce` and `Accumulator` hand them to the extension."""
-    keys = "dtype", "ddof", "exact", "initial", "ord", "last", "fill_value"
-    return tuple(map(given.get, keys))
-
-
-def _read_rows() -> None:
-    names: dict[str, str] = {}  # by their names in C++
+def _read_rows() -> dict[str, Operation]:
+    rows: dict[str, Operation] = {}  # by their names in C++
     for name, (cpp_name, columns) in zip(_core.REDUCTIONS, _core.REDUCTION_ROWS, strict=True):
-        names[cpp_name] = name
-        is_nan_form = "," not in columns
-        PLAIN_FORM[name] = names[columns] if is_nan_form else name
-        own = columns.replace(",", " ").replace("|", " ").split()
-        _WORDS[name] = {*_WORDS[PLAIN_FORM[name]], "kSkipsNan"} if is_nan_form else set(own)
+        if plain := rows.get(columns):
+            rows[cpp_name] = plain._replace(name=name, words=(*plain.words, "kSkipsNan"))
+        else:
+            words = tuple(columns.replace(",", " ").replace("|", " ").split())
+            gives = "difference" if "kSubtracts" in words else words[0].removeprefix("k").lower()
+            rows[cpp_name] = Operation(name, name, gives, words)
+    return {op.name: op for op in rows.values()}
 
 
-_read_rows()
-
-TOTALS = names_with("kTotal")
-MEANS = names_with("kMean")
-VARIANCES = names_with("kVariance")
-ARG_FORMS = names_with("kIndex")
-COUNTS = names_with("kCount")
-TRUTHS = names_with("kTruth")
-SKIP_NAN = names_with("kSkipsNan")
-# Those whose result has the input's type either choose an element or subtract two.
-OF_INPUT_TYPE = names_with("kExtreme")
-DIFFERENCES = names_with("kSubtracts")
-EXTREMES = OF_INPUT_TYPE - DIFFERENCES
-# Those that compute a new number, and so take `dtype`.
-TAKE_DTYPE = frozenset(PLAIN_FORM) - OF_INPUT_TYPE - ARG_FORMS - COUNTS - TRUTHS
+OPERATIONS = _read_rows()

@@ -1,133 +1,106 @@
 """Arithmetic, which carries gaps, and the sums over a broadcast, which leave them out."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tenfold import _inputs
 from tenfold._integrations.containers import results
-from tenfold._integrations.containers.pieces import Read, listed_axes, piece_of
+from tenfold._integrations.containers.pieces import ALL_LEFT_OUT, listed_axes, piece_of
 from tenfold._integrations.containers.reduce import frames
+from tenfold._integrations.containers.reduce.reader import Reader
 from tenfold._integrations.kinds import is_masked_array
-from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking import pairing
+from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import Held, either
 from tenfold._integrations.unpacking.units import common_unit
-from tenfold._typing import Function
 
 
-def pointwise(function: Function, arguments: dict[str, Any]) -> Any:
-    name = function.__name__
-    a, b = _pair(name, arguments)
-    if name in ("add", "subtract"):
-        common_unit(name, [a, b])
-    out = arguments.get("out")
-    out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+def pointwise(call: Call) -> Any:
+    a, b = _pair(call)
+    if call.name in ("add", "subtract"):
+        common_unit(call.name, [a, b])
     masks = a.masks or b.masks
     # In a plain result, NaN carries itself.
-    shows_masks = masks or is_masked_array(out)
+    shows_masks = masks or is_masked_array(call["out"])
     missing = either(*(each.gaps() if shows_masks else each.missing for each in (a, b)))
-    if name != "divide" and (a.integers or b.integers):
-        frames.check_pair(name, *_as_given(a, b, arguments), function(a.values, b.values), True)
-    compute = partial(function, **arguments | {"a": a.values, "b": b.values})
-    result = results.delivered(name, compute, missing, masks, out)
-    return result if out is not None else results.like(result, a, b)
+    if call.name != "divide" and (a.integers or b.integers):
+        _check_integers(call, a, b, call.function(a.values, b.values), True)
+    result = results.delivered(call.but(a=a.values, b=b.values), missing, masks)
+    return result if call["out"] is not None else results.like(result, a, b)
 
 
-def sum_product(function: Function, arguments: dict[str, Any]) -> Any:
-    name = function.__name__
-    a, b = _pair(name, arguments)
+def sum_product(call: Call) -> Any:
+    a, b = _pair(call)
     shape = np.broadcast_shapes(a.values.shape, b.values.shape)
     gaps = either(a.gaps(), b.gaps())
     both = Held(
-        np.broadcast_to(False, shape),
-        None if gaps is None else np.broadcast_to(gaps, shape),
-        masks=a.masks or b.masks,
-        labels=max((a, b), key=lambda each: (each.labels is not None, each.values.ndim)).labels,
+        np.broadcast_to(False, shape), None if gaps is None else np.broadcast_to(gaps, shape)
     )
-    if both.labels is not None and len(both.labels.axes) < len(shape):
-        both = both.but(labels=pairing.padded(both.labels, len(shape)))
-    piece = piece_of(name, both, arguments.get("axis"), {"where": arguments.get("where")})
-    where = piece.operands_of(Read("sum"))["where"]
+    if labels := max((a, b), key=lambda each: (each.labels is not None, each.values.ndim)).labels:
+        pairs = zip(labels.padded(len(shape)).axes, shape, strict=True)
+        both.labels = labels._replace(axes=tuple(axis._replace(length=n) for axis, n in pairs))
+    piece = piece_of(call.name, both, call["axis"], call)
     # A mask may have brought new dimensions, which follow the others.
     whole = piece.data.values.shape
     new_axes = (..., *[None] * (len(whole) - len(shape)))
     first = a.values[new_axes] if whole == shape else np.broadcast_to(a.values[new_axes], whole)
-    plain = arguments | {"a": first, "b": b.values[new_axes], "where": where}
+    plain = call.but(a=first, b=b.values[new_axes], where=piece.kept())
     if a.integers or b.integers:
-        totals = function(**plain | {"out": None, "accumulate": False})
-        is_kept = len(whole) - 1 not in listed_axes(arguments.get("axis"), len(whole))
-        frames.check_pair(name, *_as_given(a, b, arguments), totals, is_kept)
-
-    def none_left() -> Any:
-        left_out = piece.operands_of(Read("all", "left out"))["a"]
-        return results.empty_slices(left_out, arguments)
-
-    return _summed(function, plain, both.masks, none_left)
+        is_kept = len(whole) - 1 not in listed_axes(call["axis"], len(whole))
+        _check_integers(call, a, b, plain(out=None, accumulate=False), is_kept)
+    return _summed(plain, a.masks or b.masks, lambda: Reader(call, piece).ask(ALL_LEFT_OUT))
 
 
-def sum_to_shape(function: Function, arguments: dict[str, Any]) -> Any:
-    name = function.__name__
-    data = reading.read(name, arguments["a"])
-    piece = piece_of(name, data, None, {"where": arguments.get("where")})
-    data, where = piece.data, piece.operands_of(Read("sum"))["where"]
-    plain = arguments | {"a": data.values, "where": where}
-    if data.integers is not None:
-        totals = function(data.values, arguments["shape"], where=where)
+def sum_to_shape(call: Call) -> Any:
+    piece = piece_of(call.name, call.read("a"), None, call)
+    data, shape, where = piece.data, call["shape"], piece.kept()
+    if data.integers:
+        totals = call.function(data.values, shape, where=where)
         is_kept = np.shape(totals)[-1:] == data.values.shape[-1:]
-        frames.check_result(name, data, "sum", totals, is_kept)
+        frames.check_result(call.name, data.integers, "total", totals, is_kept)
 
     def none_left() -> Any:
         ones = np.broadcast_to(np.float32(1), data.values.shape)
-        counts = function(ones, arguments["shape"], where=where, threads=arguments.get("threads"))
-        return counts == 0
+        return np.asarray(call.function(ones, shape, where=where, threads=call["threads"]) == 0)
 
-    return _summed(function, plain, data.masks, none_left)
-
-
-def _summed(
-    function: Function, plain: dict[str, Any], masks: bool, none_left: Callable[[], Any]
-) -> Any:
-    name, out, accumulate = function.__name__, plain.get("out"), bool(plain.get("accumulate"))
-    if out is None:
-        result = function(**plain)
-        may_have_empty = masks and not result.all()
-        return results.shown(name, result, none_left() if may_have_empty else None, masks)
-    missing = np.asarray(none_left()) if masks else None
-    return results.delivered(name, partial(function, **plain), missing, masks, out, accumulate)
+    return _summed(call.but(a=data.values, where=where), data.masks, none_left)
 
 
-def _as_given(a: Held, b: Held, arguments: dict[str, Any]) -> tuple[Held, Held]:
-    """A Python integer is one again, though it has taken its partner's type."""
-    whole = Held(np.zeros((), np.int64))
-    return (
-        whole if isinstance(arguments["a"], int) else a,
-        whole if isinstance(arguments["b"], int) else b,
-    )
+def _summed(plain: Call, masks: bool, none_left: Callable[[], Any]) -> Any:
+    if plain["out"] is not None or not masks:
+        return results.delivered(plain, none_left() if masks else None, masks)
+    result = plain()
+    return results.shown(plain.name, result, None if result.all() else none_left(), masks)
 
 
-def _pair(name: str, arguments: dict[str, Any]) -> tuple[Held, Held]:
+def _check_integers(call: Call, a: Held, b: Held, result: Any, keeps_columns: bool) -> None:
+    """Beside floats, the integer columns of a frame give no integer result."""
+    for frame, other, given in (a, b, call["b"]), (b, a, call["a"]):
+        # A Python integer counts as one, though it has taken its partner's type.
+        is_whole = other.integers or other.values.dtype.kind in "biu" or isinstance(given, int)
+        if frame.integers and is_whole:
+            is_kept = keeps_columns and np.shape(result)[-1:] == frame.values.shape[-1:]
+            frames.check_result(call.name, frame.integers, "total", result, is_kept)
+
+
+def _pair(call: Call) -> tuple[Held, Held]:
     """Two operands that broadcast together. A Python number takes its partner's type."""
-    given = arguments["a"], arguments["b"]
-    found = [reading.unpack(name, value) for value in given]
-    for held in found:
-        if held is not None and held.has_dates:
+    name, first, second = call.name, call.container("a"), call.container("b")
+    for held in first, second:
+        if held and held.has_dates:
             raise TypeError(
                 f"{name}: the type {held.values.dtype} is not supported; use NumPy's operators, "
                 "as in (dates - start) / np.timedelta64(1, 's'), which gives numbers"
             )
-    plain = (
-        value if held is None else held.values for value, held in zip(given, found, strict=True)
-    )
+    plain = first.values if first else call["a"], second.values if second else call["b"]
     arrays = _inputs.as_operands(name, *plain)
-    a, b = (
-        Held(array) if held is None else held for array, held in zip(arrays, found, strict=True)
-    )
+    a, b = first or Held(arrays[0]), second or Held(arrays[1])
     # Polars lays a column along the rows of a frame, and NumPy would lay it along the columns.
-    if found[1] is not None and b.labels is None and pairing.is_unindexed_frame(a):
+    if second and b.labels is None and pairing.is_unindexed_frame(a):
         b = pairing.beside_frame(name, "b", b, a, None)
-    elif found[0] is not None and a.labels is None and pairing.is_unindexed_frame(b):
+    elif first and a.labels is None and pairing.is_unindexed_frame(b):
         a = pairing.beside_frame(name, "a", a, b, None)
     a, b = pairing.paired(name, "b", a, b)
     try:

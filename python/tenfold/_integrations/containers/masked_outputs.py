@@ -46,7 +46,11 @@ def _is_part(array: Array) -> bool:
 
 
 def _is_view(out: Any) -> bool:
-    """Whether another masked array may hold its values. Indexing keeps no link to that array."""
+    """Whether another masked array may hold its values.
+
+    Indexing keeps no link to that array: ``whole[:]`` and ``np.ma.array(plain.reshape(n))`` have
+    the same attributes and the same kind of bases. Only the references to those bases differ.
+    """
     link = out
     if not is_masked_array(out.base) and isinstance(out.base, np.ndarray):
         link = out.base  # the plain array that np.ma has wrapped, which a caller may hold too

@@ -44,7 +44,7 @@ def as_indices(operation: str, role: str, held: Held) -> Array:
 
 
 def refuse_rounded(operation: str, held: Held) -> None:
-    if held.integers is not None and held.integers.rounded:
+    if held.integers and held.integers.rounded:
         raise would_round(operation, held.values.dtype)
 
 

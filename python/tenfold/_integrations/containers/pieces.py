@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -20,9 +20,12 @@ from tenfold._integrations.unpacking.held import (
     find_nan,
     unbroadcast,
 )
-from tenfold._integrations.unpacking.refusals import refuse_objects, refuse_text
+from tenfold._integrations.unpacking.refusals import refuse_text
 from tenfold._integrations.unpacking.units import common_unit
 from tenfold._typing import Array
+
+OPERANDS = ("where", "weights", "labels", "mean")
+LeftOut = Literal["nothing", "gaps", "gaps and nan"]
 
 
 class Read(NamedTuple):
@@ -30,8 +33,11 @@ class Read(NamedTuple):
 
     op: str
     of: Literal["values", "ones", "left out", "nan"] = "values"
-    leaves_out: Literal["nothing", "gaps", "gaps and nan"] = "gaps"
+    leaves_out: LeftOut = "gaps"
     options: tuple[tuple[str, Any], ...] = ()
+
+
+ALL_LEFT_OUT = Read("all", "left out")
 
 
 @dataclass(eq=False)
@@ -45,34 +51,35 @@ class Piece:
     labels: Any = None
     mean: Any = None
 
-    def operands_of(self, read: Read) -> dict[str, Any]:
-        """The arrays that the extension is given for this read."""
-        finds_nan_itself = read.op == "nancount" and not self.data.has_dates
-        left_out = self._gaps if finds_nan_itself else self._left_out(read.leaves_out)
-        where = True if left_out is None else _core.Unless(left_out)
-        shape, weights = self.data.values.shape, None
-        if read.of == "values":
-            a = as_numbers(self.data.values)
-            weights = None if read.op == "nancount" else self.weights
-        elif read.of == "left out":
-            a, where = np.broadcast_to(False if left_out is None else left_out, shape), True
-        elif read.of == "nan":
-            a = np.broadcast_to(False if self._nan is None else self._nan, shape)
-        else:
-            a = np.broadcast_to(np.float32(1), shape)
-        if read.of == "ones" and read.op == "mean":  # which is NaN where no weight is left
-            given = _inputs.as_array(self.operation, self.weights)
-            weights = np.broadcast_to((unbroadcast(given) != 0).view(np.uint8), given.shape)
-        return {"a": a, "where": where, "weights": weights, "labels": self.labels}
+    def kept(self, leaves_out: LeftOut = "gaps") -> Any:
+        """What the extension is given as `where`."""
+        return _unless(self.left_out(leaves_out))
 
-    def with_nan_as_values(self) -> Piece:
-        """For the nan forms, which need no mask to leave it out."""
-        return replace(self, data=self.data.but(skips_nan=False))
-
-    def _left_out(self, what: str) -> Array | None:
+    def left_out(self, what: LeftOut = "gaps") -> Array | None:
         if what == "nothing":
             return None
         return self._gaps_and_nan if what != "gaps" or self.data.skips_nan else self._gaps
+
+    def operands_of(self, read: Read) -> tuple[Array, Any, Any]:
+        """The input, the `where` and the weights that the extension is given for this read."""
+        values = self.data.values
+        if read.op == "nancount":  # which finds NaN by itself, but not NaT
+            left_out = self.left_out(read.leaves_out) if self.data.has_dates else self._gaps
+            return as_numbers(values), _unless(left_out), None
+        if read.of == "values":
+            return as_numbers(values), self.kept(read.leaves_out), self.weights
+        if read.of == "left out":
+            return self._spread(self.left_out(read.leaves_out)), True, None
+        if read.of == "nan":
+            return self._spread(self._nan), self.kept(read.leaves_out), None
+        weights = None
+        if read.op == "mean":  # which is NaN where no weight is left
+            given = _inputs.as_array(self.operation, self.weights)
+            weights = np.broadcast_to((unbroadcast(given) != 0).view(np.uint8), given.shape)
+        return np.broadcast_to(np.float32(1), values.shape), self.kept(read.leaves_out), weights
+
+    def _spread(self, mask: Array | None) -> Array:
+        return np.broadcast_to(False if mask is None else mask, self.data.values.shape)
 
     @cached_property
     def _nan(self) -> Array | None:
@@ -101,20 +108,20 @@ class Piece:
 def piece_of(
     operation: str, data: Held, axis: Any, given: dict[str, Any], shape: Any = None
 ) -> Piece:
-    """`given` may have where, weights, labels and mean. Plain ones are passed on as they are.
+    """Takes the `OPERANDS` among the arguments in `given`. Plain ones are passed on as they are.
 
     `shape` is that of a lazy input, of which `data` is only a sample.
     """
-    plain = {key: value for key, value in given.items() if operands.is_given(value)}
+    if given.keys().isdisjoint(OPERANDS):
+        return Piece(operation, data)
+    plain = {key: given[key] for key in OPERANDS if operands.is_given(given.get(key))}
     if plain.get("where") is True:
         del plain["where"]
-    found = {key: reading.unpack(operation, value) for key, value in plain.items()}
-    containers = {key: held for key, held in found.items() if held is not None}
+    containers = reading.containers_among(operation, plain, OPERANDS)
     for key, held in containers.items():
-        refuse_objects(operation, key, held.values)
         data = data if key == "labels" else pairing.widened(data, held)
-    axes = listed_axes(axis, data.values.ndim)
     for key, held in containers.items():
+        axes = listed_axes(axis, data.values.ndim)
         along_axes = key == "weights" and len(axes) == held.values.ndim < data.values.ndim
         if data.labels is None:
             extents = list(shape or data.values.shape)
@@ -125,7 +132,9 @@ def piece_of(
             pairing.refuse_ambiguous(operation, key, held, extents)
         if key == "labels":
             refuse_text(operation, key, held.values)
-            plain[key] = operands.as_labels(_along(operation, key, held, data, axes))
+            if data.labels and held.values.ndim == len(axes):
+                held = pairing.arranged(operation, key, held, data.labels.along(axes))
+            plain[key] = operands.as_labels(held)
             continue
         if not along_axes:
             kept = 1 - axes[0] if key == "mean" and len(axes) == 1 else None
@@ -147,11 +156,8 @@ def listed_axes(axis: Any, rank: int) -> list[int]:
     return [operator.index(item) % rank for item in items if hasattr(item, "__index__")]
 
 
-def _along(operation: str, role: str, held: Held, data: Held, axes: list[int]) -> Held:
-    """An operand with an axis for each of `axes`, in that order."""
-    if held.values.ndim != len(axes):
-        return held
-    return pairing.arranged(operation, role, held, pairing.outline(data, axes))
+def _unless(left_out: Array | None) -> Any:
+    return True if left_out is None else _core.Unless(left_out)
 
 
 def _without_gaps_of(mean: Held, data: Held) -> Held:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tenfold._integrations.containers.masked_outputs import MasklessView
 from tenfold._integrations.kinds import is_masked_array
+from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import Held, as_numbers, broadcasts_to, can_be_nan
 from tenfold._reduce.operations import REDUCE
 from tenfold._typing import Array, Function
@@ -17,6 +18,8 @@ def shown(
     operation: str, result: Any, missing: Array | None, masks: bool, remedy: str = FILL_OR_CONVERT
 ) -> Any:
     """A new result, which may be changed in place. With no axes it is a scalar, as in np.ma."""
+    if missing is None and not masks:
+        return result
     array = np.asarray(result)
     missing = _if_any(missing, array.shape)
     if masks and array.ndim == 0 and array.dtype.names is None:
@@ -35,15 +38,17 @@ def shown(
 
 
 def delivered(
-    operation: str,
-    compute: Function,
+    call: Call,
     missing: Array | None,
     masks: bool,
-    out: Any,
-    accumulate: bool = False,
+    compute: Function | None = None,
     remedy: str = FILL_OR_CONVERT,
 ) -> Any:
-    """The result of ``compute(out=...)``, new or written into `out`, with what is missing shown."""
+    """The result of the call, new or written into its `out`, with what is missing shown.
+
+    ``compute(out=...)`` may stand in for the call.
+    """
+    operation, out, compute = call.name, call["out"], compute or call
     if out is None:
         return shown(operation, compute(out=None), missing, masks, remedy)
     data = data_of(out)
@@ -52,7 +57,7 @@ def delivered(
         return compute(out=data)  # which refuses it
     missing = _if_any(missing, data.shape)
     receives_mask = is_masked_array(out)
-    if accumulate and (masks or receives_mask):
+    if call["accumulate"] and (masks or receives_mask):
         _accumulate(compute, missing, out, data)
     elif receives_mask:
         if missing is not None and isinstance(out, MasklessView):
@@ -92,8 +97,9 @@ def like(result: Any, *sources: Held) -> Any:
     return result
 
 
-def store(operation: str, result: Array, out: Any, accumulate: bool = False) -> Any:
+def store(call: Call, result: Array, out: Any) -> Any:
     """Write a finished result, with the checks and the conversions of a reduction's `out`."""
+    operation, accumulate = call.name, call["accumulate"]
     if out is None:
         return result[()]
     if result.dtype.kind in "mM":
@@ -104,13 +110,6 @@ def store(operation: str, result: Array, out: Any, accumulate: bool = False) -> 
         result, out = as_numbers(result), as_numbers(out)
     op = "any" if result.dtype.kind == "b" else "sum"
     return REDUCE[op](result, (), None, out, False, True, accumulate, None)
-
-
-def empty_slices(left_out: Array, arguments: dict[str, Any]) -> Array:
-    """Which slices of a reduction with these arguments have all their elements left out."""
-    axis, keepdims, threads = map(arguments.get, ("axis", "keepdims", "threads"))
-    found = REDUCE["all"](left_out, axis, None, None, keepdims, True, False, threads)
-    return np.asarray(found)
 
 
 def data_of(out: Any) -> Any:
@@ -136,7 +135,7 @@ def _accumulate(compute: Function, missing: Array | None, out: Any, data: Array)
 def _if_any(missing: Array | None, shape: tuple[int, ...]) -> Array | None:
     if missing is None or not np.count_nonzero(missing) or 0 in shape:
         return None
-    return np.broadcast_to(missing, shape)
+    return missing if missing.shape == shape else np.broadcast_to(missing, shape)
 
 
 def _require_nan(operation: str, dtype: np.dtype[Any], remedy: str) -> None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tenfold._typing import Function
+from tenfold._integrations.unpacking.call import Call
 
 
-def call_lazily(function: Function, arguments: dict[str, Any]) -> Any:
+def call_lazily(call: Call) -> Any:
     from tenfold._integrations.dask import calls  # which imports Dask
 
-    return calls.lazy_result(function, arguments)
+    return calls.lazy_result(call)

@@ -1,36 +1,49 @@
 """Makes a Dask array of some tasks, as a graph or as an array expression, whichever Dask uses."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import dask.array as da
-from dask.base import tokenize
+import numpy as np
+from dask.base import normalize_token, tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-
-class Source(Protocol):
-    """An input of the tasks."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def numblocks(self) -> tuple[int, ...]: ...
+Tasks = dict[Any, Any]
 
 
 class Stage(Protocol):
     """Tasks whose keys are not fixed yet, because optimizing an expression renames it."""
 
-    @property
-    def prefix(self) -> str: ...
-
-    @property
-    def chunks(self) -> tuple[tuple[int, ...], ...]: ...
+    prefix: str
+    chunks: tuple[tuple[int, ...], ...]
 
     def tasks(
-        self, name: str, sources: Sequence[Source], graphs: Sequence[Mapping[Any, Any]]
-    ) -> dict[Any, Any]:
-        """Those that make the blocks of `name`. `graphs` are what is at hand of the operands'."""
+        self, name: str, sources: Sequence[Any], graphs: Sequence[Mapping[Any, Any]]
+    ) -> Tasks:
+        """Those that make the blocks of `name`. `graphs` are what is at hand of the operands'.
+
+        Of each source, only the `name` and the `numblocks` may be used.
+        """
+
+
+@dataclass
+class EachBlock:
+    """The stage that applies one function to the blocks that lie at the same place."""
+
+    prefix: str
+    chunks: tuple[tuple[int, ...], ...]
+    function: partial[Any]
+
+    def __dask_tokenize__(self) -> Any:
+        return normalize_token(self.function.args)
+
+    def tasks(self, name: str, sources: Sequence[Any], graphs: object) -> Tasks:
+        return {
+            (name, *place): (self.function, *((source.name, *place) for source in sources))
+            for place in np.ndindex(*map(len, self.chunks))
+        }
 
 
 def lazy_array(stage: Stage, sources: Sequence[Any], meta: Any) -> Any:

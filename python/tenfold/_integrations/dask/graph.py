@@ -11,13 +11,11 @@ import dask
 import numpy as np
 from dask.base import tokenize
 
-from tenfold._integrations.dask.arrays import Source, lazy_array
+from tenfold._integrations.dask.arrays import EachBlock, Tasks, lazy_array
 from tenfold._integrations.dask.cohorts import Box, Cohort, single_chunks
 from tenfold._integrations.dask.operands import dtype_of
 from tenfold._integrations.dask.tasks import Grids, Job, pick
-from tenfold._reduce.operations import (
-    ARG_FORMS,
-)
+from tenfold._reduce.operations import OPERATIONS
 
 Place = tuple[int, ...]
 
@@ -39,7 +37,7 @@ def reduce_in_trees(job: Job, sources: list[Any], cohorts: list[Cohort] | None =
 
 def picked(function: str, results: Any, name: str, sample: Any, end: int | None = None) -> Any:
     """One of the results, or one end of minmax, with the sample's type."""
-    stage = _Picking(name, results.chunks, partial(pick, function, name, end, sample.dtype))
+    stage = EachBlock(name, results.chunks, partial(pick, function, name, end, sample.dtype))
     make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
     return lazy_array(stage, [results], make((0,) * results.ndim, sample.dtype))
 
@@ -48,21 +46,6 @@ def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:
     """The most outputs that a chunk has, as far as sizes are known."""
     largest = [max(sizes) for axis, sizes in enumerate(a.chunks) if axis not in axes]
     return math.prod(int(size) for size in largest if not math.isnan(size))
-
-
-@dataclasses.dataclass(frozen=True)
-class _Picking:
-    prefix: str
-    chunks: tuple[tuple[int, ...], ...]
-    choose: partial[Any]
-
-    def __dask_tokenize__(self) -> Any:
-        return repr(self.choose.args)
-
-    def tasks(self, name: str, sources: Sequence[Source], _: object) -> dict[Any, Any]:
-        (results,) = sources
-        blocks = np.ndindex(*results.numblocks)
-        return {(name, *block): (self.choose, (results.name, *block)) for block in blocks}
 
 
 class _Leaf(NamedTuple):
@@ -106,10 +89,10 @@ class _Trees:
         return self._token
 
     def tasks(
-        self, name: str, sources: Sequence[Source], graphs: Sequence[Mapping[Any, Any]]
-    ) -> dict[Any, Any]:
+        self, name: str, sources: Sequence[Any], graphs: Sequence[Mapping[Any, Any]]
+    ) -> Tasks:
         inlined = _small_blocks_in_memory(graphs)
-        tasks: dict[Any, Any] = {}
+        tasks: Tasks = {}
         for kept in np.ndindex(*(sources[0].numblocks[axis] for axis in self._kept)):
             for number, (job, boxes) in enumerate(self._trees):
                 leaves = [self._leaf(sources, inlined, kept, box) for box in boxes]
@@ -127,7 +110,7 @@ class _Trees:
         return tuple(items)
 
     def _leaf(
-        self, sources: Sequence[Source], inlined: dict[Any, Any], kept: Place, box: Box
+        self, sources: Sequence[Any], inlined: dict[Any, Any], kept: Place, box: Box
     ) -> _Leaf:
         along = dict(zip(self._job.axes, box, strict=True))
         along.update((axis, range(i, i + 1)) for axis, i in zip(self._kept, kept, strict=True))
@@ -144,14 +127,14 @@ class _Trees:
             offset = sum(s[places.start] for s, places in zip(self._offsets, box, strict=True))
         return _Leaf(offset, tuple(grids), [inlined.get(key, key) for key in keys])
 
-    def _tree(self, name: str, block: Place, job: Job, leaves: list[_Leaf]) -> dict[Any, Any]:
+    def _tree(self, name: str, block: Place, job: Job, leaves: list[_Leaf]) -> Tasks:
         root = (name, *block)
         # A lone box needs no states, unless an index would then count from the wrong start.
         if math.prod(leaves[0].grids[0]) == self._reduced_chunks:
             return {root: (partial(job.reduce, leaves[0].grids), *leaves[0].inputs)}
 
         absorb, merge = (name.replace("-finish-", f"-{step}-") for step in ("absorb", "merge"))
-        tasks: dict[Any, Any] = {
+        tasks: Tasks = {
             (absorb, *block, i): (partial(job.absorb, leaf.offset, leaf.grids), *leaf.inputs)
             for i, leaf in enumerate(leaves)
         }
@@ -191,7 +174,7 @@ def _offsets_along_axes(job: Job, a: Any) -> list[list[int]] | None:
     None if the sizes are unknown. Pieces then count on from one another, in the order of merging.
     """
     if any(math.isnan(a.shape[axis]) for axis in job.axes):
-        indexes = not ARG_FORMS.isdisjoint(job.names)
+        indexes = any(OPERATIONS[op].gives == "index" for op in job.names if op != "minmax")
         if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
             raise ValueError(
                 f"{job.function}: an index over several axes needs their lengths; "

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -11,90 +11,96 @@ import numpy as np
 from dask.array.utils import meta_from_array
 
 from tenfold._inputs import as_array, as_indices
-from tenfold._integrations.containers.pieces import piece_of
-from tenfold._integrations.dask.arrays import lazy_array
+from tenfold._integrations.containers.pieces import listed_axes, piece_of
+from tenfold._integrations.dask.arrays import EachBlock, lazy_array
+from tenfold._integrations.dask.chunks import as_argument
+from tenfold._integrations.errors import errors_from
 from tenfold._integrations.kinds import is_dask_array
+from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import Held, unbroadcast
 from tenfold._integrations.unpacking.reading import read
+from tenfold._reduce.totals import sum as reduce_sum
 from tenfold._typing import Array
 
+_OF_WEIGHTS = ", and have its rank, or else the lengths of the reduced axes in the order listed"
 
-def read_arrays(
-    function: str, a: Any, axis: Any, given: dict[str, Any]
-) -> tuple[Any, Held, dict[str, Any]]:
-    """The input as a Dask array, what kind of container its chunks are, and its operands.
 
-    Those in memory are paired by their labels, and come back plain, with their gaps filled.
+class Operands:
+    """The input of a call as a Dask array, and its other arrays with their axes as that has them.
+
+    Those in memory are paired by their labels, and are plain then, with their gaps filled.
     """
-    held = _read_meta(function, a) if is_dask_array(a) else read(function, a)
-    in_memory = {key: value for key, value in given.items() if not is_dask_array(value)}
-    piece = piece_of(function, held, axis, in_memory, a.shape if is_dask_array(a) else None)
-    operands = given | {key: getattr(piece, key) for key in in_memory}
-    data = piece.data.but(labels=None, masked_array=None)
-    kind = Held(np.empty(0), skips_nan=data.skips_nan, masks=data.masks, unit=data.unit)
-    if is_dask_array(a):
-        return a, kind, operands
-    if not data.is_plain:
-        meta = np.empty((0,) * data.values.ndim, data.values.dtype)
-        return lazy_array(_Whole(copy.deepcopy(data)), [], meta), kind, operands
-    values = data.values
-    return da.from_array(values, "auto" if values.size and values.itemsize else -1), kind, operands
 
-
-@dataclass(frozen=True)
-class _Whole:
-    """A container as one chunk, which so keeps all of its rules."""
-
-    held: Held
-    prefix: str = "container"
-
-    @property
-    def chunks(self) -> tuple[tuple[int, ...], ...]:
-        return tuple((extent,) for extent in self.held.values.shape)
-
-    def tasks(self, name: str, *_: object) -> dict[Any, Any]:
-        return {(name, *[0] * len(self.chunks)): self.held}
-
-
-def read_broadcast(function: str, name: str, value: Any, a: Any, listed: tuple[int, ...]) -> Any:
-    """A mask or weights with an axis for each of the input's, of its length or of 1."""
-    operand = _read(function, value)
-    missing = a.ndim - operand.ndim
-    shaped = None
-    if missing == 0 or (missing > 0 and name == "where"):
-        shaped = operand[(None,) * missing] if missing else operand
-    if shaped is None or not all(
-        own == 1 or _agree(own, extent) for own, extent in zip(shaped.shape, a.shape, strict=True)
-    ):
-        shaped = None
-        if name == "weights" and listed and _lies_along(operand, a, listed):
-            places = tuple(slice(None) if axis in listed else None for axis in range(a.ndim))
-            shaped = _in_order(operand, listed)[places]
-    if shaped is None:
-        rule = ", and have its rank, or else the lengths of the reduced axes in the order listed"
-        raise ValueError(
-            f"{function}: {name} of shape {operand.shape} must broadcast to the input {a.shape}"
-            + (rule if name == "weights" else "")
-            + _advice(operand, a)
+    def __init__(self, call: Call) -> None:
+        name, a, axis = call.name, call["a"], call["axis"]
+        held = _read_meta(name, a) if is_dask_array(a) else read(name, a)
+        in_memory = {key: value for key, value in call.items() if not is_dask_array(value)}
+        piece = piece_of(name, held, axis, in_memory, a.shape if is_dask_array(a) else None)
+        data = piece.data.but(labels=None, masked_array=None)
+        self._function = name
+        self.a = a if is_dask_array(a) else _as_dask_array(data)
+        # What kind of container the chunks are.
+        self.kind = Held(np.empty(0), skips_nan=data.skips_nan, masks=data.masks, unit=data.unit)
+        with errors_from(name):
+            reduce_sum(np.ones((1,) * self.a.ndim, bool), axis)  # which refuses a bad axis
+        self._listed = listed_axes(axis, self.a.ndim)
+        self.axes = tuple(sorted(self._listed))
+        where, weights, labels = (
+            call[key] if is_dask_array(call[key]) else getattr(piece, key)
+            for key in ("where", "weights", "labels")
         )
-    if is_dask_array(shaped):
-        return shaped
-    # Dask copies an array in memory, which would expand one that is already broadcast.
-    return unbroadcast(shaped)
+        given = {"where": where, "weights": weights}
+        self.extras = {key: self._broadcast(key, x) for key, x in given.items() if x is not None}
+        self.labels: Any = self._labels(labels) if "labels" in call else None
 
+    def sources(self) -> list[Any]:
+        """The input and the extras, as Dask arrays that are cut alike."""
+        return [self.a, *(cut_like(self._function, x, self.a.chunks) for x in self.extras.values())]
 
-def read_labels(value: Any, a: Any, listed: tuple[int, ...]) -> Any:
-    """Labels whose axes lie as the input's do."""
-    labels = _read("group_reduce", value, as_indices)
-    if dtype_of(labels).kind not in "iu":
-        raise TypeError(f"group_reduce: labels must be integers, not {labels.dtype}")
-    if not _lies_along(labels, a, listed):
-        wanted = tuple(a.shape[axis] for axis in listed)
-        raise ValueError(
-            f"group_reduce: labels have shape {labels.shape}, but the axes to group have shape "
-            f"{wanted}{_advice(labels, a)}"
-        )
-    return _in_order(labels, listed)
+    def samples(self, extents: dict[int, int], added_axes: int = 0) -> dict[str, Any]:
+        """Ones in place of the input and the extras. Axes not in `extents` are no longer than 1."""
+        samples = {}
+        for key, operand in {"a": self.a, **self.extras}.items():
+            shape = [extents.get(i, int(n != 0)) for i, n in enumerate(operand.shape)]
+            make = np.zeros if dtype_of(operand).kind == "V" else np.ones
+            samples[key] = np.broadcast_to(make((), dtype_of(operand)), shape + [1] * added_axes)
+        return samples | {"a": as_argument(self.kind.but(values=samples["a"]))}
+
+    def _broadcast(self, name: str, value: Any) -> Any:
+        """A mask or weights with an axis for each of the input's, of its length or of 1."""
+        a, operand = self.a, _read(self._function, value)
+        is_short = name == "where" and operand.ndim < a.ndim
+        shaped = operand[(None,) * (a.ndim - operand.ndim)] if is_short else operand
+        pairs = zip(shaped.shape, a.shape, strict=False)
+        if shaped.ndim != a.ndim or not all(own == 1 or _agree(own, n) for own, n in pairs):
+            if name != "weights" or not self.axes or (along := self._along_axes(operand)) is None:
+                rule = _OF_WEIGHTS if name == "weights" else ""
+                raise ValueError(
+                    f"{self._function}: {name} of shape {operand.shape} must broadcast to the "
+                    f"input {a.shape}{rule}{_advice(operand, a)}"
+                )
+            shaped = along[tuple(slice(None) if i in self.axes else None for i in range(a.ndim))]
+        # Dask copies an array in memory, which would expand one that is already broadcast.
+        return shaped if is_dask_array(shaped) else unbroadcast(shaped)
+
+    def _labels(self, value: Any) -> Any:
+        labels = _read("group_reduce", value, as_indices)
+        if dtype_of(labels).kind not in "iu":
+            raise TypeError(f"group_reduce: labels must be integers, not {labels.dtype}")
+        if (along := self._along_axes(labels)) is None:
+            wanted = tuple(self.a.shape[axis] for axis in self._listed)
+            raise ValueError(
+                f"group_reduce: labels have shape {labels.shape}, but the axes to group have shape "
+                f"{wanted}{_advice(labels, self.a)}"
+            )
+        return along
+
+    def _along_axes(self, operand: Any) -> Any:
+        """Turned to lie as the input does, or None unless it has the listed axes in their order."""
+        wanted = [self.a.shape[axis] for axis in self._listed]
+        if operand.ndim != len(wanted) or not all(map(_agree, operand.shape, wanted)):
+            return None
+        return operand.transpose(tuple(map(self._listed.index, self.axes)))
 
 
 def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> Any:
@@ -116,13 +122,6 @@ def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> 
     if all(operand.chunks[i] == sizes for i, sizes in known.items()):
         return operand
     return operand.rechunk(known)
-
-
-def sample_of(operand: Any, extents: dict[int, int] | None = None) -> Array:
-    """Ones of the same type and rank. Axes that are not in `extents` are no longer than 1."""
-    shape = [(extents or {}).get(i, int(n != 0)) for i, n in enumerate(operand.shape)]
-    dtype = dtype_of(operand)
-    return np.broadcast_to(np.zeros((), dtype) if dtype.kind == "V" else np.ones((), dtype), shape)
 
 
 def dtype_of(operand: Any) -> np.dtype[Any]:
@@ -147,14 +146,14 @@ def _read_meta(function: str, array: Any) -> Held:
     return read(function, meta_from_array(array, dtype=dtype_of(array))).but(labels=None)
 
 
-def _lies_along(operand: Any, a: Any, listed: tuple[int, ...]) -> bool:
-    wanted = [a.shape[axis] for axis in listed]
-    return operand.ndim == len(wanted) and all(map(_agree, operand.shape, wanted))
-
-
-def _in_order(operand: Any, listed: tuple[int, ...]) -> Any:
-    """With its axes, which are those listed, turned to lie as the input's do."""
-    return operand.transpose(tuple(sorted(range(len(listed)), key=listed.__getitem__)))
+def _as_dask_array(data: Held) -> Any:
+    """A container is one chunk, and so keeps all of its rules."""
+    values = data.values
+    if data.is_plain:
+        return da.from_array(values, "auto" if values.size and values.itemsize else -1)
+    chunks = tuple((extent,) for extent in values.shape)
+    stage = EachBlock("container", chunks, partial(copy.copy, copy.deepcopy(data)))
+    return lazy_array(stage, [], np.empty((0,) * values.ndim, values.dtype))
 
 
 def _agree(one: float, other: float) -> bool:

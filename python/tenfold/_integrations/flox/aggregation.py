@@ -9,9 +9,7 @@ from tenfold._integrations.flox.partials import can_merge
 from tenfold._integrations.flox.records import NoMembers
 from tenfold._integrations.flox.steps import Steps
 from tenfold._reduce.groups import group_reduce
-from tenfold._reduce.operations import (
-    DIFFERENCES,
-)
+from tenfold._reduce.operations import OPERATIONS
 
 
 class Aggregation(flox.Aggregation):  # type: ignore[misc]
@@ -20,9 +18,9 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
             group_reduce(np.ones(1, dtype), [0], op, **keywords).dtype for dtype in ("i1", "f4")
         )
         self._gives_floats = of_integers.kind == "f"
-        self._subtracts = op in DIFFERENCES
-        self._steps = steps = Steps(op, keywords, self)
-        merges = can_merge(op) and not keywords.get("exact")
+        self._op = OPERATIONS[op]
+        self._steps = steps = Steps(self._op, keywords, self)
+        merges = can_merge(self._op) and not keywords.get("exact")
         super().__init__(
             f"tenfold-{op}",
             numpy=steps.reduce,
@@ -33,8 +31,8 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
             final_fill_value=flox.xrdtypes.NA if np.isnan(steps.of_nothing) else steps.of_nothing,
             dtypes=np.float64,  # unused, as records choose their own types
             final_dtype=None if of_floats.kind == "f" else of_floats,
-            reduction_type="argreduce" if steps.is_index else "reduce",
-            preserves_dtype=steps.is_extreme,
+            reduction_type="argreduce" if self._op.gives == "index" else "reduce",
+            preserves_dtype=self._op.keeps_type,
         )
 
     def __eq__(self, other: object) -> bool:
@@ -56,7 +54,7 @@ class Aggregation(flox.Aggregation):  # type: ignore[misc]
 
     def _adjusted(self, dtypes: dict[str, Any]) -> dict[str, Any]:
         final = dtypes["final"]
-        if self._subtracts and final.kind in "MO":  # Dates, cftime's too, give durations.
+        if self._op.gives == "difference" and final.kind in "MO":  # of dates, cftime's too
             final = np.dtype(final.str.replace("M", "m") if final.kind == "M" else "m8[us]")
             dtypes = dtypes | {"final": final, "numpy": (final,)}
         if final.kind in "mM":  # flox's own NaT has no unit, which NumPy warns of

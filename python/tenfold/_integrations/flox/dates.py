@@ -13,9 +13,6 @@ from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._integrations.kinds import is_instance
 from tenfold._integrations.unpacking.held import NAT
-from tenfold._reduce.operations import (
-    EXTREMES,
-)
 from tenfold._typing import Array
 
 
@@ -41,7 +38,7 @@ def read_dates(a: Array) -> tuple[Array, Calendar | None]:
         return a, Calendar(a.dtype.newbyteorder("="))
     if a.dtype != object:
         return a, None
-    is_date = np.vectorize(lambda item: is_instance(item, "cftime", "datetime"), [bool])(a)
+    is_date = np.vectorize(lambda item: is_instance("cftime", "datetime", item), [bool])(a)
     if not is_date.any():
         return a, None
     epoch = a[is_date][0].replace(
@@ -62,16 +59,15 @@ class Dates(Partial):
         gaps = np.ma.getmaskarray(a)
         counts = np.ma.getdata(a).astype(a.dtype.newbyteorder("="), copy=False).view(np.int64)
         is_nat = (counts == NAT) & ~gaps
-        has_nat = grouped("any", is_nat) if self.op == self.base else False
-        if self.base in EXTREMES:
-            return Record(
-                count, grouped(self.base, np.ma.array(counts, mask=gaps | is_nat)), has_nat
-            )
-        if self.base not in ("sum", "mean", "std"):
-            raise TypeError(f'flox_aggregation: {self.op} of dates needs method="blockwise"')
+        has_nat = False if self.op.skips_nan else grouped("any", is_nat)
+        if self.op.gives == "extreme":
+            extreme = grouped(self.op.base, np.ma.array(counts, mask=gaps | is_nat))
+            return Record(count, extreme, has_nat)
+        if self.op.base not in ("sum", "mean", "std"):
+            raise TypeError(f'flox_aggregation: {self.op.name} of dates needs method="blockwise"')
         counts = np.where(gaps | is_nat, 0, counts)
         squares: Any = False
-        if self.base == "std":
+        if self.op.base == "std":
             high, low = counts >> 32, counts & 0xFFFF_FFFF
             squares = (
                 (_exact_sum(grouped, high * high) << 64)
@@ -82,20 +78,22 @@ class Dates(Partial):
 
     def merge(self, over: Across, parts: Record) -> Record:
         has_nat = over("any", parts.rest)
-        if self.base in EXTREMES:
+        if self.op.gives == "extreme":
             return super().merge(over, parts)._replace(rest=has_nat)
         total, squares = (x.sum(over.axis, keepdims=True) for x in (parts.value, parts.variance))
-        return Record(value=total, rest=has_nat, variance=squares if self.base == "std" else False)
+        return Record(
+            value=total, rest=has_nat, variance=squares if self.op.base == "std" else False
+        )
 
     def finish(self, total: Record) -> Any:
         calendar = next((each for each in total.calendar.flat if each), Calendar(self.final))
         counts = total.value.astype(object)
-        if self.base == "mean":
+        if self.op.base == "mean":
             counts = truncated_quotient(counts, total.count)
-        elif self.base == "std":
+        elif self.op.base == "std":
             counts = np.frompyfunc(self._deviation, 3, 1)(total.count, counts, total.variance)
-        is_nat = total.rest | ((total.count == 0) & (self.base != "sum"))
-        if self.base == "sum" and (abs(counts[~is_nat]) >= 2**63).any():
+        is_nat = total.rest | ((total.count == 0) & (self.op.base != "sum"))
+        if self.op.base == "sum" and (abs(counts[~is_nat]) >= 2**63).any():
             raise beyond_unit("flox_aggregation", "sum", calendar.dtype)
         counts[is_nat] = NAT
         return calendar.restored(counts.astype(np.int64).view(calendar.dtype))

@@ -7,13 +7,7 @@ import numpy as np
 
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
-from tenfold._reduce.operations import (
-    EXTREMES,
-    PLAIN_FORM,
-    TAKE_DTYPE,
-    TOTALS,
-    names_with,
-)
+from tenfold._reduce.operations import Operation
 from tenfold._typing import Array
 
 _NO_EXPONENT = -2000  # below that of any float64 but zero
@@ -30,26 +24,22 @@ _SMALLEST_NORMAL = np.finfo(np.float64).smallest_normal
 class Partial:
     """`value` is the reduction's own result, in float64 or 64-bit integers if it could round."""
 
-    op: str
+    op: Operation
     keywords: dict[str, Any]
     final: np.dtype[Any]
     takes_dates: ClassVar[bool] = False  # If not, the class `Dates` stands in for it.
 
-    @property
-    def base(self) -> str:
-        return PLAIN_FORM[self.op]
-
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
         keywords = self._order()
-        if self.op in TAKE_DTYPE and (a.dtype.kind not in "iu" or self.final.kind in "fc"):
-            keywords["dtype"] = _wide(a) if self.base in TOTALS else np.float64
-        return Record(count, grouped(self.op, a, **keywords))
+        if self.op.takes("dtype") and (a.dtype.kind not in "iu" or self.final.kind in "fc"):
+            keywords["dtype"] = _wide(a) if self.op.gives == "total" else np.float64
+        return Record(count, grouped(self.op.name, a, **keywords))
 
     def merge(self, over: Across, parts: Record) -> Record:
         """One record from several, except for its count, which the caller adds up."""
-        if self.base in EXTREMES:
-            return Record(value=over.extreme(self.base, parts.value, parts.count > 0))
-        op = "sum" if self.base in names_with("kAddsUp") else self.base
+        if self.op.gives == "extreme":
+            return Record(value=over.extreme(self.op.base, parts.value, parts.count > 0))
+        op = "sum" if "kAddsUp" in self.op.words else self.op.base
         return Record(value=over(op, parts.value, where=parts.count > 0, **self._order()))
 
     def finish(self, total: Record) -> Any:
@@ -58,10 +48,10 @@ class Partial:
 
     def _like(self, base: str) -> str:
         """Another reduction, which leaves out NaN if this one does."""
-        return self.op.removesuffix(self.base) + base
+        return f"nan{base}" if self.op.skips_nan else base
 
     def _order(self) -> dict[str, Any]:
-        return {"ord": self.keywords.get("ord", 2)} if self.op in names_with("kOrd") else {}
+        return {"ord": self.keywords.get("ord", 2)} if self.op.takes("ord") else {}
 
 
 class Mean(Partial):
@@ -75,7 +65,7 @@ class Mean(Partial):
             return Record(count, total)
         scaled = _scaled(total, -64)
         if not np.isfinite(total).all():
-            by_mean = _by_parts(np.multiply, grouped(self.op, a), count * 2.0**-64)
+            by_mean = _by_parts(np.multiply, grouped(self.op.name, a), count * 2.0**-64)
             scaled = np.where(np.isfinite(total) | (count == 0), scaled, by_mean)
         return Record(count, total, scaled)
 
@@ -159,10 +149,10 @@ class Variance(Partial):
     def finish(self, total: Record) -> Any:
         divisor = np.maximum(total.count - float(self.keywords.get("ddof", 0)), 0)
         variance = total.variance * (total.count / divisor)
-        if self.op != self.base:
+        if self.op.skips_nan:
             variance[divisor == 0] = np.nan
         exponent = total.exponent.astype(np.int32)
-        if self.base == "std":
+        if self.op.base == "std":
             return np.ldexp(np.sqrt(variance), exponent)
         return np.ldexp(variance, 2 * exponent)
 
@@ -171,7 +161,7 @@ class Product(Partial):
     """A floating product, which is `value * 2 ** exponent`."""
 
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
-        product = grouped(self.op, a, dtype=_wide(a))
+        product = grouped(self.op.name, a, dtype=_wide(a))
         is_normal = np.isfinite(product) & (abs(product) >= _SMALLEST_NORMAL)
         mantissa, exponent = _split(product)
         if not (is_normal | (count == 0)).all():
@@ -195,7 +185,7 @@ class Product(Partial):
         order = np.argsort(grouped.labels, kind="stable")
         labels = grouped.labels[order]
         mantissas, exponents = _split(np.ma.filled(a[..., order].astype(_wide(a)), 1))
-        op = self.op
+        op = self.op.name
         while np.bincount(labels).max() > _MANTISSAS_PER_PRODUCT:
             starts = np.diff(labels, prepend=-1) != 0
             starts[::_MANTISSAS_PER_PRODUCT] = True
@@ -231,7 +221,7 @@ class Ends(Partial):
         ends = np.stack([total.value, total.rest])
         if self.final.kind == "m":
             ends = np.where(total.count > 0, ends.view(self.final), np.array("NaT", self.final))
-        return Across(0, 1)(self.base, ends)[0]
+        return Across(0, 1)(self.op.base, ends)[0]
 
 
 # The reductions whose results for chunks are not enough to give the result for the whole.
@@ -243,15 +233,15 @@ _OWN_PARTIALS: dict[str, type[Partial]] = {
 }
 
 
-def can_merge(op: str) -> bool:
+def can_merge(op: Operation) -> bool:
     """If it cannot, flox needs each group to lie within one chunk."""
-    return PLAIN_FORM[op] in _OWN_PARTIALS or op in names_with("kAddsUp", "kReapplies")
+    return op.base in _OWN_PARTIALS or "kAddsUp" in op.words or "kReapplies" in op.words
 
 
-def partial_for(op: str, keywords: dict[str, Any], final: np.dtype[Any]) -> Partial:
-    if PLAIN_FORM[op] == "prod" and final.kind not in "biu":
+def partial_for(op: Operation, keywords: dict[str, Any], final: np.dtype[Any]) -> Partial:
+    if op.base == "prod" and final.kind not in "biu":
         return Product(op, keywords, final)
-    return _OWN_PARTIALS.get(PLAIN_FORM[op], Partial)(op, keywords, final)
+    return _OWN_PARTIALS.get(op.base, Partial)(op, keywords, final)
 
 
 def unwrapped(rounded: Array, wrapped: Array) -> Any:

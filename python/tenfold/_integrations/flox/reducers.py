@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenfold._reduce.groups import group_reduce
-from tenfold._reduce.operations import never_wins
+from tenfold._reduce.operations import OPERATIONS
 from tenfold._reduce.stats import stats
 from tenfold._typing import Array
 
@@ -35,4 +35,4 @@ class Across(NamedTuple):
         return stats(values, [op], self.axis, keepdims=True, threads=self.threads, **keywords)[op]
 
     def extreme(self, op: str, values: Array, present: Array) -> Any:
-        return self(op, values, where=present, initial=never_wins(op, values.dtype))
+        return self(op, values, where=present, initial=OPERATIONS[op].never_wins(values.dtype))

@@ -11,17 +11,7 @@ from tenfold._integrations.flox.partials import Partial, partial_for
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._reduce.groups import group_reduce
-from tenfold._reduce.operations import (
-    ARG_FORMS,
-    COUNTS,
-    DIFFERENCES,
-    MEANS,
-    OF_INPUT_TYPE,
-    PLAIN_FORM,
-    TAKE_DTYPE,
-    TOTALS,
-    VARIANCES,
-)
+from tenfold._reduce.operations import Operation
 from tenfold._typing import Array
 
 _OBJECTS = (
@@ -32,14 +22,15 @@ _OBJECTS = (
 
 
 class Steps:
-    def __init__(self, op: str, keywords: dict[str, Any], aggregation: Any) -> None:
+    def __init__(self, op: Operation, keywords: dict[str, Any], aggregation: Any) -> None:
         # flox copies the two together for each call, and then sets the type and `min_count`.
         self._aggregation = aggregation
-        self._op, self._base, self._keywords = op, PLAIN_FORM[op], keywords
-        self.is_index, self.is_extreme = op in ARG_FORMS, op in OF_INPUT_TYPE
+        self._op, self._keywords = op, keywords
         # From integers, 0 and 1 stay integers, which promote no result.
-        sample = [0.0] if self.is_extreme else [0]
-        self.of_nothing = 0 if self.is_index else group_reduce(sample, [-1], op, 1)[0].item()
+        sample = [0.0] if op.keeps_type else [0]
+        self.of_nothing = (
+            0 if op.gives == "index" else group_reduce(sample, [-1], op.name, 1).item()
+        )
 
     def reduce(
         self, labels: Array, a: Array, *, size: int, dtype: Any, fill_value: Any, **rest: Any
@@ -48,23 +39,23 @@ class Steps:
         _refuse_finalize_kwargs(rest)
         a, calendar = self._read(a)
         keywords = {**self._keywords, "threads": self._threads_anywhere()}
-        if self.is_index:
-            result = group_reduce(a, labels, self._op, size, -1, fill_value=-1, **keywords)
+        if self._op.gives == "index":
+            result = group_reduce(a, labels, self._op.name, size, -1, fill_value=-1, **keywords)
             result = np.ma.filled(result, -1)
             if self._aggregation.min_count > 0:
                 return np.maximum(result, 0)
             indices = result.view(_Indices)
-            indices.op = self._op
+            indices.op = self._op.name
             return indices
-        if self.is_extreme and a.dtype.kind in "iu" and not np.ma.isMaskedArray(a):
+        if self._op.keeps_type and a.dtype.kind in "iu" and not np.ma.isMaskedArray(a):
             self._require_masking(np.bincount(np.ma.compressed(labels), minlength=size) == 0)
             keywords["fill_value"] = 0
-        elif self._base in MEANS and a.dtype.kind in "iu" and dtype.kind in "iu":
+        elif self._op.gives == "mean" and a.dtype.kind in "iu" and dtype.kind in "iu":
             keywords |= {"dtype": dtype, "fill_value": 0}
-        elif dtype.kind in "fc" and self._op in TAKE_DTYPE:
-            is_real = self._base not in TOTALS | MEANS
+        elif dtype.kind in "fc" and self._op.takes("dtype"):
+            is_real = self._op.gives not in ("total", "mean")
             keywords["dtype"] = np.finfo(dtype).dtype if is_real else dtype
-        result = group_reduce(a, labels, self._op, size, -1, **keywords)
+        result = group_reduce(a, labels, self._op.name, size, -1, **keywords)
         if np.ma.isMaskedArray(result):
             return self._masked(result.data, np.ma.getmaskarray(result))
         return calendar.restored(result) if calendar and self._gives_dates() else result
@@ -80,7 +71,7 @@ class Steps:
             a, labels = a[..., ~np.ma.getmaskarray(labels)], np.ma.compressed(labels)
         grouped, is_masked = Groups(labels, size, self._threads()), np.ma.isMaskedArray(a)
         # Without a mask, a sum or a product of nothing but NaN needs no telling apart.
-        if self._op != self._base and (is_masked or self._base not in TOTALS):
+        if self._op.name != self._op.base and (is_masked or self._op.gives != "total"):
             count = grouped("nancount", a)
         elif is_masked:
             count = grouped("count_nonzero", ~np.ma.getmaskarray(a))
@@ -114,18 +105,18 @@ class Steps:
             values = self._partial().finish(total)
         is_empty = total.count == 0
         if total.is_masked.any():
-            if self._base in VARIANCES:
+            if self._op.gives == "variance":
                 is_empty |= total.count <= float(self._keywords.get("ddof", 0))
-            return self._masked(values, is_empty & (self._op not in COUNTS))
-        if self.is_extreme and self._final().kind in "iu":
+            return self._masked(values, is_empty & (self._op.gives != "count"))
+        if self._op.keeps_type and self._final().kind in "iu":
             self._require_masking(is_empty)
             return values
-        if self._gives_dates() or (self._base in MEANS and values.dtype.kind in "iu"):
+        if self._gives_dates() or (self._op.gives == "mean" and values.dtype.kind in "iu"):
             return values
         return np.where(is_empty, self.of_nothing, values)
 
     def date_of_nothing(self, dtype: np.dtype[Any]) -> Any:
-        return np.array(0 if self._base == "sum" else "NaT", dtype)[()]
+        return np.array(0 if self._op.base == "sum" else "NaT", dtype)[()]
 
     def _read(self, a: Array) -> tuple[Array, Calendar | None]:
         """Refuses the types that `group_reduce` does, as partial results may call other things."""
@@ -134,15 +125,15 @@ class Steps:
             raise TypeError(f"flox_aggregation: {_OBJECTS}")
         # cftime's dates have come as durations, which have more reductions.
         sample = np.empty(0, "M8[us]") if calendar and calendar.epoch else a[..., :0]
-        dtype = group_reduce(sample, np.empty(0, int), self._op, 0, -1).dtype
+        dtype = group_reduce(sample, np.empty(0, int), self._op.name, 0, -1).dtype
         if (dtype.kind in "mM") != self._gives_dates():
             raise TypeError(
-                f"flox_aggregation: {self._op} gives {dtype} here, and not {self._final()}; "
+                f"flox_aggregation: {self._op.name} gives {dtype} here, and not {self._final()}; "
                 "convert its result afterwards"
             )
         if self._aggregation.dtype["user"] is None and not _holds(self._final(), dtype):
             raise misdeclared("flox_aggregation", dtype, self._final())
-        return a, Calendar(dtype) if calendar and self._op in DIFFERENCES else calendar
+        return a, Calendar(dtype) if calendar and self._op.gives == "difference" else calendar
 
     def _masked(self, values: Array, mask: Array) -> Any:
         """flox drops the mask as it fills groups in, so beneath it lies the result of nothing."""
@@ -176,7 +167,7 @@ class Steps:
 
     def _require_masking(self, has_no_result: Array) -> None:
         if self._aggregation.min_count == 0 and has_no_result.any():
-            raise _nothing_to_choose(self._op)
+            raise _nothing_to_choose(self._op.name)
 
 
 class _Indices(np.ndarray[Any, Any]):

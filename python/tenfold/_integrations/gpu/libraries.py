@@ -102,7 +102,7 @@ Library = _PyTorch | _CuPy
 def library_of(operation: str, array: object) -> Library:
     if tensors.is_tensor(array):
         return _PyTorch()
-    if is_instance(array, "cupy", "ndarray"):
+    if is_instance("cupy", "ndarray", array):
         return _CuPy()
     raise TypeError(
         f"{operation}: expected a PyTorch tensor or a CuPy array on a GPU, not "

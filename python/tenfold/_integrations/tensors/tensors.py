@@ -2,8 +2,9 @@
 
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,8 @@ _TYPES = frozenset(
     | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 )
 
-
-def is_tensor(value: object) -> bool:
-    return is_instance(value, "torch", "Tensor")
-
-
-def is_dtype(value: object) -> bool:
-    return is_instance(value, "torch", "dtype")
+is_tensor = partial(is_instance, "torch", "Tensor")
+is_dtype = partial(is_instance, "torch", "dtype")
 
 
 def numpy_dtype(operation: str, dtype: Any) -> Any:
@@ -55,7 +51,7 @@ def written(operation: str, tensor: Any, on_gpu: bool = False) -> Iterator[Any]:
             torch.autograd.graph.increment_version(tensor)
 
 
-def from_result(result: Any, keeps_uint64: bool) -> Any:
+def from_result(result: Any, keeps_uint64: Callable[[], bool]) -> Any:
     """Tensors over a result's arrays. PyTorch does little with uint64, so that becomes int64."""
     if isinstance(result, dict):
         return {name: from_result(value, keeps_uint64) for name, value in result.items()}
@@ -73,7 +69,8 @@ def from_result(result: Any, keeps_uint64: bool) -> Any:
     if name == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     # By name, as PyTorch does not know NumPy's second 64-bit types, such as ulonglong.
-    return torch.from_numpy(array.view("int64" if name == "uint64" and not keeps_uint64 else name))
+    name = "int64" if name == "uint64" and not keeps_uint64() else name
+    return torch.from_numpy(array.view(name))
 
 
 def _checked_name(operation: str, dtype: object) -> str:
@@ -110,7 +107,7 @@ def _is_tracing(torch: Any) -> bool:
 
 
 def _why_unreadable(torch: Any, tensor: Any, on_gpu: bool) -> str | None:
-    if is_instance(tensor, "torch.masked", "MaskedTensor"):
+    if is_instance("torch.masked", "MaskedTensor", tensor):
         return "masked tensors are not supported; pass .get_data() with where=.get_mask()"
     if tensor.is_nested:
         return "nested tensors are not supported; pass the parts from .unbind()"

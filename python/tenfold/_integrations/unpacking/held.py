@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,16 +18,42 @@ ZONED = "dates with a time zone"  # which are held as instants in UTC
 class AxisLabel(NamedTuple):
     name: Hashable | None = None  # of an xarray dimension
     keys: Any = None  # a pandas index, or a tuple of column names
+    length: int = 0  # of a dimension that has a name
 
 
 class Labels(NamedTuple):
     axes: tuple[AxisLabel, ...]
     coordinates: Mapping[Hashable, Any] = {}  # xarray variables that are no axis's keys
 
+    @property
+    def is_named(self) -> bool:
+        return any(axis.name is not None for axis in self.axes)
+
+    def padded(self, rank: int) -> Labels:
+        """After broadcasting has added axes in front."""
+        return self._replace(axes=(AxisLabel(),) * (rank - len(self.axes)) + self.axes)
+
+    def along(self, chosen: Sequence[int | None]) -> Labels:
+        """Those of some axes. None stands for an axis that has no labels."""
+        axes = tuple(AxisLabel() if i is None else self.axes[i] for i in chosen)
+        names = {axis.name for axis in axes}
+        return Labels(axes, {k: c for k, c in self.coordinates.items() if names.issuperset(c.dims)})
+
+    def completed_by(self, other: Labels | None) -> Labels:
+        """With the keys and coordinates that only `other` has, once the two have been paired."""
+        if other is None or len(other.axes) != len(self.axes):
+            return self
+        axes = tuple(
+            axis if axis.keys is not None else axis._replace(keys=partner.keys)
+            for axis, partner in zip(self.axes, other.axes, strict=True)
+        )
+        return Labels(axes, {**other.coordinates, **self.coordinates})
+
 
 class IntegerColumns(NamedTuple):
     """The integers of a frame whose common type is a floating one."""
 
+    common: np.dtype[Any]
     blocks: tuple[tuple[list[int], Held], ...]  # of one type each, after their positions
     rounded: bool  # whether the common type has changed any
     alone: bool  # no column has floats

@@ -1,7 +1,7 @@
 """Finds the containers in an argument: itself, the items of a list, or what __array__ returns."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -10,7 +10,7 @@ from tenfold import _bfloat16, _core
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import pairing
 from tenfold._integrations.unpacking.adapters import adapter_for
-from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels
+from tenfold._integrations.unpacking.held import Held
 from tenfold._integrations.unpacking.refusals import (
     refuse_objects,
     refuse_overriding,
@@ -28,6 +28,18 @@ def read(operation: str, value: object) -> Held:
     """Any argument as a `Held`, even a plain one."""
     held = unpack(operation, value)
     return Held(as_array(operation, value)) if held is None else held
+
+
+def containers_among(
+    operation: str, given: dict[str, Any], keys: Container[str]
+) -> dict[str, Held]:
+    """Those of some arguments that `unpack` gives a `Held` for."""
+    found = {}
+    for key, value in given.items():
+        if key in keys and (held := unpack(operation, value)) is not None:
+            refuse_objects(operation, key, held.values)
+            found[key] = held
+    return found
 
 
 def as_array(operation: str, value: object) -> Array:
@@ -52,7 +64,7 @@ def unpack(operation: str, value: Any, depth: int = 0) -> Held | None:
     if _core.is_ordinary(value):
         return None
     refuse_sparse_or_lazy(operation, value)
-    adapter = adapter_for(value)
+    adapter = adapter_for(value.__class__)
     if adapter is not None and (held := adapter(operation, value, read)) is not None:
         return held
     refuse_overriding(operation, value)
@@ -81,16 +93,13 @@ def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held |
         read(operation, item) if held is None else held
         for item, held in zip(value, found, strict=True)
     ]
-    first = next((item for item in items if item.labels is not None), None)
-    if first is None or first.labels is None:
-        is_weak = all(map(_is_weak, value, found))
-        return stacked(operation, items).but(is_weak=is_weak)
+    labels = next((item.labels for item in items if item.labels), None)
+    if labels is None:
+        return stacked(operation, items).but(is_weak=all(map(_is_weak, value, found)))
     for i, item in enumerate(items):
-        items[i] = pairing.arranged(operation, "an item", item, first)
-        first = pairing.with_labels_of(first, items[i])
-    assert first.labels is not None
-    labels = Labels((AxisLabel(), *first.labels.axes), first.labels.coordinates)
-    return stacked(operation, items).but(labels=labels)
+        items[i] = pairing.arranged(operation, "an item", item, labels)
+        labels = labels.completed_by(items[i].labels)
+    return stacked(operation, items).but(labels=labels.padded(len(labels.axes) + 1))
 
 
 def _is_weak(item: object, held: Held | None) -> bool:

@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from tenfold._integrations.kinds import is_instance, is_masked_array, packages_of
+from tenfold._integrations.kinds import is_masked_array, lineage_of
 from tenfold._typing import Array
 
-_SPARSE = (
-    ("scipy.sparse", "spmatrix", "toarray"),
-    ("scipy.sparse", "sparray", "toarray"),
-    ("sparse", "SparseArray", "todense"),
-)
+# The base classes of sparse arrays, each with the method that makes one dense.
+_SPARSE = {"scipy.spmatrix": "toarray", "scipy.sparray": "toarray", "sparse.SparseArray": "todense"}
 _LAZY = "a Dask-backed argument would have to be computed; call .compute() first"
 _LAZY_XARRAY = (
     ". Or stay lazy: give a reduction x.data, and use a nan form such as nanmean to leave out NaN. "
     "That has no names, so give weights or where as w.reindex_like(x).broadcast_like(x).data"
 )
-_NUMBERS = (int, float, complex, np.number, np.bool_)
+NUMBERS = (int, float, complex, np.number, np.bool_)
 _PROTOCOLS = ("__array_function__", "__array_ufunc__")
 _ONE_VARIABLE = "pass one of its variables"
 # By a class, after its package, or else by a package.
@@ -49,28 +46,27 @@ _FOR_TEXT = "convert text to numbers, or number labels with np.unique(x, return_
 _ANY_REMEDY = "pass its plain numbers, as from np.asarray, or a np.ma array if it has a mask"
 
 
-def refuse_sparse_or_lazy(operation: str, value: object) -> None:
-    for module, name, method in _SPARSE:
-        if is_instance(value, module, name):
-            raise TypeError(
-                f"{operation}: sparse arrays are not supported; convert with .{method}()"
-            )
+def refuse_sparse_or_lazy(operation: str, value: Any) -> None:
+    if not _SPARSE.keys().isdisjoint(lineage := lineage_of(value.__class__)):
+        method = next(_SPARSE[name] for name in lineage if name in _SPARSE)
+        raise TypeError(f"{operation}: sparse arrays are not supported; convert with .{method}()")
     graph = getattr(type(value), "__dask_graph__", None)
     if graph is not None and graph(value) is not None:
-        further = _LAZY_XARRAY if "xarray" in packages_of(value) else ""
+        further = _LAZY_XARRAY if "xarray" in lineage else ""
         raise TypeError(f"{operation}: {_LAZY}{further}")
 
 
 def refuse_overriding(operation: str, value: Any, base: type = np.ndarray) -> None:
     """Raise for a type that has its own rules for NumPy's functions, which `base` has not."""
-    kind, packages = type(value), packages_of(value)
+    if (kind := type(value)) is base:
+        return
     if any(getattr(kind, name, own := getattr(base, name)) is not own for name in _PROTOCOLS):
         remedy = _remedy_for(value) or _ANY_REMEDY
         raise TypeError(
             f"{operation}: {kind.__module__}.{kind.__name__} overrides NumPy's functions, and "
             f"its units, mask or other rules would be dropped; {remedy}"
         )
-    if "astropy" in packages:
+    if "astropy" in lineage_of(value.__class__):
         _refuse_astropy_extras(operation, value)
 
 
@@ -79,7 +75,7 @@ def refuse_objects(operation: str, role: str | None, values: Array) -> None:
     if values.dtype.kind != "O":
         return
     # Integers are objects only if they are very large, which has errors of its own.
-    if all(isinstance(item, _NUMBERS) for item in values.flat):
+    if all(isinstance(item, NUMBERS) for item in values.flat):
         return
     item = _culprit_in(values)
     if values.ndim == 0:
@@ -105,7 +101,7 @@ def remedy_for_objects(values: Array) -> str:
         return _FOR_LISTS
     if (remedy := _remedy_for(item)) is None:
         return "convert it to numbers"
-    is_of_each = not packages_of(item).isdisjoint({"astropy", "pint"})
+    is_of_each = not {"astropy", "pint"}.isdisjoint(lineage_of(item.__class__))
     return f"for each element, {remedy}" if is_of_each else remedy
 
 
@@ -114,19 +110,15 @@ def refuse_text(operation: str, role: str, values: Array) -> None:
         raise TypeError(f"{operation}: {role} must be integers, not {values.dtype}; {_FOR_TEXT}")
 
 
-def _culprit_in(values: Array) -> object:
+def _culprit_in(values: Array) -> Any:
     """The first object that is no number, or None if all of those are gaps."""
-    others = (item for item in values.flat if not isinstance(item, _NUMBERS))
+    others = (item for item in values.flat if not isinstance(item, NUMBERS))
     gaps = ("NoneType", "NAType", "NaTType")
     return next((item for item in others if type(item).__name__ not in gaps), None)
 
 
-def _remedy_for(value: object) -> str | None:
-    for base in type(value).__mro__:
-        package = str(base.__module__).partition(".")[0]
-        if remedy := _REMEDIES.get(f"{package}.{base.__name__}", _REMEDIES.get(package)):
-            return remedy
-    return None
+def _remedy_for(value: Any) -> str | None:
+    return next((_REMEDIES[name] for name in lineage_of(value.__class__) if name in _REMEDIES), None)
 
 
 def _refuse_astropy_extras(operation: str, value: Any) -> None:

@@ -37,9 +37,7 @@ def stacked(operation: str, items: Sequence[Held]) -> Held:
     integers = None
     if dtype.kind in "fc" and any(item.integers or _has_integers(item) for item in items):
         rounded = any(_is_rounded(item, values[i]) for i, item in enumerate(items))
-        integers = IntegerColumns(
-            (), rounded, all(item.values.dtype.kind in "biu" for item in items)
-        )
+        integers = IntegerColumns(dtype, (), rounded, all(map(_has_integers, items)))
     masks, unit = any(item.masks for item in items), common_unit(operation, items)
     return Held(values, missing, skips_nan, masks, integers=integers, unit=unit)
 

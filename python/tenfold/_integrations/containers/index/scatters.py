@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,83 +9,71 @@ import numpy as np
 from tenfold import _core, _inputs
 from tenfold._integrations.containers import operands, results
 from tenfold._integrations.errors import errors_from
-from tenfold._integrations.unpacking import pairing, reading
+from tenfold._integrations.unpacking import pairing
+from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import Held, broadcasts_to, filled
-from tenfold._reduce.operations import (
-    EXTREMES,
-)
-from tenfold._typing import Array, Function
+from tenfold._typing import Array
 
 Scatter = Callable[[Array, Any, Any, Any], object]  # of a target, values, op and include_self
 
 
-def scatter(function: Function, arguments: dict[str, Any]) -> Any:
-    name, target = function.__name__, arguments["target"]
+def scatter(call: Call) -> Any:
+    name, target, values, op = call.name, call["target"], call["values"], call["op"]
     data = results.data_of(target)
     if not isinstance(data, np.ndarray):
-        function(**arguments | {"indices": 0, "values": 0})  # which refuses it
-    indices = _read_indices(name, arguments["indices"])
-    axis = 0 if name == "scatter_nd" else arguments.get("axis", 0)
-    op = arguments.get("op", "sum" if name == "scatter_reduce" else "assign")
-    include_self, values = arguments.get("include_self", True), arguments["values"]
-    gaps = None
-    if (held := reading.unpack(name, values)) is not None:
+        call(indices=0, values=0)  # which refuses it
+    indices, gaps = _read_indices(call), None
+    if held := call.container("values"):
         operands.refuse_rounded(name, held)
-        held = pairing.arranged(name, "values", held, _outline(name, indices, data.ndim, axis))
+        held = _beside_gather(call, "values", held, indices, data.ndim)
         values, gaps = held.values, held.gaps()
         if held.is_weak and values.dtype.kind in "iu" and data.dtype.kind in "iu":
             values = _as_integers(name, filled(values, gaps, 0).tolist(), op, data.dtype)
-    absent = np.ma.getmask(target) if data is not target else np.False_
+    has_absent = data is not target and np.ma.getmask(target).any()
 
     def write(into: Array, what: Any, how: Any, keeps: Any) -> object:
-        own = {"indices": indices.values, "values": what, "op": how, "include_self": keeps}
-        return function(**arguments | own | {"target": into})
+        return call(target=into, indices=indices.values, values=what, op=how, include_self=keeps)
 
     writer: Scatter = write
     with errors_from(name):
-        if gaps is not None and op == "sum" and include_self and not absent.any():
+        if gaps is not None and op == "sum" and call["include_self"] and not has_absent:
             values = _without_effect_on_a_sum(values, gaps)
         elif gaps is not None:
-            writer = _dropping(name, data, indices.values, axis, gaps, arguments)
-        if absent.any():
-            _into_masked(name, writer, target, data, values, op, include_self)
+            writer = _dropping(call, data, indices.values, gaps)
+        if has_absent:
+            _into_masked(call, writer, data, values)
         else:
-            writer(data, values, op, include_self)
+            writer(data, values, op, call["include_self"])
     return target
 
 
-def take_gradient(function: Function, arguments: dict[str, Any]) -> Any:
-    name = function.__name__
-    grad, indices = reading.read(name, arguments["grad"]), _read_indices(name, arguments["indices"])
-    operands.refuse_rounded(name, grad)
-    if grad.labels is not None and indices.labels is not None:
-        rank = grad.values.ndim - indices.values.ndim + 1
-        outline = _outline("scatter_reduce", indices, rank, arguments.get("axis", 0))
-        grad = pairing.arranged(name, "grad", grad, outline)
-    plain = {"grad": _without_effect_on_a_sum(grad.values, grad.gaps()), "indices": indices.values}
-    compute = partial(function, **arguments | plain)
-    if (out := arguments.get("out")) is None:
-        return compute()
-    return results.delivered(name, compute, None, False, out, bool(arguments.get("accumulate")))
+def take_gradient(call: Call) -> Any:
+    grad, indices = call.read("grad"), _read_indices(call)
+    operands.refuse_rounded(call.name, grad)
+    grad = _beside_gather(call, "grad", grad, indices, grad.values.ndim - indices.values.ndim + 1)
+    values = _without_effect_on_a_sum(grad.values, grad.gaps())
+    return results.delivered(call.but(grad=values, indices=indices.values), None, False)
 
 
-def _read_indices(name: str, value: Any) -> Held:
-    held = reading.unpack(name, value)
-    if held is None:
-        return Held(_inputs.as_indices(name, value))
-    return held.but(values=operands.as_indices(name, "indices", held))
+def _read_indices(call: Call) -> Held:
+    if held := call.container("indices"):
+        return held.but(values=operands.as_indices(call.name, "indices", held))
+    return Held(_inputs.as_indices(call.name, call["indices"]))
 
 
-def _outline(name: str, indices: Held, target_rank: int, axis: Any) -> Held:
-    """The axes of the gather that a scatter inverts. Only those of its indices have labels."""
+def _beside_gather(call: Call, role: str, values: Held, indices: Held, target_rank: int) -> Held:
+    """Paired with the gather that the call inverts. Only the axes of its indices have labels."""
+    if values.labels is None or indices.labels is None:
+        return values
     own: list[int | None] = list(range(indices.values.ndim))
     before = after = 0
-    if name == "scatter_nd" and own:
+    if call.name == "scatter_nd" and own:
         own, after = own[:-1], target_rank - indices.values.shape[-1]
-    elif name == "scatter_reduce" and axis is not None and target_rank > 0:
-        before = operator.index(axis) % target_rank
+    elif call.name != "scatter_along_axis" and call["axis"] is not None and target_rank > 0:
+        before = operator.index(call["axis"]) % target_rank
         after = target_rank - before - 1
-    return pairing.outline(indices, [*[None] * before, *own, *[None] * after])
+    gather = indices.labels.along([*[None] * before, *own, *[None] * after])
+    return pairing.arranged(call.name, role, values, gather)
 
 
 def _without_effect_on_a_sum(values: Array, gaps: Array | None) -> Array:
@@ -94,11 +81,9 @@ def _without_effect_on_a_sum(values: Array, gaps: Array | None) -> Array:
     return filled(values, gaps, complex(-0.0, -0.0) if values.dtype.kind == "c" else -0.0)
 
 
-def _dropping(
-    name: str, target: Array, indices: Array, axis: Any, gaps: Array, arguments: dict[str, Any]
-) -> Scatter:
+def _dropping(call: Call, target: Array, indices: Array, gaps: Array) -> Scatter:
     """Any scatter as one by coordinates, which lists only the values that are there."""
-    mode, threads = arguments.get("mode", "raise"), arguments.get("threads")
+    name, axis, mode, threads = call.name, call["axis"], call["mode"], call["threads"]
     # The gather checks the indices, where an error can still give their positions.
     blank = np.broadcast_to(False, target.shape)
     if name == "scatter_reduce":
@@ -110,7 +95,7 @@ def _dropping(
     if not broadcasts_to(gaps.shape, shape):
         raise ValueError(f"{name}: values of shape {gaps.shape} must broadcast to {shape}")
     kept = ~np.broadcast_to(gaps, shape)
-    is_flat = axis is None or target.ndim == 0
+    is_flat = (axis is None and name != "scatter_nd") or target.ndim == 0
     along = [indices] if is_flat else _coordinates(name, target.shape, indices, axis, shape)
     dtype = np.uint64 if indices.dtype.kind == "u" else np.int64
     listed = np.empty((np.count_nonzero(kept), len(along)), dtype)
@@ -145,10 +130,9 @@ def _coordinates(
     return [*positions[:axis], along_axis, *positions[axis + indices.ndim :]]
 
 
-def _into_masked(
-    name: str, write: Scatter, target: Any, data: Array, values: Any, op: Any, include_self: Any
-) -> None:
+def _into_masked(call: Call, write: Scatter, data: Array, values: Any) -> None:
     """A masked element is left out too: one that receives values starts without its own."""
+    target, op, include_self = call["target"], call["op"], call["include_self"]
     absent = np.ma.getmaskarray(target)
     received = np.zeros(data.shape, bool)
     write(received, True, "assign", True)
@@ -156,7 +140,7 @@ def _into_masked(
         write(data, values, op, include_self)
     else:
         started = absent & received
-        fresh = _without_own(name, write, data, values, op, started)
+        fresh = _without_own(call.name, write, data, values, op, started)
         write(data, values, op, True)
         data[started] = fresh
     target.mask = absent & ~received
@@ -166,7 +150,7 @@ def _without_own(
     name: str, write: Scatter, data: Array, values: Any, op: Any, chosen: Array
 ) -> Array:
     """What the chosen elements would become with include_self=False."""
-    if op in EXTREMES and data.dtype.kind in "iu":
+    if op in ("min", "max") and data.dtype.kind in "iu":
         values = _as_integers(name, values, op, data.dtype)
         if values.dtype.kind in "iu":  # Only the winners that are chosen need fit the target.
             winners = np.zeros(data.shape, values.dtype)
@@ -182,5 +166,5 @@ def _without_own(
 
 def _as_integers(name: str, values: Any, op: Any, target: np.dtype[Any]) -> Array:
     """Python's must fit the target, or for an extreme the widest type of its kind."""
-    dtype = np.dtype(f"{target.kind}8") if op in EXTREMES else target.newbyteorder("=")
+    dtype = np.dtype(f"{target.kind}8") if op in ("min", "max") else target.newbyteorder("=")
     return _inputs.as_values(name, values, dtype)

@@ -8,36 +8,25 @@ from tenfold import _inputs
 from tenfold._integrations.containers import operands
 from tenfold._integrations.containers.pieces import Piece
 from tenfold._integrations.containers.reduce.emptiness import Reduction
-from tenfold._integrations.unpacking.held import Held
+from tenfold._integrations.unpacking.held import Held, IntegerColumns
 from tenfold._integrations.unpacking.stacking import differs
-from tenfold._reduce.operations import (
-    ARG_FORMS,
-    COUNTS,
-    DIFFERENCES,
-    EXTREMES,
-    MEANS,
-    TRUTHS,
-    VARIANCES,
-    names_with,
-)
 from tenfold._typing import Array
 
-_WRAPPING = names_with("kTotal", "kSquares")  # whose results for integers wrap in 64 bits
-# Their results may lie wholly in the digits that rounding drops.
-_CANCELLING = VARIANCES | MEANS | DIFFERENCES
+_WRAPPING = ("total", "squares")  # the kinds of result that wrap in 64 bits for integers
+# These may lie wholly in the digits that rounding drops.
+_CANCELLING = ("variance", "mean", "difference")
 
 
 def can_be_redone(reduction: Reduction) -> bool:
     """Whether integers in their own type give more, and can do without `initial`."""
-    if reduction.base in COUNTS | TRUTHS:
-        return False
-    return reduction.base not in _WRAPPING or "initial" not in reduction.options
+    if reduction.op.gives in _WRAPPING:
+        return "initial" not in reduction.options
+    return reduction.op.gives not in ("count", "truth")
 
 
-def has_large_integers(frame: Held, result: Any) -> bool:
+def may_have_rounded(integers: IntegerColumns, result: Any) -> bool:
     """Whether the common type may not have sufficed for this result."""
-    is_rounded = frame.integers is not None and frame.integers.rounded
-    return is_rounded or _may_be_rounded(np.asarray(result), frame.values.dtype)
+    return integers.rounded or _is_large(np.asarray(result), integers.common)
 
 
 def piece_for(frame: Piece, columns: list[int], block: Held) -> Piece:
@@ -58,19 +47,24 @@ def piece_for(frame: Piece, columns: list[int], block: Held) -> Piece:
 
 
 def put_columns(
-    operation: str, op: str, result: Array, columns: list[int], exact: Array, missing: Array | None
+    operation: str,
+    kind: str,
+    result: Array,
+    columns: list[int],
+    exact: Array,
+    missing: Array | None,
 ) -> None:
     """Replace what the common type gave for some columns by what their own did."""
     rough = result[..., columns]
     trusted = np.ones(rough.shape, bool) if missing is None else ~missing
-    if op in DIFFERENCES and exact.dtype.kind == "i":  # Read as unsigned, they have not wrapped.
+    if kind == "difference" and exact.dtype.kind == "i":  # Read as unsigned, they have not wrapped.
         exact = exact.view(exact.dtype.str.replace("i", "u"))
     with np.errstate(all="ignore"):
         converted = exact.astype(result.dtype)
-        if op in EXTREMES:  # or else `initial` has won
+        if kind == "extreme":  # or else `initial` has won
             trusted &= converted == rough
         if exact.dtype.kind in "iu" and result.dtype.kind in "fc":
-            wrapped = abs(rough - exact) >= 2.0**63 if op in _WRAPPING else False
+            wrapped = abs(rough - exact) >= 2.0**63 if kind in _WRAPPING else False
             is_rounded = np.where(wrapped, ~_wraps_to(rough, exact), differs(exact, converted))
             if np.any(is_rounded & trusted):
                 raise operands.would_round(operation, result.dtype)
@@ -78,31 +72,22 @@ def put_columns(
     result[..., columns] = np.where(trusted, converted, rough)
 
 
-def check_result(operation: str, frame: Held, op: str, result: Any, keeps_columns: bool) -> None:
+def check_result(
+    operation: str, integers: IntegerColumns, kind: str, result: Any, keeps_columns: bool
+) -> None:
     """For one that was computed in the common type. Its last axis may still be the columns."""
-    integers = frame.integers
-    if integers is not None and integers.rounded and op in _CANCELLING:
-        raise operands.would_round(operation, frame.values.dtype)
-    if integers is None or op not in _WRAPPING | EXTREMES | ARG_FORMS:
-        return
-    whole = np.asarray(result)
-    if keeps_columns and not integers.alone:
-        whole = whole[..., integers.positions]
-    is_large = _may_be_rounded(whole, frame.values.dtype)
-    if op in EXTREMES:
-        is_wrong = integers.rounded and is_large
-    else:
-        is_wrong = integers.rounded or (is_large and (integers.alone or keeps_columns))
+    is_wrong = integers.rounded and kind in _CANCELLING
+    if kind in (*_WRAPPING, "extreme", "index"):
+        whole = np.asarray(result)
+        if keeps_columns and not integers.alone:
+            whole = whole[..., integers.positions]
+        is_large = _is_large(whole, integers.common)
+        if kind == "extreme":
+            is_wrong = integers.rounded and is_large
+        else:
+            is_wrong = integers.rounded or (is_large and (integers.alone or keeps_columns))
     if is_wrong:
-        raise operands.would_round(operation, frame.values.dtype)
-
-
-def check_pair(operation: str, a: Held, b: Held, result: Any, keeps_columns: bool) -> None:
-    """Beside floats, the integer columns give no integer result."""
-    for frame, other in (a, b), (b, a):
-        if frame.integers and (other.integers or other.values.dtype.kind in "biu"):
-            is_kept = keeps_columns and np.shape(result)[-1:] == frame.values.shape[-1:]
-            check_result(operation, frame, "sum", result, is_kept)
+        raise operands.would_round(operation, integers.common)
 
 
 def _wraps_to(rough: Array, wrapped: Array) -> Array:
@@ -114,14 +99,8 @@ def _wraps_to(rough: Array, wrapped: Array) -> Array:
     return same
 
 
-def _may_be_rounded(result: Array, common: np.dtype[Any]) -> bool:
+def _is_large(result: Array, common: np.dtype[Any]) -> bool:
     if result.dtype.kind not in "fc":
         return False
     limit = np.float64(2) ** (np.finfo(np.promote_types(result.dtype, common)).nmant + 1)
     return bool(np.any(np.isfinite(result) & (abs(result) >= limit)))
-
-
-def summary_of(frame: Held) -> Held:
-    """All that `check_result` needs. An Accumulator has only the common type, even down columns."""
-    assert frame.integers is not None
-    return Held(np.empty(0, frame.values.dtype), integers=frame.integers._replace(blocks=()))

@@ -9,50 +9,36 @@ from typing import Any
 
 import numpy as np
 
-from tenfold import _core
 from tenfold._integrations.containers import results
-from tenfold._integrations.containers.pieces import listed_axes
-from tenfold._integrations.unpacking import reading
-from tenfold._reduce.operations import (
-    REDUCE,
-)
-from tenfold._typing import Array, Function
-
-_NAME = "quantized.reduce"
+from tenfold._integrations.containers.pieces import ALL_LEFT_OUT, Piece, listed_axes
+from tenfold._integrations.containers.reduce.reader import Reader
+from tenfold._integrations.unpacking.call import Call
+from tenfold._typing import Array
 
 
-def reduce(function: Function, arguments: dict[str, Any]) -> Any:
-    codes = reading.read(_NAME, arguments["codes"])
-    plain = arguments | {"codes": codes.values}
-    op, axis, keepdims, threads = map(arguments.get, ("op", "axis", "keepdims", "threads"))
-    gaps, missing, compute = codes.gaps(), None, partial(function, **plain)
+def reduce(call: Call) -> Any:
+    codes, op = call.read("codes"), call["op"]
+    plain, gaps = call.but(codes=codes.values), codes.gaps()
     if gaps is None:
-        return results.delivered(_NAME, compute, None, codes.masks, plain.get("out"))
+        return results.delivered(plain, None, codes.masks)
 
-    out = results.data_of(plain.get("out"))
+    out = results.data_of(call["out"])
     blank = np.empty_like(out) if isinstance(out, np.ndarray) else out
-    result = np.asarray(compute(out=blank))  # which checks every argument, and gives the type
+    result = np.asarray(plain(out=blank))  # which checks every argument, and gives the type
+    reader, missing = Reader(call, Piece(call.name, codes)), None
     if codes.masks or op not in ("sum", "prod", "sum_squares"):
-        missing = results.empty_slices(gaps, arguments)
+        missing = reader.ask(ALL_LEFT_OUT)
     if op in ("argmin", "argmax"):  # the order of codes is that of their values
-        chosen = codes.values, axis, None, result, keepdims, _core.Unless(gaps), False, threads
-        REDUCE[op](*chosen, last=plain.get("last"), fill_value=-1)
+        options = {"last": call["last"], "fill_value": -1}
+        reader.run(op, options, codes.values, reader.piece.kept(), None, result)
     else:
-        found = _by_length(function, plain, gaps, result.dtype, missing is None)
-        result[...] = found.reshape(result.shape)
-    store = partial(results.store, _NAME, result)
-    return results.delivered(_NAME, store, missing, codes.masks, plain.get("out"))
+        result[...] = _by_length(plain, gaps, result.dtype, missing is None).reshape(result.shape)
+    return results.delivered(call, missing, codes.masks, partial(results.store, call, result))
 
 
-def _by_length(
-    function: Function,
-    plain: dict[str, Any],
-    gaps: Array,
-    dtype: np.dtype[Any],
-    reduces_nothing: bool,
-) -> Array:
+def _by_length(plain: Call, gaps: Array, dtype: np.dtype[Any], reduces_nothing: bool) -> Array:
     """Slices with as many codes left are packed into one array, and reduced together."""
-    axes = sorted(listed_axes(plain.get("axis"), gaps.ndim))
+    axes = sorted(listed_axes(plain["axis"], gaps.ndim))
     order = [i for i in range(gaps.ndim) if i not in axes] + axes
     length = math.prod(gaps.shape[i] for i in axes)
     rows = plain["codes"].transpose(order).reshape(-1, length)
@@ -63,6 +49,5 @@ def _by_length(
     for alike in np.split(ranked, np.flatnonzero(np.diff(counts[ranked])) + 1):
         if counts[alike[0]] > 0 or reduces_nothing:
             packed = rows[alike][kept[alike]].reshape(len(alike), counts[alike[0]])
-            own = {"codes": packed, "axis": 1, "keepdims": False, "out": found[alike]}
-            found[alike] = function(**plain | own)
+            found[alike] = plain(codes=packed, axis=1, keepdims=False, out=found[alike])
     return found

@@ -9,23 +9,18 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from tenfold._integrations.kinds import is_masked_array, packages_of
+from tenfold._integrations.kinds import lineage_of
 from tenfold._integrations.unpacking.held import Held, ReadInner
 
 Adapter = Callable[[str, Any, ReadInner], Held | None]
 
-# The scalars of pandas derive from those of datetime, so it comes first.
-_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray", "netCDF4", "datetime")
+# By a class, after its package, or else by a package.
+_MODULES = {"numpy.MaskedArray": "masked"} | {
+    name: name.lower() for name in ("pandas", "polars", "pyarrow", "xarray", "netCDF4", "datetime")
+}
 
 
-def adapter_for(value: Any) -> Adapter | None:
-    if is_masked_array(value):
-        return _adapter("masked")
-    packages = packages_of(value)
-    return next((_adapter(library) for library in _LIBRARIES if library in packages), None)
-
-
-@functools.cache
-def _adapter(module: str) -> Adapter:
-    read: Adapter = importlib.import_module(f"{__name__}.{module.lower()}").read
-    return read
+@functools.lru_cache(maxsize=256)
+def adapter_for(kind: type) -> Adapter | None:
+    module = next((_MODULES[name] for name in lineage_of(kind) if name in _MODULES), None)
+    return None if module is None else importlib.import_module(f"{__name__}.{module}").read

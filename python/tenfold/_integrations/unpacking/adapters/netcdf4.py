@@ -25,7 +25,8 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
         name: each for name, each in found.items() if each is not None
     }
     keys = {name: each for name, each in coordinates.items() if each.dims == (name,)}
-    axes = tuple(AxisLabel(name, keys.get(name)) for name in value.dimensions)
+    lengths = zip(value.dimensions, held.values.shape, strict=True)
+    axes = tuple(AxisLabel(name, keys.get(name), length) for name, length in lengths)
     return held.but(labels=Labels(axes, coordinates))
 
 

@@ -20,13 +20,15 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
 
 
 def labels_of(value: Any) -> Labels:
-    if isinstance(value, xr.Variable):
-        return Labels(tuple(map(AxisLabel, value.dims)))
-    indexes = value.xindexes
-    # A coordinate with no dimensions, as a selection leaves, pairs no elements.
-    coordinates = {name: each for name, each in value.coords.variables.items() if each.ndim > 0}
+    indexes, coordinates = {}, {}
+    if isinstance(value, xr.DataArray):
+        indexes = value.xindexes
+        # A coordinate with no dimensions, as a selection leaves, pairs no elements.
+        coordinates = {name: each for name, each in value.coords.variables.items() if each.ndim > 0}
     axes = []
-    for name in value.dims:
+    for name, length in zip(value.dims, value.shape, strict=True):
         is_indexed = name in indexes and isinstance(indexes[name], PandasIndex)
-        axes.append(AxisLabel(name, indexes[name].to_pandas_index() if is_indexed else None))
+        axes.append(
+            AxisLabel(name, indexes[name].to_pandas_index() if is_indexed else None, length)
+        )
     return Labels(tuple(axes), coordinates)
