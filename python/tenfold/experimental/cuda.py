@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, SupportsFloat, SupportsIndex
+from typing import TYPE_CHECKING, Any, ParamSpec
 
 import tenfold
 from tenfold import _core
 from tenfold._integrations.gpu import gpu_call
-from tenfold._integrations.tensors import tensors
-from tenfold._typing import Axis, Function, GpuArray, Mode, Number
+from tenfold._integrations.unpacking.call import Call, bound
+from tenfold._typing import GpuArray
 
 __all__ = [
     "argmax",
@@ -33,7 +33,10 @@ __all__ = [
 ]
 
 _P = ParamSpec("_P")
-_ARRAYS = ("a", "b", "indices", "out")
+_ARRAYS = (*gpu_call.INPUTS, "out")
+# The options that have a GPU form, in the order in which the extension takes them.
+_OF_REDUCTIONS = ("axis", "dtype", "keepdims", "last", "ord")
+_OF_OTHERS = {"take": ("axis", "mode", "fill_value"), "multiply": ("conjugate",)}
 _DOCSTRING = """As `tenfold.{name}`, on a GPU. {note}
 
 Parameters
@@ -54,25 +57,28 @@ Examples
 
 
 def _gpu_form(
-    on_cpu: Callable[_P, object], run: Function, example: str, result: str, note: str = ""
+    on_cpu: Callable[_P, object], example: str, result: str, note: str = ""
 ) -> Callable[_P, GpuArray]:
-    """A function with the parameters of `on_cpu` that `run` has too. It refuses the others.
+    """A function with those parameters of `on_cpu` that have a GPU form. It refuses the others.
 
     `example` holds the arguments for the example in its docstring, and `result` what they give.
     """
-    name, signature = on_cpu.__name__, inspect.signature(on_cpu)
-    parameters = dict(signature.parameters)
-    own = [key for key in parameters if key in inspect.signature(run).parameters]
-    positional = [key for key in own if parameters[key].kind != inspect.Parameter.KEYWORD_ONLY]
+    name, parameters = on_cpu.__name__, inspect.signature(on_cpu).parameters
+    options = _OF_OTHERS.get(name, _OF_REDUCTIONS)
+    own = [key for key in parameters if key in _ARRAYS + options]
+
+    def run(site: gpu_call.Site, call: Call) -> bool:
+        values = [call[option] for option in options]
+        if name in _core.REDUCTIONS:
+            return _core.cuda_reduce(site, _core.REDUCTIONS[name], *values)
+        return (_core.cuda_take if name == "take" else _core.cuda_multiply)(site, *values)
 
     def on_gpu(*args: _P.args, **kwargs: _P.kwargs) -> GpuArray:
-        given: dict[str, object] = dict(zip(positional, args, strict=False), **kwargs)
-        if len(given) < len(args) + len(kwargs) or given.keys() - own:
-            given = signature.bind(*args, **kwargs).arguments  # which refuses what the CPU would
-            for option in given.keys() - own:
-                if given.pop(option) is not parameters[option].default:
-                    raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
-        found: GpuArray = run(name, **given)
+        call = bound(vars(on_cpu)["__wrapped__"], args, kwargs)
+        for option in call.keys() - own:
+            if call[option] is not call.defaults[option]:
+                raise NotImplementedError(f"{name}: the option '{option}' has no GPU form")
+        found: GpuArray = gpu_call.compute(call, run)
         return found
 
     on_gpu.__name__ = on_gpu.__qualname__ = name
@@ -90,44 +96,6 @@ def _gpu_form(
     return on_gpu
 
 
-def _reduce(
-    name: str,
-    a: Any,
-    axis: Axis = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    last: bool = False,
-    ord: SupportsFloat | None = None,
-) -> Any:
-    op, dtype = _core.REDUCTIONS[name], tensors.numpy_dtype(name, dtype)
-
-    def run(site: gpu_call.Site) -> bool:
-        return _core.cuda_reduce(site, op, axis, dtype, keepdims, last, ord)
-
-    return gpu_call.compute(name, [a], out, run, dtype=dtype)
-
-
-def _take(
-    name: str,
-    a: Any,
-    indices: Any,
-    axis: SupportsIndex | None = None,
-    out: Any = None,
-    mode: Mode = "raise",
-    fill_value: Number | None = None,
-) -> Any:
-    return gpu_call.compute(
-        name, [a, indices], out, lambda site: _core.cuda_take(site, axis, mode, fill_value)
-    )
-
-
-def _multiply(name: str, a: Any, b: Any, out: Any = None, conjugate: bool = False) -> Any:
-    return gpu_call.compute(
-        name, [a, b], out, lambda site: _core.cuda_multiply(site, conjugate), takes_numbers=True
-    )
-
-
 def is_available() -> bool:
     """Whether this build has the CUDA back end, and the machine a driver and a GPU.
 
@@ -138,31 +106,24 @@ def is_available() -> bool:
     return _core.cuda_is_available()
 
 
-sum = _gpu_form(tenfold.sum, _reduce, "x, axis=0", "[15, 9]")
+sum = _gpu_form(tenfold.sum, "x, axis=0", "[15, 9]")
 prod = _gpu_form(
     tenfold.prod,
-    _reduce,
     "x, axis=0",
     "[36, 20]",
     "One thread multiplies the floats behind each result, in order.",
 )
-mean = _gpu_form(tenfold.mean, _reduce, "x, axis=0", "[7.5, 4.5]")
-min = _gpu_form(tenfold.min, _reduce, "x, axis=0", "[3, 4]")
-max = _gpu_form(tenfold.max, _reduce, "x, axis=0", "[12, 5]")
-argmin = _gpu_form(tenfold.argmin, _reduce, "x, axis=1", "[0, 1]")
-argmax = _gpu_form(tenfold.argmax, _reduce, "x, axis=1", "[1, 0]")
-sum_squares = _gpu_form(tenfold.sum_squares, _reduce, "x, axis=0", "[153, 41]")
-norm = _gpu_form(tenfold.norm, _reduce, "x, axis=1", "[5.0, 13.0]")
+mean = _gpu_form(tenfold.mean, "x, axis=0", "[7.5, 4.5]")
+min = _gpu_form(tenfold.min, "x, axis=0", "[3, 4]")
+max = _gpu_form(tenfold.max, "x, axis=0", "[12, 5]")
+argmin = _gpu_form(tenfold.argmin, "x, axis=1", "[0, 1]")
+argmax = _gpu_form(tenfold.argmax, "x, axis=1", "[1, 0]")
+sum_squares = _gpu_form(tenfold.sum_squares, "x, axis=0", "[153, 41]")
+norm = _gpu_form(tenfold.norm, "x, axis=1", "[5.0, 13.0]")
 take = _gpu_form(
-    tenfold.take,
-    _take,
-    "x, cupy.asarray([2, 0])",
-    "[12, 3]",
-    'The mode "raise" waits for the stream.',
+    tenfold.take, "x, cupy.asarray([2, 0])", "[12, 3]", 'The mode "raise" waits for the stream.'
 )
-multiply = _gpu_form(
-    tenfold.multiply, _multiply, "x[0], 2", "[6, 8]", "One operand may be a number."
-)
+multiply = _gpu_form(tenfold.multiply, "x[0], 2", "[6, 8]", "One operand may be a number.")
 
 
 if not TYPE_CHECKING:  # or else type checkers would accept any name

@@ -1,20 +1,24 @@
 """One call on a GPU, with the device, stream and allocator of its arrays' own library."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tenfold import _bfloat16, _inputs
 from tenfold._integrations.gpu.libraries import Library, library_of
+from tenfold._integrations.tensors.tensors import numpy_dtype
+from tenfold._integrations.unpacking.call import Call
+from tenfold._integrations.unpacking.refusals import NUMBERS
+
+INPUTS = ("a", "b", "indices")
 
 
 class Site:
     """What the extension asks for. Capsules are held here until the work is on the stream."""
 
-    def __init__(self, library: Library, device: int, inputs: list[Any], signed: bool) -> None:
+    def __init__(self, library: Library, inputs: list[Any], signed: bool) -> None:
         self._library = library
-        self._device = device
         self._inputs = inputs
         self._signed = signed
         self._capsules: list[object] = []
@@ -27,74 +31,64 @@ class Site:
     def output(self, shape: list[int], dtype: str) -> object:
         if self.out is None:
             dtype = "int64" if dtype == "uint64" and self._signed else dtype
-            self.out = self._library.empty(shape, dtype, self._device)
+            self.out = self._library.empty(shape, dtype)
         return self._held(self.out)
 
     def workspace(self, size: int) -> object:
         # Both libraries' pools reuse memory only in the order of the stream, so it may go early.
-        return self._held(self._library.empty([size], "uint8", self._device))
+        return self._held(self._library.empty([size], "uint8"))
 
     def _held(self, array: Any) -> object:
         self._capsules.append(self._library.capsule(array))
         return self._capsules[-1]
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, (int, float, complex, np.number, np.bool_))
-
-
-def compute(
-    operation: str,
-    inputs: Sequence[Any],
-    out: Any,
-    run: Callable[[Site], bool],
-    *,
-    dtype: Any = None,
-    takes_numbers: bool = False,
-) -> Any:
-    arrays = [x for x in inputs if not (takes_numbers and is_number(x))] or list(inputs)
-    library, device = _common_place(operation, arrays if out is None else [*arrays, out])
-    with library.current(device):
+def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
+    """`run` puts the work on the stream, or returns False if it cannot write to this output."""
+    name, out, inputs = call.name, call["out"], [call[key] for key in INPUTS if key in call]
+    dtype = call["dtype"] = numpy_dtype(name, call["dtype"])
+    arrays = [x for x in inputs if not (name == "multiply" and isinstance(x, NUMBERS))] or inputs
+    library = _common_library(name, arrays if out is None else [*arrays, out])
+    with library.made_current():
         operands = [
-            _scalar(operation, library, device, x, arrays[0])
-            if is_number(x)
-            else library.readable(operation, x)
+            _scalar(name, library, x, arrays[0]) if isinstance(x, NUMBERS) else library.readable(x)
             for x in inputs
         ]
-        types = [library.dtype_of(operation, x) for x in operands]
+        types = [numpy_dtype(name, x.dtype) for x in operands]
         types += [] if dtype is None else [np.dtype(dtype)]
         signed = not library.computes_with_uint64 and np.dtype(np.uint64) not in types
-        site = Site(library, device, operands, signed)
+        site = Site(library, operands, signed)
         if out is None:
-            run(site)
+            run(site, call)
             return site.out
-        with library.writable(operation, out) as target:
+        with library.writable(out) as target:
             site.out = target
-            if not run(site):
-                name = _bfloat16.name_of(library.dtype_of(operation, target))
-                site.out = library.empty(list(target.shape), name, device)
-                run(site)
+            if not run(site, call):
+                own = _bfloat16.name_of(numpy_dtype(name, target.dtype))
+                site.out = library.empty(list(target.shape), own)
+                run(site, call)
                 library.copy(target, site.out)
         return out
 
 
-def _common_place(operation: str, arrays: list[Any]) -> tuple[Library, int]:
-    library = library_of(operation, arrays[0])
-    device = library.device_of(operation, arrays[0])
-    for array in arrays[1:]:
-        if (other := library_of(operation, array).name) != library.name:
+def _common_library(operation: str, arrays: list[Any]) -> Library:
+    first, *others = (library_of(operation, array) for array in arrays)
+    for other in others:
+        if other.name != first.name:
             raise TypeError(
-                f"{operation}: arrays of {library.name} and {other} cannot be mixed, as each has "
-                "its own stream; convert one with from_dlpack"
+                f"{operation}: arrays of {first.name} and {other.name} cannot be mixed, as each "
+                "has its own stream; convert one with from_dlpack"
             )
-        if (second := library.device_of(operation, array)) != device:
-            raise ValueError(f"{operation}: one array is on GPU {device}, and one on GPU {second}")
-    return library, device
+        if other.device != first.device:
+            raise ValueError(
+                f"{operation}: one array is on GPU {first.device}, and one on GPU {other.device}"
+            )
+    return first
 
 
-def _scalar(operation: str, library: Library, device: int, number: Any, partner: Any) -> Any:
-    like = np.empty(0, library.dtype_of(operation, partner))
+def _scalar(operation: str, library: Library, number: Any, partner: Any) -> Any:
+    like = np.empty(0, numpy_dtype(operation, partner.dtype))
     typed = _inputs.as_operands(operation, like, number)[1]
-    return library.scalar(
-        _bfloat16.computable(typed).item(), _bfloat16.name_of(typed.dtype), device
-    )
+    scalar = library.empty([], _bfloat16.name_of(typed.dtype))
+    library.fill(scalar, _bfloat16.computable(typed).item())
+    return scalar

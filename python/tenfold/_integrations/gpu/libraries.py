@@ -1,10 +1,8 @@
-"""What a call on a GPU needs of the library that its arrays belong to."""
+"""What a call on a GPU needs of the library that an array belongs to, on that array's device."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
-
-import numpy as np
 
 from tenfold import _bfloat16
 from tenfold._integrations.kinds import is_instance
@@ -15,39 +13,33 @@ class _PyTorch:
     name = "PyTorch"
     computes_with_uint64 = False  # so sums of unsigned integers become int64
 
-    def __init__(self) -> None:
-        self._torch = sys.modules["torch"]
-
-    def device_of(self, operation: str, array: Any) -> int:
+    def __init__(self, operation: str, array: Any) -> None:
         if not array.is_cuda:
             raise TypeError(f"{operation}: a tensor is on {array.device}; move it with .cuda()")
-        return int(array.get_device())
+        self._torch, self._operation = sys.modules["torch"], operation
+        self.device = int(array.get_device())
 
-    def current(self, device: int) -> AbstractContextManager[object]:
-        guard: AbstractContextManager[object] = self._torch.cuda.device(device)
-        return guard
+    def made_current(self) -> Any:
+        return self._torch.cuda.device(self.device)
 
     def stream(self) -> int:
         return int(self._torch.cuda.current_stream().cuda_stream)
 
-    def dtype_of(self, operation: str, array: Any) -> np.dtype[Any]:
-        dtype: np.dtype[Any] = tensors.numpy_dtype(operation, array.dtype)
-        return dtype
+    def empty(self, shape: list[int], dtype: str) -> Any:
+        device = f"cuda:{self.device}"
+        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=device)
 
-    def empty(self, shape: list[int], dtype: str, device: int) -> Any:
-        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=f"cuda:{device}")
-
-    def scalar(self, value: complex, dtype: str, device: int) -> Any:
-        return self.empty([], dtype, device).fill_(value)
+    def fill(self, array: Any, value: complex) -> None:
+        array.fill_(value)
 
     def copy(self, into: Any, array: Any) -> None:
         into.copy_(array)
 
-    def readable(self, operation: str, array: Any) -> Any:
-        return tensors.resolved(operation, array, on_gpu=True)
+    def readable(self, array: Any) -> Any:
+        return tensors.resolved(self._operation, array, on_gpu=True)
 
-    def writable(self, operation: str, array: Any) -> AbstractContextManager[Any]:
-        return tensors.written(operation, array, on_gpu=True)
+    def writable(self, array: Any) -> Any:
+        return tensors.written(self._operation, array, on_gpu=True)
 
     def capsule(self, array: Any) -> object:
         # The work goes to PyTorch's own current stream, so there is nothing to order.
@@ -58,38 +50,28 @@ class _CuPy:
     name = "CuPy"
     computes_with_uint64 = True
 
-    def __init__(self) -> None:
-        self._cupy = sys.modules["cupy"]
+    def __init__(self, array: Any) -> None:
+        self._cupy, self.device = sys.modules["cupy"], int(array.device.id)
 
-    def device_of(self, operation: str, array: Any) -> int:
-        return int(array.device.id)
-
-    def current(self, device: int) -> AbstractContextManager[object]:
-        guard: AbstractContextManager[object] = self._cupy.cuda.Device(device)
-        return guard
+    def made_current(self) -> Any:
+        return self._cupy.cuda.Device(self.device)
 
     def stream(self) -> int:
         return int(self._cupy.cuda.get_current_stream().ptr)
 
-    def dtype_of(self, operation: str, array: Any) -> np.dtype[Any]:
-        dtype: np.dtype[Any] = array.dtype
-        return dtype
-
-    def empty(self, shape: list[int], dtype: str, device: int) -> Any:
+    def empty(self, shape: list[int], dtype: str) -> Any:
         return self._cupy.empty(tuple(shape), _bfloat16.dtype() if dtype == "bfloat16" else dtype)
 
-    def scalar(self, value: complex, dtype: str, device: int) -> Any:
-        array = self.empty([], dtype, device)
+    def fill(self, array: Any, value: complex) -> None:
         array.fill(value)
-        return array
 
     def copy(self, into: Any, array: Any) -> None:
         self._cupy.copyto(into, array)
 
-    def readable(self, operation: str, array: Any) -> Any:
+    def readable(self, array: Any) -> Any:
         return array
 
-    def writable(self, operation: str, array: Any) -> AbstractContextManager[Any]:
+    def writable(self, array: Any) -> Any:
         return nullcontext(array)
 
     def capsule(self, array: Any) -> object:
@@ -101,9 +83,9 @@ Library = _PyTorch | _CuPy
 
 def library_of(operation: str, array: object) -> Library:
     if tensors.is_tensor(array):
-        return _PyTorch()
+        return _PyTorch(operation, array)
     if is_instance("cupy", "ndarray", array):
-        return _CuPy()
+        return _CuPy(array)
     raise TypeError(
         f"{operation}: expected a PyTorch tensor or a CuPy array on a GPU, not "
         f"{type(array).__module__}.{type(array).__qualname__}; nothing is copied between devices"
