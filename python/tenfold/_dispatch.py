@@ -15,6 +15,7 @@ from tenfold._integrations.kinds import is_dask_array, is_masked_array
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.call import Call, bound
+from tenfold._parameters import documented
 from tenfold._reduce.operations import REDUCERS
 from tenfold._typing import Function
 
@@ -28,6 +29,11 @@ _LIKE_UFUNCS = ("add", "subtract", "multiply", "divide")  # whose `out` may be i
 _GATHERS = frozenset({"take", "take_along_axis", "gather_nd"})
 # These only pass their parameters, in order, to the extension's function of the same name.
 _PASSED_ON = _GATHERS | {"scatter_reduce", "scatter_along_axis", "scatter_nd"}
+
+
+def public(**descriptions: str) -> Callable[[Public], Public]:
+    """What every function on arrays gets: `documented` parameters, and a dispatcher."""
+    return lambda function: dispatching(documented(**descriptions)(function))
 
 
 def dispatching(function: Public) -> Public:

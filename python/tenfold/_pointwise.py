@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Input, Output, Result
 
 _OPERANDS = {"a": "An array or a number.", "b": "Another, which broadcasts together with `a`."}
 
 
-@dispatching
-@documented(**_OPERANDS)
+@public(**_OPERANDS)
 def multiply(
     a: Input,
     b: Input,
@@ -30,8 +28,7 @@ def multiply(
     return _core.pointwise(_core.MULTIPLY, a, b, out, conjugate, threads)
 
 
-@dispatching
-@documented(**_OPERANDS)
+@public(**_OPERANDS)
 def add(a: Input, b: Input, out: Output | None = None, *, threads: int | None = None) -> Result:
     """Add with NumPy's broadcasting and type promotion. Two bools give their logical or.
 
@@ -42,8 +39,7 @@ def add(a: Input, b: Input, out: Output | None = None, *, threads: int | None = 
     return _core.pointwise(_core.ADD, a, b, out, False, threads)
 
 
-@dispatching
-@documented(**_OPERANDS)
+@public(**_OPERANDS)
 def subtract(
     a: Input, b: Input, out: Output | None = None, *, threads: int | None = None
 ) -> Result:
@@ -55,8 +51,7 @@ def subtract(
     return _core.pointwise(_core.SUBTRACT, a, b, out, False, threads)
 
 
-@dispatching
-@documented(**_OPERANDS)
+@public(**_OPERANDS)
 def divide(a: Input, b: Input, out: Output | None = None, *, threads: int | None = None) -> Result:
     """Divide `a` by `b` with NumPy's broadcasting and type promotion. Integers give float64.
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Axis, Input, Output, Result
 
 __all__ = ["reduce"]
 
 
-@dispatching
-@documented(
+@public(
     codes="An array of int8 or uint8.",
     op="One of sum, mean, prod, sum_squares, min, max, argmin and argmax.",
     scale="The positive step between the values of neighbouring codes.",

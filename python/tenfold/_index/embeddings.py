@@ -5,13 +5,11 @@ from __future__ import annotations
 from typing import Literal, SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Input, Mode, Output, Result, ResultPair
 
 
-@dispatching
-@documented(
+@public(
     table="An array of numbers, whose rows lie along its first axis.",
     indices="The rows in the bags: 1-D with `offsets`, or else 2-D, with a bag in each row.",
     offsets="Where each bag starts in `indices`.",
@@ -40,8 +38,7 @@ def embedding_bag(
     return _core.embedding_bag(table, indices, offsets, op, weights, padding_index, out, threads)
 
 
-@dispatching
-@documented(
+@public(
     grad="The gradient with respect to the result of that call, whose shape it has.",
     **dict.fromkeys(["indices", "axis", "mode"], "What that call was given."),
     size="The table's length along `axis`.",

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Input, Mode, Output, Result
 
 _SOURCE = {
@@ -15,8 +14,7 @@ _SOURCE = {
 }
 
 
-@dispatching
-@documented(
+@public(
     **_SOURCE,
     indices="Integers of any shape, which replaces `axis` in the result.",
     axis="The axis that is indexed.",
@@ -39,8 +37,7 @@ def take(
     return _core.take(a, indices, axis, out, mode, fill_value, threads)
 
 
-@dispatching
-@documented(
+@public(
     **_SOURCE,
     indices="Integers of the rank of `a`. The two broadcast together along the other axes.",
     axis="The axis that is indexed. If it is None, `a` is flattened and `indices` is 1-D.",
@@ -64,8 +61,7 @@ def take_along_axis(
     return _core.take_along_axis(a, indices, axis, out, mode, fill_value, threads)
 
 
-@dispatching
-@documented(
+@public(
     **_SOURCE,
     indices="Integers. The coordinates are for the axes of `a` that follow the batch axes.",
     batch_dims="How many leading axes `a` and `indices` share.",

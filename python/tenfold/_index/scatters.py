@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Input, Mode, ScatterOp, Target
 
 _COMBINING = {
@@ -17,8 +16,7 @@ _COMBINING = {
 }
 
 
-@dispatching
-@documented(
+@public(
     **_COMBINING,
     indices="The slices, as in `take`. One may be named many times.",
     values="An array or a number that broadcasts to the shape of ``take(target, indices, axis)``.",
@@ -44,8 +42,7 @@ def scatter_reduce(
     return _core.scatter_reduce(target, indices, values, op, axis, mode, include_self, threads)
 
 
-@dispatching
-@documented(
+@public(
     **_COMBINING,
     indices="The elements, as in `take_along_axis`.",
     values="An array or a number that broadcasts to the shape of that gather.",
@@ -72,8 +69,7 @@ def scatter_along_axis(
     return _core.scatter_along_axis(target, indices, values, axis, op, mode, include_self, threads)
 
 
-@dispatching
-@documented(
+@public(
     **_COMBINING,
     indices="The coordinates of elements or slices, along its last axis.",
     values="An array or a number that broadcasts to the shape of ``gather_nd(target, indices)``.",

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Axis, DType, Input, Output, Result, Shape
 
 
-@dispatching
-@documented(
+@public(
     a="The first factor.",
     b="The second factor. The two are broadcast together, and `axis` counts in that shape.",
 )
@@ -38,8 +36,7 @@ def sum_product(
     )
 
 
-@dispatching
-@documented(
+@public(
     a="The array to sum.",
     shape="The shape of the result, which must broadcast to that of `a`.",
 )

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Output, Result
 
 
-@dispatching
-@documented()
+@public()
 def any(
     a: Input,
     axis: Axis = None,
@@ -38,8 +36,7 @@ def all() -> None:
     """
 
 
-@dispatching
-@documented()
+@public()
 def count_nonzero(
     a: Input,
     axis: Axis = None,

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Number, Output, Result, ResultPair
 
 
-@dispatching
-@documented()
+@public()
 def min(
     a: Input,
     axis: Axis = None,
@@ -62,8 +60,7 @@ def nanmax() -> None:
     """
 
 
-@dispatching
-@documented()
+@public()
 def minmax(
     a: Input,
     axis: Axis = None,
@@ -87,8 +84,7 @@ def minmax(
     return least, greatest
 
 
-@dispatching
-@documented()
+@public()
 def ptp(
     a: Input,
     axis: Axis = None,

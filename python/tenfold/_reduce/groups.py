@@ -5,13 +5,11 @@ from __future__ import annotations
 from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 
-@dispatching
-@documented(
+@public(
     labels="An integer for each position along `axis`. A negative one is in no group.",
     op="The name of a reduction, such as ``'mean'``.",
     num_groups="The number of groups, by default one more than the largest label.",

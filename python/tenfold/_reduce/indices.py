@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import SupportsIndex
 
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, Input, Output, Result
 
 
-@dispatching
-@documented()
+@public()
 def argmin(
     a: Input,
     axis: Axis = None,

@@ -6,14 +6,12 @@ from collections.abc import Iterable
 from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._reduce.selection import Selection
 from tenfold._typing import Axis, DType, Input, Number, Result
 
 
-@dispatching
-@documented(
+@public(
     names="The name of a reduction, or several names. The result has an entry for each.",
 )
 def stats(

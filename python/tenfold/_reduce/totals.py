@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from tenfold._dispatch import dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import public
 from tenfold._reduce.operations import REDUCE
 from tenfold._reduce.twins import twin_of
 from tenfold._typing import Axis, DType, Input, Number, Output, Result
 
 
-@dispatching
-@documented()
+@public()
 def sum(
     a: Input,
     axis: Axis = None,
@@ -45,8 +43,7 @@ def nansum() -> None:
     """
 
 
-@dispatching
-@documented()
+@public()
 def prod(
     a: Input,
     axis: Axis = None,

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, cast
 
-from tenfold._dispatch import Public, dispatching
-from tenfold._parameters import documented
+from tenfold._dispatch import Public, public
 from tenfold._reduce.operations import REDUCE
 
 
@@ -23,6 +22,6 @@ def twin_of(model: Public) -> Callable[[Callable[[], None]], Public]:
         twin = FunctionType(source.__code__.replace(co_name=name), names, name, source.__defaults__)
         twin.__kwdefaults__, twin.__annotations__ = source.__kwdefaults__, source.__annotations__
         twin.__qualname__, twin.__doc__ = name, empty.__doc__
-        return cast("Public", dispatching(documented()(twin)))
+        return cast("Public", public()(twin))
 
     return complete

@@ -118,7 +118,9 @@ def _culprit_in(values: Array) -> Any:
 
 
 def _remedy_for(value: Any) -> str | None:
-    return next((_REMEDIES[name] for name in lineage_of(value.__class__) if name in _REMEDIES), None)
+    return next(
+        (_REMEDIES[name] for name in lineage_of(value.__class__) if name in _REMEDIES), None
+    )
 
 
 def _refuse_astropy_extras(operation: str, value: Any) -> None:
