@@ -96,6 +96,17 @@ def test_only_a_group_with_no_member_in_any_piece_is_filled(op):
         assert result.tolist() == [0 if op == "nansum" else None, 3, None, 7]
 
 
+@pytest.mark.parametrize("fill_value", [7, np.nan])
+def test_a_group_that_a_later_plain_piece_leaves_empty_is_masked(fill_value):
+    pieces = [
+        {"chunk": [1.0], "labels": [0], "where": [True]},
+        {"chunk": [1.0], "labels": [1], "where": [False]},
+        {"chunk": np.ma.ones(1), "labels": [0]},
+    ]
+    for result in every_way("sum", pieces, num_groups=2, fill_value=fill_value):
+        assert result.tolist() == [2, None]
+
+
 def test_the_caller_may_reuse_its_arrays():
     values, labels = np.array([np.nan, 0]), np.array([0, 1])
     state = tenfold.Accumulator("sum", num_groups=3)
