@@ -25,10 +25,7 @@ def shown(
     if masks and array.ndim == 0 and array.dtype.names is None:
         return result if missing is None else np.ma.masked
     if masks:
-        mask = np.ma.make_mask_none(array.shape, array.dtype)
-        if missing is not None:
-            mask[...] = missing
-        return np.ma.MaskedArray(array, mask)
+        return np.ma.MaskedArray(array, False if missing is None else missing.copy())
     if missing is None:
         return result
     _require_nan(operation, array.dtype, remedy)

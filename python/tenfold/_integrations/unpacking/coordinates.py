@@ -80,27 +80,17 @@ class StoredCoordinate:
 
 
 def same_keys(one: Any, other: Any) -> bool:
-    """Of two axes. One that has none agrees with any."""
-    if one is None or other is None:
+    """Of two axes, or of two coordinates. None agrees with any."""
+    if one is None or other is None or one is other:
         return True
-    if (stored := _match_stored(one, other)) is not None:
-        return stored
-    if isinstance(one, tuple) or isinstance(other, tuple):
-        return tuple(one) == tuple(other)
-    return bool(one.equals(other))
-
-
-def same_coordinate(one: Any, other: Any) -> bool:
-    if one is other:
-        return True
-    stored = _match_stored(one, other)
-    return bool(one.broadcast_equals(other)) if stored is None else stored
-
-
-def _match_stored(one: Any, other: Any) -> bool | None:
     if isinstance(one, StoredCoordinate):
         return one.matches(other)
-    return other.matches(one) if isinstance(other, StoredCoordinate) else None
+    if isinstance(other, StoredCoordinate):
+        return other.matches(one)
+    if isinstance(one, tuple) or isinstance(other, tuple):
+        return tuple(one) == tuple(other)
+    # A variable of xarray may have its dimensions in another order, unlike an index of pandas.
+    return bool(one.broadcast_equals(other) if hasattr(one, "dims") else one.equals(other))
 
 
 def _microseconds(dates: Array) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tenfold._integrations.unpacking.coordinates import same_coordinate, same_keys
+from tenfold._integrations.unpacking.coordinates import same_keys
 from tenfold._integrations.unpacking.held import AxisLabel, Held, Labels
 
 Places = Sequence[int | None]  # for each axis of one operand, that of the other beside it
@@ -152,7 +152,7 @@ def _check(operation: str, role: str, own: Labels, other: Labels, places: Places
                 f"{_ADVICE}"
             )
     for name, coordinate in own.coordinates.items():
-        if name in other.coordinates and not same_coordinate(coordinate, other.coordinates[name]):
+        if not same_keys(coordinate, other.coordinates.get(name)):
             raise ValueError(
                 f"{operation}: the coordinate {name!r} of {role} differs from the other "
                 f"operand's; {_ADVICE}"

@@ -38,7 +38,7 @@ class States:
     def __init__(
         self, selection: Selection, shared: tuple[Any, Any, Any, Any], keywords: Any
     ) -> None:
-        """`keywords` are in the order of KEYWORDS."""
+        """All the states have what is `shared`. `keywords` are in the order of KEYWORDS."""
         self.ops, self._shared, self._keywords = selection.op_names, shared, keywords
         self.axis, self.keepdims, self._num_groups, self.threads = shared
         for_numbers = _without_dates(keywords)
