@@ -78,7 +78,7 @@ class Gaps:
             outcomes = [each.outcome(ask, self._masks) for each in self.dates]
         else:
             lent: dict[bytes, _core.Accumulator] = {}
-            outcomes = [self._outcome(states, which, lent) for which in range(len(states.ops))]
+            outcomes = [self._outcome(states, i, lent) for i in range(len(self._reductions))]
         return [
             results.shown(_NAME, *outcome, self._masks, reduction.remedy)
             for reduction, outcome in zip(self._reductions, outcomes, strict=True)

@@ -39,13 +39,13 @@ class States:
         self, selection: Selection, shared: tuple[Any, Any, Any, Any], keywords: Any
     ) -> None:
         """All the states have what is `shared`. `keywords` are in the order of KEYWORDS."""
-        self.ops, self._shared, self._keywords = selection.op_names, shared, keywords
+        self._op_names, self._shared, self._keywords = selection.op_names, shared, keywords
         self.axis, self.keepdims, self._num_groups, self.threads = shared
         for_numbers = _without_dates(keywords)
         self.needs_dates = for_numbers is not keywords  # as some of them are for dates
         self.numbers = _core.Accumulator(selection.ops, *shared, for_numbers)
         self._by_read: dict[Read, _core.Accumulator] = {}  # each is made when it is first fed
-        self._minds_nan = not EMPTIED_BY_NAN.isdisjoint(self.ops)
+        self._minds_nan = not EMPTIED_BY_NAN.isdisjoint(self._op_names)
         # The tallies that may still need plain pieces, each with a reduction that it serves.
         self._in_doubt: dict[Read, tuple[int, Reduction]] | None = None
         self._noted = self._outputs = 0
@@ -55,7 +55,7 @@ class States:
         return dict(zip(KEYWORDS, self._keywords, strict=True))
 
     def reductions(self, weighted: bool) -> list[Reduction]:
-        return reductions_of(self.ops, self.options, self._num_groups is not None, weighted)
+        return reductions_of(self._op_names, self.options, self._num_groups is not None, weighted)
 
     def feed(self, read: Read, piece: Piece, offset: Any = None, whole_shape: Any = None) -> None:
         state = self._by_read.get(read) or self._state_for(read)
