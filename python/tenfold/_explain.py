@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tenfold import _core
+from tenfold._parameters import documented
 
 
 class Explanation(NamedTuple):
@@ -28,21 +29,17 @@ class _Planned(BaseException):
     """Carries an explanation out of a call, past any handler of errors."""
 
 
+@documented(
+    function="One of tenfold's functions on arrays, such as `sum` or `take`.",
+    args="Its arguments. Arrays must be plain NumPy arrays of numbers, as other kinds take\n"
+    "several plans.",
+    kwargs="Likewise.",
+)
 def explain(function: Callable[..., object], /, *args: object, **kwargs: object) -> Explanation:
     """Plan a call of `function`, and say how it would run. No element is read or written.
 
     A call that is wrong in its shapes, types or options raises as it would.
 
-    Parameters
-    ----------
-    function
-        One of tenfold's functions on arrays, such as `sum` or `take`.
-    args, kwargs
-        Its arguments. Arrays must be plain NumPy arrays of numbers, as
-        other kinds take several plans.
-
-    Examples
-    --------
     >>> import numpy as np
     >>> tenfold.explain(tenfold.sum, np.ones((100_000, 3)), axis=1).strategy
     'short rows'

@@ -36,7 +36,7 @@ _SHARED = {
 def documented(**own: str) -> Callable[[Documented], Documented]:
     """Put a section on the parameters of a function or a class before its docstring's example.
 
-    `own` describes those that are not shared, or that mean something else here.
+    `own` describes those that are not shared, that mean something else here, or that have stars.
     """
 
     def add_parameters(target: Documented) -> Documented:
@@ -44,7 +44,8 @@ def documented(**own: str) -> Callable[[Documented], Documented]:
             return target
         code = (vars(target)["__init__"] if isinstance(target, type) else target).__code__
         lines = ["Parameters", "----------"]
-        for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+        named = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        for name in dict.fromkeys([*named, *own]):
             if name != "self":
                 text = own[name] if name in own else _SHARED[name]
                 lines += [name, *(f"    {line}" for line in text.splitlines())]

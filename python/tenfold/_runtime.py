@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tenfold import _core
+from tenfold._parameters import documented
 from tenfold._typing import Info
 
 
@@ -18,16 +19,10 @@ def get_num_threads() -> int:
     return _core.get_num_threads()
 
 
+@documented(n="The most threads that a call may use, at least 1.")
 def set_num_threads(n: int) -> None:
     """Set the default thread count for the whole process. It never changes a result.
 
-    Parameters
-    ----------
-    n
-        The most threads that a call may use, at least 1.
-
-    Examples
-    --------
     >>> tenfold.set_num_threads(tenfold.get_num_threads())
     """
     _core.set_num_threads(n)

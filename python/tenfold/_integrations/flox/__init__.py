@@ -7,28 +7,25 @@ On Dask, flox summarizes each chunk, merges the summaries in a tree, and finishe
 
 from typing import TYPE_CHECKING, Any
 
+from tenfold._parameters import documented
+
 if TYPE_CHECKING:
     from tenfold._integrations.flox.aggregation import Aggregation
 
 _KEYWORDS = ("ddof", "exact", "last", "ord", "threads")
 
 
+@documented(
+    op='The name of the reduction, such as ``"nanmean"``.',
+    keywords="Any of `ddof`, `exact`, `last`, `ord` and `threads`, as in `group_reduce`. Give\n"
+    "`dtype`, `fill_value` and `min_count` to flox instead.",
+)
 def flox_aggregation(op: str, **keywords: Any) -> "Aggregation":
     """Make one of `group_reduce`'s reductions a `flox.Aggregation`, to pass as flox's `func`.
 
     On Dask, `argmin`, `argmax` and their nan forms need one chunk along the grouped axes, and
     `exact` needs ``method="blockwise"``.
 
-    Parameters
-    ----------
-    op
-        The name of the reduction, such as ``"nanmean"``.
-    keywords
-        Any of `ddof`, `exact`, `last`, `ord` and `threads`, as in `group_reduce`. Give `dtype`,
-        `fill_value` and `min_count` to flox instead.
-
-    Examples
-    --------
     >>> import flox
     >>> deviation = tenfold.flox_aggregation("std", ddof=1)
     >>> flox.groupby_reduce([1, 5, 2, 3], ["a", "b", "a", "a"], func=deviation)[0]
