@@ -49,7 +49,17 @@ struct Cut {
     task /= count;
     return (*this)[piece];
   }
+
+  // To the next piece. After the last it goes back to the first, and returns false.
+  bool advance(Range& piece) const {
+    piece = Range{0, total}.piece(piece.end() < total ? piece.end() : 0, size);
+    return piece.first > 0;
+  }
 };
+
+inline Cut cut_every(std::int64_t total, std::int64_t size) {
+  return {total, std::min(size, total), ceil_div(total, size)};
+}
 
 // Pieces of nearly equal size: a multiple of `grain`, and no more than `most` rounded up to one.
 inline Cut cut(std::int64_t total, std::int64_t most, std::int64_t grain = 1) {

@@ -88,7 +88,7 @@ void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, N
 
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
                          PointwiseNest& nest) {
-  nest.tiles = 0;
+  nest.task_cut = {};
   nest.slots = {};
   if (out.size() == 0) return;
   const Layouts layouts = {&a, &b, &out};
@@ -109,22 +109,17 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   // A transposed operand's tile spans two of its cache lines, so that each is fetched once.
   const std::int64_t least_rows =
       transposed ? std::min(nest.rows.extent, 2 * kCacheLine / bytes) : 1;
-  const std::int64_t columns = nest.columns.size();
-  nest.column_tiles = ceil_div(columns, round_down(elements / least_rows, 64));
-  nest.tile_columns =
-      nest.column_tiles == 1 ? columns : round_up(ceil_div(columns, nest.column_tiles), 64);
-  nest.column_tiles = ceil_div(columns, nest.tile_columns);
-  nest.tile_rows = std::min(nest.rows.extent, elements / nest.tile_columns);
-  nest.row_tiles = ceil_div(nest.rows.extent, nest.tile_rows);
-  nest.tiles = nest.outer.size() * nest.row_tiles * nest.column_tiles;
+  nest.column_cut = cut(nest.columns.size(), round_down(elements / least_rows, 64), 64);
+  nest.row_cut = cut_every(nest.rows.extent, elements / nest.column_cut.size);
+  const std::int64_t tile = nest.row_cut.size * nest.column_cut.size;
 
   const std::int64_t task_bytes =
       packs && out.size() > 64 * kTaskBytes ? 4 * kTaskBytes : kTaskBytes;
-  nest.tiles_per_task = ceil_div(task_bytes / bytes, nest.tile_rows * nest.tile_columns);
+  nest.task_cut = cut_every(nest.outer.size() * nest.row_cut.count * nest.column_cut.count,
+                            ceil_div(task_bytes / bytes, tile));
   nest.parallel = out.size() >= kParallelBytes / 2 / bytes;
-  nest.slots = scratch_slots(packed * nest.buffer_bytes,
-                             nest.parallel ? ceil_div(nest.tiles, nest.tiles_per_task) : 1);
-  const std::int64_t row_bytes = nest.tile_columns * (nest.flat ? nest.tile_rows : 1) * bytes;
+  nest.slots = scratch_slots(packed * nest.buffer_bytes, nest.parallel ? nest.task_cut.count : 1);
+  const std::int64_t row_bytes = (nest.flat ? tile : nest.column_cut.size) * bytes;
   const bool in_order =
       nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;
   nest.from_memory =

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "engine/cut.h"
 #include "engine/nest.h"
 #include "engine/plan_scratch.h"
 #include "tenfold/dtype.h"
@@ -39,12 +40,9 @@ struct PointwiseNest {
 
   std::int64_t buffer_bytes;  // for each packed operand
   ScratchSlots slots;         // hold those buffers
-  std::int64_t tile_rows;
-  std::int64_t tile_columns;
-  std::int64_t row_tiles;
-  std::int64_t column_tiles;
-  std::int64_t tiles;  // 0 if there is nothing to write
-  std::int64_t tiles_per_task;
+  Cut row_cut;
+  Cut column_cut;
+  Cut task_cut;  // of all the tiles; it has no pieces if there is nothing to write
   bool parallel;
   bool from_memory;     // long rows of arrays that outgrow L2
   std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0

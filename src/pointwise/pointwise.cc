@@ -105,10 +105,10 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
 
 Explanation PlannedPointwise::explain() const {
   const plan::PointwiseNest& nest = pointwise.nest;
-  if (nest.tiles == 0) return {};
+  if (nest.task_cut.count == 0) return {};
   return {.strategy = nest.flat ? strategy::kJoinedRows : strategy::kElementwise,
           .packs = nest.slots.count > 0,
-          .tasks = ceil_div(nest.tiles, nest.tiles_per_task),
+          .tasks = nest.task_cut.count,
           .parallel = nest.parallel};
 }
 

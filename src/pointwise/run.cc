@@ -15,10 +15,8 @@ using plan::PointwiseNest;
 using Access = PointwiseNest::Access;
 
 struct Window {
-  std::int64_t row;
-  std::int64_t rows;
-  std::int64_t column;
-  std::int64_t columns;
+  plan::Range rows;
+  plan::Range columns;
 };
 
 // One array's side of the tiles that a task works through.
@@ -41,13 +39,13 @@ class Operand {
     const std::byte* data = slab + offset_of(window);
     if (access_ != Access::kPacked) return {data, row_stride(), access_ == Access::kRepeated};
     // A broadcast operand often shows the same tile again.
-    if (data != held_ || window.columns != held_window_.columns ||
-        window.rows > held_window_.rows) {
+    if (data != held_ || window.columns.count != held_window_.columns.count ||
+        window.rows.count > held_window_.rows.count) {
       transfer_.read(data, grid_of(window), buffer_);
       held_ = data;
       held_window_ = window;
     }
-    return {buffer_, window.columns * width_, false};
+    return {buffer_, window.columns.count * width_, false};
   }
 
   // Runs the kernel, given its inputs, into this array.
@@ -55,9 +53,9 @@ class Operand {
              const Window& window, cpu::Traffic traffic) {
     std::byte* data = slab + offset_of(window);
     const bool packed = access_ == Access::kPacked;
-    kernel({a, b, packed ? buffer_ : data, packed ? window.columns * width_ : row_stride(),
-            nest_.flat ? 1 : window.rows,
-            nest_.flat ? window.rows * window.columns : window.columns, traffic});
+    kernel({a, b, packed ? buffer_ : data, packed ? window.columns.count * width_ : row_stride(),
+            nest_.flat ? 1 : window.rows.count,
+            nest_.flat ? window.rows.count * window.columns.count : window.columns.count, traffic});
     if (packed) transfer_.write(buffer_, data, grid_of(window));
   }
 
@@ -66,11 +64,12 @@ class Operand {
 
   // Listed columns are never cut, so a window starts at the first of them.
   [[nodiscard]] std::int64_t offset_of(const Window& window) const {
-    return nest_.origin[array_] + window.row * row_stride() +
-           window.column * nest_.columns.innermost().stride[array_];
+    return nest_.origin[array_] + window.rows.first * row_stride() +
+           window.columns.first * nest_.columns.innermost().stride[array_];
   }
   [[nodiscard]] cpu::Grid grid_of(const Window& window) const {
-    return {{window.rows, row_stride()}, {window.columns, columns_.stride, columns_.listed}};
+    return {{window.rows.count, row_stride()},
+            {window.columns.count, columns_.stride, columns_.listed}};
   }
 
   const PointwiseNest& nest_;
@@ -90,42 +89,30 @@ class Operand {
 void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
                    std::byte* out, std::byte* workspace, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
-  if (nest.tiles == 0) return;
+  if (nest.task_cut.count == 0) return;
   cpu::Traffic traffic = cpu::Traffic::kCached;
   if (out != a && out != b) {
     if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
     if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
   }
   const Scratch scratch(nest.slots, workspace, executor);
-  run_tasks_until_cancelled(
-      executor, nest.parallel, ceil_div(nest.tiles, nest.tiles_per_task), [&](std::int64_t task) {
-        const Slot slot(scratch);
-        std::byte* room = slot.data();
-        Operand left(pointwise, PointwiseNest::kA, room);
-        Operand right(pointwise, PointwiseNest::kB, room);
-        Operand result(pointwise, PointwiseNest::kOut, room);
-        const std::int64_t first = task * nest.tiles_per_task;
-        std::int64_t column = first % nest.column_tiles * nest.tile_columns;
-        std::int64_t row = first / nest.column_tiles % nest.row_tiles * nest.tile_rows;
-        plan::Cursor<3> slab(nest.outer, first / nest.column_tiles / nest.row_tiles);
-        const std::int64_t columns = nest.columns.size();
-
-        for (std::int64_t left_over = std::min(nest.tiles_per_task, nest.tiles - first);
-             left_over > 0; --left_over) {
-          const Window window = {row, std::min(nest.tile_rows, nest.rows.extent - row), column,
-                                 std::min(nest.tile_columns, columns - column)};
-          result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
-                       right.read(b + slab.offset(PointwiseNest::kB), window),
-                       out + slab.offset(PointwiseNest::kOut), window, traffic);
-          column += window.columns;
-          if (column < columns) continue;
-          column = 0;
-          row += window.rows;
-          if (row < nest.rows.extent) continue;
-          row = 0;
-          slab.advance();
-        }
-      });
+  run_tasks_until_cancelled(executor, nest.parallel, nest.task_cut.count, [&](std::int64_t task) {
+    const Slot slot(scratch);
+    std::byte* room = slot.data();
+    Operand left(pointwise, PointwiseNest::kA, room);
+    Operand right(pointwise, PointwiseNest::kB, room);
+    Operand result(pointwise, PointwiseNest::kOut, room);
+    auto [first, count] = nest.task_cut[task];
+    Window window = {.rows = {}, .columns = nest.column_cut.peel(first)};
+    window.rows = nest.row_cut.peel(first);
+    for (plan::Cursor<3> slab(nest.outer, first); count > 0; --count) {
+      result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
+                   right.read(b + slab.offset(PointwiseNest::kB), window),
+                   out + slab.offset(PointwiseNest::kOut), window, traffic);
+      if (!nest.column_cut.advance(window.columns) && !nest.row_cut.advance(window.rows))
+        slab.advance();
+    }
+  });
 }
 
 }  // namespace tenfold::exec
