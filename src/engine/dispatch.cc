@@ -1,5 +1,6 @@
 #include "engine/dispatch.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
@@ -43,50 +44,43 @@ bool cpu_runs([[maybe_unused]] std::string_view isa) {
   return true;
 }
 
-class Dispatcher {
- public:
+struct Dispatcher {
   Dispatcher() {
 #ifdef __x86_64__
     __builtin_cpu_init();
     prefers_near_fetches = __builtin_cpu_is("amdfam19h");
 #endif
+    std::array<char, 64> choices = {};
     for (const Kernels* kernels : kCompiled) {
-      if (cpu_runs(kernels->isa)) names_[count_++] = kernels->isa;
+      if (!cpu_runs(kernels->isa)) continue;
+      const std::size_t used = std::strlen(choices.data());
+      std::snprintf(&choices[used], choices.size() - used, used > 0 ? ", %s" : "%s", kernels->isa);
+      names[count++] = kernels->isa;
     }
     const char* forced = std::getenv("TENFOLD_ISA");
-    if (count_ == 0) {
-      error_ = fail(StatusCode::kUnsupported, "tenfold", "this build needs a CPU with %s",
-                    kCompiled.back()->isa);
-    } else if (!use(forced != nullptr && *forced != '\0' ? forced : names_[0])) {
-      std::array<char, 64> choices = {};
-      for (const char* name : names()) {
-        const std::size_t used = std::strlen(choices.data());
-        std::snprintf(&choices[used], choices.size() - used, "%s%s", used == 0 ? "" : ", ", name);
-      }
-      error_ = fail(StatusCode::kUnsupported, "tenfold",
-                    "TENFOLD_ISA is '%.64s', but the instruction sets available here are: %s",
-                    forced, choices.data());
+    if (count == 0) {
+      error = fail(StatusCode::kUnsupported, "tenfold", "this build needs a CPU with %s",
+                   kCompiled.back()->isa);
+    } else if (!use(forced != nullptr && *forced != '\0' ? forced : names[0])) {
+      error = fail(StatusCode::kUnsupported, "tenfold",
+                   "TENFOLD_ISA is '%.64s', but the instruction sets available here are: %s",
+                   forced, choices.data());
     }
   }
 
   bool use(std::string_view name) {
-    for (const Kernels* kernels : kCompiled) {
-      if (kernels->isa != name || !cpu_runs(name)) continue;
-      active_ = kernels;
-      return true;
-    }
-    return false;
+    const auto* const found = std::find_if(kCompiled.begin(), kCompiled.end(),
+                                           [&](const Kernels* each) { return each->isa == name; });
+    if (found == kCompiled.end() || !cpu_runs(name)) return false;
+    active = *found;
+    return true;
   }
 
-  [[nodiscard]] std::span<const char* const> names() const { return {names_.data(), count_}; }
-  [[nodiscard]] const Kernels* active() const { return active_; }
-  const Status& error() const { return error_; }
-
- private:
-  std::array<const char*, kCompiled.size()> names_ = {};
-  std::size_t count_ = 0;
-  std::atomic<const Kernels*> active_ = nullptr;
-  Status error_;
+  // Those that were compiled and that this CPU runs, best first.
+  std::array<const char*, kCompiled.size()> names = {};
+  std::size_t count = 0;
+  std::atomic<const Kernels*> active = nullptr;
+  Status error;
 };
 
 Dispatcher& dispatcher() {
@@ -96,9 +90,24 @@ Dispatcher& dispatcher() {
 
 }  // namespace
 
-std::span<const char* const> available_isas() { return dispatcher().names(); }
-const Kernels* active_kernels() { return dispatcher().active(); }
-Status dispatch_error() { return dispatcher().error(); }
+const Kernels* active_kernels() { return dispatcher().active; }
+Status dispatch_error() { return dispatcher().error; }
 bool use_isa(std::string_view name) { return dispatcher().use(name); }
 
 }  // namespace tenfold::cpu
+
+namespace tenfold {
+
+std::span<const char* const> available_isas() noexcept {
+  return {cpu::dispatcher().names.data(), cpu::dispatcher().count};
+}
+
+Result<const char*> active_isa() noexcept {
+  const cpu::Kernels* kernels = cpu::active_kernels();
+  if (kernels == nullptr) return cpu::dispatch_error();
+  return kernels->isa;
+}
+
+const char* version() noexcept { return TENFOLD_VERSION; }
+
+}  // namespace tenfold

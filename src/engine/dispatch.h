@@ -1,16 +1,12 @@
 // Chooses the instruction set whose kernels new plans use.
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "engine/kernels.h"
-#include "tenfold/status.h"
+#include "tenfold/runtime.h"
 
 namespace tenfold::cpu {
-
-// Those that were compiled and that this CPU runs, best first.
-std::span<const char* const> available_isas();
 
 // Null if the CPU is too old or TENFOLD_ISA is wrong; dispatch_error() then says which.
 const Kernels* active_kernels();

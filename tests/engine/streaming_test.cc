@@ -102,7 +102,7 @@ class BinaryRows {
 void each_binary_kernel(std::int64_t least_bytes, std::int64_t most_bytes, Random& random,
                         const std::function<void(const BinaryRows&, std::int64_t width)>& check) {
   using enum cpu::Arithmetic;
-  for (const char* isa : cpu::available_isas()) {
+  for (const char* isa : available_isas()) {
     const ScopedIsa scope(isa);
     for (const DType dtype : all_types()) {
       for (const auto op : {kAdd, kSubtract, kMultiply, kMultiplyConjugate, kDivide}) {
@@ -166,7 +166,7 @@ TEST_F(Streaming, ArithmeticOnLargeArrays) {
     for (std::uint64_t i = 0; i < as_size(rows); ++i) {
       for (std::uint64_t j = 0; j < kColumns; ++j) *word++ -= 3 * (i * down + j * across);
     }
-    for (const char* isa : cpu::available_isas()) {
+    for (const char* isa : available_isas()) {
       const ScopedIsa scope(isa);
       const GuardedBuffer out(a.memory().size());
       const auto plan = plan_pointwise(BinaryOp::kSubtract, a.layout(), layout, a.layout());
@@ -180,7 +180,7 @@ TEST_F(Streaming, ArithmeticOnLargeArrays) {
 }
 
 TEST_F(Streaming, PackingShortRowsOfOneRepeatedElement) {
-  for (const char* isa : cpu::available_isas()) {
+  for (const char* isa : available_isas()) {
     const ScopedIsa scope(isa);
     for (const std::int64_t width : {1, 2, 4, 8, 16}) {
       for (std::int64_t length = 2; length * width <= 144; ++length) {
@@ -220,7 +220,7 @@ TEST_F(Streaming, GathersFromALongAxisAtEveryChunkLength) {
                   data_of(table) + i / count * kSlices * chunk + offsets[i % count],
                   as_size(chunk));
     }
-    for (const char* isa : cpu::available_isas()) {
+    for (const char* isa : available_isas()) {
       const ScopedIsa scope(isa);
       for (const std::size_t shift : {0U, 16U, 32U, 48U, 7U}) {
         for (const bool bypasses_cache : {false, true}) {

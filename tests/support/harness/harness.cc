@@ -127,7 +127,7 @@ Source::Source(const Tensor& tensor, std::size_t shift)
 AssertionResult right_everywhere(const Layout& out, const Computation& compute, const Judge& judge,
                                  std::size_t shift) {
   std::optional<Tensor> first;
-  for (const char* isa : cpu::available_isas()) {
+  for (const char* isa : available_isas()) {
     const ScopedIsa scope(isa);
     for (const auto& [guard, threads] : {std::pair(Guard::kEnd, 1), std::pair(Guard::kStart, 3)}) {
       Tensor result(out, guard, shift);
@@ -154,7 +154,7 @@ AssertionResult refused(const Job& job, StatusCode code,
   const PoolExecutor threaded(3);
   const ShufflingExecutor shuffling(64);
   const Executor* const executors[] = {&alone, &threaded, &shuffling};
-  for (const char* isa : cpu::available_isas()) {
+  for (const char* isa : available_isas()) {
     const ScopedIsa scope(isa);
     for (const Executor* executor : executors) {
       const Guard guard = executor == &threaded ? Guard::kStart : Guard::kEnd;
