@@ -18,7 +18,7 @@ Weights pointwise_weights(const Layout& a, const Layout& b, const Layout& result
 // Those of a reduction of the pointwise `product`.
 Weights sum_product_weights(const Layout& a, const Layout& b, const Layout& product,
                             const Axes& axes, bool keepdims);
-// For a result that broadcasts to `in`.
+// For a result that broadcasts to `in`, or the other way round.
 Weights weights_as_in(const Layout& in, const Layout& result);
 
 }  // namespace tenfold::python
