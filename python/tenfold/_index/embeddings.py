@@ -64,8 +64,4 @@ def take_gradient(
     >>> tenfold.take_gradient([1.0, 2.0, 4.0], [3, 0, 3], size=10**12, sparse=True)
     (array([0, 3]), array([2., 5.]))
     """
-    if not sparse:
-        return _core.take_gradient(grad, indices, size, axis, mode, out, accumulate, threads)
-    if out is not None or accumulate:
-        raise ValueError("take_gradient: sparse=True takes neither out nor accumulate")
-    return _core.sparse_take_gradient(grad, indices, size, axis, mode, threads)
+    return _core.take_gradient(grad, indices, size, axis, mode, sparse, out, accumulate, threads)
