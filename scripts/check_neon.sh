@@ -16,15 +16,16 @@ BEGIN {
   pattern["strided packs"] = "^copy_every<"
   pattern["byte swaps"] = "^swap_bytes[(]"
   pattern["screens"] = "^(select|mark_numbers)[(]"
-  pattern["16-bit conversions"] = "^(widen_halves|narrow_to_halves)<"
+  pattern["16-bit conversions"] = "^cast_halves<"
   pattern["requantizations"] = "::finish_all[(]"
   pattern["index truncations"] = "^truncate_indices[(]"
   pattern["index checks"] = "^resolve_indices[(]"
   pattern["combines"] = "^combine_(row_by_row|run_by_run)<"
   pattern["pointwise loops"] = "^run_(binary|long_rows)<"
 
-  # A floating product keeps its order along a row, and an assignment only loads and stores.
-  exempt = "^absorb_one_row<FloatProduct<|^combine_row_by_row<.*, Second> >[(]"
+  # A floating product keeps its order along a row, and an assignment, the first Formula, only
+  # loads and stores.
+  exempt = "^absorb_one_row<FloatProduct<|^combine_row_by_row<Plainly<[(]Formula[)]0,"
 }
 
 # The first template argument of a name.
@@ -45,7 +46,7 @@ function complain(message) {
 
 /^[0-9a-f]+ </ {
   name = substr($0, index($0, "<") + 1)
-  gsub(/tenfold::(cpu::)?(neon::)?|\(anonymous namespace\)::|formulas::|>:$/, "", name)
+  gsub(/tenfold::(cpu::)?(neon::)?|\(anonymous namespace\)::|>:$/, "", name)
   sub(/^(void|long|bool) /, "", name)
   if (!(name in vectorised)) vectorised[name] = 0
   work = 0
@@ -74,8 +75,9 @@ END {
     }
   }
   for (name in vectorised) {
-    kind = name ~ /^reduce_rows</ ? "row loops" : name ~ /^reduce_columns</ ? "column loops" : ""
-    if (kind != "" && !((kind, policy_of(name)) in has)) complain("found no " kind " for " name)
+    if (name !~ /^merge_quarters</) continue  # every policy has one
+    if (!(("row loops", policy_of(name)) in has)) complain("found no row loops for " name)
+    if (!(("column loops", policy_of(name)) in has)) complain("found no column loops for " name)
   }
   for (kind in pattern) {
     if (!checked[kind]) complain("found no " kind)

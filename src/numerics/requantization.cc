@@ -1,31 +1,18 @@
 #include "numerics/requantization.h"
 
-#include <cmath>
 #include <utility>
+
+#include "numerics/scaled_float.h"
 
 namespace tenfold::numerics {
 namespace {
 
 constexpr UInt128 kMostHalfSteps = 511;
 
-// fraction * 2^exponent, with the fraction in [1/2, 1).
-struct Split {
-  explicit Split(double value) {
-    int own = 0;
-    fraction = std::frexp(value, &own);
-    exponent = own;
-  }
-  [[nodiscard]] Split operator*(const Split& other) const {
-    Split product(fraction * other.fraction);
-    product.exponent += exponent + other.exponent;
-    return product;
-  }
-  // The fraction, times 2^53.
-  [[nodiscard]] UInt128 digits() const { return static_cast<std::uint64_t>(fraction * 0x1p53); }
+using Split = ScaledFloat<double>;
 
-  double fraction;
-  std::int64_t exponent;
-};
+// The fraction, times 2^53.
+UInt128 digits_of(Split x) { return static_cast<std::uint64_t>(x.fraction() * 0x1p53); }
 
 struct Fraction {
   UInt128 above;
@@ -70,9 +57,9 @@ void scale_totals(double scale, int power, double out_scale, std::int64_t count,
                   Requantization& into) {
   const Split in(scale);
   const Split out(out_scale);
-  const Fraction half = half_step({out.digits() * static_cast<std::uint64_t>(count),
-                                   power == 2 ? in.digits() * in.digits() : in.digits()},
-                                  out.exponent - 53 - 1 - power * (in.exponent - 53));
+  const Fraction half = half_step({digits_of(out) * static_cast<std::uint64_t>(count),
+                                   power == 2 ? digits_of(in) * digits_of(in) : digits_of(in)},
+                                  out.exponent() - 53 - 1 - power * (in.exponent() - 53));
   const bool vanishes = half.above > half.below * static_cast<std::uint64_t>(reach);
   into.numerator = vanishes ? 0 : static_cast<std::int64_t>(half.below);
   into.denominator = vanishes ? 1 : static_cast<Int128>(2 * half.above);
@@ -86,9 +73,9 @@ void scale_products(double scale, std::int64_t count, double out_scale, Requanti
     if (count % 2 == 1) power = power * square;
   }
   const Split out(out_scale);
-  into.factor = power.fraction;
-  into.divisor = out.fraction;
-  into.exponent = static_cast<double>(power.exponent - out.exponent);
+  into.factor = power.fraction();
+  into.divisor = out.fraction();
+  into.exponent = static_cast<double>(power.exponent() - out.exponent());
 }
 
 }  // namespace tenfold::numerics

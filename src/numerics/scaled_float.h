@@ -29,6 +29,8 @@ class ScaledFloat {
     exponent_ = is_ordinary() ? exponent + own : 0;
   }
 
+  [[nodiscard]] Real fraction() const { return fraction_; }
+  [[nodiscard]] std::int64_t exponent() const { return exponent_; }
   // Infinite or zero beyond the range of float64.
   [[nodiscard]] double value() const { return shifted(exponent_); }
 

@@ -40,13 +40,6 @@ struct Superaccumulator {
   void add(const Superaccumulator& other) {
     for (std::size_t i = 0; i < kDigits; ++i) digits[i] += other.digits[i];
   }
-
-  void carry() { numerics::carry(digits); }
-
-  // Leaves the sum spoilt.
-  double rounded_quotient(std::int64_t divisor, bool to_odd) {
-    return numerics::rounded_quotient(digits, kExponent, divisor, to_odd);
-  }
 };
 
 }  // namespace tenfold::numerics

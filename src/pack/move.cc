@@ -11,22 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-struct Bytes16 {
-  std::uint64_t low;
-  std::uint64_t high;
-};
-
-template <class Use>
-HWY_INLINE void with_element(std::int64_t width, const Use& use) {
-  switch (width) {
-    case 1: return use(std::uint8_t{});
-    case 2: return use(std::uint16_t{});
-    case 4: return use(std::uint32_t{});
-    case 8: return use(std::uint64_t{});
-    default: return use(Bytes16{});
-  }
-}
-
 // The compiler turns a constant stride into shuffles.
 template <class T, class Stride>
 HWY_INLINE void copy_spaced(const std::byte* HWY_RESTRICT from, Stride stride, std::int64_t count,
@@ -252,12 +236,6 @@ void scatter_line(const std::byte* HWY_RESTRICT from, std::byte* HWY_RESTRICT to
 }
 
 template <class T>
-void scatter_elements(const std::byte* dense, std::byte* base, Grid grid) {
-  for (std::int64_t i = 0; i < grid.rows.count; ++i)
-    scatter_line<T>(dense + i * grid.columns.count * kBytes<T>, base + grid.rows[i], grid.columns);
-}
-
-template <class T>
 HWY_INLINE void swap_each(std::byte* data, std::int64_t bytes, T (*swapped)(T)) {
   for (std::int64_t at = 0; at < bytes; at += kBytes<T>)
     write(swapped(read<T>(data + at)), data + at);
@@ -286,17 +264,21 @@ void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, st
     if (const auto runs = even_runs(grid.columns, width))
       return gather_runs(base, grid, *runs, width, dense);
   }
-  with_element(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
+  with_width(width, [&]<class T>(T) HWY_ATTR { gather_elements<T>(base, grid, dense); });
 }
 
 void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid) {
+  const std::int64_t pitch = grid.columns.count * width;
   if (grid.columns.has_stride(width)) {
-    const std::int64_t pitch = grid.columns.count * width;
     return with_copier(pitch, [=, rows = grid.rows](auto copy) HWY_ATTR {
       for (std::int64_t i = 0; i < rows.count; ++i) copy(dense + i * pitch, base + rows[i]);
     });
   }
-  with_element(width, [&]<class T>(T) HWY_ATTR { scatter_elements<T>(dense, base, grid); });
+  with_width(width, [&]<class T>(T) HWY_ATTR {
+    const auto [rows, columns] = grid;
+    for (std::int64_t i = 0; i < rows.count; ++i)
+      scatter_line<T>(dense + i * pitch, base + rows[i], columns);
+  });
 }
 
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count) {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "pack/kernels.h"
-#include "simd/memory.h"
+#include "simd/elements.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -64,7 +64,6 @@ class Transposer {
   static constexpr std::int64_t kFetched =
       kLanes<D> * 16 / 2;  // half of what a vector of squares reads
   using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
-  using Lines = std::make_index_sequence<static_cast<std::size_t>(kSide)>;
 
   static std::int64_t safe_columns(const Grid& grid) {
     const std::int64_t overrun = 16 - grid.rows.count * kBytes<T>;
@@ -85,7 +84,7 @@ class Transposer {
       }
       for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
         const std::int64_t row = std::min(next_row, rows - kSide);
-        const Square square = turn<kSide>(fetch(base + row * kBytes<T>, offset, column, Lines()));
+        const Square square = turn<kSide>(fetch(base + row * kBytes<T>, offset, column));
         put(square, kSide, dense + row * pitch + column * kBytes<T>, pitch);
       }
     }
@@ -101,8 +100,8 @@ class Transposer {
       const std::int64_t column = std::min(next, last);
       for (std::int64_t at = 0; at < kFetched; at += kCacheLine) prefetch(base, ahead + at);
       ahead += kFetched;
-      put(turn<kSide>(fetch(base + column * stride, spaced, 0, Lines())),
-          kMostRows <= 4 ? kMostRows : rows, dense + column * kBytes<T>, pitch);
+      put(turn<kSide>(fetch(base + column * stride, spaced, 0)), kMostRows <= 4 ? kMostRows : rows,
+          dense + column * kBytes<T>, pitch);
     }
   }
 
@@ -114,34 +113,28 @@ class Transposer {
     }
   }
 
-  template <class Offset, std::size_t... kLine>
-  static HWY_INLINE Square fetch(const std::byte* from, Offset offset, std::int64_t column,
-                                 std::index_sequence<kLine...>) {
-    if constexpr (kLanes<D> == kSide) {
-      return {load(D(), from + offset(column + std::int64_t{kLine}))...};
-    } else {
-      const hn::Half<D> half;
-      return {hn::Combine(D(), load(half, from + offset(column + kSide + std::int64_t{kLine})),
-                          load(half, from + offset(column + std::int64_t{kLine})))...};
-    }
+  template <class Offset>
+  static HWY_INLINE Square fetch(const std::byte* from, Offset offset, std::int64_t column) {
+    return array_from<kSide>([&](std::size_t i) TENFOLD_INLINED {
+      const std::int64_t j = column + static_cast<std::int64_t>(i);
+      const hn::Full128<T> line;
+      if constexpr (kLanes<D> == kSide) {
+        return load(line, from + offset(j));
+      } else {
+        return hn::Combine(D(), load(line, from + offset(j + kSide)), load(line, from + offset(j)));
+      }
+    });
   }
 
   // Riffling the top half of the lines with the bottom half log2(side) times transposes them.
   template <std::int64_t kLeft>
-  static HWY_INLINE Square turn(const Square& square) {
-    if constexpr (kLeft == 1) {
-      return square;
-    } else {
-      return turn<kLeft / 2>(riffle(square, Lines()));
-    }
-  }
-
-  template <std::size_t... kLine>
-  static HWY_INLINE Square riffle(const Square& lines, std::index_sequence<kLine...>) {
-    constexpr std::size_t kHalf = sizeof...(kLine) / 2;
-    return {(kLine % 2 == 0
-                 ? hn::InterleaveLower(D(), lines[kLine / 2], lines[kLine / 2 + kHalf])
-                 : hn::InterleaveUpper(D(), lines[kLine / 2], lines[kLine / 2 + kHalf]))...};
+  static HWY_INLINE Square turn(const Square& lines) {
+    const Square riffled = array_from<kSide>([&](std::size_t i) TENFOLD_INLINED {
+      return i % 2 == 0 ? hn::InterleaveLower(D(), lines[i / 2], lines[(i + kSide) / 2])
+                        : hn::InterleaveUpper(D(), lines[i / 2], lines[(i + kSide) / 2]);
+    });
+    if constexpr (kLeft > 2) return turn<kLeft / 2>(riffled);
+    return riffled;
   }
 };
 

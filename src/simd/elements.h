@@ -15,6 +15,41 @@ namespace tenfold::cpu::TENFOLD_ISA {
 template <class T>
 concept Complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
 
+// The type of a complex number's parts, and any other type itself.
+template <class T>
+using RealOf = std::conditional_t<Complex<T>, std::conditional_t<sizeof(T) == 8, float, double>, T>;
+
+// A bool in memory may be any byte, which C++'s bool may not.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+
+// What wraps does so alike for both signs, which then share their loops.
+template <class T>
+using Signless = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>,
+                                    hwy::UnsignedFromSize<sizeof(RealOf<T>)>, T>;
+
+// Calls `use` with a value of that type.
+template <class Use>
+HWY_INLINE constexpr auto with_type(DType dtype, const Use& use) {
+  switch (dtype) {
+    case DType::kBool: return use(bool{});
+    case DType::kInt8: return use(std::int8_t{});
+    case DType::kInt16: return use(std::int16_t{});
+    case DType::kInt32: return use(std::int32_t{});
+    case DType::kInt64: return use(std::int64_t{});
+    case DType::kUInt8: return use(std::uint8_t{});
+    case DType::kUInt16: return use(std::uint16_t{});
+    case DType::kUInt32: return use(std::uint32_t{});
+    case DType::kUInt64: return use(std::uint64_t{});
+    case DType::kFloat16: return use(Float16{});
+    case DType::kBFloat16: return use(BFloat16{});
+    case DType::kFloat32: return use(float{});
+    case DType::kFloat64: return use(double{});
+    case DType::kComplex64: return use(std::complex<float>{});
+    default: return use(std::complex<double>{});
+  }
+}
+
 template <class V>
 struct Parts {
   V re;
@@ -25,6 +60,7 @@ struct Parts {
 template <class T>
 inline constexpr std::size_t kPartsOf = Complex<T> ? 2 : 1;
 
+// The vectors in a real number, in a complex one, or in an array of terms.
 template <class V>
 HWY_INLINE std::array<V, 1> parts_of(V x) {
   return {x};
@@ -33,21 +69,30 @@ template <class V>
 HWY_INLINE std::array<V, 2> parts_of(Parts<V> z) {
   return {z.re, z.im};
 }
+template <class V, std::size_t kCount>
+HWY_INLINE std::array<V, kCount> parts_of(const std::array<V, kCount>& terms) {
+  return terms;
+}
 
 template <class X>
 HWY_INLINE auto tag_of(X x) {
   return hn::DFromV<typename decltype(parts_of(x))::value_type>();
 }
 
-// {make(0), make(1), ...}, with constant indices, so that arrays of vectors stay in registers.
-template <class Make, std::size_t... kIndex>
-HWY_INLINE auto array_from(const Make& make, std::index_sequence<kIndex...>) {
-  return std::array{make(kIndex)...};
-}
-template <std::size_t kCount, class Make>
-HWY_INLINE auto array_from(const Make& make) {
-  return array_from(make, std::make_index_sequence<kCount>());
-}
+template <class Indices>
+struct ArrayFrom;
+template <std::size_t... kIndex>
+struct ArrayFrom<std::index_sequence<kIndex...>> {
+  template <class Make>
+  HWY_INLINE auto operator()(const Make& make) const {
+    return std::array<decltype(make(0U)), sizeof...(kIndex)>{make(kIndex)...};
+  }
+};
+
+// array_from<n>(make) is {make(0), make(1), ...}. Its indices are constants, so that arrays of
+// vectors stay in registers.
+template <std::size_t kCount>
+inline constexpr ArrayFrom<std::make_index_sequence<kCount>> array_from;
 
 template <std::size_t kFirst, std::size_t kCount, class Array>
 HWY_INLINE auto part_of(const Array& whole) {
@@ -58,6 +103,15 @@ template <class V, std::size_t kA, std::size_t kB>
 HWY_INLINE auto joined(const std::array<V, kA>& a, const std::array<V, kB>& b) {
   return array_from<kA + kB>([&](std::size_t i)
                                  TENFOLD_INLINED { return i < kA ? a[i] : b[i - kA]; });
+}
+
+// The lower half of each of these vectors, or the upper half.
+template <bool kUpper, class V, std::size_t kCount>
+HWY_INLINE auto halves_of(const std::array<V, kCount>& v) {
+  const hn::Half<hn::DFromV<V>> half;
+  return array_from<kCount>([&](std::size_t i) TENFOLD_INLINED {
+    return kUpper ? hn::UpperHalf(half, v[i]) : hn::LowerHalf(half, v[i]);
+  });
 }
 
 // Converts exactly to lanes that are at least as wide. Integers extend by their own signedness.
@@ -77,21 +131,7 @@ HWY_INLINE hn::Vec<D> widen(D d, V v) {
   }
 }
 
-// Calls use(tag, first lane, vector) on each piece of `v`, widened to lanes of type To.
-template <class To, class V, class Use>
-HWY_INLINE void for_each_widened(V v, const Use& use, std::int64_t first = 0) {
-  using D = hn::DFromV<V>;
-  if constexpr (kLanes<D> <= kLanes<Full<To>>) {
-    const hn::Rebind<To, D> d;
-    use(d, first, widen(d, v));
-  } else {
-    const hn::Half<D> half;
-    for_each_widened<To>(hn::LowerHalf(half, v), use, first);
-    for_each_widened<To>(hn::UpperHalf(half, v), use, first + kLanes<D> / 2);
-  }
-}
-
-// The same for several vectors side by side.
+// Calls use(tag, first lane, vectors) on each piece of `v`, widened to lanes of type To.
 template <class To, class V, std::size_t kCount, class Use>
 HWY_INLINE void for_each_widened(const std::array<V, kCount>& v, const Use& use,
                                  std::int64_t first = 0) {
@@ -101,11 +141,8 @@ HWY_INLINE void for_each_widened(const std::array<V, kCount>& v, const Use& use,
     use(d, first,
         array_from<kCount>([&](std::size_t i) TENFOLD_INLINED { return widen(d, v[i]); }));
   } else {
-    const hn::Half<D> half;
-    const auto lower = [&](std::size_t i) TENFOLD_INLINED { return hn::LowerHalf(half, v[i]); };
-    const auto upper = [&](std::size_t i) TENFOLD_INLINED { return hn::UpperHalf(half, v[i]); };
-    for_each_widened<To>(array_from<kCount>(lower), use, first);
-    for_each_widened<To>(array_from<kCount>(upper), use, first + kLanes<D> / 2);
+    for_each_widened<To>(halves_of<false>(v), use, first);
+    for_each_widened<To>(halves_of<true>(v), use, first + kLanes<D> / 2);
   }
 }
 
@@ -150,9 +187,31 @@ HWY_INLINE auto load_as(D d, const std::byte* from) {
   } else if constexpr (Half<T>) {
     return widen(d, load_half<T>(hn::Rebind<float, D>(), from));
   } else if constexpr (Complex<T>) {
-    return load_complex<typename T::value_type>(d, from);
+    return load_complex<RealOf<T>>(d, from);
   } else {
     return widen(d, load(hn::Rebind<T, D>(), from));
+  }
+}
+
+// One element of type T per lane. Floats that are wider than T are rounded once.
+template <class T, class V>
+HWY_INLINE void store_as(V v, std::byte* to) {
+  const hn::DFromV<V> d;
+  if constexpr (sizeof(hn::TFromV<V>) == sizeof(T)) {
+    store(v, to);
+  } else if constexpr (sizeof(hn::TFromV<V>) == 4) {
+    store_half<T>(v, to);
+  } else {
+    if constexpr (Half<T>) {
+      // Keeps 13 bits, and sets the last of them if any others were set. float32 holds that exactly
+      // unless it is far below the least 16-bit float.
+      const hn::RebindToUnsigned<decltype(d)> du;
+      const auto dropped = hn::Set(du, (std::uint64_t{1} << 40) - 1);
+      const auto bits = hn::BitCast(du, v);
+      v = hn::BitCast(d,
+                      hn::AndNot(dropped, hn::Or(bits, hn::Add(hn::And(bits, dropped), dropped))));
+    }
+    store_as<T>(hn::DemoteTo(hn::Rebind<float, decltype(d)>(), v), to);
   }
 }
 

@@ -88,5 +88,21 @@ HWY_INLINE void for_each_lane(LaneSet lanes, const Use& use) {
   for (; lanes != 0; lanes &= lanes - 1) use(static_cast<std::size_t>(std::countr_zero(lanes)));
 }
 
+template <class Table, class Compute, class... Tables>
+HWY_NOINLINE void recompute(Table& results, LaneSet lanes, Compute compute,
+                            const Tables&... inputs) {
+  for_each_lane(lanes,
+                [&](auto lane) HWY_ATTR { results.set(lane, compute(inputs.get(lane)...)); });
+}
+
+// `results`, with each of `lanes` replaced by compute(that lane of each array of inputs).
+template <class V, std::size_t kCount, class Compute, class... Inputs>
+HWY_INLINE std::array<V, kCount> recomputed(const std::array<V, kCount>& results, LaneSet lanes,
+                                            Compute compute, const Inputs&... inputs) {
+  LaneTable table(results);
+  recompute(table, lanes, compute, LaneTable(inputs)...);
+  return table.vectors(hn::DFromV<V>());
+}
+
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

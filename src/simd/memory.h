@@ -39,6 +39,23 @@ HWY_INLINE void write(T value, std::byte* to) {
 template <std::int64_t kValue>
 using Constant = std::integral_constant<std::int64_t, kValue>;
 
+struct Bytes16 {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+// Calls `use` with a value that is 1, 2, 4, 8 or 16 bytes wide.
+template <class Use>
+HWY_INLINE void with_width(std::int64_t width, const Use& use) {
+  switch (width) {
+    case 1: return use(std::uint8_t{});
+    case 2: return use(std::uint16_t{});
+    case 4: return use(std::uint32_t{});
+    case 8: return use(std::uint64_t{});
+    default: return use(Bytes16{});
+  }
+}
+
 // Calls use(tag, i) on whole vectors of `count` lanes, and then on the rest one by one.
 template <class Lane, class Use>
 HWY_INLINE void for_each_vector(std::int64_t count, const Use& use) {
@@ -59,6 +76,13 @@ HWY_INLINE std::int64_t bytes_ahead_of_each_stream() {
 HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::int64_t bytes) {
   for (std::int64_t at = 0; at < bytes; at += kCacheLine) prefetch(base, offset + at);
   prefetch(base, offset + bytes - 1);
+}
+
+// The lines in which a piece's stretches of 64 bytes end.
+template <std::int64_t kLength>
+HWY_INLINE void prefetch_piece(const std::byte* base, std::int64_t offset) {
+  TENFOLD_UNROLL
+  for (std::int64_t at = kLength - 1; at >= 0; at -= kCacheLine) prefetch(base, offset + at);
 }
 
 // Copies a length that is fixed at compile time.

@@ -16,5 +16,11 @@ HWY_INLINE std::array<V, 2> two_sum(V a, V b) {
   return {sum, hn::Add(hn::Sub(a, hn::Sub(sum, b_taken)), hn::Sub(b, b_taken))};
 }
 
+// What an infinite total has lost is NaN, and is then ignored.
+template <class V>
+HWY_INLINE V zero_if_nan(V lost) {
+  return hn::IfThenElseZero(hn::Eq(lost, lost), lost);
+}
+
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

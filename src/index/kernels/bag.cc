@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "index/kernels/combine_loops.h"
-#include "index/kernels/entry_points.h"
+#include "index/kernels/combine_rules.h"
+#include "index/kernels/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -57,7 +57,7 @@ class Piece {
       if (tile_.ahead > 0) {
         const std::int64_t next = tile_.rows[i + tile_.ahead];
         prefetch(table, next);
-        Lookahead<R>::template fetch_piece<kWidth * kBytes<From>>(table, next);
+        prefetch_piece<kWidth * kBytes<From>>(table, next);
       }
       const double weight = R::kWeighted ? tile_.weights[i] : 0;
       TENFOLD_UNROLL
@@ -81,13 +81,8 @@ class Piece {
       for (std::size_t v = 0; v < kVectors; ++v) totals[v] = hn::Div(totals[v], members);
     }
     TENFOLD_UNROLL
-    for (std::size_t v = 0; v < kVectors; ++v) {
-      if constexpr (Half<From>) {
-        store_half<From>(totals[v], out + offset_ + offset_of(v));
-      } else {
-        store(hn::DemoteTo(hn::Rebind<float, D>(), totals[v]), out + offset_ + offset_of(v));
-      }
-    }
+    for (std::size_t v = 0; v < kVectors; ++v)
+      store_as<From>(totals[v], out + offset_ + offset_of(v));
   }
 
   const BagTile& tile_;
@@ -128,7 +123,7 @@ void total_bags(const BagTile& tile) {
 
 BagKernel find_bag(DType dtype, bool weighted) {
   if (dtype == DType::kFloat32)
-    return weighted ? total_bags<Terms<float, double, 1, true>> : total_bags<Terms<float, double>>;
+    return weighted ? total_bags<Terms<float, double, true>> : total_bags<Terms<float, double>>;
   if (weighted) return nullptr;
   if (dtype == DType::kFloat16) return total_bags<Terms<Float16, float>>;
   return dtype == DType::kBFloat16 ? total_bags<Terms<BFloat16, float>> : nullptr;

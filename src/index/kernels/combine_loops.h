@@ -101,31 +101,30 @@ HWY_INLINE void combine_slab(const CombineTile& tile) {
       for (std::int64_t j = 0; j < kGroup; ++j) combine(i + j, (i + j) * rows.stride);
     }
   }
-  if (!tile.far_into && rows.count - i < kElementsAhead) {
-    for (; i < rows.count; ++i) combine(i, rows[i]);
-    return;
-  }
-  const auto fetch = [&](std::int64_t row) TENFOLD_INLINED {
-    prefetch(tile.into, tile.places[row]);
-    prefetch(tile.from.data, rows[row]);
-  };
-  for (std::int64_t row = i; row < std::min(kElementsAhead, rows.count); ++row) fetch(row);
-  if (rows.listed != nullptr && !tile.far_from) {
-    for (; i + kElementsAhead < rows.count; ++i) {
-      prefetch(tile.into, tile.places[i + kElementsAhead]);
-      combine(i, rows.listed[i]);
+  if (tile.far_into || rows.count - i >= kElementsAhead) {
+    const auto fetch = [&](std::int64_t row) TENFOLD_INLINED {
+      prefetch(tile.into, tile.places[row]);
+      prefetch(tile.from.data, rows[row]);
+    };
+    for (std::int64_t row = i; row < std::min(kElementsAhead, rows.count); ++row) fetch(row);
+    if (rows.listed != nullptr && !tile.far_from) {
+      for (; i + kElementsAhead < rows.count; ++i) {
+        prefetch(tile.into, tile.places[i + kElementsAhead]);
+        combine(i, rows.listed[i]);
+      }
     }
-  }
-  for (; i + kElementsAhead < rows.count; ++i) {
-    fetch(i + kElementsAhead);
-    prefetch(tile.upcoming, 8 * i);
-    combine(i, rows[i]);
+    for (; i + kElementsAhead < rows.count; ++i) {
+      fetch(i + kElementsAhead);
+      prefetch(tile.upcoming, 8 * i);
+      combine(i, rows[i]);
+    }
   }
   for (; i < rows.count; ++i) combine(i, rows[i]);
 }
 
 template <class R>
-HWY_NOINLINE void combine_elements(CombineTile tile) {
+HWY_NOINLINE void combine_elements(const CombineTile& given) {
+  CombineTile tile = given;  // stores to the totals cannot alias a copy
   for (std::int64_t left = tile.slabs.count; left > 0; --left) {
     combine_slab<R>(tile);
     if (left == 1) break;
@@ -134,85 +133,64 @@ HWY_NOINLINE void combine_elements(CombineTile tile) {
   }
 }
 
-// Fetches the rows that are some way ahead, a piece for each piece that is combined: in bursts the
-// requests would wait for one another.
-template <class R>
-class Lookahead {
- public:
-  static constexpr std::int64_t kFrom = kBytes<typename R::From>;
-  static constexpr std::int64_t kInto = kBytes<typename R::Lane>;
-
-  HWY_INLINE Lookahead(const CombineTile& tile, std::int64_t lanes, std::int64_t fewest)
-      : distance_(std::clamp<std::int64_t>(bytes_of_rows_ahead() / (lanes * kFrom), fewest,
-                                           kElementsAhead)) {
-    for (std::int64_t i = 0; i < std::min(distance_, tile.from.rows.count); ++i) {
-      if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], lanes * kFrom);
-      if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], lanes * kInto);
-    }
+// Fetches the first rows, and returns how many rows ahead the others are to be fetched. That is
+// done a piece for each piece that is combined: in bursts the requests would wait for one another.
+inline HWY_NOINLINE std::int64_t start_fetching(const CombineTile& tile, std::int64_t from_bytes,
+                                                std::int64_t into_bytes, std::int64_t fewest) {
+  const std::int64_t distance =
+      std::clamp<std::int64_t>(bytes_of_rows_ahead() / from_bytes, fewest, kElementsAhead);
+  for (std::int64_t i = 0; i < std::min(distance, tile.from.rows.count); ++i) {
+    if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], from_bytes);
+    if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], into_bytes);
   }
+  return distance;
+}
 
-  [[nodiscard]] HWY_INLINE std::int64_t distance() const { return distance_; }
-  [[nodiscard]] HWY_INLINE std::int64_t of(const CombineTile& tile, std::int64_t row) const {
-    return std::min(row + distance_, tile.from.rows.count - 1);
-  }
-
-  // The lines in which a piece's stretches of 64 bytes end.
-  template <std::int64_t kLength>
-  static HWY_INLINE void fetch_piece(const std::byte* base, std::int64_t offset) {
-    TENFOLD_UNROLL
-    for (std::int64_t at = kLength - 1; at >= 0; at -= kCacheLine) prefetch(base, offset + at);
-  }
-
- private:
-  std::int64_t distance_;
-};
-
-template <class R>
-HWY_NOINLINE void combine_row_by_row(const CombineTile tile) {
-  using Ahead = Lookahead<R>;
-  const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, 2);
+template <class R, std::int64_t kFrom = kBytes<typename R::From>,
+          std::int64_t kInto = kBytes<typename R::Lane>>
+HWY_NOINLINE void combine_row_by_row(const CombineTile& given) {
+  const std::int64_t lanes = given.length * R::kUnit;
+  const std::int64_t ahead = start_fetching(given, lanes * kFrom, lanes * kInto, 2);
+  const CombineTile tile = given;
   for (std::int64_t i = 0; i < tile.from.rows.count; ++i) {
     const std::byte* from = tile.from.data + tile.from.rows[i];
-    const std::int64_t next = lookahead.of(tile, i);
+    const std::int64_t next = std::min(i + ahead, tile.from.rows.count - 1);
     const std::int64_t next_from = tile.from.rows[next];
     const std::int64_t next_into = tile.places[next];
     prefetch(tile.from.data, next_from);
     prefetch(tile.into, next_into);
     cover<R, 2>(lanes, [&]<std::int64_t kCount, std::size_t kVectors>(auto lane) TENFOLD_INLINED {
-      constexpr std::int64_t kPiece = kCount * kVectors;
-      Ahead::template fetch_piece<kPiece * Ahead::kFrom>(tile.from.data,
-                                                         next_from + lane * Ahead::kFrom);
-      Ahead::template fetch_piece<kPiece * Ahead::kInto>(tile.into,
-                                                         next_into + lane * Ahead::kInto);
+      prefetch_piece<kCount * kVectors * kFrom>(tile.from.data, next_from + lane * kFrom);
+      prefetch_piece<kCount * kVectors * kInto>(tile.into, next_into + lane * kInto);
       Held<R, kCount, kVectors> held(tile, i, lane);
-      held.add(tile, i, from + lane * Ahead::kFrom);
+      held.add(tile, i, from + lane * kFrom);
       held.put_back(tile);
     });
   }
 }
 
 // Neighbouring rows mostly share their place, whose totals then stay in registers. Rows are listed.
-template <class R>
-HWY_NOINLINE void combine_run_by_run(const CombineTile tile) {
-  using Ahead = Lookahead<R>;
-  const std::int64_t lanes = tile.length * R::kUnit;
-  const Ahead lookahead(tile, lanes, 4);
+template <class R, std::int64_t kFrom = kBytes<typename R::From>>
+HWY_NOINLINE void combine_run_by_run(const CombineTile& given) {
+  const std::int64_t lanes = given.length;
+  const std::int64_t ahead =
+      start_fetching(given, lanes * kFrom, lanes * kBytes<typename R::Lane>, 4);
+  const CombineTile tile = given;
   const std::int64_t* const rows = tile.from.rows.listed;
   const std::int64_t longest =
-      tile.far_from ? std::max<std::int64_t>(lookahead.distance() / 2, 4) : kElementsAhead;
+      tile.far_from ? std::max<std::int64_t>(ahead / 2, 4) : kElementsAhead;
   for (std::int64_t first = 0, end = 1; first < tile.from.rows.count; first = end++) {
     const std::int64_t most = std::min(first + longest, tile.from.rows.count);
     while (end < most && tile.places[end] == tile.places[first]) ++end;
     cover<R, 8 / R::kPlanes>(
         lanes, [&]<std::int64_t kCount, std::size_t kVectors>(auto lane) TENFOLD_INLINED {
-          const std::byte* from = tile.from.data + lane * Ahead::kFrom;
+          const std::byte* from = tile.from.data + lane * kFrom;
           Held<R, kCount, kVectors> held(tile, first, lane);
           for (std::int64_t i = first; i < end; ++i) {
             if (tile.far_from) {
-              const std::int64_t next = rows[lookahead.of(tile, i)];
+              const std::int64_t next = rows[std::min(i + ahead, tile.from.rows.count - 1)];
               prefetch(from, next);
-              Ahead::template fetch_piece<kCount * kVectors * Ahead::kFrom>(from, next);
+              prefetch_piece<kCount * kVectors * kFrom>(from, next);
             }
             held.add(tile, i, from + rows[i]);
           }

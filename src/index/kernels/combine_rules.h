@@ -1,13 +1,12 @@
 // How an element is combined into its place. A rule applies to any number of lanes.
 //
-//   From, Lane       the type in memory, and the type of the totals
-//   kPlanes          a total is this many vectors, CombineTile::plane bytes apart
-//   step(d, t, x)    the total t with x combined into it
+//   From, Lane       the type in memory and that of the totals, or of their parts if they are
+//   complex kPlanes          a total is this many vectors, CombineTile::plane bytes apart step(d,
+//   t, x)    the total t with x combined into it
 #pragma once
 
 #include <array>
 
-#include "simd/elements.h"
 #include "simd/formulas.h"
 #include "simd/tiers.h"
 #include "simd/two_sum.h"
@@ -15,11 +14,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-template <class FromType, class LaneType, std::int64_t kLanesEach = 1, bool kHasWeights = false>
+template <class Source, class Total, bool kHasWeights = false>
 struct Terms {
-  using From = FromType;
-  using Lane = LaneType;
-  static constexpr std::int64_t kUnit = kLanesEach;  // lanes to an element
+  using From = Stored<RealOf<Source>>;
+  using Lane = Stored<RealOf<Total>>;
+  static constexpr std::int64_t kUnit = kPartsOf<Total>;  // lanes to an element
   static constexpr bool kWeighted = kHasWeights;
   static constexpr bool kIsRare = kUnit > 1;  // see simd/tiers.h
 
@@ -33,27 +32,26 @@ struct Terms {
   }
 };
 
-template <class Base, class Formula>
-struct Plainly : Base {
+template <Formula kFormula, class Source, class Total = Source, bool kHasWeights = false>
+struct Plainly : Terms<Source, Total, kHasWeights> {
   // Of integers, only sums and assignments are common.
-  static constexpr bool kIsRare = Base::kIsRare || (std::is_integral_v<typename Base::Lane> &&
-                                                    !std::is_same_v<Formula, formulas::Sum> &&
-                                                    !std::is_same_v<Formula, formulas::Second>);
+  static constexpr bool kIsRare =
+      Complex<Total> || std::is_same_v<Total, bool> ||
+      (std::is_integral_v<Total> && kFormula != Formula::kAdd && kFormula != Formula::kSecond);
   static constexpr std::size_t kPlanes = 1;
   template <class D, class V>
   static HWY_INLINE std::array<V, 1> step(D d, const std::array<V, 1>& total, V x) {
-    return {Formula::of(d, total[0], x)};
+    return {compute<kFormula, Total>(d, total[0], x)};
   }
 };
 
-template <class Base>
-struct Compensating : Base {
+template <class T, bool kHasWeights>
+struct Compensating : Terms<T, T, kHasWeights> {
   static constexpr std::size_t kPlanes = 2;
   template <class D, class V>
   static HWY_INLINE std::array<V, 2> step(D, const std::array<V, 2>& total, V x) {
     const auto [high, lost] = two_sum(total[0], x);
-    // What an infinite total lost is NaN.
-    return {high, hn::Add(total[1], hn::IfThenElseZero(hn::Eq(lost, lost), lost))};
+    return {high, hn::Add(total[1], zero_if_nan(lost))};
   }
 };
 

@@ -199,7 +199,7 @@ struct ScatterSumKernels {
 };
 
 struct IndexKernels {
-  // Turns float64 indices into 64-bit ones. It gives up, and says so, on NaN and from 2^51 on.
+  // Turns float64 indices into 64-bit ones. It fails, and says so, on NaN and from 2^51 on.
   bool (*truncate)(const std::byte* floats, std::int64_t count, std::byte* indices);
   // Turns 64-bit indices into offsets, and says whether any of them is kMissing.
   bool (*resolve)(const std::byte* indices, std::int64_t count, const IndexRule& rule,

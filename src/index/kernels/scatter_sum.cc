@@ -5,41 +5,10 @@
 #include <utility>
 
 #include "index/kernels/combine_loops.h"
-#include "index/kernels/entry_points.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
-
-template <class T>
-using Widened = Terms<T, double>;
-
-// To float32, such that rounding on to T gives what rounding `totals` itself would.
-template <class T, class V>
-HWY_INLINE auto narrowed(V totals) {
-  const hn::DFromV<V> d;
-  if constexpr (Half<T>) {
-    // Keeps 13 bits, and sets the last of them if any others were set. float32 holds that exactly
-    // unless it is far below the least 16-bit float.
-    const hn::RebindToUnsigned<decltype(d)> du;
-    const auto dropped = hn::Set(du, (std::uint64_t{1} << 40) - 1);
-    const auto bits = hn::BitCast(du, totals);
-    totals =
-        hn::BitCast(d, hn::AndNot(dropped, hn::Or(bits, hn::Add(hn::And(bits, dropped), dropped))));
-  }
-  return hn::DemoteTo(hn::Rebind<float, decltype(d)>(), totals);
-}
-
-// The lanes are float64, or float32.
-template <class T, class V>
-HWY_INLINE void store_rounded(V totals, std::byte* to) {
-  if constexpr (sizeof(hn::TFromV<V>) == sizeof(T))
-    store(totals, to);
-  else if constexpr (sizeof(hn::TFromV<V>) == 8)
-    store_rounded<T>(narrowed<T>(totals), to);
-  else
-    store_half<T>(totals, to);
-}
 
 // Calls use(tag, first lane) on ever smaller vectors that cover a row of kLength lanes.
 template <class Lane, std::int64_t kLength, std::int64_t kFirst = 0, class Use>
@@ -74,7 +43,6 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
   constexpr std::int64_t kGroup = 8;
   constexpr std::int64_t kAhead = 32;
   constexpr std::int64_t kLongestUnrolled = 2;
-  using Ahead = Lookahead<Widened<T>>;
   const auto index = [&](std::int64_t i) TENFOLD_INLINED {
     return static_cast<std::uint64_t>(std::int64_t{read<Index>(tile.indices + i * kBytes<Index>)});
   };
@@ -89,7 +57,7 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
   const auto add_groups = [&](auto pitch) TENFOLD_INLINED {
     for (const std::byte* from = tile.from.data; i + kGroup <= rows.count; i += kGroup) {
       prefetch(tile.indices, (i + 32 * kGroup) * kBytes<Index>);
-      Ahead::template fetch_piece<kGroup * kLength * kBytes<T>>(from, 32 * kGroup * rows.stride);
+      prefetch_piece<kGroup * kLength * kBytes<T>>(from, 32 * kGroup * rows.stride);
       TENFOLD_UNROLL
       for (std::int64_t j = 0; j < kGroup; ++j, from += rows.stride) {
         const std::uint64_t chosen = index(i + j);
@@ -113,7 +81,7 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
       const std::int64_t next = place(index(i + kAhead), i + kAhead);
       if constexpr (!std::has_single_bit(std::uint64_t{kLength}) || kLength > 8)
         prefetch(tile.into, next);
-      Ahead::template fetch_piece<8 * kLength>(tile.into, next);
+      prefetch_piece<8 * kLength>(tile.into, next);
       if (kLength > 2 || rows.listed != nullptr) prefetch(tile.from.data, rows[i + kAhead]);
       if constexpr (kLength > 2) {
         if (rows.listed != nullptr)
@@ -157,7 +125,7 @@ HWY_INLINE bool settle_lanes(D d, const SettleTile& tile, std::int64_t i) {
   total = hn::Add(total, load(d, tile.totals + 8 * i));
   for (std::int64_t part = 1; !kUsual && part < tile.parts; ++part)
     total = hn::Add(total, load(d, tile.totals + part * tile.part_stride + 8 * i));
-  store_rounded<T>(total, own);
+  store_as<T>(total, own);
   if (tile.clears) store(hn::Set(d, -0.0), tile.totals + 8 * i);
   return true;
 }
@@ -179,24 +147,20 @@ HWY_NOINLINE void settle_tile(const SettleTile tile) {
 
 template <class T>
 void settle(const SettleTile& tile) {
-  tile.adds&& tile.parts == 1 ? settle_tile<T, true>(tile) : settle_tile<T, false>(tile);
-}
-
-template <std::int64_t kLength>
-HWY_INLINE void settle_row(std::byte* totals, std::byte* own) {
-  cover_row<double, kLength>([=](auto d, std::int64_t i) TENFOLD_INLINED {
-    store_rounded<float>(hn::Add(load_as<float>(d, own + 4 * i), load(d, totals + 8 * i)),
-                         own + 4 * i);
-    store(hn::Set(d, -0.0), totals + 8 * i);
-  });
+  (tile.adds && tile.parts == 1) ? settle_tile<T, true>(tile) : settle_tile<T, false>(tile);
 }
 
 template <std::int64_t kLength>
 HWY_NOINLINE void settle_rows(ListedSettleTile tile) {
   constexpr std::int64_t kAhead = 32;
   const auto settle_one = [&](std::int64_t i) TENFOLD_INLINED {
-    settle_row<kLength>(tile.totals + tile.rows[i] * 8 * kLength,
-                        tile.target + tile.slots[i] * tile.pitch);
+    std::byte* const totals = tile.totals + tile.rows[i] * 8 * kLength;
+    std::byte* const own = tile.target + tile.slots[i] * tile.pitch;
+    cover_row<double, kLength>([=](auto d, std::int64_t j) TENFOLD_INLINED {
+      store_as<float>(hn::Add(load_as<float>(d, own + 4 * j), load(d, totals + 8 * j)),
+                      own + 4 * j);
+      store(hn::Set(d, -0.0), totals + 8 * j);
+    });
   };
   const auto fetch = [&](std::int64_t i) TENFOLD_INLINED {
     prefetch(tile.target, tile.slots[i] * tile.pitch);
@@ -291,7 +255,7 @@ HWY_INLINE void total_piece(const SlotTile& tile, std::int64_t slot, std::int64_
   constexpr std::int64_t kStep = kCount * kBytes<T>;
   const auto fetch = [&](const std::byte* base, std::int64_t offset) TENFOLD_INLINED {
     prefetch(base, offset);
-    Lookahead<Widened<T>>::template fetch_piece<kStep * kVectors>(base, offset);
+    prefetch_piece<kStep * kVectors>(base, offset);
   };
   const auto at = [](std::size_t v)
                       TENFOLD_INLINED { return static_cast<std::int64_t>(v) * kStep; };
@@ -319,7 +283,7 @@ HWY_INLINE void total_piece(const SlotTile& tile, std::int64_t slot, std::int64_
     add(totals, of_part);
   }
   TENFOLD_UNROLL
-  for (std::size_t v = 0; v < kVectors; ++v) store_rounded<T>(totals[v], own + at(v));
+  for (std::size_t v = 0; v < kVectors; ++v) store_as<T>(totals[v], own + at(v));
 }
 
 template <class T, class Lane>
@@ -358,13 +322,10 @@ constexpr ScatterSumKernels kKernelsOf<float> = {add_narrow_rows<float>, settle<
 }  // namespace
 
 const ScatterSumKernels* find_scatter_sum(DType dtype) {
-  switch (dtype) {
-    case DType::kFloat16: return &kKernelsOf<Float16>;
-    case DType::kBFloat16: return &kKernelsOf<BFloat16>;
-    case DType::kFloat32: return &kKernelsOf<float>;
-    case DType::kFloat64: return &kKernelsOf<double>;
-    default: return nullptr;
-  }
+  return with_type(dtype, []<class T>(T) -> const ScatterSumKernels* {
+    if constexpr (Half<T> || std::is_floating_point_v<T>) return &kKernelsOf<T>;
+    return nullptr;
+  });
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

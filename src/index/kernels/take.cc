@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "index/kernels/entry_points.h"
+#include "index/kernels/kernels.h"
 #include "index/kernels/short_rows.h"
 #include "simd/memory.h"
 
@@ -110,10 +110,11 @@ HWY_NOINLINE void gather_streaming_rows(const GatherTile tile, Copy copy) {
   }
 }
 
-// Fetches the chunks that are a fixed number of lines ahead, running on into the next row.
-template <class Copy>
-HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
-  const std::int64_t distance = std::min(kLinesInFlight, tile.indices);
+// Calls use(from, to, its row, the offset from there of a later chunk) on each chunk. The later one
+// is `lead` chunks ahead, running on into the next row.
+template <class Use>
+HWY_INLINE void for_each_chunk(const GatherTile& tile, std::int64_t lead, const Use& use) {
+  const std::int64_t distance = std::min(lead, tile.indices);
   for (std::int64_t row = 0; row < tile.rows; ++row) {
     const std::byte* in = tile.in + row * tile.in_row;
     std::byte* out = tile.out + row * tile.out_row;
@@ -122,38 +123,36 @@ HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
       const std::int64_t ahead = next < tile.indices
                                      ? tile.offsets[next]
                                      : tile.in_row + tile.offsets[next - tile.indices];
-      prefetch(in, ahead);
-      if constexpr (!std::is_empty_v<Copy>) prefetch(in, ahead + tile.chunk - 1);
-      copy(in + tile.offsets[i], out + i * tile.out_index);
+      use(in + tile.offsets[i], out + i * tile.out_index, in, ahead);
     }
   }
+}
+
+template <class Copy>
+HWY_NOINLINE void gather_looking_ahead(const GatherTile tile, Copy copy) {
+  for_each_chunk(tile, kLinesInFlight,
+                 [&](auto from, auto to, auto in, auto ahead) TENFOLD_INLINED {
+                   prefetch(in, ahead);
+                   if constexpr (!std::is_empty_v<Copy>) prefetch(in, ahead + tile.chunk - 1);
+                   copy(from, to);
+                 });
 }
 
 // Asks for a line of a later chunk with each line that it copies: of a long burst of prefetches,
 // most would be dropped.
 template <class CopyLine, class Copy>
 HWY_NOINLINE void gather_long_chunks(const GatherTile tile, CopyLine copy_line, Copy copy_rest) {
-  const std::int64_t distance =
-      std::min(ceil_div(kLinesInFlight * kCacheLine, tile.chunk), tile.indices);
+  const std::int64_t lead = ceil_div(kLinesInFlight * kCacheLine, tile.chunk);
   const std::int64_t whole = round_down(tile.chunk - 1, kCacheLine);
-  for (std::int64_t row = 0; row < tile.rows; ++row) {
-    const std::byte* in = tile.in + row * tile.in_row;
-    for (std::int64_t i = 0; i < tile.indices; ++i) {
-      const std::int64_t next = i + distance;
-      const std::int64_t ahead = next < tile.indices
-                                     ? tile.offsets[next]
-                                     : tile.in_row + tile.offsets[next - tile.indices];
-      const std::byte* from = in + tile.offsets[i];
-      std::byte* to = tile.out + row * tile.out_row + i * tile.out_index;
-      for (std::int64_t at = 0; at < whole; at += kCacheLine) {
-        prefetch(in, ahead + at);
-        copy_line(from + at, to + at);
-      }
-      prefetch(in, ahead + whole);
-      prefetch(in, ahead + tile.chunk - 1);
-      copy_rest(from + tile.chunk - copy_rest.length, to + tile.chunk - copy_rest.length);
+  for_each_chunk(tile, lead, [&](auto from, auto to, auto in, auto ahead) TENFOLD_INLINED {
+    for (std::int64_t at = 0; at < whole; at += kCacheLine) {
+      prefetch(in, ahead + at);
+      copy_line(from + at, to + at);
     }
-  }
+    prefetch(in, ahead + whole);
+    prefetch(in, ahead + tile.chunk - 1);
+    copy_rest(from + tile.chunk - copy_rest.length, to + tile.chunk - copy_rest.length);
+  });
 }
 
 template <class Copy>
@@ -220,23 +219,17 @@ HWY_NOINLINE void gather_joined_rows(const GatherTile& tile) {
 }  // namespace
 
 bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices) {
-  const auto truncate = [&](auto d, std::int64_t i) TENFOLD_INLINED {
+  bool fits = true;
+  for_each_vector<double>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
     // A small integer adds to the bits of this as it does to its value.
     const auto magic = hn::Set(d, 0x1.8p52);
     const hn::RebindToSigned<decltype(d)> di;
     const auto x = load(d, floats + 8 * i);
     store(hn::Sub(hn::BitCast(di, hn::Add(hn::Trunc(x), magic)), hn::BitCast(di, magic)),
           indices + 8 * i);
-    return hn::AllTrue(d, hn::Lt(hn::Abs(x), hn::Set(d, 0x1p51)));
-  };
-  std::int64_t i = 0;
-  for (; i + kLanes<Full<double>> <= count; i += kLanes<Full<double>>) {
-    if (!truncate(Full<double>(), i)) return false;
-  }
-  for (; i < count; ++i) {
-    if (!truncate(Single<double>(), i)) return false;
-  }
-  return true;
+    if (!hn::AllTrue(d, hn::Lt(hn::Abs(x), hn::Set(d, 0x1p51)))) fits = false;
+  });
+  return fits;
 }
 
 bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRule& rule,

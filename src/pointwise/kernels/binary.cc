@@ -5,35 +5,23 @@
 #include <array>
 #include <utility>
 
-#include "core/dtypes.h"
 #include "pointwise/kernels/kernels.h"
-#include "simd/elements.h"
 #include "simd/formulas.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-using namespace formulas;
-
-template <class Element, class Lane, class Formula>
-struct OnLanes {
-  static constexpr std::int64_t kWidth = kBytes<Element>;
-  static constexpr std::int64_t kStep = HWY_MAX_BYTES;
+// 16-bit floats are worked in float32, which has over twice their precision, so rounding to it
+// first changes no result.
+template <class T, Formula kFormula>
+struct Operation {
+  using Part = Stored<RealOf<T>>;
+  using D = Full<std::conditional_t<Half<T>, float, Part>>;
+  static constexpr std::int64_t kWidth = kBytes<T>;
+  static constexpr std::int64_t kStep = kLanes<D> * kBytes<Part>;
   static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
-    const Full<Lane> d;
-    store(Formula::of(d, load(d, a), load(d, b)), out);
-  }
-};
-
-// float32 has over twice their precision, so rounding to it first changes no result.
-template <Half T, class Formula>
-struct OnHalves {
-  static constexpr std::int64_t kWidth = 2;
-  static constexpr std::int64_t kStep = HWY_MAX_BYTES / 2;
-  static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
-    const Full<float> d;
-    store_half<T>(Formula::of(d, load_half<T>(d, a), load_half<T>(d, b)), out);
+    store_as<Part>(compute<kFormula, T>(D(), load_as<Part>(D(), a), load_as<Part>(D(), b)), out);
   }
 };
 
@@ -83,7 +71,7 @@ HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
     const RowReader<Op> b(tile.b, row);
     std::byte* out = tile.out + row * tile.out_pitch;
     alignas(kCacheLine) std::array<std::byte, kCacheLine> line;
-    const auto compute = [&](std::int64_t at) TENFOLD_INLINED {
+    const auto fill_line = [&](std::int64_t at) TENFOLD_INLINED {
       TENFOLD_UNROLL
       for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
         Op::apply(a.at(at + i), b.at(at + i), line.data() + i);
@@ -100,7 +88,7 @@ HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
     const auto write_line = [&](std::int64_t at, std::int64_t ahead) TENFOLD_INLINED {
       prefetch(a.at(at), ahead);
       prefetch(b.at(at), ahead);
-      compute(at);
+      fill_line(at);
       TENFOLD_UNROLL
       for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
         const hn::FixedTag<std::uint32_t, Op::kStep / 4> d;
@@ -124,7 +112,7 @@ HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
     for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
       for (std::int64_t at = first; at < end; at += kCacheLine) {
         const std::int64_t from = std::min(at, bytes - kCacheLine);
-        compute(from);
+        fill_line(from);
         std::memcpy(out + at, line.data() + (at - from),
                     static_cast<std::size_t>(std::min(kCacheLine, end - at)));
       }
@@ -177,51 +165,22 @@ void run_binary(const BinaryTile& shared_tile) {
   }
 }
 
-template <class Lane, class Formula, class Element = Lane>
-constexpr BinaryKernel kOnLanes = run_binary<OnLanes<Element, Lane, Formula>>;
-
-template <class Formula, class ComplexFormula>
-BinaryKernel find_for_floats(DType dtype) {
-  switch (dtype) {
-    case DType::kFloat16: return run_binary<OnHalves<Float16, Formula>>;
-    case DType::kBFloat16: return run_binary<OnHalves<BFloat16, Formula>>;
-    case DType::kFloat32: return kOnLanes<float, Formula>;
-    case DType::kFloat64: return kOnLanes<double, Formula>;
-    case DType::kComplex64: return kOnLanes<float, ComplexFormula, std::complex<float>>;
-    case DType::kComplex128: return kOnLanes<double, ComplexFormula, std::complex<double>>;
-    default: return nullptr;
+template <class T>
+BinaryKernel find_for(Arithmetic op) {
+  if (op == Arithmetic::kAdd) return run_binary<Operation<T, Formula::kAdd>>;
+  if (op == Arithmetic::kMultiply) return run_binary<Operation<T, Formula::kMultiply>>;
+  if constexpr (!std::is_same_v<T, bool>) {
+    if (op == Arithmetic::kSubtract) return run_binary<Operation<T, Formula::kSubtract>>;
   }
-}
-
-template <class Formula, class ComplexFormula = Formula>
-BinaryKernel find_for_numbers(DType dtype) {
-  if (!is_integer(dtype)) return find_for_floats<Formula, ComplexFormula>(dtype);
-  switch (size_of(dtype)) {
-    case 2: return kOnLanes<std::uint16_t, Formula>;
-    case 4: return kOnLanes<std::uint32_t, Formula>;
-    case 8: return kOnLanes<std::uint64_t, Formula>;
-    default:
-      if constexpr (std::is_same_v<Formula, Product>) {
-        return kOnLanes<std::uint16_t, ByteProduct, std::uint8_t>;
-      } else {
-        return kOnLanes<std::uint8_t, Formula>;
-      }
+  if constexpr (!std::is_integral_v<T>) {
+    if (op == Arithmetic::kDivide) return run_binary<Operation<T, Formula::kDivide>>;
+    return run_binary<Operation<T, Complex<T> ? Formula::kMultiplyConjugate : Formula::kMultiply>>;
   }
+  return nullptr;
 }
 
 BinaryKernel find_binary(Arithmetic op, DType dtype) {
-  const bool logical = dtype == DType::kBool;
-  switch (op) {
-    case Arithmetic::kAdd:
-      return logical ? kOnLanes<std::uint8_t, Logical<true>> : find_for_numbers<Sum>(dtype);
-    case Arithmetic::kSubtract: return find_for_numbers<Difference>(dtype);
-    case Arithmetic::kMultiply:
-      return logical ? kOnLanes<std::uint8_t, Logical<false>>
-                     : find_for_numbers<Product, ComplexProduct<false>>(dtype);
-    case Arithmetic::kMultiplyConjugate:
-      return find_for_floats<Product, ComplexProduct<true>>(dtype);
-    default: return find_for_floats<Quotient, ComplexQuotient>(dtype);
-  }
+  return with_type(dtype, [op]<class T>(T) HWY_ATTR { return find_for<Signless<T>>(op); });
 }
 
 }  // namespace

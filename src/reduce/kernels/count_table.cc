@@ -10,11 +10,11 @@ constexpr auto kOthers = kMiddleIntegers | kWideIntegers | kFloats | kWidestComp
 template <class T>
 using Nonzeros = CountOf<T, IsNonzero<!std::is_integral_v<T>>>;
 template <class T>
-using Count = std::conditional_t<Complex<T>, RealTotal<AsIs>, Plain<std::int64_t>>;
+using Count = std::conditional_t<Complex<T>, Total<double>, Plain<std::int64_t>>;
 
 constexpr std::array kRows = {
     TENFOLD_ROW(kCountZeros, kOpen, kOnly<bool>, ZeroCount, Count<T>),
-    TENFOLD_ROW(kCountNonzero, kOpen, kByteTypes | kOthers, Nonzeros<T>, Count<T>),
+    TENFOLD_ROW(kCountNonzero, kOpen, kOthers, Nonzeros<T>, Count<T>),
     TENFOLD_ROW(kAny, kOpen, kByteTypes, Witness<false>),
     TENFOLD_ROW(kAll, kOpen, kByteTypes, Witness<true>),
     TENFOLD_ROW(kAny, kOpen, kOthers, Nonzeros<T>, TruthOfCount<T, false>),

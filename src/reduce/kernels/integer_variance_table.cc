@@ -14,18 +14,16 @@ template <class Mean>
 using Distances = ScaledSumSquares<std::int64_t, SquaredDistance<true>, Mean>;
 
 constexpr std::array kRows = {
-    TENFOLD_ROW(kVar, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Variance<T, OpenGate, false>),
-    TENFOLD_ROW(kStd, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Variance<T, OpenGate, true>),
-    TENFOLD_ROW(kVar, kWeights, kWideIntegers, IntegerMoments<WeightsGate>,
-                Variance<T, OpenGate, false>),
-    TENFOLD_ROW(kStd, kWeights, kWideIntegers, IntegerMoments<WeightsGate>,
-                Variance<T, OpenGate, true>),
-    TENFOLD_ROW(kVarAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<T, false>),
-    TENFOLD_ROW(kStdAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<T, true>),
+    TENFOLD_ROW(kVar, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Var<T>),
+    TENFOLD_ROW(kStd, kOpen, kWideIntegers, IntegerMoments<OpenGate>, Std<T>),
+    TENFOLD_ROW(kVar, kWeights, kWideIntegers, IntegerMoments<WeightsGate>, Var<T>),
+    TENFOLD_ROW(kStd, kWeights, kWideIntegers, IntegerMoments<WeightsGate>, Std<T>),
+    TENFOLD_ROW(kVarAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<false>),
+    TENFOLD_ROW(kStdAbout, kOpen, kWideIntegers, Distances<double>, VarianceAbout<true>),
     TENFOLD_ROW(kVarAboutInteger, kOpen, kWideIntegers, Distances<std::int64_t>,
-                VarianceAbout<T, false>),
+                VarianceAbout<false>),
     TENFOLD_ROW(kStdAboutInteger, kOpen, kWideIntegers, Distances<std::int64_t>,
-                VarianceAbout<T, true>),
+                VarianceAbout<true>),
     TENFOLD_ROW(kTruncatedStd, kOpen, kOnly<std::int64_t>, ExactMoments),
 };
 

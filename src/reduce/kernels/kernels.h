@@ -127,10 +127,6 @@ struct Finishing {
   const numerics::Requantization* requantization = nullptr;  // for the quantized reducers
 };
 
-// The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by
-// the state that lies `places[i]` bytes from the first.
-using ListedKernel = void (*)(const Tile& tile, const std::int64_t* places, States states);
-
 struct ReduceKernels {
   ReduceTraits traits;
   DType result;
@@ -144,7 +140,9 @@ struct ReduceKernels {
   void (*row)(const Tile& tile, States states);
   // State j absorbs element j of every row.
   void (*column)(const Tile& tile, States states);
-  ListedKernel listed;  // may be null
+  // The tile is one row, and its `rows` list some of its elements. The i-th of those is absorbed by
+  // the state that lies `places[i]` bytes from the first. This kernel may be null.
+  void (*listed)(const Tile& tile, const std::int64_t* places, States states);
   // `from` may overlap `into` if it lies after it. Its labels are first moved by `key_shift`.
   void (*merge)(States into, States from, std::int64_t count, std::int64_t key_shift);
   // Writes nothing past `count` results if that is a multiple of kMostLanesInVector. Only complex

@@ -9,27 +9,27 @@
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-template <class T>
-using Sum = FloatSum<T, Value, kPartsOf<T>, OpenGate>;
-
 constexpr std::array kRows = {
-    TENFOLD_ROW(kSum, kOpen, kWideFloats | kComplexes, Sum<T>, SumOfFloats<T>),
-    TENFOLD_ROW(kMean, kOpen, kWideFloats | kComplexes, Sum<T>, MeanOfFloats<T>),
-    TENFOLD_ROW(kSum, kOpen, kHalves, HalfSum<T>, SumOfFloats<T>),
-    TENFOLD_ROW(kMean, kOpen, kHalves, HalfSum<T>, MeanOfFloats<T>),
+    TENFOLD_ROW(kSum, kOpen, kWideFloats | kComplexes, FloatSum<T>, FloatTotal<T>),
+    TENFOLD_ROW(kMean, kOpen, kWideFloats | kComplexes, FloatSum<T>,
+                FloatTotal<T, Then::kDivideByCount>),
+    TENFOLD_ROW(kSum, kOpen, kHalves, HalfSum<T>, FloatTotal<T>),
+    TENFOLD_ROW(kMean, kOpen, kHalves, HalfSum<T>, FloatTotal<T, Then::kDivideByCount>),
     TENFOLD_ROW(kExactSum, kOpen, kWideFloats | kWidestComplex, ExactSum<T>, ExactTotal<T, false>),
     TENFOLD_ROW(kExactMean, kOpen, kWideFloats | kWidestComplex, ExactSum<T>, ExactTotal<T, true>),
     TENFOLD_ROW(kSum, kOpen, kIntegers, IntegerSum<T>, IntegerTotal<T>),
     TENFOLD_ROW(kMean, kOpen, kIntegers, FullIntegerSum<T>, IntegerMean<T>),
     TENFOLD_ROW(kTruncatedMean, kOpen, kIntegers, FullIntegerSum<T>, TruncatedMean<T>),
-    TENFOLD_ROW(kLongIntegerMean, kOpen, kNarrowIntegers, IntegerSum<T>,
-                RoundedIntegerTotal<T, true>),
+    TENFOLD_ROW(kLongIntegerMean, kOpen, kNarrowIntegers, IntegerSum<T>, RoundedIntegerTotal<true>),
     TENFOLD_ROW(kExactIntegerSum, kOpen, kWideIntegers, ExactIntegerSum<T>,
-                RoundedIntegerTotal<T, false>),
-    TENFOLD_ROW(kQuantizedSum, kOpen, kCodes, IntegerSum<T>, CodeOfTotal<0>),
+                RoundedIntegerTotal<false>),
+    TENFOLD_ROW(kQuantizedSum, kOpen, kCodes, IntegerSum<T>, CodeOfTotal),
+    // These two are sums of bools.
+    TENFOLD_ROW(kCountNonzero, kOpen, kByteTypes, IntegerSum<bool>, Plain<std::int64_t>),
+    TENFOLD_ROW(kSumSquares, kOpen, kOnly<bool>, IntegerSum<bool>, IntegerTotal<T>),
     TENFOLD_ROW(kProd, kOpen, kWideFloats | kComplexes, FloatProduct<T>),
     TENFOLD_ROW(kProd, kOpen, kOnly<bool> | kWideIntegers, IntegerProduct<T>, IntegerTotal<T>),
-    TENFOLD_ROW(kQuantizedProd, kOpen, kCodes, CodeProduct, CodeOfProduct<kCodeFlip<T>>),
+    TENFOLD_ROW(kQuantizedProd, kOpen, kCodes, CodeProduct, CodeOfProduct),
 };
 
 }  // namespace

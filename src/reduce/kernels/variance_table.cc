@@ -1,6 +1,5 @@
 // Variances and standard deviations of floats.
 #include "reduce/kernels/forms/table_row.h"
-#include "reduce/kernels/policies/gated_sum.h"
 #include "reduce/kernels/policies/moments_and_sum.h"
 #include "reduce/kernels/policies/variance_results.h"
 
@@ -11,10 +10,6 @@ constexpr auto kWeighable = kWideFloats | kWidestComplex;
 constexpr auto kDoubles = kOnly<double> | kWidestComplex;
 
 template <class T>
-using Var = Variance<T, OpenGate, false>;
-template <class T>
-using Std = Variance<T, OpenGate, true>;
-template <class T>
 using Distances = ScaledSumSquares<T, SquaredDistance<false>, T>;
 
 constexpr std::array kRows = {
@@ -24,16 +19,12 @@ constexpr std::array kRows = {
     TENFOLD_ROW(kStd, kNumbers, kWideFloats, Moments<T, NumbersGate>, Std<T>),
     TENFOLD_ROW(kVar, kMask, kWideFloats, Moments<T, MaskGate>, Var<T>),
     TENFOLD_ROW(kStd, kMask, kWideFloats, Moments<T, MaskGate>, Std<T>),
-    TENFOLD_ROW(kVar, kWeights, kWeighable, Moments<T, WeightsGate>,
-                Variance<T, WeightsGate, false>),
-    TENFOLD_ROW(kStd, kWeights, kWeighable, Moments<T, WeightsGate>,
-                Variance<T, WeightsGate, true>),
-    TENFOLD_ROW(kVarAndSum, kOpen, kOnly<float>,
-                MomentsAndSum<T, OpenGate, CompensatedSum<T, Value>>, Var<T>),
-    TENFOLD_ROW(kVarAndSum, kNumbers, kOnly<float>,
-                MomentsAndSum<T, NumbersGate, GatedSum<T, NumbersGate, true>>, Var<T>),
-    TENFOLD_ROW(kVarAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<T, false>),
-    TENFOLD_ROW(kStdAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<T, true>),
+    TENFOLD_ROW(kVar, kWeights, kWeighable, Moments<T, WeightsGate>, Var<T, WeightsGate>),
+    TENFOLD_ROW(kStd, kWeights, kWeighable, Moments<T, WeightsGate>, Std<T, WeightsGate>),
+    TENFOLD_ROW(kVarAndSum, kOpen, kOnly<float>, MomentsAndSum<T, OpenGate>, Var<T>),
+    TENFOLD_ROW(kVarAndSum, kNumbers, kOnly<float>, MomentsAndSum<T, NumbersGate>, Var<T>),
+    TENFOLD_ROW(kVarAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<false>),
+    TENFOLD_ROW(kStdAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<true>),
 };
 
 }  // namespace

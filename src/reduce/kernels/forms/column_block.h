@@ -6,11 +6,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-template <class P>
-concept ReadsTwice = requires {
-  typename P::SecondRead;
-};
-
 // A round adds this many rows to each of a tile's drafts.
 inline constexpr std::int64_t kRowsPerRound = 4;
 
@@ -66,7 +61,7 @@ struct ColumnBlock {
   template <class Monoid, class Map, class... Parameters>
   [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
     const auto terms_at = [&](std::int64_t i) TENFOLD_INLINED {
-      return as_array(map(element(place(0, i)), parameters...));
+      return parts_of(map(element(place(0, i)), parameters...));
     };
     auto totals = terms_at(0);
     for (std::int64_t i = 1; i < count; ++i) totals = combine<Monoid>(totals, terms_at(i));

@@ -25,15 +25,6 @@ inline constexpr std::int64_t kMostRowsInOneGo = 16;
 // Rows longer than this are streams that the hardware follows by itself.
 inline constexpr std::int64_t kMostFetchedRowBytes = 6144;
 
-template <class P>
-struct LastReadOf {
-  using Type = P;
-};
-template <ReadsTwice P>
-struct LastReadOf<P> {
-  using Type = typename P::SecondRead;
-};
-
 // A tile's columns from `column` on, by the block of rows that starts at turn `first`.
 template <class P>
 HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::int64_t first) {
@@ -60,32 +51,18 @@ HWY_INLINE ColumnBlock<P> block_of(const Tile& tile, std::int64_t column, std::i
   return block;
 }
 
-// Absorbs a tile's rows across a whole number of vectors, a block at a time. Calls out of line pass
-// no large struct by value: copying one that was just written stalls, which small tiles notice.
+// in_one_go and in_rounds absorb a block of rows across a whole number of vectors. They take no
+// large struct by value: copying one that was just written stalls, which small tiles notice.
 template <class P>
-class ColumnSweep {
- public:
+struct ColumnSweep {
   using Tag = typename ColumnBlock<P>::Tag;
-  using Draft = decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), StateRef<P>()));
+  using Draft =
+      decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), std::declval<StateRef<P>>()));
   static constexpr std::int64_t kStep = kLanes<Tag>;
-
-  static HWY_NOINLINE void run(const Tile& tile, std::int64_t column, std::int64_t length,
-                               States states) {
-    for (std::int64_t first = 0; first < tile.rows.count; first += P::kColumnBlock) {
-      const std::int64_t rows = std::min(P::kColumnBlock, tile.rows.count - first);
-      if (rows <= (tile.streaming ? kRowsPerRound - 1 : kMostRowsInOneGo)) {
-        in_one_go(tile, column, first, length / kStep, states);
-      } else {
-        with_drafts(tile, column, first, length / kStep, states);
-      }
-    }
-  }
-
- private:
   static constexpr std::int64_t kMostDrafts =
       (std::is_same_v<typename P::Partner, bool> ? kMaskedDraftTileBytes : kDraftTileBytes) /
       kBytes<Draft>;
-  using LastRead = typename LastReadOf<P>::Type;
+  using LastRead = std::conditional_t<ReadsTwice<P>, typename P::SecondRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
   // stream too late. On Zen 3, fetching ahead gains those a tenth or more, and costs the others as
   // much.
@@ -101,17 +78,17 @@ class ColumnSweep {
 
   // Several vectors share each turn of the short loop over rows, which would else cost more than
   // they.
-  static HWY_NOINLINE void in_one_go(const Tile& tile, std::int64_t column, std::int64_t first,
-                                     std::int64_t vectors, States states) {
+  static void in_one_go(const Tile& tile, std::int64_t column, std::int64_t first,
+                        std::int64_t length, States states) {
     ColumnBlock<P> block = block_of<P>(tile, column, first);
-    StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
+    StateRef<P> into(states, tile.first && first == 0);
     Upcoming upcoming = tile.upcoming;
     constexpr std::int64_t kVectorsEach = kBytes<Draft> / HWY_MAX_BYTES;
     constexpr std::int64_t kTogether =
         Compact<P> || kVectorsEach > 4 ? 1 : (kVectorsEach > 1 ? 2 : 4);
     const Step down = block.order.offset(block.first);
     const std::int64_t to_fetch = upcoming.bytes_per_column * kStep * kTogether;
-    for (std::int64_t left = vectors; left > 0; left -= kTogether) {
+    for (std::int64_t left = length / kStep; left > 0; left -= kTogether) {
       for (std::int64_t at = 0; at < to_fetch; at += kCacheLine)
         prefetch(upcoming.base, upcoming.offset + at);
       upcoming.offset += to_fetch;
@@ -145,24 +122,14 @@ class ColumnSweep {
     }
   }
 
-  static HWY_NOINLINE void with_drafts(const Tile& tile, std::int64_t column, std::int64_t first,
-                                       std::int64_t vectors, States states) {
-    auto* drafts = reinterpret_cast<Draft*>(tile.scratch);
-    const StateRef<P> into = {states.data, states.pitch, tile.first && first == 0};
-    if (kHoistsPartner && tile.partner.repeats) {
-      in_rounds<kHoistsPartner>(tile, column, first, vectors, drafts, into);
-    } else {
-      in_rounds<false>(tile, column, first, vectors, drafts, into);
-    }
-  }
-
   // The last few rows are added on the way from the drafts to the states.
   template <bool kRepeats>
-  static HWY_NOINLINE void in_rounds(const Tile& tile, std::int64_t column, std::int64_t first,
-                                     std::int64_t vectors, Draft* drafts,
-                                     const StateRef<P>& states) {
+  static void in_rounds(const Tile& tile, std::int64_t column, std::int64_t first,
+                        std::int64_t length, States states) {
     ColumnBlock<P> block = block_of<P>(tile, column, first);
-    StateRef<P> into = states;
+    StateRef<P> into(states, tile.first && first == 0);
+    auto* const drafts = reinterpret_cast<Draft*>(tile.scratch);
+    const std::int64_t vectors = length / kStep;
     const std::int64_t in_whole_rounds = round_down(block.count, kRowsPerRound);
     const Step rest = block.order.offset(block.first + in_whole_rounds);
     const auto add_rest = [&]<class Read>(Read, Draft draft, Place top) TENFOLD_INLINED {
@@ -195,6 +162,7 @@ class ColumnSweep {
     }
   }
 
+ private:
   // One vector's share of the next round's rows.
   template <class T>
   static HWY_INLINE void fetch_share(const std::byte* start, std::int64_t offset) {
@@ -252,64 +220,99 @@ class ColumnSweep {
   }
 };
 
-// Fewer columns than `lanes` are copied into rows that are that wide. These lie in the scratch from
-// `offset` on, and those of the partner follow. The widths are those of one element.
-inline HWY_NOINLINE Tile padded_tile(const Tile& given, std::int64_t lanes, std::int64_t offset,
-                                     std::int64_t width, std::int64_t partner_width) {
-  Tile tile = given;
-  const auto pad = [&](const std::byte*& data, Positions& rows, std::int64_t bytes) {
-    pad_rows(data, rows, tile.length * bytes, tile.scratch + offset, lanes * bytes);
-    data = tile.scratch + offset;
-    rows.stride = lanes * bytes;
-    offset += kMaxColumnRows * rows.stride;
-  };
-  pad(tile.data, tile.rows, width);
-  if (partner_width > 0 && !tile.partner.repeats)
-    pad(tile.partner.data, tile.partner.rows, partner_width);
-  return tile;
-}
+// A policy's loops. The code that calls them serves every policy, which keeps the build short.
+struct ColumnLoops {
+  using Sweep = void (*)(const Tile& tile, std::int64_t column, std::int64_t first,
+                         std::int64_t length, States states);
 
-template <class P>
-HWY_INLINE void absorb_few_columns(const Tile& tile, States states) {
-  constexpr std::int64_t kStep = ColumnSweep<P>::kStep;
-  constexpr std::int64_t kWidth = kBytes<typename P::Input>;
-  constexpr std::int64_t kPartnerWidth = Paired<P> ? kBytes<PartnerOr<P, char>> : 0;
-  // A single draft comes first.
-  constexpr std::int64_t kRowsAt = round_up(kBytes<typename ColumnSweep<P>::Draft>, kCacheLine);
-  static_assert(kRowsAt + kMaxColumnRows * kStep * (kWidth + kPartnerWidth) <= kColumnScratchBytes);
-  ColumnSweep<P>::run(padded_tile(tile, kStep, kRowsAt, kWidth, kPartnerWidth), 0, kStep, states);
+  Step widths;
+  std::int64_t lanes;  // a power of two
+  std::int64_t block;  // the most rows in one sweep
+  std::int64_t slots;
+  std::int64_t slot_bytes;
+  void (*copy_spilled)(States from, States to, std::int64_t count);  // may be null
+  Sweep in_one_go;
+  Sweep in_rounds;
+  Sweep in_rounds_if_partner_repeats;
+
+  HWY_INLINE void sweep(const Tile& tile, std::int64_t column, std::int64_t length,
+                        States states) const {
+    const Sweep of_many = tile.partner.repeats ? in_rounds_if_partner_repeats : in_rounds;
+    for (std::int64_t first = 0; first < tile.rows.count; first += block) {
+      const std::int64_t rows = std::min(block, tile.rows.count - first);
+      const bool is_few = rows <= (tile.streaming ? kRowsPerRound - 1 : kMostRowsInOneGo);
+      (is_few ? in_one_go : of_many)(tile, column, first, length, states);
+    }
+  }
+
+  HWY_NOINLINE void copy_states(States from, States to, std::int64_t count) const {
+    with_copier(count * slot_bytes, [&](auto copy) TENFOLD_INLINED {
+      for (std::int64_t i = 0; i < slots; ++i)
+        copy(from.data + i * from.pitch, to.data + i * to.pitch);
+    });
+    if (copy_spilled != nullptr) copy_spilled(from, to, count);
+  }
+};
+
+// Padded rows lie in the scratch, after room for a single draft.
+inline constexpr std::int64_t kPaddedRowsAt = 512;
+
+template <class P, class Sweep = ColumnSweep<P>>
+inline constexpr ColumnLoops kColumnLoops = [] {
+  constexpr std::int64_t kPadded =
+      kMaxColumnRows * Sweep::kStep * (kWidths<P>.data + kWidths<P>.partner);
+  static_assert(sizeof(typename Sweep::Draft) <= kPaddedRowsAt);
+  static_assert(kPaddedRowsAt + kPadded <= kColumnScratchBytes);
+  static_assert(Sweep::kStep * kStateBytes<P> <= kLocalStateBytes);
+  return ColumnLoops{kWidths<P>,
+                     Sweep::kStep,
+                     P::kColumnBlock,
+                     P::kSlots,
+                     kBytes<typename P::Slot>,
+                     P::copy_spilled,
+                     Sweep::in_one_go,
+                     Sweep::template in_rounds<false>,
+                     Sweep::template in_rounds<Sweep::kHoistsPartner>};
+}();
+
+// Too few columns for a vector are copied into rows that are that wide.
+inline HWY_NOINLINE void absorb_few_columns(const ColumnLoops& loops, const Tile& given,
+                                            States states) {
+  Tile tile = given;
+  std::byte* padded = tile.scratch + kPaddedRowsAt;
+  const auto pad = [&](const std::byte*& data, Positions& rows, std::int64_t width) {
+    pad_rows(data, rows, tile.length * width, padded, loops.lanes * width);
+    data = padded;
+    rows.stride = loops.lanes * width;
+    padded += kMaxColumnRows * rows.stride;
+  };
+  pad(tile.data, tile.rows, loops.widths.data);
+  if (loops.widths.partner > 0 && !tile.partner.repeats)
+    pad(tile.partner.data, tile.partner.rows, loops.widths.partner);
+  loops.sweep(tile, 0, loops.lanes, states);
 }
 
 // A ragged end is covered by one more vector, which overlaps its neighbour. It starts from nothing
 // or from a copy of its states, so the shared columns come out the same both times.
-template <class P>
-HWY_NOINLINE void absorb_ragged_columns(const Tile& tile, States states) {
-  using Sweep = ColumnSweep<P>;
-  constexpr std::int64_t kStep = Sweep::kStep;
-  const StateRef<P> all = {states.data, states.pitch, tile.first};
-  const std::int64_t whole = round_down(tile.length, kStep);
-  const std::int64_t last = tile.length - kStep;
-  if (tile.first && whole > 0) {
-    Sweep::run(tile, 0, whole, states);
-    return Sweep::run(tile, last, kStep, {all.at(last).data, states.pitch});
-  }
-  LocalStates<P, kStep> local = {};
-  const StateRef<P> end = local.ref(tile.first);
+inline HWY_NOINLINE void reduce_columns(const Tile& tile, States states, const ColumnLoops& loops) {
+  const std::int64_t whole = tile.length & -loops.lanes;
+  if (whole == tile.length) return loops.sweep(tile, 0, whole, states);
+  alignas(HWY_MAX_BYTES) std::array<std::byte, kLocalStateBytes> local;
+  const States spare = {local.data(), loops.lanes * loops.slot_bytes};
   if (whole == 0) {
-    if (!tile.first) end.copy_from(all, tile.length);
-    absorb_few_columns<P>(tile, {end.data, end.pitch});
-    return all.copy_from(end, tile.length);
+    if (!tile.first) {
+      std::memset(spare.data, 0, static_cast<std::size_t>(loops.slots * spare.pitch));
+      loops.copy_states(states, spare, tile.length);
+    }
+    absorb_few_columns(loops, tile, spare);
+    return loops.copy_states(spare, states, tile.length);
   }
-  end.copy_from(all.at(last), Constant<kStep>());
-  Sweep::run(tile, 0, whole, states);
-  Sweep::run(tile, last, kStep, {end.data, end.pitch});
-  all.at(last).copy_from(end, Constant<kStep>());
-}
-
-template <class P>
-void reduce_columns(const Tile& tile, States states) {
-  if (tile.length % ColumnSweep<P>::kStep != 0) return absorb_ragged_columns<P>(tile, states);
-  ColumnSweep<P>::run(tile, 0, tile.length, states);
+  const std::int64_t last = tile.length - loops.lanes;
+  const States end = {states.data + last * loops.slot_bytes, states.pitch};
+  if (!tile.first) loops.copy_states(end, spare, loops.lanes);
+  loops.sweep(tile, 0, whole, states);
+  loops.sweep(tile, last, loops.lanes, tile.first ? end : spare);
+  if (!tile.first) loops.copy_states(spare, end, loops.lanes);
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

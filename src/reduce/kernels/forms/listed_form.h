@@ -41,15 +41,10 @@ void reduce_listed(const Tile& given, const std::int64_t* places, States states)
                                                             .count = 1,
                                                             .key = tile.key + pick * tile.key_step,
                                                             .key_step = 1};
-    const StateRef<P> into = {states.data + places[i], states.pitch, false};
+    const StateRef<P> into({states.data + places[i], states.pitch}, false);
     P::commit(P::begin(block.element(block.top), into), block, into);
   }
 }
-
-template <class P>
-inline constexpr ListedKernel kListedKernel = nullptr;
-template <HasListedForm P>
-inline constexpr ListedKernel kListedKernel<P> = reduce_listed<P>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -48,24 +48,6 @@ struct Greatest {
   }
 };
 
-// The element itself, as a term.
-struct Value {
-  static constexpr bool kAddsOnMultipliers = true;
-  template <class V>
-  HWY_INLINE auto operator()(V x) const {
-    return parts_of(x);
-  }
-};
-
-template <class V>
-HWY_INLINE std::array<V, 1> as_array(V term) {
-  return {term};
-}
-template <class V, std::size_t kCount>
-HWY_INLINE std::array<V, kCount> as_array(const std::array<V, kCount>& terms) {
-  return terms;
-}
-
 template <class Monoid, std::size_t kCount, class D>
 HWY_INLINE std::array<hn::Vec<D>, kCount> identities(D d) {
   if constexpr (requires { Monoid::kWhole; }) {
@@ -97,23 +79,32 @@ HWY_INLINE V add_on_multipliers(V a, V b) {
   }
 }
 
-// Terms with a quicker way to the same bits, add_to(totals, element). An exact product, for one, is
-// added alike whether or not the CPU fuses.
-template <class Terms>
-concept Fuses = Terms::kHasOwnStep;
+// A monoid may first lift a term into wider lanes.
+template <class Monoid, class Terms>
+HWY_INLINE auto lifted(const Terms& terms) {
+  if constexpr (requires { Monoid::lift(terms[0]); }) {
+    return std::array{Monoid::lift(terms[0])};
+  } else {
+    return terms;
+  }
+}
 
-// combine for an inner loop.
-template <class Monoid, class Terms, class V, std::size_t kCount>
-HWY_INLINE std::array<V, kCount> combine_streamed(const std::array<V, kCount>& totals,
-                                                  const std::array<V, kCount>& terms) {
-  if constexpr (std::is_same_v<Monoid, Plus> && requires { Terms::kAddsOnMultipliers; }) {
+// Combines the terms map(x, parameters...) into the totals of an inner loop. A map may have add_to,
+// a quicker way to the same bits: an exact product is added alike whether or not the CPU fuses.
+template <class Monoid, class V, std::size_t kCount, class Map, class X, class... Parameters>
+HWY_INLINE std::array<V, kCount> take_in(const std::array<V, kCount>& totals, const Map& map, X x,
+                                         Parameters... parameters) {
+  if constexpr (requires { Map::add_to(totals, x); }) {
+    return Map::add_to(totals, x);
+  } else if constexpr (std::is_same_v<Monoid, Plus> && requires { Map::kAddsOnMultipliers; }) {
+    const auto terms = map(x, parameters...);
     return array_from<kCount>([&](std::size_t i) TENFOLD_INLINED {
       // Three terms would crowd the multipliers in turn.
       return kCount > 2 && i == 0 ? hn::Add(totals[i], terms[i])
                                   : add_on_multipliers(totals[i], terms[i]);
     });
   } else {
-    return combine<Monoid>(totals, terms);
+    return combine<Monoid>(totals, lifted<Monoid>(parts_of(map(x, parameters...))));
   }
 }
 

@@ -13,9 +13,8 @@
 //   SecondRead::step(draft, x, row)  optional: is then shown every row again
 //   summarize(block, into)  a draft along rows
 //   commit(draft, block, into)  merges it into a StateRef; it may read the block again
-//   seed(d, value)         optional: the state of an `initial` value
+//   seed(value)            optional: turns an `initial` value into its slot
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
-//   prefer_kept(d, state, kept)  if kKeyed: see ReduceKernels
 //   is_settled(d, state)   optional: no further element could change these states
 //
 // Most policies get begin, step and summarize from Folding, and the simplest get everything from
@@ -43,6 +42,7 @@ template <class InputType, class LaneType, class SlotType, std::size_t kSlotCoun
 struct Policy {
   using Input = InputType;
   using Partner = void;
+  using SecondRead = void;
   using Lane = LaneType;
   using Slot = SlotType;
   static constexpr std::size_t kSlots = kSlotCount;
@@ -50,6 +50,7 @@ struct Policy {
   // Slots after those, which scalar code uses now and then. The policy then has copy_spilled, and
   // absorb in place of merge.
   static constexpr std::size_t kSpillSlots = 0;
+  static constexpr std::nullptr_t copy_spilled = nullptr;
 
   // See simd/tiers.h.
   static constexpr bool kIsRare = Complex<Input>;
@@ -68,6 +69,7 @@ struct Policy {
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kKeyed = false;
+  static constexpr std::nullptr_t prefer_kept = nullptr;  // if kKeyed: see ReduceKernels
   static constexpr bool kFlips = false;    // elements come with the bits of Tile::flip inverted
   static constexpr bool kCenters = false;  // likewise, and then less Tile::zero_point
 };
@@ -78,12 +80,8 @@ concept Paired = !std::is_void_v<typename P::Partner>;
 template <class P, class Otherwise>
 using PartnerOr = std::conditional_t<Paired<P>, typename P::Partner, Otherwise>;
 
-// P for masks of one sense, where its loops are too short to spare an instruction for inverting
-// them.
-template <class P, bool kIsInverted>
-struct WithSense : P {
-  static constexpr bool kInverted = kIsInverted;
-};
+template <class P>
+concept ReadsTwice = !std::is_void_v<typename P::SecondRead>;
 
 // A bool partner comes as the mask of the lanes that it leaves out.
 template <class X, class Y>
@@ -108,6 +106,11 @@ struct Place {
 
   HWY_INLINE Place operator+(Step step) const { return {data + step.data, partner + step.partner}; }
 };
+
+// The bytes in one element, and in its partner.
+template <class P>
+inline constexpr Step kWidths = {kBytes<typename P::Input>,
+                                 Paired<P> ? kBytes<PartnerOr<P, char>> : 0};
 
 // Loads a policy's elements from a tile.
 template <class P>
@@ -220,15 +223,11 @@ template <class Monoid, class Terms>
 struct Folding {
   template <class X, class Into>
   static HWY_INLINE auto begin(X x, Into) {
-    return as_array(Terms()(x));
+    return parts_of(Terms()(x));
   }
   template <class Draft, class X>
   static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t /*row*/) {
-    if constexpr (Fuses<Terms>) {
-      return Terms::add_to(draft, x);
-    } else {
-      return combine_streamed<Monoid, Terms>(draft, as_array(Terms()(x)));
-    }
+    return take_in<Monoid>(draft, Terms(), x);
   }
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
@@ -246,8 +245,8 @@ struct OneSlot : Policy<Input, Lane, Slot, 1>, Folding<Monoid, Terms> {
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    for_each_widened<Slot>(draft[0], [&](auto d, std::int64_t lane, auto total)
-                                         HWY_ATTR { into.at(lane).add(d, {total}); });
+    for_each_widened<Slot>(draft, [&](auto d, std::int64_t lane, const auto& total)
+                                      HWY_ATTR { into.at(lane).add(d, total); });
   }
   template <class D>
   static HWY_INLINE Vectors<D, 1> merge(D, const Vectors<D, 1>& a, const Vectors<D, 1>& b) {
@@ -264,6 +263,20 @@ struct Plain {
     store(state[0], out);
   }
 };
+
+// The result of a floating total of T.
+template <class T>
+using Widest = std::conditional_t<Complex<T>, std::complex<double>, double>;
+
+// Writes results of that type, from part(0) and maybe part(1).
+template <class Result, class Part>
+HWY_INLINE void store_parts(const Part& part, std::byte* out) {
+  if constexpr (Complex<Result>) {
+    hn::StoreInterleaved2(part(0U), part(1U), Full<double>(), reinterpret_cast<double*>(out));
+  } else {
+    store(part(0U), out);
+  }
+}
 
 HWY_INLINE std::int64_t count_of(const Finishing& how) {
   return how.counts != nullptr ? read<std::int64_t>(how.counts) : how.reduced;

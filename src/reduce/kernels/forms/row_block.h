@@ -12,15 +12,10 @@ namespace tenfold::cpu::TENFOLD_ISA {
 // Lane i meets lane i + n/2 until kLeft remain, which is the same tree for any vector width.
 template <class Monoid, std::size_t kLeft, class V, std::size_t kTerms>
 HWY_INLINE auto fold_lanes(const std::array<V, kTerms>& v) {
-  using D = hn::DFromV<V>;
-  if constexpr (kLanes<D> == kLeft) {
+  if constexpr (kLanes<hn::DFromV<V>> == kLeft) {
     return v;
   } else {
-    const hn::Half<D> half;
-    const auto lower = [&](std::size_t i) TENFOLD_INLINED { return hn::LowerHalf(half, v[i]); };
-    const auto upper = [&](std::size_t i) TENFOLD_INLINED { return hn::UpperHalf(half, v[i]); };
-    return fold_lanes<Monoid, kLeft>(
-        combine<Monoid>(array_from<kTerms>(lower), array_from<kTerms>(upper)));
+    return fold_lanes<Monoid, kLeft>(combine<Monoid>(halves_of<false>(v), halves_of<true>(v)));
   }
 }
 
@@ -94,47 +89,19 @@ struct RowBlock {
 
   // Combines the terms map(elements, parameters...) over each row, into an array. Parameters have
   // one lane per row too.
-  template <class Monoid, class Map, class... Parameters>
-  [[nodiscard]] HWY_INLINE auto reduce(const Map& map, Parameters... parameters) const {
-    return reduce_with<Monoid>(map, broadcast(parameters)...);
+  template <class Monoid, class Map, class... More>
+  [[nodiscard]] HWY_INLINE auto reduce(const Map& map, hn::Vec<Tag> first, More... more) const {
+    return reduce<Monoid>(map, broadcast(first), broadcast(more)...);
   }
 
- private:
-  static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
-  // Integers combine in any order, and most of them quickly enough to share one register.
-  static constexpr std::size_t kChains =
-      std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
-
-  // Lane i of `v`, across a whole vector, for each i.
-  static HWY_INLINE std::array<hn::Vec<Wide>, kRows> broadcast(hn::Vec<Tag> v) {
-    std::array<hn::TFromD<Tag>, kRows> lanes;
-    hn::StoreU(v, Tag(), lanes.data());
-    return array_from<kRows>([&](std::size_t row)
-                                 TENFOLD_INLINED { return hn::Set(Wide(), lanes[row]); });
-  }
-
-  template <class Monoid, class Terms>
-  static HWY_INLINE auto lifted(const Terms& terms) {
-    if constexpr (requires { Monoid::lift(terms[0]); }) {
-      return std::array{Monoid::lift(terms[0])};
-    } else {
-      return terms;
-    }
-  }
-
-  // Short of registers, GCC would rather spill a total, which then waits for its own store.
-  template <class Parameter>
-  static HWY_INLINE void keep_in_memory(Parameter& parameter) {
-    asm("" : "+m"(parameter));
-  }
-
-  template <class Monoid, class Map, class... PerRow>
-  [[nodiscard]] HWY_INLINE auto reduce_with(const Map& map, PerRow... per_row) const {
+  // The same, with a whole vector of each parameter for each row.
+  template <class Monoid, class Map, class... V>
+  [[nodiscard]] HWY_INLINE auto reduce(const Map& map, std::array<V, kRows>... per_row) const {
     const Wide d;
     constexpr std::int64_t kStep = P::kRowLanes;
     constexpr bool kQuiet = requires { Map::kLeavesPrefetchToNextRead; };
     const auto terms_at = [&](std::size_t row, std::int64_t i) TENFOLD_INLINED {
-      return as_array(map(element(d, row, i), per_row[row]...));
+      return parts_of(map(element(d, row, i), per_row[row]...));
     };
     constexpr std::size_t kTerms = std::tuple_size_v<decltype(terms_at(0, 0))>;
     const auto nothing = identities<Monoid, kTerms>(d);
@@ -158,11 +125,7 @@ struct RowBlock {
           if constexpr (Paired<P>) prefetch(place(row, at + lane).partner, ahead.partner);
         }
         Totals& totals = lanes[row][i % kChains];
-        if constexpr (Fuses<Map>) {
-          totals = Map::add_to(totals, element(d, row, at + lane));
-        } else {
-          totals = combine_streamed<Monoid, Map>(totals, lifted<Monoid>(terms_at(row, at + lane)));
-        }
+        totals = take_in<Monoid>(totals, map, element(d, row, at + lane), per_row[row]...);
       }
     }
 
@@ -185,14 +148,29 @@ struct RowBlock {
       }
     }
 
-    return fold_each<Monoid>(fold_rows<Monoid>(lanes, std::make_index_sequence<kRows>()));
+    return fold_each<Monoid>(array_from<kRows>([&](std::size_t row) TENFOLD_INLINED {
+      return fold_lanes<Monoid, kRows>(fold_vectors<Monoid, 0, 1>(lanes[row]));
+    }));
   }
 
-  template <class Monoid, class Lanes, std::size_t... kRow>
-  static HWY_INLINE auto fold_rows(const Lanes& lanes, std::index_sequence<kRow...>) {
-    using Folded = decltype(fold_lanes<Monoid, kRows>(lanes[0][0]));
-    return std::array<Folded, kRows>{
-        fold_lanes<Monoid, kRows>(fold_vectors<Monoid, 0, 1>(lanes[kRow]))...};
+ private:
+  static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
+  // Integers combine in any order, and most of them quickly enough to share one register.
+  static constexpr std::size_t kChains =
+      std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
+
+  // Lane i of `v`, across a whole vector, for each i.
+  static HWY_INLINE std::array<hn::Vec<Wide>, kRows> broadcast(hn::Vec<Tag> v) {
+    std::array<hn::TFromD<Tag>, kRows> lanes;
+    hn::StoreU(v, Tag(), lanes.data());
+    return array_from<kRows>([&](std::size_t row)
+                                 TENFOLD_INLINED { return hn::Set(Wide(), lanes[row]); });
+  }
+
+  // Short of registers, GCC would rather spill a total, which then waits for its own store.
+  template <class Parameter>
+  static HWY_INLINE void keep_in_memory(Parameter& parameter) {
+    asm("" : "+m"(parameter));
   }
 
   // The same tree as fold_lanes, across vectors.

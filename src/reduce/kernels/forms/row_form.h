@@ -51,86 +51,110 @@ HWY_INLINE void absorb_rows(RowBlock<P, kRows> block, StateRef<P> into) {
   }
 }
 
-// Absorbs a row from its element `first` on.
 template <class P>
-HWY_NOINLINE void absorb_one_row(const Tile& tile, std::int64_t row, std::int64_t first,
-                                 const StateRef<P>& into) {
-  const Reader<P> reader(tile);
-  absorb_rows<P, 1>({{start_of_row<P>(tile, row) + reader.step() * first},
-                     reader,
-                     tile.length - first,
-                     tile.key + first * tile.key_step,
-                     tile.key_step},
-                    into);
+void absorb_one_row(const Tile& tile, std::int64_t row, States state) {
+  absorb_rows<P, 1>(
+      {{start_of_row<P>(tile, row)}, Reader<P>(tile), tile.length, tile.key, tile.key_step},
+      {state, tile.first});
 }
 
-// Absorbs the tile's first `groups * rows_together()` rows, taking together those `groups` apart.
-template <class P>
-HWY_NOINLINE void absorb_distant_rows(const Tile& given, std::int64_t groups,
-                                      const StateRef<P>& into) {
-  constexpr std::int64_t kRows = rows_together<P>();
-  const Tile tile = given;  // stores to the states cannot alias copies
-  const StateRef<P> states = into;
+// Absorbs as many whole groups of rows as the tile has, and returns how many rows that is. Those of
+// a group lie as far apart as they can.
+template <class P, std::int64_t kRows = rows_together<P>()>
+std::int64_t absorb_distant_rows(const Tile& given, States into) {
+  const Tile tile = given;  // stores to the states cannot alias a copy
+  const StateRef<P> states(into, tile.first);
+  const std::int64_t groups = tile.rows.count / kRows;
   for (std::int64_t group = 0; group < groups; ++group) {
-    RowBlock<P, kRows> block = {{}, Reader<P>(tile), tile.length, tile.key, tile.key_step};
-    LocalStates<P, kRows> local;
-    const StateRef<P> together = local.ref(states.empty);
+    alignas(HWY_MAX_BYTES) std::array<std::byte, kRows * kStateBytes<P>> local;
+    const StateRef<P> together({local.data(), kRows * kBytes<typename P::Slot>}, tile.first);
     TENFOLD_UNROLL
     for (std::int64_t i = 0; i < kRows; ++i) {
-      block.rows[static_cast<std::size_t>(i)] = start_of_row<P>(tile, group + i * groups);
-      if (!states.empty) together.at(i).copy_from(states.at(group + i * groups), Constant<1>());
+      if (!tile.first) together.at(i).copy_one_from(states.at(group + i * groups));
     }
-    absorb_rows(block, together);
+    const auto rows = array_from<kRows>([&](std::size_t i) TENFOLD_INLINED {
+      return start_of_row<P>(tile, group + static_cast<std::int64_t>(i) * groups);
+    });
+    absorb_rows<P, kRows>({rows, Reader<P>(tile), tile.length, tile.key, tile.key_step}, together);
     TENFOLD_UNROLL
-    for (std::int64_t i = 0; i < kRows; ++i) {
-      states.at(group + i * groups).copy_from(together.at(i), Constant<1>());
-    }
+    for (std::int64_t i = 0; i < kRows; ++i)
+      states.at(group + i * groups).copy_one_from(together.at(i));
   }
+  return groups * kRows;
 }
 
+// The keys of each quarter lie `apart` beyond those of the last.
 template <class P>
-HWY_INLINE void absorb_each_row(const Tile& tile, const StateRef<P>& into) {
+void merge_quarters(States quarters, std::int64_t apart, States state, bool is_empty) {
+  static_assert(kStreams * kStateBytes<P> <= kLocalStateBytes);
+  StateRef<P> into(state, is_empty);
+  for (std::int64_t i = 0; i < kStreams; ++i, into.empty = false)
+    into.absorb(Single<typename P::Slot>(), StateRef<P>(quarters, false).at(i), 1, i * apart);
+}
+
+// A policy's loops. The code that calls them serves every policy, which keeps the build short.
+struct RowLoops {
+  Step widths;
+  std::int64_t lanes;  // a power of two
+  std::int64_t slot_bytes;
+  bool keyed;
+  void (*one_row)(const Tile& tile, std::int64_t row, States state);
+  void (*merge_quarters)(States quarters, std::int64_t apart, States state, bool is_empty);
+  std::int64_t together;
+  std::int64_t (*distant_rows)(const Tile& tile, States states) = nullptr;
+};
+
+template <class P>
+inline constexpr RowLoops kRowLoops = [] {
+  RowLoops loops = {kWidths<P>,        P::kRowLanes,      kBytes<typename P::Slot>, P::kKeyed,
+                    absorb_one_row<P>, merge_quarters<P>, rows_together<P>()};
+  if constexpr (rows_together<P>() > 1) loops.distant_rows = absorb_distant_rows<P>;
+  return loops;
+}();
+
+HWY_INLINE void absorb_each_row(const RowLoops& loops, const Tile& tile, States states) {
   std::int64_t row = 0;
-  if constexpr (rows_together<P>() > 1) {
-    const std::int64_t groups = tile.rows.count / rows_together<P>();
-    if (groups > 0) absorb_distant_rows<P>(tile, groups, into);
-    row = groups * rows_together<P>();
-  }
-  for (; row < tile.rows.count; ++row) absorb_one_row<P>(tile, row, 0, into.at(row));
+  if (loops.together > 1 && tile.rows.count >= loops.together)
+    row = loops.distant_rows(tile, states);
+  for (; row < tile.rows.count; ++row)
+    loops.one_row(tile, row, {states.data + row * loops.slot_bytes, states.pitch});
 }
 
-template <class P>
-void absorb_long_row(const Tile& tile, std::int64_t row, StateRef<P> into) {
-  const Single<typename P::Slot> one;
-  const std::int64_t quarter = round_down(tile.length / kStreams, P::kRowLanes);
-  const std::int64_t apart = quarter * tile.key_step;
-  LocalStates<P, kStreams> local;
-  // An arg form searches less once it knows the best so far, and seeing that twice does no harm.
-  const StateRef<P> quarters = local.ref(into.empty || !P::kKeyed);
-  if constexpr (P::kKeyed) {
-    for (std::int64_t i = 0; i < kStreams && !quarters.empty; ++i)
-      local.ref(true).at(i).absorb(one, into, 1, -i * apart);
-  }
-  const Place start = start_of_row<P>(tile, row);
+// Its quarters are the rows of another tile.
+inline HWY_NOINLINE void absorb_long_row(const RowLoops& loops, const Tile& tile, std::int64_t row,
+                                         States state) {
   Tile cut = tile;
-  cut.data = start.data;
-  cut.rows = {kStreams, quarter * kBytes<typename P::Input>};
-  cut.partner.data = start.partner;
-  cut.partner.rows = {kStreams, quarter * Reader<P>(tile).step().partner};
-  cut.length = quarter;
-  absorb_each_row<P>(cut, quarters);
-  for (std::int64_t i = 0; i < kStreams; ++i, into.empty = false) {
-    into.absorb(one, quarters.at(i), 1, i * apart);
+  cut.length = tile.length / kStreams & -loops.lanes;
+  cut.data += tile.rows[row];
+  cut.rows = {kStreams, cut.length * loops.widths.data};
+  if (loops.widths.partner > 0) cut.partner.data += tile.partner.rows[row];
+  cut.partner.rows = {kStreams, tile.partner.repeats ? 0 : cut.length * loops.widths.partner};
+  const std::int64_t apart = cut.length * tile.key_step;
+
+  alignas(HWY_MAX_BYTES) std::array<std::byte, kLocalStateBytes> local;
+  const States quarters = {local.data(), kStreams * loops.slot_bytes};
+  // An arg form searches less once it knows the best rank and key so far, and seeing those twice
+  // does no harm.
+  cut.first = tile.first || !loops.keyed;
+  for (std::int64_t i = 0; i < kStreams && !cut.first; ++i) {
+    write(read<std::int64_t>(state.data), quarters.data + 8 * i);
+    write(read<std::int64_t>(state.data + state.pitch) - i * apart,
+          quarters.data + quarters.pitch + 8 * i);
   }
-  absorb_one_row<P>(tile, row, kStreams * quarter, into);
+  absorb_each_row(loops, cut, quarters);
+  loops.merge_quarters(quarters, apart, state, tile.first);
+
+  // What is left lies where a fifth quarter would.
+  cut.length = tile.length - kStreams * cut.length;
+  cut.key += kStreams * apart;
+  cut.first = false;
+  loops.one_row(cut, kStreams, state);
 }
 
-template <class P>
-void reduce_rows(const Tile& tile, States states) {
-  const StateRef<P> all = {states.data, states.pitch, tile.first};
-  if (tile.length * kBytes<typename P::Input> < kLongRowBytes) return absorb_each_row<P>(tile, all);
+inline HWY_NOINLINE void reduce_rows(const Tile& tile, States states, const RowLoops& loops) {
+  if (tile.length * loops.widths.data < kLongRowBytes) return absorb_each_row(loops, tile, states);
   for (std::int64_t row = 0; row < tile.rows.count; ++row)
-    absorb_long_row<P>(tile, row, all.at(row));
+    absorb_long_row(loops, tile, row, {states.data + row * loops.slot_bytes, states.pitch});
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -8,14 +8,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// Copies the same number of bytes from each slot. It serves every policy, to keep the code small.
-inline HWY_NOINLINE void copy_slots(States from, States to, std::int64_t slots,
-                                    std::int64_t bytes) {
-  with_copier(bytes, [=](auto copy) TENFOLD_INLINED {
-    for (std::int64_t i = 0; i < slots; ++i)
-      copy(from.data + i * from.pitch, to.data + i * to.pitch);
-  });
-}
+// The code that serves every policy has this much room for a few states.
+inline constexpr std::int64_t kLocalStateBytes = 3072;
 
 // The states of some neighbouring outputs.
 template <class P>
@@ -24,8 +18,11 @@ struct StateRef {
   std::int64_t pitch;
   bool empty;  // nothing has been stored here yet
 
+  HWY_INLINE StateRef(States states, bool is_empty)
+      : data(states.data), pitch(states.pitch), empty(is_empty) {}
+
   [[nodiscard]] HWY_INLINE StateRef at(std::int64_t lane) const {
-    return {data + lane * kBytes<typename P::Slot>, pitch, empty};
+    return {{data + lane * kBytes<typename P::Slot>, pitch}, empty};
   }
 
   [[nodiscard]] HWY_INLINE std::byte* slot(std::size_t index) const {
@@ -67,31 +64,16 @@ struct StateRef {
     }
   }
 
-  // `lanes` is a constant where that matters for speed.
-  template <class Count>
-  HWY_INLINE void copy_from(const StateRef& from, Count lanes) const {
-    if constexpr (std::is_integral_v<Count>) {
-      copy_slots({from.data, from.pitch}, {data, pitch}, P::kSlots,
-                 lanes * kBytes<typename P::Slot>);
-    } else {
-      TENFOLD_UNROLL
-      for (std::size_t i = 0; i < P::kSlots; ++i)
-        std::memcpy(slot(i), from.slot(i), Count() * sizeof(typename P::Slot));
-    }
-    if constexpr (P::kSpillSlots > 0) {
-      for (std::int64_t lane = 0; lane < lanes; ++lane) P::copy_spilled(from.at(lane), at(lane));
-    }
+  HWY_INLINE void copy_one_from(const StateRef& from) const {
+    TENFOLD_UNROLL
+    for (std::size_t i = 0; i < P::kSlots; ++i)
+      std::memcpy(slot(i), from.slot(i), sizeof(typename P::Slot));
+    if constexpr (P::kSpillSlots > 0) P::copy_spilled({from.data, from.pitch}, {data, pitch}, 1);
   }
 };
 
-// Room for a few states on the stack.
-template <class P, std::size_t kCount>
-struct LocalStates {
-  static constexpr std::size_t kPitch = kCount * sizeof(typename P::Slot);
-  [[nodiscard]] HWY_INLINE StateRef<P> ref(bool empty) { return {bytes.data(), kPitch, empty}; }
-
-  alignas(HWY_MAX_BYTES) std::array<std::byte, (P::kSlots + P::kSpillSlots) * kPitch> bytes;
-};
+template <class P>
+inline constexpr std::int64_t kStateBytes = (P::kSlots + P::kSpillSlots) * sizeof(typename P::Slot);
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

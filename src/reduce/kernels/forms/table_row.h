@@ -11,48 +11,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// A finisher may say how the elements that it is to finish must be flipped.
-template <class Finisher>
+// The bits to invert in elements of type T. A finisher may say which.
+template <class T, class P, class Finisher>
 constexpr std::int64_t flip_of() {
-  if constexpr (requires { Finisher::kFlip; }) {
-    return Finisher::kFlip;
-  } else {
-    return 0;
-  }
+  if constexpr (requires { Finisher::kFlip; }) return Finisher::kFlip;
+  // Signed codes are read as unsigned ones. Lanes of float64 only need to be told of the sign.
+  if (P::kCenters) return std::is_signed_v<T> ? 0x80 : 0;
+  return std::is_same_v<T, std::int64_t> && std::is_same_v<typename P::Lane, double> ? 1 : 0;
 }
 
+// An initial value goes to the first slot, and its imaginary part to the middle one.
 template <class P, std::int64_t kFlip>
 void start_states(States states, std::int64_t count, const void* initial) {
-  const Full<typename P::Slot> d;
+  using Slot = typename P::Slot;
+  const Full<Slot> d;
   auto state = P::identity(d);
-  const auto* value = static_cast<const std::byte*>(initial);
-  if constexpr (requires { P::seed(d, value); }) {
-    if (value != nullptr) {
-      std::array<std::int64_t, 2> flipped = read<std::array<std::int64_t, 2>>(value);
-      flipped[0] ^= kFlip;
-      state = P::seed(d, reinterpret_cast<const std::byte*>(flipped.data()));
-    }
+  if (const auto* value = static_cast<const std::byte*>(initial); value != nullptr) {
+    if constexpr (Complex<typename P::Input>)
+      state[P::kSlots / 2] = hn::Set(d, read<Slot>(value + 8));
+    state[0] = hn::Set(d, read<Slot>(value));
+    if constexpr (requires { P::seed(state[0]); })
+      state[0] = P::seed(hn::Xor(state[0], hn::Set(d, static_cast<Slot>(kFlip))));
   }
-  const StateRef<P> all = {states.data, states.pitch, true};
-  for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) all.at(i).set(state);
+  const StateRef<P> all(states, true);
+  for (std::int64_t i = 0; i < count; i += kLanes<Full<Slot>>) all.at(i).set(state);
 }
 
 template <class P>
 void merge_states(States into, States from, std::int64_t count, std::int64_t key_shift) {
   const Full<typename P::Slot> d;
-  const StateRef<P> earlier = {into.data, into.pitch, false};
-  const StateRef<P> later = {from.data, from.pitch, false};
+  const StateRef<P> earlier(into, false);
+  const StateRef<P> later(from, false);
   for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) {
     earlier.at(i).absorb(d, later.at(i), count - i, key_shift);
   }
 }
 
-template <class P, class Finisher>
+// It depends on the policy only for the shape of its states, so many share one copy.
+template <class Slot, std::size_t kSlots, class Finisher>
 void finish_states(States states, std::int64_t count, const Finishing& given, std::byte* results) {
   Finishing how = given;
-  const StateRef<P> all = {states.data, states.pitch, false};
+  const StateRef<Policy<Slot, Slot, Slot, kSlots>> all(states, false);
   constexpr bool kLaneByLane = requires { Finisher::finish_lane(all, how, results); };
-  const Full<typename P::Slot> d;
+  const Full<Slot> d;
   constexpr std::int64_t kStep = kLaneByLane ? 1 : kLanes<decltype(d)>;
   for (std::int64_t i = 0; i < count; i += kStep) {
     std::byte* out = results + i * kBytes<typename Finisher::Result>;
@@ -65,69 +66,58 @@ void finish_states(States states, std::int64_t count, const Finishing& given, st
   }
 }
 
-template <class P, class Finisher>
-constexpr auto finish_kernel() {
-  if constexpr (requires { Finisher::finish_all; }) {
-    return Finisher::finish_all;
-  } else {
-    return finish_states<P, Finisher>;
-  }
+// The loops of masked floating totals are too short to spare an instruction for inverting the mask,
+// so there are some for each sense.
+template <class P, bool kIsInverted>
+struct WithSense : P {
+  static constexpr bool kInverted = kIsInverted;
+};
+template <class P, bool kInverted>
+using ForSense =
+    std::conditional_t<std::is_same_v<typename P::Partner, bool> &&
+                           std::is_same_v<typename P::Lane, double> && P::kRowTerms == 1,
+                       WithSense<P, kInverted>, P>;
+
+template <class P>
+void row_kernel(const Tile& tile, States states) {
+  reduce_rows(tile, states,
+              tile.partner.inverted ? kRowLoops<ForSense<P, true>> : kRowLoops<ForSense<P, false>>);
 }
 
 template <class P>
-void prefer_kept_states(States states, States kept, std::int64_t count) {
-  if constexpr (P::kKeyed) {
-    const Full<typename P::Slot> d;
-    const StateRef<P> all = {states.data, states.pitch, false};
-    const StateRef<P> firsts = {kept.data, kept.pitch, false};
-    for (std::int64_t i = 0; i < count; i += kLanes<decltype(d)>) {
-      all.at(i).set(P::prefer_kept(d, all.at(i).get(d), firsts.at(i).get(d)));
-    }
-  }
+void column_kernel(const Tile& tile, States states) {
+  reduce_columns(
+      tile, states,
+      tile.partner.inverted ? kColumnLoops<ForSense<P, true>> : kColumnLoops<ForSense<P, false>>);
 }
-
-template <class P>
-concept MaskedFloatTotal = std::is_same_v<typename P::Partner, bool> &&
-                           std::is_same_v<typename P::Lane, double> && P::kRowTerms == 1;
-
-template <auto kPlain, auto kInverted>
-void by_sense(const Tile& tile, States states) {
-  (tile.partner.inverted ? kInverted : kPlain)(tile, states);
-}
-
-template <class P>
-inline constexpr auto kRowKernel = reduce_rows<P>;
-template <MaskedFloatTotal P>
-inline constexpr auto kRowKernel<P> =
-    by_sense<reduce_rows<WithSense<P, false>>, reduce_rows<WithSense<P, true>>>;
-
-template <class P>
-inline constexpr auto kColumnKernel = reduce_columns<P>;
-template <MaskedFloatTotal P>
-inline constexpr auto kColumnKernel<P> =
-    by_sense<reduce_columns<WithSense<P, false>>, reduce_columns<WithSense<P, true>>>;
 
 // T is the policy's input, or a type that it reads alike.
 template <class T, class P, class Finisher>
-inline constexpr ReduceKernels kReduceKernels = {
-    .traits = {.input = dtype_of<T>(),
-               .partner = dtype_of<PartnerOr<P, T>>(),
-               .slots = P::kSlots + P::kSpillSlots,
-               .slot_bytes = sizeof(typename P::Slot),
-               .spill_slots = P::kSpillSlots,
-               .row_lanes = P::kRowLanes,
-               .ordered = P::kOrdered,
-               .keyed = P::kKeyed},
-    .result = dtype_of<typename Finisher::Result>(),
-    .flip = flip_of<Finisher>(),
-    .start = start_states<P, flip_of<Finisher>()>,
-    .row = kRowKernel<P>,
-    .column = kColumnKernel<P>,
-    .listed = kListedKernel<P>,
-    .merge = merge_states<P>,
-    .finish = finish_kernel<P, Finisher>(),
-    .prefer_kept = prefer_kept_states<P>,
-};
+inline constexpr ReduceKernels kReduceKernels = [] {
+  ReduceKernels kernels = {};
+  kernels.traits = {.input = dtype_of<T>(),
+                    .partner = dtype_of<PartnerOr<P, T>>(),
+                    .slots = P::kSlots + P::kSpillSlots,
+                    .slot_bytes = sizeof(typename P::Slot),
+                    .spill_slots = P::kSpillSlots,
+                    .row_lanes = P::kRowLanes,
+                    .ordered = P::kOrdered,
+                    .keyed = P::kKeyed};
+  kernels.result = dtype_of<typename Finisher::Result>();
+  kernels.flip = flip_of<T, P, Finisher>();
+  kernels.start = start_states<P, flip_of<T, P, Finisher>()>;
+  kernels.row = row_kernel<P>;
+  kernels.column = column_kernel<P>;
+  if constexpr (HasListedForm<P>) kernels.listed = reduce_listed<P>;
+  kernels.merge = merge_states<P>;
+  if constexpr (requires { Finisher::finish_all; }) {
+    kernels.finish = Finisher::finish_all;
+  } else {
+    kernels.finish = finish_states<typename P::Slot, P::kSlots, Finisher>;
+  }
+  kernels.prefer_kept = P::prefer_kept;
+  return kernels;
+}();
 
 template <class T, class P, class Finisher = P>
 inline constexpr const ReduceKernels* kOwnKernels = &kReduceKernels<T, P, Finisher>;

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 
+#include "reduce/kernels/forms/state_ref.h"
 #include "reduce/kernels/policies/extreme.h"
+#include "simd/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -36,12 +38,17 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
 
   // A screened element ranks lowest, so it can win only a tie among all. That belongs to the first
   // one that was kept.
-  template <class D>
-  static HWY_INLINE Vectors<D, 2> prefer_kept(D d, const Vectors<D, 2>& state,
-                                              const Vectors<D, 2>& kept) {
-    const auto any = hn::Gt(kept[0], hn::Set(d, kFlipFor<bool, Want::kGreatest>));  // false's rank
-    return {hn::IfThenElse(any, state[0], identity(d)[0]),
-            hn::IfThenElse(any, hn::Max(state[1], kept[1]), identity(d)[1])};
+  static void prefer_kept(States states, States kept, std::int64_t count) {
+    const Full<std::int64_t> d;
+    for (std::int64_t i = 0; i < count; i += kLanes<Full<std::int64_t>>) {
+      const auto own = StateRef<ArgExtreme>(states, false).at(i);
+      const auto state = own.get(d);
+      const auto first = StateRef<ArgExtreme>(kept, false).at(i).get(d);
+      const auto any =
+          hn::Gt(first[0], hn::Set(d, kFlipFor<bool, Want::kGreatest>));  // false's rank
+      own.set(std::array{hn::IfThenElse(any, state[0], identity(d)[0]),
+                         hn::IfThenElse(any, hn::Max(state[1], first[1]), identity(d)[1])});
+    }
   }
 
   template <class V, class Into>
@@ -70,8 +77,9 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   static HWY_INLINE void commit(const std::array<V, 2>& draft, const Block& block, Into into) {
     std::array<std::byte, HWY_MAX_BYTES> ranks;
     store(kComparesFloats ? tied_rank(draft[0]) : draft[0], ranks.data());
-    for_each_widened<std::int64_t>(draft[1], [&](auto d, std::int64_t lane, auto row) HWY_ATTR {
-      const auto steps = block.key_step == 1 ? row : hn::Mul(row, hn::Set(d, block.key_step));
+    const std::array rows = {draft[1]};
+    for_each_widened<std::int64_t>(rows, [&](auto d, std::int64_t lane, auto row) HWY_ATTR {
+      const auto steps = block.key_step == 1 ? row[0] : hn::Mul(row[0], hn::Set(d, block.key_step));
       into.at(lane).add(d, {load_as<Rank>(d, ranks.data() + lane * kBytes<T>),
                             hn::Add(hn::Set(d, block.key), steps)});
     });
@@ -85,14 +93,11 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   static HWY_INLINE void commit(const std::array<V, 1>& best, const Block& block, Into into) {
     using D = hn::Rebind<std::int64_t, typename Block::Tag>;
     const auto rank = widen(D(), best[0]);
-    std::uint8_t hopeful = 0xFF;
+    LaneSet hopeful = kAllLanes<D>;
     if (!into.empty) {
       const std::int64_t lowest_key =
           block.key + std::min<std::int64_t>(block.key_step, 0) * (block.count - 1);
-      std::array<std::uint8_t, 8> bits;
-      hn::StoreMaskBits(D(), beats<D>({rank, hn::Set(D(), lowest_key)}, into.get(D())),
-                        bits.data());
-      hopeful = bits[0];
+      hopeful = lanes_where(D(), beats<D>({rank, hn::Set(D(), lowest_key)}, into.get(D())));
       if (hopeful == 0) return;
     }
     std::array<std::int64_t, hn::MaxLanes(D())> ranks;

@@ -40,23 +40,12 @@ struct IsNumber {
   }
 };
 
-// Types of one width share their loops.
-template <class T, class Test>
-constexpr auto choose_count() {
-  if constexpr (Complex<T>) {
-    return CompensatedSum<T, Test>();
-  } else if constexpr (sizeof(T) == 1) {
-    return IntegerSum<bool>();
-  } else {
-    using Bits = hwy::SignedFromSize<sizeof(T)>;
-    return Wrapping<Bits, Bits, Plus, Test>();
-  }
-}
+// Types of one width share their loops. Complex elements are counted in float64.
+template <class T, class Test, class Bits = RankOf<RealOf<T>>>
+using CountOf =
+    std::conditional_t<Complex<T>, CompensatedSum<T, Test>, Wrapping<Bits, Bits, Plus, Test>>;
 
-template <class T, class Test>
-using CountOf = decltype(choose_count<T, Test>());
-
-// Whether any element counted, or all did. Complex elements are counted in float64.
+// Whether any element counted, or all did.
 template <class T, bool kAll>
 struct TruthOfCount {
   using Result = std::conditional_t<Complex<T>, double, std::int64_t>;

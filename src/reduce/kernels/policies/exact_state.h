@@ -9,6 +9,7 @@
 
 #include "numerics/superaccumulator.h"
 #include "reduce/kernels/policies/float_sum.h"
+#include "simd/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -34,10 +35,8 @@ struct ExactState {
     const auto [low, excess] = two_sum(load(d, front + pitch), lost);
     store(high, front);
     store(low, front + pitch);
-    if (HWY_LIKELY(hn::AllFalse(d, hn::Gt(hn::Abs(excess), hn::Zero(d))))) return;
-    std::array<double, kLanes<decltype(d)>> lanes;
-    hn::StoreU(excess, d, lanes.data());
-    for (std::size_t lane = 0; lane < lanes.size(); ++lane) at(lane).spill(lanes[lane]);
+    const LaneSet spills = lanes_where(d, hn::Gt(hn::Abs(excess), hn::Zero(d)));
+    if (HWY_UNLIKELY(spills != 0)) spill(LaneTable(std::array{excess}), spills);
   }
 
   // The first `lanes` of other states.
@@ -53,7 +52,7 @@ struct ExactState {
       if (from.at(lane).has_spilled()) at(lane).add_spilled(from.at(lane));
     }
     add(high);
-    add(hn::IfThenElseZero(hn::Eq(low, low), low));
+    add(zero_if_nan(low));
   }
 
   // Adds element(i) for each i below `count`, one by one.
@@ -110,7 +109,7 @@ struct ExactState {
   }
 
   HWY_NOINLINE void keep(Digits& sum) const {
-    sum.carry();
+    numerics::carry(sum.digits);
     std::byte* to = digits;
     for (const std::int64_t digit : sum.digits) write(digit, std::exchange(to, to + pitch));
     write(kSpilledInPlace, front + 2 * pitch);
@@ -122,11 +121,12 @@ struct ExactState {
     }
   }
 
-  HWY_NOINLINE void spill(double value) const {
-    if (value == 0 || std::isnan(value)) return;
-    Digits sum = spilled();
-    sum.add(value);
-    keep(sum);
+  HWY_NOINLINE void spill(const LaneTable<1>& values, LaneSet lanes) const {
+    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
+      Digits sum = at(lane).spilled();
+      sum.add(values.get(lane)[0]);
+      at(lane).keep(sum);
+    });
   }
 
   HWY_NOINLINE void add_spilled(const ExactState& from) const {
@@ -139,7 +139,7 @@ struct ExactState {
     Digits sum = spilled();
     sum.add(read<double>(front));
     sum.add(read<double>(front + pitch));
-    return sum.rounded_quotient(divisor, narrows);
+    return numerics::rounded_quotient(sum.digits, Digits::kExponent, divisor, narrows);
   }
 };
 

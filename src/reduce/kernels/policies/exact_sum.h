@@ -10,6 +10,7 @@
 #include <bit>
 #include <limits>
 
+#include "reduce/kernels/forms/state_ref.h"
 #include "reduce/kernels/policies/exact_state.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -73,7 +74,7 @@ using ExactDraft = WordsAndRange<kPartsOf<T>, std::is_same_v<T, float> ? 1 : 2>;
 template <class T>
 struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
                   Folding<ExactDraft<T>, ExactDraft<T>> {
-  using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  using Real = RealOf<T>;
   using Sum = ExactState<Real>;
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kSpillSlots = kParts * Sum::Digits::kDigits;
@@ -89,16 +90,6 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
             states.pitch};
   }
 
-  // The value is one that a Real can hold.
-  template <class D>
-  static HWY_INLINE Vectors<D, 3 * kParts> seed(D d, const std::byte* value) {
-    Vectors<D, 3 * kParts> state = ExactSum::identity(d);
-    for (std::size_t part = 0; part < kParts; ++part) {
-      state[3 * part] = hn::Set(d, read<double>(value + 8 * part));
-    }
-    return state;
-  }
-
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     const typename Block::Tag d;
@@ -108,7 +99,8 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
     for (std::size_t part = 0; part < kParts; ++part) {
       const auto* terms = &draft[part * (kWords + 2)];
       if (HWY_LIKELY(hn::AllFalse(d, exceeds<kWords>(terms, block.count)))) {
-        for (std::size_t word = 0; word < kWords; ++word) add_word(sum_in(into, part), terms, word);
+        sum_in(into, part).add(terms[0]);
+        if constexpr (kWords == 2) sum_in(into, part).add(zero_if_nan(terms[1]));
       } else {
         commit_wide_range(draft, block, part, sum_in(into, part));
       }
@@ -117,26 +109,21 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
 
   template <class D, class Ref>
   static HWY_INLINE void absorb(D d, const Ref& into, const Ref& from, std::int64_t lanes) {
-    if (into.empty) return into.copy_from(from, lanes);
+    if (into.empty) return into.copy_one_from(from);  // only a single lane is ever empty
     for (std::size_t part = 0; part < kParts; ++part) {
       sum_in(into, part).absorb(d, sum_in(from, part), lanes);
     }
   }
-  template <class Ref>
-  static HWY_INLINE void copy_spilled(const Ref& from, const Ref& to) {
-    for (std::size_t part = 0; part < kParts; ++part) {
-      sum_in(from, part).copy_spilled_to(sum_in(to, part));
+  static HWY_INLINE void copy_spilled(States from, States to, std::int64_t count) {
+    for (std::int64_t lane = 0; lane < count; ++lane) {
+      for (std::size_t part = 0; part < kParts; ++part) {
+        sum_in(StateRef<ExactSum>(from, false).at(lane), part)
+            .copy_spilled_to(sum_in(StateRef<ExactSum>(to, false).at(lane), part));
+      }
     }
   }
 
  private:
-  // The second word is NaN where the first is not finite.
-  template <class V>
-  static HWY_INLINE void add_word(const Sum& sum, const V* words, std::size_t word) {
-    const V value = words[word];
-    sum.add(word == 0 ? value : hn::IfThenElseZero(hn::Eq(value, value), value));
-  }
-
   // The lanes where kWords words, followed by their range, may not be the exact sum.
   template <std::size_t kWords, class V>
   static HWY_INLINE auto exceeds(const V* terms, std::int64_t count) {
@@ -181,24 +168,19 @@ struct ExactSum : Policy<T, double, double, 3 * kPartsOf<T>>,
     }
     const auto* terms = &all[part * TwoWords::kEach];
     const auto failed = exceeds<2>(terms, block.count);
-    const std::array words = {hn::IfThenZeroElse(failed, terms[0]),
-                              hn::IfThenZeroElse(failed, terms[1])};
-    for (std::size_t word = 0; word < 2; ++word) add_word(sum, words.data(), word);
-
-    std::array<double, kLanes<decltype(d)>> lanes;
-    hn::StoreU(hn::IfThenElseZero(failed, hn::Set(d, 1)), d, lanes.data());
-    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-      if (lanes[lane] == 0) continue;
+    sum.add(hn::IfThenZeroElse(failed, terms[0]));
+    sum.add(zero_if_nan(hn::IfThenZeroElse(failed, terms[1])));
+    for_each_lane(lanes_where(d, failed), [&](std::size_t lane) TENFOLD_INLINED {
       sum.at(lane).add_each(block.count, [&](std::int64_t i) TENFOLD_INLINED {
         return double{read<Real>(block.place(lane, i).data + part * sizeof(Real))};
       });
-    }
+    });
   }
 };
 
 template <class T, bool kDivides>
 struct ExactTotal {
-  using Result = std::conditional_t<Complex<T>, std::complex<double>, double>;
+  using Result = Widest<T>;
   template <class States>
   static HWY_INLINE void finish_lane(const States& states, const Finishing& how, std::byte* out) {
     for (std::size_t part = 0; part < kPartsOf<T>; ++part) {

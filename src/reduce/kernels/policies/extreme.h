@@ -93,11 +93,10 @@ struct Ranking {
 template <class T, Nan kNan = Nan::kWins>
 struct Extreme : OneSlot<T, RankOf<T>, RankOf<T>, Greatest, Ranking<T, kNan>> {
   static constexpr bool kFlips = true;
-  using Order = Ranking<T, kNan>;
 
-  template <class D>
-  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
-    return {Order()(hn::Set(d, read<typename Order::Rank>(value)))};
+  template <class V>
+  static HWY_INLINE V seed(V bits) {
+    return Ranking<T, kNan>()(bits);
   }
 };
 

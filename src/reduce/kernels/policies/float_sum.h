@@ -25,13 +25,6 @@ HWY_INLINE std::array<V, 2> add_compensated(V a_high, V a_low, V b_high, V b_low
   return {high, hn::Add(hn::Add(a_low, b_low), lost)};
 }
 
-// An infinite total leaves NaN in the compensation, which is then ignored. Adding to +0 also gives
-// a sum of zeros one sign, whichever form made it.
-template <class V>
-HWY_INLINE V compensated_total(V high, V low) {
-  return hn::Add(high, hn::IfThenElseZero(hn::Eq(low, low), low));
-}
-
 struct Square {
   template <class V>
   HWY_INLINE V operator()(V x) const {
@@ -45,7 +38,6 @@ struct Square {
 
 // Of a real number that was widened to float64.
 struct ExactSquare : Square {
-  static constexpr bool kHasOwnStep = true;
   template <class V>
   static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, V x) {
     return {hn::MulAdd(x, x, total[0])};
@@ -73,13 +65,6 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
   // Adding to a count loses nothing.
   static constexpr bool kEndsInCount = kTerms > kPartsOf<T> && !std::is_same_v<Partner, double>;
 
-  template <class D>
-  static HWY_INLINE Vectors<D, 2 * kTerms> seed(D d, const std::byte* value) {
-    Vectors<D, 2 * kTerms> state = CompensatedSum::identity(d);
-    state[0] = hn::Set(d, read<double>(value));
-    if constexpr (kTerms > 1) state[2] = hn::Set(d, read<double>(value + 8));
-    return state;
-  }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
     const typename Block::Tag d;
@@ -110,16 +95,12 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
 };
 
 template <Half T, class Gate = OpenGate>
-struct HalfSum : OneSlot<T, float, double, Plus, ValueThrough<Gate>> {
+struct HalfSum : OneSlot<T, float, double, Plus, Gated<Gate>> {
   using Partner = typename Gate::Partner;
   static constexpr bool kIsRare = !std::is_void_v<Partner>;
   static constexpr std::int64_t kRowBlock = 512;
   static constexpr std::int64_t kColumnBlock = 32;
 
-  template <class D>
-  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
-    return {hn::Set(d, read<double>(value))};
-  }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     if constexpr (std::is_same_v<T, BFloat16>) {
@@ -135,7 +116,7 @@ struct HalfSum : OneSlot<T, float, double, Plus, ValueThrough<Gate>> {
   template <class V, class Block, class Into>
   static HWY_NOINLINE void commit_huge(const V plain, const Block& block, const Into into) {
     const V small = block.template reduce<Plus>([](auto e) TENFOLD_INLINED {
-      const auto x = Admitted<Gate>()(e);
+      const auto x = Gated<Gate>()(e)[0];
       return hn::Mul(x, hn::Set(tag_of(x), 0x1p-16F));
     })[0];
     for_each_widened<double>(
@@ -146,61 +127,35 @@ struct HalfSum : OneSlot<T, float, double, Plus, ValueThrough<Gate>> {
   }
 };
 
-// Total number `term` of a state.
+// Total number `term` of a state. Adding +0 gives a sum of zeros one sign, whichever form made it.
 template <class V, std::size_t kSlots>
 HWY_INLINE V total_of(const std::array<V, kSlots>& state, std::size_t term) {
   if constexpr (kSlots == 1) {
     return hn::Add(state[0], hn::Zero(hn::DFromV<V>()));
   } else {
-    return compensated_total(state[2 * term], state[2 * term + 1]);
+    return hn::Add(state[2 * term], zero_if_nan(state[2 * term + 1]));
   }
 }
 
-// What is done to a finished total.
-struct AsIs {
-  template <class V, class State>
-  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
-    return total;
-  }
-};
+// What is done to a finished total. A weight is the state's last total.
+enum class Then : std::uint8_t { kNothing, kDivideByCount, kDivideByWeight, kRoot, kConjugate };
 
-struct DividedByCount {
-  template <class V, class State>
-  static HWY_INLINE V apply(V total, const State&, const Finishing& how) {
-    return hn::Div(total, counts_of(hn::DFromV<V>(), how));
-  }
-};
-
-struct SquareRoot {
-  template <class V, class State>
-  static HWY_INLINE V apply(V total, const State&, const Finishing&) {
-    return hn::Sqrt(total);
-  }
-};
-
-template <class Then>
-struct RealTotal {
-  using Result = double;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, const Finishing& how, std::byte* out) {
-    store(Then::apply(total_of(state, 0), state, how), out);
-  }
-};
-
-template <class Then, bool kConjugates = false>
-struct ComplexTotal {
-  using Result = std::complex<double>;
+// Finishes those states, to double or std::complex<double>.
+template <class ResultType, Then kThen = Then::kNothing>
+struct Total {
+  static_assert(kThen != Then::kDivideByWeight, "that takes an UnboundedTotal");
+  using Result = ResultType;
   template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
-    const auto im = Then::apply(total_of(state, 1), state, how);
-    hn::StoreInterleaved2(Then::apply(total_of(state, 0), state, how),
-                          kConjugates ? hn::Sub(hn::Zero(d), im) : im, d,
-                          reinterpret_cast<double*>(out));
+    const auto part = [&](std::size_t i) TENFOLD_INLINED {
+      const auto total = total_of(state, i);
+      if (kThen == Then::kDivideByCount) return hn::Div(total, counts_of(d, how));
+      if (kThen == Then::kRoot) return hn::Sqrt(total);
+      return kThen == Then::kConjugate && i == 1 ? hn::Sub(hn::Zero(d), total) : total;
+    };
+    store_parts<Result>(part, out);
   }
 };
-
-template <class T, class Then>
-using FloatTotal = std::conditional_t<Complex<T>, ComplexTotal<Then>, RealTotal<Then>>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -89,18 +89,25 @@ struct WeightedNumbersGate : WeightsGate {
   }
 };
 
-// The element as a term, or zero if it is left out.
-template <class Gate>
-struct Admitted {
+// As terms: the parts of an element as its gate lets them in, and then its weight if kWeighs.
+template <class Gate, bool kWeighs = false>
+struct Gated {
+  static constexpr bool kAddsOnMultipliers = true;
   template <class E>
   HWY_INLINE auto operator()(E e) const {
-    return Gate::admit(e, Gate::value(e));
+    const auto parts = parts_of(Gate::value(e));
+    constexpr std::size_t kParts = std::tuple_size_v<decltype(parts)>;
+    return array_from<kParts + (kWeighs ? 1 : 0)>([&](std::size_t i) TENFOLD_INLINED {
+      if constexpr (kWeighs) {
+        if (i == kParts) return Gate::weight(e);
+      }
+      return Gate::weigh(e, Gate::admit(e, parts[i]));
+    });
   }
 };
 
-// The same, but the open gate keeps what Value says of itself.
-template <class Gate>
-using ValueThrough = std::conditional_t<std::is_same_v<Gate, OpenGate>, Value, Admitted<Gate>>;
+// The element itself.
+using Value = Gated<OpenGate>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

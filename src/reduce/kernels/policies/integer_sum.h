@@ -2,6 +2,7 @@
 #pragma once
 
 #include "numerics/exact_quotient.h"
+#include "reduce/kernels/forms/state_ref.h"
 #include "reduce/kernels/policies/float_sum.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,11 +17,6 @@ template <class T, class Lane, class Monoid, class Term, class PartnerType = voi
 struct Wrapping : OneSlot<T, Lane, std::int64_t, Monoid, Term> {
   using Partner = PartnerType;
   static constexpr bool kIsRare = !std::is_same_v<Monoid, Plus> || !std::is_same_v<Term, Value>;
-
-  template <class D>
-  static HWY_INLINE Vectors<D, 1> seed(D d, const std::byte* value) {
-    return {hn::Set(d, read<std::int64_t>(value))};
-  }
 };
 
 // Adds unsigned bytes, eight at a time, straight into 64-bit lanes.
@@ -33,7 +29,7 @@ struct PlusBytes : Plus {
 
 // 16-bit lanes hold a block of rows, but not a block along a row.
 template <class T, class Gate>
-struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, ValueThrough<Gate>, typename Gate::Partner> {
+struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Gated<Gate>, typename Gate::Partner> {
   using RowLane = std::uint8_t;
   static constexpr std::int64_t kRowLanes = 64;
 
@@ -41,7 +37,7 @@ struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, ValueThrough<Gate>, typena
   static HWY_INLINE auto summarize(const Block& block, Into) {
     constexpr std::uint8_t kBias = std::is_signed_v<T> ? 0x80 : 0;
     const auto biased = block.template reduce<PlusBytes>([](auto e) HWY_ATTR {
-      const auto x = Admitted<Gate>()(e);
+      const auto x = Gated<Gate>()(e)[0];
       return hn::Xor(x, hn::Set(tag_of(x), kBias));
     })[0];
     const auto bias =
@@ -58,7 +54,7 @@ template <class T, class Gate = OpenGate>
 using IntegerSum =
     std::conditional_t<sizeof(T) == 1, ByteSum<T, Gate>,
                        Wrapping<Wrapped<T>, IntegerLike<Wrapped<T>, sizeof(T) == 2 ? 4 : 8>, Plus,
-                                ValueThrough<Gate>, typename Gate::Partner>>;
+                                Gated<Gate>, typename Gate::Partner>>;
 
 template <class T>
 using IntegerSumSquares =
@@ -78,7 +74,7 @@ template <class T, class Gate>
 struct LowAndHighWord {
   template <class E>
   HWY_INLINE auto operator()(E e) const {
-    const auto x = Admitted<Gate>()(e);
+    const auto x = Gated<Gate>()(e)[0];
     const auto d = tag_of(x);
     return std::array{hn::And(x, hn::Set(d, 0xFFFFFFFF)),
                       hn::ShiftRight<32>(hn::Xor(x, hn::Set(d, kUnsignedBias<T>)))};
@@ -126,13 +122,13 @@ struct NarrowIntegerMean {
   using Result = double;
   template <class D, class State>
   static HWY_INLINE void finish(D, const State& state, const Finishing& how, std::byte* out) {
-    store(DividedByCount::apply(small_to_double(state[0]), state, how), out);
+    store(hn::Div(small_to_double(state[0]), counts_of(Full<double>(), how)), out);
   }
 };
 
-template <class T, class States>
-HWY_INLINE numerics::Int128 integer_sum_in(const States& states) {
-  if constexpr (sizeof(T) < 8) {
+template <class P>
+HWY_INLINE auto integer_sum_in(const StateRef<P>& states) {
+  if constexpr (P::kSlots == 1) {
     return read<std::int64_t>(states.slot(0));
   } else {
     const numerics::UInt128 high = read<std::uint64_t>(states.slot(1));
@@ -141,20 +137,19 @@ HWY_INLINE numerics::Int128 integer_sum_in(const States& states) {
 }
 
 // The exact sum or mean, rounded once.
-template <class T, bool kDivides>
+template <bool kDivides>
 struct RoundedIntegerTotal {
   using Result = double;
   template <class States>
   static HWY_INLINE void finish_lane(const States& states, const Finishing& how, std::byte* out) {
-    write(numerics::rounded_quotient(integer_sum_in<T>(states), kDivides ? count_of(how) : 1,
-                                     how.narrows),
-          out);
+    const std::int64_t divisor = kDivides ? count_of(how) : 1;
+    write(numerics::rounded_quotient(integer_sum_in(states), divisor, how.narrows), out);
   }
 };
 
 template <class T>
 using IntegerMean =
-    std::conditional_t<sizeof(T) == 8, RoundedIntegerTotal<T, true>, NarrowIntegerMean>;
+    std::conditional_t<sizeof(T) == 8, RoundedIntegerTotal<true>, NarrowIntegerMean>;
 
 // An empty mean is 0, as its NaN would convert.
 template <class T>
@@ -162,8 +157,7 @@ struct TruncatedMean {
   using Result = IntegerLike<T, 8>;
   template <class States>
   static HWY_INLINE void finish_lane(const States& states, const Finishing& how, std::byte* out) {
-    using Sum = std::conditional_t<sizeof(T) == 8, numerics::Int128, std::int64_t>;
-    const auto sum = static_cast<Sum>(integer_sum_in<T>(states));
+    const auto sum = integer_sum_in(states);
     write(static_cast<Result>(sum / std::max<std::int64_t>(count_of(how), 1)), out);
   }
 };

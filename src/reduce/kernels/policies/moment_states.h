@@ -25,7 +25,7 @@ struct MomentStates {
   static constexpr std::size_t kSlots = 2 + 2 * kParts + (kIsInteger ? 1 : 0) + (kPaired ? 2 : 0);
   static constexpr std::size_t kLows = kSlots - 2;
   static constexpr std::size_t kFraction = 4;
-  using Table = LaneTable<kSlots>;
+  using Lane = std::array<double, kSlots>;
 
   // Chan's update. The mean moves from the heavier side, so that its error is small beside M2.
   template <bool kWeighted, class D, class V>
@@ -77,10 +77,7 @@ struct MomentStates {
       const LaneSet only_added =
           (zero_lanes(distance) | zero_lanes(light(0))) & ~nan_lanes(hn::Add(squares, high));
       odd &= ~(only_added | nan_lanes(hn::Add(hn::Add(a[1], b[1]), weight)));
-      if (odd == 0) return both;
-      Table table(both);
-      merge_again(Table(a), Table(b), odd, table);
-      return table.vectors(d);
+      if (odd != 0) return recomputed(both, odd, merge_lane, a, b);
     }
     return both;
   }
@@ -99,7 +96,7 @@ struct MomentStates {
     state[kFraction] = hn::Sub(offset, whole);
   }
 
-  static HWY_INLINE numerics::UnboundedMoments unpacked(const typename Table::Lane& lane) {
+  static HWY_INLINE numerics::UnboundedMoments unpacked(const Lane& lane) {
     using numerics::Unbounded;
     numerics::UnboundedMoments moments = {
         Unbounded::of_pair(lane[0], lane[kLows]), Unbounded::of_pair(lane[1], lane[kLows + 1]), {}};
@@ -109,10 +106,10 @@ struct MomentStates {
     return moments;
   }
 
-  static HWY_INLINE typename Table::Lane packed(const numerics::UnboundedMoments& moments) {
+  static HWY_INLINE Lane packed(const numerics::UnboundedMoments& moments) {
     const auto [weight, weight_low] = moments.weight.pair();
     const auto [squares, squares_low] = moments.squares.pair();
-    typename Table::Lane lane = {weight, squares};
+    Lane lane = {weight, squares};
     for (std::size_t part = 0; part < kParts; ++part)
       std::ranges::copy(moments.mean[part].plain_pair(), &lane[2 + 2 * part]);
     lane[kLows] = weight_low;
@@ -121,12 +118,10 @@ struct MomentStates {
   }
 
  private:
-  static HWY_NOINLINE void merge_again(const Table& a, const Table& b, LaneSet lanes, Table& both) {
-    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
-      numerics::UnboundedMoments moments = unpacked(a.get(lane));
-      moments.merge(unpacked(b.get(lane)));
-      both.set(lane, packed(moments));
-    });
+  static Lane merge_lane(const Lane& a, const Lane& b) {
+    numerics::UnboundedMoments moments = unpacked(a);
+    moments.merge(unpacked(b));
+    return packed(moments);
   }
 };
 

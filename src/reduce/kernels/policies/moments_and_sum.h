@@ -9,7 +9,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 // For real T. A draft is the plain total, followed by the variance's draft.
-template <class T, class Gate, class Sum>
+template <class T, class Gate, class Sum = FloatSum<T, Gate, !std::is_same_v<Gate, OpenGate>>>
 struct MomentsAndSum : InDoubles<T, MomentStatesOf<T, Gate>::kSlots + Sum::kSlots> {
   using Var = Moments<T, Gate>;
   static_assert(Var::kRowBlock == Sum::kRowBlock && Var::kColumnBlock == Sum::kColumnBlock);
@@ -33,10 +33,10 @@ struct MomentsAndSum : InDoubles<T, MomentStatesOf<T, Gate>::kSlots + Sum::kSlot
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block& block, Into into) {
     Var::commit(part_of<1, kRowTerms>(draft), block,
-                StateRef<Var>{into.data, into.pitch, into.empty});
+                StateRef<Var>({into.data, into.pitch}, into.empty));
     // A sum that counts its elements shares the variance's weight.
     Sum::commit(std::array{draft[0], draft[Var::kRowTerms]}, block,
-                StateRef<Sum>{into.slot(Var::kSlots), into.pitch, into.empty});
+                StateRef<Sum>({into.slot(Var::kSlots), into.pitch}, into.empty));
   }
   template <class D>
   static HWY_INLINE Vectors<D, kSlots> merge(D d, const Vectors<D, kSlots>& a,

@@ -103,7 +103,7 @@ struct UnscaledRoot {
   using Result = double;
   template <class D, class State>
   static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
-    store(hn::Div(hn::Sqrt(compensated_total(state[0], state[1])), state[2]), out);
+    store(hn::Div(hn::Sqrt(total_of(state, 0)), state[2]), out);
   }
 };
 

@@ -16,7 +16,6 @@ namespace tenfold::cpu::TENFOLD_ISA {
 template <std::size_t kParts>
 struct WatchedTimes {
   static constexpr bool kWhole = true;
-  static constexpr bool kHasOwnStep = true;
   template <class V>
   using Terms = std::array<V, kParts + 1>;
 
@@ -141,7 +140,7 @@ struct ScaledTimes {
 template <class T>
 struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
                       Folding<WatchedTimes<kPartsOf<T>>, WatchedTimes<kPartsOf<T>>> {
-  using Result = std::conditional_t<Complex<T>, std::complex<double>, double>;
+  using Result = Widest<T>;
   using Factors = ScaledTimes<T>;
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kRowTerms = kPartsOf<T> + 1;
@@ -150,13 +149,6 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
   template <class D>
   static HWY_INLINE Vectors<D, kRowTerms> identity(D d) {
     return Factors::identity(d);
-  }
-
-  template <class D>
-  static HWY_INLINE Vectors<D, kRowTerms> seed(D d, const std::byte* value) {
-    const auto part = [&](std::size_t i)
-                          TENFOLD_INLINED { return hn::Set(d, read<double>(value + 8 * i)); };
-    return joined(array_from<kParts>(part), std::array{hn::Zero(d)});
   }
 
   template <class Draft, class Block, class Into>
@@ -194,16 +186,12 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
         hn::BitCast(hn::RebindToUnsigned<D>(), hn::Add(exponent, hn::Set(di, 2 * 1023)));
     const auto half = hn::ShiftRight<1>(fields);
     const bool is_plain = hn::AllTrue(di, hn::Eq(hn::BitCast(di, state.back()), hn::Zero(di)));
-    const auto scaled = [&](auto part) TENFOLD_INLINED {
-      if (is_plain) return part;
-      return hn::Mul(hn::Mul(part, hn::BitCast(d, hn::ShiftLeft<52>(half))),
+    const auto scaled = [&](std::size_t part) TENFOLD_INLINED {
+      if (is_plain) return state[part];
+      return hn::Mul(hn::Mul(state[part], hn::BitCast(d, hn::ShiftLeft<52>(half))),
                      hn::BitCast(d, hn::ShiftLeft<52>(hn::Sub(fields, half))));
     };
-    if constexpr (Complex<T>) {
-      hn::StoreInterleaved2(scaled(state[0]), scaled(state[1]), d, reinterpret_cast<double*>(out));
-    } else {
-      store(scaled(state[0]), out);
-    }
+    store_parts<Result>(scaled, out);
   }
 
  private:

@@ -80,15 +80,9 @@ HWY_INLINE void requantize(const numerics::Requantization& to, const std::byte* 
   });
 }
 
-// With kCenters, flipping the sign bit lets signed codes share the loops of unsigned ones.
-template <class T>
-inline constexpr std::int64_t kCodeFlip = std::is_signed_v<T> ? 0x80 : 0;
-
 // The finishers write bytes that are right for either type of output.
-template <std::int64_t kFlipped>
 struct CodeOfTotal {
   using Result = std::uint8_t;
-  static constexpr std::int64_t kFlip = kFlipped;
   static void finish_all(States states, std::int64_t count, const Finishing& how, std::byte* out) {
     const numerics::Requantization& to = *how.requantization;
     if (to.fits_float64) return requantize<std::int64_t, 0>(to, states.data, count, out);
@@ -98,10 +92,8 @@ struct CodeOfTotal {
   }
 };
 
-template <std::int64_t kFlipped>
 struct CodeOfProduct {
   using Result = std::uint8_t;
-  static constexpr std::int64_t kFlip = kFlipped;
   static void finish_all(States states, std::int64_t count, const Finishing& how, std::byte* out) {
     const numerics::Requantization to = *how.requantization;
     write_codes(to, count, 0, out, [&](auto d, std::int64_t i) TENFOLD_INLINED {

@@ -1,7 +1,7 @@
-// The minimum and the maximum of floats, for the price of one.
+// The minimum and the maximum, for the price of one.
 //
-// Both are among the two ends of the order from -NaN to NaN, which a state keeps as signed
-// integers.
+// Those of floats are among the two ends of the order from -NaN to NaN. A state keeps both ends as
+// signed integers of the same order, their keys.
 #pragma once
 
 #include "reduce/kernels/policies/extreme.h"
@@ -19,23 +19,27 @@ struct OrderedEnds {
   }
   template <class V>
   HWY_INLINE std::array<V, 2> operator()(V bits) const {
-    const V key = Ranking<T>::invert_negatives(bits);
+    const V key = std::is_integral_v<T>
+                      ? hn::Xor(bits, hn::Set(hn::DFromV<V>(), kFlipFor<T, Want::kGreatest>))
+                      : Ranking<T>::invert_negatives(bits);
     return {key, key};
+  }
+  // With a mask, which marks the lanes to leave out.
+  template <class V, class M>
+  HWY_INLINE std::array<V, 2> operator()(Pair<V, M> e) const {
+    const auto nothing = identity(hn::DFromV<V>());
+    const V key = (*this)(e.x)[0];
+    return {hn::IfThenElse(e.y, nothing[0], key), hn::IfThenElse(e.y, nothing[1], key)};
   }
   template <class V>
   static HWY_INLINE std::array<V, 2> combine(const std::array<V, 2>& a, const std::array<V, 2>& b) {
     return {hn::Min(a[0], b[0]), hn::Max(a[1], b[1])};
   }
-  template <class V>
-  static HWY_INLINE std::array<V, 2> ends(const std::array<V, 2>& draft) {
-    return draft;
-  }
 };
 
-// Cheaper where unsigned lanes have a Min and a Max. Of the bits as they are, the greatest signed
-// is the top if any float is positive, the greatest unsigned is the bottom if any is negative, and
-// the least unsigned stands in for either.
-template <class T>
+// Cheaper for float32, as unsigned lanes of that width have a Min and a Max. Of the bits as they
+// are, the greatest signed is the top if any float is positive, the greatest unsigned is the bottom
+// if any is negative, and the least unsigned stands in for either.
 struct RawEnds {
   static constexpr bool kWhole = true;
   template <class D>
@@ -54,36 +58,35 @@ struct RawEnds {
             hn::BitCast(d, hn::Max(hn::BitCast(du, a[1]), hn::BitCast(du, b[1]))),
             hn::BitCast(d, hn::Min(hn::BitCast(du, a[2]), hn::BitCast(du, b[2])))};
   }
-  template <class V>
-  static HWY_INLINE std::array<V, 2> ends(const std::array<V, 3>& draft) {
-    using Ends = OrderedEnds<T>;
-    return Ends::combine(Ends::combine(Ends()(draft[0]), Ends()(draft[1])), Ends()(draft[2]));
-  }
 };
 
-template <class T>
-using EndsOf = std::conditional_t<sizeof(T) == 8, OrderedEnds<T>, RawEnds<T>>;
+// A state is the least key and the greatest. A partner is a mask.
+template <class T, class PartnerType = void,
+          class Ends = std::conditional_t<std::is_same_v<T, float> && std::is_void_v<PartnerType>,
+                                          RawEnds, OrderedEnds<T>>>
+struct Range : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Ends> {
+  using Partner = PartnerType;
+  static constexpr std::size_t kRowTerms = std::is_same_v<Ends, RawEnds> ? 3 : 2;
+  static constexpr bool kIsRare = std::is_integral_v<T> || !std::is_void_v<Partner>;
 
-// A state of the two ends, for the order of T. A draft's `Ends` combine its `Terms`.
-template <class T, class Ends, class Terms = Ends>
-struct TwoEnds : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Terms> {
   template <class D>
   static HWY_INLINE Vectors<D, 2> identity(D d) {
     return OrderedEnds<T>::identity(d);
   }
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {
-    into.add(typename Block::Tag(), Ends::ends(draft));
+    const typename Block::Tag d;
+    if constexpr (std::is_same_v<Ends, RawEnds>) {
+      const OrderedEnds<T> keys;
+      into.add(d, merge(d, merge(d, keys(draft[0]), keys(draft[1])), keys(draft[2])));
+    } else {
+      into.add(d, draft);
+    }
   }
   template <class D>
   static HWY_INLINE Vectors<D, 2> merge(D, const Vectors<D, 2>& a, const Vectors<D, 2>& b) {
     return OrderedEnds<T>::combine(a, b);
   }
-};
-
-template <class T>
-struct Range : TwoEnds<T, EndsOf<T>> {
-  static constexpr std::size_t kRowTerms = 3;
 };
 
 template <class T, Want kWant>

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "numerics/unbounded.h"
 #include "reduce/kernels/policies/float_sum.h"
@@ -13,6 +14,8 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
+
+inline constexpr double kQuietNan = std::numeric_limits<double>::quiet_NaN();
 
 // Calls use(parts, weight) on each element of one lane of a block that its gate lets in.
 template <class Gate, class Block, class Use>
@@ -28,10 +31,13 @@ HWY_INLINE void for_each_kept(const Block& block, std::size_t lane, const Use& u
   }
 }
 
-// The terms are the parts of an element, as `Gate` weighs them, and then maybe its weight.
-template <class T, class Terms, std::size_t kTerms, class Gate>
-struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
-  using Bounded = CompensatedSum<T, Terms, kTerms, typename Gate::Partner>;
+template <class T, class Gate, bool kWeighs, std::size_t kTerms = kPartsOf<T> + (kWeighs ? 1 : 0)>
+using BoundedSum = CompensatedSum<T, Gated<Gate, kWeighs>, kTerms, typename Gate::Partner>;
+
+template <class T, class Gate, bool kWeighs>
+struct UnboundedSum : BoundedSum<T, Gate, kWeighs> {
+  using Bounded = BoundedSum<T, Gate, kWeighs>;
+  static constexpr std::size_t kTerms = Bounded::kRowTerms;
   static constexpr bool kIsRare = Bounded::kIsRare || std::is_same_v<Gate, WeightedNumbersGate>;
 
   template <class Draft, class Block, class Into>
@@ -78,27 +84,25 @@ struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
     for (std::size_t i = 0; i < 2 * kAtRisk; i += 2) {
       odd |= nan_lanes(sums[i + 1]) & ~(nan_lanes(a[i]) | nan_lanes(b[i]));
     }
-    if (HWY_LIKELY(odd == 0)) return sums;
-    Table table(sums);
-    merge_again(Table(a), Table(b), odd, table);
-    return table.vectors(d);
+    return HWY_LIKELY(odd == 0) ? sums : recomputed(sums, odd, merge_lane, a, b);
   }
 
  private:
   using Table = LaneTable<2 * kTerms>;
+  using Pairs = typename Table::Lane;
   using Totals = std::array<numerics::Unbounded, kTerms>;
   static constexpr bool kWeighted = std::is_same_v<typename Gate::Partner, double>;
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kAtRisk = kWeighted ? kTerms : kParts;  // a count is not
 
-  static HWY_INLINE Totals totals_of(const typename Table::Lane& lane) {
+  static HWY_INLINE Totals totals_of(const Pairs& lane) {
     return array_from<kTerms>([&](std::size_t i) TENFOLD_INLINED {
       return numerics::Unbounded::of_pair(lane[2 * i], lane[2 * i + 1]);
     });
   }
 
-  static HWY_INLINE typename Table::Lane pairs_of(const Totals& totals) {
-    typename Table::Lane lane;
+  static HWY_INLINE Pairs pairs_of(const Totals& totals) {
+    Pairs lane;
     for (std::size_t i = 0; i < kTerms; ++i) std::ranges::copy(totals[i].pair(), &lane[2 * i]);
     return lane;
   }
@@ -116,13 +120,11 @@ struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
     return tiny & lanes_below(hn::Abs(weight), safe) & ~zero_lanes(weight);
   }
 
-  static HWY_NOINLINE void merge_again(const Table& a, const Table& b, LaneSet lanes, Table& sums) {
-    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
-      Totals totals = totals_of(a.get(lane));
-      const Totals added = totals_of(b.get(lane));
-      for (std::size_t i = 0; i < kTerms; ++i) totals[i] = totals[i] + added[i];
-      sums.set(lane, pairs_of(totals));
-    });
+  static Pairs merge_lane(const Pairs& a, const Pairs& b) {
+    Totals totals = totals_of(a);
+    const Totals added = totals_of(b);
+    for (std::size_t i = 0; i < kTerms; ++i) totals[i] = totals[i] + added[i];
+    return pairs_of(totals);
   }
 
   // Scaled down, the block cannot overflow. What underflows instead is nothing beside the total.
@@ -130,7 +132,7 @@ struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
   static HWY_NOINLINE void add_again(const Block& block, const LaneTable<kTerms>& draft,
                                      const Table& held, LaneSet odd, Table& next) {
     const auto shrunk = [](auto e) TENFOLD_INLINED {
-      const auto terms = Terms()(e);
+      const auto terms = Gated<Gate, kWeighs>()(e);
       return array_from<kTerms>([&](std::size_t i) TENFOLD_INLINED {
         return hn::Mul(terms[i], hn::Set(tag_of(terms[i]), 0x1p-256));
       });
@@ -174,61 +176,43 @@ struct UnboundedSum : CompensatedSum<T, Terms, kTerms, typename Gate::Partner> {
   }
 };
 
-// What a total is divided by: nothing, the number of elements, or the state's last total.
-enum class Divisor : std::uint8_t { kNone, kCount, kWeight };
-
 // Finishes those states. Weights that cancel or are infinite give NaN, as no weights do.
-template <class T, Divisor kDivisor>
+template <class ResultType, Then kThen>
 struct UnboundedTotal {
-  using Result = std::conditional_t<Complex<T>, std::complex<double>, double>;
+  using Result = ResultType;
 
   template <class D, class V, std::size_t kSlots>
   static HWY_INLINE void finish(D d, const std::array<V, kSlots>& state, const Finishing& how,
                                 std::byte* out) {
     std::array<V, 2> by = {hn::Set(d, 1), hn::Zero(d)};
-    if constexpr (kDivisor == Divisor::kCount) by[0] = counts_of(d, how);
-    if constexpr (kDivisor == Divisor::kWeight) by = part_of<kSlots - 2, 2>(state);
-    if constexpr (Complex<T>) {
-      hn::StoreInterleaved2(quotient(d, part_of<0, 2>(state), by),
-                            quotient(d, part_of<2, 2>(state), by), d,
-                            reinterpret_cast<double*>(out));
-    } else {
-      store(quotient(d, part_of<0, 2>(state), by), out);
-    }
+    if constexpr (kThen == Then::kDivideByCount) by[0] = counts_of(d, how);
+    if constexpr (kThen == Then::kDivideByWeight) by = part_of<kSlots - 2, 2>(state);
+    const V divisor = kThen == Then::kDivideByWeight ? hn::Add(by[0], by[1]) : by[0];
+    const auto part = [&](std::size_t i) TENFOLD_INLINED {
+      const std::array total = {state[2 * i], state[2 * i + 1]};
+      V result = hn::Add(total[0], total[1]);
+      if constexpr (kThen != Then::kNothing) result = hn::Div(result, divisor);
+      if constexpr (kThen == Then::kDivideByWeight) {
+        result = hn::Sub(result, nan_unless_finite(divisor));
+        result = hn::IfThenElse(hn::Eq(divisor, hn::Zero(d)), hn::Set(d, kQuietNan), result);
+      }
+      LaneSet odd = nan_lanes(nan_unless_finite(result));
+      if (HWY_UNLIKELY(odd != 0)) odd &= ~(nan_lanes(total[0]) | zero_lanes(divisor));
+      if (HWY_LIKELY(odd == 0)) return result;
+      return recomputed(std::array{result}, odd, finish_pair, total, by)[0];
+    };
+    store_parts<Result>(part, out);
   }
 
  private:
-  template <class D, class V>
-  static HWY_INLINE V quotient(D d, const std::array<V, 2>& total, const std::array<V, 2>& by) {
-    const V divisor = kDivisor == Divisor::kWeight ? hn::Add(by[0], by[1]) : by[0];
-    V result = hn::Add(total[0], total[1]);
-    if constexpr (kDivisor != Divisor::kNone) result = hn::Div(result, divisor);
-    if constexpr (kDivisor == Divisor::kWeight) {
-      result = hn::Sub(result, nan_unless_finite(divisor));
-      result = hn::IfThenElse(hn::Eq(divisor, hn::Zero(d)), hn::Set(d, kNan), result);
-    }
-    LaneSet odd = nan_lanes(nan_unless_finite(result));
-    if (HWY_UNLIKELY(odd != 0)) odd &= ~(nan_lanes(total[0]) | zero_lanes(divisor));
-    if (HWY_LIKELY(odd == 0)) return result;
-    LaneTable<1> results(std::array{result});
-    divide_again(LaneTable<4>(joined(total, by)), odd, results);
-    return results.vectors(d)[0];
+  static std::array<double, 1> finish_pair(std::array<double, 2> pair,
+                                           std::array<double, 2> divisor) {
+    const auto total = numerics::Unbounded::of_pair(pair[0], pair[1]);
+    const auto by = numerics::Unbounded::of_pair(divisor[0], divisor[1]);
+    if (kThen == Then::kNothing) return {total.rounded()};
+    if (by.scaled() == 0 || !std::isfinite(by.scaled())) return {kQuietNan};
+    return {(total / by).rounded_within_range()};
   }
-
-  static HWY_NOINLINE void divide_again(const LaneTable<4>& pairs, LaneSet lanes,
-                                        LaneTable<1>& results) {
-    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
-      const auto [high, low, by_high, by_low] = pairs.get(lane);
-      const auto total = numerics::Unbounded::of_pair(high, low);
-      const auto by = numerics::Unbounded::of_pair(by_high, by_low);
-      const double mean = by.scaled() != 0 && std::isfinite(by.scaled())
-                              ? (total / by).rounded_within_range()
-                              : kNan;
-      results.set(lane, {kDivisor == Divisor::kNone ? total.rounded() : mean});
-    });
-  }
-
-  static constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 };
 
 // Unweighted totals of narrower floats cannot.
@@ -236,18 +220,15 @@ template <class T, class Gate>
 inline constexpr bool kMayLeaveRange =
     InDoubles<T, 1>::kNoSpareBits || std::is_same_v<typename Gate::Partner, double>;
 
-template <class T, class Terms, std::size_t kTerms, class Gate>
-using FloatSum = std::conditional_t<kMayLeaveRange<T, Gate>, UnboundedSum<T, Terms, kTerms, Gate>,
-                                    CompensatedSum<T, Terms, kTerms, typename Gate::Partner>>;
+// The total of what the gate lets in, and then if kWeighs that of its weights.
+template <class T, class Gate = OpenGate, bool kWeighs = false>
+using FloatSum = std::conditional_t<kMayLeaveRange<T, Gate>, UnboundedSum<T, Gate, kWeighs>,
+                                    BoundedSum<T, Gate, kWeighs>>;
 
-// The finishers of a FloatSum that is not weighted.
-template <class T>
-using SumOfFloats = std::conditional_t<kMayLeaveRange<T, OpenGate>,
-                                       UnboundedTotal<T, Divisor::kNone>, FloatTotal<T, AsIs>>;
-template <class T>
-using MeanOfFloats =
-    std::conditional_t<kMayLeaveRange<T, OpenGate>, UnboundedTotal<T, Divisor::kCount>,
-                       FloatTotal<T, DividedByCount>>;
+// Its finisher, and that of a HalfSum.
+template <class T, Then kThen = Then::kNothing>
+using FloatTotal = std::conditional_t<kMayLeaveRange<T, OpenGate> || kThen == Then::kDivideByWeight,
+                                      UnboundedTotal<Widest<T>, kThen>, Total<Widest<T>, kThen>>;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -14,8 +14,6 @@
 // exponents.
 #pragma once
 
-#include <limits>
-
 #include "reduce/kernels/policies/moment_states.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -123,7 +121,7 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
     }
     if constexpr (kMayLeaveRange<T, Gate>) {
       if (const LaneSet odd = doubtful_lanes(d, draft, weight, into); HWY_UNLIKELY(odd != 0)) {
-        typename States::Table table(state);
+        LaneTable<kSlots> table(state);
         summarize_again(block.copy(), draft, odd, table);
         state = table.vectors(d);
       }
@@ -247,7 +245,7 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   // Blocks of equal elements and blocks with a NaN are common, and are told apart first.
   template <class Block, class Draft>
   static HWY_NOINLINE void summarize_again(const Block& block, const Draft draft, LaneSet lanes,
-                                           typename States::Table& states) {
+                                           LaneTable<kSlots>& states) {
     const auto probe = [](auto e, auto first_pivot, auto last_pivot) TENFOLD_INLINED {
       const auto parts = parts_of(Gate::value(e));
       const auto distance = hn::Add(hn::Abs(deviation_of(e, 0, first_pivot, last_pivot)),

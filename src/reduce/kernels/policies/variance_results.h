@@ -1,8 +1,6 @@
 // Variances and standard deviations, from moments or from distances to a given mean.
 #pragma once
 
-#include <limits>
-
 #include "reduce/kernels/policies/moment_states.h"
 #include "reduce/kernels/policies/norm.h"
 
@@ -13,33 +11,25 @@ namespace tenfold::cpu::TENFOLD_ISA {
 template <class V>
 HWY_INLINE V per_degree_of_freedom(V squares, V weight, const Finishing& how) {
   const hn::DFromV<V> d;
-  const V nan = hn::Set(d, std::numeric_limits<double>::quiet_NaN());
+  const V nan = hn::Set(d, kQuietNan);
   const V freedom = hn::Sub(weight, hn::Set(d, how.ddof));
   const V divisor =
       hn::IfThenElse(hn::Gt(freedom, hn::Zero(d)), freedom, how.needs_freedom ? nan : hn::Zero(d));
   return hn::IfThenElse(hn::Gt(weight, hn::Zero(d)), hn::Div(squares, divisor), nan);
 }
 
-// The flip by which a Reader knows that 64-bit integers are signed.
-template <class T>
-inline constexpr std::int64_t kSignFlip = std::is_same_v<T, std::int64_t>
-                                              ? std::numeric_limits<std::int64_t>::min()
-                                              : 0;
-
 // Finishes the states of variance.h.
-template <class T, class Gate, bool kRoot>
-struct Variance {
+template <bool kPaired, bool kRoot>
+struct VarianceOfMoments {
   using Result = double;
-  static constexpr std::int64_t kFlip = kSignFlip<T>;
 
   template <class D, class V, std::size_t kSlots>
-  static HWY_INLINE void finish(D d, const std::array<V, kSlots>& state, const Finishing& how,
+  static HWY_INLINE void finish(D, const std::array<V, kSlots>& state, const Finishing& how,
                                 std::byte* out) {
-    constexpr bool kPaired = kHasPairedMoments<T, Gate>;
     const V weight = kPaired ? hn::Add(state[0], state[kSlots - 2]) : state[0];
     const V squares = kPaired ? hn::Add(state[1], state[kSlots - 1]) : state[1];
     const V variance = per_degree_of_freedom(squares, weight, how);
-    V result = kRoot ? hn::Sqrt(variance) : variance;
+    std::array result = {kRoot ? hn::Sqrt(variance) : variance};
     if constexpr (kPaired) {
       LaneSet odd =
           kAllLanes<D> & ~(lanes_from(variance, 0x1p-1000) & lanes_below(variance, 0x1p1000));
@@ -48,32 +38,30 @@ struct Variance {
                  (zero_lanes(squares) & lanes_below(weight, 0x1p1000)));
       }
       if (HWY_UNLIKELY(odd != 0)) {
-        LaneTable<1> results(std::array{result});
-        divide_again(
-            LaneTable<4>(std::array{state[0], state[kSlots - 2], state[1], state[kSlots - 1]}), odd,
-            how, results);
-        result = results.vectors(d)[0];
+        const auto of_lane = [&](auto lane) HWY_ATTR { return finish_pairs(lane, how); };
+        const std::array pairs = {state[0], state[kSlots - 2], state[1], state[kSlots - 1]};
+        result = recomputed(result, odd, of_lane, pairs);
       }
     }
-    store(result, out);
+    store(result[0], out);
   }
 
  private:
-  static HWY_NOINLINE void divide_again(const LaneTable<4>& pairs, LaneSet lanes,
-                                        const Finishing& how, LaneTable<1>& results) {
+  static std::array<double, 1> finish_pairs(std::array<double, 4> pairs, const Finishing& how) {
     using numerics::Unbounded;
-    constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
-      const auto [weight, weight_low, squares, squares_low] = pairs.get(lane);
-      Unbounded freedom = Unbounded::of_pair(weight, weight_low) - Unbounded(how.ddof);
-      if (freedom.scaled() <= 0) freedom = Unbounded(how.needs_freedom ? kNan : 0);
-      const Unbounded variance = Unbounded::of_pair(squares, squares_low) / freedom;
-      const double result =
-          kRoot ? variance.square_root().rounded_within_range() : variance.rounded();
-      results.set(lane, {weight > 0 && std::isfinite(weight) ? result : kNan});
-    });
+    const auto [weight, weight_low, squares, squares_low] = pairs;
+    if (weight <= 0 || !std::isfinite(weight)) return {kQuietNan};
+    Unbounded freedom = Unbounded::of_pair(weight, weight_low) - Unbounded(how.ddof);
+    if (freedom.scaled() <= 0) freedom = Unbounded(how.needs_freedom ? kQuietNan : 0);
+    const Unbounded variance = Unbounded::of_pair(squares, squares_low) / freedom;
+    return {kRoot ? variance.square_root().rounded_within_range() : variance.rounded()};
   }
 };
+
+template <class T, class Gate = OpenGate>
+using Var = VarianceOfMoments<kHasPairedMoments<T, Gate>, false>;
+template <class T, class Gate = OpenGate>
+using Std = VarianceOfMoments<kHasPairedMoments<T, Gate>, true>;
 
 // For a mean that the caller gives, as the partner. Two parts are those of a complex number, or
 // with kIsInteger they add up to a 64-bit integer.
@@ -109,15 +97,12 @@ struct SquaredDistance {
 };
 
 // Finishes the states of a ScaledSumSquares of those.
-template <class T, bool kRoot>
+template <bool kRoot>
 struct VarianceAbout {
   using Result = double;
-  static constexpr std::int64_t kFlip = kSignFlip<T>;
-
   template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
-    const auto variance =
-        per_degree_of_freedom(compensated_total(state[0], state[1]), counts_of(d, how), how);
+    const auto variance = per_degree_of_freedom(total_of(state, 0), counts_of(d, how), how);
     store(hn::Div(kRoot ? hn::Sqrt(variance) : hn::Div(variance, state[2]), state[2]), out);
   }
 };
