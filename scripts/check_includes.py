@@ -26,7 +26,7 @@ SHARED = {
 INDEXING = ["index/plan*.h", "index/run_*.h", "index/request.h", "index/expected_indices.h"]
 ARITHMETIC = "pointwise/kernels/kernels.h"
 NAMED = {
-    "reduce": [ARITHMETIC],
+    "reduce": [ARITHMETIC, "index/kernels/kernels.h"],
     "reduce/group": INDEXING,
     "reduce/accumulator": ["reduce/group/*.h", "index/run_indices.h"],
     "index/bag": ["reduce/types.h", "reduce/kernels/kernels.h", ARITHMETIC],

@@ -3,15 +3,15 @@
 //
 // OP(number, C name, C++ name, helper, gives, neutral, properties) is a reduction with kernels of
 // its own. NAN_OP(number, C name, C++ name, helper, plain form) is its plain form with NaN left
-// out, and with NaN any complex number that has a NaN part. Python uses the helper's name.
-// Numbers are part of the C ABI, so a new row goes at the end.
+// out, and with NaN any complex number that has a NaN part. Python uses the helper's name, but
+// std for stddev. Numbers are part of the C ABI, so a new row goes at the end.
 //
 // `gives` says what the result is:
 //   kTotal      The input's type, but integers and bools widen to 64 bits.
 //   kSquares    Likewise, and complex numbers give their real type.
-//   kMean       The input's type, but integers give float64. It depends on the count of elements.
+//   kMean       The input's type, but integers give float64.
 //   kNorm       A real floating type, which is float64 for integers.
-//   kVariance   Likewise. It depends on the count of elements, and takes `ddof` and `mean`.
+//   kVariance   Likewise, but 64-bit integers reach the kernels as they are.
 //   kLogarithm  As kNorm, but complex numbers are refused.
 //   kExtreme    The input's type. Complex numbers and an empty axis are refused. It either chooses
 //               an element, with kInitial and kLowest or kHighest, or has kSubtracts and kNone.
@@ -24,13 +24,13 @@
 // kZero, kOne, kLowest, kHighest, or kNone if there is no such element.
 //
 // `properties` is kPlain, or some of these:
-//   kInitial, kWeights, kExact, kOrd  It takes that option; the last two are for sum, mean, norm.
-//   kSkipsNan   It leaves NaN out, although it has no plain form.
-//   kSubtracts  It is a difference of elements, so bools are refused and dates give a duration.
-//   kDates      In Python it takes dates and durations, and reduces their ticks.
-//   kDurations  In Python it takes durations, but not dates.
-//   kAddsUp     The results for the pieces of a slice add up to the result for the whole.
-//   kReapplies  Reducing the results for the pieces of a slice gives the result for the whole.
+//   kInitial, kWeights, kDdof, kExact, kOrd  It takes that option. No new row can take the last
+//   two. kSkipsNan   It leaves NaN out, although it has no plain form. kSubtracts  It is a
+//   difference of elements, so bools are refused and dates give a duration. kDates      In Python
+//   it takes dates and durations, and reduces their ticks. kDurations  In Python it takes
+//   durations, but not dates. kAddsUp     The results for the pieces of a slice add up to the
+//   result for the whole. kReapplies  Reducing the results for the pieces of a slice gives the
+//   result for the whole.
 #pragma once
 
 // clang-format off
@@ -44,8 +44,8 @@
   OP(6, TENFOLD_ARGMAX, kArgMax, argmax, kIndex, kLowest, kDates)                                 \
   OP(7, TENFOLD_SUM_SQUARES, kSumSquares, sum_squares, kSquares, kZero, kAddsUp)                  \
   OP(8, TENFOLD_NORM, kNorm, norm, kNorm, kZero, kOrd | kReapplies)                               \
-  OP(9, TENFOLD_VAR, kVar, var, kVariance, kNone, kWeights)                                       \
-  OP(10, TENFOLD_STD, kStd, stddev, kVariance, kNone, kWeights | kDurations) /* std in Python */  \
+  OP(9, TENFOLD_VAR, kVar, var, kVariance, kNone, kWeights | kDdof)                               \
+  OP(10, TENFOLD_STD, kStd, stddev, kVariance, kNone, kWeights | kDdof | kDurations)              \
   OP(11, TENFOLD_LOGSUMEXP, kLogSumExp, logsumexp, kLogarithm, kLowest, kReapplies)               \
   OP(12, TENFOLD_ANY, kAny, any, kTruth, kZero, kDates | kReapplies)                              \
   OP(13, TENFOLD_ALL, kAll, all, kTruth, kOne, kDates | kReapplies)                               \

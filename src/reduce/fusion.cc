@@ -57,8 +57,9 @@ void share_sum(const cpu::Kernels& isa, cpu::Gate gate, DType in, std::span<exec
 
 }  // namespace
 
-void fuse_recipes(const cpu::Kernels& isa, Ops listed, DType in, std::span<exec::Recipe> recipes,
+void fuse_recipes(Ops listed, DType in, std::span<exec::Recipe> recipes,
                   std::span<exec::Outlet> outlets) {
+  const cpu::Kernels& isa = *recipes[0].isa;
   share_range(isa, listed, recipes, outlets);
   share_nansum(isa, listed, recipes);
   for (const cpu::Gate gate : {cpu::Gate::kOpen, cpu::Gate::kNumbers}) {

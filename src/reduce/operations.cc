@@ -30,6 +30,10 @@ constexpr auto kOps = [] {
 #undef TENFOLD_ROW
 #undef TENFOLD_NAN_ROW
   rows[static_cast<std::size_t>(Op::kStd)].name = "std";  // which no C++ function can be called
+  for (OpInfo& row : rows) {
+    if (row.gives == kIndex) row.properties |= kLastAndFill;
+    if (is_variance(row.reducer)) row.properties |= kGivenMean;
+  }
   return rows;
 }();
 static_assert(std::ranges::all_of(kOps, &OpInfo::name), "two reductions have the same number");
@@ -43,6 +47,26 @@ constexpr bool is_supported(const OpInfo& op) {
          (!op.has(kOrd) || op.reducer == Reducer::kNorm);
 }
 static_assert(std::ranges::all_of(kOps, is_supported), "a row breaks a rule of reduction_list.h");
+
+// Resets the options that none of `properties` is for. Returns the name of the first that was
+// given.
+const char* drop_strays(unsigned properties, ReduceOptions& options) {
+  const char* first = nullptr;
+  const auto needs = [&](Property property, const char* name, auto& option, auto unset) {
+    if ((properties & property) != 0 || option == unset) return;
+    option = unset;
+    if (first == nullptr) first = name;
+  };
+  needs(kInitial, "initial", options.initial, std::nullopt);
+  needs(kExact, "exact", options.exact, false);
+  needs(kWeights, "weights", options.weights, nullptr);
+  needs(kOrd, "ord", options.ord, NormOrder::kL2);
+  needs(kLastAndFill, "last", options.last, false);
+  needs(kLastAndFill, "fill_value", options.fill_value, std::nullopt);
+  needs(kDdof, "ddof", options.ddof, 0.0);
+  needs(kGivenMean, "mean", options.mean, nullptr);
+  return first;
+}
 
 Status check_values(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
   const auto refuse = [&](const char* text) {
@@ -61,7 +85,7 @@ Status check_values(const char* name, std::span<const Op> ops, const ReduceOptio
       (ops[0] != Op::kMean || options.where == nullptr || options.weights != nullptr)) {
     return refuse("counts are for a mean with where and no weights");
   }
-  const auto truncates = [&](Op op) { return options_for(*info_of(op), options).truncate; };
+  const auto truncates = [](Op op) { return info_of(op)->reducer == Reducer::kStd; };
   if (options.truncate && (std::ranges::none_of(ops, truncates) || options.weights != nullptr ||
                            options.mean != nullptr)) {
     return fail(StatusCode::kInvalidType, name,
@@ -86,27 +110,14 @@ const OpInfo* info_of(Op op) {
 
 ReduceOptions options_for(const OpInfo& op, const ReduceOptions& options) {
   ReduceOptions own = options;
-  if (!op.has(kInitial)) own.initial.reset();
-  if (!op.has(kExact)) own.exact = false;
-  if (!op.has(kWeights)) own.weights = nullptr;
-  if (!op.has(kOrd)) own.ord = NormOrder::kL2;
+  drop_strays(op.properties, own);
   if (!op.computes_a_number()) own.dtype.reset();
   if (op.reducer != Reducer::kStd) own.truncate = false;
-  if (op.gives != kIndex) {
-    own.last = false;
-    own.fill_value.reset();
-  }
-  if (op.gives != kVariance) {
-    own.ddof = 0;
-    own.mean = nullptr;
-  }
   return own;
 }
 
 Status check_options(const char* name, std::span<const Op> ops, const ReduceOptions& options) {
   unsigned properties = 0;
-  bool has_index = false;
-  bool has_variance = false;
   for (const Op op : ops) {
     const OpInfo* info = info_of(op);
     if (info == nullptr) {
@@ -114,28 +125,15 @@ Status check_options(const char* name, std::span<const Op> ops, const ReduceOpti
                   static_cast<int>(op));
     }
     properties |= info->properties;
-    has_index = has_index || info->gives == kIndex;
-    has_variance = has_variance || info->gives == kVariance;
   }
-  const std::array<std::pair<bool, const char*>, 8> strays = {{
-      {options.initial && (properties & kInitial) == 0, "initial"},
-      {options.exact && (properties & kExact) == 0, "exact"},
-      {options.weights != nullptr && (properties & kWeights) == 0, "weights"},
-      {options.ord != NormOrder::kL2 && (properties & kOrd) == 0, "ord"},
-      {options.last && !has_index, "last"},
-      {options.fill_value && !has_index, "fill_value"},
-      {options.ddof != 0 && !has_variance, "ddof"},
-      {options.mean != nullptr && !has_variance, "mean"},
-  }};
-  for (const auto& [stray, option] : strays) {
-    if (!stray) continue;
-    // A function that is told its operation by name says which it was.
-    const char* op =
-        ops.size() == 1 && std::string_view(name) != name_of(ops[0]) ? name_of(ops[0]) : "";
-    return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply%s%s", option,
-                *op != 0 ? " to " : "", op);
-  }
-  return check_values(name, ops, options);
+  ReduceOptions taken = options;
+  const char* const stray = drop_strays(properties, taken);
+  if (stray == nullptr) return check_values(name, ops, options);
+  // A function that is told its operation by name says which it was.
+  const char* op =
+      ops.size() == 1 && std::string_view(name) != name_of(ops[0]) ? name_of(ops[0]) : "";
+  return fail(StatusCode::kInvalidArgument, name, "the option '%s' does not apply%s%s", stray,
+              *op != 0 ? " to " : "", op);
 }
 
 Status check_shared_options(const char* name, std::span<const Op> ops,
@@ -147,9 +145,7 @@ Status check_shared_options(const char* name, std::span<const Op> ops,
   if (options.counts != nullptr)
     return fail(StatusCode::kInvalidArgument, name, "the option 'counts' does not apply");
   TENFOLD_RETURN_IF_ERROR(check_options(name, ops, options));
-  const auto takes_dtype = [&](Op op) {
-    return options_for(*info_of(op), options).dtype.has_value();
-  };
+  const auto takes_dtype = [](Op op) { return info_of(op)->computes_a_number(); };
   if (!options.dtype || std::ranges::any_of(ops, takes_dtype)) return {};
   return fail(StatusCode::kInvalidArgument, name, "the option 'dtype' does not apply");
 }

@@ -35,6 +35,10 @@ enum Property : std::uint16_t {
   kDurations = 1 << 7,
   kAddsUp = 1 << 8,
   kReapplies = 1 << 9,
+  kDdof = 1 << 10,
+  // These two are not written in the list. They follow from the rest of a row.
+  kLastAndFill = 1 << 11,
+  kGivenMean = 1 << 12,
 };
 
 struct OpInfo {
@@ -51,6 +55,11 @@ struct OpInfo {
     return gives != Gives::kExtreme && gives != Gives::kIndex && gives != Gives::kCount &&
            gives != Gives::kTruth;
   }
+  // Whether the result may depend on how many elements there are. It cannot if it follows from the
+  // results for pieces alone, or from some of the elements.
+  [[nodiscard]] bool may_use_count() const {
+    return !has(kAddsUp) && !has(kReapplies) && gives != Gives::kExtreme && gives != Gives::kIndex;
+  }
   // Whether it has no result for an empty axis.
   [[nodiscard]] bool needs_an_element(const ReduceOptions& options) const {
     return gives == Gives::kIndex || (gives == Gives::kExtreme && !options.initial);
@@ -61,8 +70,20 @@ struct OpInfo {
   }
 };
 
+// The states of these kernels include their own count of elements.
+constexpr bool is_variance(cpu::Reducer reducer) {
+  return reducer == cpu::Reducer::kVar || reducer == cpu::Reducer::kStd;
+}
+
 // Null for a value that is not an Op.
 const OpInfo* info_of(Op op);
+
+// For a function that builds on a reduction, and whose errors have its own name.
+inline OpInfo renamed(Op op, const char* name) {
+  OpInfo info = *info_of(op);
+  info.name = name;
+  return info;
+}
 
 // The options that `op` takes, with the others at their defaults. Among several reductions, `dtype`
 // is for those that compute a number.

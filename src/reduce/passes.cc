@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
-#include <new>
 #include <numeric>
 #include <tuple>
 
-#include "reduce/explain.h"
+#include "core/errors.h"
 
 namespace tenfold::ops {
 namespace {
@@ -15,6 +13,8 @@ namespace {
 // The most that the recipes of a pass have together. More would leave room for only a narrow tile.
 constexpr std::int64_t kMostSharedStateBytes = 256;
 constexpr std::int64_t kMostSharedSlots = 40;
+// The loops of so many reductions fit in a plan, whatever their axes.
+constexpr std::size_t kAlwaysFit = 9;
 
 // Whether they have the same loops and are fed the same, as a sum and a mean are.
 bool are_alike(const exec::Recipe& a, const exec::Recipe& b) {
@@ -26,121 +26,91 @@ bool are_alike(const exec::Recipe& a, const exec::Recipe& b) {
   return work(a) == work(b);
 }
 
-void plan_nest(const plan::ReduceOperands& operands, bool masked,
-               std::span<const exec::Recipe> recipes, plan::ReduceNest& nest) {
-  plan::plan_reduce_nest(operands, needs_of(recipes, operands, masked), nest);
-}
-
-// A stored nest is this, and then its kept loops and the loops of its steps.
-struct NestHead {
-  plan::ReduceSchedule schedule;
-  std::size_t kept;
-  std::size_t steps;
-};
-
-// Takes the bytes from the front of `room`. Returns false if it is too small.
-bool store(const plan::ReduceNest& nest, std::span<std::byte>& room) {
-  const NestHead head = {nest, nest.kept.rank(), nest.steps.rank()};
-  for (const std::span<const std::byte> bytes :
-       {std::as_bytes(std::span(&head, 1)), std::as_bytes(std::span(nest.kept.begin(), head.kept)),
-        std::as_bytes(std::span(nest.steps.begin(), head.steps))}) {
-    if (bytes.size() > room.size()) return false;
-    std::ranges::copy(bytes, room.begin());
-    room = room.subspan(bytes.size());
-  }
-  return true;
-}
-
-// Moves `next` past the nest.
-void load(const std::byte*& next, plan::ReduceNest& nest) {
-  const auto take = [&](auto& value) {
-    std::memcpy(&value, next, sizeof value);
-    next += sizeof value;
-  };
-  const auto take_loops = [&]<std::size_t N>(plan::Nest<N>& loops, std::size_t count) {
-    plan::Loop<N> loop;
-    for (loops.clear(); loops.rank() < count; loops.push_always(loop)) take(loop);
-  };
-  NestHead head;
-  take(head);
-  static_cast<plan::ReduceSchedule&>(nest) = head.schedule;
-  take_loops(nest.kept, head.kept);
-  take_loops(nest.steps, head.steps);
+bool can_share_a_pass(std::span<const exec::Recipe> recipes, const plan::ReduceOperands& operands) {
+  if (recipes.size() == 1) return true;
+  const plan::ReduceNeeds needs = needs_of(recipes, operands);
+  if (needs.state_bytes > kMostSharedStateBytes || needs.slots > kMostSharedSlots) return false;
+  plan::ReduceNest shared;
+  plan::ReduceNest own;
+  plan::plan_reduce_nest(operands, needs, shared);
+  return std::ranges::all_of(recipes, [&](const exec::Recipe& recipe) {
+    if (!recipe.kernels->traits.ordered) return true;
+    plan::plan_reduce_nest(operands, needs_of({&recipe, 1}, operands), own);
+    return plan::same_arithmetic(shared, own);
+  });
 }
 
 }  // namespace
 
 plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
-                           const plan::ReduceOperands& operands, bool masked) {
+                           const plan::ReduceOperands& operands) {
   plan::ReduceNeeds needs;
-  needs.reads[plan::kMask] = masked;
   needs.gates_mask = true;
   for (const exec::Recipe& recipe : recipes) {
     const ReduceTraits& traits = recipe.kernels->traits;
     needs.include(traits);
     if (recipe.tally != nullptr) needs.include(recipe.tally->traits);
     needs.row_lanes = std::max(needs.row_lanes, traits.row_lanes);
+    if (recipe.masked) needs.reads[plan::kMask] = true;
     if (recipe.partner == exec::PartnerIs::kOther) needs.reads[plan::kOther] = true;
     if (recipe.partner != exec::PartnerIs::kMask) needs.gates_mask = false;
-    needs.plain = needs.plain && !masked && recipe.partner == exec::PartnerIs::kNone &&
-                  !recipe.screens_nan && operands.encoding[plan::kInput].is_native(traits.input);
+    needs.plain = needs.plain && recipe.partner == exec::PartnerIs::kNone && !recipe.screens() &&
+                  operands.encoding[plan::kInput].is_native(traits.input);
   }
   return needs;
 }
 
-void plan_pass(const plan::ReduceOperands& operands, bool masked, std::span<exec::Recipe> recipes,
+void plan_pass(const plan::ReduceOperands& operands, std::span<exec::Recipe> recipes,
                plan::ReduceNest& nest) {
-  plan_nest(operands, masked, recipes, nest);
+  plan::plan_reduce_nest(operands, needs_of(recipes, operands), nest);
   if (nest.outputs == 0) return;
-  for (exec::Recipe& recipe : recipes) {
-    recipe.route = plan::plan_route(recipe.intake(masked), operands.encoding, nest);
+  for (exec::Recipe& recipe : recipes) recipe.route = plan::plan_route(recipe.intake(), nest);
+}
+
+Explanation explain_pass(const plan::ReduceNest& nest, std::span<const exec::Recipe> recipes) {
+  if (nest.outputs == 0 || nest.reduced == 0) return {};
+  const auto packs = [](const exec::Recipe& recipe) { return recipe.route.packs; };
+  return {.strategy = nest.strategy(),
+          .packs = std::ranges::any_of(recipes, packs),
+          .parts = nest.parts,
+          .tasks = nest.tiling.tiles * (nest.parts_bytes > 0 ? nest.parts : 1),
+          .parallel = nest.parallel};
+}
+
+template <class T>
+ReducePasses::Place ReducePasses::store(const T* begin, const T* end) {
+  const Place place = {static_cast<std::uint16_t>(used_), static_cast<std::uint16_t>(end - begin)};
+  used_ += place.count * sizeof(T);
+  if (used_ <= room_.size()) std::memcpy(room_.data() + place.at, begin, place.count * sizeof(T));
+  return place;
+}
+
+template <std::size_t N>
+void ReducePasses::load(Place place, plan::Nest<N>& loops) const {
+  plan::Loop<N> loop;
+  for (loops.clear(); loops.rank() < place.count; loops.push_always(loop)) {
+    std::memcpy(&loop, room_.data() + place.at + loops.rank() * sizeof loop, sizeof loop);
   }
 }
 
-std::span<exec::Outlet> ReducePasses::make_outlets(std::size_t count) {
-  static_assert(8 * (sizeof(exec::Outlet) + sizeof(NestHead) +
-                     kMaxRank * sizeof(plan::Loop<plan::kAlongRun + 1>)) <=
-                sizeof room_);
-  outlet_count_ = count;
-  auto* const outlets = reinterpret_cast<exec::Outlet*>(room_.data());
-  std::uninitialized_default_construct_n(outlets, count);
-  return {std::launder(outlets), count};
-}
-
-bool ReducePasses::can_share_a_pass(std::span<const exec::Recipe> recipes) const {
-  if (recipes.size() == 1) return true;
-  const plan::ReduceNeeds needs = needs_of(recipes, operands_, masked_);
-  if (needs.state_bytes > kMostSharedStateBytes || needs.slots > kMostSharedSlots) return false;
-  plan::ReduceNest shared;
-  plan::ReduceNest own;
-  plan::plan_reduce_nest(operands_, needs, shared);
-  return std::ranges::all_of(recipes, [&](const exec::Recipe& recipe) {
-    if (!recipe.kernels->traits.ordered) return true;
-    plan_nest(operands_, masked_, {&recipe, 1}, own);
-    return plan::same_arithmetic(shared, own);
-  });
-}
-
-void ReducePasses::plan(const cpu::Kernels& isa, const plan::ReduceOperands& operands, bool masked,
-                        std::span<const exec::Recipe> wanted, std::span<const Layout> outs) {
-  isa_ = &isa;
-  operands_ = operands;
-  masked_ = masked;
-  passes_ = stored_nests_ = 0;
+Status ReducePasses::plan(const char* name, const plan::ReduceOperands& operands,
+                          std::span<const exec::Recipe> wanted, std::span<const Layout> outs) {
+  result_count_ = wanted.size();
+  pass_count_ = used_ = 0;
   workspace_bytes_ = 0;
-  auto* const outlets = std::launder(reinterpret_cast<exec::Outlet*>(room_.data()));
-  std::span<std::byte> room = std::span(room_).subspan(outlet_count_ * sizeof(exec::Outlet));
 
   // The first recipe waits for memory, which is best hidden behind the slowest: the one with the
   // largest states.
-  std::array<std::size_t, kMaxStats> order;
-  std::span waiting(order.data(), wanted.size());
+  std::array<std::size_t, kMaxStats> numbers;
+  std::span waiting(numbers.data(), wanted.size());
   std::iota(waiting.begin(), waiting.end(), 0);
   std::ranges::sort(waiting, {}, [&](std::size_t i) {
     return std::pair(-wanted[i].kernels->traits.state_bytes(), i);
   });
 
-  for (std::uint8_t count = 0; !waiting.empty(); ends_[passes_++] = count) {
+  for (std::uint8_t count = 0; !waiting.empty();) {
+    StoredPass& pass = passes_[pass_count_++];
+    pass.first_recipe = count;
     exec::Recipe* const first = recipes_.data() + count;
     const auto joins = [&](std::size_t i) {
       exec::Recipe* const end = recipes_.data() + count;
@@ -148,10 +118,10 @@ void ReducePasses::plan(const cpu::Kernels& isa, const plan::ReduceOperands& ope
           first, end, [&](const exec::Recipe& recipe) { return are_alike(recipe, wanted[i]); });
       if (own == end) {
         *end = wanted[i];
-        if (!can_share_a_pass({first, end + 1})) return false;
+        if (!can_share_a_pass({first, end + 1}, operands)) return false;
         ++count;
       }
-      outlets[i].recipe = static_cast<std::size_t>(own - recipes_.data());
+      results_[i].recipe = static_cast<std::uint8_t>(own - recipes_.data());
       return true;
     };
     std::array<std::size_t, kMaxStats> joined;
@@ -161,44 +131,55 @@ void ReducePasses::plan(const cpu::Kernels& isa, const plan::ReduceOperands& ope
     waiting = waiting.first(left);
 
     plan::ReduceNest nest;
-    plan_pass(operands_, masked_, {first, recipes_.data() + count}, nest);
-    if (stored_nests_ == passes_ && store(nest, room)) ++stored_nests_;
+    pass.recipes = static_cast<std::uint8_t>(count - pass.first_recipe);
+    plan_pass(operands, {first, pass.recipes}, nest);
+    if (pass_count_ == 1) explanation_ = explain_pass(nest, {first, pass.recipes});
     workspace_bytes_ = std::max(workspace_bytes_, nest.workspace_bytes());
+    const plan::ReduceSchedule* const schedule = &nest;
+    pass.schedule = store(schedule, schedule + 1);
+    pass.kept = store(nest.kept.begin(), nest.kept.end());
+    pass.steps = store(nest.steps.begin(), nest.steps.end());
     for (const std::size_t i : std::span(joined.data(), taken)) {
-      plan::plan_output(operands_, nest, outs[i], outlets[i].order);
+      plan::OutputLoops order;
+      plan::plan_output(operands, nest, outs[i], order);
+      results_[i].origin = order.origin;
+      results_[i].loops = store(order.loops.begin(), order.loops.end());
     }
   }
+  explanation_.reads = static_cast<std::int64_t>(pass_count_);
+  if (used_ <= room_.size()) return {};
+  // No axis takes more room than a reduced one, whose loop is as large as a kept loop and an
+  // order's.
+  static_assert(kAlwaysFit * (sizeof(plan::ReduceSchedule) +
+                              kMaxRank * sizeof(plan::Loop<plan::kAlongRun + 1>)) <=
+                sizeof room_);
+  return fail(
+      StatusCode::kUnsupported, name,
+      "one plan cannot hold the loops of %zu operations over these %zu axes; ask for %zu at a time",
+      wanted.size(), operands.rank, kAlwaysFit);
 }
 
-template <class Use>
-void ReducePasses::for_each(const plan::PerOperand<const std::byte*>& data, const Use& use) const {
-  const std::span outlets(std::launder(reinterpret_cast<const exec::Outlet*>(room_.data())),
-                          outlet_count_);
-  const std::byte* next = room_.data() + outlets.size_bytes();
+void ReducePasses::read(const plan::PerOperand<const std::byte*>& data, std::byte* workspace,
+                        const Executor& executor, Sink sink) const {
+  const auto deal = [&](const exec::Finished& finished, plan::Range outputs) {
+    plan::OutputLoops order;
+    for (std::size_t i = 0; i < result_count_; ++i) {
+      if (&recipes_[results_[i].recipe] != &finished.recipe) continue;
+      order.origin = results_[i].origin;
+      load(results_[i].loops, order.loops);
+      sink(i, order, finished, outputs);
+    }
+  };
   plan::ReduceNest nest;
-  for (std::size_t pass = 0, first = 0; pass < passes_; first = ends_[pass++]) {
-    const std::span recipes(recipes_.data() + first, ends_[pass] - first);
-    if (pass < stored_nests_) {
-      load(next, nest);
-    } else {
-      plan_nest(operands_, masked_, recipes, nest);
-    }
-    use(exec::Pass{*isa_, nest, recipes, first, outlets, operands_.encoding, data});
+  for (const StoredPass& pass : std::span(passes_.data(), pass_count_)) {
+    plan::ReduceSchedule schedule;
+    std::memcpy(&schedule, room_.data() + pass.schedule.at, sizeof schedule);
+    static_cast<plan::ReduceSchedule&>(nest) = schedule;
+    load(pass.kept, nest.kept);
+    load(pass.steps, nest.steps);
+    const std::span recipes(recipes_.data() + pass.first_recipe, pass.recipes);
+    exec::run_pass({nest, recipes, data}, workspace, executor, deal);
   }
-}
-
-Explanation ReducePasses::explain() const {
-  Explanation explanation;
-  for_each({}, [&](const exec::Pass& pass) {
-    if (pass.first_recipe == 0) explanation = explain_pass(pass);
-  });
-  explanation.reads = static_cast<std::int64_t>(passes_);
-  return explanation;
-}
-
-void ReducePasses::run(const plan::PerOperand<const std::byte*>& data, std::byte* workspace,
-                       const Executor& executor, exec::Sink& sink) const {
-  for_each(data, [&](const exec::Pass& pass) { exec::run_pass(pass, workspace, executor, sink); });
 }
 
 }  // namespace tenfold::ops

@@ -12,49 +12,66 @@
 namespace tenfold::ops {
 
 plan::ReduceNeeds needs_of(std::span<const exec::Recipe> recipes,
-                           const plan::ReduceOperands& operands, bool masked);
+                           const plan::ReduceOperands& operands);
 
 // Plans the nest of one pass, and sets the route of each of its recipes.
-void plan_pass(const plan::ReduceOperands& operands, bool masked, std::span<exec::Recipe> recipes,
+void plan_pass(const plan::ReduceOperands& operands, std::span<exec::Recipe> recipes,
                plan::ReduceNest& nest);
+
+Explanation explain_pass(const plan::ReduceNest& nest, std::span<const exec::Recipe> recipes);
 
 // Deals several reductions of one input into as few passes as keep each one's bits.
 class ReducePasses {
  public:
-  // Call this first, and fill in the outlets that it returns.
-  std::span<exec::Outlet> make_outlets(std::size_t count);
-  // `wanted` has a recipe for each outlet, and `outs` a layout. It sets the outlets' `recipe` and
-  // `order`. Outlets whose recipes are alike share one.
-  void plan(const cpu::Kernels& isa, const plan::ReduceOperands& operands, bool masked,
-            std::span<const exec::Recipe> wanted, std::span<const Layout> outs);
+  // `wanted` has a recipe for each result, and `outs` a layout. Recipes that are alike run once.
+  Status plan(const char* name, const plan::ReduceOperands& operands,
+              std::span<const exec::Recipe> wanted, std::span<const Layout> outs);
 
-  [[nodiscard]] std::size_t outlet_count() const { return outlet_count_; }
+  [[nodiscard]] std::size_t result_count() const { return result_count_; }
   [[nodiscard]] std::int64_t workspace_bytes() const { return workspace_bytes_; }
   // Describes the first pass, and counts them all.
-  [[nodiscard]] Explanation explain() const;
-  void run(const plan::PerOperand<const std::byte*>& data, std::byte* workspace,
-           const Executor& executor, exec::Sink& sink) const;
+  [[nodiscard]] Explanation explain() const { return explanation_; }
+
+  // Is called from any thread, with a result's number and order and its states for some outputs.
+  using Sink =
+      exec::Callback<std::size_t, const plan::OutputLoops&, const exec::Finished&, plan::Range>;
+  void read(const plan::PerOperand<const std::byte*>& data, std::byte* workspace,
+            const Executor& executor, Sink sink) const;
 
  private:
-  [[nodiscard]] bool can_share_a_pass(std::span<const exec::Recipe> recipes) const;
-  template <class Use>
-  void for_each(const plan::PerOperand<const std::byte*>& data, const Use& use) const;
+  // Where some values lie in `room_`.
+  struct Place {
+    std::uint16_t at;
+    std::uint16_t count;
+  };
+  struct StoredPass {
+    Place schedule, kept, steps;
+    std::uint8_t first_recipe, recipes;
+  };
+  struct StoredResult {
+    std::int64_t origin;
+    Place loops;
+    std::uint8_t recipe;
+  };
 
-  const cpu::Kernels* isa_;
-  plan::ReduceOperands operands_;
-  bool masked_;
-  std::array<exec::Recipe, kMaxStats> recipes_;
-  std::array<std::uint8_t, kMaxStats> ends_;  // of each pass's recipes
-  std::size_t passes_;
+  // If they do not fit, it only adds their size to `used_`.
+  template <class T>
+  Place store(const T* begin, const T* end);
+  template <std::size_t N>
+  void load(Place place, plan::Nest<N>& loops) const;
+
   std::int64_t workspace_bytes_;
+  Explanation explanation_;
+  std::size_t pass_count_;
+  std::size_t result_count_;
+  std::array<StoredPass, kMaxStats> passes_;
+  std::array<StoredResult, kMaxStats> results_;
+  std::array<exec::Recipe, kMaxStats> recipes_;
 
-  // A whole nest takes 3 KiB, as it has room for the highest rank, and a StatsPlan has only 30 KiB.
-  // So the nests are stored without their unused loops, after the outlets that are in use. Those of
-  // up to eight reductions always fit. If very many reductions of very many axes fill the room, the
-  // last nests are not stored, and each run plans them again.
-  std::size_t outlet_count_;
-  std::size_t stored_nests_;
-  alignas(exec::Outlet) std::array<std::byte, kMaxStats * sizeof(exec::Outlet) + (3 << 10)> room_;
+  // A nest takes 3 KiB, as it has room for the highest rank, and a StatsPlan has only 30 KiB. So
+  // nests and orders are stored here without their unused loops.
+  std::size_t used_;
+  std::array<std::byte, 19'000> room_;
 };
 
 }  // namespace tenfold::ops

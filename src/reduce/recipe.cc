@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "engine/checks.h"
+#include "engine/dispatch.h"
+#include "engine/transfer.h"
 #include "reduce/types.h"
 #include "runtime/float_mode.h"
 
@@ -12,10 +14,11 @@ namespace {
 
 using cpu::Gate;
 using cpu::Reducer;
+using exec::IfEmpty;
 using exec::PartnerIs;
 
 Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
-  const auto& [op, options, in, out, reduced] = wanted;
+  const auto& [op, options, in, out, reduced, grouped] = wanted;
   const bool mean = op.reducer == Reducer::kMean;
   if (options.ord != NormOrder::kL2) {
     return options.ord == NormOrder::kL1 ? Reducer::kNorm1 : Reducer::kNormInf;
@@ -51,12 +54,9 @@ const cpu::ReduceKernels* find(const cpu::Kernels& isa, Reducer reducer, Gate ga
   return nullptr;
 }
 
-void screen_input(const cpu::Kernels& isa, double neutral, exec::Recipe& recipe) {
-  const DType dtype = recipe.kernels->traits.input;
-  if (dtype == DType::kBool) neutral = neutral > 0 ? 1 : 0;
+void screen_input(double neutral, exec::Recipe& recipe) {
   recipe.screens_input = true;
-  isa.pack.convert(DType::kFloat64, reinterpret_cast<const std::byte*>(&neutral), dtype,
-                   recipe.neutral.data(), 1);
+  recipe.neutral = exec::identity_in(*recipe.isa, neutral, recipe.kernels->traits.input);
 }
 
 double value_of(Neutral neutral) {
@@ -67,29 +67,32 @@ double value_of(Neutral neutral) {
 }
 
 // For a reduction whose kernels let every element in, when a mask or NaN must leave some out.
-void leave_out(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, bool prefers_gate,
-               exec::Recipe& recipe) {
+void leave_out(const Wanted& wanted, Reducer reducer, bool prefers_gate, exec::Recipe& recipe) {
+  const cpu::Kernels& isa = *recipe.isa;
   const OpInfo& op = wanted.op;
   const DType input = recipe.kernels->traits.input;
-  if (reducer == Reducer::kTruncatedStd)
-    return screen_input(isa, value_of(Neutral::kLowest), recipe);
+  if (reducer == Reducer::kTruncatedStd) return screen_input(value_of(Neutral::kLowest), recipe);
   // With no element to stand in, the kernels have to read the mask, either as it is or as weights.
-  if (op.neutral == Neutral::kNone && recipe.partner == PartnerIs::kNone) {
-    const auto* gated = find(isa, reducer, Gate::kMask, input);
-    recipe.kernels = gated != nullptr ? gated : find(isa, reducer, Gate::kWeights, input);
-    recipe.partner = gated != nullptr ? PartnerIs::kMask : PartnerIs::kKept;
-    return;
+  const bool must_gate = op.neutral == Neutral::kNone && recipe.partner == PartnerIs::kNone;
+  const cpu::ReduceKernels* gated = nullptr;
+  if (must_gate) {
+    gated = find(isa, reducer, Gate::kMask, input);
+  } else if (prefers_gate) {
+    gated = isa.reduce.find(reducer, Gate::kMask, input);
   }
-  if (const auto* gated = prefers_gate ? isa.reduce.find(reducer, Gate::kMask, input) : nullptr) {
+  if (gated != nullptr) {
     recipe.kernels = gated;
     recipe.partner = PartnerIs::kMask;
+  } else if (must_gate) {
+    recipe.kernels = find(isa, reducer, Gate::kWeights, input);
+    recipe.partner = PartnerIs::kKept;
+    return;  // these total their own weights
   } else {
-    screen_input(isa, value_of(op.neutral), recipe);
+    screen_input(value_of(op.neutral), recipe);
   }
   if (op.gives == Gives::kIndex) {
     recipe.tally = isa.reduce.find(Reducer::kArgMax, Gate::kOpen, DType::kBool);
-  } else if (op.gives == Gives::kMean || op.gives == Gives::kVariance ||
-             op.needs_an_element(wanted.options)) {
+  } else if ((op.may_use_count() && !is_variance(reducer)) || op.lacks_initial(wanted.options)) {
     // Screening turns an inverted mask round first, but a gate reads it as it is.
     const bool counts_zeros = recipe.inverts_mask && !recipe.screens();
     recipe.tally = isa.reduce.find(counts_zeros ? Reducer::kCountZeros : Reducer::kSum, Gate::kOpen,
@@ -99,10 +102,9 @@ void leave_out(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, b
 
 // Prefers kernels whose own gate leaves out what must be, and screens the rest. The recipe has no
 // kernels if the tables lack them.
-void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reducer, DType working,
-                    MaskIs mask, exec::Recipe& recipe) {
-  const auto& [op, options, in, out, reduced] = wanted;
-  const bool masked = options.where != nullptr;
+void choose_kernels(const Wanted& wanted, Reducer reducer, DType working, exec::Recipe& recipe) {
+  const auto& [op, options, in, out, reduced, grouped] = wanted;
+  const bool masked = recipe.masked = options.where != nullptr;
   const bool weighted = options.weights != nullptr;
   const bool skips_nan = op.has(kSkipsNan) && !is_exact(working);
   const bool paired = weighted || reads_second_operand(wanted, reducer);
@@ -110,93 +112,102 @@ void choose_kernels(const cpu::Kernels& isa, const Wanted& wanted, Reducer reduc
   if (paired) recipe.partner = PartnerIs::kOther;
   if (skips_nan) {
     recipe.kernels =
-        find(isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
+        find(*recipe.isa, reducer, weighted ? Gate::kWeightedNumbers : Gate::kNumbers, working);
   }
   if (recipe.kernels != nullptr && !weighted) {
-    if (masked) screen_input(isa, std::numeric_limits<double>::quiet_NaN(), recipe);
+    if (masked) screen_input(std::numeric_limits<double>::quiet_NaN(), recipe);
     return;
   }
   if (recipe.kernels == nullptr) {
     // The screen cannot find NaN among 16-bit floats.
     if (skips_nan && is_half(working)) working = DType::kFloat32;
-    recipe.kernels = find(isa, reducer, weighted ? Gate::kWeights : Gate::kOpen, working);
+    recipe.kernels = find(*recipe.isa, reducer, weighted ? Gate::kWeights : Gate::kOpen, working);
     recipe.screens_nan = skips_nan;
   }
   if (recipe.kernels == nullptr || (!masked && !recipe.screens_nan)) return;
   recipe.screens_partner = paired;
   if (weighted) return;  // a weight of zero leaves its element out
-  leave_out(isa, wanted, reducer, mask == MaskIs::kGatedIfPossible && !skips_nan, recipe);
+  // The Listed kernels of groups have no gate for a mask.
+  leave_out(wanted, reducer, !grouped && !skips_nan, recipe);
 }
 
-Status set_initial(const cpu::Kernels& isa, const Wanted& wanted, const Scalar& initial,
-                   DType result, exec::Recipe& recipe) {
+Status set_initial(const Wanted& wanted, DType result, exec::Recipe& recipe) {
   const DType working = recipe.kernels->result;
   // A wrapping total starts from a value of the result's type, whatever its own signedness, and so
   // does an exact one.
   const bool wraps = wanted.op.gives == Gives::kTotal && is_exact(working);
   const DType checked = wraps || (wanted.options.exact && !is_exact(result)) ? result : working;
   exec::Element element;
-  TENFOLD_RETURN_IF_ERROR(
-      convert_scalar(wanted.op.name, "initial", isa, initial, checked, element.data()));
+  TENFOLD_RETURN_IF_ERROR(convert_scalar(wanted.op.name, "initial", *recipe.isa,
+                                         *wanted.options.initial, checked, element.data()));
   const runtime::DefaultFloatMode mode;
-  isa.pack.convert(checked, element.data(), working, recipe.initial.data(), 1);
+  recipe.isa->pack.convert(checked, element.data(), working, recipe.initial.data(), 1);
   recipe.has_initial = true;
   return {};
 }
 
-Status check_indices(const cpu::Kernels& isa, const Wanted& wanted, exec::Outlet& outlet) {
-  const bool narrow = outlet.result == DType::kInt32 || wanted.out.dtype == DType::kInt32;
-  if (narrow && wanted.reduced - 1 > std::numeric_limits<std::int32_t>::max()) {
-    return fail(StatusCode::kOverflow, wanted.op.name,
-                "int32 cannot hold every index into %" PRId64 " elements", wanted.reduced);
-  }
-  if (!wanted.options.fill_value) return {};
-  const DType dtype = narrow ? DType::kInt32 : DType::kInt64;
-  exec::Element element;
-  TENFOLD_RETURN_IF_ERROR(convert_scalar(wanted.op.name, "fill_value", isa,
-                                         *wanted.options.fill_value, dtype, element.data()));
-  isa.pack.convert(dtype, element.data(), DType::kInt64, reinterpret_cast<std::byte*>(&outlet.fill),
-                   1);
-  return {};
-}
+// Says what becomes of outputs with no element. Where that is no error and there is no fill value,
+// their states finish as the identity or NaN.
+Status set_empty_results(const cpu::Kernels& isa, const Wanted& wanted, DType working,
+                         exec::Outlet& outlet) {
+  const auto& [op, options, in, out, reduced, grouped] = wanted;
+  const bool holds_nan = !is_exact(outlet.result) && !is_exact(out.dtype);
+  std::optional<Scalar> fill = options.fill_value;
+  if (!fill && grouped && op.gives == Gives::kExtreme && holds_nan)
+    fill = std::numeric_limits<double>::quiet_NaN();
+  const IfEmpty lacking = fill ? IfEmpty::kFill : IfEmpty::kFail;
 
-exec::IfEmpty if_empty(const Wanted& wanted, DType working) {
-  const auto& [op, options, in, out, reduced] = wanted;
+  const bool masked = options.where != nullptr;
   const bool skips_nan = op.has(kSkipsNan) && !is_exact(working);
-  if (op.gives == Gives::kIndex && (skips_nan || options.where != nullptr)) {
-    return options.fill_value ? exec::IfEmpty::kFill : exec::IfEmpty::kFail;
+  if (op.gives == Gives::kIndex ? masked || skips_nan
+                                : masked && !skips_nan && op.lacks_initial(options)) {
+    outlet.if_empty = lacking;
   }
-  return op.lacks_initial(options) && !skips_nan ? exec::IfEmpty::kFail : exec::IfEmpty::kFinish;
+  if (fill || op.needs_an_element(options) || (op.gives == Gives::kMean && !holds_nan))
+    outlet.if_no_member = lacking;
+  if (!fill) return {};
+  TENFOLD_RETURN_IF_ERROR(
+      convert_scalar(op.name, "fill_value", isa, *fill, out.dtype, outlet.fill.data()));
+  return convert_scalar(op.name, "fill_value", isa, *fill, outlet.result, outlet.fill.data());
 }
 
 }  // namespace
 
-Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe& recipe,
-                     exec::Outlet& outlet, MaskIs mask) {
-  const auto& [op, options, in, out, reduced] = wanted;
+Status choose_recipe(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& outlet) {
+  const auto& [op, options, in, out, reduced, grouped] = wanted;
+  recipe = {};
+  recipe.isa = cpu::active_kernels();
+  if (recipe.isa == nullptr) return cpu::dispatch_error();
   const DType result = options.dtype.value_or(out.dtype);
   TENFOLD_RETURN_IF_ERROR(check_types(op, in, result, out.dtype, options));
   const DType working = working_type(op, in, result, reduced, options);
-  recipe = {};
-  choose_kernels(isa, wanted, reducer_for(wanted, working, result), working, mask, recipe);
+  choose_kernels(wanted, reducer_for(wanted, working, result), working, recipe);
   if (recipe.kernels == nullptr) {
     return fail(StatusCode::kUnsupported, op.name, "there are no kernels for %s%s",
                 name_of(working), recipe.partner == PartnerIs::kKept ? " that read a mask" : "");
   }
-  if (options.initial) {
-    TENFOLD_RETURN_IF_ERROR(set_initial(isa, wanted, *options.initial, result, recipe));
+  if (options.initial) TENFOLD_RETURN_IF_ERROR(set_initial(wanted, result, recipe));
+  const bool narrow = result == DType::kInt32 || out.dtype == DType::kInt32;
+  if (op.gives == Gives::kIndex && narrow &&
+      reduced - 1 > std::numeric_limits<std::int32_t>::max()) {
+    return fail(StatusCode::kOverflow, op.name,
+                "int32 cannot hold every index into %" PRId64 " elements", reduced);
   }
 
-  outlet.kernels = recipe.kernels;
-  outlet.first_slot = 0;
-  outlet.out = out;
-  outlet.result = result;
-  outlet.accumulate = options.accumulate;
-  outlet.needs_freedom = op.has(kSkipsNan) && !is_exact(in);
-  outlet.if_empty = if_empty(wanted, working);
-  outlet.ddof = options.ddof;
-  outlet.fill = 0;
-  return op.gives == Gives::kIndex ? check_indices(isa, wanted, outlet) : Status();
+  outlet = {.kernels = recipe.kernels,
+            .first_slot = 0,
+            .finishing = {.reduced = reduced,
+                          .counts = nullptr,
+                          .ddof = options.ddof,
+                          .needs_freedom = op.has(kSkipsNan) && !is_exact(in),
+                          .narrows = real_of(result) != DType::kFloat64},
+            .result = result,
+            .out = out,
+            .accumulate = options.accumulate,
+            .if_empty = IfEmpty::kFinish,
+            .if_no_member = IfEmpty::kFinish,
+            .fill = {}};
+  return set_empty_results(*recipe.isa, wanted, working, outlet);
 }
 
 Status empty_slice(const OpInfo& op) {

@@ -14,15 +14,11 @@ struct Wanted {
   DType in;
   Encoding out;
   std::int64_t reduced;  // the most elements behind an output
+  bool grouped = false;
 };
 
-// How to leave out what a mask does, where the reduction has a neutral element.
-enum class MaskIs : std::uint8_t { kGatedIfPossible, kScreened };
-
-// Checks the types and the scalars. The states do not depend on whether there is a mask. It leaves
-// the outlet's `recipe` and `order` to the caller.
-Status choose_recipe(const cpu::Kernels& isa, const Wanted& wanted, exec::Recipe& recipe,
-                     exec::Outlet& outlet, MaskIs mask = MaskIs::kGatedIfPossible);
+// Checks the types and the scalars. The states do not depend on whether there is a mask.
+Status choose_recipe(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& outlet);
 
 // For an output that write_results found empty.
 Status empty_slice(const OpInfo& op);

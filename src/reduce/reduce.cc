@@ -10,8 +10,7 @@ using ops::OpInfo;
 using ops::ReduceRequest;
 using ops::SingleReduction;
 
-constexpr OpInfo kSumToShape = {"sum_to_shape", cpu::Reducer::kSum, ops::Gives::kTotal,
-                                ops::Neutral::kZero};
+constexpr const char* kSumToShape = "sum_to_shape";
 
 Status parse(Op op, const Layout& in, const Axes& axes, const ReduceOptions& options,
              ReduceRequest& request) {
@@ -30,7 +29,7 @@ Status parse(Op op, const Layout& in, const Axes& axes, const ReduceOptions& opt
 // The request keeps the reduced axes, and so may have more than `shape`.
 Status parse_to_shape(const Layout& in, Dims shape, const ReduceOptions& options,
                       ReduceRequest& request) {
-  const char* name = kSumToShape.name;
+  const char* name = kSumToShape;
   TENFOLD_RETURN_IF_ERROR(ops::check_options(name, std::array{Op::kSum}, options));
   TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the input", in));
   if (!broadcasts_to(shape, in.shape())) {
@@ -74,7 +73,8 @@ Result<Layout> sum_to_shape_result(const Layout& in, Dims shape,
                                    const ReduceOptions& options) noexcept {
   ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse_to_shape(in, shape, options, request));
-  const Result<Layout> result = request.result(kSumToShape, in.dtype(), options);
+  const Result<Layout> result =
+      request.result(ops::renamed(Op::kSum, kSumToShape), in.dtype(), options);
   if (!result) return result.error();
   return Layout(result->dtype(), shape);
 }
@@ -82,7 +82,7 @@ Result<Layout> sum_to_shape_result(const Layout& in, Dims shape,
 Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,
                                      const ReduceOptions& options) noexcept {
   return ops::make_plan<ReducePlan, SingleReduction>([&](SingleReduction& planned) -> Status {
-    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kSumToShape.name, "the output", out));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kSumToShape, "the output", out));
     ReduceRequest request;
     TENFOLD_RETURN_IF_ERROR(parse_to_shape(in, out.shape(), options, request));
     const std::size_t rank = in.shape().size();
@@ -90,7 +90,8 @@ Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,
     std::ranges::copy(out.strides(), strides.begin() + (rank - out.shape().size()));
     const Layout full_rank(out.dtype(), request.shape(), {strides.data(), rank}, out.byte_order());
     planned.inputs.remember(in, options);
-    TENFOLD_RETURN_IF_ERROR(planned.plan(kSumToShape, in.dtype(), request, full_rank, options));
+    TENFOLD_RETURN_IF_ERROR(
+        planned.plan(ops::renamed(Op::kSum, kSumToShape), in.dtype(), request, full_rank, options));
     planned.output.remember(out);
     return {};
   });

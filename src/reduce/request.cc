@@ -50,6 +50,20 @@ void ReduceRequest::set_operand(std::size_t operand, const Layout& layout) {
   operands.encoding[operand] = encoding_of(layout);
 }
 
+void ReduceRequest::add_group_axis(std::int64_t groups) {
+  rank_ = 0;
+  for (std::size_t axis = 0; axis < operands.rank; ++axis) {
+    if (axis == operands.first_reduced()) shape_[rank_++] = groups;
+    if (!operands.reduces(axis)) shape_[rank_++] = operands.shape[axis];
+  }
+}
+
+std::size_t ReduceRequest::listed_axis(const Axes& axes, std::size_t i) const {
+  if (axes.is_all()) return i;
+  const std::int64_t listed = axes.listed()[i];
+  return static_cast<std::size_t>(listed < 0 ? listed + std::ssize(input_shape()) : listed);
+}
+
 Status ReduceRequest::parse_axes(const char* name, const Axes& listed) {
   const auto rank = static_cast<int>(operands.rank);
   operands.axes = listed.is_all() ? static_cast<std::uint32_t>((std::uint64_t{1} << rank) - 1) : 0;
@@ -79,14 +93,10 @@ Status ReduceRequest::parse_broadcast(const char* name, const char* role, std::s
 
 Status ReduceRequest::parse_weights(const char* name, const Layout& weights, const Axes& axes) {
   TENFOLD_RETURN_IF_ERROR(check_weight_type(name, weights));
-  const auto axis_of = [&](std::size_t i) {
-    const std::int64_t listed = axes.is_all() ? static_cast<std::int64_t>(i) : axes.listed()[i];
-    return static_cast<std::size_t>(listed < 0 ? listed + std::ssize(input_shape()) : listed);
-  };
   const Dims shape = weights.shape();
   bool lies_along_axes = !shape.empty() && weights.rank() == std::popcount(operands.axes);
   for (std::size_t i = 0; lies_along_axes && i < shape.size(); ++i) {
-    lies_along_axes = shape[i] == operands.shape[axis_of(i)];
+    lies_along_axes = shape[i] == operands.shape[listed_axis(axes, i)];
   }
   if (shape.size() == operands.rank && (!lies_along_axes || broadcasts_to(shape, input_shape()))) {
     return parse_broadcast(name, "weights", kOther, weights);
@@ -99,7 +109,7 @@ Status ReduceRequest::parse_weights(const char* name, const Layout& weights, con
   }
   for (std::size_t axis = 0; axis < operands.rank; ++axis) operands.strides[axis][kOther] = 0;
   for (std::size_t i = 0; i < shape.size() && !empty_; ++i) {
-    if (shape[i] > 1) operands.strides[axis_of(i)][kOther] = weights.strides()[i];
+    if (shape[i] > 1) operands.strides[listed_axis(axes, i)][kOther] = weights.strides()[i];
   }
   operands.encoding[kOther] = encoding_of(weights);
   return {};
@@ -115,11 +125,7 @@ Status ReduceRequest::check_not_empty(const OpInfo& op, const ReduceOptions& opt
 Result<Layout> ReduceRequest::result(const OpInfo& op, DType in,
                                      const ReduceOptions& options) const {
   TENFOLD_RETURN_IF_ERROR(check_not_empty(op, options));
-  const DType dtype = result_type(op, in, options);
-  TENFOLD_RETURN_IF_ERROR(check_types(op, in, dtype, dtype, options));
-  const Layout result(dtype, shape());
-  TENFOLD_RETURN_IF_ERROR(check_layout(op.name, "the result", result));
-  return result;
+  return result_layout(op, in, options, shape());
 }
 
 void ExpectedInputs::remember(const Layout& in, const ReduceOptions& options) {
@@ -138,7 +144,7 @@ void ExpectedInputs::remember(std::size_t operand, const char* role, const Layou
 plan::PerOperand<const std::byte*> ExpectedInputs::show(OperandCheck& check, const Input& in,
                                                         const Input& where, const Input& weights,
                                                         const Input& mean) const {
-  if (!masked()) check.absent("where", where);
+  if (roles_[kMask] == nullptr) check.absent("where", where);
   if (!other_is_mean_) check.absent("mean", mean);
   if (other_is_mean_ || roles_[kOther] == nullptr) check.absent("weights", weights);
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};

@@ -24,6 +24,10 @@ class ReduceRequest {
   Result<Layout> result(const OpInfo& op, DType in, const ReduceOptions& options) const;
 
   [[nodiscard]] Dims shape() const { return {shape_.data(), rank_}; }
+  // Gives the result an axis of groups where the first reduced axis stood, and none for the others.
+  void add_group_axis(std::int64_t groups);
+  // The number of the axis that is `i`-th in `axes`.
+  [[nodiscard]] std::size_t listed_axis(const Axes& axes, std::size_t i) const;
 
   plan::ReduceOperands operands;
   std::int64_t reduced = 1;  // elements behind each output
@@ -49,8 +53,6 @@ class ExpectedInputs {
   // Returns their data. It is a fault to pass an operand that was not planned for.
   plan::PerOperand<const std::byte*> show(OperandCheck& check, const Input& in, const Input& where,
                                           const Input& weights, const Input& mean) const;
-
-  [[nodiscard]] bool masked() const { return roles_[plan::kMask] != nullptr; }
 
  private:
   plan::PerOperand<const char*> roles_;  // null for one that is absent

@@ -1,81 +1,75 @@
 #include "reduce/single.h"
 
-#include "engine/dispatch.h"
+#include <atomic>
+
 #include "engine/zero.h"
-#include "reduce/explain.h"
 #include "reduce/passes.h"
 
 namespace tenfold::ops {
 
 Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& request,
                              const Layout& out, const ReduceOptions& options) {
-  op_ = &op;
-  exec::Outlet& outlet = outlets_[0];
-  isa_ = cpu::active_kernels();
-  if (isa_ == nullptr) return cpu::dispatch_error();
+  op_ = op;
   TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, options));
   TENFOLD_RETURN_IF_ERROR(
-      choose_recipe(*isa_, {op, options, in, encoding_of(out), request.reduced}, recipe_, outlet));
+      choose_recipe({op, options, in, encoding_of(out), request.reduced}, recipe_, outlet_));
   TENFOLD_RETURN_IF_ERROR(check_output(op.name, out, request.shape()));
 
-  const plan::ReduceOperands& operands = request.operands;
-  encoding_ = operands.encoding;
-  plan_pass(operands, options.where != nullptr, {&recipe_, 1}, nest_);
-  outlet.recipe = 0;
-  plan::plan_output(operands, nest_, out, outlet.order);
+  plan_pass(request.operands, {&recipe_, 1}, nest_);
+  plan::plan_output(request.operands, nest_, out, order_);
   all_zero_ = op.gives == Gives::kIndex && request.reduced == 1 && out.size() > 0 &&
-              outlet.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
+              outlet_.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
   output.remember(out);
   return options.counts != nullptr ? plan_counts(request, *options.counts) : Status();
 }
 
 // The counts are the tally's states. Their slot follows the mean's own slots, and is as wide.
-Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& counts) {
-  TENFOLD_RETURN_IF_ERROR(check_numeric(op_->name, "counts", counts));
-  TENFOLD_RETURN_IF_ERROR(check_output(op_->name, counts, request.shape()));
-  exec::Outlet& outlet = outlets_[1] = outlets_[0];
-  outlet.kernels = recipe_.tally;
-  outlet.first_slot = recipe_.kernels->traits.slots;
-  outlet.out = encoding_of(counts);
-  outlet.result = counts.dtype();
-  outlet.accumulate = false;
-  plan::plan_output(request.operands, nest_, counts, outlet.order);
-  counts_.emplace().remember(counts);
+Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& layout) {
+  TENFOLD_RETURN_IF_ERROR(check_numeric(op_.name, "counts", layout));
+  TENFOLD_RETURN_IF_ERROR(check_output(op_.name, layout, request.shape()));
+  Counts& counts = counts_.emplace();
+  counts.output.remember(layout);
+  counts.outlet = outlet_;
+  counts.outlet.kernels = recipe_.tally;
+  counts.outlet.first_slot = recipe_.kernels->traits.slots;
+  counts.outlet.result = layout.dtype();
+  counts.outlet.out = encoding_of(layout);
+  counts.outlet.accumulate = false;
+  plan::plan_output(request.operands, nest_, layout, counts.order);
   return {};
 }
 
-exec::Pass SingleReduction::pass_over(const plan::PerOperand<const std::byte*>& data) const {
-  const std::span outlets(outlets_.data(), counts_ ? 2 : 1);
-  const numerics::Requantization* scaling = requantization ? &*requantization : nullptr;
-  return {*isa_, nest_, {&recipe_, 1}, 0, outlets, encoding_, data, scaling};
-}
-
 Explanation SingleReduction::explain() const {
-  return all_zero_ ? Explanation() : explain_pass(pass_over({}));
+  return all_zero_ ? Explanation() : explain_pass(nest_, {&recipe_, 1});
 }
 
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
                             const Executor& executor) const {
-  const char* name = op_->name;
+  const char* name = op_.name;
   OperandCheck check(name, workspace, workspace_bytes());
   std::byte* const out = check.output("the output", output, args.out);
-  if (counts_)
-    check.output("counts", *counts_, args.counts);
-  else
-    check.absent("counts", args.counts.data);
-  const exec::Pass pass =
-      pass_over(inputs.show(check, args.in, args.where, args.weights, args.mean));
+  std::byte* const counts =
+      counts_ ? check.output("counts", counts_->output, args.counts) : nullptr;
+  if (!counts_) check.absent("counts", args.counts.data);
+  const auto data = inputs.show(check, args.in, args.where, args.weights, args.mean);
   if (!check.passed()) return check.error();
   if (all_zero_) {
-    exec::set_to_zero(*isa_, outlets_[0].order.loops, size_of(outlets_[0].out.dtype),
-                      out + outlets_[0].order.origin, executor);
+    exec::set_to_zero(*recipe_.isa, order_.loops, size_of(outlet_.out.dtype), out + order_.origin,
+                      executor);
     return unless_cancelled(name, executor);
   }
-  const std::array outs = {out, static_cast<std::byte*>(args.counts.data)};
-  exec::ResultWriter writer(outs);
-  exec::run_pass(pass, workspace.data(), executor, writer);
+
+  exec::Outlet outlet = outlet_;  // a plan may be copied, so it cannot point into itself
+  if (requantization) outlet.finishing.requantization = &*requantization;
+  std::atomic<bool> found_empty = false;
+  const auto write = [&](const exec::Finished& finished, plan::Range outputs) {
+    if (!exec::write_results(outlet, order_, finished, outputs, out)) found_empty = true;
+    if (counts_) exec::write_results(counts_->outlet, counts_->order, finished, outputs, counts);
+  };
+  const std::int32_t zero_point = requantization ? requantization->zero_point : 0;
+  exec::run_pass({nest_, {&recipe_, 1}, data, zero_point}, workspace.data(), executor, write);
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
-  return writer.first_failure() == 0U ? empty_slice(*op_) : Status();
+  return found_empty ? empty_slice(op_) : Status();
 }
 
 }  // namespace tenfold::ops

@@ -12,7 +12,7 @@ namespace tenfold::ops {
 
 class SingleReduction {
  public:
-  // `op` outlives the plan. The caller then sets `inputs`.
+  // The caller then sets `inputs`.
   Status plan(const OpInfo& op, DType in, const ReduceRequest& request, const Layout& out,
               const ReduceOptions& options);
 
@@ -26,15 +26,20 @@ class SingleReduction {
   std::optional<numerics::Requantization> requantization;
 
  private:
-  [[nodiscard]] exec::Pass pass_over(const plan::PerOperand<const std::byte*>& data) const;
-  Status plan_counts(const ReduceRequest& request, const Layout& counts);
+  // A masked mean's second output.
+  struct Counts {
+    Expected output;
+    exec::Outlet outlet;
+    plan::OutputLoops order;
+  };
 
-  const OpInfo* op_;
-  const cpu::Kernels* isa_;
-  plan::PerOperand<Encoding> encoding_;
+  Status plan_counts(const ReduceRequest& request, const Layout& layout);
+
+  OpInfo op_;
   exec::Recipe recipe_;
-  std::array<exec::Outlet, 2> outlets_;  // for the result, and maybe for the counts
-  std::optional<Expected> counts_;
+  exec::Outlet outlet_;
+  plan::OutputLoops order_;
+  std::optional<Counts> counts_;
   plan::ReduceNest nest_;
   bool all_zero_;  // each result is the index of an only element
 };

@@ -8,33 +8,22 @@ namespace tenfold {
 namespace {
 
 using cpu::Reducer;
-using ops::OpInfo;
 using ops::ReduceRequest;
 
 constexpr const char* kName = "sum_product";
 
-constexpr OpInfo summing(Reducer reducer) {
-  return {kName, reducer, ops::Gives::kTotal, ops::Neutral::kZero};
-}
-constexpr OpInfo kPlain = summing(Reducer::kSumProduct);
-constexpr OpInfo kConjugatePartner = summing(Reducer::kSumProductConjugatePartner);
-constexpr OpInfo kConjugateInput = summing(Reducer::kSumProductConjugateInput);
-
-struct PlannedSumProduct {
-  [[nodiscard]] std::int64_t workspace_bytes() const { return reduction.workspace_bytes(); }
-  [[nodiscard]] Explanation explain() const { return reduction.explain(); }
+struct PlannedSumProduct : ops::SingleReduction {
   Status run(const SumProductArgs& args, std::span<std::byte> workspace,
              const Executor& executor) const {
     // The partner takes the place of a reduction's weights.
-    return reduction.run({.in = swapped ? args.b : args.a,
-                          .out = args.out,
-                          .where = args.where,
-                          .weights = swapped ? args.a : args.b},
-                         workspace, executor);
+    return SingleReduction::run({.in = swapped ? args.b : args.a,
+                                 .out = args.out,
+                                 .where = args.where,
+                                 .weights = swapped ? args.a : args.b},
+                                workspace, executor);
   }
 
   bool swapped;  // `b` is the input and `a` its partner
-  ops::SingleReduction reduction;
 };
 
 ReduceOptions as_reduce_options(const SumProductOptions& options) {
@@ -89,13 +78,15 @@ Status fill_plan(const Layout& a, const Layout& b, const Layout& out, const Axes
   request.set_operand(plan::kInput, swapped ? b : a);
   request.set_operand(plan::kOther, swapped ? a : b);
 
-  ops::ExpectedInputs& inputs = planned.reduction.inputs;
-  inputs.remember(a, options);
-  inputs.remember(swapped ? plan::kOther : plan::kInput, "the first input", &a);
-  inputs.remember(swapped ? plan::kInput : plan::kOther, "the second input", &b);
-  const bool conjugates = given.conjugate && is_complex(b.dtype());
-  const OpInfo& op = !conjugates ? kPlain : (swapped ? kConjugateInput : kConjugatePartner);
-  return planned.reduction.plan(op, promote(a.dtype(), b.dtype()), request, out, options);
+  planned.inputs.remember(a, options);
+  planned.inputs.remember(swapped ? plan::kOther : plan::kInput, "the first input", &a);
+  planned.inputs.remember(swapped ? plan::kInput : plan::kOther, "the second input", &b);
+  ops::OpInfo op = ops::renamed(Op::kSum, kName);
+  op.reducer = Reducer::kSumProduct;
+  if (given.conjugate && is_complex(b.dtype()))
+    op.reducer =
+        swapped ? Reducer::kSumProductConjugateInput : Reducer::kSumProductConjugatePartner;
+  return planned.plan(op, promote(a.dtype(), b.dtype()), request, out, options);
 }
 
 }  // namespace
@@ -105,7 +96,7 @@ Result<Layout> sum_product_result(const Layout& a, const Layout& b, const Axes& 
   const ReduceOptions reducing = as_reduce_options(options);
   ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse(a, b, axes, reducing, request));
-  return request.result(kPlain, promote(a.dtype(), b.dtype()), reducing);
+  return request.result(ops::renamed(Op::kSum, kName), promote(a.dtype(), b.dtype()), reducing);
 }
 
 Result<SumProductPlan> plan_sum_product(const Layout& a, const Layout& b, const Layout& out,

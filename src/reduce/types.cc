@@ -2,6 +2,7 @@
 
 #include "core/dtypes.h"
 #include "core/errors.h"
+#include "engine/checks.h"
 #include "numerics/exact_quotient.h"
 
 namespace tenfold::ops {
@@ -111,6 +112,14 @@ Status check_types(const OpInfo& op, DType in, DType result, DType out,
     return refuse("an exact floating sum of %s takes no initial value", in);
   }
   return {};
+}
+
+Result<Layout> result_layout(const OpInfo& op, DType in, const ReduceOptions& options, Dims shape) {
+  const DType dtype = result_type(op, in, options);
+  TENFOLD_RETURN_IF_ERROR(check_types(op, in, dtype, dtype, options));
+  const Layout result(dtype, shape);
+  TENFOLD_RETURN_IF_ERROR(check_layout(op.name, "the result", result));
+  return result;
 }
 
 bool is_long_integer_mean(DType working, DType result, std::int64_t reduced) {

@@ -14,6 +14,9 @@ DType result_type(const OpInfo& op, DType in, const ReduceOptions& options);
 Status check_types(const OpInfo& op, DType in, DType result, DType out,
                    const ReduceOptions& options);
 
+// A dense result of result_type(), if the types allow one.
+Result<Layout> result_layout(const OpInfo& op, DType in, const ReduceOptions& options, Dims shape);
+
 // The type that elements are converted to before they are reduced. `reduced` is the most elements
 // behind an output.
 DType working_type(const OpInfo& op, DType in, DType result, std::int64_t reduced,

@@ -22,8 +22,8 @@ REDUCERS = (*REDUCE, "minmax", "stats", "group_reduce")
 # The keywords that only some reductions take, each with the words that say so.
 OPTIONS = {
     "dtype": ("kTotal", "kSquares", "kMean", "kNorm", "kVariance", "kLogarithm"),
-    "ddof": ("kVariance",),
-    "correction": ("kVariance",),
+    "ddof": ("kDdof",),
+    "correction": ("kDdof",),
     "exact": ("kExact",),
     "initial": ("kInitial",),
     "ord": ("kOrd",),

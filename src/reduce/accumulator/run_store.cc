@@ -5,9 +5,6 @@
 
 #include "engine/transfer.h"
 #include "index/run_indices.h"
-#include "reduce/run/output.h"
-#include "reduce/run/states.h"
-#include "runtime/float_mode.h"
 
 namespace tenfold::exec {
 namespace {
@@ -57,128 +54,95 @@ class PlacedStates {
   std::array<std::int64_t, 2 * kPitch> slots_;
 };
 
-// `order` counts in states.
-void merge_into_store(const cpu::Kernels& isa, const cpu::ReduceKernels& kernels,
-                      const Finished& from, const KeyMap& keys, const plan::OutputLoops& order,
-                      Range outputs, Store& store) {
-  const bool counts = !store.counts.empty() && (from.counts != nullptr || from.reduced > 0);
-  const ReduceTraits& traits = kernels.traits;
+}  // namespace
+
+void Store::take(const Finished& tile, std::int64_t reduced, const KeyMap& keys,
+                 const plan::OutputLoops& order, Range outputs) {
+  const bool counting = !counts.empty() && (tile.counts != nullptr || reduced > 0);
+  const ReduceTraits& traits = tile.recipe.kernels->traits;
   const std::int64_t width = traits.slot_bytes;
   LocalCopy local(traits);
   PlacedStates placed;
   const cpu::States copy = local.states();
   std::array<std::int64_t, kMostLanes> listed;
-  for (std::int64_t done = 0; done < outputs.count; done += local.lanes()) {
-    const std::int64_t count = std::min(local.lanes(), outputs.count - done);
-    Stretch where = stretch_of(order.loops, 0, outputs.first + done, count, listed.data());
+  for (const auto [first, count] : outputs.pieces(local.lanes())) {
+    const Finished added = tile.from_lane(first - outputs.first);
+    Stretch where = stretch_of(order.loops, 0, first, count, listed.data());
     where.origin += order.origin;
-    for (std::int64_t i = 0; counts && i < count; ++i) {
-      store.counts[static_cast<std::size_t>(where.origin + where.positions[i])] +=
-          from.counts != nullptr ? integer_at(from.counts, done + i) : from.reduced;
+    for (std::int64_t i = 0; counting && i < count; ++i) {
+      counts[static_cast<std::size_t>(where.origin + where.positions[i])] +=
+          added.counts != nullptr ? integer_at(added.counts, i) : reduced;
     }
     where.positions.stride *= width;
     for (std::int64_t i = 0; where.positions.listed != nullptr && i < count; ++i) {
       listed[static_cast<std::size_t>(i)] *= width;
     }
     const cpu::Grid grid = one_row(where.positions);
-    const cpu::States stored = advanced(store.states.states(), where.origin, traits);
+    const cpu::States stored = advanced(states.states(), where.origin, traits);
     for (std::int64_t slot = 0; slot < traits.stored_slots(); ++slot) {
-      isa.pack.gather(stored.data + slot * stored.pitch, grid, width,
-                      copy.data + slot * copy.pitch);
+      recipe.isa->pack.gather(stored.data + slot * stored.pitch, grid, width,
+                              copy.data + slot * copy.pitch);
     }
-    kernels.merge(copy, placed.of(advanced(from.states, done, traits), count, traits, keys), count,
-                  keys.negated ? -keys.offset : keys.offset);
-    store.states.take_digits(copy, stored, where.positions);
+    tile.recipe.kernels->merge(copy, placed.of(added.states, count, traits, keys), count,
+                               keys.negated ? -keys.offset : keys.offset);
+    states.take_digits(copy, stored, where.positions);
     for (std::int64_t slot = 0; slot < traits.stored_slots(); ++slot) {
-      isa.pack.scatter(copy.data + slot * copy.pitch, width, stored.data + slot * stored.pitch,
-                       grid);
+      recipe.isa->pack.scatter(copy.data + slot * copy.pitch, width,
+                               stored.data + slot * stored.pitch, grid);
     }
   }
 }
 
-}  // namespace
-
-void StoreMerger::take(const Pass& pass, std::size_t outlet, const Finished& finished,
-                       Range outputs) {
-  const Outlet& own = pass.outlets[outlet];
-  merge_into_store(pass.isa, *own.kernels, finished, keys_, own.order, outputs, stores_[outlet]);
-}
-
-GroupMerger::GroupMerger(const Group& group, Store& store, const KeyMap& keys)
-    : group_(group), store_(store), keys_(keys) {
-  order_.origin = 0;
-  order_.loops.push({group.nest.group_cut.total, {group.nest.group_stride}});
-  for (const plan::Loop<1>& loop : group.outlet.order.loops) order_.loops.push_merging(loop);
-}
-
-void GroupMerger::take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) {
-  const std::int64_t kept = group_.nest.kept.size();
-  const auto merge = [&](std::int64_t g, std::int64_t lanes, std::int64_t size) {
-    const RecipeStates from = group_.recipe.from_lane(states, g * tile.kept.count);
-    merge_into_store(*group_.isa, *group_.outlet.kernels, {from.own, size, from.tally.data}, keys_,
-                     order_, {(tile.groups.first + g) * kept + tile.kept.first, lanes}, store_);
-  };
+void Store::take_groups(const Finished& tile, const std::int64_t* members, const KeyMap& keys,
+                        const plan::OutputLoops& order, GroupTile outputs) {
+  const std::int64_t kept = states.count() / std::ssize(sizes);
   // Whole groups follow one another in the store, so they merge at once. If the piece has no tally,
   // each of their outputs has kept all of its group's members.
-  const bool whole_groups = tile.kept.count == kept;
-  const bool counts_sizes = whole_groups && !store_.counts.empty() && states.tally.data == nullptr;
-  if (whole_groups) merge(0, tile.lanes(), 0);
-  for (std::int64_t g = 0; g < tile.groups.count; ++g) {
-    const std::int64_t number = tile.groups.first + g;
-    if (tile.kept.first == 0) store_.sizes[static_cast<std::size_t>(number)] += sizes[g];
-    for (std::int64_t k = 0; counts_sizes && k < kept; ++k) {
-      store_.counts[static_cast<std::size_t>(number * kept + k)] += sizes[g];
+  const bool whole_groups = outputs.kept.count == kept;
+  const bool counts_members = whole_groups && !counts.empty() && tile.counts == nullptr;
+  if (whole_groups) take(tile, 0, keys, order, {outputs.groups.first * kept, outputs.lanes()});
+  for (std::int64_t g = 0; g < outputs.groups.count; ++g) {
+    const std::int64_t number = outputs.groups.first + g;
+    if (outputs.kept.first == 0) sizes[static_cast<std::size_t>(number)] += members[g];
+    for (std::int64_t k = 0; counts_members && k < kept; ++k) {
+      counts[static_cast<std::size_t>(number * kept + k)] += members[g];
     }
-    if (!whole_groups && sizes[g] > 0) merge(g, tile.kept.count, sizes[g]);
+    if (whole_groups || members[g] == 0) continue;
+    take(tile.from_lane(g * outputs.kept.count), members[g], keys, order,
+         {number * kept + outputs.kept.first, outputs.kept.count});
   }
 }
 
-void merge_stores(const cpu::Kernels& isa, const Store& from, std::int64_t key_shift, Store& into) {
-  const runtime::DefaultFloatMode mode;
-  const cpu::ReduceKernels& kernels = into.states.kernels();
-  const std::int64_t count = into.states.count();
-  if (into.states.can_spill()) {
+void Store::merge(const Store& other, std::int64_t key_shift) {
+  if (states.can_spill()) {
     plan::OutputLoops order = {0, {}};
-    order.loops.push({count, {1}});
-    merge_into_store(isa, kernels, {from.states.states(), 0, nullptr}, {}, order, {0, count}, into);
+    order.loops.push({states.count(), {1}});
+    take({recipe, {other.states.states(), {}}}, 0, {}, order, {0, states.count()});
   } else {
-    kernels.merge(into.states.states(), from.states.states(), count, key_shift);
+    recipe.kernels->merge(states.states(), other.states.states(), states.count(), key_shift);
   }
-  std::ranges::transform(into.counts, from.counts, into.counts.begin(), std::plus());
-  std::ranges::transform(into.sizes, from.sizes, into.sizes.begin(), std::plus());
+  std::ranges::transform(counts, other.counts, counts.begin(), std::plus());
+  std::ranges::transform(sizes, other.sizes, sizes.begin(), std::plus());
 }
 
-bool write_stored(const cpu::Kernels& isa, const Recipe& recipe, const Outlet& outlet,
-                  const Store& store, std::int64_t reduced, std::byte* out) {
-  const runtime::DefaultFloatMode mode;
-  const cpu::ReduceKernels& kernels = *outlet.kernels;
-  const std::int64_t outputs = outlet.order.loops.size();
-  LocalCopy local(kernels.traits);
-  for (std::int64_t done = 0; done < outputs; done += local.lanes()) {
-    const std::int64_t count = std::min(local.lanes(), outputs - done);
-    Finished finished = {advanced(store.states.states(), done, kernels.traits), reduced, nullptr};
-    if (!store.counts.empty())
-      finished.counts = reinterpret_cast<const std::byte*>(store.counts.data() + done);
+Finished Store::finished() const {
+  Finished all(recipe, {states.states(), {}});
+  if (recipe.counts()) all.counts = reinterpret_cast<const std::byte*>(counts.data());
+  return all;
+}
+
+bool Store::write(const Outlet& into, const plan::OutputLoops& order, std::byte* out) const {
+  LocalCopy local(recipe.kernels->traits);
+  for (const Range outputs : Range{0, states.count()}.pieces(local.lanes())) {
+    Finished own = finished().from_lane(outputs.first);
     if (recipe.has_initial) {
-      kernels.start(local.states(), count, recipe.initial.data());
-      kernels.merge(local.states(), finished.states, count, 0);
-      finished.states = local.states();
+      recipe.kernels->start(local.states(), outputs.count, recipe.initial.data());
+      recipe.kernels->merge(local.states(), own.states, outputs.count, 0);
+      own.states = local.states();
     }
-    if (!write_results(isa, outlet, finished, {done, count}, out)) return false;
+    if (!write_results(into, order, own, outputs, out)) return false;
   }
   return true;
-}
-
-GroupOutcome write_stored_groups(const GroupRecipe& group, const Store& store, std::byte* out,
-                                 std::int64_t group_stride) {
-  const runtime::DefaultFloatMode mode;
-  // The writer only reads a tally, and not at all if it is keyed, as that has done its work by now.
-  auto* const counts = reinterpret_cast<std::byte*>(const_cast<std::int64_t*>(store.counts.data()));
-  const cpu::States own = store.states.states();
-  GroupWriter writer(group, out, group_stride);
-  writer.take({{0, std::ssize(store.sizes)}, {0, group.outlet.order.loops.size()}},
-              {own, store.counts.empty() ? own : cpu::States{counts, 0}}, store.sizes.data());
-  return writer.outcome();
 }
 
 }  // namespace tenfold::exec

@@ -4,23 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "reduce/accumulator/run_stored_states.h"
-#include "reduce/group/run_output.h"
+#include "reduce/group/run.h"
+#include "reduce/run/output.h"
 
 namespace tenfold::exec {
-
-// The states of one operation's outputs, in row-major order. If there are groups, one follows
-// another. Nothing here depends on the instruction set.
-struct Store {
-  StoredStates states;
-  // How many elements each output has kept, padded for whole vectors. It is empty unless the
-  // result depends on them.
-  std::vector<std::int64_t> counts = {};
-  std::vector<std::int64_t> sizes = {};  // of the groups
-};
 
 // Turns the keys of a piece, which are the indices of its elements, into those of the whole. That
 // keeps their order.
@@ -30,40 +20,34 @@ struct KeyMap {
   bool negated = false;
 };
 
-// Merges the tiles of passes into one store for each outlet, whose `order` counts in states.
-class StoreMerger final : public Sink {
- public:
-  StoreMerger(std::span<Store> stores, const KeyMap& keys) : stores_(stores), keys_(keys) {}
+// The states of one operation's outputs, in row-major order. If there are groups, one follows
+// another. The states do not depend on the instruction set.
+struct Store {
+  Store(const Recipe& its_recipe, const Outlet& its_outlet, std::int64_t count)
+      : recipe(its_recipe), outlet(its_outlet), states(*recipe.kernels, count) {}
 
-  void take(const Pass& pass, std::size_t outlet, const Finished& finished, Range outputs) override;
+  // Merges a tile of a piece. `order` counts in states. If the tile has no counts, each of its
+  // outputs has kept `reduced` elements.
+  void take(const Finished& tile, std::int64_t reduced, const KeyMap& keys,
+            const plan::OutputLoops& order, Range outputs);
+  // Likewise for a tile of groups, which have these numbers of `members`.
+  void take_groups(const Finished& tile, const std::int64_t* members, const KeyMap& keys,
+                   const plan::OutputLoops& order, GroupTile outputs);
+  // Merges all of `other`, whose keys are first moved by `key_shift`.
+  void merge(const Store& other, std::int64_t key_shift);
 
- private:
-  std::span<Store> stores_;
-  const KeyMap& keys_;
+  [[nodiscard]] Finished finished() const;
+  // As write_results, for all the states, which now get their initial value. It is not for groups.
+  [[nodiscard]] bool write(const Outlet& into, const plan::OutputLoops& order,
+                           std::byte* out) const;
+
+  Recipe recipe;  // it allows for the mask that any piece may bring
+  Outlet outlet;
+  StoredStates states;
+  // How many elements each output has kept, padded for whole vectors. It is empty unless the
+  // result depends on them.
+  std::vector<std::int64_t> counts;
+  std::vector<std::int64_t> sizes;  // of the groups
 };
-
-// Merges tiles of groups into a store. The plan's output strides count in states.
-class GroupMerger final : public GroupSink {
- public:
-  GroupMerger(const Group& group, Store& store, const KeyMap& keys);
-
-  void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) override;
-
- private:
-  const Group& group_;
-  Store& store_;
-  const KeyMap& keys_;
-  plan::OutputLoops order_;  // of the groups, and inside them of the kept elements
-};
-
-// Merges all of `from`, whose keys are first moved by `key_shift`.
-void merge_stores(const cpu::Kernels& isa, const Store& from, std::int64_t key_shift, Store& into);
-
-// Returns false if an output was empty and that is a failure.
-[[nodiscard]] bool write_stored(const cpu::Kernels& isa, const Recipe& recipe, const Outlet& outlet,
-                                const Store& store, std::int64_t reduced, std::byte* out);
-
-GroupOutcome write_stored_groups(const GroupRecipe& group, const Store& store, std::byte* out,
-                                 std::int64_t group_stride);
 
 }  // namespace tenfold::exec

@@ -31,7 +31,7 @@ std::int64_t flag_slot(std::int64_t sum) { return (sum + 1) * kExactFrontSlots -
 
 template <class Use>
 void StoredStates::for_each_spilled(const Use& use) const {
-  for (std::int64_t sum = 0; sum < sums_in(kernels_.traits); ++sum) {
+  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
     const std::int64_t flags = flag_slot(sum) * states().pitch;
     for (std::int64_t i = 0; i < count_; ++i) {
       if (const std::int64_t flag = integer_at(slots_.data() + flags, i); flag != 0)
@@ -45,48 +45,44 @@ std::size_t StoredStates::bytes_for(const ReduceTraits& traits, std::int64_t cou
 }
 
 StoredStates::StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count)
-    : kernels_(kernels), count_(count), slots_(bytes_for(kernels_.traits, count)) {
+    : traits_(kernels.traits),
+      count_(count),
+      digits_each_(can_spill() ? static_cast<std::size_t>(traits_.spill_slots / sums_in(traits_))
+                               : 0),
+      slots_(bytes_for(traits_, count)) {
   kernels.start(states(), count, nullptr);
 }
 
 StoredStates::StoredStates(const StoredStates& other)
-    : kernels_(other.kernels_), count_(other.count_), slots_(other.slots_) {
-  for_each_spilled([&](std::int64_t at, std::int64_t flag) {
-    std::int64_t* const own = new_digits();
-    std::copy_n(digits_behind(flag), digits_each(), own);
-    set_flag(slots_.data() + at, own);
-  });
-}
-
-StoredStates::StoredStates(StoredStates&& other) noexcept
-    : kernels_(other.kernels_),
+    : traits_(other.traits_),
       count_(other.count_),
-      slots_(std::move(other.slots_)),
-      digits_(std::move(other.digits_)) {}
+      digits_each_(other.digits_each_),
+      slots_(other.slots_) {
+  for_each_spilled([&](std::int64_t at, std::int64_t flag) { adopt(at, digits_behind(flag)); });
+}
 
 // Kernels take one pointer type whether they write through it or not.
 cpu::States StoredStates::states() const {
-  return {const_cast<std::byte*>(slots_.data()), padded_pitch(count_, kernels_.traits)};
-}
-
-std::size_t StoredStates::digits_each() const {
-  return can_spill()
-             ? static_cast<std::size_t>(kernels_.traits.spill_slots / sums_in(kernels_.traits))
-             : 0;
+  return {const_cast<std::byte*>(slots_.data()), padded_pitch(count_, traits_)};
 }
 
 std::int64_t* StoredStates::new_digits() {
   const std::lock_guard lock(mutex_);
-  return digits_.emplace_front(digits_each()).data();
+  return digits_.emplace_front(digits_each_).data();
+}
+
+void StoredStates::adopt(std::int64_t at, const std::int64_t* digits) {
+  std::int64_t* const own = new_digits();
+  std::copy_n(digits, digits_each_, own);
+  set_flag(slots_.data() + at, own);
 }
 
 void StoredStates::take_digits(cpu::States copy, cpu::States origin,
                                const Positions& where) noexcept {
-  const auto each = static_cast<std::int64_t>(digits_each());
-  for (std::int64_t sum = 0; sum < sums_in(kernels_.traits); ++sum) {
+  const auto each = static_cast<std::int64_t>(digits_each_);
+  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
     std::byte* const flags = copy.data + flag_slot(sum) * copy.pitch;
-    const std::byte* const written =
-        copy.data + (kernels_.traits.stored_slots() + sum * each) * copy.pitch;
+    const std::byte* const written = copy.data + (traits_.stored_slots() + sum * each) * copy.pitch;
     for (std::int64_t i = 0; i < where.count; ++i) {
       if (integer_at(flags, i) != kSpilledInPlace) continue;
       std::int64_t* digits =
@@ -106,7 +102,7 @@ void StoredStates::take_digits(cpu::States copy, cpu::States origin,
 StoredStates::Flat StoredStates::flattened() const {
   Flat flat = {slots_, {}};
   for_each_spilled([&](std::int64_t at, std::int64_t flag) {
-    std::copy_n(digits_behind(flag), digits_each(), std::back_inserter(flat.digits));
+    std::copy_n(digits_behind(flag), digits_each_, std::back_inserter(flat.digits));
     set_flag(flat.slots.data() + at, kSpilledInPlace);
   });
   return flat;
@@ -116,14 +112,11 @@ bool StoredStates::assign(Flat flat) {
   if (flat.slots.size() != slots_.size()) return false;
   slots_ = std::move(flat.slots);
   std::size_t wanted = 0;
-  for_each_spilled([&](std::int64_t, std::int64_t) { wanted += digits_each(); });
+  for_each_spilled([&](std::int64_t, std::int64_t) { wanted += digits_each_; });
   if (wanted != flat.digits.size()) return false;
   const std::int64_t* next = flat.digits.data();
-  for_each_spilled([&](std::int64_t at, std::int64_t) {
-    std::int64_t* const own = new_digits();
-    std::copy_n(std::exchange(next, next + digits_each()), digits_each(), own);
-    set_flag(slots_.data() + at, own);
-  });
+  for_each_spilled(
+      [&](std::int64_t at, std::int64_t) { adopt(at, std::exchange(next, next + digits_each_)); });
   return true;
 }
 

@@ -29,16 +29,14 @@ class StoredStates {
   // The states have seen no element.
   StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count);
   StoredStates(const StoredStates& other);
-  StoredStates(StoredStates&& other) noexcept;
   StoredStates& operator=(const StoredStates&) = delete;
 
-  [[nodiscard]] const cpu::ReduceKernels& kernels() const { return kernels_; }
   [[nodiscard]] std::int64_t count() const { return count_; }
   // Kernels may finish these and merge from them. They may merge into them unless they can spill.
   [[nodiscard]] cpu::States states() const;
-  [[nodiscard]] bool can_spill() const { return kernels_.traits.spill_slots > 0; }
+  [[nodiscard]] bool can_spill() const { return traits_.spill_slots > 0; }
   [[nodiscard]] std::size_t bytes() const {
-    return slots_.size() + 8 * digits_.size() * digits_each();
+    return slots_.size() + 8 * digits_.size() * digits_each_;
   }
 
   // A kernel has merged into a `copy` of some of these states, which lie `where` bytes from
@@ -53,14 +51,16 @@ class StoredStates {
   [[nodiscard]] bool assign(Flat flat);
 
  private:
-  [[nodiscard]] std::size_t digits_each() const;
   std::int64_t* new_digits();
+  // Makes the flag at this offset in `slots_` point to a new copy of `digits`.
+  void adopt(std::int64_t at, const std::int64_t* digits);
   // Calls use(offset in slots_, flag) on each sum that has spilled.
   template <class Use>
   void for_each_spilled(const Use& use) const;
 
-  const cpu::ReduceKernels& kernels_;
+  const ReduceTraits& traits_;
   std::int64_t count_;
+  std::size_t digits_each_;
   std::vector<std::byte> slots_;
   std::mutex mutex_;  // for the rest, while threads take digits
   std::list<std::vector<std::int64_t>> digits_;

@@ -4,33 +4,16 @@
 #include <cinttypes>
 #include <limits>
 
-#include "engine/dispatch.h"
-#include "engine/throwing.h"
-#include "reduce/recipe.h"
 #include "reduce/types.h"
+#include "runtime/float_mode.h"
 
-namespace tenfold {
+namespace tenfold::ops {
 
-using ops::throw_if_error;
-
-void Accumulator::State::refuse(const char* text) {
+void refuse_use(const char* text) {
   throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName, "%s", text));
 }
 
-const cpu::Kernels& Accumulator::State::active_kernels() {
-  const cpu::Kernels* isa = cpu::active_kernels();
-  if (isa == nullptr) throw Error(cpu::dispatch_error());
-  return *isa;
-}
-
-ops::ReduceRequest Accumulator::State::parsed(const Layout& in, const Axes& axes,
-                                              const ReduceOptions& options) {
-  ops::ReduceRequest request;
-  throw_if_error(request.parse(kAccumulatorName, in, axes, options));
-  return request;
-}
-
-void Accumulator::State::Pieces::check_alike(const Pieces& added) const {
+void Pieces::check_alike(const Pieces& added) const {
   if (added.dtype != dtype) {
     throw Error(fail(StatusCode::kInvalidType, kAccumulatorName,
                      "a piece of type %s cannot join pieces of type %s", name_of(added.dtype),
@@ -42,12 +25,12 @@ void Accumulator::State::Pieces::check_alike(const Pieces& added) const {
              "with 1 for each reduced axis, a piece has the shape %s, but those before it have %s",
              TupleText(added.shape).c_str(), TupleText(shape).c_str()));
   }
-  if (added.weighted != weighted) refuse("either every piece has weights or none has");
-  if (added.whole != whole) refuse("either every piece has the same whole_shape or none has one");
+  if (added.weighted != weighted) refuse_use("either every piece has weights or none has");
+  if (added.whole != whole)
+    refuse_use("either every piece has the same whole_shape or none has one");
 }
 
-Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,
-                                                            std::int64_t shift) const {
+Extent Extent::with(const Extent& added, std::int64_t shift) const {
   if (shift < 0)
     throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
                      "the offset %" PRId64 " is negative", shift));
@@ -65,197 +48,116 @@ Accumulator::State::Extent Accumulator::State::Extent::with(const Extent& added,
   return both;
 }
 
-Accumulator::State::State(Ops listed, const Axes& axes, const ReduceOptions& options,
-                          const std::optional<Groups>& groups)
-    : ops_(listed.begin(), listed.end()), axes_(axes), options_(options), groups_(groups) {
-  check_options(options);
-  if (options.accumulate) refuse("the option 'accumulate' does not apply");
-  if (options.where != nullptr || options.weights != nullptr || options.mean != nullptr) {
-    refuse("a mask and weights come with each piece, and a given mean does not apply");
-  }
-}
-
 // With groups the options are those of group_reduce, and else those of stats.
-void Accumulator::State::check_options(const ReduceOptions& options) const {
-  throw_if_error(groups_ && ops_.size() == 1
-                     ? ops::check_options(kAccumulatorName, ops_, options)
-                     : ops::check_shared_options(kAccumulatorName, ops_, options));
+void Accumulation::check(const ReduceOptions& given) const {
+  throw_if_error(groups && ops.size() == 1
+                     ? check_group_options(kAccumulatorName, ops[0], *groups, given)
+                     : check_shared_options(kAccumulatorName, ops, given));
 }
 
-exec::GroupRecipe Accumulator::State::recipe_for(std::size_t which, DType in,
-                                                 const ReduceOptions& options) const {
-  exec::GroupRecipe chosen;
+ReduceRequest Accumulation::parsed(const Layout& in, const ReduceOptions& given) const {
+  ReduceRequest request;
+  throw_if_error(request.parse(kAccumulatorName, in, axes, given));
+  return request;
+}
+
+exec::Outlet Accumulation::choose(std::size_t which, DType in, const ReduceOptions& given,
+                                  exec::Recipe& recipe) const {
+  const OpInfo op = groups ? renamed(ops[which], kGroupName) : *info_of(ops[which]);
+  const ReduceOptions own = groups ? given : options_for(op, given);
   // The states must hold any number of elements, which is up to kMaxKey.
-  if (groups_) {
-    const ops::GroupRequest request = group_request(options);
-    const Encoding result = {ops::result_type(request.op, in, request.options), false};
-    throw_if_error(request.choose_kernels(in, result, kMaxKey, chosen));
-  } else {
-    const ops::OpInfo& op = *ops::info_of(ops_[which]);
-    const ReduceOptions own = ops::options_for(op, options);
-    const Encoding result = {ops::result_type(op, in, own), false};
-    throw_if_error(ops::choose_recipe(active_kernels(), {op, own, in, result, kMaxKey},
-                                      chosen.recipe, chosen.outlet));
-  }
-  return chosen;
+  const Wanted wanted = {
+      op, own, in, {result_type(op, in, own), false}, kMaxKey, groups.has_value()};
+  exec::Outlet outlet;
+  throw_if_error(choose_recipe(wanted, recipe, outlet));
+  return outlet;
 }
 
-exec::GroupRecipe Accumulator::State::recipe_for(std::size_t which, const Pieces& pieces) const {
-  // It stands for a mask or weights where only their presence matters.
-  static const Layout some_operand(DType::kBool, {});
-  ReduceOptions options = options_;
-  options.where = &some_operand;
-  if (pieces.weighted) options.weights = &some_operand;
-  return recipe_for(which, pieces.dtype, options);
-}
-
-std::int64_t Accumulator::State::count_states(const Pieces& pieces) const {
+std::vector<exec::Store> Accumulation::empty_totals(const Pieces& kind) const {
   constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max() >> 12;
-  const std::int64_t outputs = pieces.outputs().size();
-  const std::int64_t groups = groups_ ? groups_->count : 1;
-  if (std::max<std::int64_t>(groups, 1) > kMost / std::max<std::int64_t>(outputs, 1))
+  const std::int64_t outputs = kind.outputs().size();
+  if (std::max<std::int64_t>(groups.value_or(1), 1) > kMost / std::max<std::int64_t>(outputs, 1))
     throw OutOfMemory(kAccumulatorName, "the states", std::numeric_limits<std::size_t>::max());
-  return groups * outputs;
-}
+  const std::int64_t count = groups.value_or(1) * outputs;
 
-std::vector<exec::Store> Accumulator::State::empty_totals(const Pieces& pieces) const {
-  const std::int64_t count = count_states(pieces);
+  // Any piece may bring a mask. Only the presence of operands matters here, not their layouts.
+  const Layout some_operand;
+  ReduceOptions given = options;
+  given.where = &some_operand;
+  if (kind.weighted) given.weights = &some_operand;
   std::vector<exec::Store> all;
-  all.reserve(ops_.size());
-  for (std::size_t i = 0; i < ops_.size(); ++i) {
-    const exec::Recipe recipe = recipe_for(i, pieces).recipe;
-    const ReduceTraits& traits = recipe.kernels->traits;
-    ops::allocating(kAccumulatorName, "the states", exec::StoredStates::bytes_for(traits, count),
-                    [&] {
-                      all.push_back({{*recipe.kernels, count}});
-                    });
-    if (recipe.tally != nullptr && !traits.keyed) {
-      ops::allocate_zeros(kAccumulatorName, "the counts", count + cpu::kSpareBytes / 8,
-                          all[i].counts);
-    }
-    if (groups_)
-      ops::allocate_zeros(kAccumulatorName, "the groups' sizes", groups_->count, all[i].sizes);
+  all.reserve(ops.size());
+  for (std::size_t i = 0; i < ops.size(); ++i) {
+    exec::Recipe recipe;
+    const exec::Outlet outlet = choose(i, kind.dtype, given, recipe);
+    allocating(kAccumulatorName, "the states",
+               exec::StoredStates::bytes_for(recipe.kernels->traits, count),
+               [&] { all.emplace_back(recipe, outlet, count); });
+    if (recipe.counts())
+      allocate_zeros(kAccumulatorName, "the counts", count + cpu::kSpareBytes / 8, all[i].counts);
+    if (groups) allocate_zeros(kAccumulatorName, "the groups' sizes", *groups, all[i].sizes);
   }
   return all;
 }
 
-std::vector<std::int64_t> Accumulator::State::sizes() const {
-  if (!pieces_) return {};
-  if (groups_) return totals_[0].sizes;
-  return {extent_.elements};
-}
-
-std::size_t Accumulator::State::state_bytes() const noexcept {
+std::size_t Accumulation::state_bytes() const noexcept {
   std::size_t bytes = 0;
-  for (const exec::Store& totals : totals_) {
-    bytes += totals.states.bytes() + 8 * (totals.counts.size() + totals.sizes.size());
+  for (const exec::Store& store : totals) {
+    bytes += store.states.bytes() + 8 * (store.counts.size() + store.sizes.size());
   }
   return bytes;
 }
 
-bool Accumulator::State::can_spill() const {
-  return std::ranges::any_of(totals_,
-                             [](const exec::Store& own) { return own.states.can_spill(); });
+bool Accumulation::can_spill() const {
+  return std::ranges::any_of(totals, [](const exec::Store& own) { return own.states.can_spill(); });
 }
 
-void Accumulator::State::check_not_spoilt(const std::vector<exec::Store>& totals) {
-  for (const exec::Store& own : totals) {
+void Accumulation::adopt(std::vector<exec::Store> copy) {
+  for (const exec::Store& own : copy) {
     if (own.states.is_spoilt())
       throw OutOfMemory(kAccumulatorName, "the states", own.states.bytes());
   }
+  totals = std::move(copy);
 }
 
-void Accumulator::State::merge(const State& other) {
-  if (other.serialized_options() != serialized_options()) {
-    refuse("cannot merge one with other operations or options");
-  }
-  const Pieces* const known = other.pieces_ ? &*other.pieces_ : (pieces_ ? &*pieces_ : nullptr);
-  if (known == nullptr) return;
-  if (pieces_) pieces_->check_alike(*known);
-  const Layout outputs = known->outputs();
-  if (parsed(outputs, axes_, {}).operands.axes != parsed(outputs, other.axes_, {}).operands.axes) {
-    refuse("cannot merge one that reduces other axes");
-  }
-  if (!other.pieces_) return;
+void Accumulation::merge(const Accumulation& other) {
+  if (!has_options_of(other)) refuse_use("cannot merge one with other operations or options");
+  if (!pieces && !other.pieces) return;
+  Pieces kind = other.pieces ? *other.pieces : *pieces;
+  if (pieces) pieces->check_alike(kind);
+  const Layout outputs = kind.outputs();
+  if (parsed(outputs, {}).operands.axes != other.parsed(outputs, {}).operands.axes)
+    refuse_use("cannot merge one that reduces other axes");
+  if (!other.pieces) return;
 
-  const bool follows = !other.extent_.anchored && other.extent_.end > extent_.begin;
-  const auto indexes = [](Op op) { return ops::info_of(op)->gives == ops::Gives::kIndex; };
-  const bool has_gaps = extent_.elements < extent_.end - extent_.begin;
-  if (follows && has_gaps && std::ranges::any_of(ops_, indexes)) {
-    refuse("pieces with no offset could belong in a gap between these or after them; give offsets");
+  const bool follows = !other.extent.anchored && other.extent.end > extent.begin;
+  const auto indexes = [](Op op) { return info_of(op)->gives == Gives::kIndex; };
+  const bool has_gaps = extent.elements < extent.end - extent.begin;
+  if (follows && has_gaps && std::ranges::any_of(ops, indexes)) {
+    refuse_use(
+        "pieces with no offset could belong in a gap between these or after them; give offsets");
   }
-  const std::int64_t shift = follows ? extent_.end : 0;
-  Extent extent = extent_.with(other.extent_, shift);
-  extent.next = extent.end;
-  if (!pieces_) {  // then nothing is shifted
-    Pieces pieces = *known;
-    totals_ = std::vector(other.totals_);
-    pieces_ = std::move(pieces);
-    extent_ = extent;
-    return;
-  }
+  const std::int64_t shift = follows ? extent.end : 0;
+  Extent grown = extent.with(other.extent, shift);
+  grown.next = grown.end;
 
-  const cpu::Kernels& isa = active_kernels();
-  const auto merge_into = [&](std::vector<exec::Store>& totals) {
-    for (std::size_t i = 0; i < totals.size(); ++i) {
-      exec::merge_stores(isa, other.totals_[i], options_.last ? -shift : shift, totals[i]);
+  const auto merge_into = [&](std::vector<exec::Store>& stores) {
+    const runtime::DefaultFloatMode mode;
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+      stores[i].merge(other.totals[i], options.last ? -shift : shift);
     }
   };
-  if (can_spill()) {
-    std::vector<exec::Store> totals = totals_;
-    merge_into(totals);
-    check_not_spoilt(totals);
-    totals_ = std::move(totals);
+  if (!pieces) {  // then nothing is shifted
+    adopt(other.totals);
+  } else if (can_spill()) {
+    std::vector<exec::Store> copy = totals;
+    merge_into(copy);
+    adopt(std::move(copy));
   } else {
-    merge_into(totals_);
+    merge_into(totals);
   }
-  extent_ = extent;
+  pieces = std::move(kind);
+  extent = grown;
 }
 
-const Accumulator::State::Pieces& Accumulator::State::pieces_for_result(std::size_t which) const {
-  if (which >= ops_.size()) {
-    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
-                     "there is no result %zu among %zu", which, ops_.size()));
-  }
-  if (!pieces_) refuse("there is no result before the first piece");
-  return *pieces_;
-}
-
-Layout Accumulator::State::result_layout(std::size_t which) const {
-  const Pieces& pieces = pieces_for_result(which);
-  if (groups_) return grouped_layout(pieces);
-  return {recipe_for(which, pieces).outlet.result,
-          parsed(pieces.outputs(), axes_, options_).shape()};
-}
-
-void Accumulator::State::result_into(const MutableView& out, std::size_t which) const {
-  const Layout layout = result_layout(which);
-  throw_if_error(ops::check_output(kAccumulatorName, out.layout, layout.shape()));
-  ops::Expected expected;
-  expected.remember(out.layout);
-  ops::OperandCheck check(kAccumulatorName, {}, 0);
-  check.output("the output", expected, out);
-  if (!check.passed()) throw Error(check.error());
-  if (out.layout.dtype() != layout.dtype()) {
-    throw Error(fail(StatusCode::kInvalidType, kAccumulatorName,
-                     "the output has the type %s, but the result has %s",
-                     name_of(out.layout.dtype()), name_of(layout.dtype())));
-  }
-
-  exec::GroupRecipe own = recipe_for(which, *pieces_);
-  own.outlet.out = encoding_of(out.layout);
-  if (groups_) return write_groups(own, out);
-  const ops::OpInfo& op = *ops::info_of(ops_[which]);
-  if (extent_.elements == 0 && op.needs_an_element(options_)) {
-    throw Error(fail(StatusCode::kInvalidArgument, kAccumulatorName,
-                     "%s needs an element, but every piece was empty", op.name));
-  }
-  own.outlet.order.origin = 0;
-  plan::walk_row_major(out.layout, own.outlet.order.loops);
-  if (!exec::write_stored(active_kernels(), own.recipe, own.outlet, totals_[which],
-                          extent_.elements, static_cast<std::byte*>(out.data))) {
-    throw Error(ops::empty_slice(op));
-  }
-}
-
-}  // namespace tenfold
+}  // namespace tenfold::ops

@@ -28,8 +28,10 @@ constexpr std::int64_t kSlabsPerSort = 32;  // to repay sorting a block once mor
 
 void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const Layout& out,
                 GroupNest& nest) {
-  const auto first = static_cast<std::size_t>(std::countr_zero(operands.axes));
+  const std::size_t first = operands.first_reduced();
   nest.reads = needs.reads;
+  nest.stored = operands.encoding;
+  nest.key_step = operands.last ? -1 : 1;
   nest.group_stride = out.strides()[first];
   std::int64_t finest = 0;  // of the grouped axes' strides
   for (std::size_t axis = 0, out_axis = 0; axis < operands.rank; ++axis) {
@@ -156,8 +158,7 @@ ScratchSlots plan_slots(const GroupNest& nest) {
 
 void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, const Layout& labels,
                      const Layout& out, GroupNest& nest) {
-  const std::int64_t groups =
-      out.shape()[static_cast<std::size_t>(std::countr_zero(operands.axes))];
+  const std::int64_t groups = out.shape()[operands.first_reduced()];
   const std::int64_t width = size_of(operands.encoding[kInput].dtype);
   list_loops(operands, needs, out, nest);
   IndexMap& map = nest.labels;
@@ -198,8 +199,7 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
   nest.slots = plan_slots(nest);
 }
 
-Route plan_group_route(const Intake& intake, const PerOperand<Encoding>& stored,
-                       const GroupNest& nest) {
+Route plan_group_route(const Intake& intake, const GroupNest& nest) {
   using enum Access;
   const bool records = nest.method == GroupMethod::kRecords;
   Route route;
@@ -215,7 +215,8 @@ Route plan_group_route(const Intake& intake, const PerOperand<Encoding>& stored,
   for (std::size_t k = 0; k < kOperands; ++k) {
     Access& access = route.access[k] = kUnread;
     if (!intake.reads[k]) continue;
-    access = (records || k == kInput) && stored[k].is_native(intake.dtype(k)) ? kInPlace : kPacked;
+    const bool is_native = nest.stored[k].is_native(intake.dtype(k));
+    access = (records || k == kInput) && is_native ? kInPlace : kPacked;
     if (k == kInput && has_strided_columns) access = kPacked;
     if (k == kOther && route.repeats) access = kRepeated;
     if (access == kPacked) route.packs = true;

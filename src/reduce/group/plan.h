@@ -54,6 +54,8 @@ struct GroupNest {
   GroupMethod method;
   IndexMap labels;  // to the groups' numbers, or the offsets of their records
   PerOperand<bool> reads;
+  PerOperand<Encoding> stored;
+  std::int64_t key_step;        // -1 if the last index wins a tie, and else 1
   PerOperand<Nest<1>> members;  // from a position among the labels to its offset
   bool evenly_spaced;           // none of those has more than one loop
   Nest<kOut + 1> kept;
@@ -95,6 +97,11 @@ struct GroupNest {
   [[nodiscard]] bool has_large_parts() const { return parts_bytes() >= kParallelBytes; }
   [[nodiscard]] std::int64_t tiles() const { return group_cut.count * kept_cut.count * stretches; }
   [[nodiscard]] std::int64_t lanes() const { return group_cut.size * kept_cut.size; }
+
+  // Adds the loops over one group's outputs, in the order of their states.
+  void list_outputs(Nest<1>& loops) const {
+    for (const auto& [extent, stride] : kept) loops.push_merging({extent, {stride[kOut]}});
+  }
 };
 
 // `labels` has the grouped axes in the input's order.
@@ -103,7 +110,6 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
 
 // This is the best that the types and the kept loops allow. Members that turn out to lie apart are
 // packed in any case. The nest has at least one tile.
-Route plan_group_route(const Intake& intake, const PerOperand<Encoding>& stored,
-                       const GroupNest& nest);
+Route plan_group_route(const Intake& intake, const GroupNest& nest);
 
 }  // namespace tenfold::plan

@@ -3,133 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cinttypes>
-#include <limits>
 
-#include "engine/dispatch.h"
 #include "index/request.h"
 #include "reduce/passes.h"
-#include "reduce/recipe.h"
-#include "runtime/float_mode.h"
 
 namespace tenfold::ops {
 
-using exec::IfEmpty;
-
-Status GroupRequest::parse_options(Op operation, std::int64_t groups, const ReduceOptions& given,
-                                   const std::optional<Scalar>& fill) {
-  options = given;
-  TENFOLD_RETURN_IF_ERROR(check_options(kName, {&operation, 1}, options));
-  op = *info_of(operation);
-  op.name = kName;
-  if (op.gives == Gives::kIndex) {
-    options.fill_value = fill;
-    TENFOLD_RETURN_IF_ERROR(check_options(kName, {&operation, 1}, options));
-  }
-  if (groups < 0) {
-    return fail(StatusCode::kInvalidArgument, kName, "num_groups is %" PRId64 ", which is negative",
-                groups);
-  }
-  groups_ = groups;
-  fill_ = fill;
-  return {};
-}
-
-Status GroupRequest::parse_layouts(const Layout& in, const Layout& given_labels, const Axes& axes) {
-  TENFOLD_RETURN_IF_ERROR(reduction.parse(kName, in, axes, options));
-  if (reduction.operands.axes == 0) {
-    return fail(StatusCode::kInvalidArgument, kName, "labels need at least one axis to lie along");
-  }
-  TENFOLD_RETURN_IF_ERROR(parse_labels(in, given_labels, axes));
-  const auto at = static_cast<std::size_t>(std::countr_zero(reduction.operands.axes));
-  const Dims kept = reduction.shape();
-  std::ranges::copy(kept.first(at), shape_.begin());
-  shape_[at] = groups_;
-  std::ranges::copy(kept.subspan(at), shape_.begin() + at + 1);
-  return {};
-}
-
-Status GroupRequest::parse_labels(const Layout& in, const Layout& given, const Axes& axes) {
-  TENFOLD_RETURN_IF_ERROR(check_layout(kName, "the array of labels", given));
-  TENFOLD_RETURN_IF_ERROR(check_integers(kName, "labels", given));
-  const std::uint32_t grouped = reduction.operands.axes;
-  const auto count = static_cast<std::size_t>(std::popcount(grouped));
-  std::array<std::int64_t, kMaxRank> wanted;
-  std::array<std::int64_t, kMaxRank> shape;
-  std::array<std::int64_t, kMaxRank> strides;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::int64_t listed = axes.is_all() ? static_cast<std::int64_t>(i) : axes.listed()[i];
-    const auto axis = static_cast<std::size_t>(listed < 0 ? listed + in.rank() : listed);
-    const auto place = static_cast<std::size_t>(std::popcount(grouped & ((1U << axis) - 1)));
-    wanted[i] = shape[place] = in.shape()[axis];
-    strides[place] = i < given.strides().size() ? given.strides()[i] : 0;
-  }
-  if (!std::ranges::equal(given.shape(), Dims(wanted.data(), count))) {
-    return fail(StatusCode::kInvalidArgument, kName,
-                "labels have shape %s, but the axes to group have shape %s",
-                TupleText(given.shape()).c_str(), TupleText({wanted.data(), count}).c_str());
-  }
-  labels_ =
-      Layout(given.dtype(), {shape.data(), count}, {strides.data(), count}, given.byte_order());
-  return check_count(kName, "the array of labels", given.shape());
-}
-
-Status GroupRequest::choose_kernels(DType in, Encoding out, std::int64_t most,
-                                    exec::GroupRecipe& group) const {
-  group.isa = cpu::active_kernels();
-  if (group.isa == nullptr) return cpu::dispatch_error();
-  group.last = options.last;
-  // The Listed kernels have no gate for a mask.
-  TENFOLD_RETURN_IF_ERROR(choose_recipe(*group.isa, {op, options, in, out, most}, group.recipe,
-                                        group.outlet, MaskIs::kScreened));
-  return set_fill(group);
-}
-
-// What a group with no member gives. Without a fill, its states finish as the identity or NaN.
-Status GroupRequest::set_fill(exec::GroupRecipe& group) const {
-  std::optional<Scalar> fill = fill_;
-  const Gives gives = op.gives;
-  const DType result = group.outlet.result;
-  const bool holds_nan = !is_exact(result) && !is_exact(group.outlet.out.dtype);
-  if (!fill && gives == Gives::kExtreme && holds_nan) {
-    fill = std::numeric_limits<double>::quiet_NaN();
-  }
-  const bool fails =
-      gives == Gives::kExtreme || gives == Gives::kIndex || (gives == Gives::kMean && !holds_nan);
-  group.if_no_member = fill ? IfEmpty::kFill : (fails ? IfEmpty::kFail : IfEmpty::kFinish);
-  if (!fill) return {};
-  exec::Element element;
-  for (const DType dtype : {group.outlet.out.dtype, result}) {
-    TENFOLD_RETURN_IF_ERROR(
-        convert_scalar(kName, "fill_value", *group.isa, *fill, dtype, element.data()));
-  }
-  const runtime::DefaultFloatMode mode;
-  group.isa->pack.convert(result, element.data(), group.outlet.out.dtype, group.fill.data(), 1);
-  return {};
-}
-
-void GroupRequest::plan_loops(const Layout& given_labels, const Layout& out, bool counts_members,
-                              exec::Group& group, ExpectedIndices& expected) const {
-  const plan::ReduceOperands& operands = reduction.operands;
-  group.labels = {encoding_of(labels_), IndexMode::kFill, true};
-  group.stored = operands.encoding;
-  const bool masked = options.where != nullptr;
-  const bool counts_itself = options.weights != nullptr || masked ||
-                             (op.has(kSkipsNan) && !is_exact(group.stored[plan::kInput].dtype));
-  const bool sizes = counts_members || group.if_no_member != IfEmpty::kFinish ||
-                     op.reducer == cpu::Reducer::kAll ||
-                     (op.gives == Gives::kMean && !counts_itself);
-  const plan::GroupNeeds needs = {needs_of({&group.recipe, 1}, operands, masked),
-                                  group.recipe.kernels->listed != nullptr,
-                                  op.gives == Gives::kVariance, sizes};
-  plan::plan_group_nest(operands, needs, labels_, out, group.nest);
-  if (out.size() > 0)
-    group.recipe.route = plan_group_route(group.recipe.intake(masked), group.stored, group.nest);
-  for (const auto& [extent, stride] : group.nest.kept) {
-    group.outlet.order.loops.push_merging({extent, {stride[plan::GroupNest::kOut]}});
-  }
-  expected.remember(given_labels, plan::Indexing(), Dims{groups_});
-  expected.role = "the array of labels";
-}
+constexpr const char* kLabelsRole = "the array of labels";
 
 ReduceOptions reduce_options_of(const GroupOptions& options) {
   return {.last = options.last,
@@ -137,20 +17,116 @@ ReduceOptions reduce_options_of(const GroupOptions& options) {
           .dtype = options.dtype,
           .ddof = options.ddof,
           .exact = options.exact,
+          .fill_value = options.fill_value,
           .where = options.where,
           .weights = options.weights,
           .invert_where = options.invert_where,
           .truncate = options.truncate};
 }
 
-Status status_of(exec::GroupOutcome outcome, Op op) {
-  if (outcome.kind == exec::GroupOutcome::kDone) return {};
+Status check_group_options(const char* name, Op op, std::int64_t groups, ReduceOptions options) {
+  // Only the fill value of an index has to be an integer.
+  if (info_of(op) != nullptr && info_of(op)->gives != Gives::kIndex) options.fill_value.reset();
+  TENFOLD_RETURN_IF_ERROR(check_options(name, {&op, 1}, options));
+  if (groups >= 0) return {};
+  return fail(StatusCode::kInvalidArgument, name, "num_groups is %" PRId64 ", which is negative",
+              groups);
+}
+
+Status parse_labels(const Layout& labels, std::int64_t groups, const Axes& axes,
+                    ReduceRequest& request) {
+  const auto count = static_cast<std::size_t>(std::popcount(request.operands.axes));
+  if (count == 0)
+    return fail(StatusCode::kInvalidArgument, kGroupName,
+                "labels need at least one axis to lie along");
+  TENFOLD_RETURN_IF_ERROR(check_layout(kGroupName, kLabelsRole, labels));
+  TENFOLD_RETURN_IF_ERROR(check_integers(kGroupName, "labels", labels));
+  std::array<std::int64_t, kMaxRank> wanted;
+  for (std::size_t i = 0; i < count; ++i)
+    wanted[i] = request.operands.shape[request.listed_axis(axes, i)];
+  if (!std::ranges::equal(labels.shape(), Dims(wanted.data(), count))) {
+    return fail(StatusCode::kInvalidArgument, kGroupName,
+                "labels have shape %s, but the axes to group have shape %s",
+                TupleText(labels.shape()).c_str(), TupleText({wanted.data(), count}).c_str());
+  }
+  request.add_group_axis(groups);
+  return check_count(kGroupName, kLabelsRole, labels.shape());
+}
+
+void GroupPass::plan(const OpInfo& op, const ReduceRequest& request, const Layout& given_labels,
+                     const Axes& axes, const Layout& out, bool wants_sizes) {
+  const plan::ReduceOperands& operands = request.operands;
+  // The labels' axes are put in the input's order.
+  const std::size_t rank = given_labels.shape().size();
+  std::array<std::int64_t, kMaxRank> shape;
+  std::array<std::int64_t, kMaxRank> strides;
+  for (std::size_t i = 0; i < rank; ++i) {
+    const std::uint32_t before = operands.axes & ((1U << request.listed_axis(axes, i)) - 1);
+    const auto place = static_cast<std::size_t>(std::popcount(before));
+    shape[place] = given_labels.shape()[i];
+    strides[place] = given_labels.strides()[i];
+  }
+  const Layout ordered(given_labels.dtype(), {shape.data(), rank}, {strides.data(), rank});
+
+  const bool counts_itself =
+      is_variance(op.reducer) || recipe.masked || recipe.partner == exec::PartnerIs::kOther ||
+      (op.has(kSkipsNan) && !is_exact(operands.encoding[plan::kInput].dtype));
+  const bool sizes =
+      wants_sizes || op.reducer == cpu::Reducer::kAll || (op.may_use_count() && !counts_itself);
+  const plan::GroupNeeds needs = {needs_of({&recipe, 1}, operands),
+                                  recipe.kernels->listed != nullptr, is_variance(op.reducer),
+                                  sizes};
+  plan::plan_group_nest(operands, needs, ordered, out, nest);
+  if (out.size() > 0) recipe.route = plan_group_route(recipe.intake(), nest);
+  labels = {encoding_of(given_labels), IndexMode::kFill, true};
+  expected_labels.remember(given_labels, plan::Indexing(),
+                           Dims{out.shape()[operands.first_reduced()]});
+  expected_labels.role = kLabelsRole;
+}
+
+Explanation GroupPass::explain() const {
+  if (nest.tiles() == 0) return {};
+  // The Row kernel needs members that follow one another, and only some labels give it those.
+  const bool packs =
+      recipe.route.packs || (nest.method != plan::GroupMethod::kRecords && !nest.by_columns);
+  if (nest.method == plan::GroupMethod::kSorted)
+    return {.strategy = strategy::kGroupSort,
+            .packs = packs,
+            .tasks = nest.tiles(),
+            .parallel = nest.parallel};
+  const bool blocks = nest.method == plan::GroupMethod::kBlocks;
+  return {.strategy = blocks ? strategy::kGroupBlocks : strategy::kGroupRecords,
+          .packs = packs,
+          .parts = nest.part_cut.count,
+          .tasks = nest.part_cut.count * (blocks ? nest.tile_cut.count : 1),
+          .parallel = nest.parallel};
+}
+
+Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*>& operands,
+                       const std::byte* label_data, std::byte* workspace, const Executor& executor,
+                       exec::GroupSink sink) const {
+  const exec::GroupRun run = {*this,
+                              operands,
+                              {*recipe.isa, labels, nest.labels, label_data},
+                              exec::aligned(workspace),
+                              {nest.slots, workspace + nest.parts_bytes(), executor},
+                              executor,
+                              sink};
+  if (run_group(run)) return {};
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
+  return expected_labels.refuse(name, *recipe.isa, labels, label_data);
+}
+
+Status status_of(const exec::GroupWriter& writer, Op op) {
+  const std::int64_t group =
+      std::min(writer.without_members.load(), writer.with_empty_slice.load());
+  if (group == exec::GroupWriter::kNoGroup) return {};
   const char* lacks = info_of(op)->has(kSkipsNan)
                           ? "has an All-NaN slice, or one that where leaves empty"
                           : "has a slice that where leaves empty";
-  return fail(StatusCode::kEmptySlice, GroupRequest::kName,
-              "group %" PRId64 " %s; give a fill_value for such groups", outcome.group,
-              outcome.kind == exec::GroupOutcome::kNoMember ? "is empty" : lacks);
+  return fail(StatusCode::kEmptySlice, kGroupName,
+              "group %" PRId64 " %s; give a fill_value for such groups", group,
+              group == writer.without_members ? "is empty" : lacks);
 }
 
 }  // namespace tenfold::ops

@@ -1,7 +1,6 @@
 // A grouped reduction's arguments, and how they become kernels and loops.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "index/expected_indices.h"
@@ -11,43 +10,34 @@
 
 namespace tenfold::ops {
 
-class GroupRequest {
- public:
-  static constexpr const char* kName = "group_reduce";
+inline constexpr const char* kGroupName = "group_reduce";
 
-  // `given` are the options that reductions have too, and `fill` is for a group with no member.
-  Status parse_options(Op operation, std::int64_t groups, const ReduceOptions& given,
-                       const std::optional<Scalar>& fill);
-  // After parse_options.
-  Status parse_layouts(const Layout& in, const Layout& given_labels, const Axes& axes);
+// With groups, every reduction takes a `fill_value`, for a group with no member.
+ReduceOptions reduce_options_of(const GroupOptions& options);
+Status check_group_options(const char* name, Op op, std::int64_t groups, ReduceOptions options);
 
-  // A group has up to `most` members.
-  Status choose_kernels(DType in, Encoding out, std::int64_t most, exec::GroupRecipe& group) const;
-  // Sets the rest of `group`. `counts_members` is for a caller that wants the groups' sizes in any
-  // case.
-  void plan_loops(const Layout& given_labels, const Layout& out, bool counts_members,
-                  exec::Group& group, ExpectedIndices& expected) const;
+// Checks the labels against a parsed request, whose result it gives the axis of groups.
+Status parse_labels(const Layout& labels, std::int64_t groups, const Axes& axes,
+                    ReduceRequest& request);
 
-  [[nodiscard]] Dims shape() const { return {shape_.data(), reduction.shape().size() + 1}; }
+// One planned read of the operands and labels.
+struct GroupPass : exec::Group {
+  // `recipe` is set, and the labels are parsed. `wants_sizes` is for a sink that looks
+  // at the groups' sizes, whatever the reduction.
+  void plan(const OpInfo& op, const ReduceRequest& request, const Layout& given_labels,
+            const Axes& axes, const Layout& out, bool wants_sizes);
 
-  OpInfo op = {};
-  ReduceOptions options;
-  ReduceRequest reduction;
+  [[nodiscard]] std::int64_t workspace_bytes() const { return nest.workspace_bytes(); }
+  [[nodiscard]] Explanation explain() const;
+  // If a label is refused, the sink gets nothing.
+  Status read(const char* name, const plan::PerOperand<const std::byte*>& operands,
+              const std::byte* label_data, std::byte* workspace, const Executor& executor,
+              exec::GroupSink sink) const;
 
- private:
-  Status parse_labels(const Layout& in, const Layout& given, const Axes& axes);
-  Status set_fill(exec::GroupRecipe& group) const;
-
-  std::int64_t groups_ = 0;
-  std::optional<Scalar> fill_;
-  Layout labels_;  // with their axes in the input's order
-  std::array<std::int64_t, kMaxRank> shape_;
+  ExpectedIndices expected_labels;
 };
 
-// All but the fill value.
-ReduceOptions reduce_options_of(const GroupOptions& options);
-
-// The error, if any, for a group that has no result.
-Status status_of(exec::GroupOutcome outcome, Op op);
+// The error, if any, for a group that the writer found to have no result.
+Status status_of(const exec::GroupWriter& writer, Op op);
 
 }  // namespace tenfold::ops

@@ -8,29 +8,18 @@
 #include "index/run_indices.h"
 #include "reduce/group/plan.h"
 #include "reduce/run/run.h"
+#include "reduce/run/states.h"
 
 namespace tenfold::exec {
 
-// The half of a grouped reduction's plan that does not depend on layouts.
-struct GroupRecipe {
-  const cpu::Kernels* isa;
+struct Group {
   Recipe recipe;
-  Outlet outlet;         // its order is that of the kept elements of one group
-  bool last;             // the last index wins a tie
-  IfEmpty if_no_member;  // also for an extreme that a mask leaves with no element
-  Element fill;          // in the output's type
-};
-
-struct Group : GroupRecipe {
   IndexKind labels;
-  plan::PerOperand<Encoding> stored;
   plan::GroupNest nest;
-};
 
-struct GroupData {
-  plan::PerOperand<const std::byte*> operands;
-  const std::byte* labels;
-  std::byte* workspace;
+  [[nodiscard]] TileStates states_at(std::byte* data, std::int64_t lanes) const {
+    return {{&recipe, 1}, data, lanes};
+  }
 };
 
 // State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
@@ -50,31 +39,34 @@ struct GroupTile {
   Range kept = {};
 };
 
-// Is handed each tile's final states, from any thread.
-class GroupSink {
- public:
-  // `sizes` has the number of members of each of the tile's groups.
-  virtual void take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) = 0;
+// Is called from any thread, with a tile, its states, and the number of members of each of its
+// groups.
+using GroupSink = Callback<GroupTile, const Finished&, const std::int64_t*>;
 
- protected:
-  ~GroupSink() = default;
+struct GroupRun {
+  const Group& group;
+  plan::PerOperand<const std::byte*> operands;
+  IndexReader reader;  // of the labels
+  std::byte* parts;    // in the workspace, aligned
+  Scratch slots;
+  const Executor& executor;
+  GroupSink sink;
+
+  [[nodiscard]] std::byte* part(std::int64_t number) const {
+    return parts + number * group.nest.part_bytes;
+  }
 };
+
+bool run_sorted(const GroupRun& run);
+bool run_in_blocks(const GroupRun& run);
+bool run_with_records(const GroupRun& run);
 
 // Returns false on cancellation, or if a label was refused. In the latter case the sink got
 // nothing.
-[[nodiscard]] bool run_group(const Group& group, const GroupData& data, const Executor& executor,
-                             GroupSink& sink);
-
-// What run_group hands to the function of the planned method.
-struct GroupRun {
-  const Group& group;
-  const GroupData& data;
-  IndexReader reader;
-  Scratch slots;
-  const Executor& executor;
-  GroupSink& sink;
-};
-
-bool run_with_records(const GroupRun& run);
+[[nodiscard]] inline bool run_group(const GroupRun& run) {
+  const plan::GroupMethod method = run.group.nest.method;
+  if (method == plan::GroupMethod::kRecords) return run_with_records(run);
+  return method == plan::GroupMethod::kBlocks ? run_in_blocks(run) : run_sorted(run);
+}
 
 }  // namespace tenfold::exec

@@ -7,13 +7,13 @@
 
 namespace tenfold::exec {
 
-GroupFeeder::GroupFeeder(const Group& group, const GroupData& data, Range outputs)
-    : group_(group), nest_(group.nest), recipe_(group.recipe) {
+GroupFeeder::GroupFeeder(const GroupRun& run, Range outputs)
+    : nest_(run.group.nest), recipe_(run.group.recipe) {
   for (std::size_t k = 0; k < kOperands; ++k) {
     if (!nest_.reads[k]) continue;
     const Stretch kept =
         stretch_of(nest_.kept, k, outputs.first, outputs.count, listed_kept_[k].data());
-    data_[k] = data.operands[k] + kept.origin;
+    data_[k] = run.operands[k] + kept.origin;
     kept_[k] = kept.positions;
   }
 }
@@ -47,9 +47,8 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
   const bool packs = route.packs || !in_place || repeats != route.repeats;
   if (std::int64_t most = route.elements / members.count; packs && patch.kept.count > most) {
     if (most > 16) most = round_down(most, 16);
-    for (std::int64_t first = 0; first < patch.kept.count; first += most) {
-      absorb({patch.members, patch.kept.piece(first, most)}, side_by_side, tile,
-             recipe_.from_lane(states, first));
+    for (const Range kept : patch.kept.pieces(most)) {
+      absorb({patch.members, kept}, side_by_side, tile, recipe_.from_lane(states, kept.first));
     }
     return;
   }
@@ -65,14 +64,14 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
     const std::int64_t length = k == kOther && repeats ? cpu::kRepeatedElements : tile.length;
     if (k == kOther && repeats) grid.columns.count = length;
     if (nest_.far && !by_rows) prefetch_rows(base, grid.rows, grid.columns);
-    Transfer(*group_.isa, group_.stored[k], dtype).read(base, grid, buffer);
+    Transfer(*recipe_.isa, nest_.stored[k], dtype).read(base, grid, buffer);
     return cpu::Rows{buffer, {height, length * size_of(dtype)}};
   };
-  tile.key_step = group_.last ? -1 : 1;
+  tile.key_step = nest_.key_step;
   tile.key *= tile.key_step;
   tile.partner.repeats = repeats;
   tile.scratch = column_area_.data();
-  absorb_tile(*group_.isa, recipe_, packed_.data(), tile, states, fetch,
+  absorb_tile(recipe_, packed_.data(), tile, states, fetch,
               [&](const cpu::ReduceKernels& kernels, const cpu::Tile& shown, cpu::States into) {
                 (by_rows ? kernels.row : kernels.column)(shown, into);
               });

@@ -5,7 +5,6 @@
 
 #include "engine/transfer.h"
 #include "reduce/group/run.h"
-#include "reduce/run/states.h"
 
 namespace tenfold::exec {
 
@@ -20,7 +19,7 @@ class GroupFeeder {
     Range kept;  // within `outputs`
   };
 
-  GroupFeeder(const Group& group, const GroupData& data, Range outputs);
+  GroupFeeder(const GroupRun& run, Range outputs);
 
   void fetch_slabs() const;
   // `side_by_side` groups share each row of a Column kernel. If that is 0, it calls the Row kernel.
@@ -28,7 +27,6 @@ class GroupFeeder {
               const RecipeStates& states);
 
  private:
-  const Group& group_;
   const plan::GroupNest& nest_;
   const Recipe& recipe_;
   plan::PerOperand<const std::byte*> data_;

@@ -2,90 +2,62 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "reduce/run/results.h"
 
 namespace tenfold::exec {
+namespace {
 
-void GroupWriter::take(GroupTile tile, const RecipeStates& states, const std::int64_t* sizes) {
-  const std::int64_t width = std::min(tile.kept.count, Results::kMost);
-  const std::int64_t height = width < tile.kept.count ? 1 : Results::kMost / width;
-  for (std::int64_t g = 0; g < tile.groups.count; g += height) {
-    for (std::int64_t k = 0; k < tile.kept.count; k += width) {
-      write_piece(tile.groups.piece(tile.groups.first + g, height),
-                  tile.kept.piece(tile.kept.first + k, width),
-                  group_.recipe.from_lane(states, g * tile.kept.count + k), sizes + g);
-    }
+void lower(std::atomic<std::int64_t>& lowest, std::int64_t group) {
+  std::int64_t seen = lowest.load(std::memory_order_relaxed);
+  while (group < seen && !lowest.compare_exchange_weak(seen, group)) {
   }
 }
 
-void GroupWriter::write_piece(Range groups, Range kept, const RecipeStates& states,
-                              const std::int64_t* sizes) {
-  const Outlet& outlet = group_.outlet;
-  const bool keyed = outlet.kernels->traits.keyed;
+// For as many outputs as Results hold.
+void write_piece(const GroupWriter& writer, Range groups, Range kept, Finished finished,
+                 const std::int64_t* sizes) {
+  const Outlet& outlet = writer.outlet;
   std::array<std::int64_t, Results::kMost> counts;
+  if (finished.counts == nullptr) {
+    if (kept.count == 1) std::copy_n(sizes, groups.count, counts.data());
+    for (std::int64_t g = 0; kept.count > 1 && g < groups.count; ++g)
+      std::fill_n(counts.data() + g * kept.count, kept.count, sizes[g]);
+    finished.counts = reinterpret_cast<std::byte*>(counts.data());
+  }
   std::array<std::int64_t, Results::kMost> empty;
   std::size_t empties = 0;
-  for (std::int64_t g = 0; g < groups.count; ++g) {
-    kept.count == 1 ? void(counts[static_cast<std::size_t>(g)] = sizes[g])
-                    : void(std::fill_n(counts.data() + g * kept.count, kept.count, sizes[g]));
+  for (std::int64_t g = 0; outlet.if_no_member != IfEmpty::kFinish && g < groups.count; ++g) {
     empty[empties] = g;
     empties += sizes[g] == 0 ? 1 : 0;
   }
-  if (empties > 0 && group_.if_no_member == IfEmpty::kFail) fail(groups.first + empty[0], false);
 
-  const std::int64_t lanes = groups.count * kept.count;
-  const bool tallied = group_.recipe.tally != nullptr && !keyed;
-  const auto* counted = tallied ? states.tally.data : reinterpret_cast<std::byte*>(counts.data());
-  Results results(*group_.isa, outlet, {states.own, 0, counted}, lanes);
-  if (keyed && outlet.if_empty == IfEmpty::kFill) results.replace_missing_indices(outlet.fill);
-  // Both an index and an extreme need an element.
-  const auto is_lacking = [&](std::int64_t i) {
-    return keyed ? integer_at(results.data(), i) >= kMaxKey : integer_at(counted, i) == 0;
-  };
-  const bool may_lack = outlet.if_empty == IfEmpty::kFail && (keyed || tallied);
-  const bool fills = group_.if_no_member == IfEmpty::kFill;
-  for (std::int64_t i = 0; may_lack && !fills && i < lanes; ++i) {
-    if (!is_lacking(i)) continue;
-    fail(groups.first + i / kept.count, sizes[i / kept.count] > 0);
-    break;
-  }
-  results.convert_to(outlet.result);
+  Results results(outlet, finished, groups.count * kept.count);
+  if (const std::optional<std::int64_t> lane = results.failure())
+    lower(writer.with_empty_slice, groups.first + *lane / kept.count);
+  if (empties > 0 && outlet.if_no_member == IfEmpty::kFail)
+    lower(writer.without_members, groups.first + empty[0]);
+  if (empties > 0 && outlet.if_no_member == IfEmpty::kFill)
+    results.fill_rows({empty.data(), empties}, kept.count);
   results.convert_to(outlet.out.dtype);
-  const std::int64_t width = size_of(outlet.out.dtype);
-  for (std::int64_t i = 0; may_lack && fills && i < lanes; ++i) {
-    if (is_lacking(i)) std::copy_n(group_.fill.begin(), width, results.data() + i * width);
+
+  const Stretch where = stretch_of(writer.order, 0, kept.first, kept.count, counts.data());
+  results.store(writer.out + groups.first * writer.group_stride + where.origin,
+                {{groups.count, writer.group_stride}, where.positions});
+}
+
+}  // namespace
+
+void GroupWriter::operator()(GroupTile tile, const Finished& finished,
+                             const std::int64_t* sizes) const {
+  const std::int64_t width = std::min(tile.kept.count, Results::kMost);
+  for (const Range groups : tile.groups.pieces(Results::kMost / width)) {
+    const std::int64_t g = groups.first - tile.groups.first;
+    for (const Range kept : tile.kept.pieces(width)) {
+      const std::int64_t lane = g * tile.kept.count + kept.first - tile.kept.first;
+      write_piece(*this, groups, kept, finished.from_lane(lane), sizes + g);
+    }
   }
-  if (fills && empties > 0) fill_empty_groups({empty.data(), empties}, kept.count, results.data());
-
-  const Stretch where = stretch_of(outlet.order.loops, 0, kept.first, kept.count, counts.data());
-  results.store(outlet.out, out_ + groups.first * group_stride_ + where.origin,
-                {{groups.count, group_stride_}, where.positions});
-}
-
-// One row of fill values, scattered to every empty group. Out of line, to keep the frames small.
-[[gnu::noinline]] void GroupWriter::fill_empty_groups(std::span<std::int64_t> empty,
-                                                      std::int64_t kept, std::byte* results) const {
-  const DType dtype = group_.outlet.out.dtype;
-  Buffer<Results::kMost * 16> filled;
-  fill(*group_.isa, group_.fill.data(), dtype, kept, filled.data());
-  for (std::int64_t& g : empty) g *= kept * size_of(dtype);
-  group_.isa->index.combine(cpu::Combine::kAssign, dtype, dtype)(
-      {results, empty.data(), {filled.data(), {std::ssize(empty), 0}}, kept});
-}
-
-void GroupWriter::fail(std::int64_t group, bool has_members) {
-  const std::int64_t failure = 2 * group + (has_members ? 1 : 0);
-  std::int64_t seen = failure_.load(std::memory_order_relaxed);
-  while (failure < seen && !failure_.compare_exchange_weak(seen, failure)) {
-  }
-}
-
-GroupOutcome GroupWriter::outcome() const {
-  const std::int64_t failure = failure_.load(std::memory_order_relaxed);
-  if (failure == kNoFailure) return {GroupOutcome::kDone, 0};
-  return {failure % 2 == 0 ? GroupOutcome::kNoMember : GroupOutcome::kNoneKept, failure / 2};
 }
 
 }  // namespace tenfold::exec

@@ -2,12 +2,13 @@
 // record, in the private table of its part.
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 
 #include "engine/tasks.h"
 #include "engine/transfer.h"
 #include "index/run_shares.h"
-#include "reduce/group/run_record_table.h"
+#include "reduce/group/run.h"
 #include "reduce/run/absorb.h"
 
 namespace tenfold::exec {
@@ -24,19 +25,66 @@ constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
   return numbers;
 }();
 
+// The table of one part. Each group has a record there, which holds its states for all the kept
+// elements, slot by slot, and then maybe its size.
+class RecordTable {
+ public:
+  RecordTable(const GroupRun& run, std::int64_t part)
+      : group_(run.group),
+        kept_(group_.nest.kept.size()),
+        bytes_(group_.nest.record_bytes),
+        data_(run.part(part)) {}
+
+  [[nodiscard]] TileStates states(std::int64_t group) const {
+    return {{&group_.recipe, 1}, data_ + group * bytes_, kept_, 0};
+  }
+  [[nodiscard]] std::byte* first_size() const { return data_ + bytes_ - 8; }
+
+  // `scratch` has room for a tile's states.
+  void clear(Range groups, std::byte* scratch) const {
+    std::byte* const first = data_ + groups.first * bytes_;
+    std::memset(first, 0, static_cast<std::size_t>(bytes_));
+    const TileStates empty = group_.states_at(scratch, kept_);
+    group_.recipe.start(empty.only(), kept_, false);
+    states(groups.first).copy_from(empty, kept_);
+    group_.recipe.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes_, 1}}, 1, first + bytes_);
+  }
+
+  // Copies the groups' states into a tile's, and adds their sizes to `sizes`.
+  void load(Range groups, const TileStates& tile, std::int64_t* sizes) const {
+    for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
+      sizes[g] += integer_at(first_size() + (groups.first + g) * bytes_, 0);
+    }
+    tile.pair_with(states(groups.first), [&](const auto& kernels, auto into, auto from) {
+      const std::int64_t width = kernels.traits.slot_bytes;
+      for (std::int64_t slot = 0; slot < kernels.traits.slots; ++slot) {
+        group_.recipe.isa->pack.gather(from.data + slot * from.pitch,
+                                       {{groups.count, bytes_}, {kept_, width}}, width,
+                                       into.data + slot * into.pitch);
+      }
+    });
+  }
+
+ private:
+  const Group& group_;
+  std::int64_t kept_;
+  std::int64_t bytes_;  // of a record
+  std::byte* data_;
+};
+
 // One task's walk through a part's positions.
 class Walk {
  public:
   Walk(const GroupRun& run, std::int64_t part, const Shares& shares, std::int64_t share)
-      : group_(run.group),
+      : run_(run),
+        group_(run.group),
         nest_(group_.nest),
-        data_(run.data),
-        table_(group_, data_, part),
+        table_(run, part),
         share_(shares[share]),
         alone_(shares.count() == 1) {}
 
-  bool add(const IndexReader& reader, Range positions) {
-    const Resolved resolved = reader.resolve_chosen(positions, places_.data());
+  bool add(Range positions) {
+    const Resolved resolved = run_.reader.resolve_chosen(positions, places_.data());
     if (resolved == Resolved::kRefused) return false;
     const bool in_runs = has_long_runs(positions.count);
     picks_ = {positions.count, 0, kEveryElement.data()};
@@ -44,22 +92,21 @@ class Walk {
       picks_ = share_.keep(places_.data(), picks_, own_picks_.data());
     }
     if (picks_.count == 0) return true;
-    const std::int64_t sign = group_.last ? -1 : 1;
-    const cpu::Upcoming labels = {reader.upcoming(positions.end()), 0,
+    const cpu::Upcoming labels = {run_.reader.upcoming(positions.end()), 0,
                                   size_of(group_.labels.stored.dtype)};
     cpu::Tile tile;  // GCC would clear a braced one first, with a slow instruction
     tile.length = positions.count;
-    tile.key = sign * positions.first;
-    tile.key_step = sign;
+    tile.key = nest_.key_step * positions.first;
+    tile.key_step = nest_.key_step;
     tile.first = false;
     tile.streaming = nest_.far;
     plan::Cursor kept(nest_.kept, 0);
     for (std::int64_t lane = 0; lane < nest_.kept.size(); ++lane, kept.advance()) {
       absorb_tile(
-          *group_.isa, group_.recipe, packed_.data(), tile,
-          group_.recipe.from_lane(table_.states(), lane),
+          group_.recipe, packed_.data(), tile,
+          group_.recipe.from_lane(table_.states(0).only(), lane),
           [&](std::size_t k, DType dtype, std::byte* buffer) {
-            return fetch(k, dtype, data_.operands[k] + kept.offset(k), positions, in_runs, buffer);
+            return fetch(k, dtype, run_.operands[k] + kept.offset(k), positions, in_runs, buffer);
           },
           [&](const cpu::ReduceKernels& kernels, cpu::Tile& shown, cpu::States into) {
             shown.rows = picks_;
@@ -84,8 +131,8 @@ class Walk {
   }
 
   void count_members(bool in_runs) const {
-    const auto grow = [sizes = table_.data() + nest_.record_bytes - 8, places = places_.data()](
-                          std::int64_t i, std::int64_t members) {
+    const auto grow = [sizes = table_.first_size(), places = places_.data()](std::int64_t i,
+                                                                             std::int64_t members) {
       *reinterpret_cast<std::int64_t*>(sizes + places[i]) += members;
     };
     if (in_runs) return each_run(grow);
@@ -129,14 +176,14 @@ class Walk {
     const bool lies_well = !in_runs && where.has_stride(size_of(dtype));
     if (lies_well && group_.recipe.route.access[operand] == plan::Access::kInPlace)
       return {data + origin, {1, 0}};
-    Transfer(*group_.isa, group_.stored[operand], dtype)
+    Transfer(*group_.recipe.isa, nest_.stored[operand], dtype)
         .read(data + origin, one_row(where), buffer);
     return {buffer, {1, 0}};
   }
 
+  const GroupRun& run_;
   const Group& group_;
   const plan::GroupNest& nest_;
-  const GroupData& data_;
   RecordTable table_;
   Share share_;
   bool alone_;
@@ -151,18 +198,17 @@ static_assert(sizeof(Walk) <= plan::kRecordsSlotBytes);
 void finish_tile(const GroupRun& run, GroupTile tile, std::byte* scratch) {
   const Group& group = run.group;
   static_assert(plan::kGroupStateBytes <= plan::kRecordsSlotBytes);
-  const TileStates total({&group.recipe, 1}, scratch, group.nest.lanes());
-  const TileStates later({&group.recipe, 1}, scratch + plan::kGroupStateBytes / 2,
-                         group.nest.lanes());
+  const TileStates total = group.states_at(scratch, group.nest.lanes());
+  const TileStates later =
+      group.states_at(scratch + plan::kGroupStateBytes / 2, group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
-    RecordTable(group, run.data, part)
-        .load(tile.groups, (part == 0 ? total : later).only(), sizes.data());
+    RecordTable(run, part).load(tile.groups, part == 0 ? total : later, sizes.data());
     if (part > 0) total.merge(later, tile.lanes());
   }
   const RecipeStates states = total.only();
   group.recipe.settle(states, tile.lanes());
-  run.sink.take(tile, states, sizes.data());
+  run.sink(tile, {group.recipe, states}, sizes.data());
 }
 
 }  // namespace
@@ -176,7 +222,7 @@ bool run_with_records(const GroupRun& run) {
       plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
-    RecordTable(run.group, run.data, task).clear(groups, Slot(run.slots).data());
+    RecordTable(run, task).clear(groups, Slot(run.slots).data());
   });
 
   const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;
@@ -186,12 +232,10 @@ bool run_with_records(const GroupRun& run) {
       run_tasks_while_true(executor, nest.parallel, parts * shares.count(), [&](std::int64_t task) {
         const Slot slot(run.slots);
         Walk& walk = slot.make<Walk>(run, task % parts, shares, task / parts);
-        const Range own = nest.part_cut[task % parts];
         Lookout lookout(executor, 64);
-        const std::int64_t tile = run.group.recipe.route.longest;
-        for (std::int64_t first = own.first; first < own.end(); first += tile) {
-          if (!walk.add(run.reader, own.piece(first, tile)) || lookout.sees_cancellation())
-            return false;
+        for (const Range tile :
+             nest.part_cut[task % parts].pieces(run.group.recipe.route.longest)) {
+          if (!walk.add(tile) || lookout.sees_cancellation()) return false;
         }
         return true;
       });

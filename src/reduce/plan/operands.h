@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,6 +31,9 @@ struct ReduceOperands {
   PerOperand<Encoding> encoding;
 
   [[nodiscard]] bool reduces(std::size_t axis) const { return ((axes >> axis) & 1U) != 0; }
+  [[nodiscard]] std::size_t first_reduced() const {
+    return static_cast<std::size_t>(std::countr_zero(axes));
+  }
 };
 
 // What all the recipes of a pass need together. The fields up to `keyed` combine their traits.

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/arithmetic.h"
+#include "engine/strategies.h"
 #include "engine/tuning.h"
 #include "reduce/plan/loops.h"
 #include "reduce/plan/tiling.h"
@@ -34,7 +35,8 @@ constexpr std::int64_t kNarrowRowBytes = 256;
 constexpr std::int64_t kJoinedRowBytes = 128;
 constexpr std::int64_t kJoinedStreamBytes = 512;
 constexpr std::int64_t kNarrowMinRows = 256;
-// Columns stream if they span four streams of two pages, and their rows and block are not tiny.
+// Columns stream if they span four streams of two pages, and their rows and block are not tiny. One
+// core was measured to draw a quarter to a half more from memory with four streams than with one.
 constexpr std::int64_t kStreamingBytes = 32 << 10;
 constexpr std::int64_t kLeastStreamingRowBytes = 32;
 constexpr std::int64_t kLeastStreamingBlockBytes = 192;
@@ -210,11 +212,20 @@ bool walks_input_alike(const Loop<N>& a, const Loop<N>& b) {
 
 }  // namespace
 
+Strategy ReduceNest::strategy() const {
+  if (folded.lanes > 1) return strategy::kFoldedAxes;
+  if (form == Form::kNarrow) return strategy::kNarrowColumns;
+  if (form == Form::kRow) return direct ? strategy::kRows : strategy::kGatheredRows;
+  if (direct) return strategy::kColumns;
+  return columns == 1 ? strategy::kShortRows : strategy::kGatheredColumns;
+}
+
 void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, ReduceNest& nest) {
   nest.outputs = 1;
   nest.parts_bytes = 0;
   nest.scratch.slots = {};
   nest.reads = needs.reads;
+  nest.stored = operands.encoding;
   nest.kept.clear();
   nest.steps.clear();
   for (std::size_t axis = 0; axis < operands.rank; ++axis) {

@@ -18,6 +18,7 @@
 #include "engine/nest.h"
 #include "engine/plan_scratch.h"
 #include "reduce/plan/operands.h"
+#include "tenfold/explain.h"
 
 namespace tenfold::plan {
 
@@ -86,6 +87,7 @@ struct ReduceSchedule {
   std::int64_t reduced;                       // elements behind each output
   std::array<std::int64_t, kKey + 1> origin;  // where the loops start, in each operand and in keys
   PerOperand<bool> reads;
+  PerOperand<Encoding> stored;
   FoldedLoops folded;
   // The kept axes in the order of the kept loops, each plus one, and negated if walked backwards.
   std::array<std::int8_t, kMaxRank> kept_axes;
@@ -120,6 +122,7 @@ struct ReduceNest : ReduceSchedule {
   [[nodiscard]] std::int64_t workspace_bytes() const { return scratch.slots.bytes() + parts_bytes; }
   [[nodiscard]] std::int64_t lanes() const { return outputs * folded.lanes; }
   [[nodiscard]] bool reads_columns_in_place() const { return form == Form::kColumn && direct; }
+  [[nodiscard]] Strategy strategy() const;
 
   [[nodiscard]] std::int64_t first_step_of(std::int64_t part) const {
     const std::int64_t total = steps.size();

@@ -12,8 +12,7 @@ namespace {
 static_assert(kPackedOperandBytes + kPackPaddingBytes <= kPackAreaBytes);
 
 // The best that one operand could have, if the others had no say.
-Access own_access(const Intake& intake, std::size_t operand, Encoding stored,
-                  const ReduceNest& nest) {
+Access own_access(const Intake& intake, std::size_t operand, const ReduceNest& nest) {
   if (!intake.reads[operand]) return Access::kUnread;
   const std::int64_t width = size_of(intake.dtype(operand));
   const std::int64_t along = nest.run.stride[operand];
@@ -31,7 +30,8 @@ Access own_access(const Intake& intake, std::size_t operand, Encoding stored,
   } else if (in_vector == 0) {
     return Access::kRepeated;
   }
-  const bool lies_well = in_vector == width && stored.is_native(intake.dtype(operand));
+  const bool lies_well =
+      in_vector == width && nest.stored[operand].is_native(intake.dtype(operand));
   return lies_well ? Access::kInPlace : Access::kPacked;
 }
 
@@ -70,12 +70,12 @@ void plan_buffers(const Intake& intake, std::int64_t bytes, std::int64_t most, R
   }
 }
 
-Route plan_route(const Intake& intake, const PerOperand<Encoding>& stored, const ReduceNest& nest) {
+Route plan_route(const Intake& intake, const ReduceNest& nest) {
   using enum Access;
   Route route;
   plan_buffers(intake, kPackedOperandBytes, kPackBytes / size_of(intake.traits.input), route);
   PerOperand<Access>& access = route.access;
-  for (std::size_t k = 0; k < kOperands; ++k) access[k] = own_access(intake, k, stored[k], nest);
+  for (std::size_t k = 0; k < kOperands; ++k) access[k] = own_access(intake, k, nest);
 
   // Kernels let only a partner repeat, and a tally needs the whole mask.
   const bool copies_whole = intake.screens || access[kInput] != kInPlace ||

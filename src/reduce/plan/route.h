@@ -55,6 +55,6 @@ inline constexpr std::int64_t kPackPaddingBytes = 3 * (kBufferLeadBytes + kCache
 void plan_buffers(const Intake& intake, std::int64_t bytes, std::int64_t most, Route& route);
 
 // The nest has at least one output.
-Route plan_route(const Intake& intake, const PerOperand<Encoding>& stored, const ReduceNest& nest);
+Route plan_route(const Intake& intake, const ReduceNest& nest);
 
 }  // namespace tenfold::plan

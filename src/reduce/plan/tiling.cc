@@ -11,7 +11,8 @@ namespace {
 constexpr std::int64_t kMostPartsBytes = kMaxWorkspaceBytes / 2;
 // With this many tiles, tasks never need to take single parts.
 constexpr std::int64_t kPlentyOfTiles = 1024;
-// Tiles of rows grow to read this much if there are few threads.
+// Tiles of rows grow to read this much if there are few threads. It was tuned on CPUs with AVX-512,
+// which need longer streams than Zen 3 does.
 constexpr std::int64_t kLongestTileBytes = 1 << 20;
 // The most outputs that a tile of rows is widened to because they share cache lines.
 constexpr std::int64_t kMostInterleavedRows = 32;

@@ -11,30 +11,14 @@ namespace tenfold {
 namespace {
 
 using cpu::Reducer;
-using ops::Gives;
-using ops::OpInfo;
 
 constexpr const char* kName = "quantized.reduce";
 
-// To the rest of ops/, a result that is a code is a total, or an extreme, of type uint8.
-constexpr OpInfo row_of(Reducer reducer, Gives gives) {
-  return {kName, reducer, gives, ops::Neutral::kNone};
-}
-
 // In the order of Op.
-constexpr std::array<OpInfo, 8> kOps = {
-    row_of(Reducer::kQuantizedSum, Gives::kTotal),
-    row_of(Reducer::kQuantizedProd, Gives::kTotal),
-    row_of(Reducer::kQuantizedSum, Gives::kTotal),
-    row_of(Reducer::kQuantizedMin, Gives::kExtreme),
-    row_of(Reducer::kQuantizedMax, Gives::kExtreme),
-    row_of(Reducer::kArgMin, Gives::kIndex),
-    row_of(Reducer::kArgMax, Gives::kIndex),
-    row_of(Reducer::kQuantizedSumSquares, Gives::kTotal),
-};
-// For extremes whose codes keep their meaning.
-constexpr OpInfo kPlainMin = row_of(Reducer::kMin, Gives::kExtreme);
-constexpr OpInfo kPlainMax = row_of(Reducer::kMax, Gives::kExtreme);
+constexpr std::array kReducers = {Reducer::kQuantizedSum, Reducer::kQuantizedProd,
+                                  Reducer::kQuantizedSum, Reducer::kQuantizedMin,
+                                  Reducer::kQuantizedMax, Reducer::kArgMin,
+                                  Reducer::kArgMax,       Reducer::kQuantizedSumSquares};
 
 bool gives_indices(Op op) { return op == Op::kArgMin || op == Op::kArgMax; }
 bool is_extreme(Op op) { return op == Op::kMin || op == Op::kMax; }
@@ -63,7 +47,7 @@ Status parse(Op op, const Layout& in, const Axes& axes, const QuantizedOptions& 
              ops::ReduceRequest& request) {
   const ReduceOptions plain = {.keepdims = options.keepdims, .last = options.last};
   TENFOLD_RETURN_IF_ERROR(ops::check_options(kName, {&op, 1}, plain));
-  if (static_cast<std::size_t>(op) >= kOps.size()) {
+  if (static_cast<std::size_t>(op) >= kReducers.size()) {
     return fail(StatusCode::kInvalidArgument, kName,
                 "the operation must be sum, mean, prod, sum_squares, min, max, argmin or argmax, "
                 "not %s",
@@ -106,7 +90,8 @@ Status fill_plan(Op op, const Layout& in, Quantization from, const Layout& out, 
   ops::ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse(op, in, axes, options, request));
   TENFOLD_RETURN_IF_ERROR(check_parameters("", from, in.dtype()));
-  const OpInfo& info = kOps[static_cast<std::size_t>(op)];
+  // To the rest of the family, a result that is a code is a total, or an extreme, of type uint8.
+  ops::OpInfo info = ops::renamed(gives_indices(op) || is_extreme(op) ? op : Op::kSum, kName);
   planned.inputs.remember(in, {});
   if (gives_indices(op)) return planned.plan(info, in.dtype(), request, out, {});
 
@@ -116,8 +101,9 @@ Status fill_plan(Op op, const Layout& in, Quantization from, const Layout& out, 
   TENFOLD_RETURN_IF_ERROR(check_parameters("out_", to, out.dtype()));
   if (is_extreme(op) && to.scale == from.scale && to.zero_point == from.zero_point &&
       out.dtype() == in.dtype()) {
-    return planned.plan(op == Op::kMin ? kPlainMin : kPlainMax, in.dtype(), request, out, {});
+    return planned.plan(info, in.dtype(), request, out, {});  // the codes keep their meaning
   }
+  info.reducer = kReducers[static_cast<std::size_t>(op)];
   planned.requantization = requantization_for(op, request.reduced, from, to, out.dtype());
   const Layout bytes(DType::kUInt8, out.shape(), out.strides());
   TENFOLD_RETURN_IF_ERROR(planned.plan(info, in.dtype(), request, bytes, {}));

@@ -6,9 +6,9 @@ namespace tenfold::exec {
 
 static_assert(cpu::kRowLookBackBytes <= plan::kBufferLeadBytes);
 
-void screen(const cpu::Kernels& isa, const Recipe& recipe, std::int64_t length,
-            std::byte* pack_area, OperandRows& rows) {
+void screen(const Recipe& recipe, std::int64_t length, std::byte* pack_area, OperandRows& rows) {
   static constexpr Element kZero = {};
+  const cpu::Kernels& isa = *recipe.isa;
   const ReduceTraits& traits = recipe.kernels->traits;
   const auto buffer = [&](std::size_t k) { return pack_area + recipe.route.buffer_at[k]; };
   const auto now_in_buffer = [&](std::size_t k, DType dtype) {

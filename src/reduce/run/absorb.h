@@ -13,16 +13,14 @@ using OperandRows = plan::PerOperand<cpu::Rows>;
 
 // Replaces what the recipe must leave out by elements that change nothing. The operands that this
 // changes then lie in their buffers in `pack_area`, where they may have been before.
-void screen(const cpu::Kernels& isa, const Recipe& recipe, std::int64_t length,
-            std::byte* pack_area, OperandRows& rows);
+void screen(const Recipe& recipe, std::int64_t length, std::byte* pack_area, OperandRows& rows);
 
 // Shows one tile to a recipe's kernels. fetch(operand, dtype, buffer) returns an operand's rows,
 // where they lie or packed into the buffer, and call(kernels, tile, states) runs one of the
 // kernels. This sets the tile's data, rows, flip and partner, and the caller has set the rest.
 template <class Fetch, class Call>
-void absorb_tile(const cpu::Kernels& isa, const Recipe& recipe, std::byte* pack_area,
-                 cpu::Tile& tile, const RecipeStates& states, const Fetch& fetch,
-                 const Call& call) {
+void absorb_tile(const Recipe& recipe, std::byte* pack_area, cpu::Tile& tile,
+                 const RecipeStates& states, const Fetch& fetch, const Call& call) {
   const plan::Route& route = recipe.route;
   const auto operand = [&](std::size_t k, DType dtype) {
     if (route.access[k] == plan::Access::kUnread) return cpu::Rows{};
@@ -32,7 +30,7 @@ void absorb_tile(const cpu::Kernels& isa, const Recipe& recipe, std::byte* pack_
   rows[kInput] = operand(kInput, recipe.kernels->traits.input);
   rows[kMask] = operand(kMask, DType::kBool);
   rows[kOther] = operand(kOther, recipe.kernels->traits.partner);
-  if (recipe.screens()) screen(isa, recipe, tile.length, pack_area, rows);
+  if (recipe.screens()) screen(recipe, tile.length, pack_area, rows);
 
   const cpu::Rows& partner = rows[recipe.partner == PartnerIs::kMask ? kMask : kOther];
   tile.partner.data = partner.data;

@@ -3,13 +3,81 @@
 #include <algorithm>
 
 #include "engine/transfer.h"
-#include "numerics/requantization.h"
 #include "reduce/run/absorb.h"
 
 namespace tenfold::exec {
+namespace {
 
 using plan::Access;
 using plan::Form;
+
+Patch slice_of(const plan::ReduceNest& nest, const Patch& step, Range outputs, std::int64_t first,
+               std::int64_t length) {
+  Patch patch = {
+      {}, {}, length, step.key + first * nest.run.stride[plan::kKey], step.first && first == 0};
+  for (std::size_t k = 0; k < kOperands; ++k) {
+    const Stretch kept = slice(step.kept[k], outputs.first, outputs.count);
+    patch.data[k] = step.data[k] + kept.origin + first * nest.run.stride[k];
+    patch.kept[k] = kept.positions;
+  }
+  return patch;
+}
+
+// What a Column kernel should prefetch while it works on this patch.
+cpu::Upcoming upcoming(const plan::ReduceNest& nest, const Patch& patch, bool packed) {
+  if (nest.form != Form::kColumn) return {};
+  const std::int64_t width = size_of(nest.stored[kInput].dtype);
+  const std::int64_t along = nest.run.stride[kInput];
+  const Positions& kept = patch.kept[kInput];
+  // After a dense slab, the next one most likely follows.
+  if (!packed && along == kept.count * width) {
+    return {patch.data[kInput], patch.length * along, patch.length * width};
+  }
+  // The transposing pack has fetched the first half of the next tile, and the kernel does the rest.
+  if (packed && kept.listed == nullptr && kept.stride <= 2 * patch.length * width &&
+      along < kept.stride) {
+    return {patch.data[kInput], kept.count * kept.stride * 3 / 2, kept.stride / 2};
+  }
+  return {};
+}
+
+// Tells a Row kernel on packed rows where the next rows come from, as memory would else be idle
+// while it works. The kernel prefetches as many bytes as it reads. So it reaches only the start of
+// a strided source, and goes over a source of a narrower type more than once.
+std::int64_t to_next_source(const plan::ReduceNest& nest, const Patch& patch,
+                            const std::byte* packed) {
+  const Positions& kept = patch.kept[kInput];
+  const std::int64_t along = nest.run.stride[kInput];
+  if (kept.listed != nullptr || along <= 0 || along > 4 * size_of(nest.stored[kInput].dtype))
+    return 0;
+  const std::int64_t row_bytes = patch.length * along;
+  const std::int64_t apart = kept.count == 1 ? row_bytes : kept.stride;
+  if (apart <= 0 || apart > 2 * row_bytes) return 0;
+  return reinterpret_cast<std::intptr_t>(patch.data[kInput]) + kept.count * apart -
+         reinterpret_cast<std::intptr_t>(packed);
+}
+
+void call_narrow(const plan::ReduceNest& nest, const cpu::ReduceKernels& kernels, cpu::Tile tile,
+                 cpu::States states) {
+  // The rows follow one another without gaps, so `ways` of them make one row of the kernel.
+  const std::int64_t columns = tile.length;
+  const std::int64_t rows = tile.rows.count / nest.ways;
+  const std::int64_t left = tile.rows.count - rows * nest.ways;
+  tile.rows = {rows, tile.rows.stride * nest.ways};
+  tile.partner.rows = {rows, tile.partner.rows.stride * nest.ways};
+  tile.length = columns * nest.ways;
+  tile.key_step *= nest.ways;
+  if (rows > 0) kernels.column(tile, states);
+  if (left == 0) return;
+  tile.data += rows * tile.rows.stride;
+  tile.partner.data += rows * tile.partner.rows.stride;
+  tile.key += rows * tile.key_step;
+  tile.rows.count = tile.partner.rows.count = 1;
+  tile.length = columns * left;
+  kernels.column(tile, states);
+}
+
+}  // namespace
 
 void Feeder::feed(const Recipe& recipe, const Patch& step, const RecipeStates& states) {
   const plan::Route& route = recipe.route;
@@ -28,7 +96,7 @@ void Feeder::feed(const Recipe& recipe, const Patch& step, const RecipeStates& s
 
   const auto absorb_slice = [&](std::int64_t lane, std::int64_t first) {
     const Range range = {lane, std::min(outputs, step.outputs() - lane)};
-    absorb(recipe, slice_of(step, range, first, std::min(length, step.length - first)),
+    absorb(recipe, slice_of(nest_, step, range, first, std::min(length, step.length - first)),
            recipe.from_lane(states, lane));
   };
   // The patches follow the order of memory.
@@ -43,28 +111,13 @@ void Feeder::feed(const Recipe& recipe, const Patch& step, const RecipeStates& s
   }
 }
 
-Patch Feeder::slice_of(const Patch& step, Range outputs, std::int64_t first,
-                       std::int64_t length) const {
-  Patch patch = {
-      {}, {}, length, step.key + first * nest_.run.stride[plan::kKey], step.first && first == 0};
-  for (std::size_t k = 0; k < kOperands; ++k) {
-    const Stretch kept = slice(step.kept[k], outputs.first, outputs.count);
-    patch.data[k] = step.data[k] + kept.origin + first * nest_.run.stride[k];
-    patch.kept[k] = kept.positions;
-  }
-  return patch;
-}
-
-// Where an operand's elements lie, as rows of the kernel. It leaves out the nest's `piece` loop.
-cpu::Grid Feeder::grid_of(std::size_t operand, const Patch& patch) const {
-  const Positions run = {patch.length, nest_.run.stride[operand]};
-  return nest_.form == Form::kRow ? cpu::Grid{patch.kept[operand], run}
-                                  : cpu::Grid{run, patch.kept[operand]};
-}
-
-cpu::Rows Feeder::fetch(std::size_t operand, Access access, DType dtype, const Patch& patch,
+cpu::Rows Feeder::fetch(const Recipe& recipe, std::size_t operand, DType dtype, const Patch& patch,
                         std::byte* buffer) {
-  cpu::Grid grid = grid_of(operand, patch);
+  const Access access = recipe.route.access[operand];
+  // Where the elements lie, as rows of the kernel. This leaves out the nest's `piece` loop.
+  const Positions run = {patch.length, nest_.run.stride[operand]};
+  cpu::Grid grid = nest_.form == Form::kRow ? cpu::Grid{patch.kept[operand], run}
+                                            : cpu::Grid{run, patch.kept[operand]};
   const std::byte* data = patch.data[operand];
   if (access == Access::kInPlace) return {data, grid.rows};
 
@@ -77,7 +130,7 @@ cpu::Rows Feeder::fetch(std::size_t operand, Access access, DType dtype, const P
   if (operand == kInput && held_ == wanted) return packed;
   if (operand == kInput) held_ = wanted;
 
-  const Transfer transfer(pass_.isa, pass_.encoding[operand], dtype);
+  const Transfer transfer(*recipe.isa, nest_.stored[operand], dtype);
   if (nest_.piece.extent == 1) {
     transfer.read(data, grid, buffer);
     return packed;
@@ -103,19 +156,19 @@ void Feeder::absorb(const Recipe& recipe, const Patch& patch, const RecipeStates
   tile.first = patch.first;
   tile.scratch = column_area_;
   tile.streaming = nest_.streaming && in_place;
-  tile.upcoming = upcoming(patch, !in_place);
+  tile.upcoming = upcoming(nest_, patch, !in_place);
   tile.partner.repeats = route.repeats;
-  tile.partner.is_unsigned = pass_.encoding[kOther].dtype == DType::kUInt64;
-  if (pass_.requantization != nullptr) tile.zero_point = pass_.requantization->zero_point;
+  tile.partner.is_unsigned = nest_.stored[kOther].dtype == DType::kUInt64;
+  tile.zero_point = zero_point_;
   if (!in_place && nest_.form == Form::kRow)
-    tile.to_next_source = to_next_source(patch, pack_area_ + route.buffer_at[kInput]);
+    tile.to_next_source = to_next_source(nest_, patch, pack_area_ + route.buffer_at[kInput]);
   absorb_tile(
-      pass_.isa, recipe, pack_area_, tile, states,
+      recipe, pack_area_, tile, states,
       [&](std::size_t k, DType dtype, std::byte* buffer) {
-        return fetch(k, route.access[k], dtype, patch, buffer);
+        return fetch(recipe, k, dtype, patch, buffer);
       },
       [&](const cpu::ReduceKernels& kernels, const cpu::Tile& shown, cpu::States into) {
-        if (nest_.form == Form::kNarrow) return call_narrow(kernels, shown, into);
+        if (nest_.form == Form::kNarrow) return call_narrow(nest_, kernels, shown, into);
         (nest_.form == Form::kRow ? kernels.row : kernels.column)(shown, into);
       });
   if (recipe.screens_input) held_ = {};
@@ -124,59 +177,6 @@ void Feeder::absorb(const Recipe& recipe, const Patch& patch, const RecipeStates
     if (tile.upcoming.base != nullptr) tile.upcoming.base = tile.data;
     recipe.kernels->column(tile, recipe.from_lane(states, slab * tile.length).own);
   }
-}
-
-// What a Column kernel should prefetch while it works on this patch.
-cpu::Upcoming Feeder::upcoming(const Patch& patch, bool packed) const {
-  if (nest_.form != Form::kColumn) return {};
-  const std::int64_t width = size_of(pass_.encoding[kInput].dtype);
-  const std::int64_t along = nest_.run.stride[kInput];
-  const Positions& kept = patch.kept[kInput];
-  // After a dense slab, the next one most likely follows.
-  if (!packed && along == kept.count * width) {
-    return {patch.data[kInput], patch.length * along, patch.length * width};
-  }
-  // The transposing pack has fetched the first half of the next tile, and the kernel does the rest.
-  if (packed && kept.listed == nullptr && kept.stride <= 2 * patch.length * width &&
-      along < kept.stride) {
-    return {patch.data[kInput], kept.count * kept.stride * 3 / 2, kept.stride / 2};
-  }
-  return {};
-}
-
-// Tells a Row kernel on packed rows where the next rows come from, as memory would else be idle
-// while it works. The kernel prefetches as many bytes as it reads. So it reaches only the start of
-// a strided source, and goes over a source of a narrower type more than once.
-std::int64_t Feeder::to_next_source(const Patch& patch, const std::byte* packed) const {
-  const Positions& kept = patch.kept[kInput];
-  const std::int64_t along = nest_.run.stride[kInput];
-  if (kept.listed != nullptr || along <= 0 || along > 4 * size_of(pass_.encoding[kInput].dtype))
-    return 0;
-  const std::int64_t row_bytes = patch.length * along;
-  const std::int64_t apart = kept.count == 1 ? row_bytes : kept.stride;
-  if (apart <= 0 || apart > 2 * row_bytes) return 0;
-  return reinterpret_cast<std::intptr_t>(patch.data[kInput]) + kept.count * apart -
-         reinterpret_cast<std::intptr_t>(packed);
-}
-
-void Feeder::call_narrow(const cpu::ReduceKernels& kernels, cpu::Tile tile,
-                         cpu::States states) const {
-  // The rows follow one another without gaps, so `ways` of them make one row of the kernel.
-  const std::int64_t columns = tile.length;
-  const std::int64_t rows = tile.rows.count / nest_.ways;
-  const std::int64_t left = tile.rows.count - rows * nest_.ways;
-  tile.rows = {rows, tile.rows.stride * nest_.ways};
-  tile.partner.rows = {rows, tile.partner.rows.stride * nest_.ways};
-  tile.length = columns * nest_.ways;
-  tile.key_step *= nest_.ways;
-  if (rows > 0) kernels.column(tile, states);
-  if (left == 0) return;
-  tile.data += rows * tile.rows.stride;
-  tile.partner.data += rows * tile.partner.rows.stride;
-  tile.key += rows * tile.key_step;
-  tile.rows.count = tile.partner.rows.count = 1;
-  tile.length = columns * left;
-  kernels.column(tile, states);
 }
 
 }  // namespace tenfold::exec

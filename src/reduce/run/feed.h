@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include "reduce/run/run.h"
-#include "reduce/run/states.h"
 
 namespace tenfold::exec {
 
@@ -27,7 +26,7 @@ class Feeder {
  public:
   // `slot` is the task's scratch slot.
   Feeder(const Pass& pass, std::byte* slot)
-      : pass_(pass),
+      : zero_point_(pass.zero_point),
         nest_(pass.nest),
         pack_area_(slot + nest_.scratch.packed_at),
         column_area_(slot + nest_.scratch.columns_at) {}
@@ -46,17 +45,11 @@ class Feeder {
     bool operator==(const Held&) const = default;
   };
 
-  [[nodiscard]] Patch slice_of(const Patch& step, Range outputs, std::int64_t first,
-                               std::int64_t length) const;
-  [[nodiscard]] cpu::Grid grid_of(std::size_t operand, const Patch& patch) const;
-  cpu::Rows fetch(std::size_t operand, plan::Access access, DType dtype, const Patch& patch,
+  cpu::Rows fetch(const Recipe& recipe, std::size_t operand, DType dtype, const Patch& patch,
                   std::byte* buffer);
   void absorb(const Recipe& recipe, const Patch& patch, const RecipeStates& states);
-  [[nodiscard]] cpu::Upcoming upcoming(const Patch& patch, bool packed) const;
-  [[nodiscard]] std::int64_t to_next_source(const Patch& patch, const std::byte* packed) const;
-  void call_narrow(const cpu::ReduceKernels& kernels, cpu::Tile tile, cpu::States states) const;
 
-  const Pass& pass_;
+  std::int32_t zero_point_;
   const plan::ReduceNest& nest_;
   std::byte* pack_area_;
   std::byte* column_area_;

@@ -1,32 +1,37 @@
 // The last stage of a reduction: finishes states and stores the results.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
-#include <optional>
-#include <span>
 
 #include "reduce/run/run.h"
 
 namespace tenfold::exec {
 
-// Returns false if an output was empty and that is a failure.
-[[nodiscard]] bool write_results(const cpu::Kernels& isa, const Outlet& outlet,
-                                 const Finished& given, Range outputs, std::byte* out);
+// What becomes of an output that has no element.
+enum class IfEmpty : std::uint8_t { kFinish, kFail, kFill };
 
-// Writes the results of each outlet to its own of `outs`.
-class ResultWriter final : public Sink {
- public:
-  explicit ResultWriter(std::span<std::byte* const> outs) : outs_(outs) {}
+// How one result comes from a recipe's states. Several outlets may share a recipe.
+struct Outlet {
+  const cpu::ReduceKernels* kernels;  // they finish the states
+  std::int64_t first_slot;            // where the states of `kernels` begin among the recipe's
+  cpu::Finishing finishing;           // but for its counts
+  DType result;                       // results are rounded to this type before they are stored
+  Encoding out;
+  bool accumulate;
+  IfEmpty if_empty;      // because of NaN or a mask
+  IfEmpty if_no_member;  // for a group
+  Element fill;          // in the type `result`
 
-  void take(const Pass& pass, std::size_t outlet, const Finished& finished, Range outputs) override;
-
-  // The first outlet that had an empty output, if any had.
-  [[nodiscard]] std::optional<std::size_t> first_failure() const;
-
- private:
-  std::span<std::byte* const> outs_;
-  std::atomic<std::uint64_t> failures_ = 0;
+  void finish(const Finished& finished, std::int64_t count, std::byte* results) const {
+    const auto [data, pitch] = finished.states;
+    cpu::Finishing how = finishing;
+    how.counts = finished.counts;
+    kernels->finish({data + first_slot * pitch, pitch}, count, how, results);
+  }
 };
+
+// Returns false if an output was empty and that is a failure.
+bool write_results(const Outlet& outlet, const plan::OutputLoops& order, const Finished& finished,
+                   Range outputs, std::byte* out);
 
 }  // namespace tenfold::exec

@@ -38,12 +38,14 @@ inline cpu::States advanced(cpu::States states, std::int64_t lanes, const Reduce
 }
 
 struct Recipe {
+  const cpu::Kernels* isa;
   const cpu::ReduceKernels* kernels;
   // Null, or kernels that reduce a bool for each element, which is true if the element is kept. An
   // ordinary tally counts those. A keyed one finds the first, as a screened element may tie with
   // the best.
   const cpu::ReduceKernels* tally;
   PartnerIs partner;
+  bool masked;
   bool screens_input;    // with `neutral`
   bool screens_partner;  // with zero
   bool screens_nan;      // besides what the mask leaves out
@@ -57,14 +59,13 @@ struct Recipe {
     return screens_input || screens_partner || screens_nan || partner == PartnerIs::kKept;
   }
 
-  [[nodiscard]] plan::Intake intake(bool masked) const {
-    const bool reads_mask = masked && (screens() || partner == PartnerIs::kMask);
+  [[nodiscard]] plan::Intake intake() const {
     const bool reads_other = partner == PartnerIs::kOther;
     return {kernels->traits,
             tally != nullptr ? &tally->traits : nullptr,
             screens(),
-            {true, reads_mask, reads_other},
-            {true, reads_mask || screens_nan, reads_other || partner == PartnerIs::kKept}};
+            {true, masked, reads_other},
+            {true, masked || screens_nan, reads_other || partner == PartnerIs::kKept}};
   }
 
   [[nodiscard]] RecipeStates from_lane(const RecipeStates& states, std::int64_t lane) const {
@@ -90,6 +91,25 @@ struct Recipe {
     if (tally != nullptr && tally->traits.keyed)
       kernels->prefer_kept(states.own, states.tally, count);
   }
+
+  [[nodiscard]] bool counts() const { return tally != nullptr && !tally->traits.keyed; }
+};
+
+// A recipe's states, once they have seen all their elements and are settled.
+struct Finished {
+  Finished(const Recipe& its_recipe, const RecipeStates& all)
+      : recipe(its_recipe), states(all.own), counts(recipe.counts() ? all.tally.data : nullptr) {}
+
+  [[nodiscard]] Finished from_lane(std::int64_t lane) const {
+    Finished later = *this;
+    later.states = advanced(states, lane, recipe.kernels->traits);
+    if (counts != nullptr) later.counts += 8 * lane;
+    return later;
+  }
+
+  const Recipe& recipe;
+  cpu::States states;
+  const std::byte* counts;  // null, or an int64 for each: how many elements it has kept
 };
 
 }  // namespace tenfold::exec

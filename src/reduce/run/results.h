@@ -2,23 +2,16 @@
 #pragma once
 
 #include <array>
-#include <cstring>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "engine/transfer.h"
+#include "index/kernels/kernels.h"
 #include "pointwise/kernels/kernels.h"
 #include "reduce/run/output.h"
 
 namespace tenfold::exec {
-
-inline cpu::Finishing finishing_of(const Outlet& outlet, const Finished& finished) {
-  return {.reduced = finished.reduced,
-          .counts = finished.counts,
-          .ddof = outlet.ddof,
-          .needs_freedom = outlet.needs_freedom,
-          .narrows = real_of(outlet.result) != DType::kFloat64,
-          .requantization = finished.requantization};
-}
 
 // Some results, which move between two buffers as their type changes.
 class Results {
@@ -26,23 +19,24 @@ class Results {
   static constexpr std::int64_t kMost = 256;
   static_assert(kMost % cpu::kMostLanesInVector == 0, "a whole vector must fit at the end");
 
-  Results(const cpu::Kernels& isa, const Outlet& outlet, const Finished& finished,
-          std::int64_t count)
-      : isa_(isa), dtype_(outlet.kernels->result), count_(count) {
-    outlet.kernels->finish(finished.states, count, finishing_of(outlet, finished), values_);
+  Results(const Outlet& outlet, const Finished& finished, std::int64_t count)
+      : isa_(*finished.recipe.isa), outlet_(outlet), dtype_(outlet.kernels->result), count_(count) {
+    outlet.finish(finished, count, values_);
+    if (outlet.if_empty != IfEmpty::kFinish) find_empty(finished.counts);
+    if (outlet.result != outlet.out.dtype) convert_to(outlet.result);
   }
 
-  std::byte* data() { return values_; }
+  // The first that had no element, if that is a failure.
+  [[nodiscard]] std::optional<std::int64_t> failure() const { return failure_; }
 
-  // An index is missing if its slice had no element. Returns whether any was.
-  bool replace_missing_indices(std::int64_t fill) {
-    bool missing = false;
-    for (std::int64_t i = 0; i < count_; ++i) {
-      if (integer_at(values_, i) < kMaxKey) continue;
-      std::memcpy(values_ + 8 * i, &fill, 8);
-      missing = true;
-    }
-    return missing;
+  // Sees the results as rows of `length`, and gives those that are listed the outlet's fill value.
+  // It overwrites the list.
+  void fill_rows(std::span<std::int64_t> rows, std::int64_t length) {
+    convert_to(outlet_.result);
+    fill(isa_, outlet_.fill.data(), dtype_, length, spare_);
+    for (std::int64_t& row : rows) row *= length * size_of(dtype_);
+    isa_.index.combine(cpu::Combine::kAssign, dtype_,
+                       dtype_)({values_, rows.data(), {spare_, {std::ssize(rows), 0}}, length});
   }
 
   void convert_to(DType dtype) {
@@ -54,21 +48,36 @@ class Results {
 
   // Adds what the output holds. That is done in the widest type of the output's kind, so that a
   // float is rounded only once and an integer loses nothing.
-  void add_stored(Encoding stored, const std::byte* base, const cpu::Grid& grid) {
-    convert_to(widest_of(stored.dtype));
-    Transfer(isa_, stored, dtype_).read(base, grid, spare_);
+  void add_stored(const std::byte* base, const cpu::Grid& grid) {
+    convert_to(widest_of(outlet_.out.dtype));
+    Transfer(isa_, outlet_.out, dtype_).read(base, grid, spare_);
     isa_.pointwise.binary(cpu::Arithmetic::kAdd,
                           dtype_)({{values_, 0, false}, {spare_, 0, false}, values_, 0, 1, count_});
   }
 
-  void store(Encoding stored, std::byte* base, const cpu::Grid& grid) const {
-    Transfer(isa_, stored, dtype_).write(values_, base, grid);
+  void store(std::byte* base, const cpu::Grid& grid) const {
+    Transfer(isa_, outlet_.out, dtype_).write(values_, base, grid);
   }
 
  private:
+  // An index shows for itself that it had no element. For an extreme, it takes the counts.
+  void find_empty(const std::byte* counts) {
+    const bool keyed = outlet_.kernels->traits.keyed;
+    std::array<std::int64_t, kMost> empty;
+    std::size_t empties = 0;
+    for (std::int64_t i = 0; i < count_; ++i) {
+      if (keyed ? integer_at(values_, i) >= kMaxKey : integer_at(counts, i) == 0)
+        empty[empties++] = i;
+    }
+    if (empties > 0 && outlet_.if_empty == IfEmpty::kFail) failure_ = empty[0];
+    if (empties > 0 && outlet_.if_empty == IfEmpty::kFill) fill_rows({empty.data(), empties}, 1);
+  }
+
   const cpu::Kernels& isa_;
+  const Outlet& outlet_;
   DType dtype_;
   std::int64_t count_;
+  std::optional<std::int64_t> failure_;
   std::array<Buffer<kMost * 16>, 2> buffers_;
   std::byte* values_ = buffers_[0].data();
   std::byte* spare_ = buffers_[1].data();

@@ -12,22 +12,15 @@ namespace {
 // With this many tiles a thread, the last one to finish holds the others up very little.
 constexpr std::int64_t kTilesPerThread = 16;
 
-void deliver(const Pass& pass, const TileStates& total, Range outputs, Sink& sink) {
-  std::size_t index = pass.first_recipe;
+void deliver(const TileStates& total, Range outputs, Sink sink) {
   total.for_each([&](const Recipe& recipe, const RecipeStates& states) {
     recipe.settle(states, outputs.count);
-    for (std::size_t i = 0; i < pass.outlets.size(); ++i) {
-      if (pass.outlets[i].recipe != index) continue;
-      const auto [data, pitch] = states.own;
-      const cpu::States own = {data + pass.outlets[i].first_slot * pitch, pitch};
-      sink.take(pass, i, {own, pass.nest.reduced, states.tally.data, pass.requantization}, outputs);
-    }
-    ++index;
+    sink({recipe, states}, outputs);
   });
 }
 
 void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& slots,
-                  std::byte* parts, const Executor& executor, Sink& sink) {
+                  std::byte* parts, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
   const std::int64_t tiles = tiling.tiles;
   const std::int64_t part_bytes = (nest.parts_bytes - plan::kSlotPaddingBytes) / nest.parts;
@@ -39,10 +32,10 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
       run_tasks_while_true(executor, true, tiles * nest.parts, [&](std::int64_t task) {
         const std::int64_t part = nest.parts_outermost ? task / tiles : task % nest.parts;
         const Range outputs = tiling[nest.parts_outermost ? task % tiles : task / nest.parts];
-        TileReducer reducer(pass, outputs, slots, executor);
-        if (!reducer.reduce({part, 1})) return false;
-        stored(part, outputs).copy_from(reducer.total(), outputs.count);
-        return true;
+        return reduce_tile(pass, outputs, {part, 1}, slots, executor,
+                           [&](const TileStates& states) {
+                             stored(part, outputs).copy_from(states, outputs.count);
+                           });
       });
   if (!whole) return;
 
@@ -60,13 +53,13 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
     for (std::int64_t part = 1; part < nest.parts; ++part) {
       total.merge(stored(part, outputs), outputs.count);
     }
-    deliver(pass, total, outputs, sink);
+    deliver(total, outputs, sink);
   });
 }
 
 }  // namespace
 
-void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink& sink) {
+void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0) return;
   const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
@@ -78,10 +71,8 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
   }
   run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
     const Range outputs = tiling[task];
-    TileReducer reducer(pass, outputs, slots, executor);
-    if (!reducer.reduce({0, nest.parts})) return false;
-    deliver(pass, reducer.total(), outputs, sink);
-    return true;
+    return reduce_tile(pass, outputs, {0, nest.parts}, slots, executor,
+                       [&](const TileStates& states) { deliver(states, outputs, sink); });
   });
 }
 

@@ -1,8 +1,8 @@
 #include "tenfold/stats.h"
 
-#include <algorithm>
+#include <atomic>
+#include <bit>
 
-#include "engine/dispatch.h"
 #include "reduce/fusion.h"
 #include "reduce/passes.h"
 #include "reduce/recipe.h"
@@ -15,15 +15,13 @@ using ops::OpInfo;
 
 constexpr const char* kName = "stats";
 
-struct PlannedStats {
-  [[nodiscard]] std::int64_t workspace_bytes() const { return passes.workspace_bytes(); }
-  [[nodiscard]] Explanation explain() const { return passes.explain(); }
+struct PlannedStats : ops::ReducePasses {
   Status run(const StatsArgs& args, std::span<std::byte> workspace, const Executor& executor) const;
 
-  std::array<Op, kMaxStats> ops;
   ops::ExpectedInputs inputs;
+  std::array<Op, kMaxStats> ops;
+  std::array<exec::Outlet, kMaxStats> outlets;
   std::array<ops::Expected, kMaxStats> outputs;
-  ops::ReducePasses passes;
 };
 
 Status check_count_of_outputs(std::size_t given, std::size_t needed) {
@@ -43,46 +41,47 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
                  const ReduceOptions& options, PlannedStats& planned) {
   ops::ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse(listed, in, outs.size(), axes, options, request));
-  const cpu::Kernels* const isa = cpu::active_kernels();
-  if (isa == nullptr) return cpu::dispatch_error();
 
   std::array<exec::Recipe, kMaxStats> recipes;
-  const std::span<exec::Outlet> outlets = planned.passes.make_outlets(listed.size());
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const OpInfo& op = *ops::info_of(listed[i]);
     const ReduceOptions own = ops::options_for(op, options);
     TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, own));
     TENFOLD_RETURN_IF_ERROR(
-        ops::choose_recipe(*isa, {op, own, in.dtype(), encoding_of(outs[i]), request.reduced},
-                           recipes[i], outlets[i]));
+        ops::choose_recipe({op, own, in.dtype(), encoding_of(outs[i]), request.reduced}, recipes[i],
+                           planned.outlets[i]));
     TENFOLD_RETURN_IF_ERROR(ops::check_output(op.name, outs[i], request.shape()));
     planned.ops[i] = listed[i];
     planned.outputs[i].remember(outs[i]);
   }
   planned.inputs.remember(in, options);
   const std::span wanted(recipes.data(), listed.size());
-  ops::fuse_recipes(*isa, listed, in.dtype(), wanted, outlets);
-  planned.passes.plan(*isa, request.operands, options.where != nullptr, wanted, outs);
-  return {};
+  ops::fuse_recipes(listed, in.dtype(), wanted, planned.outlets);
+  return planned.plan(kName, request.operands, wanted, outs);
 }
 
 Status PlannedStats::run(const StatsArgs& args, std::span<std::byte> workspace,
                          const Executor& executor) const {
-  const std::size_t count = passes.outlet_count();
-  TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(args.outs.size(), count));
+  TENFOLD_RETURN_IF_ERROR(check_count_of_outputs(args.outs.size(), result_count()));
   static_assert(kMaxStats <= ops::OperandCheck::kMostOutputs);
   ops::OperandCheck check(kName, workspace, workspace_bytes());
   std::array<std::byte*, kMaxStats> outs;
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < result_count(); ++i)
     outs[i] = check.output("an output", outputs[i], args.outs[i]);
   const auto data = inputs.show(check, args.in, args.where, args.weights, args.mean);
   if (!check.passed()) return check.error();
 
-  exec::ResultWriter writer(outs);
-  passes.run(data, workspace.data(), executor, writer);
+  std::atomic<std::uint64_t> found_empty = 0;  // a bit for each result
+  read(data, workspace.data(), executor,
+       [&](std::size_t i, const plan::OutputLoops& order, const exec::Finished& finished,
+           plan::Range tile) {
+         if (!exec::write_results(outlets[i], order, finished, tile, outs[i]))
+           found_empty |= std::uint64_t{1} << i;
+       });
   TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  const std::optional<std::size_t> failed = writer.first_failure();
-  return failed ? ops::empty_slice(*ops::info_of(ops[*failed])) : Status();
+  if (found_empty == 0) return {};
+  const auto first = static_cast<std::size_t>(std::countr_zero(found_empty.load()));
+  return ops::empty_slice(*ops::info_of(ops[first]));
 }
 
 }  // namespace

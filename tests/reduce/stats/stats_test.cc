@@ -183,7 +183,6 @@ TEST(Stats, TheUsualSummaryInEveryForm) {
   }
 }
 
-// The loops of all these passes do not fit in a plan beside so many outputs.
 TEST(Stats, ManyPassesOverManyAxes) {
   Random random;
   std::vector<Op> ops = every_op(kFloat64);
@@ -197,6 +196,29 @@ TEST(Stats, ManyPassesOverManyAxes) {
   ASSERT_TRUE(succeeds(stats_results(ops, in, Axes(mix.axes), mix.options, outs)));
   EXPECT_GE(plan_stats(ops, in, outs, Axes(mix.axes), mix.options)->explain().reads, 4);
   check(mix, random);
+}
+
+TEST(Stats, OnlyVeryManyOutputsWithVeryManyLoopsOverfillAPlan) {
+  std::vector<Op> ops = every_op(kFloat64);
+  ops.resize(kMaxStats, kSum);
+  // These strides leave gaps, so that no two axes merge.
+  Shape strides(kMaxRank, 8);
+  for (std::size_t axis = kMaxRank - 1; axis > 0; --axis) strides[axis - 1] = 3 * strides[axis];
+  const Layout in(kFloat64, Shape(kMaxRank, 2), strides);
+  const auto planning = [&](std::size_t count, std::int64_t every, bool transposes) {
+    std::vector<std::int64_t> axes;
+    for (std::int64_t axis = 0; axis < kMaxRank; axis += every) axes.push_back(axis);
+    const Ops some = std::span(ops).first(count);
+    std::vector<Layout> outs(count);
+    EXPECT_TRUE(succeeds(stats_results(some, in, Axes(axes), {.exact = true}, outs)));
+    for (Layout& out : outs) out = transposes ? fortran(out) : out;
+    return plan_stats(some, in, outs, Axes(axes), {.exact = true}).error();
+  };
+  for (const std::int64_t every : {1, 2, 16}) {
+    EXPECT_TRUE(succeeds(planning(kMaxStats, every, false)));
+    EXPECT_TRUE(succeeds(planning(9, every, true)));
+  }
+  EXPECT_TRUE(fails(planning(kMaxStats, 16, true), StatusCode::kUnsupported));
 }
 
 TEST(Stats, AsManyAsFitAndEmptyArrays) {
