@@ -120,6 +120,12 @@ def test_a_dask_operand_makes_the_call_lazy(shape):
     assert_same_bits(computed(lazy), tenfold.sum(a, where=where))
 
 
+@pytest.mark.parametrize("keyword", ["out", "accumulate", "mean"])
+def test_a_keyword_that_does_not_apply_may_have_numpys_no_value(keyword):
+    lazy = tenfold.var(da.from_array(np.array([1, 5]), 1), **{keyword: np._NoValue})
+    assert lazy.compute() == 4
+
+
 def test_minmax():
     rng, a = np.random.default_rng(0), values((5, 3, 4), "f2", "special")
     for axis in AXES:

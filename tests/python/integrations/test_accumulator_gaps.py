@@ -35,6 +35,11 @@ def test_plain_pieces_mix_with_masked_ones():
         assert [x.tolist() for x in state.result().values()] == [[9, 0], [1, 0]]
 
 
+def test_a_pickle_is_the_same_after_a_round_trip_while_a_slice_is_empty():
+    saved = pickle.dumps(tenfold.Accumulator("max", 0).update([[1, 2]], where=[True, False]))
+    assert pickle.dumps(pickle.loads(saved)) == saved
+
+
 @every_op
 @pytest.mark.parametrize("dtype", ["f4", "i2"])
 def test_plain_pieces_under_where_come_before_masked_ones(op, dtype):

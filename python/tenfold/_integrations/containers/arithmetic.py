@@ -38,6 +38,7 @@ def sum_product(call: Call) -> Any:
     both = Held(
         np.broadcast_to(False, shape), None if gaps is None else np.broadcast_to(gaps, shape)
     )
+    # The product has the labels of the factor that has most, and the lengths of the broadcast.
     if labels := max((a, b), key=lambda each: (each.labels is not None, each.values.ndim)).labels:
         pairs = zip(labels.padded(len(shape)).axes, shape, strict=True)
         both.labels = labels._replace(axes=tuple(axis._replace(length=n) for axis, n in pairs))

@@ -20,10 +20,10 @@ from tenfold._reduce.operations import OPERATIONS, OPTIONS
 
 
 def lazy_result(call: Call) -> Any:
-    given = {k: v for k, v in call.items() if is_given(v) and v is not call.defaults[k]}
     for key in ("out", "accumulate", "mean"):
-        if key in given and (key != "accumulate" or given[key]):
+        if is_given(value := call.pop(key, None)) and (key != "accumulate" or value):
             raise TypeError(f"{call.name}: {key} does not apply to Dask arrays")
+    given = {k: v for k, v in call.items() if is_given(v) and v is not call.defaults[k]}
     call["threads"] = given.get("threads", 1)
     # The tasks spell their keywords as an Accumulator does.
     keywords = {key: given[key] for key in (*OPTIONS, "keepdims") if key in given}

@@ -93,7 +93,7 @@ class DateReduction:
             self._refuse_overflow(((abs(total - value) > _WRAPPED) | (value == NAT)) & ~is_nat)
         elif op.base == "std" and missing is not None:
             self._refuse_overflow((value == NAT) & ~is_nat & ~missing)
-        elif op.gives == "difference":
+        elif op.gives == "difference":  # which is negative only if it has wrapped
             self._refuse_overflow((value < 0) & ~is_nat)
         counts = np.where(is_nat, np.int64(NAT), value)
         if self._fill is not None:

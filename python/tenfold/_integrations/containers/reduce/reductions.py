@@ -111,6 +111,7 @@ def _into(reader: Reader, reduction: Reduction) -> Any:
     call, data = reader.call, reader.piece.data
     if data.has_dates or data.integers:
         ((result, missing),) = _outcomes(reader, [reduction])
+    # Such a result is stored as it is. Any other is computed straight into `out`.
     if data.has_dates or (data.integers and frames.may_have_rounded(data.integers, result)):
         compute = partial(results.store, call, np.asarray(result))
     else:

@@ -115,13 +115,14 @@ class States:
 
     def __getstate__(self) -> dict[str, Any]:
         saved = {read: state.serialize() for read, state in self._by_read.items()}
-        return vars(self) | {"numbers": self.numbers.serialize(), "_by_read": saved}
+        hints = {"_in_doubt": None, "_noted": 0}  # which only save time, and start afresh
+        return vars(self) | hints | {"numbers": self.numbers.serialize(), "_by_read": saved}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         threads = saved["threads"]
         numbers = _core.Accumulator(saved["numbers"], threads)
         by_read = {read: _core.Accumulator(own, threads) for read, own in saved["_by_read"].items()}
-        vars(self).update(saved, numbers=numbers, _by_read=by_read, _in_doubt=None, _noted=0)
+        vars(self).update(saved, numbers=numbers, _by_read=by_read)
 
     def _state_for(self, read: Read) -> _core.Accumulator:
         ops, options = (_core.REDUCTIONS[read.op],), options_from(dict(read.options))
