@@ -6,13 +6,14 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from types import ModuleType
 
 import numpy as np
 
 import tenfold
 from tenfold._cli.inputs import UnreadableError, load, workloads
-from tenfold._cli.jobs import REDUCTIONS, Job, jobs
+from tenfold._cli.jobs import REFERENCES, Job, jobs
 from tenfold._typing import Array
 
 _SECONDS_PER_TIMING = 0.03
@@ -23,15 +24,15 @@ def _say(line: str = "") -> None:
     print(line.rstrip(), flush=True)
 
 
-def _measure(job: Job, call: Callable[[], object]) -> tuple[float, float]:
-    """The best time of `call`, and the error of its result."""
+def _measure(job: Job, library: ModuleType) -> tuple[float, float]:
+    """The best time of one library, and the error of its result."""
     times: list[float] = []
     result = None
     # At least twice, or whichever library goes first would pay for reading the file.
     while len(times) < 2 or sum(times) < _SECONDS_PER_TIMING:
         result = None  # never hold two results
         start = time.perf_counter()
-        result = call()
+        result = job.run(library)
         times.append(max(time.perf_counter() - start, 1e-9))
     return min(times), job.error(np.asarray(result))
 
@@ -52,14 +53,13 @@ def _report(title: str, a: Array, reductions: Sequence[str]) -> None:
         _ROW.format("", "tenfold ms", "GB/s", "error", "NumPy ms", "GB/s", "error", "speed-up", "")
     )
     for job in jobs(a, reductions):
-        ours = _measure(job, job.tenfold)
-        theirs = _measure(job, job.numpy)
+        ours, theirs = _measure(job, tenfold), _measure(job, np)
         ratio = f"{theirs[0] / ours[0]:.1f}x"
         _say(_ROW.format(job.label, *_cells(job, *ours), *_cells(job, *theirs), ratio, job.note))
 
 
 def _run(path: str | None) -> None:
-    inputs = workloads() if path is None else [(path, load(path), tuple(REDUCTIONS))]
+    inputs = workloads() if path is None else [(path, load(path), tuple(REFERENCES))]
     info = tenfold.info()
     bits = 1 - round(math.log2(np.finfo(np.longdouble).eps))
     _say(

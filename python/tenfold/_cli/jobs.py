@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-import tenfold
 from tenfold._cli import reference
-from tenfold._typing import Array, Function
+from tenfold._typing import Array
 
 # The most elements in any result or NumPy temporary, so that a file may be larger than memory.
 _MAX_ELEMENTS = 1 << 25
@@ -17,32 +17,21 @@ _MAX_ELEMENTS = 1 << 25
 _SAMPLE_OUTPUTS = 256
 _SAMPLE_READS = 1 << 20
 
-
-@dataclass(frozen=True)
-class Reduction:
-    tenfold: Function
-    numpy: Function
-    reference: Callable[[Array], Any]
-    orders: bool = False  # so it takes neither complex numbers nor an empty axis
-    numpy_copies: bool = False
-
-
-REDUCTIONS = {
-    "sum": Reduction(tenfold.sum, np.sum, reference.total),
-    "mean": Reduction(tenfold.mean, np.mean, reference.mean),
-    "max": Reduction(tenfold.max, np.max, reference.maximum, orders=True),
-    "argmax": Reduction(
-        tenfold.argmax, np.argmax, reference.argmax, orders=True, numpy_copies=True
-    ),
-    "norm": Reduction(tenfold.norm, np.linalg.norm, reference.norm, numpy_copies=True),
+REFERENCES: dict[str, Callable[[Array], Any]] = {
+    "sum": reference.total,
+    "mean": reference.mean,
+    "max": reference.maximum,
+    "argmax": reference.argmax,
+    "norm": reference.norm,
 }
+_ORDERING = ("max", "argmax")  # which take neither complex numbers nor an empty axis
+_COPIED_BY_NUMPY = ("argmax", "norm")
 
 
 @dataclass(frozen=True)
 class Job:
     label: str
-    tenfold: Callable[[], object]
-    numpy: Callable[[], object]
+    run: Callable[[ModuleType], object]  # with tenfold or with NumPy
     nbytes: int  # a reduction's input; what a take or a multiply reads and writes
     expected: dict[tuple[int, ...], Any]  # by position in the result
     note: str
@@ -72,17 +61,16 @@ def _sample(shape: Sequence[int], reads_per_output: int = 1) -> list[tuple[int, 
 
 
 def _reduce(name: str, whole: Array, axis: int | None) -> Job:
-    op = REDUCTIONS[name]
+    in_numpy = np.linalg if name == "norm" else np
     kept = [] if axis is None else [k for k in range(whole.ndim) if k != axis]
-    a, note = _crop(whole, range(whole.ndim) if op.numpy_copies else kept)
+    a, note = _crop(whole, range(whole.ndim) if name in _COPIED_BY_NUMPY else kept)
     slices: Any = a if axis is None else np.moveaxis(a, axis, -1)
     positions = _sample(slices.shape[: len(kept)], math.prod(slices.shape[len(kept) :]))
     return Job(
         f"{name} all" if axis is None else f"{name} axis={axis}",
-        lambda: op.tenfold(a, axis=axis),
-        lambda: op.numpy(a, axis=axis),
+        lambda library: getattr(in_numpy if library is np else library, name)(a, axis=axis),
         a.nbytes,
-        {p: op.reference(slices[(*p, ...)]) for p in positions},
+        {p: REFERENCES[name](slices[(*p, ...)]) for p in positions},
         note,
     )
 
@@ -93,8 +81,7 @@ def _take(whole: Array) -> Job:
     indices = np.random.default_rng(1).integers(0, max(len(a), 1), len(a))
     return Job(
         "take axis=0",
-        lambda: tenfold.take(a, indices, axis=0),
-        lambda: np.take(a, indices, axis=0),
+        lambda library: library.take(a, indices, axis=0),
         2 * a.nbytes + indices.nbytes,
         {p: a[(indices[p[0]], *p[1:])] for p in _sample(a.shape)},
         note,
@@ -107,8 +94,7 @@ def _multiply(whole: Array) -> Job:
     b = a[(0,) * (a.ndim - 1)][::-1].copy() if a.size else np.ones(a.shape[-1], a.dtype)
     return Job(
         "multiply",
-        lambda: tenfold.multiply(a, b),
-        lambda: np.multiply(a, b),
+        lambda library: library.multiply(a, b),
         2 * a.nbytes + b.nbytes,
         {p: reference.product(a[p], b[p[-1]]) for p in _sample(a.shape)},
         note,
@@ -120,7 +106,7 @@ def jobs(a: Array, reductions: Sequence[str]) -> Iterator[Job]:
     a = np.atleast_1d(a)
     for axis in range(a.ndim):
         for name in reductions:
-            if not (REDUCTIONS[name].orders and (a.dtype.kind == "c" or a.shape[axis] == 0)):
+            if not (name in _ORDERING and (a.dtype.kind == "c" or a.shape[axis] == 0)):
                 yield _reduce(name, a, axis)
     if a.ndim > 1:
         yield _reduce("sum", a, None)

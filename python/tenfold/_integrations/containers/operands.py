@@ -14,19 +14,20 @@ def is_given(value: Any) -> bool:
     return value is not None and type(value).__name__ != "_NoValueType"
 
 
-def zero_in_gaps(held: Held) -> Array:
-    """For weights, since one of zero leaves its element out."""
-    return filled(held.values, held.gaps(), 0)
-
-
-def as_where(held: Held) -> Array:
-    return _whole_numbers(held, zero_in_gaps(held))
+def whole_numbers(held: Held, gaps: Array | None) -> Array:
+    """With zero in the gaps. pandas and xarray make floats of integers and bools to hold NaN."""
+    values = filled(held.values, gaps, 0)
+    if not held.skips_nan or values.dtype.kind != "f":
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values
 
 
 def as_labels(held: Held) -> Array:
     """A missing one is negative, and so in no group."""
     gaps = held.gaps()
-    labels = _whole_numbers(held, filled(held.values, gaps, 0))
+    labels = whole_numbers(held, gaps)
     if gaps is None or labels.dtype.kind not in "iu":
         return labels
     if labels.dtype.kind == "u":  # one that is too large stays so
@@ -53,15 +54,6 @@ def would_round(operation: str, dtype: np.dtype[Any]) -> ValueError:
         f"{operation}: {dtype}, the common type of the columns, would round an exact integer; "
         "pass the integer columns apart, or convert them to floats first"
     )
-
-
-def _whole_numbers(held: Held, values: Array) -> Array:
-    """pandas and xarray turn integers and bools into floats to make room for NaN."""
-    if not held.skips_nan or values.dtype.kind != "f":
-        return values
-    with np.errstate(invalid="ignore"):
-        whole = values.astype(np.int64)
-    return whole if np.array_equal(whole, values) else values
 
 
 def check_stand_ins(operation: str, data: Held, options: dict[str, Any]) -> None:

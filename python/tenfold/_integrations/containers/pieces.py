@@ -17,6 +17,7 @@ from tenfold._integrations.unpacking.held import (
     as_numbers,
     broadcasts_to,
     either,
+    filled,
     find_nan,
     unbroadcast,
 )
@@ -143,8 +144,10 @@ def piece_of(
         if key == "mean":
             common_unit(operation, [data, held])
             data, plain[key] = _without_gaps_of(held, data), held.values
-        else:
-            plain[key] = (operands.as_where if key == "where" else operands.zero_in_gaps)(held)
+        elif key == "where":
+            plain[key] = operands.whole_numbers(held, held.gaps())
+        else:  # A weight of zero leaves its element out.
+            plain[key] = filled(held.values, held.gaps(), 0)
     return Piece(operation, data, **plain)
 
 

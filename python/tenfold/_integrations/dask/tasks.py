@@ -71,15 +71,12 @@ class Job:
             return self._update(self._accumulator(), piece, offset)
 
     def merge(self, *parts: Part) -> Part:
-        if self.joining is not None:
-            waiting = [part for part in parts if isinstance(part, list)]
-            if len(waiting) == len(parts):
-                pieces = [piece for part in waiting for piece in part]
-                is_small = (
-                    sum(piece[-1].values.size for piece in pieces) < self.joining.least_labels
-                )
-                return pieces if is_small else self._total((pieces,))
-        return self._total(parts)
+        waiting = [part for part in parts if isinstance(part, list)]
+        if self.joining is None or len(waiting) < len(parts):
+            return self._total(parts)
+        pieces = [piece for part in waiting for piece in part]
+        is_small = sum(piece[-1].values.size for piece in pieces) < self.joining.least_labels
+        return pieces if is_small else self._total((pieces,))
 
     def finish(self, *parts: Part) -> dict[str, Any]:
         is_whole = len(parts) == 1 and isinstance(parts[0], Accumulator)

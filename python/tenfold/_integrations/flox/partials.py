@@ -1,7 +1,7 @@
 """The partial results of numbers, in forms that neither overflow nor lose digits as they merge."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ class Partial:
     op: Operation
     keywords: dict[str, Any]
     final: np.dtype[Any]
-    takes_dates: ClassVar[bool] = False  # If not, the class `Dates` stands in for it.
 
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
         keywords = self._order()
@@ -201,8 +200,6 @@ class Product(Partial):
 class Ends(Partial):
     """`value` is the least element and `rest` the greatest, and for dates their ticks."""
 
-    takes_dates = True
-
     def summarize(self, grouped: Groups, a: Array, count: Array) -> Record:
         if self.final.kind != "m":
             return Record(count, *(grouped(self._like(end), a) for end in ("min", "max")))
@@ -225,23 +222,12 @@ class Ends(Partial):
 
 
 # The reductions whose results for chunks are not enough to give the result for the whole.
-_OWN_PARTIALS: dict[str, type[Partial]] = {
-    "mean": Mean,
-    "var": Variance,
-    "std": Variance,
-    "ptp": Ends,
-}
+OWN_PARTIALS = {"mean": Mean, "var": Variance, "std": Variance, "ptp": Ends}
 
 
 def can_merge(op: Operation) -> bool:
     """If it cannot, flox needs each group to lie within one chunk."""
-    return op.base in _OWN_PARTIALS or "kAddsUp" in op.words or "kReapplies" in op.words
-
-
-def partial_for(op: Operation, keywords: dict[str, Any], final: np.dtype[Any]) -> Partial:
-    if op.base == "prod" and final.kind not in "biu":
-        return Product(op, keywords, final)
-    return _OWN_PARTIALS.get(op.base, Partial)(op, keywords, final)
+    return op.base in OWN_PARTIALS or "kAddsUp" in op.words or "kReapplies" in op.words
 
 
 def unwrapped(rounded: Array, wrapped: Array) -> Any:

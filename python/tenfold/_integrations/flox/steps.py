@@ -7,7 +7,7 @@ import numpy as np
 
 from tenfold._integrations.errors import misdeclared
 from tenfold._integrations.flox.dates import Calendar, Dates, read_dates
-from tenfold._integrations.flox.partials import Partial, partial_for
+from tenfold._integrations.flox.partials import OWN_PARTIALS, Ends, Partial, Product
 from tenfold._integrations.flox.records import Record
 from tenfold._integrations.flox.reducers import Across, Groups
 from tenfold._reduce.groups import group_reduce
@@ -152,10 +152,12 @@ class Steps:
         return self._final().kind in "mMO"
 
     def _partial(self) -> Partial:
-        partial = partial_for(self._op, self._keywords, self._final())
-        if self._gives_dates() and not partial.takes_dates:
-            return Dates(self._op, self._keywords, self._final())
-        return partial
+        kind = OWN_PARTIALS.get(self._op.base, Partial)
+        if self._gives_dates() and kind is not Ends:
+            kind = Dates
+        elif self._op.base == "prod" and self._final().kind not in "biu":
+            kind = Product
+        return kind(self._op, self._keywords, self._final())
 
     def _threads(self) -> Any:
         return self._keywords.get("threads", 1)

@@ -30,10 +30,6 @@ def numpy_dtype(operation: str, dtype: Any) -> Any:
     return _bfloat16.dtype() if name == "bfloat16" else np.dtype(name)
 
 
-def as_input(operation: str, tensor: Any) -> Array:
-    return view(operation, resolved(operation, tensor))
-
-
 @contextmanager
 def written(operation: str, tensor: Any, on_gpu: bool = False) -> Iterator[Any]:
     """A tensor to write to in place of `tensor`, whose version goes up so that autograd knows."""

@@ -26,8 +26,7 @@ _MAX_NESTING = 64  # NumPy refuses anything deeper, a list that holds itself inc
 
 def read(operation: str, value: object) -> Held:
     """Any argument as a `Held`, even a plain one."""
-    held = unpack(operation, value)
-    return Held(as_array(operation, value)) if held is None else held
+    return unpack(operation, value) or Held(as_array(operation, value))
 
 
 def containers_among(
@@ -45,7 +44,7 @@ def containers_among(
 def as_array(operation: str, value: object) -> Array:
     """The values of an argument in which nothing may be missing."""
     if tensors.is_tensor(value):
-        return tensors.as_input(operation, value)
+        return tensors.view(operation, tensors.resolved(operation, value))
     if (values := values_if_held(operation, value)) is not None:
         return values
     is_producer = not isinstance(value, np.ndarray) and dlpack.is_producer(value)
@@ -89,10 +88,7 @@ def _unpack_items(operation: str, value: Sequence[object], depth: int) -> Held |
     found = [unpack(operation, item, depth + 1) for item in value]
     if all(held is None for held in found):
         return None
-    items = [
-        read(operation, item) if held is None else held
-        for item, held in zip(value, found, strict=True)
-    ]
+    items = [held or read(operation, item) for item, held in zip(value, found, strict=True)]
     labels = next((item.labels for item in items if item.labels), None)
     if labels is None:
         return stacked(operation, items).but(is_weak=all(map(_is_weak, value, found)))

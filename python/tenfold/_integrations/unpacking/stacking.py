@@ -55,7 +55,7 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
         return frame
     positions: dict[np.dtype[Any], list[int]] = {}
     for i, column in enumerate(columns):
-        if column.values.dtype.kind in "biu":
+        if _has_integers(column):
             positions.setdefault(column.values.dtype, []).append(i)
     blocks = tuple(
         (own, stacked(operation, [columns[i] for i in own]).viewed(np.transpose))
@@ -65,8 +65,10 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
     return frame.but(integers=frame.integers._replace(blocks=blocks, positions=every))
 
 
-def as_unindexed_frame(operation: str, columns: Sequence[Held], names: Sequence[str]) -> Held:
+def as_unindexed_frame(operation: str, columns: list[Held], names: list[str], rows: int) -> Held:
     """A frame of Arrow or Polars, which names its columns but has no index for its rows."""
+    if not columns:
+        return Held(np.empty((rows, 0)))
     frame = as_frame(operation, columns, names)
     inner = [AxisLabel()] * (frame.values.ndim - 2)
     return frame.but(labels=Labels((AxisLabel(), AxisLabel(keys=tuple(names)), *inner)))

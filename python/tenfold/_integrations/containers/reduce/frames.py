@@ -7,7 +7,7 @@ import numpy as np
 from tenfold import _inputs
 from tenfold._integrations.containers import operands
 from tenfold._integrations.containers.pieces import Piece
-from tenfold._integrations.containers.reduce.emptiness import Reduction
+from tenfold._integrations.containers.reduce.emptiness import Outcome, Reduction
 from tenfold._integrations.unpacking.held import Held, IntegerColumns
 from tenfold._integrations.unpacking.stacking import differs
 from tenfold._typing import Array
@@ -46,15 +46,9 @@ def piece_for(frame: Piece, columns: list[int], block: Held) -> Piece:
     return Piece(frame.operation, data, where, weights, frame.labels, mean)
 
 
-def put_columns(
-    operation: str,
-    kind: str,
-    result: Array,
-    columns: list[int],
-    exact: Array,
-    missing: Array | None,
-) -> None:
+def put_columns(operation: str, kind: str, result: Array, columns: list[int], own: Outcome) -> None:
     """Replace what the common type gave for some columns by what their own did."""
+    exact, missing = own
     rough = result[..., columns]
     trusted = np.ones(rough.shape, bool) if missing is None else ~missing
     if kind == "difference" and exact.dtype.kind == "i":  # Read as unsigned, they have not wrapped.

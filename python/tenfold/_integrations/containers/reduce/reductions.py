@@ -103,7 +103,7 @@ def _keep_integers_exact(
         own = _of_numbers(Reader(call, frames.piece_for(reader.piece, columns, block)), bare)
         for reduction, result, exact, redone in zip(reductions, found, own, is_redone, strict=True):
             if redone:
-                frames.put_columns(call.name, reduction.op.gives, result, columns, *exact)
+                frames.put_columns(call.name, reduction.op.gives, result, columns, exact)
 
 
 def _into(reader: Reader, reduction: Reduction) -> Any:

@@ -20,9 +20,8 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
         return held
     # As in xarray, the keys of a dimension are among the coordinates too.
     names = *value.dimensions, *_attribute(value, "coordinates").split()
-    found = {name: _coordinate(value, name) for name in names}
     coordinates: dict[Any, StoredCoordinate] = {
-        name: each for name, each in found.items() if each is not None
+        name: found for name in names if (found := _coordinate(value, name))
     }
     keys = {name: each for name, each in coordinates.items() if each.dims == (name,)}
     lengths = zip(value.dimensions, held.values.shape, strict=True)

@@ -16,10 +16,8 @@ def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
 
 
 def _frame(operation: str, frame: Any) -> Held:
-    if frame.width == 0:
-        return Held(np.empty(frame.shape))
     columns = [_column(operation, each) for each in frame.iter_columns()]
-    return as_unindexed_frame(operation, columns, frame.columns)
+    return as_unindexed_frame(operation, columns, frame.columns, frame.height)
 
 
 def _column(operation: str, column: Any) -> Held:

@@ -12,10 +12,8 @@ from tenfold._integrations.unpacking.stacking import as_unindexed_frame, decoded
 
 def read(operation: str, value: Any, read_inner: ReadInner) -> Held | None:
     if isinstance(value, (pa.Table, pa.RecordBatch)):
-        if value.num_columns == 0:
-            return Held(np.empty(value.shape))
         columns = [read_column(operation, each) for each in value.columns]
-        return as_unindexed_frame(operation, columns, value.column_names)
+        return as_unindexed_frame(operation, columns, value.column_names, value.num_rows)
     if isinstance(value, (pa.Array, pa.ChunkedArray)):
         return read_column(operation, value)
     if isinstance(value, pa.Scalar):
