@@ -24,13 +24,13 @@
 // kZero, kOne, kLowest, kHighest, or kNone if there is no such element.
 //
 // `properties` is kPlain, or some of these:
-//   kInitial, kWeights, kDdof, kExact, kOrd  It takes that option. No new row can take the last
-//   two. kSkipsNan   It leaves NaN out, although it has no plain form. kSubtracts  It is a
-//   difference of elements, so bools are refused and dates give a duration. kDates      In Python
-//   it takes dates and durations, and reduces their ticks. kDurations  In Python it takes
-//   durations, but not dates. kAddsUp     The results for the pieces of a slice add up to the
-//   result for the whole. kReapplies  Reducing the results for the pieces of a slice gives the
-//   result for the whole.
+//   kInitial, kWeights, kDdof, kExact, kOrd  It takes that option; no new row takes the last two.
+//   kSkipsNan   It leaves NaN out, although it has no plain form.
+//   kSubtracts  It is a difference of elements, so bools are refused and dates give a duration.
+//   kDates      In Python it takes dates and durations, and reduces their ticks.
+//   kDurations  In Python it takes durations, but not dates.
+//   kAddsUp     The results for the pieces of a slice add up to the result for the whole.
+//   kReapplies  Reducing the results for the pieces of a slice gives the result for the whole.
 #pragma once
 
 // clang-format off

@@ -77,12 +77,16 @@ Explanation explain_pass(const plan::ReduceNest& nest, std::span<const exec::Rec
           .parallel = nest.parallel};
 }
 
-template <class T>
-ReducePasses::Place ReducePasses::store(const T* begin, const T* end) {
-  const Place place = {static_cast<std::uint16_t>(used_), static_cast<std::uint16_t>(end - begin)};
-  used_ += place.count * sizeof(T);
-  if (used_ <= room_.size()) std::memcpy(room_.data() + place.at, begin, place.count * sizeof(T));
-  return place;
+template <std::size_t N>
+ReducePasses::Place ReducePasses::store(const plan::Nest<N>& loops) {
+  const auto bytes = std::as_bytes(std::span(loops.begin(), loops.end()));
+  std::byte* const end = room_.data() + std::min(used_, room_.size());
+  std::byte* const at = std::search(room_.data(), end, bytes.begin(), bytes.end());
+  if (at == end) {
+    used_ += bytes.size();
+    if (used_ <= room_.size()) std::ranges::copy(bytes, at);
+  }
+  return {static_cast<std::uint16_t>(at - room_.data()), static_cast<std::uint16_t>(loops.rank())};
 }
 
 template <std::size_t N>
@@ -135,19 +139,20 @@ Status ReducePasses::plan(const char* name, const plan::ReduceOperands& operands
     plan_pass(operands, {first, pass.recipes}, nest);
     if (pass_count_ == 1) explanation_ = explain_pass(nest, {first, pass.recipes});
     workspace_bytes_ = std::max(workspace_bytes_, nest.workspace_bytes());
-    const plan::ReduceSchedule* const schedule = &nest;
-    pass.schedule = store(schedule, schedule + 1);
-    pass.kept = store(nest.kept.begin(), nest.kept.end());
-    pass.steps = store(nest.steps.begin(), nest.steps.end());
+    const plan::ReduceSchedule& schedule = nest;
+    static_assert(kMaxStats * sizeof schedule <= sizeof room_);
+    std::memcpy(&room_[schedule_at(pass_count_ - 1)], &schedule, sizeof schedule);
+    pass.kept = store(nest.kept);
+    pass.steps = store(nest.steps);
     for (const std::size_t i : std::span(joined.data(), taken)) {
       plan::OutputLoops order;
       plan::plan_output(operands, nest, outs[i], order);
       results_[i].origin = order.origin;
-      results_[i].loops = store(order.loops.begin(), order.loops.end());
+      results_[i].loops = store(order.loops);
     }
   }
   explanation_.reads = static_cast<std::int64_t>(pass_count_);
-  if (used_ <= room_.size()) return {};
+  if (used_ <= schedule_at(pass_count_ - 1)) return {};
   // No axis takes more room than a reduced one, whose loop is as large as a kept loop and an
   // order's.
   static_assert(kAlwaysFit * (sizeof(plan::ReduceSchedule) +
@@ -171,9 +176,10 @@ void ReducePasses::read(const plan::PerOperand<const std::byte*>& data, std::byt
     }
   };
   plan::ReduceNest nest;
-  for (const StoredPass& pass : std::span(passes_.data(), pass_count_)) {
+  for (std::size_t number = 0; number < pass_count_; ++number) {
+    const StoredPass& pass = passes_[number];
     plan::ReduceSchedule schedule;
-    std::memcpy(&schedule, room_.data() + pass.schedule.at, sizeof schedule);
+    std::memcpy(&schedule, &room_[schedule_at(number)], sizeof schedule);
     static_cast<plan::ReduceSchedule&>(nest) = schedule;
     load(pass.kept, nest.kept);
     load(pass.steps, nest.steps);

@@ -39,13 +39,13 @@ class ReducePasses {
             const Executor& executor, Sink sink) const;
 
  private:
-  // Where some values lie in `room_`.
+  // Where some loops lie in `room_`.
   struct Place {
     std::uint16_t at;
     std::uint16_t count;
   };
   struct StoredPass {
-    Place schedule, kept, steps;
+    Place kept, steps;
     std::uint8_t first_recipe, recipes;
   };
   struct StoredResult {
@@ -55,10 +55,13 @@ class ReducePasses {
   };
 
   // If they do not fit, it only adds their size to `used_`.
-  template <class T>
-  Place store(const T* begin, const T* end);
+  template <std::size_t N>
+  Place store(const plan::Nest<N>& loops);
   template <std::size_t N>
   void load(Place place, plan::Nest<N>& loops) const;
+  [[nodiscard]] std::size_t schedule_at(std::size_t pass) const {
+    return room_.size() - (pass + 1) * sizeof(plan::ReduceSchedule);
+  }
 
   std::int64_t workspace_bytes_;
   Explanation explanation_;
@@ -69,7 +72,8 @@ class ReducePasses {
   std::array<exec::Recipe, kMaxStats> recipes_;
 
   // A nest takes 3 KiB, as it has room for the highest rank, and a StatsPlan has only 30 KiB. So
-  // nests and orders are stored here without their unused loops.
+  // only the loops in use are stored, from the front, and those that passes or results have in
+  // common only once. The schedules of the passes are stored from the back.
   std::size_t used_;
   std::array<std::byte, 19'000> room_;
 };

@@ -198,27 +198,61 @@ TEST(Stats, ManyPassesOverManyAxes) {
   check(mix, random);
 }
 
-TEST(Stats, OnlyVeryManyOutputsWithVeryManyLoopsOverfillAPlan) {
-  std::vector<Op> ops = every_op(kFloat64);
-  ops.resize(kMaxStats, kSum);
-  // These strides leave gaps, so that no two axes merge.
+// Its strides leave gaps, so that no two axes merge.
+Layout with_every_loop(DType dtype) {
   Shape strides(kMaxRank, 8);
   for (std::size_t axis = kMaxRank - 1; axis > 0; --axis) strides[axis - 1] = 3 * strides[axis];
-  const Layout in(kFloat64, Shape(kMaxRank, 2), strides);
-  const auto planning = [&](std::size_t count, std::int64_t every, bool transposes) {
-    std::vector<std::int64_t> axes;
-    for (std::int64_t axis = 0; axis < kMaxRank; axis += every) axes.push_back(axis);
+  return {dtype, Shape(kMaxRank, 2), strides};
+}
+
+TEST(Stats, OutputsThatLieAlikeFitAPlanAtTheHighestRank) {
+  const Layout mask = with_every_loop(kBool);
+  const Layout other = fortran(Layout(kFloat64, mask.shape()));
+  const std::vector<ReduceOptions> choices = {{.exact = true},
+                                              {.exact = true, .where = &mask},
+                                              {.exact = true, .where = &mask, .mean = &other},
+                                              {.where = &mask, .weights = &other}};
+  for (const DType dtype : {kFloat32, kFloat64, kInt8}) {
+    std::vector<Op> ops = every_op(dtype);
+    ops.resize(kMaxStats, kSum);
+    const Layout in = with_every_loop(dtype);
+    for (const std::int64_t every : {1, 2, 16, 32}) {
+      Shape axes;
+      for (std::int64_t axis = 0; axis < kMaxRank; axis += every) axes.push_back(axis);
+      for (const ReduceOptions& options : choices) {
+        std::vector<Layout> outs(ops.size());
+        ASSERT_TRUE(succeeds(stats_results(ops, in, Axes(axes), options, outs)));
+        EXPECT_TRUE(succeeds(plan_stats(ops, in, outs, Axes(axes), options).error()));
+        for (Layout& out : outs) out = fortran(out);
+        EXPECT_TRUE(succeeds(plan_stats(ops, in, outs, Axes(axes), options).error()));
+      }
+    }
+  }
+}
+
+TEST(Stats, OnlyVeryManyUnlikeOutputsWithVeryManyLoopsOverfillAPlan) {
+  std::vector<Op> ops = every_op(kFloat64);
+  ops.resize(kMaxStats, kSum);
+  const Layout in = with_every_loop(kFloat64);
+  const auto planning = [&](std::size_t count, std::int64_t kept) {
+    Shape axes;
+    for (std::int64_t axis = kept; axis < kMaxRank; ++axis) axes.push_back(axis);
     const Ops some = std::span(ops).first(count);
     std::vector<Layout> outs(count);
     EXPECT_TRUE(succeeds(stats_results(some, in, Axes(axes), {.exact = true}, outs)));
-    for (Layout& out : outs) out = transposes ? fortran(out) : out;
+    std::int64_t gap = 0;
+    for (Layout& out : outs) {
+      gap += 8;
+      out = fortran(out);
+      Shape strides(out.strides().begin(), out.strides().end());
+      for (std::int64_t& stride : strides) stride = stride / out.element_bytes() * gap;
+      out = Layout(out.dtype(), out.shape(), strides);
+    }
     return plan_stats(some, in, outs, Axes(axes), {.exact = true}).error();
   };
-  for (const std::int64_t every : {1, 2, 16}) {
-    EXPECT_TRUE(succeeds(planning(kMaxStats, every, false)));
-    EXPECT_TRUE(succeeds(planning(9, every, true)));
-  }
-  EXPECT_TRUE(fails(planning(kMaxStats, 16, true), StatusCode::kUnsupported));
+  EXPECT_TRUE(succeeds(planning(9, 31)));
+  EXPECT_TRUE(succeeds(planning(kMaxStats, 24)));
+  EXPECT_TRUE(fails(planning(kMaxStats, 31), StatusCode::kUnsupported));
 }
 
 TEST(Stats, AsManyAsFitAndEmptyArrays) {
