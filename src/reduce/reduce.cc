@@ -2,6 +2,7 @@
 
 #include "core/broadcast.h"
 #include "reduce/single.h"
+#include "reduce/types.h"
 
 namespace tenfold {
 namespace {
@@ -73,10 +74,7 @@ Result<Layout> sum_to_shape_result(const Layout& in, Dims shape,
                                    const ReduceOptions& options) noexcept {
   ReduceRequest request;
   TENFOLD_RETURN_IF_ERROR(parse_to_shape(in, shape, options, request));
-  const Result<Layout> result =
-      request.result(ops::renamed(Op::kSum, kSumToShape), in.dtype(), options);
-  if (!result) return result.error();
-  return Layout(result->dtype(), shape);
+  return ops::result_layout(ops::renamed(Op::kSum, kSumToShape), in.dtype(), options, shape);
 }
 
 Result<ReducePlan> plan_sum_to_shape(const Layout& in, const Layout& out,

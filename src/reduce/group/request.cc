@@ -9,6 +9,8 @@
 
 namespace tenfold::ops {
 
+using enum plan::GroupMethod;
+
 constexpr const char* kLabelsRole = "the array of labels";
 
 ReduceOptions reduce_options_of(const GroupOptions& options) {
@@ -87,19 +89,17 @@ void GroupPass::plan(const OpInfo& op, const ReduceRequest& request, const Layou
 Explanation GroupPass::explain() const {
   if (nest.tiles() == 0) return {};
   // The Row kernel needs members that follow one another, and only some labels give it those.
-  const bool packs =
-      recipe.route.packs || (nest.method != plan::GroupMethod::kRecords && !nest.by_columns);
-  if (nest.method == plan::GroupMethod::kSorted)
-    return {.strategy = strategy::kGroupSort,
+  const bool packs = recipe.route.packs || (nest.method != kRecords && !nest.by_columns);
+  const auto method = [&](Strategy strategy, std::int64_t tasks_in_part) -> Explanation {
+    return {.strategy = strategy,
             .packs = packs,
-            .tasks = nest.tiles(),
+            .parts = nest.part_cut.count,
+            .tasks = nest.part_cut.count * tasks_in_part,
             .parallel = nest.parallel};
-  const bool blocks = nest.method == plan::GroupMethod::kBlocks;
-  return {.strategy = blocks ? strategy::kGroupBlocks : strategy::kGroupRecords,
-          .packs = packs,
-          .parts = nest.part_cut.count,
-          .tasks = nest.part_cut.count * (blocks ? nest.tile_cut.count : 1),
-          .parallel = nest.parallel};
+  };
+  if (nest.method == kSorted) return method(strategy::kGroupSort, nest.tiles());
+  if (nest.method == kBlocks) return method(strategy::kGroupBlocks, nest.tile_cut.count);
+  return method(strategy::kGroupRecords, 1);
 }
 
 Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*>& operands,
@@ -112,7 +112,8 @@ Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*
                               {nest.slots, workspace + nest.parts_bytes(), executor},
                               executor,
                               sink};
-  if (run_group(run)) return {};
+  const auto by_sorting = nest.method == kBlocks ? exec::run_in_blocks : exec::run_sorted;
+  if (nest.method == kRecords ? run_with_records(run) : by_sorting(run)) return {};
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
   return expected_labels.refuse(name, *recipe.isa, labels, label_data);
 }

@@ -57,16 +57,10 @@ struct GroupRun {
   }
 };
 
+// One for each GroupMethod. They return false on cancellation, or if a label was refused. In the
+// latter case the sink got nothing.
 bool run_sorted(const GroupRun& run);
 bool run_in_blocks(const GroupRun& run);
 bool run_with_records(const GroupRun& run);
-
-// Returns false on cancellation, or if a label was refused. In the latter case the sink got
-// nothing.
-[[nodiscard]] inline bool run_group(const GroupRun& run) {
-  const plan::GroupMethod method = run.group.nest.method;
-  if (method == plan::GroupMethod::kRecords) return run_with_records(run);
-  return method == plan::GroupMethod::kBlocks ? run_in_blocks(run) : run_sorted(run);
-}
 
 }  // namespace tenfold::exec

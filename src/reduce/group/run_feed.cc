@@ -32,11 +32,11 @@ void GroupFeeder::fetch_slabs() const {
   }
 }
 
-void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
-                         const RecipeStates& states) {
+void GroupFeeder::absorb(const plan::PerOperand<Stretch>& places, Range lanes,
+                         std::int64_t side_by_side, cpu::Tile tile, const RecipeStates& states) {
   const plan::Route& route = recipe_.route;
   const bool by_rows = side_by_side == 0;
-  const Positions& members = patch.members[kInput].positions;
+  const Positions& members = places[kInput].positions;
   const std::int64_t width = size_of(recipe_.kernels->traits.input);
   const bool lies_well =
       by_rows ? members.has_stride(width) && members.count * width >= cpu::kRowLookBackBytes
@@ -45,20 +45,20 @@ void GroupFeeder::absorb(const Patch& patch, std::int64_t side_by_side, cpu::Til
   const bool repeats = route.repeats && side_by_side == 1 && kept_[kOther].listed == nullptr &&
                        members.count * cpu::kRepeatedElements <= route.elements;
   const bool packs = route.packs || !in_place || repeats != route.repeats;
-  if (std::int64_t most = route.elements / members.count; packs && patch.kept.count > most) {
+  if (std::int64_t most = route.elements / members.count; packs && lanes.count > most) {
     if (most > 16) most = round_down(most, 16);
-    for (const Range kept : patch.kept.pieces(most)) {
-      absorb({patch.members, kept}, side_by_side, tile, recipe_.from_lane(states, kept.first));
+    for (const Range kept : lanes.pieces(most)) {
+      absorb(places, kept, side_by_side, tile, recipe_.from_lane(states, kept.first));
     }
     return;
   }
 
-  tile.length = by_rows ? members.count : side_by_side * patch.kept.count;
-  const std::int64_t height = by_rows ? patch.kept.count : members.count / side_by_side;
+  tile.length = by_rows ? members.count : side_by_side * lanes.count;
+  const std::int64_t height = by_rows ? lanes.count : members.count / side_by_side;
   const auto fetch = [&](std::size_t k, DType dtype, std::byte* buffer) {
-    const Stretch kept = slice(kept_[k], patch.kept.first, patch.kept.count);
-    const std::byte* base = data_[k] + patch.members[k].origin + kept.origin;
-    cpu::Grid grid = {patch.members[k].positions, kept.positions};
+    const Stretch kept = slice(kept_[k], lanes.first, lanes.count);
+    const std::byte* base = data_[k] + places[k].origin + kept.origin;
+    cpu::Grid grid = {places[k].positions, kept.positions};
     if (by_rows) std::swap(grid.rows, grid.columns);
     if (k == kInput && in_place) return cpu::Rows{base, grid.rows};
     const std::int64_t length = k == kOther && repeats ? cpu::kRepeatedElements : tile.length;

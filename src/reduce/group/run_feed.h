@@ -13,18 +13,13 @@ static_assert(plan::kPackedMemberBytes / (16 + 1 + 8) >= kMaxMembers);
 
 class GroupFeeder {
  public:
-  // Some members, with their places in each operand, and some kept elements for each.
-  struct Patch {
-    plan::PerOperand<Stretch> members;
-    Range kept;  // within `outputs`
-  };
-
   GroupFeeder(const GroupRun& run, Range outputs);
 
   void fetch_slabs() const;
+  // Takes some members, by their `places` in each operand, and some of the `outputs` for each.
   // `side_by_side` groups share each row of a Column kernel. If that is 0, it calls the Row kernel.
-  void absorb(const Patch& patch, std::int64_t side_by_side, cpu::Tile tile,
-              const RecipeStates& states);
+  void absorb(const plan::PerOperand<Stretch>& places, Range lanes, std::int64_t side_by_side,
+              cpu::Tile tile, const RecipeStates& states);
 
  private:
   const plan::GroupNest& nest_;

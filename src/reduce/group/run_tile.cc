@@ -16,11 +16,6 @@ namespace {
 constexpr std::int64_t kLongestShortGroup = 32;
 constexpr std::int64_t kShortestRun = 8;  // of consecutive members, to be worth a call of its own
 
-// For members from this rank in their group on.
-cpu::Tile tile_from(std::int64_t rank, bool streaming = false) {
-  return {nullptr, {}, 0, rank, 1, rank == 0, streaming};
-}
-
 // The states in `from` are those of the listed `groups`, one after another.
 void copy_lanes(const Recipe& recipe, const RecipeStates& from, const RecipeStates& to,
                 std::span<const std::uint16_t> groups, std::int64_t lanes) {
@@ -64,9 +59,7 @@ class GroupReducer {
       starts_[static_cast<std::size_t>(g)] = start;
       if (sizes[g] <= kLongestShortGroup) [[likely]]
         continue;
-      const RecipeStates own = recipe_.from_lane(all, g * tile_.kept.count);
-      nest_.by_columns ? reduce_by_columns({start, sizes[g]}, own)
-                       : reduce_by_rows({start, sizes[g]}, own);
+      reduce_long({start, sizes[g]}, recipe_.from_lane(all, g * tile_.kept.count));
     }
     reduce_short(sizes, all, spare.only());
     if (recipe_.kernels->traits.keyed) keys_to_positions(all);
@@ -110,10 +103,10 @@ class GroupReducer {
           std::min({kMaxMembers / size, recipe_.route.elements / (size * lanes),
                     nest_.spare_lanes / lanes}),
           1);
-      for (std::int64_t first = all.first; first < all.end(); first += most) {
-        const std::span<const std::uint16_t> batch(
-            order.data() + first, static_cast<std::size_t>(all.piece(first, most).count));
-        const bool neighbours = batch.back() - batch.front() + 1 == std::ssize(batch);
+      for (const auto [first, count] : all.pieces(most)) {
+        const std::span<const std::uint16_t> batch(order.data() + first,
+                                                   static_cast<std::size_t>(count));
+        const bool neighbours = batch.back() - batch.front() + 1 == count;
         reduce_batch(batch, size, neighbours ? recipe_.from_lane(states, batch[0] * lanes) : spare);
         if (!neighbours) copy_lanes(recipe_, spare, states, batch, lanes);
       }
@@ -122,13 +115,9 @@ class GroupReducer {
 
   void reduce_batch(std::span<const std::uint16_t> batch, std::int64_t size,
                     const RecipeStates& states) {
-    const cpu::Tile from_the_start = tile_from(0);
     const std::int64_t groups = std::ssize(batch);
-    if (groups == 1) {
-      return feeder_.absorb({members_of({starts_[batch[0]], size}), {0, tile_.kept.count}}, 1,
-                            from_the_start, states);
-    }
-    GroupFeeder::Patch patch = {{}, {0, tile_.kept.count}};
+    if (groups == 1) return feed(members_of({starts_[batch[0]], size}), 1, 0, false, states);
+    plan::PerOperand<Stretch> members = {};
     const Sorted sorted = sorted_;
     for (std::size_t k = 0; k < kOperands; ++k) {
       if (!nest_.reads[k]) continue;
@@ -139,9 +128,9 @@ class GroupReducer {
         for (const std::uint16_t g : batch) *next++ = sorted.position(starts_[g] + row) * stride;
       }
       if (loops.rank() > 1) unravel(loops, {listed_members_[k].data(), next});
-      patch.members[k] = {0, {size * groups, 0, listed_members_[k].data()}};
+      members[k] = {0, {size * groups, 0, listed_members_[k].data()}};
     }
-    feeder_.absorb(patch, groups, from_the_start, states);
+    feed(members, groups, 0, false, states);
   }
 
   [[nodiscard]] bool is_run(Range items) const {
@@ -165,28 +154,27 @@ class GroupReducer {
     return members;
   }
 
-  void reduce_by_columns(Range items, const RecipeStates& states) {
+  void reduce_long(Range items, const RecipeStates& states) {
     for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
-      Range rows = items.piece(first, recipe_.route.longest);
-      const bool run = nest_.streaming && is_run(items.piece(first, kShortestRun));
-      if (run) {
-        rows = items.piece(first, kMaxColumnRows);
-        while (!is_run(rows)) --rows.count;
+      Range some = items.piece(first, recipe_.route.longest);
+      const bool streams =
+          nest_.by_columns && nest_.streaming && is_run(items.piece(first, kShortestRun));
+      if (streams) {
+        some = items.piece(first, kMaxColumnRows);
+        while (!is_run(some)) --some.count;
+      } else if (!nest_.by_columns && (!nest_.evenly_spaced || !is_run(some))) {
+        some = items.piece(first, kMaxMembers);
       }
-      feeder_.absorb({members_of(rows), {0, tile_.kept.count}}, 1,
-                     tile_from(first - items.first, run), states);
-      first = rows.end();
+      feed(members_of(some), nest_.by_columns ? 1 : 0, first - items.first, streams, states);
+      first = some.end();
     }
   }
 
-  void reduce_by_rows(Range items, const RecipeStates& states) {
-    for (std::int64_t first = items.first; first < items.end() && !lookout_.sees_cancellation();) {
-      Range row = items.piece(first, recipe_.route.longest);
-      if (!nest_.evenly_spaced || !is_run(row)) row = items.piece(first, kMaxMembers);
-      feeder_.absorb({members_of(row), {0, tile_.kept.count}}, 0, tile_from(first - items.first),
-                     states);
-      first = row.end();
-    }
+  // For members from this `rank` in their groups on.
+  void feed(const plan::PerOperand<Stretch>& members, std::int64_t side_by_side, std::int64_t rank,
+            bool streams, const RecipeStates& states) {
+    feeder_.absorb(members, {0, tile_.kept.count}, side_by_side,
+                   {nullptr, {}, 0, rank, 1, rank == 0, streams}, states);
   }
 
   // A key has so far been a member's rank in its group. It becomes its position among the labels.

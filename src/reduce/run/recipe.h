@@ -92,6 +92,7 @@ struct Recipe {
       kernels->prefer_kept(states.own, states.tally, count);
   }
 
+  // Whether the tally is an ordinary one.
   [[nodiscard]] bool counts() const { return tally != nullptr && !tally->traits.keyed; }
 };
 

@@ -10,7 +10,7 @@ namespace tenfold::exec {
 
 // Reduces some parts in a scratch slot, and hands their states to `use`. Returns false instead if
 // it was cancelled.
-bool reduce_tile(const Pass& pass, Range outputs, Range parts, const Scratch& scratch,
-                 const Executor& executor, Callback<const TileStates&> use);
+[[nodiscard]] bool reduce_tile(const Pass& pass, Range outputs, Range parts, const Scratch& scratch,
+                               const Executor& executor, Callback<const TileStates&> use);
 
 }  // namespace tenfold::exec
