@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -25,32 +26,52 @@ class Binding {
   const Binding* next_;
 };
 
-template <class Returned, class... Parameters>
-nb::object call_with(Returned (*function)(Parameters...), PyObject* const* values,
-                     Py_ssize_t count) {
-  if (count != sizeof...(Parameters))
-    raise(PyExc_TypeError, "expected %zu arguments, not %zd", sizeof...(Parameters), count);
-  return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return nb::cast(
-        function(nb::cast<std::remove_cvref_t<Parameters>>(nb::handle(values[kIndex]))...));
-  }
-  (std::index_sequence_for<Parameters...>());
-}
-
-// The function takes all its arguments by position. A tiny call would notice nanobind's way of
-// finding them.
+// Python calls this directly, as a tiny call would notice nanobind's way of finding the arguments.
 template <auto kFunction>
-void define(nb::module_& module, const char* name) {
-  const auto enter = +[](PyObject*, PyObject* const* values, Py_ssize_t count) {
-    return result_or_error([&] { return call_with(kFunction, values, count); });
-  };
+struct Entry;
+
+template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
+struct Entry<kFunction> {
+  static constexpr Py_ssize_t kCount = sizeof...(Parameters);
+  static inline PyObject* places;  // of the optional parameters, in a dict by name
+
+  static nb::object call(PyObject* const* values, Py_ssize_t given, PyObject* keywords) {
+    if (given > kCount || given < kCount - PyDict_GET_SIZE(places))
+      raise(PyExc_TypeError, "expected %zd arguments, not %zd", kCount, given);
+    std::array<nb::handle, sizeof...(Parameters)> all = {};
+    for (std::size_t i = 0; std::cmp_less(i, given); ++i) all[i] = values[i];
+    for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
+      PyObject* const place = PyDict_GetItemWithError(places, PyTuple_GET_ITEM(keywords, i));
+      if (place == nullptr) raise(PyExc_TypeError, "unexpected keyword among %R", keywords);
+      all[PyLong_AsSize_t(place)] = values[given + i];
+    }
+    const auto convert_and_call = [](auto... arguments) {
+      return nb::cast(kFunction(nb::cast<std::remove_cvref_t<Parameters>>(arguments)...));
+    };
+    return std::apply(convert_and_call, all);
+  }
+
+  static PyObject* enter(PyObject*, PyObject* const* values, Py_ssize_t given, PyObject* keywords) {
+    return result_or_error([&] { return call(values, given, keywords); });
+  }
+};
+
+// `optional` names the function's last parameters, which are null handles if they are not given.
+// The others come by position.
+template <auto kFunction>
+void define(nb::module_& module, const char* name, std::span<const char* const> optional = {}) {
+  nb::dict places;
+  Py_ssize_t place = Entry<kFunction>::kCount - std::ssize(optional);
+  for (const char* keyword : optional)
+    places[checked(PyUnicode_InternFromString(keyword))] = place++;
+  Entry<kFunction>::places = places.release().ptr();
+  auto* const enter = reinterpret_cast<void (*)()>(Entry<kFunction>::enter);
   static std::array<PyMethodDef, 2> methods = {
-      {{name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)), METH_FASTCALL,
-        nullptr}}};
+      {{name, reinterpret_cast<PyCFunction>(enter), METH_FASTCALL | METH_KEYWORDS, nullptr}}};
   if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) throw nb::python_error();
 }
 
-// Gives such a function its own name in the module.
+// Gives a function its own name in the module.
 #define TENFOLD_BIND(function) \
   const Binding function##_binding([](nb::module_& module) { define<function>(module, #function); })
 

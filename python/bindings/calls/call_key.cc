@@ -24,9 +24,6 @@ CallKey::CallKey(PyObject* function, std::span<PyObject* const> values, PyObject
   add_word(names);
   for (Py_ssize_t i = 0; i < names; ++i) add_address(PyTuple_GET_ITEM(keywords, i));
   for (PyObject* value : values) add_value(value);
-  std::uint64_t mixed = 0;
-  for (const std::uint64_t word : words()) mixed = std::rotl(mixed, 11) + word;
-  hash_ = mixed * 0x9E3779B97F4A7C15;
 }
 
 template <class T, std::size_t kMost>
@@ -36,6 +33,11 @@ void CallKey::append(List<T, kMost>& list, T item) {
   } else {
     usable_ = false;
   }
+}
+
+void CallKey::add_word(std::int64_t word) {
+  append(words_, static_cast<std::uint64_t>(word));
+  hash_ = std::rotl(hash_, 11) + static_cast<std::uint64_t>(word);
 }
 
 void CallKey::add_address(PyObject* object) {

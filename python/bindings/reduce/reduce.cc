@@ -81,12 +81,9 @@ const Binding reductions([](nb::module_& module) {
   module.attr("REDUCTIONS") = numbers;
   module.attr("REDUCTION_ROWS") = reduction_rows();
   nb::class_<Unless>(module, "Unless").def(nb::init<nb::object>()).def_ro("mask", &Unless::mask);
-  const auto any = nb::arg().none();
-  const auto keyword = [](const char* name) { return nb::arg(name) = nb::none(); };
-  module.def("reduce", reduce, nb::arg(), any, any, any, any, any, any, any, any,
-             keyword("initial"), keyword("exact"), keyword("weights"), keyword("mean"),
-             keyword("ddof"), keyword("correction"), keyword("last"), keyword("fill_value"),
-             keyword("ord"));
+  define<reduce>(module, "reduce",
+                 std::array{"initial", "exact", "weights", "mean", "ddof", "correction", "last",
+                            "fill_value", "ord"});
 });
 
 }  // namespace
