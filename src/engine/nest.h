@@ -48,7 +48,7 @@ class Nest {
   [[nodiscard]] const Loop<N>* begin() const { return loops_.data(); }
   [[nodiscard]] const Loop<N>* end() const { return loops_.data() + rank_; }
 
-  [[nodiscard]] Loop<N> innermost() const { return rank_ > 0 ? loops_[rank_ - 1] : Loop<N>{1, {}}; }
+  [[nodiscard]] const Loop<N>& innermost() const { return rank_ > 0 ? loops_[rank_ - 1] : kOnce; }
 
   [[nodiscard]] std::int64_t size() const {
     std::int64_t size = 1;
@@ -87,7 +87,7 @@ class Nest {
     return loop;
   }
 
-  Loop<N> pop() { return rank_ > 0 ? loops_[--rank_] : Loop<N>{1, {}}; }
+  Loop<N> pop() { return rank_ > 0 ? loops_[--rank_] : kOnce; }
 
   // Largest |stride| of one array first. Stable, and unlike std::stable_sort it never allocates.
   void sort_by(std::size_t array) {
@@ -106,6 +106,8 @@ class Nest {
   }
 
  private:
+  static constexpr Loop<N> kOnce = {1, {}};
+
   std::size_t rank_ = 0;
   std::array<Loop<N>, kMaxRank> loops_;
 };
