@@ -63,6 +63,7 @@ class Loops {
       outer_[i] = {Divisor::of(loop.extent), loop.stride};
     }
   }
+  // The outer loops are passed by reference, so they are read only after the innermost is gone.
   explicit Loops(plan::Nest<N> nest, int width = 1, const Offsets& origin = {})
       : Loops(nest, nest.pop(), width, origin) {}
 

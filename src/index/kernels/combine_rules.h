@@ -1,8 +1,8 @@
 // How an element is combined into its place. A rule applies to any number of lanes.
 //
-//   From, Lane       the type in memory and that of the totals, or of their parts if they are
-//   complex kPlanes          a total is this many vectors, CombineTile::plane bytes apart step(d,
-//   t, x)    the total t with x combined into it
+//   From, Lane       the type in memory and that of the totals; of a complex number, its parts'
+//   kPlanes          a total is this many vectors, CombineTile::plane bytes apart
+//   step(d, t, x)    the total t with x combined into it
 #pragma once
 
 #include <array>

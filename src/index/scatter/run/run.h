@@ -102,7 +102,7 @@ struct ScatterBuffers {
   Buffer<plan::kPackBytes> totals;
 };
 
-// One run. Each method has a file of its own, and returns what run_scatter does.
+// One run. Its four methods return what run_scatter does.
 struct ScatterRun {
   [[nodiscard]] bool in_place_or_lines() const;
   [[nodiscard]] bool in_tables() const;
