@@ -39,4 +39,10 @@ inline bool broadcasts_to(Dims from, Dims to) {
                             [](std::int64_t a, std::int64_t b) { return a == b || a == 1; });
 }
 
+// The stride of `layout` along one of the `rank` axes that it is broadcast to.
+inline std::int64_t broadcast_stride(const Layout& layout, std::size_t axis, std::size_t rank) {
+  const std::size_t added = rank - layout.shape().size();
+  return axis >= added && layout.shape()[axis - added] > 1 ? layout.strides()[axis - added] : 0;
+}
+
 }  // namespace tenfold

@@ -31,7 +31,7 @@ constexpr std::int64_t kBufferBytes = plan::kPackBytes / 2;
 
 }  // namespace
 
-bool Combiner::choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into) {
+void Combiner::choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into) {
   isa_ = &isa;
   from_ = from;
   saturates_ = false;
@@ -39,7 +39,6 @@ bool Combiner::choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, D
   in_place_ = from.swapped ? nullptr : own;
   packed_ = own != nullptr ? from.dtype : into;
   after_packing_ = own != nullptr ? own : isa.index.combine(op, into, into);
-  return after_packing_ != nullptr;
 }
 
 void Combiner::pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) const {

@@ -11,8 +11,8 @@ namespace tenfold::exec {
 
 class Combiner {
  public:
-  // Returns false if `op` has no kernel for the type `into`.
-  bool choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into);
+  // It may run only if `op` has a kernel for the type `into`.
+  void choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into);
 
   // From now on, an integer beyond the type that it is combined into counts as the nearest one.
   void saturate() { saturates_ = true; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "core/broadcast.h"
 #include "core/dtypes.h"
 #include "engine/tuning.h"
 #include "engine/uncached.h"
@@ -14,12 +15,6 @@ using Access = PointwiseNest::Access;
 using Layouts = std::array<const Layout*, 3>;
 
 constexpr std::int64_t kShortRowBytes = 128;  // two of the widest vectors
-
-std::int64_t broadcast_stride(const Layout& operand, std::size_t axes_from_end) {
-  const std::size_t rank = operand.shape().size();
-  if (axes_from_end > rank || operand.shape()[rank - axes_from_end] == 1) return 0;
-  return operand.strides()[rank - axes_from_end];
-}
 
 // The loop along which an operand is contiguous, if it is far from contiguous along the columns.
 const Loop<3>* transposed_loop(const Layouts& layouts, const PointwiseNest& nest) {
@@ -71,14 +66,11 @@ Access choose_access(const PointwiseNest& nest, std::size_t k, const Layout& lay
 
 void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, Nest<3>& loops,
                           std::array<std::int64_t, 3>& origin) {
-  const Layouts layouts = {&a, &b, &out};
-  const auto shape = out.shape();
+  const Dims shape = out.shape();
   origin = {};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    Loop<3> loop = {shape[axis], {}};
-    for (std::size_t k = 0; k < 3; ++k) {
-      loop.stride[k] = broadcast_stride(*layouts[k], shape.size() - axis);
-    }
+    const auto stride = [&](const Layout& of) { return broadcast_stride(of, axis, shape.size()); };
+    Loop<3> loop = {shape[axis], {stride(a), stride(b), stride(out)}};
     if (loop.stride[PointwiseNest::kOut] < 0) loop.reverse(origin);
     loops.push(loop);
   }

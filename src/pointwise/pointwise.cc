@@ -55,38 +55,6 @@ bool is_placed_as(const Layout& in, const Layout& out) {
   return true;
 }
 
-Status fill_plan(BinaryOp op, const Layout& a, const Layout& b, const Layout& out,
-                 const PointwiseOptions& options, PlannedPointwise& planned) {
-  Request request;
-  TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
-  const char* name = planned.name = request.info.name;
-  if (options.conjugate && op != BinaryOp::kMultiply) {
-    return fail(StatusCode::kInvalidArgument, name, "the option 'conjugate' does not apply");
-  }
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the output", out));
-  BroadcastShape widened = request.result;
-  const bool fits = widened.include(out.shape());
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_output(name, out, fits ? widened.shape() : request.result.shape()));
-  TENFOLD_RETURN_IF_ERROR(ops::check_cast(name, "result", request.dtype, "an output", out.dtype()));
-
-  exec::Pointwise& pointwise = planned.pointwise;
-  pointwise.compute = request.dtype;
-  pointwise.isa = cpu::active_kernels();
-  if (pointwise.isa == nullptr) return cpu::dispatch_error();
-  const bool conjugate = options.conjugate && is_complex(b.dtype());
-  pointwise.kernel = pointwise.isa->pointwise.binary(
-      conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic, pointwise.compute);
-  pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
-  plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
-
-  planned.inputs[0].remember(a);
-  planned.inputs[1].remember(b);
-  planned.out.remember(out);
-  planned.placed_as_output = {is_placed_as(a, out), is_placed_as(b, out)};
-  return {};
-}
-
 }  // namespace
 
 Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept {
@@ -99,8 +67,38 @@ Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) n
 
 Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout& b,
                                      const Layout& out, const PointwiseOptions& options) noexcept {
-  return ops::make_plan<PointwisePlan, PlannedPointwise>(
-      [&](PlannedPointwise& planned) { return fill_plan(op, a, b, out, options, planned); });
+  return ops::make_plan<PointwisePlan, PlannedPointwise>([&](PlannedPointwise& planned) -> Status {
+    Request request;
+    TENFOLD_RETURN_IF_ERROR(request.parse(op, a, b));
+    const char* name = planned.name = request.info.name;
+    if (options.conjugate && op != BinaryOp::kMultiply) {
+      return fail(StatusCode::kInvalidArgument, name, "the option 'conjugate' does not apply");
+    }
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(name, "the output", out));
+    BroadcastShape widened = request.result;
+    const bool fits = widened.include(out.shape());
+    TENFOLD_RETURN_IF_ERROR(
+        ops::check_output(name, out, fits ? widened.shape() : request.result.shape()));
+    TENFOLD_RETURN_IF_ERROR(
+        ops::check_cast(name, "result", request.dtype, "an output", out.dtype()));
+
+    exec::Pointwise& pointwise = planned.pointwise;
+    pointwise.compute = request.dtype;
+    pointwise.isa = cpu::active_kernels();
+    if (pointwise.isa == nullptr) return cpu::dispatch_error();
+    const bool conjugate = options.conjugate && is_complex(b.dtype());
+    pointwise.kernel = pointwise.isa->pointwise.binary(
+        conjugate ? cpu::Arithmetic::kMultiplyConjugate : request.info.arithmetic,
+        pointwise.compute);
+    pointwise.stored = {encoding_of(a), encoding_of(b), encoding_of(out)};
+    plan::plan_pointwise_nest(a, b, out, pointwise.compute, pointwise.nest);
+
+    planned.inputs[0].remember(a);
+    planned.inputs[1].remember(b);
+    planned.out.remember(out);
+    planned.placed_as_output = {is_placed_as(a, out), is_placed_as(b, out)};
+    return {};
+  });
 }
 
 Explanation PlannedPointwise::explain() const {

@@ -20,9 +20,46 @@ constexpr const char* kName = "embedding_bag";
 
 struct PlannedBag {
   [[nodiscard]] std::int64_t workspace_bytes() const { return bag.scratch.bytes(); }
-  [[nodiscard]] Explanation explain() const;
+
+  [[nodiscard]] Explanation explain() const {
+    if (bag.nest.tasks == 0) return {};
+    const bool whole = bag.of_whole_bags != nullptr;
+    return {.strategy = whole ? strategy::kWholeBags : strategy::kBagTotals,
+            .packs = !whole && bag.of_rows.packs(bag.nest.columns.extent,
+                                                 bag.nest.columns.stride[plan::kTableSide]),
+            .tasks = bag.nest.tasks,
+            .parallel = bag.nest.parallel};
+  }
+
   Status run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
-             const Executor& executor) const;
+             const Executor& executor) const {
+    ops::OperandCheck check(kName, workspace, workspace_bytes());
+    std::byte* const into = check.output("the output", out, args.out);
+    if (!bag.offsets) check.absent("offsets", args.offsets);
+    if (!bag.weights) check.absent("weights", args.weights);
+    const exec::BagData data = {
+        check.input("the table", table, args.table),
+        indices.show(check, args.indices),
+        bag.offsets ? check.input("offsets", offsets, args.offsets) : nullptr,
+        bag.weights ? check.input("weights", weights, args.weights) : nullptr,
+        into,
+        workspace.data()};
+    if (!check.passed()) return check.error();
+    if (exec::run_bag(bag, data, executor)) return {};
+    TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
+    return refuse(data);
+  }
+
+  Status refuse(const exec::BagData& data) const {
+    const std::optional<exec::BadOffset> bad = exec::first_bad_offset(bag, data);
+    if (!bad) return indices.refuse(kName, *bag.isa, bag.indices, data.indices);
+    const bool is_unsigned = bag.offsets && bag.offsets->dtype == DType::kUInt64;
+    return fail(StatusCode::kInvalidArgument, kName,
+                "offset %s at position %" PRId64
+                " is invalid: offsets begin at 0, never "
+                "decrease, and go up to the number of indices, %" PRId64,
+                NumberText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
+  }
 
   ops::Expected table;
   ops::ExpectedIndices indices;
@@ -120,8 +157,9 @@ void choose_kernels(Op op, DType result, exec::Bag& bag) {
   }
 }
 
-cpu::BagKernel whole_bag_kernel(Op op, Encoding table, const exec::Bag& bag) {
+cpu::BagKernel whole_bag_kernel(Op op, const exec::Bag& bag) {
   if (bag.nest.tasks == 0) return nullptr;
+  const Encoding table = bag.table;
   const plan::Loop<2>& columns = bag.nest.columns;
   const bool fits =
       table.is_native(bag.out.dtype) && (op == Op::kSum || (op == Op::kMean && !bag.weights)) &&
@@ -139,95 +177,6 @@ bool may_leave_range(const exec::Bag& bag) {
          (bag.weights && bag.weights->dtype == DType::kFloat64);
 }
 
-Status fill_plan(Op op, const Layout& table, const Layout& indices, const Layout& out,
-                 const EmbeddingBagOptions& options, PlannedBag& planned) {
-  plan::Indexing indexing;
-  Layout result;
-  TENFOLD_RETURN_IF_ERROR(parse(op, table, indices, options, indexing, result));
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the output", out));
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, result.shape()));
-  TENFOLD_RETURN_IF_ERROR(
-      ops::check_cast(kName, "result", result.dtype(), "an output", out.dtype()));
-
-  exec::Bag& bag = planned.bag;
-  bag.isa = cpu::active_kernels();
-  if (bag.isa == nullptr) return cpu::dispatch_error();
-  TENFOLD_RETURN_IF_ERROR(
-      ops::parse_index_kind(kName, indices, IndexMode::kRaise, options.float_indices, bag.indices));
-  bag.table = encoding_of(table);
-  bag.out = encoding_of(out);
-  bag.checks_first = !options.disposable_out;
-  bag.padding = -1;
-  if (const auto padding = options.padding_index) {
-    bag.padding = *padding < 0 ? *padding + table.shape()[0] : *padding;
-  }
-  if (options.offsets != nullptr) {
-    bag.offsets = encoding_of(*options.offsets);
-    bag.offset_stride = options.offsets->strides()[0];
-    planned.offsets.remember(*options.offsets);
-  }
-  if (options.weights != nullptr) {
-    bag.weights = encoding_of(*options.weights);
-    planned.weights.remember(*options.weights);
-  }
-  choose_kernels(op, result.dtype(), bag);
-  plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
-                      bag.padding >= 0, bag.nest);
-  bag.of_whole_bags = whole_bag_kernel(op, encoding_of(table), bag);
-  const plan::Loop<2>& columns = bag.nest.columns;
-  bag.stages_results =
-      bag.of_whole_bags != nullptr &&
-      (bag.out.swapped ||
-       (columns.extent > 1 && columns.stride[plan::kDenseSide] != size_of(bag.out.dtype)));
-  bag.may_leave_range = op != Op::kMax && may_leave_range(bag);
-  bag.scratch = plan::scratch_slots(bag.nest.tasks > 0 ? exec::bag_task_bytes() : 0,
-                                    bag.nest.parallel ? bag.nest.tasks : 1);
-  planned.table.remember(table);
-  planned.indices.remember(indices, indexing, table.shape());
-  planned.out.remember(out);
-  return {};
-}
-
-Status refuse(const PlannedBag& planned, const exec::BagData& data) {
-  const exec::Bag& bag = planned.bag;
-  const std::optional<exec::BadOffset> bad = exec::first_bad_offset(bag, data);
-  if (!bad) return planned.indices.refuse(kName, *bag.isa, bag.indices, data.indices);
-  const bool is_unsigned = bag.offsets && bag.offsets->dtype == DType::kUInt64;
-  return fail(StatusCode::kInvalidArgument, kName,
-              "offset %s at position %" PRId64
-              " is invalid: offsets begin at 0, never "
-              "decrease, and go up to the number of indices, %" PRId64,
-              NumberText(bad->value, is_unsigned).c_str(), bad->position, bag.nest.map.count);
-}
-
-Explanation PlannedBag::explain() const {
-  if (bag.nest.tasks == 0) return {};
-  const bool whole = bag.of_whole_bags != nullptr;
-  return {.strategy = whole ? strategy::kWholeBags : strategy::kBagTotals,
-          .packs = !whole && bag.of_rows.packs(bag.nest.columns.extent,
-                                               bag.nest.columns.stride[plan::kTableSide]),
-          .tasks = bag.nest.tasks,
-          .parallel = bag.nest.parallel};
-}
-
-Status PlannedBag::run(const EmbeddingBagArgs& args, std::span<std::byte> workspace,
-                       const Executor& executor) const {
-  ops::OperandCheck check(kName, workspace, workspace_bytes());
-  std::byte* const into = check.output("the output", out, args.out);
-  if (!bag.offsets) check.absent("offsets", args.offsets);
-  if (!bag.weights) check.absent("weights", args.weights);
-  const exec::BagData data = {check.input("the table", table, args.table),
-                              indices.show(check, args.indices),
-                              bag.offsets ? check.input("offsets", offsets, args.offsets) : nullptr,
-                              bag.weights ? check.input("weights", weights, args.weights) : nullptr,
-                              into,
-                              workspace.data()};
-  if (!check.passed()) return check.error();
-  if (exec::run_bag(bag, data, executor)) return {};
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(kName, executor));
-  return refuse(*this, data);
-}
-
 }  // namespace
 
 Result<Layout> embedding_bag_result(Op op, const Layout& table, const Layout& indices,
@@ -241,8 +190,53 @@ Result<Layout> embedding_bag_result(Op op, const Layout& table, const Layout& in
 Result<EmbeddingBagPlan> plan_embedding_bag(Op op, const Layout& table, const Layout& indices,
                                             const Layout& out,
                                             const EmbeddingBagOptions& options) noexcept {
-  return ops::make_plan<EmbeddingBagPlan, PlannedBag>(
-      [&](PlannedBag& planned) { return fill_plan(op, table, indices, out, options, planned); });
+  return ops::make_plan<EmbeddingBagPlan, PlannedBag>([&](PlannedBag& planned) -> Status {
+    plan::Indexing indexing;
+    Layout result;
+    TENFOLD_RETURN_IF_ERROR(parse(op, table, indices, options, indexing, result));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, "the output", out));
+    TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, result.shape()));
+    TENFOLD_RETURN_IF_ERROR(
+        ops::check_cast(kName, "result", result.dtype(), "an output", out.dtype()));
+
+    exec::Bag& bag = planned.bag;
+    bag.isa = cpu::active_kernels();
+    if (bag.isa == nullptr) return cpu::dispatch_error();
+    TENFOLD_RETURN_IF_ERROR(ops::parse_index_kind(kName, indices, IndexMode::kRaise,
+                                                  options.float_indices, bag.indices));
+    bag.table = encoding_of(table);
+    bag.out = encoding_of(out);
+    bag.checks_first = !options.disposable_out;
+    bag.padding = -1;
+    if (const auto padding = options.padding_index) {
+      bag.padding = *padding < 0 ? *padding + table.shape()[0] : *padding;
+    }
+    if (options.offsets != nullptr) {
+      bag.offsets = encoding_of(*options.offsets);
+      bag.offset_stride = options.offsets->strides()[0];
+      planned.offsets.remember(*options.offsets);
+    }
+    if (options.weights != nullptr) {
+      bag.weights = encoding_of(*options.weights);
+      planned.weights.remember(*options.weights);
+    }
+    choose_kernels(op, result.dtype(), bag);
+    plan::plan_bag_nest(indexing, table, indices, options.weights, out, size_of(bag.working),
+                        bag.padding >= 0, bag.nest);
+    bag.of_whole_bags = whole_bag_kernel(op, bag);
+    const plan::Loop<2>& columns = bag.nest.columns;
+    bag.stages_results =
+        bag.of_whole_bags != nullptr &&
+        (bag.out.swapped ||
+         (columns.extent > 1 && columns.stride[plan::kDenseSide] != size_of(bag.out.dtype)));
+    bag.may_leave_range = op != Op::kMax && may_leave_range(bag);
+    bag.scratch = plan::scratch_slots(bag.nest.tasks > 0 ? exec::bag_task_bytes() : 0,
+                                      bag.nest.parallel ? bag.nest.tasks : 1);
+    planned.table.remember(table);
+    planned.indices.remember(indices, indexing, table.shape());
+    planned.out.remember(out);
+    return {};
+  });
 }
 
 }  // namespace tenfold

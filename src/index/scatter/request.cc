@@ -51,15 +51,6 @@ void choose_sum_kernels(exec::Scatter& scatter) {
   }
 }
 
-plan::Strides broadcast_strides(const Layout& values, std::size_t rank) {
-  plan::Strides strides = {};
-  const std::size_t skipped = rank - values.shape().size();
-  for (std::size_t axis = 0; axis < values.shape().size(); ++axis) {
-    if (values.shape()[axis] > 1) strides[skipped + axis] = values.strides()[axis];
-  }
-  return strides;
-}
-
 }  // namespace
 
 Status PlannedScatter::plan(const ScatterRequest& request) {
@@ -102,7 +93,9 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
                                     .may_start_again = scatter.multiplies_floats,
                                     .sorted = sparse};
   const Dims shape = sparse ? *request.sparse_shape : Dims(request.target.shape());
-  const plan::Strides strides = broadcast_strides(request.values, request.indexing.rank);
+  plan::Strides strides = {};
+  for (std::size_t axis = 0; axis < request.indexing.rank; ++axis)
+    strides[axis] = broadcast_stride(request.values, axis, request.indexing.rank);
   plan::plan_scatter_nest(request.indexing, {shape, request.target.strides()}, request.indices,
                           strides, needs, scatter.nest);
 
@@ -161,10 +154,6 @@ exec::ScatterData PlannedScatter::show(OperandCheck& check, const ScatterArgs& a
 Status PlannedScatter::run_checked(const exec::ScatterData& data, const Executor& executor) const {
   if (exec::run_scatter(scatter, data, executor)) return {};
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(names.function, executor));
-  return refuse(data);
-}
-
-Status PlannedScatter::refuse(const exec::ScatterData& data) const {
   return indices.refuse(names.function, *scatter.isa, scatter.indices, data.indices);
 }
 

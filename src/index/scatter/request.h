@@ -40,7 +40,6 @@ struct PlannedScatter {
   exec::ScatterData show(OperandCheck& check, const ScatterArgs& args,
                          std::span<std::byte> workspace) const;
   Status run_checked(const exec::ScatterData& data, const Executor& executor) const;
-  Status refuse(const exec::ScatterData& data) const;
 
   ScatterNames names;
   Expected target;

@@ -11,40 +11,34 @@ using ops::Gather;
 
 struct PlannedScatter : ops::PlannedScatter {
   Status run(const ScatterArgs& args, std::span<std::byte> workspace,
-             const Executor& executor) const;
+             const Executor& executor) const {
+    ops::OperandCheck check(names.function, workspace, workspace_bytes());
+    const exec::ScatterData data = show(check, args, workspace);
+    if (!check.passed()) return check.error();
+    if (narrowing && !exec::all_values_fit(scatter, *narrowing, data, executor))
+      return run_saturating(*narrowing, data, executor);
+    return run_checked(data, executor);
+  }
+
+  // Some of the values lie beyond the target's range. Those that lose do no harm.
+  [[gnu::noinline]] Status run_saturating(const exec::Narrowing& how, const exec::ScatterData& data,
+                                          const Executor& executor) const {
+    const std::optional<std::int64_t> misfit = exec::find_misfit(scatter, how, data, executor);
+    TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(names.function, executor));
+    if (misfit) {
+      return fail(StatusCode::kOverflow, names.function,
+                  "the %s %s does not fit a target of type %s",
+                  how.greatest ? "maximum" : "minimum",
+                  NumberText(*misfit, scatter.values.dtype == DType::kUInt64).c_str(),
+                  name_of(scatter.target.dtype));
+    }
+    ops::PlannedScatter saturating = static_cast<const ops::PlannedScatter&>(*this);
+    saturating.scatter.of_values.saturate();
+    return saturating.run_checked(data, executor);
+  }
 
   std::optional<exec::Narrowing> narrowing;
 };
-
-// Some of the values lie beyond the target's range. Those that lose do no harm.
-[[gnu::noinline]] Status run_saturating(const PlannedScatter& planned,
-                                        const exec::Narrowing& narrowing,
-                                        const exec::ScatterData& data, const Executor& executor) {
-  const char* name = planned.names.function;
-  const exec::Scatter& scatter = planned.scatter;
-  const exec::Winners winners = exec::check_winners(scatter, narrowing, data, executor);
-  TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(name, executor));
-  if (winners.index_refused) return planned.refuse(data);
-  if (winners.misfit) {
-    return fail(StatusCode::kOverflow, name, "the %s %s does not fit a target of type %s",
-                narrowing.greatest ? "maximum" : "minimum",
-                NumberText(*winners.misfit, scatter.values.dtype == DType::kUInt64).c_str(),
-                name_of(scatter.target.dtype));
-  }
-  ops::PlannedScatter saturating = static_cast<const ops::PlannedScatter&>(planned);
-  saturating.scatter.of_values.saturate();
-  return saturating.run_checked(data, executor);
-}
-
-Status PlannedScatter::run(const ScatterArgs& args, std::span<std::byte> workspace,
-                           const Executor& executor) const {
-  ops::OperandCheck check(names.function, workspace, workspace_bytes());
-  const exec::ScatterData data = show(check, args, workspace);
-  if (!check.passed()) return check.error();
-  if (narrowing && !exec::all_values_fit(scatter, *narrowing, data, executor))
-    return run_saturating(*this, *narrowing, data, executor);
-  return run_checked(data, executor);
-}
 
 Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const Layout& target,
                             const Layout& indices, const Layout& values,

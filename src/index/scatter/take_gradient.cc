@@ -97,23 +97,6 @@ ScatterOptions options_of(const TakeGradientOptions& options) {
   return {.mode = options.mode, .float_indices = options.float_indices};
 }
 
-Status fill_dense(const Layout& grad, const Layout& indices, const Layout& out, std::int64_t axis,
-                  const TakeGradientOptions& options, PlannedDense& planned) {
-  Request request;
-  TENFOLD_RETURN_IF_ERROR(request.find_axis(grad, indices, axis));
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kNames.target, out));
-  const std::int64_t size = request.axis < out.shape().size() ? out.shape()[request.axis] : 0;
-  TENFOLD_RETURN_IF_ERROR(request.parse(grad, indices, size, axis));
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, request.shape()));
-  planned.accumulate = options.accumulate;
-  plan::walk_row_major(out, planned.elements);
-  planned.elements.sort_by(0);
-  planned.elements.merge();
-  planned.names = kNames;
-  return planned.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices, grad,
-                       !options.accumulate});
-}
-
 Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) {
   TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, rows, Dims{capacity}, kRowsRole));
   if (rows.dtype() != DType::kInt32 && rows.dtype() != DType::kInt64) {
@@ -124,39 +107,6 @@ Status check_rows(const Layout& rows, std::int64_t capacity, std::int64_t size) 
     return fail(StatusCode::kOverflow, kName, "int32 cannot number %" PRId64 " rows", size);
   }
   return {};
-}
-
-Status fill_sparse(const Layout& grad, const Layout& indices, const SparseLayouts& out,
-                   std::int64_t size, std::int64_t axis, const TakeGradientOptions& options,
-                   PlannedSparse& planned) {
-  Request request;
-  TENFOLD_RETURN_IF_ERROR(request.parse(grad, indices, size, axis));
-  if (options.accumulate) {
-    return fail(StatusCode::kInvalidArgument, kName, "a sparse gradient cannot accumulate");
-  }
-  request.resize(std::min(size, indices.size()));
-  TENFOLD_RETURN_IF_ERROR(check_rows(out.rows, request.shape()[request.axis], size));
-  TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kNames.target, out.values));
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out.values, request.shape()));
-  request.resize(size);
-  planned.rows.remember(out.rows);
-  planned.row_stride = out.rows.strides()[0];
-  planned.row_encoding = encoding_of(out.rows);
-
-  // Rows are listed even if they have no elements, so those are planned as if they had one.
-  plan::Indexing& indexing = request.indexing;
-  for (std::size_t i = 0; i < indexing.rank; ++i) {
-    if (grad.size() == 0 && indexing.sources[i].table != plan::Indexing::kNone)
-      indexing.extents[i] = 1;
-  }
-  std::array<std::int64_t, kMaxRank> extents;
-  for (std::size_t i = 0; i < request.shape().size(); ++i) {
-    extents[i] = grad.size() == 0 && i != request.axis ? 1 : request.shape()[i];
-  }
-  const Dims shape(extents.data(), request.shape().size());
-  planned.names = kNames;
-  return planned.plan(
-      {ScatterOp::kSum, options_of(options), indexing, out.values, indices, grad, true, &shape});
 }
 
 }  // namespace
@@ -174,7 +124,19 @@ Result<TakeGradientPlan> plan_take_gradient(const Layout& grad, const Layout& in
                                             const Layout& out, std::int64_t axis,
                                             const TakeGradientOptions& options) noexcept {
   return ops::make_plan<TakeGradientPlan, PlannedDense>([&](PlannedDense& planned) {
-    return fill_dense(grad, indices, out, axis, options, planned);
+    Request request;
+    TENFOLD_RETURN_IF_ERROR(request.find_axis(grad, indices, axis));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kNames.target, out));
+    const std::int64_t size = request.axis < out.shape().size() ? out.shape()[request.axis] : 0;
+    TENFOLD_RETURN_IF_ERROR(request.parse(grad, indices, size, axis));
+    TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, request.shape()));
+    planned.accumulate = options.accumulate;
+    plan::walk_row_major(out, planned.elements);
+    planned.elements.sort_by(0);
+    planned.elements.merge();
+    planned.names = kNames;
+    return planned.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices, grad,
+                         !options.accumulate});
   });
 }
 
@@ -195,7 +157,34 @@ Result<SparseTakeGradientPlan> plan_sparse_take_gradient(
     const Layout& grad, const Layout& indices, const SparseLayouts& out, std::int64_t size,
     std::int64_t axis, const TakeGradientOptions& options) noexcept {
   return ops::make_plan<SparseTakeGradientPlan, PlannedSparse>([&](PlannedSparse& planned) {
-    return fill_sparse(grad, indices, out, size, axis, options, planned);
+    Request request;
+    TENFOLD_RETURN_IF_ERROR(request.parse(grad, indices, size, axis));
+    if (options.accumulate) {
+      return fail(StatusCode::kInvalidArgument, kName, "a sparse gradient cannot accumulate");
+    }
+    request.resize(std::min(size, indices.size()));
+    TENFOLD_RETURN_IF_ERROR(check_rows(out.rows, request.shape()[request.axis], size));
+    TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kName, kNames.target, out.values));
+    TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out.values, request.shape()));
+    request.resize(size);
+    planned.rows.remember(out.rows);
+    planned.row_stride = out.rows.strides()[0];
+    planned.row_encoding = encoding_of(out.rows);
+
+    // Rows are listed even if they have no elements, so those are planned as if they had one.
+    plan::Indexing& indexing = request.indexing;
+    for (std::size_t i = 0; i < indexing.rank; ++i) {
+      if (grad.size() == 0 && indexing.sources[i].table != plan::Indexing::kNone)
+        indexing.extents[i] = 1;
+    }
+    std::array<std::int64_t, kMaxRank> extents;
+    for (std::size_t i = 0; i < request.shape().size(); ++i) {
+      extents[i] = grad.size() == 0 && i != request.axis ? 1 : request.shape()[i];
+    }
+    const Dims shape(extents.data(), request.shape().size());
+    planned.names = kNames;
+    return planned.plan(
+        {ScatterOp::kSum, options_of(options), indexing, out.values, indices, grad, true, &shape});
   });
 }
 

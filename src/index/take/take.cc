@@ -40,42 +40,6 @@ Status set_fill(const char* name, const Layout& in, const TakeOptions& options, 
   return {};
 }
 
-Status fill_plan(Gather gather, const Layout& in, const Layout& indices, const Layout& out,
-                 const TakeOptions& options, PlannedTake& planned) {
-  const char* name = planned.name = function_of(gather);
-  plan::Indexing indexing;
-  TENFOLD_RETURN_IF_ERROR(parse(gather, in, indices, indexing));
-  TENFOLD_RETURN_IF_ERROR(ops::parse_index_kind(name, indices, options.mode, options.float_indices,
-                                                planned.take.indices));
-  TENFOLD_RETURN_IF_ERROR(ops::check_output(name, out, indexing.shape()));
-  if (out.dtype() != in.dtype() || out.element_bytes() != in.element_bytes() ||
-      out.byte_order() != in.byte_order()) {
-    return fail(StatusCode::kInvalidType, name,
-                "the output (%s) must have the type, element size and byte order of the input (%s)",
-                name_of(out.dtype()), name_of(in.dtype()));
-  }
-  if (gather.form == Gather::kTake && in.size() == 0 && out.size() > 0 &&
-      options.mode != IndexMode::kFill) {
-    return fail(StatusCode::kIndexOutOfRange, name, "cannot take from an empty axis of shape %s",
-                TupleText(in.shape()).c_str());
-  }
-
-  exec::Take& take = planned.take;
-  take.isa = cpu::active_kernels();
-  if (take.isa == nullptr) return cpu::dispatch_error();
-  take.element_bytes = in.element_bytes();
-  TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
-  plan::plan_take_nest(indexing, in, indices, out, take.nest);
-  // A task checks its own indices before it writes.
-  take.checks_first =
-      !options.disposable_out && take.nest.tasks > 0 && take.nest.index_cut.count > 1;
-
-  planned.in.remember(in);
-  planned.indices.remember(indices, indexing, in.shape());
-  planned.out.remember(out);
-  return {};
-}
-
 Result<Layout> result_of(Gather gather, const Layout& in, const Layout& indices) {
   plan::Indexing indexing;
   TENFOLD_RETURN_IF_ERROR(parse(gather, in, indices, indexing));
@@ -86,8 +50,41 @@ Result<Layout> result_of(Gather gather, const Layout& in, const Layout& indices)
 
 Result<TakePlan> plan_of(Gather gather, const Layout& in, const Layout& indices, const Layout& out,
                          const TakeOptions& options) {
-  return ops::make_plan<TakePlan, PlannedTake>(
-      [&](PlannedTake& planned) { return fill_plan(gather, in, indices, out, options, planned); });
+  return ops::make_plan<TakePlan, PlannedTake>([&](PlannedTake& planned) -> Status {
+    const char* name = planned.name = function_of(gather);
+    plan::Indexing indexing;
+    TENFOLD_RETURN_IF_ERROR(parse(gather, in, indices, indexing));
+    TENFOLD_RETURN_IF_ERROR(ops::parse_index_kind(name, indices, options.mode,
+                                                  options.float_indices, planned.take.indices));
+    TENFOLD_RETURN_IF_ERROR(ops::check_output(name, out, indexing.shape()));
+    if (out.dtype() != in.dtype() || out.element_bytes() != in.element_bytes() ||
+        out.byte_order() != in.byte_order()) {
+      return fail(
+          StatusCode::kInvalidType, name,
+          "the output (%s) must have the type, element size and byte order of the input (%s)",
+          name_of(out.dtype()), name_of(in.dtype()));
+    }
+    if (gather.form == Gather::kTake && in.size() == 0 && out.size() > 0 &&
+        options.mode != IndexMode::kFill) {
+      return fail(StatusCode::kIndexOutOfRange, name, "cannot take from an empty axis of shape %s",
+                  TupleText(in.shape()).c_str());
+    }
+
+    exec::Take& take = planned.take;
+    take.isa = cpu::active_kernels();
+    if (take.isa == nullptr) return cpu::dispatch_error();
+    take.element_bytes = in.element_bytes();
+    TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
+    plan::plan_take_nest(indexing, in, indices, out, take.nest);
+    // A task checks its own indices before it writes.
+    take.checks_first =
+        !options.disposable_out && take.nest.tasks > 0 && take.nest.index_cut.count > 1;
+
+    planned.in.remember(in);
+    planned.indices.remember(indices, indexing, in.shape());
+    planned.out.remember(out);
+    return {};
+  });
 }
 
 }  // namespace

@@ -11,41 +11,8 @@
 namespace tenfold::exec {
 namespace {
 
-using plan::BatchPlan;
-
-// Totals and settles a batch that is listed whole, in some slabs.
-void finish_batch(const Scatter& scatter, BatchTable& table, cpu::Rows values, Range outer,
-                  std::byte* target, Range ahead) {
-  const plan::Nest<2>& loops = scatter.nest.outer;
-  const std::int64_t most = outer.count > 1 ? table.most_slabs() : 1;
-  const auto [in_target, in_values] = loops.innermost().stride;
-  plan::Cursor<2> slab(loops, outer.first);
-  for (std::int64_t left = outer.count; left > 0;) {
-    const cpu::Slabs slabs = {std::min({left, most, slab.run()}), in_target, in_values};
-    std::byte* const into = target + slab.offset(kTableSide);
-    table.add({values.data + slab.offset(kDenseSide), values.rows}, slabs, into);
-    table.settle_listed(values.rows.count, slabs, into, ahead);
-    slab.advance(slabs.count);
-    left -= slabs.count;
-  }
-}
-
-void finish_hashed_batch(const Scatter& scatter, BatchTable& table, Range slots, cpu::Rows values,
-                         Range outer, std::byte* target) {
-  if (scatter.route.adds_singles) {
-    const auto [in_target, in_values] = scatter.nest.outer.innermost().stride;
-    values.rows =
-        table.add_singles(slots, {values.data + outer.first * in_values, values.rows},
-                          {outer.count, in_target, in_values}, target + outer.first * in_target);
-    if (values.rows.count == 0) return;
-  }
-  table.begin_hashed(slots, values.rows.count);
-  finish_batch(scatter, table, values, outer, target, {});
-}
-
 // The next range of slots, if it is likely to have most of its cache lines touched.
-Range worth_fetching(const Scatter& scatter, Range slots, std::int64_t positions) {
-  const plan::ScatterNest& nest = scatter.nest;
+Range worth_fetching(const plan::ScatterNest& nest, Range slots, std::int64_t positions) {
   const std::int64_t pitch = std::abs(nest.slots.innermost().stride[0]);
   if (!nest.far || nest.outer.rank() > 0 || pitch >= kCacheLine / 2 ||
       slots.count > positions * kCacheLine / pitch)
@@ -55,11 +22,9 @@ Range worth_fetching(const Scatter& scatter, Range slots, std::int64_t positions
 
 // Returns false if an index was refused. A task of one batch has then written nothing.
 bool run_lines(const ScatterRun& run, std::byte* memory, std::int64_t task) {
-  const Scatter& scatter = run.scatter;
   const plan::ScatterNest& nest = run.nest;
   const Range own = nest.position_cut.peel(task);
-  const Range outer = nest.outer_cut.peel(task);
-  BatchTable table(scatter, memory);
+  BatchTable table(run, memory, nest.outer_cut.peel(task));
   for (const Range batch : own.pieces(nest.batches.capacity)) {
     const Range slots = nest.slots_of(batch);
     const Resolved resolved = run.reader.resolve(batch, table.slots());
@@ -76,12 +41,11 @@ bool run_lines(const ScatterRun& run, std::byte* memory, std::int64_t task) {
     if (const std::int64_t least = slots.first; least > 0)
       std::for_each_n(table.slots(), count, [least](std::int64_t& slot) { slot -= least; });
     if (nest.batches.hashes_lines) {
-      finish_hashed_batch(scatter, table, slots, values, outer, run.data.target);
+      table.finish_hashed(slots, values);
       continue;
     }
     table.begin(slots);
-    finish_batch(scatter, table, values, outer, run.data.target,
-                 worth_fetching(scatter, slots, count));
+    table.finish(values, worth_fetching(nest, slots, count));
   }
   return true;
 }
@@ -94,7 +58,7 @@ class BucketWalk {
         nest_(run.nest),
         data_(run.data),
         buckets_(buckets),
-        table_(run.scatter, memory),
+        table_(run, memory, outer),
         outer_(outer) {}
 
   void run(Range own) {
@@ -126,10 +90,8 @@ class BucketWalk {
     if (!hashes) table_.begin(slots);
     if (count <= nest_.batches.capacity && !dense) {
       return each_list(buckets, slots.first, nest_.batches.capacity, [&](cpu::Rows values) {
-        if (hashes)
-          return finish_hashed_batch(scatter_, table_, slots, values, outer_, data_.target);
-        finish_batch(scatter_, table_, values, outer_, data_.target,
-                     worth_fetching(scatter_, slots, count));
+        if (hashes) return table_.finish_hashed(slots, values);
+        table_.finish(values, worth_fetching(nest_, slots, count));
       });
     }
     const cpu::Slabs one = {1, 0, 0};

@@ -21,8 +21,8 @@ std::span<const std::int64_t> read_words(const Scatter& scatter, const std::byte
 }
 
 // Goes through one column of the values in sorted order.
-std::optional<std::int64_t> find_misfit(const Scatter& scatter, bool greatest, const Sorted& sorted,
-                                        const std::byte* values, Lookout& lookout) {
+std::optional<std::int64_t> misfit_in(const Scatter& scatter, bool greatest, const Sorted& sorted,
+                                      const std::byte* values, Lookout& lookout) {
   const IntegerRange range(scatter.values.dtype, scatter.target.dtype);
   const Range all = {0, sorted.count()};
   Words offsets;
@@ -76,23 +76,23 @@ bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const Sc
   });
 }
 
-Winners check_winners(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
-                      const Executor& executor) {
+std::optional<std::int64_t> find_misfit(const Scatter& scatter, const Narrowing& narrowing,
+                                        const ScatterData& data, const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
   const std::optional<Sorted> sorted = sort_by_slot(
       narrowing.sort, scatter.reader(data), {0, nest.map.count}, aligned(data.workspace), executor);
-  if (!sorted) return {.index_refused = true};
+  if (!sorted) return std::nullopt;
   Lookout lookout(executor, 64);
   plan::Cursor<2> slab(nest.outer, 0);
   for (std::int64_t left = nest.outer.size(); left > 0; --left, slab.advance()) {
     for (std::int64_t column = 0; column < nest.columns.extent; ++column) {
       const std::byte* const values =
           data.values + slab.offset(kDenseSide) + column * nest.columns.stride[kDenseSide];
-      const auto misfit = find_misfit(scatter, narrowing.greatest, *sorted, values, lookout);
-      if (misfit || lookout.sees_cancellation()) return {.misfit = misfit};
+      const auto misfit = misfit_in(scatter, narrowing.greatest, *sorted, values, lookout);
+      if (misfit || lookout.sees_cancellation()) return misfit;
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace tenfold::exec

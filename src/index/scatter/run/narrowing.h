@@ -27,13 +27,9 @@ struct Narrowing {
 bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
                     const Executor& executor);
 
-struct Winners {
-  bool index_refused = false;
-  std::optional<std::int64_t> misfit = std::nullopt;  // widened to 64 bits
-};
-
-// It means nothing after cancellation.
-Winners check_winners(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
-                      const Executor& executor);
+// A winner that does not fit, widened to 64 bits. There is none if an index was refused, which the
+// scatter will then report, or on cancellation.
+std::optional<std::int64_t> find_misfit(const Scatter& scatter, const Narrowing& narrowing,
+                                        const ScatterData& data, const Executor& executor);
 
 }  // namespace tenfold::exec

@@ -51,9 +51,19 @@ void multiply_piece(const Scatter& scatter, const Sorted& sorted, Range items,
   scatter.isa->pack.convert(wide, bytes, scatter.working, row, columns);
 }
 
-// These call copy(in the target, where, in the workspace) on pieces of what is saved.
-template <class Copy>
-void each_piece_of_target(const ScatterRun& run, const Copy& copy) {
+enum class Copy : std::uint8_t { kSave, kRestore };
+
+// Between some elements of the target, and the workspace from the offset `at` on.
+void copy_piece(const ScatterRun& run, Copy way, std::int64_t origin, const cpu::Grid& where,
+                std::int64_t at) {
+  const cpu::PackKernels& pack = run.scatter.isa->pack;
+  const std::int64_t width = size_of(run.scatter.working);
+  std::byte* const saved = aligned(run.data.workspace) + at;
+  if (way == Copy::kSave) return pack.gather(run.data.target + origin, where, width, saved);
+  pack.scatter(saved, width, run.data.target + origin, where);
+}
+
+void copy_whole_target(const ScatterRun& run, Copy way) {
   const plan::ScatterNest& nest = run.nest;
   plan::Nest<1> elements = nest.slots;
   for (const auto& [extent, stride] : nest.outer) elements.push({extent, {stride[kTableSide]}});
@@ -64,19 +74,19 @@ void each_piece_of_target(const ScatterRun& run, const Copy& copy) {
   run_pieces_while_true(run.writer, elements.size(), width, plan::kMaxListed, [&](Range piece) {
     std::array<std::int64_t, plan::kMaxListed> listed;
     const auto [origin, at] = stretch_of(elements, 0, piece.first, piece.count, listed.data());
-    copy(run.data.target + origin, one_row(at), aligned(run.data.workspace) + piece.first * width);
+    copy_piece(run, way, origin, one_row(at), piece.first * width);
     return true;
   });
 }
 
-template <class Copy>
-void each_chosen_slice(const ScatterRun& run, bool parallel, const Copy& copy) {
+void copy_chosen_slices(const ScatterRun& run, Copy way) {
   const plan::ScatterNest& nest = run.nest;
   const Positions columns = {nest.columns.extent, nest.columns.stride[kTableSide]};
   const std::int64_t row_bytes = columns.count * size_of(run.scatter.working);
   const std::int64_t slabs = nest.outer.size();
   const plan::Cut pieces = plan::cut(nest.map.count, plan::kMaxListed);
-  run_tasks(run.writer, parallel, pieces.count, [&](std::int64_t task) {
+  // One thread restores, as a slice that was chosen twice is written twice.
+  run_tasks(run.writer, nest.parallel && way == Copy::kSave, pieces.count, [&](std::int64_t task) {
     std::array<std::int64_t, plan::kMaxListed> places;
     const Range own = pieces[task];
     std::int64_t count = own.count;
@@ -84,8 +94,8 @@ void each_chosen_slice(const ScatterRun& run, bool parallel, const Copy& copy) {
       count = std::remove(places.data(), places.data() + count, cpu::kMissing) - places.data();
     plan::Cursor<2> slab(nest.outer, 0);
     for (std::int64_t number = 0; number < slabs && count > 0; ++number, slab.advance()) {
-      copy(run.data.target + slab.offset(kTableSide), {{count, 0, places.data()}, columns},
-           aligned(run.data.workspace) + (number * nest.map.count + own.first) * row_bytes);
+      copy_piece(run, way, slab.offset(kTableSide), {{count, 0, places.data()}, columns},
+                 (number * nest.map.count + own.first) * row_bytes);
     }
   });
 }
@@ -93,23 +103,11 @@ void each_chosen_slice(const ScatterRun& run, bool parallel, const Copy& copy) {
 }  // namespace
 
 void save_target(const ScatterRun& run) {
-  const auto save = [&](const std::byte* target, const cpu::Grid& where, std::byte* saved) {
-    run.scatter.isa->pack.gather(target, where, size_of(run.scatter.working), saved);
-  };
-  if (!run.nest.saves_chosen) return each_piece_of_target(run, save);
-  each_chosen_slice(run, run.nest.parallel, save);
+  (run.nest.saves_chosen ? copy_chosen_slices : copy_whole_target)(run, Copy::kSave);
 }
 
 bool start_again_sorted(const ScatterRun& run) {
-  const auto restore = [&](std::byte* target, const cpu::Grid& where, const std::byte* saved) {
-    run.scatter.isa->pack.scatter(saved, size_of(run.scatter.working), target, where);
-  };
-  if (run.nest.saves_chosen) {
-    // On one thread, as a slice that was chosen twice is written twice.
-    each_chosen_slice(run, false, restore);
-  } else {
-    each_piece_of_target(run, restore);
-  }
+  (run.nest.saves_chosen ? copy_chosen_slices : copy_whole_target)(run, Copy::kRestore);
   Scatter sorted = run.scatter;
   plan::sort_instead(sorted.nest);
   ScatterData from_lowest = run.data;

@@ -48,22 +48,16 @@ class Walk {
 
   // Each of these returns false if an index was refused.
   bool into_target() {
-    const std::int64_t columns = columns_.first * nest_.columns.stride[kTableSide];
-    const auto in_target = [&](cpu::CombineTile& tile, std::int64_t, const plan::Cursor<2>& slab) {
-      tile.into = data_.target + slab.offset(kTableSide) + columns;
-      tile.slabs.into = nest_.outer.innermost().stride[kTableSide];
-    };
     if (!scatter_.include_self) {
-      each_tile(positions_, [&](const cpu::CombineTile& whole) {
-        each_run_of_slabs(whole, in_target, [&](cpu::CombineTile tile) {
+      each_tile(positions_, [&](cpu::CombineTile tile) {
+        each_run_of_slabs(tile, nullptr, [&] {
           tile.from = {scatter_.identity.data(), {tile.from.rows.count, 0}};
           tile.slabs.from = 0;
           scatter_.resetter.run(tile, 0);
         });
       });
     }
-    return each_tile(positions_,
-                     [&](const cpu::CombineTile& tile) { add_values(tile, in_target); });
+    return each_tile(positions_, [&](const cpu::CombineTile& tile) { add_values(tile, nullptr); });
   }
 
   bool into_table_of_part() { return into_table({scatter_, data_.workspace, part_}); }
@@ -90,10 +84,6 @@ class Walk {
 
   bool into_table(const ScatterTable& table) {
     origin_ = table.offset_of(0);
-    const auto in_table = [&](cpu::CombineTile& tile, std::int64_t slab, const plan::Cursor<2>&) {
-      tile.into = table.at(slab, columns_.first);
-      tile.slabs.into = table.slab_bytes();
-    };
     // With few slots all are soon marked. Other shares' marks must not be read.
     const Range slots = table.slots();
     const bool marks =
@@ -106,7 +96,7 @@ class Walk {
         while (alone_ && unmarked < slots.end() && *table.mark_of(unmarked) != std::byte{0})
           ++unmarked;
       }
-      if (!scatter_.route.adds_narrow_rows) return add_values(tile, in_table);
+      if (!scatter_.route.adds_narrow_rows) return add_values(tile, &table);
       add_narrow_rows(table, 0,
                       {.indices = std::as_bytes(places).data(),
                        .index_bytes = 8,
@@ -154,42 +144,36 @@ class Walk {
   // In each slab, `offset` bytes into the table. Returns how many rows it added.
   std::int64_t add_narrow_rows(const ScatterTable& table, std::int64_t offset,
                                cpu::NarrowTile tile) const {
-    const std::byte* const values = tile.from.data;
     tile.length = scatter_.reals(columns_.count);
     tile.far = table.slab_bytes() >= plan::kLargeTableBytes;
-    plan::Cursor<2> slab(nest_.outer, outer_.first);
-    for (std::int64_t first = outer_.first; first < outer_.end(); first += tile.slabs.count) {
-      tile.slabs = {outer_.piece(first, slab.run()).count, table.slab_bytes(),
-                    nest_.outer.innermost().stride[kDenseSide]};
-      tile.into = table.at(first, 0) + offset;
-      tile.from.data = values + slab.offset(kDenseSide);
+    each_run_of_slabs(tile, &table, [&] {
+      tile.into += offset;
       tile.from.rows.count = scatter_.of_value_sums->add_narrow_rows(tile);
-      slab.advance(tile.slabs.count);
-    }
+    });
     return tile.from.rows.count;
   }
 
-  // `aim` points a tile at its destination, given the first slab's number and cursor.
-  template <class Aim, class Use>
-  void each_run_of_slabs(const cpu::CombineTile& whole, const Aim& aim, const Use& use) const {
-    plan::Cursor<2> slab(nest_.outer, outer_.first);
-    for (std::int64_t first = outer_.first; first < outer_.end();) {
-      cpu::CombineTile tile = whole;
-      tile.slabs.count = outer_.piece(first, slab.run()).count;
-      tile.slabs.from = nest_.outer.innermost().stride[kDenseSide];
-      tile.from.data += slab.offset(kDenseSide) + columns_.first * nest_.columns.stride[kDenseSide];
-      aim(tile, first, slab);
-      use(tile);
-      slab.advance(tile.slabs.count);
-      first += tile.slabs.count;
-    }
+  void add_values(cpu::CombineTile tile, const ScatterTable* table) const {
+    each_run_of_slabs(tile, table,
+                      [&] { scatter_.of_values.run(tile, nest_.columns.stride[kDenseSide]); });
   }
 
-  template <class Aim>
-  void add_values(const cpu::CombineTile& whole, const Aim& aim) const {
-    each_run_of_slabs(whole, aim, [&](const cpu::CombineTile& tile) {
-      scatter_.of_values.run(tile, nest_.columns.stride[kDenseSide]);
-    });
+  // Points `tile` at each in turn, and calls use(). With no table, it goes into the target.
+  template <class Tile, class Use>
+  void each_run_of_slabs(Tile& tile, const ScatterTable* table, const Use& use) const {
+    const std::byte* values = tile.from.data + columns_.first * nest_.columns.stride[kDenseSide];
+    std::byte* target = data_.target + columns_.first * nest_.columns.stride[kTableSide];
+    const auto [in_target, in_values] = nest_.outer.innermost().stride;
+    plan::Cursor<2> slab(nest_.outer, outer_.first);
+    for (std::int64_t first = outer_.first; first < outer_.end(); first += tile.slabs.count) {
+      tile.slabs = {outer_.piece(first, slab.run()).count,
+                    table != nullptr ? table->slab_bytes() : in_target, in_values};
+      tile.into =
+          table != nullptr ? table->at(first, columns_.first) : target + slab.offset(kTableSide);
+      tile.from.data = values + slab.offset(kDenseSide);
+      use();
+      slab.advance(tile.slabs.count);
+    }
   }
 
   // A tile's share of the slab that the next run of positions will write to.
