@@ -63,13 +63,13 @@ nb::object cast_beside(nb::handle number, nb::handle partner) {
   } else {
     return {};
   }
-  const int type = PyArray_TYPE(reinterpret_cast<PyArrayObject*>(partner.ptr()));
+  const int type = PyArray_TYPE(as_array(partner));
   // Beyond these, the cast could be flushed to zero or overflow.
   const bool narrows = type == NPY_FLOAT && std::isgreater(std::abs(value), 1e-37) &&
                        std::isless(std::abs(value), 1e38);
   if (type != NPY_DOUBLE && !narrows) return {};
   nb::object array = checked(PyArray_SimpleNew(0, nullptr, type));
-  void* const data = PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr()));
+  void* const data = PyArray_DATA(as_array(array));
   if (narrows) {
     *static_cast<float*>(data) = static_cast<float>(value);
   } else {
@@ -125,13 +125,20 @@ PyArray_Descr* descr_of(DType dtype) {
   return reinterpret_cast<PyArray_Descr*>(builtin.ptr());
 }
 
+nb::object new_array(PyArray_Descr* descr, Dims shape, const std::int64_t* strides, void* data) {
+  Py_INCREF(descr);
+  return checked(PyArray_NewFromDescr(&PyArray_Type, descr, static_cast<int>(shape.size()),
+                                      reinterpret_cast<const npy_intp*>(shape.data()),
+                                      reinterpret_cast<const npy_intp*>(strides), data, 0,
+                                      nullptr));
+}
+
 NumpyArray::NumpyArray(const char* operation, nb::object object, Elements elements)
     : object_(std::move(object)), layout_(layout_of(operation, array(), elements)) {}
 
 NumpyArray NumpyArray::input(const char* operation, nb::handle object, Elements elements) {
   // Python refuses an array of objects, as it can tell what they are and name a remedy.
-  if (PyArray_CheckExact(object.ptr()) &&
-      !PyArray_ISOBJECT(reinterpret_cast<PyArrayObject*>(object.ptr())))
+  if (PyArray_CheckExact(object.ptr()) && !PyArray_ISOBJECT(as_array(object)))
     return {operation, nb::borrow(object), elements};
   nb::object array = call_helper("as_array", operation, object);
   if (!PyArray_Check(array.ptr())) raise(PyExc_TypeError, "%s: expected an array", operation);
@@ -159,7 +166,7 @@ NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements
 NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
                                 const std::int64_t* weights) {
   const std::size_t rank = like.shape().size();
-  std::array<npy_intp, kMaxRank> strides;
+  std::array<std::int64_t, kMaxRank> strides;
   const bool reordered =
       weights != nullptr && !std::is_sorted(weights, weights + rank, std::greater());
   if (reordered) {
@@ -173,10 +180,7 @@ NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
       step *= std::max<npy_intp>(like.shape()[order[i]], 1);
     }
   }
-  Py_INCREF(descr);
-  nb::object array = checked(PyArray_NewFromDescr(
-      &PyArray_Type, descr, like.rank(), reinterpret_cast<const npy_intp*>(like.shape().data()),
-      reordered ? strides.data() : nullptr, nullptr, 0, nullptr));
+  nb::object array = new_array(descr, like.shape(), reordered ? strides.data() : nullptr);
   // NumPy gives a string of no length one character.
   if (!reordered && like.element_bytes() > 0) return {std::move(array), like};
   return {"tenfold", std::move(array), Elements::kAnyButObjects};
@@ -203,19 +207,16 @@ nb::object NumpyArray::result() const {
 
 nb::object NumpyArray::trimmed(std::size_t axis, std::int64_t length) && {
   if (layout_.shape()[axis] == length) return std::move(object_);
-  std::array<npy_intp, kMaxRank> shape;
+  std::array<std::int64_t, kMaxRank> shape;
   std::ranges::copy(layout_.shape(), shape.begin());
   shape[axis] = length;
   if (axis == 0) {  // what is kept comes first in memory, so it need not move
-    PyArray_Dims dims = {shape.data(), layout_.rank()};
+    PyArray_Dims dims = {reinterpret_cast<npy_intp*>(shape.data()), layout_.rank()};
     checked(PyArray_Resize(array(), &dims, 0, NPY_CORDER));
     return std::move(object_);
   }
-  Py_INCREF(descr());
-  const nb::object kept =
-      checked(PyArray_NewFromDescr(&PyArray_Type, descr(), layout_.rank(), shape.data(),
-                                   PyArray_STRIDES(array()), data(), 0, nullptr));
-  return copy_of(reinterpret_cast<PyArrayObject*>(kept.ptr()), NPY_CORDER);
+  const Dims kept(shape.data(), layout_.shape().size());
+  return copy_of(as_array(new_array(descr(), kept, layout_.strides().data(), data())), NPY_CORDER);
 }
 
 void NumpyArray::require_shape(const char* operation, Dims shape, const char* reason) const {

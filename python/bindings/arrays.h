@@ -17,6 +17,14 @@ std::optional<DType> dtype_from(PyArray_Descr* descr);
 // Raises a TypeError that names any other type.
 DType numeric_dtype_from(const char* operation, PyArray_Descr* descr);
 
+inline PyArrayObject* as_array(nb::handle array) {
+  return reinterpret_cast<PyArrayObject*>(array.ptr());
+}
+
+// Row-major if there are no `strides`. It is uninitialised, or else a read-only view of `data`.
+nb::object new_array(PyArray_Descr* descr, Dims shape, const std::int64_t* strides = nullptr,
+                     void* data = nullptr);
+
 class NumpyArray {
  public:
   enum class Elements { kNumbers, kAnyButObjects };
@@ -60,9 +68,7 @@ class NumpyArray {
   NumpyArray(const char* operation, nb::object object, Elements elements);
   NumpyArray(nb::object object, const Layout& layout)
       : object_(std::move(object)), layout_(layout) {}
-  [[nodiscard]] PyArrayObject* array() const {
-    return reinterpret_cast<PyArrayObject*>(object_.ptr());
-  }
+  [[nodiscard]] PyArrayObject* array() const { return as_array(object_); }
 
   nb::object object_;
   Layout layout_;

@@ -47,7 +47,7 @@ Opened open(const char* operation, PyObject* capsule) {
   return {&held->tensor, (held->flags & (kReadOnly | kCopied)) == 0};
 }
 
-tenfold_view view_of(const char* operation, const nb::dlpack::dltensor& tensor) {
+MutableView view_of(const char* operation, const nb::dlpack::dltensor& tensor) {
   tenfold_view view;
   const tenfold_status status = tenfold_view_from_dlpack_fields(
       tensor.data, tensor.device.device_type, tensor.device.device_id, tensor.ndim,
@@ -59,32 +59,34 @@ tenfold_view view_of(const char* operation, const nb::dlpack::dltensor& tensor) 
           tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes);
   }
   if (status != TENFOLD_OK) raise(PyExc_ValueError, "%s: %s", operation, tenfold_last_error());
-  return view;
+  const auto dtype = static_cast<DType>(view.dtype - TENFOLD_BOOL);
+  const Dims shape(view.shape, static_cast<std::size_t>(view.rank));
+  return {
+      view.data,
+      view.strided != 0 ? Layout(dtype, shape, {view.strides, shape.size()}) : Layout(dtype, shape),
+      {static_cast<Device::Type>(view.device_type), view.device_index}};
 }
 
 // The array holds the capsule unconsumed, so that the capsule's own destructor frees the tensor.
 // `vouched` is for a caller that knows the memory to be writable, whatever the capsule says.
 nb::object array_from_dlpack(const char* operation, nb::handle capsule, bool vouched) {
   const Opened opened = open(operation, capsule.ptr());
-  const tenfold_view view = view_of(operation, *opened.tensor);
-  if (view.device_type != static_cast<int>(Device::Type::kCpu)) {
+  const auto [data, layout, device] = view_of(operation, *opened.tensor);
+  if (device.type != Device::Type::kCpu) {
     raise(PyExc_TypeError,
           "%s: an array on DLPack device type %d is not supported; move it to the CPU", operation,
-          view.device_type);
+          static_cast<int>(device.type));
   }
-  std::size_t bytes = 0;
-  if (view.data == nullptr && (tenfold_dense_bytes(&view, &bytes) != TENFOLD_OK || bytes > 0))
+  if (layout.defect() != nullptr)
+    raise(PyExc_ValueError, "%s: an array %s", operation, layout.defect());
+  if (data == nullptr && layout.size() > 0)
     raise(PyExc_TypeError, "%s: an array has elements but no data", operation);
 
-  PyArray_Descr* descr = descr_of(static_cast<DType>(view.dtype - TENFOLD_BOOL));
-  Py_INCREF(descr);
-  const bool strided = view.strided != 0 && view.data != nullptr;
-  nb::object array = checked(PyArray_NewFromDescr(
-      &PyArray_Type, descr, view.rank, reinterpret_cast<const npy_intp*>(view.shape),
-      strided ? reinterpret_cast<const npy_intp*>(view.strides) : nullptr, view.data, 0, nullptr));
-  auto* const raw = reinterpret_cast<PyArrayObject*>(array.ptr());
+  nb::object array = new_array(descr_of(layout.dtype()), layout.shape(),
+                               data != nullptr ? layout.strides().data() : nullptr, data);
+  PyArrayObject* const raw = as_array(array);
   (vouched || opened.writable ? PyArray_ENABLEFLAGS : PyArray_CLEARFLAGS)(raw, NPY_ARRAY_WRITEABLE);
-  if (view.data != nullptr && PyArray_SetBaseObject(raw, Py_NewRef(capsule.ptr())) < 0)
+  if (data != nullptr && PyArray_SetBaseObject(raw, Py_NewRef(capsule.ptr())) < 0)
     throw nb::python_error();
   return array;
 }
@@ -103,13 +105,7 @@ MutableView view_from_dlpack(const char* operation, nb::handle capsule) {
       strides[static_cast<std::size_t>(axis)] = tensor.strides[axis] << shift >> shift;
     tensor.strides = strides.data();
   }
-  const tenfold_view view = view_of(operation, tensor);
-  const auto dtype = static_cast<DType>(view.dtype - TENFOLD_BOOL);
-  const Dims shape(view.shape, static_cast<std::size_t>(view.rank));
-  return {
-      view.data,
-      view.strided != 0 ? Layout(dtype, shape, {view.strides, shape.size()}) : Layout(dtype, shape),
-      {static_cast<Device::Type>(view.device_type), view.device_index}};
+  return view_of(operation, tensor);
 }
 
 }  // namespace tenfold::python

@@ -12,8 +12,6 @@
 namespace tenfold::python {
 namespace {
 
-PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
-
 struct Recording {
   int plans = 0;
   bool interrupted = false;
@@ -95,10 +93,7 @@ class Replay {
       check(name_, rerun_(in, element.data()));
       return checked(PyArray_Scalar(element.data(), descr_, nullptr));
     }
-    Py_INCREF(descr_);
-    nb::object out =
-        checked(PyArray_NewFromDescr(&PyArray_Type, descr_, static_cast<int>(shape_.size()),
-                                     shape_.data(), strides_.data(), nullptr, 0, nullptr));
+    nb::object out = new_array(descr_, shape_, strides_.data());
     void* const data = PyArray_DATA(as_array(out));
     check(name_, rerun_(in, data));
     return shape_.empty() ? checked(PyArray_ToScalar(data, as_array(out))) : out;
@@ -113,8 +108,8 @@ class Replay {
   std::optional<std::size_t> given_out_;
   OperandData constants_ = {};
   PyArray_Descr* descr_ = nullptr;
-  std::vector<npy_intp> shape_;
-  std::vector<npy_intp> strides_;
+  std::vector<std::int64_t> shape_;
+  std::vector<std::int64_t> strides_;
 };
 
 struct Slot {

@@ -17,8 +17,7 @@ void Workspace::allocate() {
     if (data_ != nullptr) own_ = {data_, size_};
   } else if (const auto length = static_cast<npy_intp>(size_); length > 0) {
     large_ = nb::steal(PyArray_SimpleNew(1, &length, NPY_UINT8));
-    auto* const array = reinterpret_cast<PyArrayObject*>(large_.ptr());
-    if (array != nullptr) data_ = static_cast<std::byte*>(PyArray_DATA(array));
+    if (large_) data_ = static_cast<std::byte*>(PyArray_DATA(as_array(large_)));
   }
   if (data_ != nullptr) return;
   raise(PyExc_MemoryError, "out of memory: cannot allocate %zu bytes for the workspace", size_);

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "numpy_api.h"
+#include "arrays.h"
 
 namespace tenfold::python {
 

@@ -6,25 +6,6 @@ namespace {
 
 using Elements = NumpyArray::Elements;
 
-// What tells the gathers apart. For gather_nd, `axis` is the number of batch axes.
-struct Gather {
-  const char* name;
-  decltype(&take_result) result;
-  decltype(&plan_take) plan;
-};
-
-constexpr Gather kTake = {"take", take_result, plan_take};
-constexpr Gather kTakeAlongAxis = {"take_along_axis", take_along_axis_result, plan_take_along_axis};
-constexpr Gather kGatherNd = {
-    "gather_nd",
-    [](const Layout& in, const Layout& indices, std::optional<std::int64_t> axis) noexcept {
-      return gather_nd_result(in, indices, axis.value_or(0));
-    },
-    [](const Layout& in, const Layout& indices, const Layout& out, std::optional<std::int64_t> axis,
-       const TakeOptions& options) noexcept {
-      return plan_gather_nd(in, indices, out, axis.value_or(0), options);
-    }};
-
 // The input's shape with the output's type, so that planning can check an output of another type.
 Layout stand_in(const Layout& in, const Layout& out) {
   if (out.dtype() == DType::kOpaque)
@@ -32,10 +13,11 @@ Layout stand_in(const Layout& in, const Layout& out) {
   return {out.dtype(), in.shape(), in.strides(), out.byte_order()};
 }
 
-nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_indices,
-                  std::optional<std::int64_t> axis, nb::handle out, nb::handle mode,
+// For gather_nd, `axis` is the number of batch axes.
+template <class ResultOf, class Planner, class Axis>
+nb::object gather(const char* name, ResultOf result_of, Planner plan, const NumpyArray& in,
+                  nb::handle given_indices, Axis axis, nb::handle out, nb::handle mode,
                   nb::handle fill_value, nb::handle threads) {
-  const char* name = form.name;
   const NumpyArray indices = NumpyArray::indices(name, given_indices);
   TakeOptions options = {.mode = index_mode_from(name, mode), .disposable_out = out.is_none()};
   nb::bytes fill_element;
@@ -53,12 +35,11 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
     return args;
   };
   const auto compute = [&](const NumpyArray& into) {
-    return run_repeatable(name,
-                          form.plan(in.layout(), indices.layout(), into.layout(), axis, options),
+    return run_repeatable(name, plan(in.layout(), indices.layout(), into.layout(), axis, options),
                           {&in, &indices}, into, args_of, executor, bytes_of(into));
   };
   const auto allocate = [&] {
-    const Result<Layout> result = form.result(in.layout(), indices.layout(), axis);
+    const Result<Layout> result = result_of(in.layout(), indices.layout(), axis);
     check(name, result.error());
     return NumpyArray::allocate(*result, in.descr());
   };
@@ -70,9 +51,8 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
     return into_given(name, into, compute);
   }
   const auto only_plan = [&](const NumpyArray& given) -> Status {
-    return form
-        .plan(stand_in(in.layout(), given.layout()), indices.layout(), given.layout(), axis,
-              {.mode = options.mode})
+    return plan(stand_in(in.layout(), given.layout()), indices.layout(), given.layout(), axis,
+                {.mode = options.mode})
         .error();
   };
   check(name, compute_into(only_plan, into));
@@ -86,23 +66,25 @@ nb::object gather(const Gather& form, const NumpyArray& in, nb::handle given_ind
 
 nb::object take(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out, nb::handle mode,
                 nb::handle fill_value, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kTake.name, a, Elements::kAnyButObjects);
-  return gather(kTake, in, indices, index_axis_from(kTake.name, axis, in.layout().rank()), out,
-                mode, fill_value, threads);
+  const NumpyArray in = NumpyArray::input("take", a, Elements::kAnyButObjects);
+  return gather("take", take_result, plan_take, in, indices,
+                index_axis_from("take", axis, in.layout().rank()), out, mode, fill_value, threads);
 }
 
 nb::object take_along_axis(nb::handle a, nb::handle indices, nb::handle axis, nb::handle out,
                            nb::handle mode, nb::handle fill_value, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kTakeAlongAxis.name, a, Elements::kAnyButObjects);
-  return gather(kTakeAlongAxis, in, indices, index_axis_from(kTakeAlongAxis.name, axis), out, mode,
-                fill_value, threads);
+  const char* name = "take_along_axis";
+  const NumpyArray in = NumpyArray::input(name, a, Elements::kAnyButObjects);
+  return gather(name, take_along_axis_result, plan_take_along_axis, in, indices,
+                index_axis_from(name, axis), out, mode, fill_value, threads);
 }
 
 nb::object gather_nd(nb::handle a, nb::handle indices, nb::handle batch_dims, nb::handle out,
                      nb::handle mode, nb::handle fill_value, nb::handle threads) {
-  const NumpyArray in = NumpyArray::input(kGatherNd.name, a, Elements::kAnyButObjects);
-  return gather(kGatherNd, in, indices, integer_from(kGatherNd.name, "batch_dims", batch_dims), out,
-                mode, fill_value, threads);
+  const NumpyArray in = NumpyArray::input("gather_nd", a, Elements::kAnyButObjects);
+  return gather("gather_nd", gather_nd_result, plan_gather_nd, in, indices,
+                integer_from("gather_nd", "batch_dims", batch_dims), out, mode, fill_value,
+                threads);
 }
 
 TENFOLD_BIND(take);
