@@ -50,8 +50,7 @@ void tile_take(const plan::Indexing& indexing, const Layout& in, const Layout& i
     tiling.runs.push({indexing.extents[axis],
                       {stride_of(in, table), out.strides()[axis], stride_of(indices, index)}});
   }
-  tiling.runs.sort_by(TakeTiling::kOut);
-  tiling.runs.merge();
+  tiling.runs.follow_memory_of(TakeTiling::kOut);
   if (tiling.runs.innermost().continues({tiling.run_bytes, {1, 1, 0}})) {
     tiling.run_bytes *= tiling.runs.pop().extent;
   }

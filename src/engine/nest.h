@@ -105,6 +105,11 @@ class Nest {
     for (std::size_t i = 0; i < count; ++i) push_merging(Loop<N>(loops_[i]));
   }
 
+  void follow_memory_of(std::size_t array) {
+    sort_by(array);
+    merge();
+  }
+
  private:
   static constexpr Loop<N> kOnce = {1, {}};
 

@@ -74,8 +74,7 @@ void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, N
     if (loop.stride[PointwiseNest::kOut] < 0) loop.reverse(origin);
     loops.push(loop);
   }
-  loops.sort_by(PointwiseNest::kOut);
-  loops.merge();
+  loops.follow_memory_of(PointwiseNest::kOut);
 }
 
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,

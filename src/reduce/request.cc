@@ -42,11 +42,8 @@ Status ReduceRequest::parse(const char* name, const Layout& in, const Axes& axes
 }
 
 void ReduceRequest::set_operand(std::size_t operand, const Layout& layout) {
-  const std::size_t skipped = operands.rank - layout.shape().size();
-  for (std::size_t axis = 0; axis < operands.rank; ++axis) {
-    const bool moves = !empty_ && axis >= skipped && layout.shape()[axis - skipped] > 1;
-    operands.strides[axis][operand] = moves ? layout.strides()[axis - skipped] : 0;
-  }
+  for (std::size_t axis = 0; axis < operands.rank; ++axis)
+    operands.strides[axis][operand] = empty_ ? 0 : broadcast_stride(layout, axis, operands.rank);
   operands.encoding[operand] = encoding_of(layout);
 }
 

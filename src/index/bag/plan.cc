@@ -23,8 +23,7 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   for (std::size_t axis = 1; axis < table.shape().size(); ++axis) {
     nest.outer.push({table.shape()[axis], {table_stride(axis), out.strides()[axis]}});
   }
-  nest.outer.sort_by(kTableSide);
-  nest.outer.merge();
+  nest.outer.follow_memory_of(kTableSide);
   nest.columns = nest.outer.pop();
   nest.bag_stride = out.strides()[0];
   nest.far = table.size() * table.element_bytes() > kCachedBytes;

@@ -262,8 +262,7 @@ void plan_scatter_nest(const Indexing& indexing, Table target, const Layout& ind
   // With no slot the indices must still be refused.
   if (nest.slots.size() == 0) return;
 
-  nest.outer.sort_by(kTableSide);
-  nest.outer.merge();
+  nest.outer.follow_memory_of(kTableSide);
   const Loop<2> finest = nest.outer.innermost();
   const bool contiguous = finest.stride[kTableSide] == needs.target_bytes;
   const std::int64_t columns = contiguous ? finest.extent : 1;

@@ -132,8 +132,7 @@ Result<TakeGradientPlan> plan_take_gradient(const Layout& grad, const Layout& in
     TENFOLD_RETURN_IF_ERROR(ops::check_output(kName, out, request.shape()));
     planned.accumulate = options.accumulate;
     plan::walk_row_major(out, planned.elements);
-    planned.elements.sort_by(0);
-    planned.elements.merge();
+    planned.elements.follow_memory_of(0);
     planned.names = kNames;
     return planned.plan({ScatterOp::kSum, options_of(options), request.indexing, out, indices, grad,
                          !options.accumulate});

@@ -23,8 +23,7 @@ void list_loops(const Indexing& indexing, const Layout& in, const Layout& indice
   static constexpr Strides kStill = {};
   const Dims strides = in.size() == 0 ? Dims(kStill) : Dims(in.strides());
   map_indices(indexing, {in.shape(), strides}, indices, out.strides(), nest.map, nest.outer);
-  nest.outer.sort_by(kDenseSide);
-  nest.outer.merge();
+  nest.outer.follow_memory_of(kDenseSide);
   nest.chunk = in.element_bytes();
   const auto [extent, stride] = nest.outer.innermost();
   if (stride[kDenseSide] == nest.chunk && (stride[kTableSide] == nest.chunk || in.size() == 0)) {

@@ -60,8 +60,7 @@ Narrowing::Narrowing(const Scatter& scatter, const Layout& layout_of_values, boo
     const std::int64_t stride = layout_of_values.strides()[axis];
     if (stride != 0) values.push({layout_of_values.shape()[axis], {stride}});
   }
-  values.sort_by(0);
-  values.merge();
+  values.follow_memory_of(0);
 }
 
 bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,

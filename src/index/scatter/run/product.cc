@@ -68,8 +68,7 @@ void copy_whole_target(const ScatterRun& run, Copy way) {
   plan::Nest<1> elements = nest.slots;
   for (const auto& [extent, stride] : nest.outer) elements.push({extent, {stride[kTableSide]}});
   elements.push({nest.columns.extent, {nest.columns.stride[kTableSide]}});
-  elements.sort_by(0);
-  elements.merge();
+  elements.follow_memory_of(0);
   const std::int64_t width = size_of(run.scatter.working);
   run_pieces_while_true(run.writer, elements.size(), width, plan::kMaxListed, [&](Range piece) {
     std::array<std::int64_t, plan::kMaxListed> listed;
