@@ -105,6 +105,14 @@ def test_the_shortcut_past_python_keeps_every_parameter_in_its_place(name, first
     assert_same_numpy(function(**dict(reversed(keywords.items())), **{first: X.copy()}), expected)
 
 
+@pytest.mark.parametrize(
+    "shortcut", [(), (("a",) * 17, (), 1), (("a",), (1, 2), 1), (("a",), (), 2)]
+)
+def test_a_shortcut_that_would_overrun_is_refused(shortcut):
+    with refused(TypeError, "shortcut"):
+        tenfold._core.Dispatcher("abs", abs, abs, False, abs, *shortcut)
+
+
 def test_a_missing_argument_is_named():
     with refused(TypeError, "indices"):
         tenfold.take(memoryview(X))

@@ -79,7 +79,9 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/
       PyArg_ParseTuple(arguments, "sOOp|OO!O!n:Dispatcher", &own.name, &plain.function,
                        &own.foreign, &own.moves_dates, &plain.native, &PyTuple_Type, &plain.names,
                        &PyTuple_Type, &plain.defaults, &plain.most_positional);
-  return parsed != 0 ? self.release().ptr() : nullptr;
+  if (parsed == 0) return nullptr;
+  if (plain.native == nullptr || plain.has_sound_shortcut()) return self.release().ptr();
+  return PyErr_Format(PyExc_TypeError, "Dispatcher: %s has no sound shortcut", own.name);
 }
 
 // There is no tp_clear: the dictionary and the functions break any cycle themselves.

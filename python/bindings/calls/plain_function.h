@@ -9,10 +9,17 @@
 namespace tenfold::python {
 
 struct PlainFunction {
+  static constexpr Py_ssize_t kMostParameters = 16;
+
+  [[nodiscard]] bool has_sound_shortcut() const {
+    return defaults != nullptr && PyTuple_GET_SIZE(names) <= kMostParameters &&
+           std::max(PyTuple_GET_SIZE(defaults), most_positional) <= PyTuple_GET_SIZE(names);
+  }
+
   // Like PyObject_Vectorcall. Arguments that do not fit the shortcut go to the function, which
   // refuses them in Python's words.
   PyObject* call(PyObject* const* values, std::size_t positional, PyObject* keywords) const {
-    std::array<PyObject*, 16> all;
+    std::array<PyObject*, kMostParameters> all;
     if (native == nullptr || !arrange(values, PyVectorcall_NARGS(positional), keywords, all.data()))
       return PyObject_Vectorcall(function, values, positional, keywords);
     return PyObject_Vectorcall(native, all.data(), items_of(names).size(), nullptr);
@@ -38,7 +45,7 @@ struct PlainFunction {
   PyObject* function;
   // The shortcut, which spares the frame of a function that only passes its parameters on in order.
   PyObject* native;    // null if there is none
-  PyObject* names;     // of at most 16 parameters
+  PyObject* names;     // of the parameters
   PyObject* defaults;  // of the last ones
   Py_ssize_t most_positional;
 };
