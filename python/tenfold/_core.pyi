@@ -57,27 +57,7 @@ class Accumulator:
     def results(self, first: int, count: int, /) -> list[Any]: ...
     def serialize(self) -> bytes: ...
 
-def reduce(
-    op: int,
-    a: object,
-    axis: object,
-    dtype: object,
-    out: object,
-    keepdims: object,
-    where: object,
-    accumulate: object,
-    threads: object,
-    /,
-    initial: object = None,
-    exact: object = None,
-    weights: object = None,
-    mean: object = None,
-    ddof: object = None,
-    correction: object = None,
-    last: object = None,
-    fill_value: object = None,
-    ord: object = None,
-) -> Any: ...
+def reduce(*arguments: object, **options: object) -> Any: ...
 def masked_mean(*arguments: object) -> tuple[Any, Array]: ...
 def stats(*arguments: object) -> list[Any]: ...
 def sum_product(*arguments: object) -> Result: ...

@@ -54,10 +54,14 @@ def test_the_same_parameters(owner):
             assert overloads == actual_parameters(actual), name
             continue
         [(count, optional)] = overloads
+        assert not optional, name
         is_open = any(function.args.vararg for function in functions if function.name == name)
         with pytest.raises(TypeError, match="expected" if is_open else f"expected {count} "):
             actual(*[None] * 99)
-        if optional:
-            required = (0, [1, 2], *[None] * 4, True, False, None)
-            assert len(required) + len(optional) == count
-            assert actual(*required, **dict.fromkeys(optional)) == 3
+
+
+def test_a_reduction_refuses_a_keyword_that_it_does_not_know():
+    required = (_core.REDUCTIONS["sum"], [1, 2], *[None] * 4, True, False, None)
+    assert _core.reduce(*required, initial=4) == 7
+    with pytest.raises(TypeError, match="colour"):
+        _core.reduce(*required, colour=4)

@@ -42,8 +42,8 @@ def var(
         where,
         accumulate,
         threads,
-        None,
-        False,
+        None,  # initial
+        False,  # exact
         weights,
         mean,
         ddof,
