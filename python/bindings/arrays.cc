@@ -106,8 +106,7 @@ DType numeric_dtype_from(const char* operation, PyArray_Descr* descr) {
   if (const auto dtype = dtype_from(descr)) return *dtype;
   const char* way_out = "";
   if (descr->kind == 'O')
-    way_out =
-        "; convert it to numbers, as with np.asarray(x, float), and mark gaps with np.ma.masked";
+    way_out = "; convert it with .astype(float) or .astype(int), and mark gaps with np.ma.masked";
   if (descr->kind == 'S' || descr->kind == 'U' || descr->kind == 'T')
     way_out = "; convert text to numbers, or number labels with np.unique(x, return_inverse=True)";
   raise(PyExc_TypeError, "%s: the type %S is not supported%s", operation, descr, way_out);

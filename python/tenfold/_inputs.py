@@ -55,7 +55,11 @@ def as_indices(operation: str, value: object) -> Array:
 def as_number(operation: str, name: str, value: object) -> complex:
     """A Python float, complex, or int that fits in 64 bits."""
     if not isinstance(value, numbers.Number) or isinstance(value, np.generic):
-        array = _bfloat16.computable(as_array(operation, value))
+        try:
+            array = _bfloat16.computable(as_array(operation, value))
+        except TypeError as error:
+            reason = str(error).removeprefix(f"{operation}: ")
+            raise TypeError(f"{operation}: {name} must be a number, but {reason}") from None
         if array.ndim != 0 or not (array.dtype.kind in "biufc" or _bfloat16.matches(array.dtype)):
             raise TypeError(f"{operation}: {name} must be a number, not {value!r}")
         value = array.item()

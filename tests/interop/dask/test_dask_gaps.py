@@ -2,6 +2,7 @@
 
 import dask
 import dask.array as da
+import ml_dtypes
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -168,3 +169,9 @@ def test_dates_by_hand():
     assert lazily(tenfold.mean, days) == np.datetime64("2024-03-03")
     with refused(OverflowError, "sum"):
         tenfold.sum(da.from_array(np.array([2**62] * 2, "m8[s]"), 1)).compute()
+
+
+def test_masked_bfloat16_blocks_can_be_joined():
+    numbers = np.ones((2, 2), ml_dtypes.bfloat16)
+    lazy = da.from_array(np.ma.array(numbers, mask=[[0, 1], [0, 1]], fill_value=0), chunks=1)
+    assert tenfold.sum(lazy, 0).compute().tolist() == [2, None]

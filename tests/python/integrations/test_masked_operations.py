@@ -1,5 +1,6 @@
 """np.ma arrays in arithmetic, sums over a broadcast, indexing and quantized reductions."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 import tenfold
@@ -24,6 +25,23 @@ def test_arithmetic_keeps_types_and_the_fill_value():
     assert tenfold.add(ROW.astype("i1"), 1).dtype == np.int8
     assert tenfold.add(1, ROW).filled().tolist() == [2, -9, 4]
     assert tenfold.add(np.ma.masked, 1) is np.ma.masked
+
+
+def test_bfloat16_results_have_a_fill_value_of_their_own_type():
+    numbers = np.ones(2, ml_dtypes.bfloat16)
+    own = np.ma.array(numbers, mask=[0, 1], fill_value=7)
+    assert tenfold.take(own, [0, 1]).filled().tolist() == [1, 7]
+    assert tenfold.add(own, own).filled().tolist() == [2, 7]
+    without = np.ma.array(numbers, mask=[0, 1])
+    for result in tenfold.take(without, [0, 1]), tenfold.mean(own[None], 0):
+        assert result.filled().dtype == numbers.dtype
+        assert result.filled().tolist() == [1, float(ml_dtypes.bfloat16(1e20))]
+
+
+@pytest.mark.parametrize("value", [{}, np.ma.masked])
+def test_a_fill_value_that_is_no_number_is_named(value):
+    with refused(TypeError, "take: fill_value must be a number"):
+        tenfold.take([1.0], [5], mode="fill", fill_value=value)
 
 
 def test_arithmetic_into_out():

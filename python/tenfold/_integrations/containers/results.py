@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tenfold import _bfloat16
 from tenfold._integrations.containers.masked_outputs import MasklessView
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking.call import Call
@@ -25,7 +26,11 @@ def shown(
     if masks and array.ndim == 0 and array.dtype.names is None:
         return result if missing is None else np.ma.masked
     if masks:
-        return np.ma.MaskedArray(array, False if missing is None else missing.copy())
+        # np.ma takes bfloat16 for raw bytes, so it is given the default of the other floats.
+        fill = 1e20 if _bfloat16.matches(array.dtype) else None
+        return np.ma.array(
+            array, mask=False if missing is None else missing.copy(), fill_value=fill
+        )
     if missing is None:
         return result
     _require_nan(operation, array.dtype, remedy)
@@ -82,13 +87,14 @@ def delivered(
 
 def like(result: Any, *sources: Held) -> Any:
     """A masked result keeps the fill value of the first masked source of its type."""
-    if not is_masked_array(result) or result.ndim == 0 or result.dtype.kind == "V":
+    if not is_masked_array(result) or result.ndim == 0 or result.dtype.type is np.void:
         return result
     for source in sources:
         if source.masked_array is not None and source.values.dtype == result.dtype:
             fill_value = source.masked_array.fill_value
             with np.errstate(all="ignore"):  # A narrow type cannot hold its own default.
-                if fill_value != result.fill_value:
+                is_raw = result.dtype.kind == "V" and isinstance(fill_value, bytes)
+                if not is_raw and fill_value != result.fill_value:
                     result.fill_value = fill_value
             break
     return result
