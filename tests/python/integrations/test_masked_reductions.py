@@ -11,6 +11,8 @@ import tenfold
 from calls import each_input, leaves
 from gaps import OPS, assert_masked, expected, expected_groups, sample
 from support import refused
+from tenfold._integrations.containers.reduce import emptiness
+from tenfold._reduce.operations import OPERATIONS
 
 every_op = pytest.mark.parametrize("op", OPS)
 LABELS = np.array([3, 1, 0, 3])
@@ -256,3 +258,9 @@ def test_objects_are_shown_with_a_way_out(given, words):
 def test_text_labels_are_refused_with_a_way_out():
     with refused(TypeError, "group_reduce", "labels", "np.unique"):
         tenfold.group_reduce([1, 2], ["a", "b"], "sum")
+
+
+def test_a_new_reduction_may_give_nan_for_nothing(monkeypatch):
+    monkeypatch.setattr(emptiness, "_identity_of", lambda _: np.nan)
+    reduction = emptiness.Reduction(OPERATIONS["norm"], {}, False, False)
+    assert reduction.like_nothing(np.array([0, np.nan, 1])).tolist() == [False, True, False]

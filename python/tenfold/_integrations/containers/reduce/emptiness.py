@@ -95,7 +95,8 @@ class Reduction(NamedTuple):
         elif self.op.gives in ("extreme", "index"):  # Without a stand-in these give NaN, or refuse.
             found = result != result
         else:
-            found = result == np.array(_identity_of(self.op.base), result.dtype)
+            nothing = np.array(_identity_of(self.op.base), result.dtype)
+            found = result == nothing if nothing == nothing else result != result
         for stand_in in self.stand_ins(result.dtype).values():
             found |= result == np.array(stand_in, result.dtype)
         if "fill_value" in self.options:
