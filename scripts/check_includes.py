@@ -102,7 +102,7 @@ def faults(root: Path) -> list[str]:
     except graphlib.CycleError as error:
         found.append("these include one another: " + ", ".join(error.args[1]))
     for top in ("src", "python", "tests"):
-        for folder in (root / top).rglob("*/"):
+        for folder in filter(Path.is_dir, (root / top).rglob("*")):
             count = sum(p.suffix in (".h", ".cc", ".cu", ".py") for p in folder.iterdir())
             if count > MOST_FILES_IN_A_FOLDER:
                 found.append(f"{folder.relative_to(root)}/ has {count} files; give it subfolders")

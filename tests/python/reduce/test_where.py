@@ -68,7 +68,7 @@ def test_random_views(data):
     shape = [data.draw(st.sampled_from([n, n, 1])) if n > 1 else n for n in a.shape]
     shape = tuple(shape[data.draw(st.integers(0, min(a.ndim, 2))) :])
     where = data.draw(views([BOOL, *INTEGERS], shape, ["spread", "ties", "rarely zero"]))
-    if op.gives_indices and slices(a, axis)[0].shape[1] == 0:
+    if op.orders and not op.is_extreme and slices(a, axis)[0].shape[1] == 0:
         with refused(ValueError, op.name):
             op(a, axis=axis, where=where)
     else:
