@@ -8,27 +8,23 @@ case.
 
 from __future__ import annotations
 
-import ctypes
 import importlib.util
 import multiprocessing
 import os
 import signal
 import statistics
-import subprocess
-import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
+import floors
 import libraries
 import numpy as np
-from calls import Call, listed, parts
-from cases import Case, operands, traffic
+from calls import Call, Spellings, listed, parts
+from cases import Case, operands
 
 Row = dict[str, Any]
 Timer = Callable[[Call], float]
@@ -36,7 +32,6 @@ Timer = Callable[[Call], float]
 ONE_THREAD = "one thread"
 
 ROUND_SECONDS = 0.06
-FLOOR_MIN_BYTES = 4 << 20  # below this, call overhead and not memory sets the pace
 TOLERANCE = {"float16": 2e-3, "bfloat16": 1e-2, "float32": 1e-5, "complex64": 1e-5}
 
 
@@ -44,23 +39,8 @@ def reference(case: Case, *arrays: np.ndarray) -> list[np.ndarray]:
     return parts(listed(libraries.numpy(case, *arrays))[0]())
 
 
-@cache
-def streamer() -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(__file__).with_name("floor.c")
-        flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC"]
-        subprocess.run(["cc", *flags, source, "-o", f"{folder}/floor.so"], check=True)
-        stream = ctypes.CDLL(f"{folder}/floor.so").stream
-    stream.argtypes = [ctypes.c_void_p, ctypes.c_size_t] * 2
-    return stream
-
-
-def floor(case: Case, *arrays: np.ndarray) -> Call:
-    read, written = traffic(case, list(arrays), sum(a.nbytes for a in reference(case, *arrays)))
-    if read + written < FLOOR_MIN_BYTES:
-        raise NotImplementedError("too small to be bound by memory")
-    stream, source, sink = streamer(), np.ones(read, np.uint8), np.ones(written, np.uint8)
-    return lambda: stream(source.ctypes.data, read, sink.ctypes.data, written)
+def floor(case: Case, *arrays: np.ndarray) -> Spellings:
+    return floors.floor(case, list(arrays), sum(a.nbytes for a in reference(case, *arrays)))
 
 
 def check(case: Case, arrays: list[np.ndarray], result: Any) -> None:
@@ -105,7 +85,7 @@ def one_round_on_one_thread(call: Call) -> float:
 def serve(name: str, pipe: Connection) -> None:
     """Answers a Case with '' (ready) or the reason it cannot run, and a Timer with its round."""
     warnings.simplefilter("ignore")
-    prepare = {**libraries.PEERS, "tenfold": libraries.tenfold, "floor": floor}[name]
+    prepare = {**libraries.ALL_PEERS, "tenfold": libraries.tenfold, "floor": floor}[name]
     while True:
         message = pipe.recv()
         if isinstance(case := message, Case):
@@ -142,7 +122,7 @@ class Worker:
 
 @contextmanager
 def started(peers: list[str]) -> Iterator[dict[str, Worker]]:
-    names = [name for name in ["tenfold", *peers] if importlib.util.find_spec(name)]
+    names = [name for name in ["tenfold", *peers] if importlib.util.find_spec(name.split(".")[0])]
     print(f"{len(os.sched_getaffinity(0))} cores; libraries: {', '.join(names)}; microseconds")
     workers = {name: Worker(name) for name in {*names, "numpy", "floor"}}
     try:
@@ -172,12 +152,11 @@ def add_rounds(row: Row, workers: dict[str, Worker], names: list[str], rounds: i
             else:
                 taken = workers[name].ask(one_round)
             seconds[name] = min(seconds.get(name, taken), taken)
-    row["best"] = min((name for name in seconds if name in libraries.PEERS), key=seconds.get)
+    for key, peers in ("best", libraries.PEERS), ("best of all", libraries.ALL_PEERS):
+        row[key] = min((name for name in seconds if name in peers), key=seconds.get)
 
 
 def mean_ratio(rows: list[Row], top: str, bottom: str) -> float:
-    pairs = [
-        [r["seconds"].get(r["best"] if n == "best" else n) for n in (top, bottom)] for r in rows
-    ]
+    pairs = [[r["seconds"].get(r.get(name, name)) for name in (top, bottom)] for r in rows]
     ratios = [a / b for a, b in pairs if a and b]
     return statistics.geometric_mean(ratios) if ratios else float("nan")

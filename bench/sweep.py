@@ -34,7 +34,7 @@ def time_case(case: Case, workers: dict[str, Worker], rounds: int) -> Row:
     if not row["failure"]:
         add_rounds(row, workers, [ONE_THREAD], 1)
     limit = OUT_OF_THE_RACE * seconds[row["best"]]
-    close = [name for name in seconds if name not in libraries.PEERS or seconds[name] < limit]
+    close = [name for name in seconds if name not in libraries.ALL_PEERS or seconds[name] < limit]
     add_rounds(row, workers, close, rounds - 1)
     if any(ratio(row, against) < doubtful for against, (*_, doubtful) in RATIOS.items()):
         add_rounds(row, workers, close, rounds)
@@ -83,6 +83,10 @@ def main() -> int:
         args.json.write_text(json.dumps(rows, indent=1))
     right = [row for row in rows if not row["failure"]]
     summarize(right, args.worst)
+    print()
+    for family in sorted({row["family"] for row in right}):
+        own = [row for row in right if row["family"] == family]
+        print(f"{family}: {mean_ratio(own, 'best', 'tenfold'):.2f}x over {len(own)} cases")
     print(f"\n{len(right)}/{len(rows)} cases right")
     return 0 if len(right) == len(rows) else 1
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "arguments.h"
+#include "result_memory.h"
 
 namespace tenfold::python {
 namespace {
@@ -179,6 +180,7 @@ NumpyArray NumpyArray::allocate(const Layout& like, PyArray_Descr* descr,
       step *= std::max<npy_intp>(like.shape()[order[i]], 1);
     }
   }
+  const ReusingMemory reusing(static_cast<std::size_t>(like.size() * like.element_bytes()));
   nb::object array = new_array(descr, like.shape(), reordered ? strides.data() : nullptr);
   // NumPy gives a string of no length one character.
   if (!reordered && like.element_bytes() > 0) return {std::move(array), like};

@@ -4,7 +4,7 @@ Arrays may be NumPy's, PyTorch's or any DLPack producer's, and for reductions Da
 What a masked array, pandas, xarray, Arrow or Polars calls missing is left out.
 """
 
-from tenfold import _core, _dispatch, _inputs, quantized
+from tenfold import _core, _dispatch, _inputs, _runtime, quantized
 from tenfold._core import __version__
 from tenfold._explain import explain
 from tenfold._index.embeddings import embedding_bag, take_gradient
@@ -25,7 +25,13 @@ from tenfold._reduce.means import mean, nanmean
 from tenfold._reduce.stats import stats
 from tenfold._reduce.totals import nanprod, nansum, prod, sum
 from tenfold._reduce.variances import nanstd, nanvar, std, var
-from tenfold._runtime import get_num_threads, info, set_num_threads
+from tenfold._runtime import (
+    get_num_threads,
+    get_reuse_limit,
+    info,
+    set_num_threads,
+    set_reuse_limit,
+)
 
 __all__ = [
     "Accumulator",
@@ -42,6 +48,7 @@ __all__ = [
     "flox_aggregation",
     "gather_nd",
     "get_num_threads",
+    "get_reuse_limit",
     "group_reduce",
     "info",
     "logsumexp",
@@ -69,6 +76,7 @@ __all__ = [
     "scatter_nd",
     "scatter_reduce",
     "set_num_threads",
+    "set_reuse_limit",
     "stats",
     "std",
     "subtract",
@@ -85,3 +93,4 @@ __all__ = [
 _core.set_helpers(_inputs)
 _dispatch.send_dask_arrays_to(_dask.call_lazily)
 _threadpoolctl.register_now_or_on_import()
+_runtime.read_environment()

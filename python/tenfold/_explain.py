@@ -42,7 +42,7 @@ def explain(function: Callable[..., object], /, *args: object, **kwargs: object)
 
     >>> import numpy as np
     >>> tenfold.explain(tenfold.sum, np.ones((100_000, 3)), axis=1).strategy
-    'short rows'
+    'few elements'
     """
     if not isinstance(function, _core.Dispatcher):
         raise TypeError(f"explain: {function!r} is not one of tenfold's functions on arrays")

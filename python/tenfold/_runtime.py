@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import operator
+import os
+import sys
+
 from tenfold import _core
 from tenfold._parameters import documented
 from tenfold._typing import Info
@@ -26,6 +30,40 @@ def set_num_threads(n: int) -> None:
     >>> tenfold.set_num_threads(tenfold.get_num_threads())
     """
     _core.set_num_threads(n)
+
+
+def get_reuse_limit() -> int:
+    """The most bytes of freed results that are kept for later calls.
+
+    Until it is set, this is ``TENFOLD_REUSE_LIMIT``, or else 256 MiB.
+
+    >>> tenfold.get_reuse_limit() >= 0
+    True
+    """
+    return _core.get_reuse_limit()
+
+
+@documented(nbytes="The most bytes to keep. With 0, nothing is kept.")
+def set_reuse_limit(nbytes: int) -> None:
+    """Limit the memory of freed results that is kept, and give back what is over the limit.
+
+    New pages cost more than most operations do, so a result of 1 MiB or more takes the memory of
+    one of the last eight that were freed, if that fits.
+
+    >>> tenfold.set_reuse_limit(tenfold.get_reuse_limit())
+    """
+    if isinstance(nbytes, bool) or not hasattr(nbytes, "__index__"):
+        raise TypeError(f"set_reuse_limit: nbytes must be an integer, not {type(nbytes).__name__}")
+    if nbytes < 0:
+        raise ValueError(f"set_reuse_limit: nbytes must be at least 0, not {nbytes}")
+    _core.set_reuse_limit(min(operator.index(nbytes), sys.maxsize))
+
+
+def read_environment() -> None:
+    if text := os.environ.get("TENFOLD_REUSE_LIMIT", "").strip():
+        if not text.isdecimal():
+            raise ImportError(f"TENFOLD_REUSE_LIMIT must be a number of bytes, not {text!r}")
+        set_reuse_limit(int(text))
 
 
 def info() -> Info:

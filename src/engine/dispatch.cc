@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "build_config.h"
+#include "core/cpu_family.h"
 #include "core/errors.h"
-#include "core/fetch_distance.h"
 
 namespace tenfold::cpu {
 
@@ -22,6 +22,7 @@ namespace tenfold::cpu {
 TENFOLD_FOR_EACH_ISA(TENFOLD_DECLARE_ISA)
 
 constinit bool prefers_near_fetches = false;
+constinit bool halves_bypass = false;
 
 namespace {
 
@@ -49,6 +50,7 @@ struct Dispatcher {
 #ifdef __x86_64__
     __builtin_cpu_init();
     prefers_near_fetches = __builtin_cpu_is("amdfam19h");
+    halves_bypass = __builtin_cpu_is("amd");
 #endif
     std::array<char, 64> choices = {};
     for (const Kernels* kernels : kCompiled) {

@@ -24,11 +24,16 @@ inline constexpr Strategy kGatheredColumns = {
 inline constexpr Strategy kNarrowColumns = {
     "narrow columns",
     "Several rows of a few columns count as one long row, and are folded at the end."};
+inline constexpr Strategy kFewElements = {
+    "few elements", "Each output has so few elements that it is finished in registers."};
 inline constexpr Strategy kFoldedAxes = {
     "folded axes", "A short reduced axis is treated as if it were kept, and is folded at the end."};
 
 inline constexpr Strategy kGroupRecords = {
     "group records", "Each element goes straight to the record of its group, with no sort."};
+inline constexpr Strategy kGroupRanges = {
+    "group ranges",
+    "Scattered elements are dealt into ranges of groups, whose records then stay in cache."};
 inline constexpr Strategy kGroupBlocks = {
     "group blocks",
     "The labels are sorted a block at a time, in cache, and the blocks' results merge."};
@@ -71,14 +76,24 @@ inline constexpr Strategy kElementwise = {"elementwise",
 inline constexpr Strategy kJoinedRows = {
     "joined rows", "Rows too short for vectors are laid end to end, and computed as one."};
 
+inline constexpr Strategy kShortElementwiseRows = {
+    "short elementwise rows", "Each short row is computed where it lies, 16 bytes at a time."};
 inline constexpr Strategy kGpuGrid = {"GPU grid", "The loops are dealt to the threads of a GPU."};
 
-inline constexpr std::array kAll = {
-    kNothing,         kRows,           kGatheredRows,  kShortRows,     kColumns,
-    kGatheredColumns, kNarrowColumns,  kFoldedAxes,    kGroupRecords,  kGroupBlocks,
-    kGroupSort,       kGatherElements, kGatherSlices,  kGatherByIndex, kWholeBags,
-    kBagTotals,       kScatterInPlace, kScatterTables, kScatterLines,  kScatterBatches,
-    kScatterBuckets,  kScatterSort,    kScatterSift,   kElementwise,   kJoinedRows,
-    kGpuGrid};
+inline constexpr std::array kAll = {kNothing,        kRows,
+                                    kGatheredRows,   kShortRows,
+                                    kColumns,        kGatheredColumns,
+                                    kNarrowColumns,  kFoldedAxes,
+                                    kFewElements,    kGroupRecords,
+                                    kGroupRanges,    kGroupBlocks,
+                                    kGroupSort,      kGatherElements,
+                                    kGatherSlices,   kGatherByIndex,
+                                    kWholeBags,      kBagTotals,
+                                    kScatterInPlace, kScatterTables,
+                                    kScatterLines,   kScatterBatches,
+                                    kScatterBuckets, kScatterSort,
+                                    kScatterSift,    kElementwise,
+                                    kJoinedRows,     kShortElementwiseRows,
+                                    kGpuGrid};
 
 }  // namespace tenfold::strategy

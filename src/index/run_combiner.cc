@@ -35,6 +35,7 @@ void Combiner::choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, D
   isa_ = &isa;
   from_ = from;
   saturates_ = false;
+  only_copies_ = op == cpu::Combine::kAssign && from.is_native(into) && into != DType::kBool;
   const cpu::CombineKernel own = isa.index.combine(op, from.dtype, into);
   in_place_ = from.swapped ? nullptr : own;
   packed_ = own != nullptr ? from.dtype : into;

@@ -17,6 +17,9 @@ class Combiner {
   // From now on, an integer beyond the type that it is combined into counts as the nearest one.
   void saturate() { saturates_ = true; }
 
+  // Whether it replaces each element with the bytes of another.
+  [[nodiscard]] bool only_copies() const { return only_copies_; }
+
   // For rows of `length` elements that are `stride` bytes apart.
   [[nodiscard]] bool packs(std::int64_t length, std::int64_t stride) const {
     return in_place_ == nullptr || (stride != size_of(from_.dtype) && length != 1);
@@ -43,6 +46,7 @@ class Combiner {
   Encoding from_;
   DType packed_;
   bool saturates_;
+  bool only_copies_;
   cpu::CombineKernel in_place_;  // null if the rows must be converted
   cpu::CombineKernel after_packing_;
 };

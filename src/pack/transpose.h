@@ -17,6 +17,14 @@ class Transposer {
   using D = hn::CappedTag<T, 32 / sizeof(T)>;
   static constexpr std::int64_t kSide = 16 / kBytes<T>;
 
+  using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
+
+  // Vector i has element i of each of the lines that lie `stride` apart.
+  static HWY_INLINE Square across(const std::byte* from, std::int64_t stride) {
+    return turn<kSide>(fetch(
+        from, [stride](std::int64_t j) { return j * stride; }, 0));
+  }
+
   // Whether run() may be used. If columns are shorter than a square's side, loads pass their ends,
   // which is safe only where another column follows at once.
   static bool accepts(const Grid& grid) {
@@ -63,7 +71,6 @@ class Transposer {
   static constexpr std::int64_t kColumnsAhead = 24;
   static constexpr std::int64_t kFetched =
       kLanes<D> * 16 / 2;  // half of what a vector of squares reads
-  using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
 
   static std::int64_t safe_columns(const Grid& grid) {
     const std::int64_t overrun = 16 - grid.rows.count * kBytes<T>;
@@ -94,13 +101,12 @@ class Transposer {
   static HWY_NOINLINE void cross(const std::byte* base, std::int64_t stride, std::int64_t rows,
                                  std::int64_t columns, std::byte* dense, std::int64_t pitch,
                                  std::int64_t ahead) {
-    const auto spaced = [stride](std::int64_t j) { return j * stride; };
     const std::int64_t last = columns - kLanes<D>;
     for (std::int64_t next = 0; next < columns; next += kLanes<D>) {
       const std::int64_t column = std::min(next, last);
       for (std::int64_t at = 0; at < kFetched; at += kCacheLine) prefetch(base, ahead + at);
       ahead += kFetched;
-      put(turn<kSide>(fetch(base + column * stride, spaced, 0)), kMostRows <= 4 ? kMostRows : rows,
+      put(across(base + column * stride, stride), kMostRows <= 4 ? kMostRows : rows,
           dense + column * kBytes<T>, pitch);
     }
   }

@@ -6,15 +6,13 @@
 #include "core/broadcast.h"
 #include "core/dtypes.h"
 #include "engine/tuning.h"
-#include "engine/uncached.h"
+#include "pointwise/traits.h"
 
 namespace tenfold::plan {
 namespace {
 
 using Access = PointwiseNest::Access;
 using Layouts = std::array<const Layout*, 3>;
-
-constexpr std::int64_t kShortRowBytes = 128;  // two of the widest vectors
 
 // The loop along which an operand is contiguous, if it is far from contiguous along the columns.
 const Loop<3>* transposed_loop(const Layouts& layouts, const PointwiseNest& nest) {
@@ -37,7 +35,7 @@ bool choose_tile_loops(const Layouts& layouts, std::int64_t bytes, PointwiseNest
   }
   std::reverse(nest.columns.begin(), nest.columns.end());
   nest.flat = nest.columns.rank() > 1 ||
-              (nest.outer.rank() > 0 && nest.columns.size() * bytes < kShortRowBytes);
+              (nest.outer.rank() > 0 && nest.columns.size() * bytes < kMostShortRowBytes);
 
   const Loop<3>* across = nest.flat ? nullptr : transposed_loop(layouts, nest);
   nest.rows = across == nullptr
@@ -60,6 +58,22 @@ Access choose_access(const PointwiseNest& nest, std::size_t k, const Layout& lay
   for (std::size_t i = nest.columns.rank(); i-- > 0;) include(nest.columns[i]);
   if (nest.flat) include(nest.rows);
   return dense ? Access::kDirect : (constant ? Access::kRepeated : Access::kPacked);
+}
+
+// Short rows are better left where they lie if joining them would pack an operand for every tile.
+bool reads_short_rows_in_place(const Layouts& layouts, DType compute, PointwiseNest& nest) {
+  if (!nest.flat || nest.columns.rank() > 1 ||
+      nest.columns.size() * size_of(compute) < kLeastShortRowBytes)
+    return false;
+  const auto packs = [&](std::size_t k) {
+    return choose_access(nest, k, *layouts[k], compute) == Access::kPacked;
+  };
+  constexpr std::array<std::size_t, 3> kAll = {0, 1, 2};
+  if (std::ranges::none_of(kAll, [&](auto k) { return packs(k) && nest.rows.stride[k] != 0; }))
+    return false;
+  nest.flat = false;
+  nest.flat = std::ranges::any_of(kAll, packs);
+  return !nest.flat;
 }
 
 }  // namespace
@@ -87,6 +101,7 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   list_pointwise_loops(a, b, out, nest.outer, nest.origin);
   const bool transposed = choose_tile_loops(layouts, bytes, nest);
 
+  nest.has_short_rows = reads_short_rows_in_place(layouts, compute, nest);
   std::int64_t packed = 0;
   for (std::size_t k = 0; k < 3; ++k) {
     nest.access[k] = choose_access(nest, k, *layouts[k], compute);
@@ -96,7 +111,11 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
 
   // The other operands stream better the longer the rows beside a transposed one are.
   nest.buffer_bytes = transposed && packs ? kPointwisePackBytes / packed : kPackBytes;
-  const std::int64_t elements = (packs ? nest.buffer_bytes : kTaskBytes / 2) / bytes;
+  // Longer tiles make longer streams, which draw more from L3. There stay enough for many cores.
+  const std::int64_t share = out.size() / 128 * bytes;
+  const std::int64_t direct_bytes =
+      std::clamp(share < kHalfCachedBytes / 2 / 128 ? share : 0, kTaskBytes / 2, 4 * kTaskBytes);
+  const std::int64_t elements = (packs ? nest.buffer_bytes : direct_bytes) / bytes;
   // A transposed operand's tile spans two of its cache lines, so that each is fetched once.
   const std::int64_t least_rows =
       transposed ? std::min(nest.rows.extent, 2 * kCacheLine / bytes) : 1;
@@ -115,7 +134,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
       nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;
   nest.from_memory =
       in_order && row_bytes >= 8 * kLeastStreamedBytes && out.size() * bytes >= 16 * kCachedBytes;
-  nest.middle = in_order ? uncached_middle(out) : 0;
+  const auto bytes_in = [](const Layout& in) {
+    return std::min(in.size(), kHalfCachedBytes) * in.element_bytes();
+  };
+  nest.bypass = in_order ? plan_bypass(out, bytes_in(a) + bytes_in(b)) : Bypass();
 }
 
 }  // namespace tenfold::plan

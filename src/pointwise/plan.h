@@ -7,6 +7,7 @@
 #include "engine/cut.h"
 #include "engine/nest.h"
 #include "engine/plan_scratch.h"
+#include "engine/uncached.h"
 #include "tenfold/dtype.h"
 #include "tenfold/layout.h"
 
@@ -36,6 +37,7 @@ struct PointwiseNest {
 
   // Rows are too short for the kernel, so each tile is packed dense and run as a single row.
   bool flat;
+  bool has_short_rows;  // which are not joined after all
   std::array<Access, 3> access;
 
   std::int64_t buffer_bytes;  // for each packed operand
@@ -44,8 +46,8 @@ struct PointwiseNest {
   Cut column_cut;
   Cut task_cut;  // of all the tiles; it has no pieces if there is nothing to write
   bool parallel;
-  bool from_memory;     // long rows of arrays that outgrow L2
-  std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
+  bool from_memory;  // long rows of arrays that outgrow L2
+  Bypass bypass;
 };
 
 // Merged, and in the order of the output's memory, which is not empty.

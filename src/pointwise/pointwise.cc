@@ -104,7 +104,9 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
 Explanation PlannedPointwise::explain() const {
   const plan::PointwiseNest& nest = pointwise.nest;
   if (nest.task_cut.count == 0) return {};
-  return {.strategy = nest.flat ? strategy::kJoinedRows : strategy::kElementwise,
+  const Strategy unjoined =
+      nest.has_short_rows ? strategy::kShortElementwiseRows : strategy::kElementwise;
+  return {.strategy = nest.flat ? strategy::kJoinedRows : unjoined,
           .packs = nest.slots.count > 0,
           .tasks = nest.task_cut.count,
           .parallel = nest.parallel};

@@ -90,13 +90,14 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
                    std::byte* out, std::byte* workspace, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
   if (nest.task_cut.count == 0) return;
-  cpu::Traffic traffic = cpu::Traffic::kCached;
-  if (out != a && out != b) {
-    if (nest.from_memory) traffic = cpu::Traffic::kFromMemory;
-    if (should_bypass_cache(out, nest.middle)) traffic = cpu::Traffic::kPastCache;
-  }
+  const bool in_place = out == a || out == b;
+  const cpu::Traffic usual =
+      nest.from_memory && !in_place ? cpu::Traffic::kFromMemory : cpu::Traffic::kCached;
+  const bool bypasses_cache = !in_place && should_bypass_cache(out, nest.bypass.middle);
   const Scratch scratch(nest.slots, workspace, executor);
   run_tasks_until_cancelled(executor, nest.parallel, nest.task_cut.count, [&](std::int64_t task) {
+    const cpu::Traffic traffic =
+        bypasses_cache && nest.bypass.includes(task) ? cpu::Traffic::kPastCache : usual;
     const Slot slot(scratch);
     std::byte* room = slot.data();
     Operand left(pointwise, PointwiseNest::kA, room);

@@ -9,7 +9,6 @@
 namespace tenfold::ops {
 
 // There is a recipe and an outlet for each operation. Those that are fused come out alike.
-void fuse_recipes(Ops listed, DType in, std::span<exec::Recipe> recipes,
-                  std::span<exec::Outlet> outlets);
+void fuse_recipes(Ops listed, std::span<exec::Recipe> recipes, std::span<exec::Outlet> outlets);
 
 }  // namespace tenfold::ops

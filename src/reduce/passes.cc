@@ -21,7 +21,7 @@ bool are_alike(const exec::Recipe& a, const exec::Recipe& b) {
   const auto work = [](const exec::Recipe& m) {
     return std::tie(m.kernels->row, m.kernels->column, m.kernels->flip, m.kernels->traits.input,
                     m.tally, m.partner, m.screens_input, m.screens_partner, m.screens_nan,
-                    m.inverts_mask, m.has_initial, m.neutral, m.initial);
+                    m.inverts_mask, m.has_initial, m.narrows, m.neutral, m.initial);
   };
   return work(a) == work(b);
 }
@@ -29,7 +29,7 @@ bool are_alike(const exec::Recipe& a, const exec::Recipe& b) {
 bool can_share_a_pass(std::span<const exec::Recipe> recipes, const plan::ReduceOperands& operands) {
   if (recipes.size() == 1) return true;
   const plan::ReduceNeeds needs = needs_of(recipes, operands);
-  if (needs.state_bytes > kMostSharedStateBytes || needs.slots > kMostSharedSlots) return false;
+  if (needs.charged_bytes() > kMostSharedStateBytes || needs.slots > kMostSharedSlots) return false;
   plan::ReduceNest shared;
   plan::ReduceNest own;
   plan::plan_reduce_nest(operands, needs, shared);
@@ -109,7 +109,8 @@ Status ReducePasses::plan(const char* name, const plan::ReduceOperands& operands
   std::span waiting(numbers.data(), wanted.size());
   std::iota(waiting.begin(), waiting.end(), 0);
   std::ranges::sort(waiting, {}, [&](std::size_t i) {
-    return std::pair(-wanted[i].kernels->traits.state_bytes(), i);
+    return std::pair(
+        -wanted[i].kernels->traits.stored_slots() * wanted[i].kernels->traits.slot_bytes, i);
   });
 
   for (std::uint8_t count = 0; !waiting.empty();) {

@@ -17,6 +17,14 @@ using cpu::Reducer;
 using exec::IfEmpty;
 using exec::PartnerIs;
 
+// Floating sums and means of float32 are, since that costs next to nothing.
+bool is_exact_by_default(const Wanted& wanted) {
+  const auto& [op, options, in, out, reduced, grouped] = wanted;
+  return (op.reducer == Reducer::kSum || op.reducer == Reducer::kMean) &&
+         real_of(in) == DType::kFloat32 && !grouped && options.weights == nullptr &&
+         !is_exact(options.dtype.value_or(out.dtype));
+}
+
 Reducer reducer_for(const Wanted& wanted, DType working, DType result) {
   const auto& [op, options, in, out, reduced, grouped] = wanted;
   const bool mean = op.reducer == Reducer::kMean;
@@ -175,17 +183,24 @@ Status set_empty_results(const cpu::Kernels& isa, const Wanted& wanted, DType wo
 
 Status choose_recipe(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& outlet) {
   const auto& [op, options, in, out, reduced, grouped] = wanted;
+  if (!options.exact && is_exact_by_default(wanted)) {
+    ReduceOptions exactly = options;
+    exactly.exact = true;
+    return choose_recipe({op, exactly, in, out, reduced, grouped}, recipe, outlet);
+  }
   recipe = {};
   recipe.isa = cpu::active_kernels();
   if (recipe.isa == nullptr) return cpu::dispatch_error();
   const DType result = options.dtype.value_or(out.dtype);
   TENFOLD_RETURN_IF_ERROR(check_types(op, in, result, out.dtype, options));
   const DType working = working_type(op, in, result, reduced, options);
-  choose_kernels(wanted, reducer_for(wanted, working, result), working, recipe);
+  recipe.reducer = reducer_for(wanted, working, result);
+  choose_kernels(wanted, recipe.reducer, working, recipe);
   if (recipe.kernels == nullptr) {
     return fail(StatusCode::kUnsupported, op.name, "there are no kernels for %s%s",
                 name_of(working), recipe.partner == PartnerIs::kKept ? " that read a mask" : "");
   }
+  recipe.narrows = real_of(result) != DType::kFloat64;
   if (options.initial) TENFOLD_RETURN_IF_ERROR(set_initial(wanted, result, recipe));
   const bool narrow = result == DType::kInt32 || out.dtype == DType::kInt32;
   if (op.gives == Gives::kIndex && narrow &&
@@ -200,7 +215,7 @@ Status choose_recipe(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& o
                           .counts = nullptr,
                           .ddof = options.ddof,
                           .needs_freedom = op.has(kSkipsNan) && !is_exact(in),
-                          .narrows = real_of(result) != DType::kFloat64},
+                          .narrows = recipe.narrows},
             .result = result,
             .out = out,
             .accumulate = options.accumulate,

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "engine/strategies.h"
 #include "engine/zero.h"
 #include "reduce/passes.h"
 
@@ -19,8 +20,29 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
   plan::plan_output(request.operands, nest_, out, order_);
   all_zero_ = op.gives == Gives::kIndex && request.reduced == 1 && out.size() > 0 &&
               outlet_.if_empty == exec::IfEmpty::kFinish && !options.accumulate;
+  stops_early_ = recipe_.kernels->are_settled != nullptr && recipe_.tally == nullptr &&
+                 plan::may_stop_early(nest_, recipe_.kernels->traits.keyed);
+  plan_brief();
   output.remember(out);
   return options.counts != nullptr ? plan_counts(request, *options.counts) : Status();
+}
+
+// Brief kernels take every element as it is stored, and write results of one type.
+void SingleReduction::plan_brief() {
+  brief_.reset();
+  const ReduceTraits& traits = recipe_.kernels->traits;
+  const DType result = traits.keyed ? DType::kInt64 : traits.input;
+  if (nest_.outputs == 0 || recipe_.masked || recipe_.has_initial || outlet_.accumulate ||
+      recipe_.partner != exec::PartnerIs::kNone || recipe_.screens() ||
+      !nest_.stored[plan::kInput].is_native(traits.input) || outlet_.result != result ||
+      !outlet_.out.is_native(result))
+    return;
+  const bool skips_nan = op_.has(kSkipsNan) && !is_exact(traits.input);
+  const cpu::BriefKernel* kernel = recipe_.isa->reduce.find_brief(
+      recipe_.reducer, skips_nan ? cpu::Gate::kNumbers : cpu::Gate::kOpen, traits.input);
+  if (kernel == nullptr) return;
+  if (const auto plan = plan::plan_brief(nest_, traits, order_, size_of(result), kernel->longest))
+    brief_ = {kernel, *plan, size_of(result)};
 }
 
 // The counts are the tally's states. Their slot follows the mean's own slots, and is as wide.
@@ -40,7 +62,13 @@ Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& 
 }
 
 Explanation SingleReduction::explain() const {
-  return all_zero_ ? Explanation() : explain_pass(nest_, {&recipe_, 1});
+  if (all_zero_) return {};
+  if (!brief_) return explain_pass(nest_, {&recipe_, 1});
+  return {.strategy = strategy::kFewElements,
+          .packs = false,
+          .parts = 1,
+          .tasks = brief_->plan.tasks.count,
+          .parallel = nest_.parallel};
 }
 
 Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspace,
@@ -67,7 +95,10 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
     if (counts_) exec::write_results(counts_->outlet, counts_->order, finished, outputs, counts);
   };
   const std::int32_t zero_point = requantization ? requantization->zero_point : 0;
-  exec::run_pass({nest_, {&recipe_, 1}, data, zero_point}, workspace.data(), executor, write);
+  const exec::Pass pass = {nest_, {&recipe_, 1}, data, zero_point, stops_early_};
+  brief_ ? exec::run_brief(pass, *brief_, outlet.finishing, out + order_.origin, workspace.data(),
+                           executor, write)
+         : exec::run_pass(pass, workspace.data(), executor, write);
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
   return found_empty ? empty_slice(op_) : Status();
 }

@@ -7,6 +7,7 @@
 #include "numerics/requantization.h"
 #include "reduce/recipe.h"
 #include "reduce/request.h"
+#include "reduce/run/brief.h"
 
 namespace tenfold::ops {
 
@@ -34,6 +35,7 @@ class SingleReduction {
   };
 
   Status plan_counts(const ReduceRequest& request, const Layout& layout);
+  void plan_brief();
 
   OpInfo op_;
   exec::Recipe recipe_;
@@ -41,6 +43,8 @@ class SingleReduction {
   plan::OutputLoops order_;
   std::optional<Counts> counts_;
   plan::ReduceNest nest_;
+  std::optional<exec::Brief> brief_;
+  bool stops_early_;
   bool all_zero_;  // each result is the index of an only element
 };
 

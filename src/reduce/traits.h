@@ -11,7 +11,15 @@ namespace tenfold {
 inline constexpr std::int64_t kMaxColumnRows = 128;
 
 // The room that a Column kernel works in, for its drafts or for padded copies of narrow rows.
-inline constexpr std::int64_t kColumnScratchBytes = 36 << 10;
+// After that come the totals that an exact sum has yet to prove.
+inline constexpr std::int64_t kDraftScratchBytes = 36 << 10;
+inline constexpr std::int64_t kColumnScratchBytes = kDraftScratchBytes + (34 << 10);
+
+// The most outputs in one call of a Brief kernel, and the most elements in a block of narrow rows.
+inline constexpr std::int64_t kMaxBriefOutputs = 1024;
+inline constexpr std::int64_t kMaxBriefBlock = 128;
+// Rows of at least this size fill the vectors of any Brief kernel.
+inline constexpr std::int64_t kBriefRowBytes = 32;
 
 // These are the same on every instruction set, so they may shape the arithmetic.
 struct ReduceTraits {
@@ -32,6 +40,12 @@ struct ReduceTraits {
 // it has no digits, kSpilledInPlace if they are in its spill slots, and else their address.
 inline constexpr std::int64_t kExactFrontSlots = 3;
 inline constexpr std::int64_t kSpilledInPlace = 1;
+
+inline std::int64_t exact_sums_in(const ReduceTraits& traits) {
+  return traits.spill_slots > 0 ? traits.stored_slots() / kExactFrontSlots : 0;
+}
+
+constexpr std::int64_t flag_slot(std::int64_t sum) { return (sum + 1) * kExactFrontSlots - 1; }
 
 // A keyed state is two int64 slots, a rank and a key. One that has seen no element has the lowest
 // rank and this key, which loses every tie and can still be told after a shift by up to kMaxKey.

@@ -46,7 +46,8 @@ DType accumulated_type(const OpInfo& op, DType in, DType result, std::int64_t re
     return DType::kComplex128;
   }
   // An exact float32 sum has no room for every float64.
-  if (options.exact && options.initial && !is_exact(in)) return widest_of(in);
+  if (options.exact && options.initial && !is_exact(in) && real_of(result) != DType::kFloat32)
+    return widest_of(in);
   // Someone who asks for float64 expects more than the float32 lanes of a 16-bit sum.
   if (is_half(in)) return real_of(result) == DType::kFloat64 ? DType::kFloat32 : in;
   if (!is_exact(in)) return in;

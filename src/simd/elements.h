@@ -56,6 +56,15 @@ struct Parts {
   V im;
 };
 
+template <class V>
+HWY_INLINE V scaled(V x, V scale) {
+  return hn::Mul(x, scale);
+}
+template <class V>
+HWY_INLINE Parts<V> scaled(Parts<V> z, V scale) {
+  return {hn::Mul(z.re, scale), hn::Mul(z.im, scale)};
+}
+
 // A real number has one part and a complex number two.
 template <class T>
 inline constexpr std::size_t kPartsOf = Complex<T> ? 2 : 1;

@@ -22,7 +22,10 @@ template <Half T, class DF>
 HWY_INLINE hn::Vec<DF> load_half(DF df, const std::byte* from) {
   const hn::RebindToSigned<DF> di;
   const auto raw = load(hn::Rebind<std::uint16_t, DF>(), from);
-  if constexpr (std::is_same_v<T, BFloat16>) {
+  if constexpr (std::is_same_v<T, BFloat16> && kLanes<DF> == 4) {
+    const hn::Repartition<std::uint16_t, DF> d16;
+    return hn::BitCast(df, hn::InterleaveLower(d16, hn::Zero(d16), hn::ZeroExtendVector(d16, raw)));
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
     return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(di, raw)));
   } else if constexpr (kNativeFloat16) {
     return hn::PromoteTo(df, hn::BitCast(hn::Rebind<hwy::float16_t, DF>(), raw));
@@ -41,7 +44,7 @@ HWY_INLINE hn::Vec<DF> load_half(DF df, const std::byte* from) {
   }
 }
 
-// Drops the low kDropped bits of a non-negative number, rounding to nearest even.
+// Drops the low kDropped bits of an unsigned or non-negative number, rounding to nearest even.
 template <int kDropped, class V>
 HWY_INLINE V round_off(V bits) {
   const hn::DFromV<V> d;
@@ -56,25 +59,27 @@ HWY_INLINE void store_half(VF v, std::byte* to) {
   const hn::Rebind<std::uint16_t, DF> d16;
   if constexpr (std::is_same_v<T, Float16> && kNativeFloat16) {
     store(hn::BitCast(d16, hn::DemoteTo(hn::Rebind<hwy::float16_t, DF>(), v)), to);
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    // A carry out of the fraction raises the exponent, as it should, unless the value is NaN.
+    const hn::RebindToUnsigned<DF> du;
+    const auto quiet =
+        hn::Or(hn::And(v, hn::SignBit(DF())), hn::BitCast(DF(), hn::Set(du, 0x7FC00000)));
+    const auto bits = round_off<16>(hn::BitCast(du, hn::IfThenElse(hn::Eq(v, v), v, quiet)));
+    store(hn::DemoteTo(d16, hn::BitCast(hn::RebindToSigned<DF>(), bits)), to);
   } else {
     const hn::RebindToSigned<DF> di;
     const auto bits = hn::BitCast(di, hn::Abs(v));
     const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, v)), hn::Set(di, 0x8000));
     const auto infinity = hn::Set(di, 0x7F800000);
     const auto is_nan = hn::Gt(bits, infinity);
-    auto half = bits;
-    if constexpr (std::is_same_v<T, BFloat16>) {
-      half = hn::IfThenElse(is_nan, hn::Set(di, 0x7FC0), round_off<16>(hn::Min(bits, infinity)));
-    } else {
-      const auto clamped = hn::Min(bits, hn::Set(di, (127 + 16) << 23));
-      const auto normal = round_off<13>(hn::Sub(clamped, hn::Set(di, kFloat16Rebias)));
-      // The last place of 0.5 is worth the least float16, so adding it rounds to subnormals.
-      const auto magic = hn::Set(DF(), 0.5F);
-      const auto subnormal =
-          hn::Sub(hn::BitCast(di, hn::Add(hn::Abs(v), magic)), hn::BitCast(di, magic));
-      half = hn::IfThenElse(hn::Lt(bits, hn::Set(di, kLeastNormalFloat16)), subnormal, normal);
-      half = hn::IfThenElse(is_nan, hn::Set(di, 0x7E00), half);
-    }
+    const auto clamped = hn::Min(bits, hn::Set(di, (127 + 16) << 23));
+    const auto normal = round_off<13>(hn::Sub(clamped, hn::Set(di, kFloat16Rebias)));
+    // The last place of 0.5 is worth the least float16, so adding it rounds to subnormals.
+    const auto magic = hn::Set(DF(), 0.5F);
+    const auto subnormal =
+        hn::Sub(hn::BitCast(di, hn::Add(hn::Abs(v), magic)), hn::BitCast(di, magic));
+    auto half = hn::IfThenElse(hn::Lt(bits, hn::Set(di, kLeastNormalFloat16)), subnormal, normal);
+    half = hn::IfThenElse(is_nan, hn::Set(di, 0x7E00), half);
     store(hn::DemoteTo(d16, hn::Or(half, sign)), to);
   }
 }

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "core/arithmetic.h"
-#include "core/fetch_distance.h"
+#include "core/cpu_family.h"
 #include "core/prefetch.h"
 #include "simd/target.h"
 
@@ -68,9 +68,11 @@ HWY_INLINE void for_each_vector(std::int64_t count, const Use& use) {
 // second on Zen 3.
 inline constexpr std::int64_t kBytesInFlight = HWY_MAX_BYTES == 64 ? 8192 : 3072;
 
-// The same for each of four streams. The short distance was measured on Zen 4.
-HWY_INLINE std::int64_t bytes_ahead_of_each_stream() {
-  return HWY_MAX_BYTES == 64 && prefers_near_fetches ? 512 : kBytesInFlight / 4;
+// The same for each of a few streams. The short distances were measured on Zen 4 and on Zen 3,
+// where one or two streams want the long one.
+HWY_INLINE std::int64_t bytes_ahead_of_each_stream(std::size_t streams = 4) {
+  if (!prefers_near_fetches) return kBytesInFlight / 4;
+  return HWY_MAX_BYTES == 64 ? 512 : (streams < 4 ? kBytesInFlight / 2 : 384);
 }
 
 HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::int64_t bytes) {

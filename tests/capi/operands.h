@@ -17,7 +17,7 @@ inline constexpr std::int64_t kAxis1[] = {1};
 inline constexpr std::int64_t kOdd = (std::int64_t{1} << 53) + 1;  // which no double holds
 inline constexpr std::uint64_t kHuge = ~std::uint64_t{0} - 2;
 
-// Ties, NaN, and a sum that only `exact` rounds up.
+// Ties, NaN, and a sum that only `exact` rounds up in a group.
 inline const Both kValues({3, 4},
                           {1.F, 0x1p-24F, 0x1p-80F, 0.F, -7.F, 5.F, 2.F, 5.F, 4.F, NAN, 9.F, 9.F});
 inline const Both kMask({3, 4}, {true, true, false, true, false, false, false, false, true, false,

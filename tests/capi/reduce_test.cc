@@ -43,7 +43,6 @@ TEST(CReduce, EveryOption) {
                {{"keepdims", Op::kSum, {.keepdims = 256}, {.keepdims = true}},
                 {"accumulate", Op::kSum, {.accumulate = 1}, {.accumulate = true}},
                 {"last", Op::kArgMax, {.last = -1}, {.last = true}},
-                {"exact", Op::kSum, {.exact = 1}, {.exact = true}},
                 {"l1", Op::kNorm, {.ord = TENFOLD_ORD_L1}, {.ord = NormOrder::kL1}},
                 {"defaults", Op::kNorm, {.ord = TENFOLD_ORD_L2}, {}},
                 {"inf", Op::kNorm, {.ord = TENFOLD_ORD_INF}, {.ord = NormOrder::kInf}},
@@ -64,6 +63,9 @@ TEST(CReduce, EveryOption) {
                  {.fill_value = -3, .where = &kMask.layout}},
                 {"weights", Op::kMean, {.weights = &kWeights.c}, {.weights = &kWeights.layout}},
                 {"mean", Op::kVar, {.mean = &kMeans.c}, {.mean = &kMeans.layout}}});
+  // Sums of float32 are exact in any case.
+  check_reduce(Both({1, 3}, {1.0, 0x1p-53, 0x1p-200}),
+               {{"exact", Op::kSum, {.exact = 1}, {.exact = true}}});
 }
 
 TEST(CReduce, ScalarsKeepEveryBit) {

@@ -226,9 +226,9 @@ TEST_F(Streaming, GathersFromALongAxisAtEveryChunkLength) {
         for (const bool bypasses_cache : {false, true}) {
           const Tensor in = table.copy(any_guard());
           const GuardedBuffer out(expected.memory().size(), any_guard(), shift);
-          cpu::active_kernels()->index.gather({data_of(in), out.bytes().data(), offsets, count,
-                                               chunk, kRows, kSlices * chunk, count * chunk, chunk,
-                                               false, false, bypasses_cache, 0, kClaimedReach});
+          cpu::active_kernels()->index.gather(
+              {data_of(in), out.bytes().data(), offsets, count, chunk, kRows, kSlices * chunk,
+               count * chunk, chunk, false, false, false, bypasses_cache, 0, kClaimedReach});
           ASSERT_TRUE(out.margins_untouched() &&
                       std::memcmp(out.bytes().data(), data_of(expected), out.bytes().size()) == 0)
               << chunk << " bytes, shifted by " << shift << " on " << isa;

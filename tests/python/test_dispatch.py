@@ -27,7 +27,9 @@ PUBLIC = [
     *(name for name in tenfold.__all__ if callable(getattr(tenfold, name))),
     *(f"quantized.{name}" for name in tenfold.quantized.__all__),
 ]
-WITHOUT_ARRAYS = {"explain", "flox_aggregation", "get_num_threads", "set_num_threads", "info"}
+WITHOUT_ARRAYS = {"explain", "flox_aggregation", "info"} | {
+    f"{verb}_{setting}" for verb in ("get", "set") for setting in ("num_threads", "reuse_limit")
+}
 DISPATCHED = [name for name in PUBLIC if name not in {*WITHOUT_ARRAYS, "Accumulator"}]
 NOT_ARRAYS = set(
     """accumulate axis batch_dims conjugate correction ddof dtype exact fill_value include_self

@@ -13,7 +13,7 @@ from tenfold import _core
 # The board's cases, by their strategy and whether they pack.
 BOARD = {
     ("rows", False): """
-        sum-all-256MB sum-rows sum-one-long-row sum-odd-tails sum-in-cache sum-tiny
+        sum-all-256MB sum-rows sum-one-long-row sum-odd-tails sum-in-cache
         sum-transposed sum-rows-f16 sum-rows-i8 mean-channels-nchw mean-pool-7x7 max-rows
         norm-embeddings argmax-logits argmax-logits-f16 var-layernorm var-batchnorm
         nanmax-series-f64 minmax-calibration logsumexp-vocabulary masked-mean-rows
@@ -24,8 +24,8 @@ BOARD = {
         argmax-segmentation argmin-columns nanmean-climate nanstd-climate count-mask-columns
         masked-pooling weighted-mean-table logsumexp-columns
     """,
-    ("short rows", True): """
-        sum-short-rows prod-short-rows argmax-ten-classes var-short-rows
+    ("few elements", False): """
+        sum-tiny sum-short-rows prod-short-rows argmax-ten-classes var-short-rows
     """,
     ("narrow columns", False): """
         sum-narrow-columns mean-photo-u8 max-photo-crop-u8 var-table-f64
@@ -46,7 +46,8 @@ BOARD = {
     ("scatter in place", False): "scatter-along-rows",
     ("group sort", False): "monthly-means",
     ("group sort", True): "monthly-means-last-axis",
-    ("group records", False): "thousand-group-means million-group-means",
+    ("group records", False): "thousand-group-means",
+    ("group ranges", True): "million-group-means",
     ("elementwise", False): """
         complex-multiply complex-filter scale-channels multiply-f16
     """,
@@ -84,10 +85,12 @@ def scatter(slots, count, *width):
 # A call for each strategy that the board does not reach.
 OTHERS = {
     "nothing to read": (tenfold.sum, floats(0, 5), 1),
-    "gathered columns": (tenfold.sum, floats(1000, 9, 5), 1),
+    "short rows": (tenfold.norm, floats(1000, 3), 1),
+    "gathered columns": (tenfold.norm, floats(1000, 9, 5), 1),
     "folded axes": (tenfold.sum, floats(1000, 50, 3), (0, 2)),
     "group blocks": (tenfold.group_reduce, floats(10**6), indices(10**6), "logsumexp", 100),
     "gather by index": (tenfold.take, floats(1000, 16)[:, ::2], indices(300), 0),
+    "short elementwise rows": (tenfold.divide, floats(1000, 6), floats(1000, 1)),
     "bag totals": (tenfold.embedding_bag, np.zeros((100, 64)), indices(10, 20)),
     "scatter lines": (tenfold.scatter_reduce, floats(64, 900), indices(1100), 1, "sum", 1),
     "scatter batches": scatter(10**6, 1000),

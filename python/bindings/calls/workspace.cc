@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "result_memory.h"
+
 namespace tenfold::python {
 namespace {
 
@@ -16,6 +18,7 @@ void Workspace::allocate() {
     data_ = new (std::nothrow) std::byte[size_];
     if (data_ != nullptr) own_ = {data_, size_};
   } else if (const auto length = static_cast<npy_intp>(size_); length > 0) {
+    const ReusingMemory reusing(size_);
     large_ = nb::steal(PyArray_SimpleNew(1, &length, NPY_UINT8));
     if (large_) data_ = static_cast<std::byte*>(PyArray_DATA(as_array(large_)));
   }

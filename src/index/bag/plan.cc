@@ -35,8 +35,10 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   const std::int64_t row_bytes = nest.columns.extent * width;
   nest.streams_wide_rows = nest.far && row_bytes >= 1024 && length > kTaskBytes / row_bytes;
   const bool few = bags < 8 && length >= kTaskBytes / row_bytes;
+  const std::int64_t widest = kPackBytes / 2 / working_bytes;
+  const std::int64_t shared = std::max<std::int64_t>(512, kTaskBytes / length) / width;
   nest.column_cut =
-      cut(nest.columns.extent, few ? 512 / width : kPackBytes / 2 / working_bytes, kCacheLine / 2);
+      cut(nest.columns.extent, few ? std::min(shared, widest) : widest, kCacheLine / 2);
   const std::int64_t rows = 4 * kTaskBytes / (nest.column_cut.size * width + kCacheLine);
   nest.bag_cut = cut(bags, rows / length);
   nest.outer_cut = cut(nest.outer.size(), rows / (length * nest.bag_cut.size));

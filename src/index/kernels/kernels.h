@@ -34,10 +34,28 @@ struct GatherTile {
   std::int64_t chunk;
   bool index_by_index;  // the rows are the inner loop
   bool rows_follow;     // the next call will read `in_row` further on
+  bool revisits;        // the last call has read the same lines
   bool bypasses_cache;  // the output is dense, and will not be read again soon
   // Every offset is in [reach_low, reach_low + reach_bytes); these only guide prefetching.
   std::int64_t reach_low;
   std::int64_t reach_bytes;
+};
+
+// Copies single elements between a table and a dense side, by indices that are not resolved first.
+// Element j of row r lies at `index * stride + r * rows.stride + j * columns.stride` in the table.
+// The indices follow one another, and so do the dense side's elements, `dense_stride` apart.
+struct AlongTile {
+  std::byte* table;
+  std::byte* dense;
+  std::int64_t dense_stride;
+  const std::byte* indices;
+  std::int64_t index_bytes;  // 4 or 8; they are signed
+  std::int64_t limit;
+  std::int64_t stride;
+  Positions rows;
+  Positions columns;
+  std::int64_t width;
+  bool into_table;
 };
 
 enum class Combine : std::uint8_t {
@@ -205,6 +223,8 @@ struct IndexKernels {
   bool (*resolve)(const std::byte* indices, std::int64_t count, const IndexRule& rule,
                   std::int64_t* offsets);
   void (*gather)(const GatherTile& tile);
+  // Stops at the first index that is not in [0, limit), and returns how many it copied.
+  std::int64_t (*copy_along)(const AlongTile& tile);
   // Null if there is no kernel between those types.
   CombineKernel (*combine)(Combine op, DType from, DType into);
   BagKernel (*bag)(DType dtype, bool weighted);          // likewise

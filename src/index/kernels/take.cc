@@ -16,6 +16,15 @@ constexpr std::int64_t kLastLevelBytes = 8 << 20;
 constexpr std::int64_t kLinesInFlight = 48;
 
 constexpr std::int64_t kMostJoined = 128;
+constexpr std::int64_t kLeastForLibrary = 8 << 10;
+
+// The CPU's own string instructions spare the read of the lines that they replace.
+struct CopyByLibrary {
+  std::int64_t length;
+  HWY_INLINE void operator()(const std::byte* from, std::byte* to) const {
+    std::memcpy(to, from, static_cast<std::size_t>(length));
+  }
+};
 
 // Applies `position` to every index, and says whether all results were inside the axis.
 template <class Position>
@@ -170,7 +179,7 @@ HWY_NOINLINE void gather_tile(const GatherTile& tile) {
   const bool near = tile.chunk <= 8 && tile.reach_bytes <= kLastLevelBytes;
   const auto gather = [&](auto copy) HWY_ATTR {
     if (tile.index_by_index) return gather_index_by_index(tile, copy);
-    if (tile.rows == 1 && !tile.rows_follow && (short_axis || near))
+    if ((tile.revisits || (tile.rows == 1 && !tile.rows_follow)) && (short_axis || near))
       return gather_cached(tile, copy);
     if (short_axis && hits_most_lines) return gather_streaming_rows(tile, copy);
     if constexpr (std::is_same_v<decltype(copy), CopyVectors>) {
@@ -186,6 +195,8 @@ HWY_NOINLINE void gather_tile(const GatherTile& tile) {
   };
   const auto grid = reinterpret_cast<std::uintptr_t>(tile.out) |
                     static_cast<std::uintptr_t>(tile.chunk | tile.out_index | tile.out_row);
+  if (!tile.bypasses_cache && tile.chunk >= kLeastForLibrary)
+    return gather_cached(tile, CopyByLibrary{tile.chunk});
   if (!tile.bypasses_cache || grid % 16 != 0) return with_copier(tile.chunk, gather);
   gather(CopyPastCache{tile.chunk});
   finish_streaming();

@@ -1,6 +1,7 @@
 // Chooses the shortcuts that a planned scatter takes.
 #include <algorithm>
 
+#include "index/run_along.h"
 #include "index/run_shares.h"
 #include "index/scatter/request.h"
 
@@ -64,6 +65,9 @@ exec::ScatterRoute choose_route(const exec::Scatter& scatter) {
   exec::ScatterRoute route = {};
   if (nest.method == kTables || nest.method == kLines) route_tables(scatter, route);
   if (nest.method == kTables || nest.method == kInPlace) route_shares(scatter, route);
+  route.copies_along = nest.method == kInPlace && scatter.of_values.only_copies() &&
+                       scatter.include_self && nest.columns.extent == 1 && nest.outer.rank() == 0 &&
+                       exec::can_copy_along(nest.map, scatter.indices, width);
   if (nest.method == kBatches) {
     // That spares fetching each value from wherever it lies.
     route.carries_values =

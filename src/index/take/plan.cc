@@ -4,7 +4,6 @@
 
 #include "core/arithmetic.h"
 #include "engine/tuning.h"
-#include "engine/uncached.h"
 
 namespace tenfold::plan {
 namespace {
@@ -86,7 +85,13 @@ void cut_tasks(TakeNest& nest) {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
     const std::int64_t least_rows = nest.chunk <= 8 ? 16 : (nest.chunk < kCacheLine ? 8 : 1);
     nest.index_cut = cut(nest.map.count, std::min(moves, most_indices));
-    nest.row_cut = cut(nest.rows.extent, std::max(moves / nest.index_cut.size, least_rows));
+    std::int64_t rows = std::max(moves / nest.index_cut.size, least_rows);
+    // Where tile after tile of indices comes back to the same lines, the rows must stay in cache.
+    nest.revisits = nest.index_cut.count > 1 && nest.map.table.rank() == 0 &&
+                    std::abs(in_row) >= nest.reach.bytes / 2 && nest.reach.bytes > kTaskBytes / 4 &&
+                    nest.map.count >= 2 * nest.reach.bytes / std::max(nest.chunk, kCacheLine);
+    if (nest.revisits) rows = std::clamp<std::int64_t>(kCachedBytes / nest.reach.bytes, 1, rows);
+    nest.row_cut = cut(nest.rows.extent, rows);
   }
   nest.outer_cut = cut(nest.outer.size(), moves / (nest.index_cut.size * nest.row_cut.size));
   nest.tasks =
@@ -99,14 +104,20 @@ void plan_take_nest(const Indexing& indexing, const Layout& in, const Layout& in
                     const Layout& out, TakeNest& nest) {
   nest.tasks = 0;
   nest.parallel = false;
-  nest.middle = 0;
+  nest.bypass = {};
+  nest.revisits = false;
   if (out.size() == 0 || out.element_bytes() == 0) return;
   list_loops(indexing, in, indices, out, nest);
   measure_reach(nest);
   cut_tasks(nest);
   const auto [run, stride] = nest.map.dense.innermost();
   const bool in_order = stride[0] == nest.chunk && run * nest.chunk >= kLeastStreamedBytes;
-  if (nest.parallel && in_order && !nest.index_by_index) nest.middle = uncached_middle(out);
+  // Scattered reads suffer more than a stream does from sharing the cache with the output.
+  constexpr std::int64_t kWeightOfReads = 3;
+  const std::int64_t read =
+      std::min({in.size(), out.size(), kHalfCachedBytes}) * out.element_bytes();
+  if (nest.parallel && in_order && !nest.index_by_index)
+    nest.bypass = plan_bypass(out, kWeightOfReads * read);
 }
 
 }  // namespace tenfold::plan

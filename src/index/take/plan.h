@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "engine/cut.h"
+#include "engine/uncached.h"
 #include "index/plan.h"
 
 namespace tenfold::plan {
@@ -24,12 +25,13 @@ struct TakeNest {
   std::int64_t chunk;
   bool index_by_index;  // the rows are the inner loop
 
+  bool revisits;  // a task finds its rows in cache, unless it has the first indices
   Cut outer_cut;
   Cut row_cut;
   Cut index_cut;
   Cut chunk_cut;
-  std::int64_t middle;  // an offset into an output that may bypass the cache, and else 0
-  std::int64_t tasks;   // 0 if there is nothing to write
+  Bypass bypass;
+  std::int64_t tasks;  // 0 if there is nothing to write
   bool parallel;
 };
 

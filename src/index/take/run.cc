@@ -7,6 +7,7 @@
 
 #include "engine/tasks.h"
 #include "engine/tuning.h"
+#include "index/run_along.h"
 
 namespace tenfold::exec {
 namespace {
@@ -79,8 +80,8 @@ void copy_slices(const Take& take, const TakeData& data, const Task& task, bool 
       if (std::cmp_less(found, range.count)) {
         take.isa->index.gather({data.in + from + own.offset(0), run, offsets + done, count,
                                 out_index, rows.count, next_row, out_row, bytes.count,
-                                nest.index_by_index, rows_follow, bypasses_cache && found == 0,
-                                nest.reach.low, nest.reach.bytes});
+                                nest.index_by_index, rows_follow, nest.revisits && range.first > 0,
+                                bypasses_cache && found == 0, nest.reach.low, nest.reach.bytes});
       }
       for (; next < found && missing[next] < done + count; ++next) {
         for (std::int64_t row = 0; row < rows.count; ++row) {
@@ -106,6 +107,10 @@ void copy_slices(const Take& take, const TakeData& data, const Task& task, bool 
 
 bool run_task(const Take& take, const TakeData& data, bool bypasses_cache, const Task& task) {
   const IndexReader reader = {*take.isa, take.indices, take.nest.map, data.indices};
+  if (take.copies_along) {
+    const Along along = {const_cast<std::byte*>(data.in), data.out, take.nest.chunk, false};
+    if (copy_along(reader, along, task.indices) == task.indices.count) return true;
+  }
   std::array<std::int64_t, plan::kMaxIndexTile> offsets;
   const Resolved resolved = take.nest.by_runs ? reader.resolve_chosen(task.indices, offsets.data())
                                               : reader.resolve(task.indices, offsets.data());
@@ -123,11 +128,12 @@ bool run_take(const Take& take, const TakeData& data, const Executor& executor) 
   if (take.checks_first &&
       !all_indices_pass({*take.isa, take.indices, take.nest.map, data.indices}, executor))
     return false;
-  const bool bypasses_cache = should_bypass_cache(data.out, take.nest.middle);
-  return run_tasks_while_true(executor, take.nest.parallel, take.nest.tasks,
-                              [&](std::int64_t task) {
-                                return run_task(take, data, bypasses_cache, {take.nest, task});
-                              });
+  const bool bypasses_cache = should_bypass_cache(data.out, take.nest.bypass.middle);
+  return run_tasks_while_true(
+      executor, take.nest.parallel, take.nest.tasks, [&](std::int64_t task) {
+        return run_task(take, data, bypasses_cache && take.nest.bypass.includes(task),
+                        {take.nest, task});
+      });
 }
 
 }  // namespace tenfold::exec

@@ -15,6 +15,7 @@ struct Take {
   const cpu::Kernels* isa;
   IndexKind indices;
   bool checks_first;  // so that a bad index leaves the output as it was
+  bool copies_along;  // see index/run_along.h
   std::int64_t element_bytes;
   alignas(8) Element fill;  // wider elements are filled with zeros
   plan::TakeNest nest;

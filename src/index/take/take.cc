@@ -5,6 +5,7 @@
 #include "core/dtypes.h"
 #include "engine/dispatch.h"
 #include "index/request.h"
+#include "index/run_along.h"
 #include "index/take/request.h"
 
 namespace tenfold {
@@ -77,6 +78,10 @@ Result<TakePlan> plan_of(Gather gather, const Layout& in, const Layout& indices,
     TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
     plan::plan_take_nest(indexing, in, indices, out, take.nest);
     // A task checks its own indices before it writes.
+    // A single tile of indices must be resolved first, as nothing else checks it.
+    take.copies_along = take.nest.tasks > 0 && take.nest.index_cut.count > 1 && in.size() > 0 &&
+                        take.nest.outer.rank() == 0 && take.nest.rows.extent == 1 &&
+                        exec::can_copy_along(take.nest.map, take.indices, take.nest.chunk);
     take.checks_first =
         !options.disposable_out && take.nest.tasks > 0 && take.nest.index_cut.count > 1;
 

@@ -14,10 +14,11 @@ namespace {
 
 // 16-bit floats are worked in float32, which has over twice their precision, so rounding to it
 // first changes no result.
-template <class T, Formula kFormula>
+template <class T, Formula kFormula, std::size_t kMostBytes = HWY_MAX_BYTES>
 struct Operation {
   using Part = Stored<RealOf<T>>;
-  using D = Full<std::conditional_t<Half<T>, float, Part>>;
+  using D = hn::CappedTag<std::conditional_t<Half<T>, float, Part>, kMostBytes / sizeof(Part)>;
+  using Short = Operation<T, kFormula, kLeastShortRowBytes>;
   static constexpr std::int64_t kWidth = kBytes<T>;
   static constexpr std::int64_t kStep = kLanes<D> * kBytes<Part>;
   static HWY_INLINE void apply(const std::byte* a, const std::byte* b, std::byte* out) {
@@ -121,10 +122,54 @@ HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
   if (bypasses_cache) finish_streaming();
 }
 
+// One step's worth of copies of an element.
+template <class Op>
+HWY_INLINE void repeat(const std::byte* element, std::byte* copies) {
+  if constexpr (Op::kWidth == Op::kStep) {
+    std::memcpy(copies, element, Op::kStep);
+  } else {
+    using Bits = hwy::UnsignedFromSize<Op::kWidth>;
+    store(hn::Set(hn::FixedTag<Bits, Op::kStep / Op::kWidth>(), read<Bits>(element)), copies);
+  }
+}
+
+// The last step of a row overlaps its neighbour, so in place it has to be read first.
+template <class Op>
+HWY_NOINLINE void run_short_rows(const BinaryTile tile) {
+  constexpr std::int64_t kAhead = 1024;
+  const std::int64_t last = tile.length * Op::kWidth - Op::kStep;
+  const auto run = [&](auto a_repeats, auto b_repeats) TENFOLD_INLINED {
+    const std::byte* a = tile.a.data;
+    const std::byte* b = tile.b.data;
+    std::byte* out = tile.out;
+    for (std::int64_t left = tile.rows; left > 0; --left) {
+      std::array<std::byte, Op::kStep> copies;
+      std::array<std::byte, Op::kStep> tail;
+      if (a_repeats || b_repeats) repeat<Op>(a_repeats ? a : b, copies.data());
+      const auto apply = [&](std::int64_t at, std::byte* to) TENFOLD_INLINED {
+        Op::apply(a_repeats ? copies.data() : a + at, b_repeats ? copies.data() : b + at, to);
+      };
+      prefetch(a_repeats ? b : a, kAhead);
+      apply(last, tail.data());
+      for (std::int64_t at = 0; at < last; at += Op::kStep) apply(at, out + at);
+      std::memcpy(out + last, tail.data(), Op::kStep);
+      a += tile.a.pitch;
+      b += tile.b.pitch;
+      out += tile.out_pitch;
+    }
+  };
+  if (tile.a.repeats) return run(std::true_type(), std::false_type());
+  tile.b.repeats ? run(std::false_type(), std::true_type())
+                 : run(std::false_type(), std::false_type());
+}
+
 template <class Op>
 void run_binary(const BinaryTile& shared_tile) {
   const BinaryTile tile = shared_tile;  // a copy that stores cannot alias
   const std::int64_t bytes = tile.length * Op::kWidth;
+  if (bytes >= kLeastShortRowBytes && bytes < kMostShortRowBytes &&
+      !(tile.a.repeats && tile.b.repeats))
+    return run_short_rows<typename Op::Short>(tile);
   if constexpr (Op::kStep >= 16) {
     const auto grid =
         reinterpret_cast<std::uintptr_t>(tile.out) | static_cast<std::uintptr_t>(tile.out_pitch);

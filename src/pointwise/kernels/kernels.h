@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "pointwise/traits.h"
 #include "tenfold/dtype.h"
 
 namespace tenfold::cpu {

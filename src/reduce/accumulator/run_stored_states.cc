@@ -21,17 +21,11 @@ void set_flag(std::byte* at, Flag flag) {
   std::memcpy(at, &bits, sizeof bits);
 }
 
-std::int64_t sums_in(const ReduceTraits& traits) {
-  return traits.spill_slots > 0 ? traits.stored_slots() / kExactFrontSlots : 0;
-}
-
-std::int64_t flag_slot(std::int64_t sum) { return (sum + 1) * kExactFrontSlots - 1; }
-
 }  // namespace
 
 template <class Use>
 void StoredStates::for_each_spilled(const Use& use) const {
-  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
+  for (std::int64_t sum = 0; sum < exact_sums_in(traits_); ++sum) {
     const std::int64_t flags = flag_slot(sum) * states().pitch;
     for (std::int64_t i = 0; i < count_; ++i) {
       if (const std::int64_t flag = integer_at(slots_.data() + flags, i); flag != 0)
@@ -47,8 +41,8 @@ std::size_t StoredStates::bytes_for(const ReduceTraits& traits, std::int64_t cou
 StoredStates::StoredStates(const cpu::ReduceKernels& kernels, std::int64_t count)
     : traits_(kernels.traits),
       count_(count),
-      digits_each_(can_spill() ? static_cast<std::size_t>(traits_.spill_slots / sums_in(traits_))
-                               : 0),
+      digits_each_(
+          can_spill() ? static_cast<std::size_t>(traits_.spill_slots / exact_sums_in(traits_)) : 0),
       slots_(bytes_for(traits_, count)) {
   kernels.start(states(), count, nullptr);
 }
@@ -66,8 +60,23 @@ cpu::States StoredStates::states() const {
   return {const_cast<std::byte*>(slots_.data()), padded_pitch(count_, traits_)};
 }
 
+bool StoredStates::reserve_digits() {
+  constexpr std::size_t kMostReservedDigits = 8;  // which are those of float32
+  if (!can_spill() || reserve_ != nullptr) return true;
+  if (digits_each_ > kMostReservedDigits) return false;
+  reserve_.reset(new (std::nothrow)
+                     std::int64_t[static_cast<std::size_t>(count_ * traits_.spill_slots)]);
+  return reserve_ != nullptr;
+}
+
+void StoredStates::release_reserve_if_unused() {
+  if (reserve_used_ == 0) reserve_.reset();
+}
+
 std::int64_t* StoredStates::new_digits() {
   const std::lock_guard lock(mutex_);
+  if (reserve_ != nullptr)
+    return &reserve_[std::exchange(reserve_used_, reserve_used_ + digits_each_)];
   return digits_.emplace_front(digits_each_).data();
 }
 
@@ -79,8 +88,9 @@ void StoredStates::adopt(std::int64_t at, const std::int64_t* digits) {
 
 void StoredStates::take_digits(cpu::States copy, cpu::States origin,
                                const Positions& where) noexcept {
+  if (slots_in_use(copy, where.count, traits_) == traits_.stored_slots()) return;
   const auto each = static_cast<std::int64_t>(digits_each_);
-  for (std::int64_t sum = 0; sum < sums_in(traits_); ++sum) {
+  for (std::int64_t sum = 0; sum < exact_sums_in(traits_); ++sum) {
     std::byte* const flags = copy.data + flag_slot(sum) * copy.pitch;
     const std::byte* const written = copy.data + (traits_.stored_slots() + sum * each) * copy.pitch;
     for (std::int64_t i = 0; i < where.count; ++i) {

@@ -1,13 +1,14 @@
 // The memory of states that outlive a run.
 //
-// The digits of an exact sum are fourteen times the size of its other slots, and ordinary data
-// never needs them. So they are kept apart, for only those sums that have spilled, whose flags
+// The digits of an exact sum are up to fourteen times the size of its other slots, and ordinary
+// data never needs them. So they are kept apart, for only those sums that have spilled, whose flags
 // point to them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -36,8 +37,13 @@ class StoredStates {
   [[nodiscard]] cpu::States states() const;
   [[nodiscard]] bool can_spill() const { return traits_.spill_slots > 0; }
   [[nodiscard]] std::size_t bytes() const {
-    return slots_.size() + 8 * digits_.size() * digits_each_;
+    return slots_.size() + 8 * (digits_.size() * digits_each_ + reserve_used_);
   }
+
+  // Makes sure that merging cannot run out of memory, and returns false if that would cost too
+  // much. Short digits get room for every sum, whose pages stay untouched until they are needed.
+  [[nodiscard]] bool reserve_digits();
+  void release_reserve_if_unused();
 
   // A kernel has merged into a `copy` of some of these states, which lie `where` bytes from
   // `origin`. This takes over the digits that it wrote there, so that the other slots can be
@@ -64,6 +70,9 @@ class StoredStates {
   std::vector<std::byte> slots_;
   std::mutex mutex_;  // for the rest, while threads take digits
   std::list<std::vector<std::int64_t>> digits_;
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page
+  std::unique_ptr<std::int64_t[]> reserve_;
+  std::size_t reserve_used_ = 0;
   bool spoilt_ = false;
 };
 

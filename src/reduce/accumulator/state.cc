@@ -108,8 +108,12 @@ std::size_t Accumulation::state_bytes() const noexcept {
   return bytes;
 }
 
-bool Accumulation::can_spill() const {
-  return std::ranges::any_of(totals, [](const exec::Store& own) { return own.states.can_spill(); });
+bool Accumulation::reserve_digits() {
+  return std::ranges::all_of(totals, [](exec::Store& own) { return own.states.reserve_digits(); });
+}
+
+void Accumulation::release_unused_digits() {
+  for (exec::Store& own : totals) own.states.release_reserve_if_unused();
 }
 
 void Accumulation::adopt(std::vector<exec::Store> copy) {
@@ -149,12 +153,13 @@ void Accumulation::merge(const Accumulation& other) {
   };
   if (!pieces) {  // then nothing is shifted
     adopt(other.totals);
-  } else if (can_spill()) {
+  } else if (&other == this || !reserve_digits()) {
     std::vector<exec::Store> copy = totals;
     merge_into(copy);
     adopt(std::move(copy));
   } else {
     merge_into(totals);
+    release_unused_digits();
   }
   pieces = std::move(kind);
   extent = grown;

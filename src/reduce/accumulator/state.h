@@ -55,9 +55,10 @@ struct Accumulation {
 
   [[nodiscard]] std::vector<exec::Store> empty_totals(const Pieces& kind) const;
   [[nodiscard]] std::size_t state_bytes() const noexcept;
-  // Whether exact sums may need more memory for their digits. Merging may then run out of memory
-  // halfway, so it is done on a copy of the totals, which is adopted if it did not.
-  [[nodiscard]] bool can_spill() const;
+  // Exact sums may need more memory for their digits. Unless that can be reserved, merging may run
+  // out of memory halfway, so it is done on a copy of the totals, which is adopted if it did not.
+  [[nodiscard]] bool reserve_digits();
+  void release_unused_digits();
   void adopt(std::vector<exec::Store> copy);
 
   void update(const View& piece, const UpdateOptions& given, const Executor& executor);

@@ -85,6 +85,7 @@ void plan_passes(const Accumulation& state, DType in, const ReduceOptions& optio
   for (std::size_t i = 0; i < count; ++i) {
     state.choose(i, in, options, recipes[i]);
     recipes[i].has_initial = false;  // it joins the result, so that merging counts it once
+    recipes[i].narrows = false;
   }
   const std::vector outs(count, Layout(DType::kBool, request.shape()));
   throw_if_error(
@@ -185,8 +186,9 @@ void Accumulation::update(const View& piece, const UpdateOptions& given, const E
     throw_if_error(
         plan->grouped.read(kAccumulatorName, data, label_data, workspace.get(), runner, take));
   };
-  if (pieces && !can_spill() && !is_worth_a_copy(piece.layout, state_bytes())) {
+  if (pieces && !is_worth_a_copy(piece.layout, state_bytes()) && reserve_digits()) {
     add(totals, exec::Uncancellable(executor));
+    release_unused_digits();
   } else {
     std::vector<exec::Store> copy = pieces ? totals : empty_totals(kind);
     add(copy, executor);

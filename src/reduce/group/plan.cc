@@ -62,6 +62,28 @@ void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const 
   nest.kept.merge();
 }
 
+// `states` is the size of a record without its group's size, which must have no say in the bits.
+void plan_ranges(const GroupNeeds& needs, std::int64_t states, std::int64_t width,
+                 GroupNest& nest) {
+  // Measured on Zen 3: smaller tables are quick enough from L3.
+  constexpr std::int64_t kLeastTableBytes = 16 << 20;
+  constexpr int kMostBits = 19;  // a place has 16 bits, and counts words
+  const std::int64_t groups = nest.group_cut.total;
+  const std::int64_t count = nest.labels.count;
+  if (groups * states < kLeastTableBytes || count < std::max(groups / 2, GroupRanges::kChunk) ||
+      groups * (states + 8) > GroupRanges::kMost << kMostBits || nest.kept.size() > 1 ||
+      !nest.evenly_spaced || needs.keyed || needs.reads[kMask] || needs.reads[kOther])
+    return;
+  const std::int64_t table = groups * nest.record_bytes;
+  const auto bits_for = [&](std::int64_t ranges) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>((table - 1) / ranges)));
+  };
+  // About 128 ranges, each within half of L2, as far as there may be so many.
+  const int bits = std::max(std::min(bits_for(192), 18), bits_for(GroupRanges::kMost));
+  nest.ranges = {ceil_div(table, std::int64_t{1} << bits), bits, cut(count, GroupRanges::kChunk),
+                 GroupRanges::kStartsBytes + GroupRanges::kChunk * (2 + width)};
+}
+
 // Returns false if sorting is better.
 bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t width,
                   GroupNest& nest) {
@@ -86,6 +108,7 @@ bool plan_records(const GroupNeeds& needs, std::int64_t groups, std::int64_t wid
   nest.stretches = 1;
   const std::int64_t room = kGroupStateBytes / 2 - needs.slots * kSlotPaddingBytes;
   nest.group_cut = cut(groups, std::min(room / needs.state_bytes / kept, kMaxTileGroups));
+  plan_ranges(needs, states, width, nest);
   return true;
 }
 
@@ -147,6 +170,11 @@ ScratchSlots plan_slots(const GroupNest& nest) {
   if (nest.method == GroupMethod::kBlocks) {
     return scratch_slots(kSortedSlotBytes, nest.part_cut.count * nest.tile_cut.count);
   }
+  if (const GroupRanges& ranges = nest.ranges; ranges.count > 0) {
+    const std::int64_t records = (std::int64_t{1} << ranges.bits) + nest.record_bytes;
+    return scratch_slots(std::max(GroupRanges::kDealingBytes, kRecordsSlotBytes + records),
+                         std::max(ranges.count, ranges.chunks.count));
+  }
   constexpr std::int64_t kMostShares = 8;
   const std::int64_t walks = nest.part_cut.count * std::min(nest.group_cut.total, kMostShares);
   return scratch_slots(kRecordsSlotBytes,
@@ -172,6 +200,7 @@ void plan_group_nest(const ReduceOperands& operands, const GroupNeeds& needs, co
   nest.block = map.count;
   nest.group_cut = nest.kept_cut = {0, 0, 0};
   nest.stretches = 0;
+  nest.ranges = {};
   nest.parallel = false;
   if (out.size() > 0) {
     nest.by_columns = nest.columns >= kLeastColumns;

@@ -47,6 +47,20 @@ struct GroupNeeds : ReduceNeeds {
   bool sizes;   // results depend on the groups' numbers of members
 };
 
+// Records that outgrow the cache may be filled a range at a time, from elements that were first
+// dealt into those ranges. A range has the records that start within 2^bits bytes of a whole table.
+struct GroupRanges {
+  static constexpr std::int64_t kMost = 1024;
+  static constexpr std::int64_t kChunk = 1 << 15;  // elements that are dealt together
+  static constexpr std::int64_t kStartsBytes = 2 * kMost + kCacheLine;
+  static constexpr std::int64_t kDealingBytes = 4 * kChunk + (16 << 10);  // of a task's slot
+
+  std::int64_t count;  // 0 if there are none
+  int bits;
+  Cut chunks;
+  std::int64_t chunk_bytes;  // in the workspace, in place of the parts
+};
+
 struct GroupNest {
   // The kept loops have this stride after those of the operands.
   static constexpr std::size_t kOut = kOperands;
@@ -84,13 +98,16 @@ struct GroupNest {
   SortPlan sort;
   std::int64_t record_bytes;
   bool counts_members;  // each record ends with its group's size
+  GroupRanges ranges;
+
   // What one part keeps in the workspace: either its records, or else room for its sorts, a size
   // for each group, and the states of every tile.
   std::int64_t part_bytes;
   ScratchSlots slots;  // follow the parts
 
   [[nodiscard]] std::int64_t parts_bytes() const {
-    return part_cut.count * part_bytes + kCacheLine;
+    return std::max(part_cut.count * part_bytes, ranges.chunks.count * ranges.chunk_bytes) +
+           kCacheLine;
   }
   [[nodiscard]] std::int64_t workspace_bytes() const { return parts_bytes() + slots.bytes(); }
   // Whether clearing the records, and finishing them, is worth sharing.

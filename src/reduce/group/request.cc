@@ -99,7 +99,12 @@ Explanation GroupPass::explain() const {
   };
   if (nest.method == kSorted) return method(strategy::kGroupSort, nest.tiles());
   if (nest.method == kBlocks) return method(strategy::kGroupBlocks, nest.tile_cut.count);
-  return method(strategy::kGroupRecords, 1);
+  if (nest.ranges.count == 0) return method(strategy::kGroupRecords, 1);
+  return {.strategy = strategy::kGroupRanges,
+          .packs = true,
+          .parts = 1,
+          .tasks = nest.ranges.count,
+          .parallel = true};
 }
 
 Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*>& operands,
@@ -113,7 +118,8 @@ Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*
                               executor,
                               sink};
   const auto by_sorting = nest.method == kBlocks ? exec::run_in_blocks : exec::run_sorted;
-  if (nest.method == kRecords ? run_with_records(run) : by_sorting(run)) return {};
+  const auto by_records = nest.ranges.count > 0 ? exec::run_in_ranges : exec::run_with_records;
+  if (nest.method == kRecords ? by_records(run) : by_sorting(run)) return {};
   TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
   return expected_labels.refuse(name, *recipe.isa, labels, label_data);
 }

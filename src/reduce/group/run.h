@@ -57,10 +57,11 @@ struct GroupRun {
   }
 };
 
-// One for each GroupMethod. They return false on cancellation, or if a label was refused. In the
-// latter case the sink got nothing.
+// One for each GroupMethod, and one for records in ranges. They return false on cancellation, or if
+// a label was refused. In the latter case the sink got nothing.
 bool run_sorted(const GroupRun& run);
 bool run_in_blocks(const GroupRun& run);
 bool run_with_records(const GroupRun& run);
+bool run_in_ranges(const GroupRun& run);
 
 }  // namespace tenfold::exec

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <numeric>
 
 #include "engine/tasks.h"
 #include "engine/transfer.h"
 #include "index/run_shares.h"
-#include "reduce/group/run.h"
+#include "reduce/group/run_record_table.h"
 #include "reduce/run/absorb.h"
 
 namespace tenfold::exec {
@@ -19,59 +18,6 @@ constexpr std::int64_t kTile = plan::kLongLabelTile;
 // arithmetic.
 constexpr std::int64_t kLeastMeanRun = 16;
 
-constexpr std::array<std::int64_t, kTile> kEveryElement = [] {
-  std::array<std::int64_t, kTile> numbers = {};
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}();
-
-// The table of one part. Each group has a record there, which holds its states for all the kept
-// elements, slot by slot, and then maybe its size.
-class RecordTable {
- public:
-  RecordTable(const GroupRun& run, std::int64_t part)
-      : group_(run.group),
-        kept_(group_.nest.kept.size()),
-        bytes_(group_.nest.record_bytes),
-        data_(run.part(part)) {}
-
-  [[nodiscard]] TileStates states(std::int64_t group) const {
-    return {{&group_.recipe, 1}, data_ + group * bytes_, kept_, 0};
-  }
-  [[nodiscard]] std::byte* first_size() const { return data_ + bytes_ - 8; }
-
-  // `scratch` has room for a tile's states.
-  void clear(Range groups, std::byte* scratch) const {
-    std::byte* const first = data_ + groups.first * bytes_;
-    std::memset(first, 0, static_cast<std::size_t>(bytes_));
-    const TileStates empty = group_.states_at(scratch, kept_);
-    group_.recipe.start(empty.only(), kept_, false);
-    states(groups.first).copy_from(empty, kept_);
-    group_.recipe.isa->pack.gather(first, {{groups.count - 1, 0}, {bytes_, 1}}, 1, first + bytes_);
-  }
-
-  // Copies the groups' states into a tile's, and adds their sizes to `sizes`.
-  void load(Range groups, const TileStates& tile, std::int64_t* sizes) const {
-    for (std::int64_t g = 0; group_.nest.counts_members && g < groups.count; ++g) {
-      sizes[g] += integer_at(first_size() + (groups.first + g) * bytes_, 0);
-    }
-    tile.pair_with(states(groups.first), [&](const auto& kernels, auto into, auto from) {
-      const std::int64_t width = kernels.traits.slot_bytes;
-      for (std::int64_t slot = 0; slot < kernels.traits.slots; ++slot) {
-        group_.recipe.isa->pack.gather(from.data + slot * from.pitch,
-                                       {{groups.count, bytes_}, {kept_, width}}, width,
-                                       into.data + slot * into.pitch);
-      }
-    });
-  }
-
- private:
-  const Group& group_;
-  std::int64_t kept_;
-  std::int64_t bytes_;  // of a record
-  std::byte* data_;
-};
-
 // One task's walk through a part's positions.
 class Walk {
  public:
@@ -79,7 +25,7 @@ class Walk {
       : run_(run),
         group_(run.group),
         nest_(group_.nest),
-        table_(run, part),
+        table_(group_, run.part(part)),
         share_(shares[share]),
         alone_(shares.count() == 1) {}
 
@@ -203,7 +149,8 @@ void finish_tile(const GroupRun& run, GroupTile tile, std::byte* scratch) {
       group.states_at(scratch + plan::kGroupStateBytes / 2, group.nest.lanes());
   std::array<std::int64_t, plan::kMaxTileGroups> sizes = {};
   for (std::int64_t part = 0; part < group.nest.part_cut.count; ++part) {
-    RecordTable(run, part).load(tile.groups, part == 0 ? total : later, sizes.data());
+    RecordTable(run.group, run.part(part))
+        .load(tile.groups, part == 0 ? total : later, sizes.data());
     if (part > 0) total.merge(later, tile.lanes());
   }
   const RecipeStates states = total.only();
@@ -222,7 +169,7 @@ bool run_with_records(const GroupRun& run) {
       plan::cut(nest.group_cut.total, 2 * plan::kTaskBytes / nest.record_bytes);
   run_tasks(executor, large, parts * pieces.count, [&](std::int64_t task) {
     const Range groups = pieces.peel(task);
-    RecordTable(run, task).clear(groups, Slot(run.slots).data());
+    RecordTable(run.group, run.part(task)).clear(groups, Slot(run.slots).data());
   });
 
   const std::int64_t wanted = nest.parallel ? ceil_div(executor.concurrency(), parts) : 1;

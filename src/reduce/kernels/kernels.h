@@ -26,7 +26,6 @@ enum class Reducer : std::uint8_t {
   kNormInf,
   kMinOfRange,  // these two share their states
   kMaxOfRange,
-  kVarAndSum,     // the slots of kVar, and then those of kMean, which begin with kSum's
   kTruncatedStd,  // exact, of int64
   kCountZeros,    // of bools, with the states of their sum
   kExactSum,
@@ -115,6 +114,10 @@ struct Tile {
   std::int64_t to_next_source = 0;
   // For a Column kernel: kColumnScratchBytes, aligned to a cache line.
   std::byte* scratch = nullptr;
+  // The states will see no other elements, and their results are narrower than float64. An exact
+  // sum may then drop what cannot change those.
+  bool concludes = false;
+  double scale = 1;  // for a policy with kScales
 };
 
 // What results depend on, besides their states.
@@ -151,11 +154,36 @@ struct ReduceKernels {
   // Keyed kernels only: takes back what screened elements won. `kept` are the states of kArgMax on
   // bools that say which were not screened.
   void (*prefer_kept)(States states, States kept, std::int64_t count);
+  // Null, or whether no further element can change these results, after `seen` elements each. For
+  // keyed kernels that holds only if the further keys are greater.
+  bool (*are_settled)(States states, std::int64_t count, std::int64_t seen);
+};
+
+// Some blocks of `length` rows by `columns` contiguous elements, to be reduced down their columns.
+// Rows of under 32 bytes follow one another without gaps. The results are dense, and of the input's
+// type unless they are int64 indices.
+struct BriefTile {
+  const std::byte* data;
+  Positions blocks;  // evenly spaced
+  std::int64_t columns;
+  std::int64_t length;
+  std::int64_t stride;  // between rows
+  std::int64_t flip;    // as in ReduceKernels
+  const Finishing& how;
+  std::byte* out;
+};
+
+// It goes from the elements to the results with no states, and gives the bits that the Column
+// kernel would. On unusual data it may decline a tile, by returning false.
+struct BriefKernel {
+  bool (*reduce)(const BriefTile& tile);
+  std::int64_t longest;  // the most elements for each output with which it is the quicker
 };
 
 struct ReduceCatalogue {
   // Null if that reduction has no kernels for that gate and type.
   const ReduceKernels* (*find)(Reducer, Gate, DType);
+  const BriefKernel* (*find_brief)(Reducer, Gate, DType);  // likewise
 };
 
 }  // namespace tenfold::cpu

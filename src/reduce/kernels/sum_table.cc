@@ -1,6 +1,5 @@
 // Sums, means and products.
 #include "reduce/kernels/forms/table_row.h"
-#include "reduce/kernels/policies/exact_sum.h"
 #include "reduce/kernels/policies/integer_sum.h"
 #include "reduce/kernels/policies/product.h"
 #include "reduce/kernels/policies/quantized.h"
@@ -15,8 +14,6 @@ constexpr std::array kRows = {
                 FloatTotal<T, Then::kDivideByCount>),
     TENFOLD_ROW(kSum, kOpen, kHalves, HalfSum<T>, FloatTotal<T>),
     TENFOLD_ROW(kMean, kOpen, kHalves, HalfSum<T>, FloatTotal<T, Then::kDivideByCount>),
-    TENFOLD_ROW(kExactSum, kOpen, kWideFloats | kWidestComplex, ExactSum<T>, ExactTotal<T, false>),
-    TENFOLD_ROW(kExactMean, kOpen, kWideFloats | kWidestComplex, ExactSum<T>, ExactTotal<T, true>),
     TENFOLD_ROW(kSum, kOpen, kIntegers, IntegerSum<T>, IntegerTotal<T>),
     TENFOLD_ROW(kMean, kOpen, kIntegers, FullIntegerSum<T>, IntegerMean<T>),
     TENFOLD_ROW(kTruncatedMean, kOpen, kIntegers, FullIntegerSum<T>, TruncatedMean<T>),

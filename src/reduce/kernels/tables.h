@@ -16,7 +16,9 @@ struct TableRow {
 };
 
 using Table = std::span<const TableRow>;
-extern const Table kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable, kVarianceTable,
-    kIntegerVarianceTable, kCountTable, kLogSumExpTable;
+extern const Table kExactTable, kSumTable, kExtremeTable, kArgTable, kNormTable, kGatedTable,
+    kVarianceTable, kIntegerVarianceTable, kCountTable, kLogSumExpTable;
+
+const BriefKernel* find_brief(Reducer reducer, Gate gate, DType dtype);
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -1,6 +1,6 @@
 // Variances and standard deviations of floats.
 #include "reduce/kernels/forms/table_row.h"
-#include "reduce/kernels/policies/moments_and_sum.h"
+#include "reduce/kernels/policies/variance.h"
 #include "reduce/kernels/policies/variance_results.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -21,8 +21,6 @@ constexpr std::array kRows = {
     TENFOLD_ROW(kStd, kMask, kWideFloats, Moments<T, MaskGate>, Std<T>),
     TENFOLD_ROW(kVar, kWeights, kWeighable, Moments<T, WeightsGate>, Var<T, WeightsGate>),
     TENFOLD_ROW(kStd, kWeights, kWeighable, Moments<T, WeightsGate>, Std<T, WeightsGate>),
-    TENFOLD_ROW(kVarAndSum, kOpen, kOnly<float>, MomentsAndSum<T, OpenGate>, Var<T>),
-    TENFOLD_ROW(kVarAndSum, kNumbers, kOnly<float>, MomentsAndSum<T, NumbersGate>, Var<T>),
     TENFOLD_ROW(kVarAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<false>),
     TENFOLD_ROW(kStdAbout, kOpen, kDoubles, Distances<T>, VarianceAbout<true>),
 };

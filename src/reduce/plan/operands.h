@@ -39,6 +39,7 @@ struct ReduceOperands {
 // What all the recipes of a pass need together. The fields up to `keyed` combine their traits.
 struct ReduceNeeds {
   std::int64_t state_bytes = 0;
+  std::int64_t spill_bytes = 0;  // of those
   std::int64_t slots = 0;
   std::int64_t row_lanes = 1;
   bool ordered = false;
@@ -47,8 +48,14 @@ struct ReduceNeeds {
   bool gates_mask = false;  // every kernel reads the mask itself, so nothing is screened
   PerOperand<bool> reads = {true, false, false};
 
+  // What a state counts as in the budgets of a task. Digits take room, but are seldom touched.
+  [[nodiscard]] std::int64_t charged_bytes() const {
+    return std::max(state_bytes - spill_bytes, (state_bytes + 2) / 3);
+  }
+
   void include(const ReduceTraits& traits) {
     state_bytes += traits.state_bytes();
+    spill_bytes += traits.spill_slots * traits.slot_bytes;
     slots += traits.slots;
     ordered = ordered || traits.ordered;
     keyed = keyed || traits.keyed;

@@ -200,7 +200,7 @@ std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, st
   const std::int64_t each = nest.reduced / nest.folded.lanes;
   const std::int64_t by_size = each * outputs_inside / (kPartBytes / width);
   const std::int64_t by_state =
-      kPartStateBytes / (needs.ordered ? 16 : needs.state_bytes) / outputs_inside;
+      kPartStateBytes / (needs.ordered ? 16 : needs.charged_bytes()) / outputs_inside;
   return std::max<std::int64_t>(
       1, std::min({by_size, by_state, each / kPartMinElements, nest.steps.size(), kMaxParts}));
 }
@@ -244,6 +244,12 @@ void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, 
   nest.takes_slabs = needs.plain && nest.reads_columns_in_place() && nest.kept.rank() > 1;
   nest.parts = count_parts(nest, outputs_inside, width, needs);
   schedule_tiles(outputs_inside, width, needs, nest);
+}
+
+bool may_stop_early(const ReduceNest& nest, bool keyed) {
+  if (nest.outputs == 0 || nest.reduced == 0 || nest.form == Form::kNarrow || nest.folded.lanes > 1)
+    return false;
+  return !keyed || (nest.reduced == nest.run.extent && nest.run.stride[kKey] > 0);
 }
 
 bool same_arithmetic(const ReduceNest& a, const ReduceNest& b) {

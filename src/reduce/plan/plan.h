@@ -69,6 +69,9 @@ struct FoldedLoops {
   std::array<Loop, 7> loops;
 };
 
+// With this many tiles, tasks never need to take single parts.
+inline constexpr std::int64_t kPlentyOfTiles = 1024;
+
 // How a task divides its slot. The states come first, and an area that it has no use for is empty.
 struct ScratchPlan {
   std::int64_t lanes;   // the most states that fit
@@ -136,6 +139,10 @@ void plan_reduce_nest(const ReduceOperands& operands, const ReduceNeeds& needs, 
 // or wider ones if each thread still has `tiles_each`, or narrower ones if a thread would have
 // none.
 Tiling tiling_for(const ReduceNest& nest, std::int64_t threads, std::int64_t tiles_each);
+
+// Whether a tile may stop at a step that settles its results. It must have one state for each
+// output, and meet keys in their order.
+bool may_stop_early(const ReduceNest& nest, bool keyed);
 
 // Whether one set of kernels would give the same bits in both.
 bool same_arithmetic(const ReduceNest& a, const ReduceNest& b);

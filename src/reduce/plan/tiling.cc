@@ -8,9 +8,7 @@
 namespace tenfold::plan {
 namespace {
 
-constexpr std::int64_t kMostPartsBytes = kMaxWorkspaceBytes / 2;
-// With this many tiles, tasks never need to take single parts.
-constexpr std::int64_t kPlentyOfTiles = 1024;
+constexpr std::int64_t kMostPartsBytes = kMaxWorkspaceBytes / 4 * 3;
 // Tiles of rows grow to read this much if there are few threads. It was tuned on CPUs with AVX-512,
 // which need longer streams than Zen 3 does.
 constexpr std::int64_t kLongestTileBytes = 1 << 20;
@@ -26,14 +24,21 @@ constexpr std::int64_t kL1Bytes = 32 << 10;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
 constexpr std::int64_t kWidestVector = 64;
 // A mask's rows stream well only from a page on, which is worth states that outgrow L1. On Zen 3 a
-// float32 sum takes a fifth less time with these than with a quarter as many.
-constexpr std::int64_t kMaskedColumns = 4096;
-constexpr std::int64_t kMostMaskedStateBytes = 200 << 10;
+// float32 sum takes a fifth less time with these than with a quarter as many, and
+// with no mask a seventh less than with half as many.
+constexpr std::int64_t kLongTileColumns = 4096;
+constexpr std::int64_t kLongTileStateBytes = 200 << 10;
 
 constexpr std::int64_t kPackingBytes = kPackAreaBytes + kListAreaBytes;
 
+bool wants_long_tiles(const ReduceNeeds& needs) {
+  const bool is_one_float32_sum =
+      needs.plain && needs.spill_bytes > 0 && needs.charged_bytes() < 32;
+  return needs.gates_mask || is_one_float32_sum;
+}
+
 std::int64_t lanes_in(std::int64_t bytes, const ReduceNeeds& needs) {
-  return (bytes - needs.slots * kSlotPaddingBytes) / needs.state_bytes;
+  return (bytes - needs.slots * kSlotPaddingBytes) / needs.charged_bytes();
 }
 
 Tiling tiles_of(std::int64_t outputs, std::int64_t group, std::int64_t width,
@@ -54,13 +59,10 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   std::int64_t room = kScratchBytes - kPackingBytes;
   if (nest.reads_columns_in_place()) room += needs.plain ? kPackingBytes : kListAreaBytes;
-  if (nest.reads_columns_in_place() && needs.gates_mask) room = kMostMaskedStateBytes;
+  if (nest.reads_columns_in_place() && wants_long_tiles(needs)) room = kLongTileStateBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
   if (scratch.merges_parts) room /= 2;
   scratch.lanes = lanes_in(room, needs);
-  const std::int64_t all_lanes = std::min(nest.lanes(), room) * nest.ways;
-  scratch.states_bytes = std::min(
-      room, round_up(all_lanes * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine));
   const bool alone = !needs.reads[kMask] && !needs.reads[kOther];
   scratch.listed = alone ? kMaxListed : kMaxListed / std::int64_t{kOperands};
 }
@@ -68,6 +70,11 @@ void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
 void plan_slots(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   const bool in_place = nest.reads_columns_in_place();
+  // The last tile may take in a remainder.
+  const std::int64_t widest = std::max(nest.tiling.width + kWidestVector, nest.widest_tile);
+  const std::int64_t lanes = std::min(nest.outputs, widest) * nest.folded.lanes * nest.ways;
+  scratch.states_bytes =
+      round_up(lanes * needs.state_bytes + needs.slots * kSlotPaddingBytes, kCacheLine);
   scratch.listed_at = (scratch.merges_parts ? 2 : 1) * scratch.states_bytes;
   scratch.packed_at = scratch.listed_at + (in_place || nest.kept.rank() <= 1 ? 0 : kListAreaBytes);
   scratch.columns_at = scratch.packed_at + (in_place && needs.plain ? 0 : kPackAreaBytes);
@@ -107,9 +114,10 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
   const std::int64_t grain = nest.scratch.lanes >= 4 * kWidestVector ? kWidestVector : 8;
   // States may outgrow L1 only to let each row stream for two pages.
   const std::int64_t wanted =
-      needs.gates_mask ? std::max(kMaskedColumns, kLongColumnRowBytes / bytes)
-                       : std::clamp(kL1Bytes / needs.state_bytes, kShortColumnRowBytes / bytes,
-                                    kLongColumnRowBytes / bytes);
+      wants_long_tiles(needs)
+          ? std::max(kLongTileColumns, kLongColumnRowBytes / bytes)
+          : std::clamp(kL1Bytes / needs.charged_bytes(), kShortColumnRowBytes / bytes,
+                       kLongColumnRowBytes / bytes);
   const std::int64_t most = round_down(std::min(nest.scratch.lanes - grain, wanted), grain);
   const std::int64_t width = shareable(nest, most, kLeastColumnRowBytes / bytes);
   const std::int64_t runs = std::min(width / columns, ceil_div(kTaskBytes / bytes, columns * rows));
@@ -121,7 +129,8 @@ void tile_direct_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNes
 
 void tile_packed_columns(std::int64_t bytes, const ReduceNeeds& needs, ReduceNest& nest) {
   const std::int64_t rows = std::min(nest.run.extent, nest.segment);
-  std::int64_t width = kPackBytes / (rows * bytes + std::min<std::int64_t>(needs.state_bytes, 64));
+  std::int64_t width =
+      kPackBytes / (rows * bytes + std::min<std::int64_t>(needs.charged_bytes(), 64));
   width = std::min(std::max<std::int64_t>(width, 8), nest.scratch.lanes);
   if (nest.kept.rank() > 1) width = std::min(width, nest.scratch.listed);
   width = round_down(width, width >= kWidestVector ? kWidestVector : 8);
@@ -156,7 +165,7 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   // A plain total of a few long rows is the quickest job of its size, and threads would have its
   // parts to merge, so it must be twice as large to be shared.
   const bool quickest = nest.form == Form::kRow && nest.direct && needs.plain &&
-                        needs.state_bytes <= 16 && nest.parts > 1 && width >= 4;
+                        needs.state_bytes - needs.spill_bytes <= 24 && nest.parts > 1 && width >= 4;
   nest.parallel = nest.outputs * (nest.reduced + 2) >= (quickest ? 2 : 1) * kParallelBytes / cost;
 
   plan_scratch(needs, nest);

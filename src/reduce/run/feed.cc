@@ -154,6 +154,8 @@ void Feeder::absorb(const Recipe& recipe, const Patch& patch, const RecipeStates
   tile.key = patch.key;
   tile.key_step = nest_.run.stride[plan::kKey];
   tile.first = patch.first;
+  tile.concludes = recipe.narrows && patch.first && nest_.steps.rank() == 0 &&
+                   patch.length == nest_.run.extent && nest_.folded.lanes == 1;
   tile.scratch = column_area_;
   tile.streaming = nest_.streaming && in_place;
   tile.upcoming = upcoming(nest_, patch, !in_place);

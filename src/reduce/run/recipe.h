@@ -44,6 +44,7 @@ struct Recipe {
   // ordinary tally counts those. A keyed one finds the first, as a screened element may tie with
   // the best.
   const cpu::ReduceKernels* tally;
+  cpu::Reducer reducer;
   PartnerIs partner;
   bool masked;
   bool screens_input;    // with `neutral`
@@ -51,6 +52,7 @@ struct Recipe {
   bool screens_nan;      // besides what the mask leaves out
   bool inverts_mask;     // so that true leaves an element out
   bool has_initial;
+  bool narrows;       // the states are finished as they are, to a type narrower than float64
   Element neutral;    // in the kernels' input type
   Element initial;    // in the type of their results
   plan::Route route;  // set once the loops are planned

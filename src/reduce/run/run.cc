@@ -2,7 +2,11 @@
 // way the parts merge from first to last, so the bits are the same.
 #include "reduce/run/run.h"
 
+#include <atomic>
+#include <limits>
+
 #include "engine/tasks.h"
+#include "engine/transfer.h"
 #include "engine/tuning.h"
 #include "reduce/run/tile.h"
 
@@ -12,45 +16,114 @@ namespace {
 // With this many tiles a thread, the last one to finish holds the others up very little.
 constexpr std::int64_t kTilesPerThread = 16;
 
-void deliver(const TileStates& total, Range outputs, Sink sink) {
-  total.for_each([&](const Recipe& recipe, const RecipeStates& states) {
-    recipe.settle(states, outputs.count);
-    sink({recipe, states}, outputs);
-  });
+// Looks at the start of a single long row, where an answer is most likely, before threads are
+// woken.
+bool is_settled_at_once(const Pass& pass, Sink sink) {
+  constexpr std::int64_t kBytes = 2048;
+  const plan::ReduceNest& nest = pass.nest;
+  const Recipe& recipe = pass.recipes[0];
+  const std::int64_t length = kBytes / size_of(recipe.kernels->traits.input);
+  if (nest.outputs > 1 || nest.form != plan::Form::kRow || nest.run.extent < 16 * length ||
+      recipe.route.packs || recipe.masked)
+    return false;
+  Buffer<4 * plan::kSlotPaddingBytes> room;
+  const TileStates states(pass.recipes, room.data(), 1);
+  const runtime::DefaultFloatMode mode;
+  recipe.kernels->row({.data = pass.data[kInput] + nest.origin[kInput],
+                       .rows = {1, 0},
+                       .length = length,
+                       .key = nest.origin[plan::kKey],
+                       .key_step = nest.run.stride[plan::kKey],
+                       .first = true,
+                       .flip = recipe.kernels->flip},
+                      states.only().own);
+  if (!recipe.kernels->are_settled(states.only().own, 1, length)) return false;
+  deliver(states, {0, 1}, sink);
+  return true;
 }
+
+// For each tile, the parts that its results still need once one has settled them. That is this part
+// alone, unless an earlier one could have a lower key.
+class NeededParts {
+ public:
+  NeededParts(const Pass& pass, std::int64_t tiles, std::int64_t parts)
+      : parts_(parts),
+        tiles_(pass.stops_early ? std::min(tiles, plan::kPlentyOfTiles) : 0),
+        keyed_(pass.recipes[0].kernels->traits.keyed) {
+    for (std::int64_t tile = 0; tile < tiles_; ++tile) at(tile) = kNone;
+  }
+
+  void settle(std::int64_t tile, std::int64_t part) {
+    if (tile >= tiles_) return;
+    std::int16_t first = at(tile);
+    while (part < first &&
+           !at(tile).compare_exchange_weak(first, static_cast<std::int16_t>(part))) {
+    }
+  }
+
+  Range operator[](std::int64_t tile) {
+    const std::int64_t first = tile < tiles_ ? at(tile).load() : kNone;
+    if (first == kNone) return {0, parts_};
+    return keyed_ ? Range{0, first + 1} : Range{first, 1};
+  }
+
+ private:
+  static constexpr std::int16_t kNone = std::numeric_limits<std::int16_t>::max();
+
+  std::atomic<std::int16_t>& at(std::int64_t tile) {
+    return first_settled_[static_cast<std::size_t>(tile)];
+  }
+
+  std::int64_t parts_;
+  std::int64_t tiles_;
+  bool keyed_;
+  std::array<std::atomic<std::int16_t>, plan::kPlentyOfTiles> first_settled_;
+};
 
 void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& slots,
                   std::byte* parts, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
   const std::int64_t tiles = tiling.tiles;
+  const std::int64_t threads = std::max(executor.concurrency(), 1);
+  // Where the order does not matter, a task takes several parts as one, which spares merging them.
+  const std::int64_t each =
+      nest.scratch.merges_parts ? 1 : nest.parts * tiles / (kTilesPerThread / 2 * threads);
+  const plan::Cut batches = plan::cut(nest.parts, each);
   const std::int64_t part_bytes = (nest.parts_bytes - plan::kSlotPaddingBytes) / nest.parts;
   const auto stored = [&](std::int64_t part, Range outputs) {
     return TileStates(pass.recipes, parts + part * part_bytes, nest.outputs, outputs.first);
   };
 
+  NeededParts needed(pass, tiles, batches.count);
   const bool whole =
-      run_tasks_while_true(executor, true, tiles * nest.parts, [&](std::int64_t task) {
-        const std::int64_t part = nest.parts_outermost ? task / tiles : task % nest.parts;
-        const Range outputs = tiling[nest.parts_outermost ? task % tiles : task / nest.parts];
-        return reduce_tile(pass, outputs, {part, 1}, slots, executor,
-                           [&](const TileStates& states) {
+      run_tasks_while_true(executor, true, tiles * batches.count, [&](std::int64_t task) {
+        const std::int64_t part = nest.parts_outermost ? task / tiles : task % batches.count;
+        const std::int64_t tile = nest.parts_outermost ? task % tiles : task / batches.count;
+        if (const Range parts_left = needed[tile];
+            part < parts_left.first || part >= parts_left.end())
+          return true;
+        const Range outputs = tiling[tile];
+        return reduce_tile(pass, outputs, batches[part], slots, executor,
+                           [&](const TileStates& states, bool settled) {
                              stored(part, outputs).copy_from(states, outputs.count);
+                             if (settled) needed.settle(tile, part);
                            });
       });
   if (!whole) return;
 
   // Each tile is cut into enough pieces for every thread to merge some.
-  const bool large = nest.parts_bytes >= plan::kParallelBytes;
-  const std::int64_t pieces = large ? ceil_div(std::max(executor.concurrency(), 1), tiles) : 1;
+  const bool large = batches.count * part_bytes >= plan::kParallelBytes;
+  const std::int64_t pieces = large ? ceil_div(threads, tiles) : 1;
   run_tasks(executor, large, tiles * pieces, [&](std::int64_t task) {
     const Range tile = tiling[task / pieces];
-    const std::int64_t each = round_up(ceil_div(tile.count, pieces), 16);
-    const Range outputs = tile.piece(tile.first + task % pieces * each, each);
+    const std::int64_t width = round_up(ceil_div(tile.count, pieces), 16);
+    const Range outputs = tile.piece(tile.first + task % pieces * width, width);
     if (outputs.count <= 0) return;
     const Slot slot(slots);
     const TileStates total(pass.recipes, slot.data(), outputs.count);
-    total.copy_from(stored(0, outputs), outputs.count);
-    for (std::int64_t part = 1; part < nest.parts; ++part) {
+    const Range merged = needed[task / pieces];
+    total.copy_from(stored(merged.first, outputs), outputs.count);
+    for (std::int64_t part = merged.first + 1; part < merged.end(); ++part) {
       total.merge(stored(part, outputs), outputs.count);
     }
     deliver(total, outputs, sink);
@@ -61,7 +134,7 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
 
 void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
-  if (nest.outputs == 0) return;
+  if (nest.outputs == 0 || (pass.stops_early && is_settled_at_once(pass, sink))) return;
   const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
   const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
   const Scratch slots(nest.scratch.slots, workspace, executor);
@@ -72,7 +145,7 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
   run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
     const Range outputs = tiling[task];
     return reduce_tile(pass, outputs, {0, nest.parts}, slots, executor,
-                       [&](const TileStates& states) { deliver(states, outputs, sink); });
+                       [&](const TileStates& states, bool) { deliver(states, outputs, sink); });
   });
 }
 

@@ -32,6 +32,7 @@ struct Pass {
   std::span<const Recipe> recipes;
   plan::PerOperand<const std::byte*> data;
   std::int32_t zero_point = 0;  // of quantized codes
+  bool stops_early = false;     // once the results of its only recipe are settled
 };
 
 // Is called from any thread, with the states that one of the pass's recipes has for some outputs.

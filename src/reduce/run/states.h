@@ -17,9 +17,20 @@ inline std::int64_t padded_pitch(std::int64_t lanes, const ReduceTraits& traits)
   return round_up(lanes * traits.slot_bytes, kCacheLine) + cpu::kSpareBytes;
 }
 
+// How many of the first slots mean something. Digits do only if some sum has spilled.
+inline std::int64_t slots_in_use(cpu::States states, std::int64_t count,
+                                 const ReduceTraits& traits) {
+  std::int64_t flags = 0;
+  for (std::int64_t sum = 0; sum < exact_sums_in(traits); ++sum) {
+    for (std::int64_t i = 0; i < count; ++i)
+      flags |= integer_at(states.data + flag_slot(sum) * states.pitch, i);
+  }
+  return flags != 0 ? traits.slots : traits.stored_slots();
+}
+
 inline void copy_states(cpu::States from, cpu::States to, std::int64_t count,
                         const ReduceTraits& traits) {
-  for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+  for (std::int64_t slot = slots_in_use(from, count, traits); slot-- > 0;) {
     std::memcpy(to.data + slot * to.pitch, from.data + slot * from.pitch,
                 static_cast<std::size_t>(count * traits.slot_bytes));
   }
@@ -44,7 +55,7 @@ class TileStates {
     for (const Recipe& recipe : recipes_) use(recipe, take(recipe, next));
   }
 
-  // For a group's, which have one recipe.
+  // For those that have one recipe.
   [[nodiscard]] RecipeStates only() const {
     std::byte* next = data_;
     return take(recipes_[0], next);

@@ -29,7 +29,7 @@ void sort_into_ways(const cpu::Kernels& isa, const ReduceTraits& traits, cpu::St
   const std::int64_t width = traits.slot_bytes;
   const std::int64_t inner = loop.outputs_inside;
   const Positions outer = {count / inner, loop.extent * inner * width};
-  for (std::int64_t slot = 0; slot < traits.slots; ++slot) {
+  for (std::int64_t slot = slots_in_use(states, loop.extent * count, traits); slot-- > 0;) {
     std::byte* const lanes = states.data + slot * states.pitch;
     if (inner == 1) isa.pack.gather(lanes, {{loop.extent, width}, outer}, width, sorted);
     for (std::int64_t way = 0; inner > 1 && way < loop.extent; ++way) {
@@ -87,7 +87,7 @@ class TileReducer {
     }
   }
 
-  bool reduce(Range parts, Callback<const TileStates&> use) {
+  bool reduce(Range parts, Callback<const TileStates&, bool> use) {
     const TileStates total = states_at(0);
     const std::int64_t together = nest_.scratch.merges_parts ? 1 : parts.count;
     if (!reduce_as_one({parts.first, together}, total)) return false;
@@ -96,7 +96,7 @@ class TileReducer {
       if (!reduce_as_one({part, 1}, later)) return false;
       total.merge(later, outputs_);
     }
-    use(total);
+    use(total, settled_);
     return true;
   }
 
@@ -120,12 +120,17 @@ class TileReducer {
 
     const std::int64_t begin = nest_.first_step_of(parts.first);
     plan::Cursor cursor(nest_.steps, begin);
+    std::int64_t seen = 0;
     for (std::int64_t left = nest_.first_step_of(parts.end()) - begin; left > 0; --left) {
       for (std::size_t k = 0; k < kOperands; ++k) step_.data[k] = origin_[k] + cursor.offset(k);
       step_.length = std::min(nest_.segment, nest_.run.extent - cursor.offset(plan::kAlongRun));
       step_.key = nest_.origin[plan::kKey] + cursor.offset(plan::kKey);
       take_step(states);
       if (lookout_.sees_cancellation()) return false;
+      seen += step_.length * nest_.piece.extent;
+      settled_ = pass_.stops_early &&
+                 pass_.recipes[0].kernels->are_settled(states.only().own, outputs_, seen);
+      if (settled_) break;
       cursor.advance();
       step_.first = false;
     }
@@ -172,13 +177,21 @@ class TileReducer {
   Patch step_;
   Feeder feeder_;
   Lookout lookout_;
+  bool settled_ = false;
 };
 
 }  // namespace
 
 bool reduce_tile(const Pass& pass, Range outputs, Range parts, const Scratch& scratch,
-                 const Executor& executor, Callback<const TileStates&> use) {
+                 const Executor& executor, Callback<const TileStates&, bool> use) {
   return TileReducer(pass, outputs, scratch, executor).reduce(parts, use);
+}
+
+void deliver(const TileStates& total, Range outputs, Sink sink) {
+  total.for_each([&](const Recipe& recipe, const RecipeStates& states) {
+    recipe.settle(states, outputs.count);
+    sink({recipe, states}, outputs);
+  });
 }
 
 }  // namespace tenfold::exec

@@ -56,7 +56,7 @@ Status fill_plan(Ops listed, const Layout& in, std::span<const Layout> outs, con
   }
   planned.inputs.remember(in, options);
   const std::span wanted(recipes.data(), listed.size());
-  ops::fuse_recipes(listed, in.dtype(), wanted, planned.outlets);
+  ops::fuse_recipes(listed, wanted, planned.outlets);
   return planned.plan(kName, request.operands, wanted, outs);
 }
 

@@ -178,3 +178,26 @@ def test_out_overlapping_an_input_acts_as_a_copy(name, n):
     assert_array_equal(a, want)
     pick(name, np.arange(n) * 3, backwards[:-1], out=backwards[1:])
     assert_array_equal(backwards[1:], want[:-1])
+
+
+@pytest.mark.parametrize("dtype", ["i1", "f2", "f4", "f8", "c16"])
+@pytest.mark.parametrize("index_type", ["i4", "i8"])
+@pytest.mark.parametrize(("shape", "axis"), [((9001, 5), 1), ((40, 7, 101), 1), ((3, 50, 333), 2)])
+def test_many_short_axes_in_both_directions(shape, axis, index_type, dtype):
+    rng = np.random.default_rng(0)
+    a = rng.integers(0, 99, shape).astype(dtype)
+    fewer = (*shape[:axis], shape[axis] - 2, *shape[axis + 1 :])
+    indices = rng.integers(0, shape[axis], fewer).astype(index_type)
+    values = rng.integers(-99, 0, fewer).astype(dtype)
+    for negatives in (0, 3):  # which the usual way takes over
+        indices.flat[rng.integers(0, indices.size, negatives)] = -1
+        for table in (a.copy(), np.flip(a.copy())):
+            want = np.take_along_axis(table, indices, axis)
+            assert np.array_equal(tenfold.take_along_axis(table, indices, axis), want)
+            want = table.copy()
+            np.put_along_axis(want, indices, values, axis)
+            assert np.array_equal(tenfold.scatter_along_axis(table, indices, values, axis), want)
+    indices.flat[-1], out = shape[axis], values.copy()
+    with pytest.raises(IndexError):
+        tenfold.take_along_axis(a, indices, axis, out=out)
+    assert np.array_equal(out, values)

@@ -162,3 +162,10 @@ def test_out_overlapping_an_input_acts_as_a_copy(n):
     assert_array_equal(a, want)
     tenfold.take(np.arange(n) * 3, backwards[:-1], out=backwards[1:])
     assert_array_equal(backwards[1:], want[:-1])
+
+
+@pytest.mark.parametrize("dtype", ["i1", "f4", "c16"])
+def test_more_indices_than_a_tile_from_rows_that_stay_in_cache(dtype):
+    rng = np.random.default_rng(0)
+    a, indices = rng.integers(0, 99, (21, 20_011)).astype(dtype), rng.integers(-9, 20_011, 12_001)
+    assert np.array_equal(tenfold.take(a, indices, 1), a.take(indices, 1))

@@ -262,3 +262,17 @@ def test_out_overlapping_an_input_acts_as_a_copy(function, dtype, n, pick):
     want = function(a.copy(), b.copy())
     assert function(a, b, out) is out
     assert_same_bits(out, want)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f2", "f4", "i8", "f8", "c8", "c16"])
+def test_short_rows_of_every_length_beside_a_column(dtype):
+    rng = np.random.default_rng(0)
+    for length in range(1, 136 // np.dtype(dtype).itemsize):
+        wide = rng.integers(1, 9, (300, length + 3)).astype(dtype)
+        rows, column = wide[:, 1:-2], wide[:, :1].copy()
+        for a, b in (rows, column), (column, rows.copy()), (rows, rows[::-1]):
+            assert np.array_equal(tenfold.subtract(a, b), a - b)
+        want = wide.copy()
+        want[:, 1:-2] *= column
+        tenfold.multiply(rows, column, out=rows)
+        assert np.array_equal(wide, want)

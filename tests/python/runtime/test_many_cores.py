@@ -11,8 +11,6 @@ from tenfold import _core
 
 CORES = 64
 MOST_SERIAL_ASKS = 4  # one for each stage; serial work asks as it goes
-# Each share of the groups reads every label, so more shares than this would not pay.
-FEWER_TASKS = {"million-group-means": 8}
 
 # In a process of its own, as the board's modules and the tests' have names in common.
 COUNT = f"""
@@ -39,8 +37,8 @@ def test_large_cases_keep_64_cores_busy():
     counted = [json.loads(line) for line in python("-c", COUNT).stdout.splitlines()]
     assert len(counted) >= 73
     for name, family, phases, serial_asks in counted:
-        tasks, cores = main_phase(family, phases), FEWER_TASKS.get(name, CORES)
-        busy = tasks / (math.ceil(tasks / cores) * cores)
+        tasks = main_phase(family, phases)
+        busy = tasks / (math.ceil(tasks / CORES) * CORES)
         assert busy >= 2 / 3, (name, phases)
         assert serial_asks <= MOST_SERIAL_ASKS, name
 

@@ -7,6 +7,7 @@
 #include "engine/tasks.h"
 #include "engine/tuning.h"
 #include "engine/zero.h"
+#include "index/run_along.h"
 #include "index/run_shares.h"
 #include "index/scatter/run/product.h"
 #include "index/scatter/run/tables.h"
@@ -57,7 +58,13 @@ class Walk {
         });
       });
     }
-    return each_tile(positions_, [&](const cpu::CombineTile& tile) { add_values(tile, nullptr); });
+    Range rest = positions_;
+    if (scatter_.route.copies_along && alone_) {
+      const Along along = {data_.target, const_cast<std::byte*>(data_.values),
+                           size_of(scatter_.target.dtype), true};
+      rest = rest.piece(rest.first + copy_along(reader_, along, rest), rest.count);
+    }
+    return each_tile(rest, [&](const cpu::CombineTile& tile) { add_values(tile, nullptr); });
   }
 
   bool into_table_of_part() { return into_table({scatter_, data_.workspace, part_}); }

@@ -41,6 +41,7 @@ struct ScatterRoute {
   // In place and in tables, threads may take shares of the slots until each has so many tasks.
   std::int64_t most_shares;
   std::int64_t tasks_per_thread;
+  bool copies_along;  // in place; see index/run_along.h
   // In tables:
   bool adds_narrow_rows;    // with the kernel for narrow rows of floats
   bool adds_unresolved;     // that kernel reads and checks the indices itself

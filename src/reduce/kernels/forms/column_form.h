@@ -16,9 +16,9 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
-// Enough for the sums of a page of a mask, as shorter streams cost more than leaving L1 does.
-inline constexpr std::int64_t kMaskedDraftTileBytes = 32 << 10;
-static_assert(std::max(kDraftTileBytes, kMaskedDraftTileBytes) <= kColumnScratchBytes);
+// Enough for the sums of 4,096 columns, as shorter streams cost more than leaving L1 does.
+inline constexpr std::int64_t kLongDraftTileBytes = 32 << 10;
+static_assert(std::max(kDraftTileBytes, kLongDraftTileBytes) <= kDraftScratchBytes);
 
 // Up to this many rows that are in cache, keeping drafts in registers beats storing them.
 inline constexpr std::int64_t kMostRowsInOneGo = 16;
@@ -60,7 +60,9 @@ struct ColumnSweep {
       decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), std::declval<StateRef<P>>()));
   static constexpr std::int64_t kStep = kLanes<Tag>;
   static constexpr std::int64_t kMostDrafts =
-      (std::is_same_v<typename P::Partner, bool> ? kMaskedDraftTileBytes : kDraftTileBytes) /
+      (std::is_same_v<typename P::Partner, bool> || sizeof(Draft) == HWY_MAX_BYTES
+           ? kLongDraftTileBytes
+           : kDraftTileBytes) /
       kBytes<Draft>;
   using LastRead = std::conditional_t<ReadsTwice<P>, typename P::SecondRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
@@ -262,7 +264,7 @@ inline constexpr ColumnLoops kColumnLoops = [] {
   constexpr std::int64_t kPadded =
       kMaxColumnRows * Sweep::kStep * (kWidths<P>.data + kWidths<P>.partner);
   static_assert(sizeof(typename Sweep::Draft) <= kPaddedRowsAt);
-  static_assert(kPaddedRowsAt + kPadded <= kColumnScratchBytes);
+  static_assert(kPaddedRowsAt + kPadded <= kDraftScratchBytes);
   static_assert(Sweep::kStep * kStateBytes<P> <= kLocalStateBytes);
   return ColumnLoops{kWidths<P>,
                      Sweep::kStep,

@@ -16,6 +16,8 @@
 //   seed(value)            optional: turns an `initial` value into its slot
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
 //   is_settled(d, state)   optional: no further element could change these states
+//   absorb_one(x, into)    optional: a quicker way to commit a single element
+//   row, column            optional: whole kernels, in place of the forms and all that they call
 //
 // Most policies get begin, step and summarize from Folding, and the simplest get everything from
 // OneSlot. A finisher turns states into results, so that sum and mean can share one policy's loops:
@@ -23,6 +25,7 @@
 //   Result                 the element type that it writes
 //   finish(d, state, how, out), or finish_lane(states, how, out) for one result at a time,
 //   or finish_all, which is a whole ReduceKernels::finish
+//   settles(first slot, elements seen)  optional: no further element could change this result
 //
 // GCC 12 for Arm miscompiles And, Or and Not on masks of one 64-bit lane, which commit and merge
 // may be given. Nested IfThenElse is safe.
@@ -65,13 +68,17 @@ struct Policy {
   static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
   static constexpr std::int64_t kRowBlock = 8192 / kBytes<Input>;
   static constexpr std::int64_t kColumnBlock = kMaxColumnRows;
-  static HWY_INLINE std::int64_t row_bytes_ahead() { return bytes_ahead_of_each_stream(); }
+  static HWY_INLINE std::int64_t row_bytes_ahead(std::size_t rows) {
+    return bytes_ahead_of_each_stream(rows);
+  }
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
+  static constexpr bool kHasOneChain = false;  // those are shared by all the vectors of a turn
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kKeyed = false;
   static constexpr std::nullptr_t prefer_kept = nullptr;  // if kKeyed: see ReduceKernels
   static constexpr bool kFlips = false;    // elements come with the bits of Tile::flip inverted
   static constexpr bool kCenters = false;  // likewise, and then less Tile::zero_point
+  static constexpr bool kScales = false;   // elements come times Tile::scale
 };
 
 template <class P>
@@ -119,6 +126,7 @@ class Reader {
   HWY_INLINE explicit Reader(const Tile& tile)
       : flip_(tile.flip), to_next_source_(tile.to_next_source) {
     if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
+    if constexpr (P::kScales) scale_ = tile.scale;
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
     if constexpr (std::is_same_v<typename P::Partner, bool>) flip_ = tile.partner.inverted ? -1 : 0;
     if constexpr (std::is_same_v<typename P::Partner, std::int64_t>)
@@ -130,9 +138,9 @@ class Reader {
     return {kBytes<typename P::Input>, Paired<P> ? partner_step_ : 0};
   }
 
-  // From an element of a row to what is fetched as it is read.
-  [[nodiscard]] HWY_INLINE Step ahead() const {
-    const Step own = step() * (P::row_bytes_ahead() / kBytes<typename P::Input>);
+  // From an element of one of these `rows` to what is fetched as it is read.
+  [[nodiscard]] HWY_INLINE Step ahead(std::size_t rows) const {
+    const Step own = step() * (P::row_bytes_ahead(rows) / kBytes<typename P::Input>);
     return {to_next_source_ != 0 ? to_next_source_ : own.data, own.partner};
   }
 
@@ -196,8 +204,9 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto stored(D d, Place at) const {
-    const auto x = number<typename P::Input>(d, at.data, flip_ != 0);
-    using X = std::remove_const_t<decltype(x)>;
+    auto x = number<typename P::Input>(d, at.data, flip_ != 0);
+    using X = decltype(x);
+    if constexpr (P::kScales) x = scaled(x, hn::Set(d, scale_));
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
       return Pair<X, hn::Mask<D>>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
@@ -214,6 +223,7 @@ class Reader {
   std::int64_t partner_step_ = 0;
   std::int64_t flip_;
   std::int64_t to_next_source_;
+  double scale_ = 1;
   std::int32_t zero_ = 0;
   bool partner_is_signed_ = false;
 };

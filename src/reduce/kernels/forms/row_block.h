@@ -23,10 +23,13 @@ HWY_INLINE auto fold_lanes(const std::array<V, kTerms>& v) {
 template <class Monoid, class V, std::size_t kTerms, std::size_t kRows>
 HWY_INLINE std::array<V, kTerms> fold_each(const std::array<std::array<V, kTerms>, kRows>& rows) {
   const hn::DFromV<V> d;
+  // Interleaving is quicker than concatenating, and puts lanes of 8 bytes in the same places if the
+  // rows were paired to suit.
+  constexpr bool kInterleaves = sizeof(hn::TFromV<V>) == 8;
   if constexpr (kRows == 4) {
     return fold_each<Monoid>(array_from<2>([&](std::size_t pair) TENFOLD_INLINED {
-      const auto& a = rows[2 * pair];
-      const auto& b = rows[2 * pair + 1];
+      const auto& a = rows[kInterleaves ? pair : 2 * pair];
+      const auto& b = rows[kInterleaves ? pair + 2 : 2 * pair + 1];
       const auto lower = [&](std::size_t i)
                              TENFOLD_INLINED { return hn::ConcatLowerLower(d, b[i], a[i]); };
       const auto upper = [&](std::size_t i)
@@ -34,10 +37,14 @@ HWY_INLINE std::array<V, kTerms> fold_each(const std::array<std::array<V, kTerms
       return combine<Monoid>(array_from<kTerms>(lower), array_from<kTerms>(upper));
     }));
   } else if constexpr (kRows == 2) {
-    const auto even = [&](std::size_t i)
-                          TENFOLD_INLINED { return hn::ConcatEven(d, rows[1][i], rows[0][i]); };
-    const auto odd = [&](std::size_t i)
-                         TENFOLD_INLINED { return hn::ConcatOdd(d, rows[1][i], rows[0][i]); };
+    const auto even = [&](std::size_t i) TENFOLD_INLINED {
+      return kInterleaves ? hn::InterleaveLower(d, rows[0][i], rows[1][i])
+                          : hn::ConcatEven(d, rows[1][i], rows[0][i]);
+    };
+    const auto odd = [&](std::size_t i) TENFOLD_INLINED {
+      return kInterleaves ? hn::InterleaveUpper(d, rows[0][i], rows[1][i])
+                          : hn::ConcatOdd(d, rows[1][i], rows[0][i]);
+    };
     return combine<Monoid>(array_from<kTerms>(even), array_from<kTerms>(odd));
   } else {
     return rows[0];
@@ -75,14 +82,14 @@ struct RowBlock {
     return reader(d, place(row, i));
   }
 
-  // map(one of the block's elements), for each row.
+  // map(the element that lies `back` before the last), for each row.
   template <class Map>
-  [[nodiscard]] HWY_INLINE hn::Vec<Tag> sample(const Map& map) const {
+  [[nodiscard]] HWY_INLINE hn::Vec<Tag> sample(const Map& map, std::int64_t back = 0) const {
     std::array<hn::TFromD<Tag>, kRows> lanes;
     TENFOLD_UNROLL
     for (std::size_t row = 0; row < kRows; ++row) {
       lanes[row] =
-          hn::GetLane(hn::Reverse(Wide(), map(element(Wide(), row, count - kLanes<Wide>))));
+          hn::GetLane(hn::Reverse(Wide(), map(element(Wide(), row, count - back - kLanes<Wide>))));
     }
     return hn::LoadU(Tag(), lanes.data());
   }
@@ -112,7 +119,7 @@ struct RowBlock {
       lanes[i / kChains][i % kChains] = lifted<Monoid>(nothing);
     }
 
-    const Step ahead = reader.ahead();
+    const Step ahead = reader.ahead(kRows);
     const std::int64_t whole = count & -kStep;
     for (std::int64_t at = 0; at != whole; at += kStep) {
       if constexpr (kTerms > 2) (keep_in_memory(per_row), ...);
@@ -157,7 +164,8 @@ struct RowBlock {
   static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
   // Integers combine in any order, and most of them quickly enough to share one register.
   static constexpr std::size_t kChains =
-      std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
+      P::kHasOneChain || (std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1) ? 1
+                                                                                       : kVectors;
 
   // Lane i of `v`, across a whole vector, for each i.
   static HWY_INLINE std::array<hn::Vec<Wide>, kRows> broadcast(hn::Vec<Tag> v) {

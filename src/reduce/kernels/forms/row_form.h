@@ -124,6 +124,7 @@ HWY_INLINE void absorb_each_row(const RowLoops& loops, const Tile& tile, States 
 inline HWY_NOINLINE void absorb_long_row(const RowLoops& loops, const Tile& tile, std::int64_t row,
                                          States state) {
   Tile cut = tile;
+  cut.concludes = false;
   cut.length = tile.length / kStreams & -loops.lanes;
   cut.data += tile.rows[row];
   cut.rows = {kStreams, cut.length * loops.widths.data};

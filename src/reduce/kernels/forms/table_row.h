@@ -66,6 +66,14 @@ void finish_states(States states, std::int64_t count, const Finishing& given, st
   }
 }
 
+template <class Slot, class Finisher>
+bool are_settled(States states, std::int64_t count, std::int64_t seen) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!Finisher::settles(read<Slot>(states.data + i * kBytes<Slot>), seen)) return false;
+  }
+  return true;
+}
+
 // The loops of masked floating totals are too short to spare an instruction for inverting the mask,
 // so there are some for each sense.
 template <class P, bool kIsInverted>
@@ -106,8 +114,13 @@ inline constexpr ReduceKernels kReduceKernels = [] {
   kernels.result = dtype_of<typename Finisher::Result>();
   kernels.flip = flip_of<T, P, Finisher>();
   kernels.start = start_states<P, flip_of<T, P, Finisher>()>;
-  kernels.row = row_kernel<P>;
-  kernels.column = column_kernel<P>;
+  if constexpr (requires { P::row; }) {
+    kernels.row = P::row;
+    kernels.column = P::column;
+  } else {
+    kernels.row = row_kernel<P>;
+    kernels.column = column_kernel<P>;
+  }
   if constexpr (HasListedForm<P>) kernels.listed = reduce_listed<P>;
   kernels.merge = merge_states<P>;
   if constexpr (requires { Finisher::finish_all; }) {
@@ -116,6 +129,8 @@ inline constexpr ReduceKernels kReduceKernels = [] {
     kernels.finish = finish_states<typename P::Slot, P::kSlots, Finisher>;
   }
   kernels.prefer_kept = P::prefer_kept;
+  if constexpr (requires { Finisher::settles(typename P::Slot(), 0); })
+    kernels.are_settled = are_settled<typename P::Slot, Finisher>;
   return kernels;
 }();
 

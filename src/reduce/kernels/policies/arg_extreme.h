@@ -17,6 +17,7 @@ template <class T, Nan kNan = Nan::kWins>
 struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   static constexpr bool kFlips = true;
   static constexpr bool kKeyed = true;
+  static constexpr bool kHasOneChain = kRanksOnlyEnds<T, kNan>;
   static constexpr bool kIsRare = std::is_integral_v<T>;
   static constexpr std::int64_t kRowBlock = 2048 / kBytes<T>;  // short, to keep searches short
   using Order = Ranking<T, kNan>;
@@ -87,7 +88,7 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
 
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {
-    return std::array{Order::lowest_tie(block.template reduce<Greatest>(Order())[0])};
+    return std::array{Order::lowest_tie(best_rank<T, kNan>(block))};
   }
   template <class V, class Block, class Into>
   static HWY_INLINE void commit(const std::array<V, 1>& best, const Block& block, Into into) {
@@ -175,6 +176,10 @@ struct IndexOfKey {
       index = hn::IfThenElse(hn::Lt(state[0], lowest_number), hn::Set(d, kNoKey), index);
     }
     store(index, out);
+  }
+
+  static bool settles(std::int64_t rank, std::int64_t) requires std::is_same_v<T, bool> {
+    return rank == (kFlip ^ (kWant == Want::kGreatest ? 1 : 0));
   }
 };
 

@@ -54,6 +54,10 @@ struct TruthOfCount {
     const auto enough = kAll ? counts_of(d, how) : hn::Set(d, 1);
     store(hn::IfThenZeroElse(hn::Lt(state[0], enough), hn::Set(d, 1)), out);
   }
+
+  static bool settles(Result count, std::int64_t seen) {
+    return kAll ? count < static_cast<Result>(seen) : count > 0;
+  }
 };
 
 // Counts the bools that are false, into the states of their sum.
@@ -96,6 +100,8 @@ struct Witness : OneSlot<std::uint8_t, std::uint8_t, std::uint8_t, Either,
   static HWY_INLINE void finish(D d, const Vectors<D, 1>& state, const Finishing&, std::byte* out) {
     store(hn::Xor(hn::Min(state[0], hn::Set(d, 1)), hn::Set(d, kAll ? 1 : 0)), out);
   }
+
+  static bool settles(std::uint8_t witness, std::int64_t) { return witness != 0; }
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -90,9 +90,55 @@ struct Ranking {
   }
 };
 
+// Three elements among which the least and the greatest float are. That takes fewer instructions
+// than ranking each, at the widths at which unsigned lanes have a Min and a Max. Of the bits as
+// they are, the greatest signed is the top if any float is positive, the greatest unsigned is the
+// bottom if any is negative, and the least unsigned stands in for either.
+struct RawEnds {
+  static constexpr bool kWhole = true;
+  template <class D>
+  static HWY_INLINE std::array<hn::Vec<D>, 3> identity(D d) {
+    return {Greatest::identity(d), hn::Zero(d), hn::Set(d, -1)};
+  }
+  template <class V>
+  HWY_INLINE std::array<V, 3> operator()(V bits) const {
+    return {bits, bits, bits};
+  }
+  template <class V>
+  static HWY_INLINE std::array<V, 3> combine(const std::array<V, 3>& a, const std::array<V, 3>& b) {
+    const hn::DFromV<V> d;
+    const hn::RebindToUnsigned<decltype(d)> du;
+    return {hn::Max(a[0], b[0]),
+            hn::BitCast(d, hn::Max(hn::BitCast(du, a[1]), hn::BitCast(du, b[1]))),
+            hn::BitCast(d, hn::Min(hn::BitCast(du, a[2]), hn::BitCast(du, b[2])))};
+  }
+};
+
+template <class T, Nan kNan>
+inline constexpr bool kRanksOnlyEnds =
+    !std::is_integral_v<T> && sizeof(T) < 8 && kNan == Nan::kWins;
+
+// The greatest rank in each row of a block.
+template <class T, Nan kNan, class Block>
+HWY_INLINE auto best_rank(const Block& block) {
+  const Ranking<T, kNan> rank;
+  if constexpr (kRanksOnlyEnds<T, kNan>) {
+    const auto ends = block.template reduce<RawEnds>(RawEnds());
+    return hn::Max(hn::Max(rank(ends[0]), rank(ends[1])), rank(ends[2]));
+  } else {
+    return block.template reduce<Greatest>(rank)[0];
+  }
+}
+
 template <class T, Nan kNan = Nan::kWins>
 struct Extreme : OneSlot<T, RankOf<T>, RankOf<T>, Greatest, Ranking<T, kNan>> {
   static constexpr bool kFlips = true;
+  static constexpr bool kHasOneChain = kRanksOnlyEnds<T, kNan>;
+
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    return std::array{best_rank<T, kNan>(block)};
+  }
 
   template <class V>
   static HWY_INLINE V seed(V bits) {

@@ -80,6 +80,20 @@ struct CompensatedSum : InDoubles<T, 2 * kTerms>, Folding<Plus, Terms> {
       store(hn::Add(load(d, into.slot(2 * term + 1)), lost), into.slot(2 * term + 1));
     }
   }
+  // For the Listed form. This shorter two-sum may lose a rounding of the element, which the bound
+  // of a narrow float allows.
+  template <class X, class Into>
+  static HWY_INLINE void absorb_one(X x, Into into) requires(sizeof(T) <= 4 &&
+                                                             std::is_void_v<PartnerType>) {
+    const auto terms = parts_of(Terms()(x));
+    const Single<double> d;
+    const auto held = load(d, into.slot(0));
+    const auto high = hn::Add(held, terms[0]);
+    store(high, into.slot(0));
+    store(hn::Add(load(d, into.slot(1)), hn::Sub(terms[0], hn::Sub(high, held))), into.slot(1));
+    if constexpr (kEndsInCount) store(hn::Add(load(d, into.slot(2)), terms[1]), into.slot(2));
+  }
+
   template <class D>
   static HWY_INLINE Vectors<D, 2 * kTerms> merge(D, const Vectors<D, 2 * kTerms>& a,
                                                  const Vectors<D, 2 * kTerms>& b) {

@@ -27,9 +27,10 @@ struct PlusBytes : Plus {
   }
 };
 
-// 16-bit lanes hold a block of rows, but not a block along a row.
+// 16-bit lanes hold a block of rows, and for bools 8-bit ones do. Neither hold a block along a row.
 template <class T, class Gate>
-struct ByteSum : Wrapping<T, IntegerLike<T, 2>, Plus, Gated<Gate>, typename Gate::Partner> {
+struct ByteSum : Wrapping<T, IntegerLike<T, std::is_same_v<T, bool> ? 1 : 2>, Plus, Gated<Gate>,
+                          typename Gate::Partner> {
   using RowLane = std::uint8_t;
   static constexpr std::int64_t kRowLanes = 64;
 

@@ -47,7 +47,7 @@ struct LogSumExp : Policy<T, T, double, 3> {
   using Result = double;
   static constexpr std::int64_t kRowBlock = 1024;
   static constexpr std::size_t kRowTerms = 2;
-  static HWY_INLINE std::int64_t row_bytes_ahead() { return kRowBlock * kBytes<T>; }
+  static HWY_INLINE std::int64_t row_bytes_ahead(std::size_t) { return kRowBlock * kBytes<T>; }
 
   template <class D>
   static HWY_INLINE Vectors<D, 3> identity(D d) {

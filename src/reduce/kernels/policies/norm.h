@@ -21,15 +21,6 @@ HWY_INLINE V scale_for(V squares) {
   return hn::IfThenElse(hn::Lt(squares, hn::Set(d, 0x1p-800)), hn::Set(d, kUpscale), fitting);
 }
 
-template <class V>
-HWY_INLINE V scaled(V x, V scale) {
-  return hn::Mul(x, scale);
-}
-template <class V>
-HWY_INLINE Parts<V> scaled(Parts<V> z, V scale) {
-  return {hn::Mul(z.re, scale), hn::Mul(z.im, scale)};
-}
-
 template <class T>
 struct Magnitude {
   template <class V>

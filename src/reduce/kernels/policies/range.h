@@ -37,29 +37,6 @@ struct OrderedEnds {
   }
 };
 
-// Cheaper for float32, as unsigned lanes of that width have a Min and a Max. Of the bits as they
-// are, the greatest signed is the top if any float is positive, the greatest unsigned is the bottom
-// if any is negative, and the least unsigned stands in for either.
-struct RawEnds {
-  static constexpr bool kWhole = true;
-  template <class D>
-  static HWY_INLINE std::array<hn::Vec<D>, 3> identity(D d) {
-    return {Greatest::identity(d), hn::Zero(d), hn::Set(d, -1)};
-  }
-  template <class V>
-  HWY_INLINE std::array<V, 3> operator()(V bits) const {
-    return {bits, bits, bits};
-  }
-  template <class V>
-  static HWY_INLINE std::array<V, 3> combine(const std::array<V, 3>& a, const std::array<V, 3>& b) {
-    const hn::DFromV<V> d;
-    const hn::RebindToUnsigned<decltype(d)> du;
-    return {hn::Max(a[0], b[0]),
-            hn::BitCast(d, hn::Max(hn::BitCast(du, a[1]), hn::BitCast(du, b[1]))),
-            hn::BitCast(d, hn::Min(hn::BitCast(du, a[2]), hn::BitCast(du, b[2])))};
-  }
-};
-
 // A state is the least key and the greatest. A partner is a mask.
 template <class T, class PartnerType = void,
           class Ends = std::conditional_t<std::is_same_v<T, float> && std::is_void_v<PartnerType>,

@@ -8,6 +8,7 @@
 //   spread between the two, and adds to the result.
 // - Before that the pivot is one of the block's elements, which is checked. If it was an outlier,
 //   the block is read again about the mean that was found.
+// - Along rows of narrow floats it is zero where that is near enough, which saves arithmetic.
 //
 // A 64-bit integer and its pivot each come in two parts, so that only their difference is rounded.
 // A block whose squares overflow or underflow is taken one element at a time, with no bound on
@@ -87,23 +88,29 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   }
 
   template <class Block, class Into>
-  static HWY_INLINE auto pivots_for(const Block& block, Into into) {
-    return choose_pivots(typename Block::Tag(), into, [&](std::size_t part) HWY_ATTR {
+  static HWY_INLINE auto summarize(const Block& block, Into into) {
+    const typename Block::Tag d;
+    auto pivots = choose_pivots(d, into, [&](std::size_t part) HWY_ATTR {
       return block.sample(
           [&](auto e) TENFOLD_INLINED { return Gate::admit(e, parts_of(Gate::value(e))[part]); });
     });
-  }
-
-  template <class Block, class Into>
-  static HWY_INLINE auto summarize(const Block& block, Into into) {
-    return read_about(block, pivots_for(block, into));
+    if constexpr (kHasExactSquares) {
+      pivots[0] = unless_zero_will_do(pivots[0], block, into);
+      if (zero_lanes(pivots[0]) == kAllLanes<typename Block::Tag>)
+        return joined(block.template reduce<Plus>(Powers()), pivots);
+    }
+    return read_about(block, pivots);
   }
 
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(Draft draft, const Block& block, Into into) {
     const typename Block::Tag d;
     const auto held = into.empty ? hn::Zero(d) : load(d, into.slot(0));
-    if (!hn::AllFalse(d, moves(draft, better_pivots(d, draft, block.count, held)))) {
+    const bool is_outweighed =
+        !into.empty &&
+        hn::AllTrue(d, hn::Ge(hn::Add(held, held), weight_of(d, draft, block.count)));
+    if (!is_outweighed &&
+        !hn::AllFalse(d, moves(draft, better_pivots(d, draft, block.count, held)))) {
       draft = recentred(draft, block.copy(), held);
     }
     const auto [weight, m2, offsets] = centred(d, draft, block.count);
@@ -142,6 +149,36 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   // Each read gains some 45 bits on the mean. Only weights that differ by that much need a second.
   static constexpr int kMostRereads = 48;
 
+  static constexpr bool kHasExactSquares = !kNoSpareBits && !kWeighs && kParts == 1;
+
+  // What Deviations gives for a pivot of zero, in three fifths of the instructions.
+  struct Powers {
+    template <class V>
+    HWY_INLINE std::array<V, 2> operator()(V x) const {
+      return {x, hn::Mul(x, x)};
+    }
+    template <class V>
+    static HWY_INLINE std::array<V, 2> add_to(const std::array<V, 2>& totals, V x) {
+      return {add_on_multipliers(totals[0], x), hn::MulAdd(x, x, totals[1])};
+    }
+  };
+
+  // Zero will do if the state's mean is within 16 deviations of it. With no state that is a guess
+  // from two elements, and is checked as any pivot is.
+  template <class V, class Block, class Into>
+  static HWY_INLINE V unless_zero_will_do(V pivot, const Block& block, Into into) {
+    const hn::DFromV<V> d;
+    const V size = hn::Mul(pivot, pivot);
+    if (!into.empty) {
+      return hn::IfThenZeroElse(hn::Lt(hn::Mul(size, load(d, into.slot(0))),
+                                       hn::Mul(load(d, into.slot(1)), hn::Set(d, 0x1p8))),
+                                pivot);
+    }
+    const V gap =
+        hn::Sub(pivot, block.sample([](auto x) TENFOLD_INLINED { return x; }, block.count / 2));
+    return hn::IfThenZeroElse(hn::Lt(size, hn::Mul(hn::Mul(gap, gap), hn::Set(d, 0x1p12))), pivot);
+  }
+
   template <class V>
   struct Centred {
     V weight;
@@ -164,9 +201,14 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   }
 
   template <class D, class Draft>
+  static HWY_INLINE hn::Vec<D> weight_of(D d, const Draft& draft, std::int64_t count) {
+    return kWeighs ? draft[kRowTerms - 1] : hn::Set(d, static_cast<double>(count));
+  }
+
+  template <class D, class Draft>
   static HWY_INLINE Centred<hn::Vec<D>> centred(D d, const Draft& draft, std::int64_t count) {
     Centred<hn::Vec<D>> block;
-    block.weight = kWeighs ? draft[kRowTerms - 1] : hn::Set(d, static_cast<double>(count));
+    block.weight = weight_of(d, draft, count);
     block.m2 = draft[kParts];
     TENFOLD_UNROLL
     for (std::size_t part = 0; part < kParts; ++part) {

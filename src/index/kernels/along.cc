@@ -1,0 +1,63 @@
+// Copies elements along a short axis, straight from their indices.
+#include "index/kernels/kernels.h"
+#include "simd/memory.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+template <class T, class Index, bool kIntoTable>
+HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
+  constexpr std::int64_t kGroup = 4;
+  constexpr std::int64_t kIndicesAhead = 1024;  // bytes
+  const auto limit = static_cast<std::uint64_t>(tile.limit);
+  // The rows that come next are fetched in order, a share with each group of elements.
+  const std::int64_t ahead = std::max(tile.rows.stride, kBytesInFlight / 2);
+  const std::int64_t share = tile.rows.stride * kGroup / tile.columns.count;
+  const std::byte* index = tile.indices;
+  std::byte* dense = tile.dense;
+  for (std::int64_t row = 0; row < tile.rows.count; ++row) {
+    std::byte* table = tile.table + row * tile.rows.stride;
+    std::int64_t fetched = row * tile.rows.stride + ahead;
+    const auto copy = [&]() TENFOLD_INLINED {
+      const std::int64_t chosen = read<Index>(index);
+      if (HWY_UNLIKELY(static_cast<std::uint64_t>(chosen) >= limit)) return false;
+      std::byte* const own = table + chosen * tile.stride;
+      kIntoTable ? write(read<T>(dense), own) : write(read<T>(own), dense);
+      index += kBytes<Index>;
+      dense += tile.dense_stride;
+      table += tile.columns.stride;
+      return true;
+    };
+    std::int64_t left = tile.columns.count;
+    for (; left >= kGroup; left -= kGroup, fetched += share) {
+      prefetch(tile.table, fetched);
+      prefetch(index, kIndicesAhead);
+      if (!(copy() && copy() && copy() && copy())) return (index - tile.indices) / kBytes<Index>;
+    }
+    for (; left > 0; --left) {
+      if (!copy()) return (index - tile.indices) / kBytes<Index>;
+    }
+  }
+  return tile.rows.count * tile.columns.count;
+}
+
+template <class T, class Index>
+HWY_INLINE std::int64_t copy_either_way(const AlongTile& tile) {
+  return tile.into_table ? copy_rows_along<T, Index, true>(tile)
+                         : copy_rows_along<T, Index, false>(tile);
+}
+
+}  // namespace
+
+std::int64_t copy_along(const AlongTile& tile) {
+  std::int64_t copied = 0;
+  with_width(tile.width, [&]<class T>(T) HWY_ATTR {
+    copied = tile.index_bytes == 8 ? copy_either_way<T, std::int64_t>(tile)
+                                   : copy_either_way<T, std::int32_t>(tile);
+  });
+  return copied;
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,272 @@
+// The reductions that have a Brief kernel. AVX-512 borrows them all, since it transposes no faster.
+#include "reduce/kernels/forms/brief_form.h"
+#include "reduce/kernels/policies/arg_extreme.h"
+#include "reduce/kernels/policies/variance_results.h"
+#include "reduce/kernels/tables.h"
+#include "simd/sticky_flags.h"
+
+#ifndef TENFOLD_ISA_AVX512
+HWY_BEFORE_NAMESPACE();
+namespace tenfold::cpu::TENFOLD_ISA {
+namespace {
+
+using Wide = Full<double>;
+
+// A rule that works in float64. Steps has begin(x), step(draft, x) and end(draft, tile).
+template <class T, class Steps, class ResultType = T>
+struct InFloat64 {
+  using Input = T;
+  using Result = ResultType;
+
+  static constexpr std::size_t kVectors = kLanes<BriefBits<T>> / kLanes<Wide>;
+
+  template <class X>
+  static HWY_INLINE auto begin(X x, const BriefTile&) {
+    const auto wide = widened(x);
+    return array_from<kVectors>([&](std::size_t v)
+                                    TENFOLD_INLINED { return Steps::begin(wide[v]); });
+  }
+
+  template <class Drafts, class X>
+  static HWY_INLINE Drafts step(const Drafts& drafts, X x, std::int64_t, const BriefTile&) {
+    const auto wide = widened(x);
+    return array_from<kVectors>([&](std::size_t v)
+                                    TENFOLD_INLINED { return Steps::step(drafts[v], wide[v]); });
+  }
+
+  template <class Drafts>
+  static HWY_INLINE void end(const Drafts& drafts, const BriefTile& tile, std::byte* out) {
+    TENFOLD_UNROLL
+    for (std::size_t v = 0; v < kVectors; ++v)
+      store_as<Result>(Steps::end(drafts[v], tile), out + v * kLanes<Wide> * sizeof(Result));
+  }
+
+ private:
+  static HWY_INLINE Vectors<Wide, kVectors> widened(const std::byte* from) {
+    return array_from<kVectors>([from](std::size_t v) TENFOLD_INLINED {
+      return load_as<T>(Wide(), from + v * kLanes<Wide> * sizeof(T));
+    });
+  }
+
+  // Widening from memory takes one instruction, and from half a register it takes three.
+  static HWY_INLINE Vectors<Wide, kVectors> widened(BriefVector<T> bits) {
+    alignas(sizeof bits) std::array<std::byte, sizeof bits> stored;
+    store(bits, stored.data());
+    if constexpr (kVectors > 1) asm("" : "+m"(stored));
+    return widened(stored.data());
+  }
+};
+
+using V = hn::Vec<Wide>;
+
+HWY_INLINE V length_of(const BriefTile& tile) {
+  return hn::Set(Wide(), static_cast<double>(tile.length));
+}
+
+// Adding +0 gives a sum of zeros one sign.
+template <class Gate, bool kDivides = false>
+struct Adding {
+  static HWY_INLINE V begin(V x) { return Gate::admit(x, x); }
+  static HWY_INLINE V step(V total, V x) { return add_on_multipliers(total, begin(x)); }
+  static HWY_INLINE V end(V total, const BriefTile& tile) {
+    total = add_on_multipliers(total, hn::Zero(Wide()));
+    return kDivides ? hn::Div(total, length_of(tile)) : total;
+  }
+};
+
+struct CountingNumbers : Adding<OpenGate> {
+  static HWY_INLINE V begin(V x) { return NumbersGate::weight(x); }
+  static HWY_INLINE V step(V count, V x) { return add_on_multipliers(count, begin(x)); }
+};
+
+struct AveragingNumbers {
+  using Draft = std::array<V, 2>;
+
+  static HWY_INLINE Draft begin(V x) { return Gated<NumbersGate, true>()(x); }
+  static HWY_INLINE Draft step(const Draft& draft, V x) { return combine<Plus>(draft, begin(x)); }
+  static HWY_INLINE V end(const Draft& draft, const BriefTile& tile) {
+    return hn::Div(Adding<OpenGate>::end(draft[0], tile), draft[1]);
+  }
+};
+
+struct Multiplying {
+  static HWY_INLINE V begin(V x) { return x; }
+  static HWY_INLINE V step(V product, V x) { return hn::Mul(product, x); }
+  static HWY_INLINE V end(V product, const BriefTile&) { return product; }
+};
+
+// As in policies/variance.h. Among so few float32, the first is always a good enough pivot.
+template <bool kRoot>
+struct Deviating {
+  struct Draft {
+    V pivot, deviations, squares;
+  };
+
+  static HWY_INLINE Draft begin(V x) { return {x, nan_unless_finite(x), nan_unless_finite(x)}; }
+  static HWY_INLINE Draft step(const Draft& draft, V x) {
+    const V deviation = hn::Sub(x, draft.pivot);
+    return {draft.pivot, add_on_multipliers(draft.deviations, deviation),
+            hn::Add(draft.squares, hn::Mul(deviation, deviation))};
+  }
+  static HWY_INLINE V end(const Draft& draft, const BriefTile& tile) {
+    const V offset = hn::Div(draft.deviations, length_of(tile));
+    const V m2 = hn::Sub(draft.squares, hn::Mul(draft.deviations, offset));
+    const V variance = per_degree_of_freedom(hn::IfThenZeroElse(hn::Lt(m2, hn::Zero(Wide())), m2),
+                                             length_of(tile), tile.how);
+    return kRoot ? hn::Sqrt(variance) : variance;
+  }
+};
+
+// A rule that orders the elements' bits, as in policies/extreme.h.
+template <class T>
+struct Ordering {
+  using Input = T;
+  using D = hn::Rebind<RankOf<T>, BriefBits<T>>;
+
+  static HWY_INLINE hn::Vec<D> flipped(hn::Vec<D> bits, const BriefTile& tile) {
+    return hn::Xor(bits, hn::Set(D(), static_cast<RankOf<T>>(tile.flip)));
+  }
+  static HWY_INLINE hn::Vec<D> flipped(BriefVector<T> bits, const BriefTile& tile) {
+    return flipped(hn::BitCast(D(), bits), tile);
+  }
+  static HWY_INLINE hn::Vec<D> flipped(const std::byte* from, const BriefTile& tile) {
+    return flipped(load(D(), from), tile);
+  }
+};
+
+template <class T, Nan kNan>
+struct Choosing : Ordering<T> {
+  using Result = T;
+  using Ordering<T>::flipped;
+
+  template <class X>
+  static HWY_INLINE auto begin(X x, const BriefTile& tile) {
+    return Ranking<T, kNan>()(flipped(x, tile));
+  }
+  template <class Ranks, class X>
+  static HWY_INLINE Ranks step(Ranks best, X x, std::int64_t, const BriefTile& tile) {
+    return hn::Max(best, begin(x, tile));
+  }
+  template <class Ranks>
+  static HWY_INLINE void end(Ranks best, const BriefTile& tile, std::byte* out) {
+    store(flipped(Ranking<T, kNan>::bits_of(best), tile), out);
+  }
+};
+
+template <class T>
+struct Finding : Ordering<T> {
+  using Result = std::int64_t;
+  using Ordering<T>::flipped;
+
+  template <class X>
+  static HWY_INLINE auto begin(X x, const BriefTile& tile) {
+    return ArgExtreme<T>::begin(flipped(x, tile), 0);
+  }
+  template <class Draft, class X>
+  static HWY_INLINE Draft step(const Draft& draft, X x, std::int64_t row, const BriefTile& tile) {
+    return ArgExtreme<T>::step(draft, flipped(x, tile), row);
+  }
+  template <class Draft>
+  static HWY_INLINE void end(const Draft& draft, const BriefTile&, std::byte* out) {
+    const auto put = [&](auto, std::int64_t lane, auto rows)
+                         TENFOLD_INLINED { store(rows[0], out + 8 * lane); };
+    for_each_widened<Result>(std::array{draft[1]}, put);
+  }
+};
+
+template <class Rule>
+bool always(const BriefTile& tile) {
+  BriefSweep<Rule>::run(tile);
+  return true;
+}
+
+template <class Rule>
+bool unless_out_of_range(const BriefTile& tile) {
+  return !raises(kLeftRange, [&] { BriefSweep<Rule>::run(tile); });
+}
+
+// The totals must be shown to be exact before anything else is rounded.
+template <class Gate, bool kDivides>
+bool unless_rounded(const BriefTile& tile) {
+  constexpr bool kCounts = kDivides && std::is_same_v<Gate, NumbersGate>;
+  alignas(kCacheLine) std::array<std::byte, 8 * kMaxBriefOutputs> totals;
+  BriefTile wide = tile;
+  wide.out = totals.data();
+  if (raises(kRounded, [&] { BriefSweep<InFloat64<float, Adding<Gate>, double>>::run(wide); }))
+    return false;
+  if constexpr (kCounts) BriefSweep<InFloat64<float, CountingNumbers>>::run(tile);
+  const auto length = static_cast<double>(tile.length);
+  std::byte* const out = tile.out;
+  for_each_vector<double>(tile.blocks.count * tile.columns, [&](auto d, auto i) TENFOLD_INLINED {
+    const auto total = load(d, totals.data() + 8 * i);
+    const auto count = kCounts ? load_as<float>(d, out + 4 * i) : hn::Set(d, length);
+    store_as<float>(kDivides ? hn::Div(total, count) : total, out + 4 * i);
+  });
+  return true;
+}
+
+struct Row {
+  Reducer reducer;
+  Gate gate;
+  DType dtype;
+  BriefKernel kernel;
+};
+
+// Results that depend on the order have the Column kernel's bits for one of its blocks. The others
+// are quicker in the Row form from the second length on, and indices from the third.
+constexpr std::int64_t kOneBlock = 16;
+constexpr std::int64_t kLongestInAnyOrder = 24;
+constexpr std::int64_t kLongestSearched = 64;
+
+template <class Gate, bool kDivides>
+constexpr BriefKernel kExactly = {unless_rounded<Gate, kDivides>, kLongestInAnyOrder};
+template <class T, class Steps>
+constexpr BriefKernel kInRange = {unless_out_of_range<InFloat64<T, Steps>>, kOneBlock};
+template <bool kRoot>
+constexpr BriefKernel kDeviating = {always<InFloat64<float, Deviating<kRoot>>>, kOneBlock};
+template <class T, Nan kNan>
+constexpr BriefKernel kChoosing = {always<Choosing<T, kNan>>, kLongestInAnyOrder};
+template <class T>
+constexpr BriefKernel kFinding = {always<Finding<T>>, kLongestSearched};
+
+using enum Reducer;
+using enum Gate;
+using enum DType;
+
+constexpr std::array kArithmetic = {
+    Row{kExactSum, kOpen, kFloat32, kExactly<OpenGate, false>},
+    Row{kExactMean, kOpen, kFloat32, kExactly<OpenGate, true>},
+    Row{kExactSum, kNumbers, kFloat32, kExactly<NumbersGate, false>},
+    Row{kExactMean, kNumbers, kFloat32, kExactly<NumbersGate, true>},
+    Row{kSum, kOpen, kFloat64, kInRange<double, Adding<OpenGate>>},
+    Row{kMean, kOpen, kFloat64, kInRange<double, Adding<OpenGate, true>>},
+    Row{kSum, kNumbers, kFloat64, kInRange<double, Adding<NumbersGate>>},
+    Row{kMean, kNumbers, kFloat64, kInRange<double, AveragingNumbers>},
+    Row{kProd, kOpen, kFloat32, kInRange<float, Multiplying>},
+    Row{kProd, kOpen, kFloat64, kInRange<double, Multiplying>},
+    Row{kVar, kOpen, kFloat32, kDeviating<false>},
+    Row{kStd, kOpen, kFloat32, kDeviating<true>},
+};
+
+}  // namespace
+
+const BriefKernel* find_brief(Reducer reducer, Gate gate, DType dtype) {
+  for (const Row& row : kArithmetic) {
+    if (row.reducer == reducer && row.gate == gate && row.dtype == dtype) return &row.kernel;
+  }
+  return with_type(dtype, [=]<class T>(T) -> const BriefKernel* {
+    const bool chooses = reducer == kMin || reducer == kMax;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (gate == kNumbers) return chooses ? &kChoosing<T, Nan::kLoses> : nullptr;
+    }
+    if constexpr (sizeof(T) >= 4 && !Complex<T>) {
+      if (chooses) return &kChoosing<Signed<T>, Nan::kWins>;
+      if (reducer == kArgMin || reducer == kArgMax) return &kFinding<Signed<T>>;
+    }
+    return nullptr;
+  });
+}
+
+}  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();
+#endif
