@@ -106,6 +106,30 @@ def exact(x: np.ndarray, axis: int) -> tuple[Call, Call]:
     return lambda: tenfold.sum(x, axis, exact=True), lambda: tenfold.sum(x, axis)
 
 
+def cancelling(x: np.ndarray, axis: int) -> np.ndarray:
+    """A tenth of each slice is values near 1e12, and another tenth their negatives."""
+    y = x.copy()
+    slices = np.moveaxis(y, axis, 1)
+    slices[:, :-9:10] *= 1e12
+    slices[:, 9::10] = -slices[:, :-9:10]
+    return y
+
+
+SPREADS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "squares": lambda x, _: x * x,
+    "cancelling": cancelling,
+    "bell": lambda x, _: np.exp(-20 * x * x),
+    "extreme": lambda x, _: data("float32", True).reshape(x.shape),
+}
+
+
+def spread(x: np.ndarray, axis: int, kind: str) -> tuple[Call, Call]:
+    """A sum of float32 whose sizes differ widely, over one of normal data."""
+    y = SPREADS[kind](x, axis)
+    exact(y, axis)
+    return lambda: tenfold.sum(y, axis), lambda: tenfold.sum(x, axis)
+
+
 def check_codes(got: np.ndarray, unrounded: np.ndarray) -> None:
     np.testing.assert_array_less(abs(got - np.clip(unrounded, 0, 255)), 0.5 + 1e-6)
 
@@ -165,9 +189,8 @@ COSTS = [
         Cost(f"masked-mean-{dtype}", masked_mean, dtype=dtype)
         for dtype in ("float64", "int32", "int16", "uint8")
     ),
-    Cost("exact-sum", exact, 2),
+    *(Cost(f"sum-{kind}", partial(spread, kind=kind)) for kind in SPREADS),
     Cost("exact-sum-f64", exact, dtype="float64"),
-    Cost("exact-sum-extreme", exact, extreme=True),
     Cost("exact-sum-extreme-f64", exact, dtype="float64", extreme=True),
     Cost("quantized-mean", quantized_mean, 1, "uint8", shapes=MEAN_SHAPES),
     Cost(

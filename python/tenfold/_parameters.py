@@ -16,7 +16,8 @@ _SHARED = {
     "where": "Bools or integers that broadcast to the input. Zero leaves an element out.",
     "weights": "Real frequencies for a mean or a variance. Zero leaves an element out. They have\n"
     "the input's rank and broadcast to it, or have the lengths of the reduced axes.",
-    "exact": "Whether a sum or a mean is the exact result, rounded once. Not with `weights`.",
+    "exact": "Whether a sum or a mean is the exact result, rounded once, as for float32 it\n"
+    "always is outside groups. Not with `weights`.",
     "ddof": "A variance divides by the count, or by the total weight, less this.",
     "correction": "Another name for `ddof`.",
     "mean": "What to measure deviations from, broadcast to the input. Not with `weights`.",

@@ -37,7 +37,8 @@ typedef struct tenfold_reduce_options {
   int32_t accumulate;
   // The arg forms give the last of equal candidates.
   int32_t last;
-  // Sums and means are the exact result, rounded once. Not together with `weights`.
+  // Sums and means are the exact result, rounded once. Not together with `weights`. Those of
+  // float32 and complex64 always are, unless they have weights.
   int32_t exact;
   tenfold_norm_order ord;
   // The result's type, as NumPy's `dtype=`; by default the output's. Accumulation stays wide.

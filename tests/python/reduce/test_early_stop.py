@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from itertools import product
 
 import numpy as np
 import pytest
@@ -49,9 +50,7 @@ def test_answers_wherever_they_lie(shape, dtype, threads):
             ops = ["any", "all", *(["argmax", "argmin"] if dtype == "?" else [])]
             a = truths.astype(dtype)
             for view in (a, a[:, ::-1], a.T):
-                for op, axis in (
-                    (op, axis) for op in ops for axis in (None, np.argmax(view.shape))
-                ):
+                for op, axis in product(ops, (None, np.argmax(view.shape))):
                     got = getattr(tenfold, op)(view, axis, threads=threads)
                     assert np.array_equal(got, getattr(np, op)(view, axis)), (op, axis, count)
 

@@ -83,11 +83,8 @@ def test_other_arrays_keep_their_allocator_even_after_a_failure():
     with pytest.raises(MemoryError):
         result_of(1 << 40)
     assert names.get_handler_name(result_of(8)) == "tenfold"
-    assert (
-        names.get_handler_name()
-        == names.get_handler_name(tenfold.add([1], 1))
-        == "default_allocator"
-    )
+    assert names.get_handler_name() == "default_allocator"
+    assert names.get_handler_name(tenfold.add([1], 1)) == "default_allocator"
 
 
 def test_the_limit_from_the_environment():
