@@ -47,7 +47,7 @@ struct ReduceOptions {
   // A variance divides by the count, or the total weight, less this.
   double ddof = 0;
   // Sums and means are the exact result, rounded once. Not together with `weights`. Those of
-  // float32 and complex64 always are, unless they have weights.
+  // float32 and complex64 always are, unless they have weights or groups.
   bool exact = false;
   // The integer that an arg form gives where NaN or `where` leaves no element. Without it, the run
   // ends in kEmptySlice.

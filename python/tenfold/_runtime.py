@@ -33,7 +33,7 @@ def set_num_threads(n: int) -> None:
 
 
 def get_reuse_limit() -> int:
-    """The most bytes of freed results that are kept for later calls.
+    """The most bytes of freed results and large workspaces that are kept for later calls.
 
     Until it is set, this is ``TENFOLD_REUSE_LIMIT``, or else 256 MiB.
 
@@ -48,13 +48,13 @@ def set_reuse_limit(nbytes: int) -> None:
     """Limit the memory of freed results that is kept, and give back what is over the limit.
 
     New pages cost more than most operations do, so a result of 1 MiB or more takes the memory of
-    one of the last eight that were freed, if that fits.
+    one of the last eight that were freed, if that fits. Large workspaces are kept likewise.
 
     >>> tenfold.set_reuse_limit(tenfold.get_reuse_limit())
     """
     if isinstance(nbytes, bool) or not hasattr(nbytes, "__index__"):
         raise TypeError(f"set_reuse_limit: nbytes must be an integer, not {type(nbytes).__name__}")
-    if nbytes < 0:
+    if operator.index(nbytes) < 0:
         raise ValueError(f"set_reuse_limit: nbytes must be at least 0, not {nbytes}")
     _core.set_reuse_limit(min(operator.index(nbytes), sys.maxsize))
 

@@ -16,8 +16,9 @@ inline constexpr std::int64_t kHalfCachedBytes = 96 << 20;
 inline constexpr std::int64_t kLeastStreamedBytes = 1024;
 
 struct Bypass {
-  std::int64_t middle =
-      0;  // the offset of an element far from the output's ends, or 0 for no bypass
+  // The offset of an element far from the ends of the output, or 0 if none of it bypasses the
+  // cache.
+  std::int64_t middle = 0;
   bool is_halved = false;
 
   [[nodiscard]] bool includes(std::int64_t task) const { return !is_halved || task % 2 == 1; }

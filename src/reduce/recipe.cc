@@ -225,6 +225,24 @@ Status choose_recipe(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& o
   return set_empty_results(*recipe.isa, wanted, working, outlet);
 }
 
+void allow_estimates(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& outlet) {
+  // Shorter sums often lie just halfway between two float32, which no estimate can settle.
+  constexpr std::int64_t kFewestElements = 256;
+  const bool is_exact_sum = recipe.reducer == Reducer::kExactSum;
+  const DType input = recipe.kernels->traits.input;
+  if ((!is_exact_sum && recipe.reducer != Reducer::kExactMean) ||
+      wanted.reduced < kFewestElements || real_of(input) != DType::kFloat32 ||
+      real_of(outlet.result) != DType::kFloat32 || outlet.accumulate)
+    return;
+  const Reducer checked = is_exact_sum ? Reducer::kCheckedSum : Reducer::kCheckedMean;
+  for (const Gate gate : {Gate::kOpen, Gate::kMask, Gate::kNumbers}) {
+    if (recipe.isa->reduce.find(recipe.reducer, gate, input) != recipe.kernels) continue;
+    recipe.kernels = outlet.kernels = recipe.isa->reduce.find(checked, gate, input);
+    recipe.reducer = checked;
+    return;
+  }
+}
+
 Status empty_slice(const OpInfo& op) {
   return fail(StatusCode::kEmptySlice, op.name, "%s; give %s for such slices",
               op.has(kSkipsNan) ? "All-NaN slice encountered, or one that where leaves empty"

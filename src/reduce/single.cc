@@ -12,8 +12,9 @@ Status SingleReduction::plan(const OpInfo& op, DType in, const ReduceRequest& re
                              const Layout& out, const ReduceOptions& options) {
   op_ = op;
   TENFOLD_RETURN_IF_ERROR(request.check_not_empty(op, options));
-  TENFOLD_RETURN_IF_ERROR(
-      choose_recipe({op, options, in, encoding_of(out), request.reduced}, recipe_, outlet_));
+  const Wanted wanted = {op, options, in, encoding_of(out), request.reduced};
+  TENFOLD_RETURN_IF_ERROR(choose_recipe(wanted, recipe_, outlet_));
+  allow_estimates(wanted, recipe_, outlet_);
   TENFOLD_RETURN_IF_ERROR(check_output(op.name, out, request.shape()));
 
   plan_pass(request.operands, {&recipe_, 1}, nest_);
@@ -95,7 +96,9 @@ Status SingleReduction::run(const ReduceArgs& args, std::span<std::byte> workspa
     if (counts_) exec::write_results(counts_->outlet, counts_->order, finished, outputs, counts);
   };
   const std::int32_t zero_point = requantization ? requantization->zero_point : 0;
-  const exec::Pass pass = {nest_, {&recipe_, 1}, data, zero_point, stops_early_};
+  const cpu::Finishing* const checked =
+      recipe_.kernels->are_certain != nullptr ? &outlet.finishing : nullptr;
+  const exec::Pass pass = {nest_, {&recipe_, 1}, data, zero_point, stops_early_, checked};
   brief_ ? exec::run_brief(pass, *brief_, outlet.finishing, out + order_.origin, workspace.data(),
                            executor, write)
          : exec::run_pass(pass, workspace.data(), executor, write);

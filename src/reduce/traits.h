@@ -10,6 +10,9 @@ namespace tenfold {
 // The most rows in one call of a Column kernel: their numbers fit a signed byte, their sum 16 bits.
 inline constexpr std::int64_t kMaxColumnRows = 128;
 
+// The longest row in one call of a Row kernel.
+inline constexpr std::int64_t kMaxRowBytes = 128 << 10;
+
 // The room that a Column kernel works in, for its drafts or for padded copies of narrow rows.
 // After that come the totals that an exact sum has yet to prove.
 inline constexpr std::int64_t kDraftScratchBytes = 36 << 10;

@@ -38,7 +38,7 @@ typedef struct tenfold_reduce_options {
   // The arg forms give the last of equal candidates.
   int32_t last;
   // Sums and means are the exact result, rounded once. Not together with `weights`. Those of
-  // float32 and complex64 always are, unless they have weights.
+  // float32 and complex64 always are, unless they have weights or groups.
   int32_t exact;
   tenfold_norm_order ord;
   // The result's type, as NumPy's `dtype=`; by default the output's. Accumulation stays wide.

@@ -77,11 +77,11 @@ Result<TakePlan> plan_of(Gather gather, const Layout& in, const Layout& indices,
     take.element_bytes = in.element_bytes();
     TENFOLD_RETURN_IF_ERROR(set_fill(name, in, options, take));
     plan::plan_take_nest(indexing, in, indices, out, take.nest);
-    // A task checks its own indices before it writes.
     // A single tile of indices must be resolved first, as nothing else checks it.
     take.copies_along = take.nest.tasks > 0 && take.nest.index_cut.count > 1 && in.size() > 0 &&
                         take.nest.outer.rank() == 0 && take.nest.rows.extent == 1 &&
                         exec::can_copy_along(take.nest.map, take.indices, take.nest.chunk);
+    // A single task checks its own indices before it writes.
     take.checks_first =
         !options.disposable_out && take.nest.tasks > 0 && take.nest.index_cut.count > 1;
 

@@ -16,8 +16,7 @@ inline constexpr auto kEveryElement = [] {
   return numbers;
 }();
 
-// A record holds a group's states for all the kept
-// elements, slot by slot, and then maybe its size.
+// A record holds a group's states for all the kept elements, slot by slot, and then maybe its size.
 class RecordTable {
  public:
   RecordTable(const Group& group, std::byte* data)

@@ -12,7 +12,21 @@ constexpr auto kDoubles = kOnly<double> | kWidestComplex;
 template <class T>
 using ExactMean = ExactTotal<T, Then::kDivideByCount>;
 
+template <class T, class Gate, bool kCounts = false>
+using Checked = Float32Sum<T, Gate, kCounts, true>;
+template <class T, Then kThen = Then::kNothing>
+using CheckedTotal = ExactTotal<T, kThen, true>;
+
 constexpr std::array kRows = {
+    TENFOLD_ROW(kCheckedSum, kOpen, kSingles, Checked<T, OpenGate>, CheckedTotal<T>),
+    TENFOLD_ROW(kCheckedMean, kOpen, kSingles, Checked<T, OpenGate>,
+                CheckedTotal<T, Then::kDivideByCount>),
+    TENFOLD_ROW(kCheckedSum, kMask, kOnly<float>, Checked<T, MaskGate>, CheckedTotal<T>),
+    TENFOLD_ROW(kCheckedMean, kMask, kOnly<float>, Checked<T, MaskGate>,
+                CheckedTotal<T, Then::kDivideByCount>),
+    TENFOLD_ROW(kCheckedSum, kNumbers, kOnly<float>, Checked<T, NumbersGate>, CheckedTotal<T>),
+    TENFOLD_ROW(kCheckedMean, kNumbers, kOnly<float>, Checked<T, NumbersGate, true>,
+                CheckedTotal<T, Then::kDivideByWeight>),
     TENFOLD_ROW(kExactSum, kOpen, kSingles, Float32Sum<T>, ExactTotal<T>),
     TENFOLD_ROW(kExactMean, kOpen, kSingles, Float32Sum<T>, ExactMean<T>),
     TENFOLD_ROW(kExactSum, kMask, kOnly<float>, Float32Sum<T, MaskGate>, ExactTotal<T>),

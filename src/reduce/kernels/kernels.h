@@ -30,6 +30,8 @@ enum class Reducer : std::uint8_t {
   kCountZeros,    // of bools, with the states of their sum
   kExactSum,
   kExactMean,
+  kCheckedSum,  // the same results in float32, but they may come from estimates: see are_certain
+  kCheckedMean,
   kExactIntegerSum,  // into a floating result
   kQuantizedSum,     // a mean differs only in its scale
   kQuantizedSumSquares,
@@ -94,7 +96,7 @@ struct Partner {
   bool is_unsigned = false;  // a partner of 64-bit integers, which kernels read alike
 };
 
-// Rows of `length` contiguous elements.
+// Rows of `length` contiguous elements. For a Row kernel they have at most kMaxRowBytes.
 struct Tile {
   const std::byte* data;
   Positions rows;  // for a Column kernel: evenly spaced, and at most kMaxColumnRows
@@ -117,7 +119,8 @@ struct Tile {
   // The states will see no other elements, and their results are narrower than float64. An exact
   // sum may then drop what cannot change those.
   bool concludes = false;
-  double scale = 1;  // for a policy with kScales
+  bool may_estimate = false;  // see ReduceKernels::are_certain
+  double scale = 1;           // for a policy with kScales
 };
 
 // What results depend on, besides their states.
@@ -157,6 +160,9 @@ struct ReduceKernels {
   // Null, or whether no further element can change these results, after `seen` elements each. For
   // keyed kernels that holds only if the further keys are greater.
   bool (*are_settled)(States states, std::int64_t count, std::int64_t seen);
+  // Null, or whether these results are right although their tiles had `may_estimate`. If they are
+  // not, the elements must be shown again without it.
+  bool (*are_certain)(States states, std::int64_t count, const Finishing& how);
 };
 
 // Some blocks of `length` rows by `columns` contiguous elements, to be reduced down their columns.

@@ -17,7 +17,7 @@ namespace {
 
 // The longest segment of a row that is read in place. That of an outer loop is short, so that its
 // cache lines are still there for the next outputs.
-constexpr std::int64_t kRowSegmentBytes = 128 << 10;
+constexpr std::int64_t kRowSegmentBytes = kMaxRowBytes;
 constexpr std::int64_t kOuterRunSegment = 512;
 constexpr std::int64_t kShortestRow = 16;
 // Two short reduced loops are packed into one row within these limits.

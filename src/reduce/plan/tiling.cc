@@ -24,8 +24,8 @@ constexpr std::int64_t kL1Bytes = 32 << 10;
 // Tiles of columns are a multiple of this if they can be, and take in a shorter remainder.
 constexpr std::int64_t kWidestVector = 64;
 // A mask's rows stream well only from a page on, which is worth states that outgrow L1. On Zen 3 a
-// float32 sum takes a fifth less time with these than with a quarter as many, and
-// with no mask a seventh less than with half as many.
+// float32 sum takes a fifth less time with these than with a quarter as many, and with no mask a
+// seventh less than with half as many.
 constexpr std::int64_t kLongTileColumns = 4096;
 constexpr std::int64_t kLongTileStateBytes = 200 << 10;
 
@@ -33,7 +33,7 @@ constexpr std::int64_t kPackingBytes = kPackAreaBytes + kListAreaBytes;
 
 bool wants_long_tiles(const ReduceNeeds& needs) {
   const bool is_one_float32_sum =
-      needs.plain && needs.spill_bytes > 0 && needs.charged_bytes() < 32;
+      needs.plain && needs.spill_bytes > 0 && needs.charged_bytes() <= 32;
   return needs.gates_mask || is_one_float32_sum;
 }
 
@@ -165,7 +165,8 @@ void schedule_tiles(std::int64_t outputs_inside, std::int64_t width, const Reduc
   // A plain total of a few long rows is the quickest job of its size, and threads would have its
   // parts to merge, so it must be twice as large to be shared.
   const bool quickest = nest.form == Form::kRow && nest.direct && needs.plain &&
-                        needs.state_bytes - needs.spill_bytes <= 24 && nest.parts > 1 && width >= 4;
+                        needs.charged_bytes() <= (needs.spill_bytes > 0 ? 32 : 16) &&
+                        nest.parts > 1 && width >= 4;
   nest.parallel = nest.outputs * (nest.reduced + 2) >= (quickest ? 2 : 1) * kParallelBytes / cost;
 
   plan_scratch(needs, nest);

@@ -156,6 +156,7 @@ void Feeder::absorb(const Recipe& recipe, const Patch& patch, const RecipeStates
   tile.first = patch.first;
   tile.concludes = recipe.narrows && patch.first && nest_.steps.rank() == 0 &&
                    patch.length == nest_.run.extent && nest_.folded.lanes == 1;
+  tile.may_estimate = may_estimate_;
   tile.scratch = column_area_;
   tile.streaming = nest_.streaming && in_place;
   tile.upcoming = upcoming(nest_, patch, !in_place);

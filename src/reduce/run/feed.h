@@ -27,6 +27,7 @@ class Feeder {
   // `slot` is the task's scratch slot.
   Feeder(const Pass& pass, std::byte* slot)
       : zero_point_(pass.zero_point),
+        may_estimate_(pass.checked != nullptr),
         nest_(pass.nest),
         pack_area_(slot + nest_.scratch.packed_at),
         column_area_(slot + nest_.scratch.columns_at) {}
@@ -50,6 +51,7 @@ class Feeder {
   void absorb(const Recipe& recipe, const Patch& patch, const RecipeStates& states);
 
   std::int32_t zero_point_;
+  bool may_estimate_;
   const plan::ReduceNest& nest_;
   std::byte* pack_area_;
   std::byte* column_area_;

@@ -16,6 +16,22 @@ namespace {
 // With this many tiles a thread, the last one to finish holds the others up very little.
 constexpr std::int64_t kTilesPerThread = 16;
 
+bool deliver_if_certain(const Pass& pass, const TileStates& total, Range outputs, Sink sink) {
+  if (pass.checked != nullptr) {
+    const Finished finished(pass.recipes[0], total.only());
+    cpu::Finishing how = *pass.checked;
+    how.counts = finished.counts;
+    if (!finished.recipe.kernels->are_certain(finished.states, outputs.count, how)) return false;
+  }
+  deliver(total, outputs, sink);
+  return true;
+}
+
+Pass without_estimates(Pass pass) {
+  pass.checked = nullptr;
+  return pass;
+}
+
 // Looks at the start of a single long row, where an answer is most likely, before threads are
 // woken.
 bool is_settled_at_once(const Pass& pass, Sink sink) {
@@ -80,7 +96,8 @@ class NeededParts {
   std::array<std::atomic<std::int16_t>, plan::kPlentyOfTiles> first_settled_;
 };
 
-void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& slots,
+// Returns false if some results were not certain.
+bool run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& slots,
                   std::byte* parts, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
   const std::int64_t tiles = tiling.tiles;
@@ -109,7 +126,8 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
                              if (settled) needed.settle(tile, part);
                            });
       });
-  if (!whole) return;
+  if (!whole) return true;
+  std::atomic<bool> certain = true;
 
   // Each tile is cut into enough pieces for every thread to merge some.
   const bool large = batches.count * part_bytes >= plan::kParallelBytes;
@@ -126,8 +144,9 @@ void run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
     for (std::int64_t part = merged.first + 1; part < merged.end(); ++part) {
       total.merge(stored(part, outputs), outputs.count);
     }
-    deliver(total, outputs, sink);
+    if (!deliver_if_certain(pass, total, outputs, sink)) certain = false;
   });
+  return certain;
 }
 
 }  // namespace
@@ -139,13 +158,21 @@ void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, 
   const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
   const Scratch slots(nest.scratch.slots, workspace, executor);
   if (nest.parts_bytes > 0 && threads > 1 && tiling.tiles < kTilesPerThread * threads) {
-    return run_by_parts(pass, tiling, slots, workspace + nest.scratch.slots.bytes(), executor,
-                        sink);
+    std::byte* const parts = workspace + nest.scratch.slots.bytes();
+    if (!run_by_parts(pass, tiling, slots, parts, executor, sink))
+      run_by_parts(without_estimates(pass), tiling, slots, parts, executor, sink);
+    return;
   }
   run_tasks_while_true(executor, nest.parallel, tiling.tiles, [&](std::int64_t task) {
     const Range outputs = tiling[task];
-    return reduce_tile(pass, outputs, {0, nest.parts}, slots, executor,
-                       [&](const TileStates& states, bool) { deliver(states, outputs, sink); });
+    bool certain = true;
+    const auto reduce = [&](const Pass& own) {
+      return reduce_tile(own, outputs, {0, nest.parts}, slots, executor,
+                         [&](const TileStates& states, bool) {
+                           certain = deliver_if_certain(own, states, outputs, sink);
+                         });
+    };
+    return reduce(pass) && (certain || reduce(without_estimates(pass)));
   });
 }
 

@@ -33,6 +33,9 @@ struct Pass {
   plan::PerOperand<const std::byte*> data;
   std::int32_t zero_point = 0;  // of quantized codes
   bool stops_early = false;     // once the results of its only recipe are settled
+  // If not null, its only recipe may estimate. What is then not certain to finish right in this way
+  // is reduced again, so the sink may get the same outputs twice.
+  const cpu::Finishing* checked = nullptr;
 };
 
 // Is called from any thread, with the states that one of the pass's recipes has for some outputs.

@@ -128,7 +128,7 @@ class TileReducer {
       take_step(states);
       if (lookout_.sees_cancellation()) return false;
       seen += step_.length * nest_.piece.extent;
-      settled_ = pass_.stops_early &&
+      settled_ = pass_.stops_early && nest_.steps.rank() > 0 &&
                  pass_.recipes[0].kernels->are_settled(states.only().own, outputs_, seen);
       if (settled_) break;
       cursor.advance();

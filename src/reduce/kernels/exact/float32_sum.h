@@ -5,132 +5,26 @@
 // chunk is totalled again in more words (word_loops.h), scaled by what the first totals showed. The
 // last rung of that ladder holds any float32. Exact totals are then added to the states.
 //
+// Where a tile may be shown again, data that goes on rounding is only estimated: totalled plainly,
+// with a bound on the error. That nearly always settles the rounded result, unless the data
+// cancels.
+//
 // The result is the same on every rung and in any order, so all that follows only decides speed.
 #pragma once
 
 #include <cmath>
 #include <span>
 
-#include "reduce/kernels/exact/state.h"
-#include "reduce/kernels/exact/word_loops.h"
+#include "reduce/kernels/exact/word_adder.h"
 #include "simd/sticky_flags.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 // Two words serve elements within about 2^58 of one another, such as squares, and four serve 2^142.
-using Ladder = std::array<const WordLoops*, 4>;
-
-// Exact totals, for `count` neighbouring outputs.
-struct Words {
-  const WordLoops& loops;
-  States totals;
-  std::int64_t count;
-  std::int64_t pieces;
-  double unit;  // of the first word
-
-  [[nodiscard]] HWY_INLINE std::byte* at(std::int64_t piece, std::int64_t term) const {
-    return totals.data + (piece * loops.terms + term) * totals.pitch;
-  }
-};
-
-// Adds words to the states of ExactStates<T, kCounts>.
-template <class T, bool kCounts>
-class WordAdder {
- public:
-  using Layout = ExactStates<T, kCounts>;
-
-  // For the totals of one word that are already in place in the first slot of each front.
-  static void complete(States states, std::int64_t count) {
-    const StateRef<Layout> all(states, true);
-    for_each_vector<double>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
-      TENFOLD_UNROLL
-      for (std::size_t slot = 0; slot < Layout::kCountSlot; ++slot) {
-        if (slot % 3 != 0) store(hn::Zero(d), all.at(i).slot(slot));
-      }
-    });
-  }
-
-  static void add(const Words& given, States states, const Tile& tile) {
-    const Words words = given;  // stores to the states cannot alias a copy
-    const StateRef<Layout> all(states, tile.first);
-    const bool fits_front = all.empty && words.loops.words == 2 && words.pieces == 1;
-    for_each_vector<double>(words.count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
-      const StateRef<Layout> own = all.at(i);
-      if (own.empty) own.set(Layout::identity(d));
-      TENFOLD_UNROLL
-      for (std::size_t part = 0; part < Layout::kParts; ++part) {
-        const auto term = static_cast<std::int64_t>(part) * words.loops.words;
-        const ExactState<float> sum = Layout::sum_in(own, part);
-        if (words.loops.words == 1) {
-          for (std::int64_t piece = 0; piece < words.pieces; ++piece)
-            sum.add(load(d, words.at(piece, term) + 8 * i));
-        } else if (fits_front) {
-          store(word(d, words, 0, term, i, words.unit), sum.front);
-          store(zero_if_nan(word(d, words, 0, term + 1, i, words.unit)), sum.front + sum.pitch);
-        } else {
-          add_several(d, words, term, i, sum, tile.concludes);
-        }
-      }
-      for (std::int64_t piece = 0; kCounts && piece < words.pieces; ++piece) {
-        std::byte* const count = own.slot(Layout::kCountSlot);
-        store(hn::Add(load(d, count), load(d, words.at(piece, words.loops.terms - 1) + 8 * i)),
-              count);
-      }
-    });
-  }
-
- private:
-  static constexpr std::size_t kMostWords = kWordsForAnyRange * kLongRowBytes / 4 / kWordPiece;
-
-  template <class D>
-  static HWY_INLINE hn::Vec<D> word(D d, const Words& words, std::int64_t piece, std::int64_t term,
-                                    std::int64_t lane, double unit) {
-    return hn::Mul(load(d, words.at(piece, term) + 8 * lane), hn::Set(d, unit));
-  }
-
-  template <class D>
-  static HWY_INLINE void add_several(D d, const Words& words, std::int64_t term, std::int64_t lane,
-                                     const ExactState<float>& sum, bool concludes) {
-    auto high = load(d, sum.front);
-    auto low = load(d, sum.front + sum.pitch);
-    auto left_over = hn::Zero(d);
-    std::array<std::array<double, kLanes<D>>, kMostWords> excesses;
-    std::size_t count = 0;
-    for (std::int64_t piece = 0; piece < words.pieces; ++piece) {
-      double unit = words.unit;
-      for (std::int64_t k = 0; k < words.loops.words; ++k) {
-        if (k > 0 && k + 1 < words.loops.words) unit *= 1 / kWordRatio;
-        const auto added = word(d, words, piece, term + k, lane, unit);
-        // An infinite element is whole, and leaves NaN for the other words.
-        const auto [next, lost] = two_sum(high, k == 0 ? added : zero_if_nan(added));
-        const auto [rest, excess] = two_sum(low, lost);
-        high = next;
-        low = rest;
-        left_over = hn::Add(left_over, hn::Abs(excess));
-        hn::StoreU(excess, d, excesses[count++].data());
-      }
-    }
-    LaneSet spills = lanes_where(d, hn::Gt(left_over, hn::Zero(d)));
-    if (spills != 0 && concludes) {
-      // What cannot carry the sum to another float64 cannot change a narrower result either.
-      const auto lost = two_sum(high, low)[1];
-      spills &= ~lanes_where(d, hn::Gt(hn::Abs(lost), hn::Add(left_over, left_over)));
-    }
-    store(high, sum.front);
-    store(low, sum.front + sum.pitch);
-    if (spills != 0) spill(sum, spills, excesses[0].data(), kLanes<D>, count);
-  }
-
-  static HWY_NOINLINE void spill(const ExactState<float> sum, LaneSet lanes, const double* excesses,
-                                 std::int64_t apart, std::size_t count) {
-    for_each_lane(lanes, [&](std::size_t lane) HWY_ATTR {
-      sum.at(lane).add_each(static_cast<std::int64_t>(count), [&](std::int64_t i) TENFOLD_INLINED {
-        return excesses[i * apart + static_cast<std::int64_t>(lane)];
-      });
-    });
-  }
-};
+// After the last exact rung come the loops for estimates.
+using Ladder = std::array<const WordLoops*, 5>;
+inline constexpr std::size_t kEstimate = 4;
 
 // What the code that serves every type and gate needs to know of one.
 struct Float32Loops {
@@ -162,12 +56,12 @@ class Climber {
     const std::int64_t most = capacity(*loops_.ladder[0]);
     for (std::int64_t first = 0; first < runs_.count; first += most) {
       const std::int64_t count = std::min(most, runs_.count - first);
-      if (habit.left > 0) {
-        const bool sufficed = climb(first, count, habit.rung).number == habit.rung.number;
+      if (habit.left > 0 && (tile_.may_estimate || habit.rung.number != kEstimate)) {
+        const bool sufficed = climb(first, count, habit.rung, true).number == habit.rung.number;
         habit.left = sufficed ? habit.left - 1 : 0;
         continue;
       }
-      habit.rung = climb(first, count, {});
+      habit.rung = climb(first, count, {}, habit.patience > 0);
       habit.left = habit.rung.number == 0 ? 0 : habit.patience;
       habit.patience =
           habit.rung.number == 0 ? 0 : std::min(2 * habit.patience + 1, kMostPassedOver);
@@ -201,10 +95,13 @@ class Climber {
 
   // Returns the highest rung that these items needed.
   // NOLINTNEXTLINE(misc-no-recursion): once for each rung
-  [[nodiscard]] Rung climb(std::int64_t from, std::int64_t items, Rung rung) const {
+  [[nodiscard]] Rung climb(std::int64_t from, std::int64_t items, Rung rung,
+                           bool rounded_before) const {
     const WordLoops& loops = *loops_.ladder[rung.number];
-    const bool is_last = loops.words == kWordsForAnyRange;
-    const double unit = loops.words == 1 ? 1 : (is_last ? 1 / kScaleForAnyRange : rung.unit);
+    const bool estimates = rung.number == kEstimate;
+    const bool holds_any = loops.words == kWordsForAnyRange;
+    const double unit = loops.words == 1 ? 1 : (holds_any ? 1 / kScaleForAnyRange : rung.unit);
+    const std::size_t next = tile_.may_estimate && rounded_before ? kEstimate : rung.number + 1;
     const bool in_place = tile_.first && loops.words * pieces_ == 1;
     const std::int64_t streams = std::max<std::int64_t>(runs_.streams, 1);
     const std::int64_t most = rung.number == 0 ? items : capacity(loops);
@@ -216,13 +113,15 @@ class Climber {
                                      : States{room_.data(), 8 * streams * count};
       const std::int64_t apart = in_place ? runs_.apart : count;
       const auto words_of = [&](std::int64_t run) {
-        return Words{loops, {totals.data + 8 * run * apart, totals.pitch}, count, pieces_, unit};
+        return Words{loops,    {totals.data + 8 * run * apart, totals.pitch}, count, pieces_, unit,
+                     estimates};
       };
-      if (raises(kRounded, [&] { total(loops, first, count, unit, totals, apart); }) && !is_last) {
+      if (raises(kRounded, [&] { total(loops, first, count, unit, totals, apart); }) &&
+          !holds_any && !estimates) {
         double size = 0;
         for (std::int64_t run = 0; run < streams; ++run)
           size = std::max(size, size_of(words_of(run)));
-        const Rung reached = climb(first, count, {rung.number + 1, unit_for(size)});
+        const Rung reached = climb(first, count, {next, unit_for(size)}, true);
         if (reached.number > highest.number) highest = reached;
         continue;
       }
@@ -281,6 +180,7 @@ class Climber {
 inline HWY_NOINLINE void climb_rows(const Float32Loops& loops, const Tile& tile, States states,
                                     const RowRuns& runs) {
   alignas(kCacheLine) std::array<std::byte, 4096> room;
+  static_assert(8 * kStreams * kMostPieces * 2 * kWordsForAnyRange <= sizeof room);
   Climber(loops, tile, states, runs, room).run();
 }
 
@@ -290,8 +190,8 @@ inline HWY_NOINLINE void climb_columns(const Float32Loops& loops, const Tile& ti
       .run();
 }
 
-template <class T, class Gate = OpenGate, bool kCounts = false>
-struct Float32Sum : ExactStates<T, kCounts> {
+template <class T, class Gate = OpenGate, bool kCounts = false, bool kEstimates = false>
+struct Float32Sum : ExactStates<T, kCounts, kEstimates> {
   using Partner = typename Gate::Partner;
   static constexpr std::int64_t kRowLanes = kLanesOfLoneRow;
 
@@ -316,10 +216,11 @@ struct Float32Sum : ExactStates<T, kCounts> {
   template <bool kInverted>
   static constexpr Float32Loops kLoops = {
       {&kWordLoops<ForSense<WordTotals<T, Gate, kCounts, 1>, kInverted>, 1>, kUpper<2>,
-       kUpper<kMiddle>, kUpper<kWordsForAnyRange>},
+       kUpper<kMiddle>, kUpper<kWordsForAnyRange>,
+       &kWordLoops<WordTotals<T, Gate, kCounts, 2, true>, 2>},
       {kBytes<T>, std::is_void_v<Partner> ? 0 : 1},
-      WordAdder<T, kCounts>::complete,
-      WordAdder<T, kCounts>::add};
+      WordAdder<T, kCounts, kEstimates>::complete,
+      WordAdder<T, kCounts, kEstimates>::add};
 
   template <bool kInverted>
   static void one_row(const Tile& tile, std::int64_t row, States state) {
@@ -339,7 +240,7 @@ struct Float32Sum : ExactStates<T, kCounts> {
                                          8,
                                          false,
                                          one_row<kInverted>,
-                                         merge_quarters<ExactStates<T, kCounts>>,
+                                         merge_quarters<ExactStates<T, kCounts, kEstimates>>,
                                          kStreams,
                                          distant_rows<kInverted>};
 };

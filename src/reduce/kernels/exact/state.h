@@ -184,13 +184,16 @@ struct ExactState {
   }
 };
 
-// All of a policy but its loops. If kCounts, the number of elements follows the fronts.
-template <class T, bool kCounts = false>
-struct ExactStates : Policy<T, double, double, 3 * kPartsOf<T> + (kCounts ? 1 : 0)> {
+// All of a policy but its loops. The fronts are followed if kCounts by the number of elements, and
+// then if kEstimates by a bound on the error of any estimates that the sums have taken in.
+template <class T, bool kCounts = false, bool kEstimates = false>
+struct ExactStates
+    : Policy<T, double, double, 3 * kPartsOf<T> + (kCounts ? 1 : 0) + (kEstimates ? 1 : 0)> {
   using Real = RealOf<T>;
   using Sum = ExactState<Real>;
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kCountSlot = 3 * kParts;
+  static constexpr std::size_t kErrorSlot = ExactStates::kSlots - 1;
   static constexpr std::size_t kSpillSlots = kParts * Sum::Digits::kDigits;
   static constexpr bool kOrdered = false;
 
@@ -206,10 +209,8 @@ struct ExactStates : Policy<T, double, double, 3 * kPartsOf<T> + (kCounts ? 1 : 
     for (std::size_t part = 0; part < kParts; ++part) {
       sum_in(into, part).absorb(d, sum_in(from, part), lanes);
     }
-    if constexpr (kCounts) {
-      store(hn::Add(load(d, into.slot(kCountSlot)), load(d, from.slot(kCountSlot))),
-            into.slot(kCountSlot));
-    }
+    for (std::size_t slot = kCountSlot; slot < ExactStates::kSlots; ++slot)
+      store(hn::Add(load(d, into.slot(slot)), load(d, from.slot(slot))), into.slot(slot));
   }
 
   static HWY_INLINE void copy_spilled(States from, States to, std::int64_t count) {
@@ -223,24 +224,53 @@ struct ExactStates : Policy<T, double, double, 3 * kPartsOf<T> + (kCounts ? 1 : 
 };
 
 // Finishes those states. It reads none beyond the last, whose flags could point anywhere.
-template <class T, Then kThen = Then::kNothing>
+template <class T, Then kThen = Then::kNothing, bool kEstimates = false>
 struct ExactTotal {
   using Result = Widest<T>;
+  using Layout = ExactStates<T, kThen == Then::kDivideByWeight, kEstimates>;
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> divisors(D d, States states, std::int64_t i, const Finishing& how) {
+    if constexpr (kThen == Then::kDivideByWeight)
+      return load(d, StateRef<Layout>(states, false).at(i).slot(Layout::kCountSlot));
+    if (kThen == Then::kNothing) return hn::Set(d, 1);
+    return how.counts == nullptr
+               ? hn::Set(d, static_cast<double>(how.reduced))
+               : small_to_double(load(hn::RebindToSigned<D>(), how.counts + 8 * i));
+  }
+
+  // Whether every sum within the error would give the same float32. The margin is for the roundings
+  // that are made here. A zero could have either sign.
+  static bool are_certain(States states, std::int64_t count,
+                          const Finishing& how) requires kEstimates {
+    bool certain = true;
+    for_each_vector<double>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
+      const auto own = StateRef<Layout>(states, false).at(i);
+      const auto error = load(d, own.slot(Layout::kErrorSlot));
+      const LaneSet exact = zero_lanes(error);
+      for (std::size_t part = 0; exact != kAllLanes<decltype(d)> && part < kPartsOf<T>; ++part) {
+        const auto sum = Layout::sum_in(own, part).template quotients<false>(hn::Set(d, 1), false);
+        const auto margin = hn::Add(error, hn::Mul(hn::Abs(sum), hn::Set(d, 0x1p-49)));
+        const auto result_of = [&](auto total) TENFOLD_INLINED {
+          const auto quotient = hn::Div(total, divisors(d, states, i, how));
+          return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<float, decltype(d)>(), quotient));
+        };
+        const auto least = result_of(hn::Sub(sum, margin));
+        const LaneSet agree = lanes_where(d, hn::Eq(least, result_of(hn::Add(sum, margin))));
+        const LaneSet known =
+            exact | nan_lanes(nan_unless_finite(sum)) | (agree & ~zero_lanes(least));
+        if (known != kAllLanes<decltype(d)>) certain = false;
+      }
+    });
+    return certain;
+  }
 
   static void finish_all(States states, std::int64_t count, const Finishing& given,
                          std::byte* results) {
-    using Layout = ExactStates<T, kThen == Then::kDivideByWeight>;
     const Finishing how = given;  // stores to the results cannot alias a copy
     for_each_vector<double>(count, [&](auto d, std::int64_t i) TENFOLD_INLINED {
       const auto own = StateRef<Layout>(states, false).at(i);
-      auto divisor = hn::Set(d, 1);
-      if constexpr (kThen == Then::kDivideByWeight) divisor = load(d, own.slot(Layout::kCountSlot));
-      if constexpr (kThen == Then::kDivideByCount) {
-        divisor =
-            how.counts == nullptr
-                ? hn::Set(d, static_cast<double>(how.reduced))
-                : small_to_double(load(hn::RebindToSigned<decltype(d)>(), how.counts + 8 * i));
-      }
+      const auto divisor = divisors(d, states, i, how);
       const auto part = [&](std::size_t which) TENFOLD_INLINED {
         return Layout::sum_in(own, which)
             .template quotients<kThen != Then::kNothing>(divisor, how.narrows);

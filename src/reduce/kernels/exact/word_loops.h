@@ -16,6 +16,10 @@ inline constexpr double kWordRatio = 0x1p42;
 // A row is totalled in pieces of this length, as longer totals are more often rounded.
 inline constexpr std::int64_t kWordPiece = 2048;
 
+// The Row form cuts longer rows into quarters.
+inline constexpr std::int64_t kMostPieces =
+    std::max(kLongRowBytes, kMaxRowBytes / kStreams) / kBytes<float> / kWordPiece;
+
 // With this scale, so many words cover the range of float32, and leave room to add up a piece.
 inline constexpr std::size_t kWordsForAnyRange = 7;
 inline constexpr double kScaleForAnyRange = 0x1p-87;
@@ -45,14 +49,32 @@ struct IntoWords {
   static constexpr bool kAddsOnMultipliers = true;
 };
 
+// Likewise for an estimate, whose two words are the element and its magnitude.
+template <class Gate, bool kCounts>
+struct WithMagnitude {
+  template <class E>
+  HWY_INLINE auto operator()(E e) const {
+    const auto whole = Gated<Gate, kCounts>()(e);
+    constexpr std::size_t kParts = std::tuple_size_v<decltype(whole)> - (kCounts ? 1 : 0);
+    return array_from<2 * kParts + (kCounts ? 1 : 0)>([&](std::size_t i) TENFOLD_INLINED {
+      return i % 2 == 0 ? whole[i / 2] : hn::Abs(whole[i / 2]);
+    });
+  }
+  static constexpr bool kAddsOnMultipliers = true;
+};
+
+// An element meets at most 2^10 + 4 roundings in a piece, and so does its magnitude.
+inline constexpr double kErrorPerMagnitude = 0x1p-42;
+
 // A policy whose states are the totals of a single block.
-template <class T, class Gate, bool kCounts, std::size_t kWords>
+template <class T, class Gate, bool kCounts, std::size_t kWords, bool kEstimates = false>
 struct WordTotals : Policy<T, double, double, kPartsOf<T> * kWords + (kCounts ? 1 : 0)>,
-                    Folding<Plus, IntoWords<Gate, kCounts, kWords>> {
+                    Folding<Plus, std::conditional_t<kEstimates, WithMagnitude<Gate, kCounts>,
+                                                     IntoWords<Gate, kCounts, kWords>>> {
   using Partner = typename Gate::Partner;
   static constexpr std::size_t kRowTerms = WordTotals::kSlots;
   static constexpr std::int64_t kRowLanes = kRowTerms > 3 ? kLanes<Full<double>> : 8;
-  static constexpr bool kScales = kWords > 1;
+  static constexpr bool kScales = kWords > 1 && !kEstimates;
 
   template <class Draft, class Block, class Into>
   static HWY_INLINE void commit(const Draft& draft, const Block&, Into into) {

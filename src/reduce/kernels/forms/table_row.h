@@ -129,6 +129,8 @@ inline constexpr ReduceKernels kReduceKernels = [] {
     kernels.finish = finish_states<typename P::Slot, P::kSlots, Finisher>;
   }
   kernels.prefer_kept = P::prefer_kept;
+  if constexpr (requires { Finisher::are_certain(States(), 0, Finishing()); })
+    kernels.are_certain = Finisher::are_certain;
   if constexpr (requires { Finisher::settles(typename P::Slot(), 0); })
     kernels.are_settled = are_settled<typename P::Slot, Finisher>;
   return kernels;

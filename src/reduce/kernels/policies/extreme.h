@@ -123,11 +123,13 @@ template <class T, Nan kNan, class Block>
 HWY_INLINE auto best_rank(const Block& block) {
   const Ranking<T, kNan> rank;
   if constexpr (kRanksOnlyEnds<T, kNan>) {
-    const auto ends = block.template reduce<RawEnds>(RawEnds());
-    return hn::Max(hn::Max(rank(ends[0]), rank(ends[1])), rank(ends[2]));
-  } else {
-    return block.template reduce<Greatest>(rank)[0];
+    constexpr std::int64_t kLeastBytes = 512;  // to repay folding three terms
+    if (block.count >= kLeastBytes / kBytes<T>) {
+      const auto ends = block.template reduce<RawEnds>(RawEnds());
+      return hn::Max(hn::Max(rank(ends[0]), rank(ends[1])), rank(ends[2]));
+    }
   }
+  return block.template reduce<Greatest>(rank)[0];
 }
 
 template <class T, Nan kNan = Nan::kWins>
