@@ -106,11 +106,7 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   static HWY_INLINE void commit(Draft draft, const Block& block, Into into) {
     const typename Block::Tag d;
     const auto held = into.empty ? hn::Zero(d) : load(d, into.slot(0));
-    const bool is_outweighed =
-        !into.empty &&
-        hn::AllTrue(d, hn::Ge(hn::Add(held, held), weight_of(d, draft, block.count)));
-    if (!is_outweighed &&
-        !hn::AllFalse(d, moves(draft, better_pivots(d, draft, block.count, held)))) {
+    if (!hn::AllFalse(d, moves(draft, better_pivots(d, draft, block.count, held)))) {
       draft = recentred(draft, block.copy(), held);
     }
     const auto [weight, m2, offsets] = centred(d, draft, block.count);
@@ -201,14 +197,9 @@ struct Moments : InDoubles<T, MomentStatesOf<T, Gate>::kSlots> {
   }
 
   template <class D, class Draft>
-  static HWY_INLINE hn::Vec<D> weight_of(D d, const Draft& draft, std::int64_t count) {
-    return kWeighs ? draft[kRowTerms - 1] : hn::Set(d, static_cast<double>(count));
-  }
-
-  template <class D, class Draft>
   static HWY_INLINE Centred<hn::Vec<D>> centred(D d, const Draft& draft, std::int64_t count) {
     Centred<hn::Vec<D>> block;
-    block.weight = weight_of(d, draft, count);
+    block.weight = kWeighs ? draft[kRowTerms - 1] : hn::Set(d, static_cast<double>(count));
     block.m2 = draft[kParts];
     TENFOLD_UNROLL
     for (std::size_t part = 0; part < kParts; ++part) {
