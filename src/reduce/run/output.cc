@@ -49,11 +49,10 @@ bool has_zero(const std::byte* counts, std::int64_t count) {
   return whole;
 }
 
-}  // namespace
-
-bool write_results(const Outlet& outlet, const plan::OutputLoops& order, const Finished& finished,
-                   Range outputs, std::byte* out) {
-  const std::int64_t written = write_plainly(outlet, order, finished, outputs, out);
+// Neither this nor write_plainly is inlined, so that their buffers are never on the stack together.
+[[gnu::noinline]] bool write_rest(const Outlet& outlet, const plan::OutputLoops& order,
+                                  const Finished& finished, Range outputs, std::int64_t written,
+                                  std::byte* out) {
   std::array<std::int64_t, kChunk> listed;
   for (const auto [done, count] : Range{written, outputs.count - written}.pieces(kChunk)) {
     const Stretch where = stretch_of(order.loops, 0, outputs.first + done, count, listed.data());
@@ -70,6 +69,14 @@ bool write_results(const Outlet& outlet, const plan::OutputLoops& order, const F
     results.store(base, grid);
   }
   return true;
+}
+
+}  // namespace
+
+bool write_results(const Outlet& outlet, const plan::OutputLoops& order, const Finished& finished,
+                   Range outputs, std::byte* out) {
+  const std::int64_t written = write_plainly(outlet, order, finished, outputs, out);
+  return written == outputs.count || write_rest(outlet, order, finished, outputs, written, out);
 }
 
 }  // namespace tenfold::exec
