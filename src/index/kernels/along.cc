@@ -33,7 +33,10 @@ HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
     for (; left >= kGroup; left -= kGroup, fetched += share) {
       prefetch(tile.table, fetched);
       prefetch(index, kIndicesAhead);
-      if (!(copy() && copy() && copy() && copy())) return (index - tile.indices) / kBytes<Index>;
+      TENFOLD_UNROLL
+      for (std::int64_t i = 0; i < kGroup; ++i) {
+        if (!copy()) return (index - tile.indices) / kBytes<Index>;
+      }
     }
     for (; left > 0; --left) {
       if (!copy()) return (index - tile.indices) / kBytes<Index>;

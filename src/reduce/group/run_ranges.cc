@@ -2,6 +2,7 @@
 // of groups. A task then takes one range: it absorbs that range's share of every chunk, in order,
 // into records that stay in L2, and finishes them.
 #include <algorithm>
+#include <utility>
 
 #include "engine/tasks.h"
 #include "engine/transfer.h"
