@@ -275,10 +275,14 @@ struct ExactTotal {
         return Layout::sum_in(own, which)
             .template quotients<kThen != Then::kNothing>(divisor, how.narrows);
       };
-      if constexpr (Complex<T>) {
-        hn::StoreInterleaved2(part(0), part(1), d, reinterpret_cast<double*>(results) + 2 * i);
-      } else {
+      if constexpr (!Complex<T>) {
         store(part(0), results + 8 * i);
+      } else if constexpr (kLanes<decltype(d)> == 1) {
+        // Interleaving single lanes sends GCC 12.2 for Arm into an endless loop.
+        store(part(0), results + 16 * i);
+        store(part(1), results + 16 * i + 8);
+      } else {
+        hn::StoreInterleaved2(part(0), part(1), d, reinterpret_cast<double*>(results) + 2 * i);
       }
     });
   }
