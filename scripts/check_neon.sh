@@ -11,6 +11,8 @@ BEGIN {
   # Each kind must have a kernel, so that renaming or inlining a kernel cannot empty the check.
   pattern["row loops"] = "^absorb_(one_row|distant_rows)<"
   pattern["column loops"] = "^ColumnSweep<.*>::in_(one_go|rounds)[(]"
+  pattern["row loops of float32 sums"] = "^total_rows<"
+  pattern["column loops of float32 sums"] = "^ColumnSweep<WordTotals<.*>::in_(one_go|rounds)[(]"
   pattern["merges"] = "^merge_states<"
   pattern["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
   pattern["strided packs"] = "^copy_every<"
@@ -76,6 +78,7 @@ END {
   }
   for (name in vectorised) {
     if (name !~ /^merge_quarters</) continue  # every policy has one
+    if (name ~ /^merge_quarters<ExactStates<(std::complex<)?float/) continue  # kinds of their own
     if (!(("row loops", policy_of(name)) in has)) complain("found no row loops for " name)
     if (!(("column loops", policy_of(name)) in has)) complain("found no column loops for " name)
   }
