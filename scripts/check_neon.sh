@@ -12,7 +12,7 @@ BEGIN {
   pattern["row loops"] = "^absorb_(one_row|distant_rows)<"
   pattern["column loops"] = "^ColumnSweep<.*>::in_(one_go|rounds)[(]"
   pattern["row loops of float32 sums"] = "^total_rows<"
-  pattern["column loops of float32 sums"] = "^ColumnSweep<WordTotals<.*>::in_(one_go|rounds)[(]"
+  pattern["column loops of float32 sums"] = "^ColumnSweep<(Word|Masked)Totals<.*>::in_(one_go|rounds)[(]"
   pattern["merges"] = "^merge_states<"
   pattern["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
   pattern["strided packs"] = "^copy_every<"

@@ -239,6 +239,7 @@ void allow_estimates(const Wanted& wanted, exec::Recipe& recipe, exec::Outlet& o
     if (recipe.isa->reduce.find(recipe.reducer, gate, input) != recipe.kernels) continue;
     recipe.kernels = outlet.kernels = recipe.isa->reduce.find(checked, gate, input);
     recipe.reducer = checked;
+    if (gate == Gate::kMask) recipe.tally = nullptr;  // these kernels count for themselves
     return;
   }
 }

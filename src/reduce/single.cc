@@ -46,15 +46,20 @@ void SingleReduction::plan_brief() {
     brief_ = {kernel, *plan, size_of(result)};
 }
 
-// The counts are the tally's states. Their slot follows the mean's own slots, and is as wide.
 Status SingleReduction::plan_counts(const ReduceRequest& request, const Layout& layout) {
   TENFOLD_RETURN_IF_ERROR(check_numeric(op_.name, "counts", layout));
   TENFOLD_RETURN_IF_ERROR(check_output(op_.name, layout, request.shape()));
   Counts& counts = counts_.emplace();
   counts.output.remember(layout);
   counts.outlet = outlet_;
-  counts.outlet.kernels = recipe_.tally;
-  counts.outlet.first_slot = recipe_.kernels->traits.slots;
+  if (recipe_.tally != nullptr) {
+    // Its one slot follows the mean's own slots, and is as wide.
+    counts.outlet.kernels = recipe_.tally;
+    counts.outlet.first_slot = recipe_.kernels->traits.slots;
+  } else {
+    counts.outlet.kernels = recipe_.isa->reduce.find(cpu::Reducer::kCountOfCheckedMean,
+                                                     cpu::Gate::kMask, DType::kFloat32);
+  }
   counts.outlet.result = layout.dtype();
   counts.outlet.out = encoding_of(layout);
   counts.outlet.accumulate = false;

@@ -15,8 +15,8 @@ inline constexpr std::int64_t kMaxRowBytes = 128 << 10;
 
 // The room that a Column kernel works in, for its drafts or for padded copies of narrow rows.
 // After that come the totals that an exact sum has yet to prove.
-inline constexpr std::int64_t kDraftScratchBytes = 36 << 10;
-inline constexpr std::int64_t kColumnScratchBytes = kDraftScratchBytes + (34 << 10);
+inline constexpr std::int64_t kDraftScratchBytes = 64 << 10;
+inline constexpr std::int64_t kColumnScratchBytes = kDraftScratchBytes + (66 << 10);
 
 // The most outputs in one call of a Brief kernel, and the most elements in a block of narrow rows.
 inline constexpr std::int64_t kMaxBriefOutputs = 1024;

@@ -10,10 +10,9 @@
 namespace tenfold {
 namespace {
 
-constexpr std::int64_t kSide = 70;
-
 // Row i has its first i elements marked.
-TEST(ReduceCounts, SayHowManyElementsEachMeanHas) {
+template <std::int64_t kSide>
+void check_counts() {
   const std::vector<float> values(kSide * kSide, 3);
   std::vector<std::uint8_t> marks(values.size());
   for (std::size_t i = 0; i < marks.size(); ++i) marks[i] = i % kSide < i / kSide ? 1 : 0;
@@ -41,6 +40,11 @@ TEST(ReduceCounts, SayHowManyElementsEachMeanHas) {
       }
     }
   }
+}
+
+TEST(ReduceCounts, SayHowManyElementsEachMeanHas) {
+  check_counts<70>();
+  check_counts<301>();  // so long that the mean's own kernels count
 }
 
 TEST(ReduceCounts, AreOnlyForAMeanWithAMask) {

@@ -3,6 +3,7 @@
 #include "reduce/kernels/exact/float64_sum.h"
 #include "reduce/kernels/forms/table_row.h"
 
+HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
@@ -17,13 +18,22 @@ using Checked = Float32Sum<T, Gate, kCounts, true>;
 template <class T, Then kThen = Then::kNothing>
 using CheckedTotal = ExactTotal<T, kThen, true>;
 
+struct OwnCount {
+  using Result = double;
+  template <class D, class State>
+  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
+    store(state[ExactStates<float>::kCountSlot], out);
+  }
+};
+
 constexpr std::array kRows = {
     TENFOLD_ROW(kCheckedSum, kOpen, kSingles, Checked<T, OpenGate>, CheckedTotal<T>),
     TENFOLD_ROW(kCheckedMean, kOpen, kSingles, Checked<T, OpenGate>,
                 CheckedTotal<T, Then::kDivideByCount>),
     TENFOLD_ROW(kCheckedSum, kMask, kOnly<float>, Checked<T, MaskGate>, CheckedTotal<T>),
-    TENFOLD_ROW(kCheckedMean, kMask, kOnly<float>, Checked<T, MaskGate>,
-                CheckedTotal<T, Then::kDivideByCount>),
+    TENFOLD_ROW(kCheckedMean, kMask, kOnly<float>, Checked<T, MaskGate, true>,
+                CheckedTotal<T, Then::kDivideByWeight>),
+    TENFOLD_ROW(kCountOfCheckedMean, kMask, kOnly<float>, Checked<T, MaskGate, true>, OwnCount),
     TENFOLD_ROW(kCheckedSum, kNumbers, kOnly<float>, Checked<T, NumbersGate>, CheckedTotal<T>),
     TENFOLD_ROW(kCheckedMean, kNumbers, kOnly<float>, Checked<T, NumbersGate, true>,
                 CheckedTotal<T, Then::kDivideByWeight>),
@@ -43,3 +53,4 @@ constexpr std::array kRows = {
 constinit const Table kExactTable = kRows;
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
+HWY_AFTER_NAMESPACE();

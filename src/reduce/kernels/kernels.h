@@ -32,8 +32,9 @@ enum class Reducer : std::uint8_t {
   kExactMean,
   kCheckedSum,  // the same results in float32, but they may come from estimates: see are_certain
   kCheckedMean,
-  kExactIntegerSum,  // into a floating result
-  kQuantizedSum,     // a mean differs only in its scale
+  kCountOfCheckedMean,  // with a mask, its states have one
+  kExactIntegerSum,     // into a floating result
+  kQuantizedSum,        // a mean differs only in its scale
   kQuantizedSumSquares,
   kQuantizedProd,
   kQuantizedMin,

@@ -167,3 +167,23 @@ def test_the_states_of_ordinary_data_are_small(op):
     a = np.random.default_rng(0).normal(size=(64, 20_000)).astype("f4")
     total = tenfold.Accumulator(op, 0).update(a).update(a * a)
     assert len(pickle.dumps(total)) < 32 * 20_000 + 1000
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_mask_of_any_bytes_on_every_tail(axis):
+    """Long slices keep their own counts, in bytes that a full or an empty slice must not overrun."""
+    for shape in [(n - 255, n) for n in range(256, 292)] + [(19, 4100), (4200, 260)]:
+        a, kept = rows_of("normal", shape), mask(shape, 0.5)
+        kept[::3], kept[1::7] = True, False
+        marks = (kept * np.random.default_rng(3).integers(1, 256, shape)).astype("u1").view(bool)
+        laid = np.ascontiguousarray if axis == 1 else lambda x: x.T.copy()
+        filled = laid(np.where(kept, a, np.float32(np.nan)))
+        np.testing.assert_array_equal(
+            tenfold.mean(filled, axis, where=laid(marks)), wanted(a, kept)[1]
+        )
+        got = tenfold.mean(np.ma.array(laid(a), mask=laid(marks)), axis)
+        assert_same_bits(got.filled(np.nan), wanted(a, ~kept)[1])
+        np.testing.assert_array_equal(got.mask, kept.all(1))
+        for some in (kept[:1], kept[:, :1]):
+            got = tenfold.mean(laid(a), axis, where=laid(some))
+            np.testing.assert_array_equal(got, wanted(a, some)[1])

@@ -15,6 +15,7 @@
 #include <cmath>
 #include <span>
 
+#include "reduce/kernels/exact/masked_totals.h"
 #include "reduce/kernels/exact/word_adder.h"
 #include "simd/sticky_flags.h"
 
@@ -195,17 +196,14 @@ struct Float32Sum : ExactStates<T, kCounts, kEstimates> {
   using Partner = typename Gate::Partner;
   static constexpr std::int64_t kRowLanes = kLanesOfLoneRow;
 
-  static void row(const Tile& tile, States states) {
-    reduce_rows(tile, states, tile.partner.inverted ? kRowLoops<true> : kRowLoops<false>);
-  }
+  static void row(const Tile& tile, States states) { reduce_rows(tile, states, kRowLoops); }
 
-  static void column(const Tile& tile, States states) {
-    climb_columns(tile.partner.inverted ? kLoops<true> : kLoops<false>, tile, states);
-  }
+  static void column(const Tile& tile, States states) { climb_columns(kLoops, tile, states); }
 
  private:
-  // To spare the build, nansum climbs with nanmean's loops, and only the plain sum has every rung.
-  static constexpr bool kUpperCounts = std::is_same_v<Gate, NumbersGate>;
+  // To spare the build, a gated sum climbs with its mean's loops, and only the plain sum has every
+  // rung.
+  static constexpr bool kUpperCounts = !std::is_same_v<Gate, OpenGate>;
   static constexpr std::size_t kMiddle =
       std::is_same_v<Gate, OpenGate> && !Complex<T> ? 4 : kWordsForAnyRange;
 
@@ -213,36 +211,31 @@ struct Float32Sum : ExactStates<T, kCounts, kEstimates> {
   static constexpr const WordLoops* kUpper =
       &kWordLoops<WordTotals<T, Gate, kUpperCounts, kWords>, kWords>;
 
-  template <bool kInverted>
+  using OneWord = std::conditional_t<std::is_same_v<Gate, MaskGate>, MaskedTotals<kCounts>,
+                                     WordTotals<T, Gate, kCounts, 1>>;
+  static_assert(kWordPiece <= MaskedTotals<kCounts>::kRowBlock);
+
   static constexpr Float32Loops kLoops = {
-      {&kWordLoops<ForSense<WordTotals<T, Gate, kCounts, 1>, kInverted>, 1>, kUpper<2>,
-       kUpper<kMiddle>, kUpper<kWordsForAnyRange>,
+      {&kWordLoops<OneWord, 1>, kUpper<2>, kUpper<kMiddle>, kUpper<kWordsForAnyRange>,
        &kWordLoops<WordTotals<T, Gate, kCounts, 2, true>, 2>},
       {kBytes<T>, std::is_void_v<Partner> ? 0 : 1},
       WordAdder<T, kCounts, kEstimates>::complete,
       WordAdder<T, kCounts, kEstimates>::add};
 
-  template <bool kInverted>
   static void one_row(const Tile& tile, std::int64_t row, States state) {
-    if (tile.length > 0) climb_rows(kLoops<kInverted>, tile, state, {row, 1, 1, 0});
+    if (tile.length > 0) climb_rows(kLoops, tile, state, {row, 1, 1, 0});
   }
 
-  template <bool kInverted>
   static std::int64_t distant_rows(const Tile& tile, States states) {
     const std::int64_t each = tile.rows.count / kStreams;
-    climb_rows(kLoops<kInverted>, tile, states, {0, each, kStreams, each});
+    climb_rows(kLoops, tile, states, {0, each, kStreams, each});
     return each * kStreams;
   }
 
-  template <bool kInverted>
-  static constexpr RowLoops kRowLoops = {kLoops<kInverted>.widths,
-                                         kRowLanes,
-                                         8,
-                                         false,
-                                         one_row<kInverted>,
-                                         merge_quarters<ExactStates<T, kCounts, kEstimates>>,
-                                         kStreams,
-                                         distant_rows<kInverted>};
+  static constexpr RowLoops kRowLoops = {
+      kLoops.widths, kRowLanes,   8,
+      false,         one_row,     merge_quarters<ExactStates<T, kCounts, kEstimates>>,
+      kStreams,      distant_rows};
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

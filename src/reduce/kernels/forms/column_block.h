@@ -23,7 +23,7 @@ struct RowOrder {
 };
 
 // A vector of neighbouring outputs, by the rows of `count` consecutive turns.
-template <class P, class D = Full<typename P::Lane>>
+template <class P, class D = typename P::ColumnTag>
 struct ColumnBlock {
   using Input = typename P::Input;
   using Tag = D;

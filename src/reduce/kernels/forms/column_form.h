@@ -15,11 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-inline constexpr std::int64_t kDraftTileBytes = 24 << 10;
-// Enough for the sums of 4,096 columns, as shorter streams cost more than leaving L1 does.
-inline constexpr std::int64_t kLongDraftTileBytes = 32 << 10;
-static_assert(std::max(kDraftTileBytes, kLongDraftTileBytes) <= kDraftScratchBytes);
-
 // Up to this many rows that are in cache, keeping drafts in registers beats storing them.
 inline constexpr std::int64_t kMostRowsInOneGo = 16;
 // Rows longer than this are streams that the hardware follows by itself.
@@ -59,11 +54,8 @@ struct ColumnSweep {
   using Draft =
       decltype(P::begin(std::declval<ColumnBlock<P>>().element({}), std::declval<StateRef<P>>()));
   static constexpr std::int64_t kStep = kLanes<Tag>;
-  static constexpr std::int64_t kMostDrafts =
-      (std::is_same_v<typename P::Partner, bool> || sizeof(Draft) == HWY_MAX_BYTES
-           ? kLongDraftTileBytes
-           : kDraftTileBytes) /
-      kBytes<Draft>;
+  // Shorter streams cost more than drafts that outgrow L1 do.
+  static constexpr std::int64_t kMostDrafts = kDraftScratchBytes / kBytes<Draft>;
   using LastRead = std::conditional_t<ReadsTwice<P>, typename P::SecondRead, P>;
   // Large drafts and partners make sweeps narrow and slow, and the hardware then finds each new
   // stream too late. On Zen 3, fetching ahead gains those a tenth or more, and costs the others as
@@ -75,6 +67,8 @@ struct ColumnSweep {
   static constexpr bool kHoistsPartner = std::is_floating_point_v<typename P::Partner> &&
                                          !Complex<typename P::Input> && P::kRowTerms <= 2 &&
                                          !Compact<P>;
+  // Masked totals are bound by their instructions, so they take a line of each row in one turn.
+  static constexpr bool kUnrolls = !kFetchesAlongRows && requires { P::kInverted; };
   static constexpr std::int64_t kVectorBytes = kStep * kBytes<typename P::Input>;
   static constexpr std::int64_t kMostFetchedVectors = kMostFetchedRowBytes / kVectorBytes;
 
@@ -191,13 +185,31 @@ struct ColumnSweep {
     const auto firsts = array_from<kRowsPerRound>([&](std::size_t i) TENFOLD_INLINED {
       return block.element(start + apart * static_cast<std::int64_t>(i));
     });
-    Place at = start;
-    const auto element = [&](std::int64_t i) TENFOLD_INLINED {
-      auto loaded = block.element(at + apart * i);
-      if constexpr (kRepeats) loaded.y = firsts[static_cast<std::size_t>(i)].y;
-      return loaded;
+    const auto add_vector = [&](std::int64_t v, Place top) TENFOLD_INLINED {
+      const auto element = [&](std::int64_t i) TENFOLD_INLINED {
+        auto loaded = block.element(top + apart * i);
+        if constexpr (kRepeats) loaded.y = firsts[static_cast<std::size_t>(i)].y;
+        return loaded;
+      };
+      Draft draft = kFirst ? P::begin(element(0), into.at(v * kStep)) : drafts[v];
+      TENFOLD_UNROLL
+      for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerRound; ++i) {
+        draft = Read::step(draft, element(i), turn + i);
+      }
+      drafts[v] = draft;
     };
-    for (std::int64_t row = 0, v = 0; v < vectors; ++row) {
+    Place at = start;
+    std::int64_t v = 0;
+    if constexpr (kUnrolls && !kFirst) {
+      constexpr std::int64_t kTogether = kCacheLine / kVectorBytes;
+      for (; !fetches && v + kTogether <= vectors; v += kTogether) {
+        TENFOLD_UNROLL
+        for (std::int64_t i = 0; i < kTogether; ++i)
+          add_vector(v + i, at + block.reader.step_in_turn() * (i * kStep));
+        at = at + block.across(kTogether * kStep);
+      }
+    }
+    for (std::int64_t row = 0; v < vectors; ++row) {
       Step ahead = next + apart * row;
       for (const std::int64_t end = std::min(v + share, vectors); v < end; ++v) {
         if (fetches) {
@@ -209,12 +221,7 @@ struct ColumnSweep {
           for (std::int64_t i = 0; i < kRowsPerRound; ++i)
             prefetch(at.data, apart.data * i + along);
         }
-        Draft draft = kFirst ? P::begin(element(0), into.at(v * kStep)) : drafts[v];
-        TENFOLD_UNROLL
-        for (std::int64_t i = kFirst ? 1 : 0; i < kRowsPerRound; ++i) {
-          draft = Read::step(draft, element(i), turn + i);
-        }
-        drafts[v] = draft;
+        add_vector(v, at);
         at = at + block.across(kStep);
         ahead = ahead + block.across(kRowsPerRound * kStep);
       }

@@ -17,6 +17,7 @@
 //   shift(d, state, key)   if kKeyed: moves the key that a state holds
 //   is_settled(d, state)   optional: no further element could change these states
 //   absorb_one(x, into)    optional: a quicker way to commit a single element
+//   read_element(place, inverted)  optional: loads elements and their mask in its own way
 //   row, column            optional: whole kernels, in place of the forms and all that they call
 //
 // Most policies get begin, step and summarize from Folding, and the simplest get everything from
@@ -63,6 +64,7 @@ struct Policy {
     return identities<Plus, kSlots>(d);
   }
 
+  using ColumnTag = Full<Lane>;  // a draft has as many columns as this has lanes
   using RowLane = Lane;
   // The Row form works as if vectors were 64 bytes wide, whatever the hardware has.
   static constexpr std::int64_t kRowLanes = 64 / kBytes<Lane>;
@@ -90,11 +92,16 @@ using PartnerOr = std::conditional_t<Paired<P>, typename P::Partner, Otherwise>;
 template <class P>
 concept ReadsTwice = !std::is_void_v<typename P::SecondRead>;
 
-// A bool partner comes as the mask of the lanes that it leaves out.
+// A bool partner comes as the mask of the lanes that it leaves out, or as the Opposite of that.
 template <class X, class Y>
 struct Pair {
   X x;
   Y y;
+};
+
+template <class Mask>
+struct Opposite {
+  Mask mask;
 };
 
 // A distance in the input and in its partner.
@@ -138,6 +145,12 @@ class Reader {
     return {kBytes<typename P::Input>, Paired<P> ? partner_step_ : 0};
   }
 
+  // The same within one turn of a loop. A mask that repeats has enough copies to be stepped
+  // through.
+  [[nodiscard]] HWY_INLINE Step step_in_turn() const {
+    return std::is_same_v<typename P::Partner, bool> ? kWidths<P> : step();
+  }
+
   // From an element of one of these `rows` to what is fetched as it is read.
   [[nodiscard]] HWY_INLINE Step ahead(std::size_t rows) const {
     const Step own = step() * (P::row_bytes_ahead(rows) / kBytes<typename P::Input>);
@@ -146,7 +159,9 @@ class Reader {
 
   template <class D>
   [[nodiscard]] HWY_INLINE auto operator()(D d, Place at) const {
-    if constexpr (P::kCenters) {
+    if constexpr (requires { P::read_element(at, false); }) {
+      return P::read_element(at, flip_ != 0);
+    } else if constexpr (P::kCenters) {
       return centered(d, at);
     } else {
       return stored(d, at);
@@ -188,17 +203,18 @@ class Reader {
   }
 
   template <class D>
-  [[nodiscard]] HWY_INLINE hn::Mask<D> left_out(D d, const std::byte* bools) const {
+  [[nodiscard]] HWY_INLINE auto left_out(D d, const std::byte* bools) const {
     const auto flip = hn::BitCast(
         d, hn::Set(hn::RebindToSigned<D>(), static_cast<hwy::MakeSigned<hn::TFromD<D>>>(flip_)));
     if constexpr (kLanes<D> == 1) {
       const bool is_zero = *bools == std::byte{0};
       return hn::MaskFromVec(is_zero ? hn::Not(flip) : flip);
-    } else if constexpr (requires { P::kInverted; }) {
-      const auto zeros = load_zero_bytes(d, bools);
-      return P::kInverted ? hn::Not(zeros) : zeros;
-    } else {
+    } else if constexpr (!requires { P::kInverted; }) {
       return hn::Xor(load_zero_bytes(d, bools), hn::MaskFromVec(flip));
+    } else if constexpr (P::kInverted) {
+      return Opposite<hn::Mask<D>>{load_zero_bytes(d, bools)};
+    } else {
+      return load_zero_bytes(d, bools);
     }
   }
 
@@ -208,7 +224,7 @@ class Reader {
     using X = decltype(x);
     if constexpr (P::kScales) x = scaled(x, hn::Set(d, scale_));
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
-      return Pair<X, hn::Mask<D>>{x, left_out(d, at.partner)};
+      return Pair<X, decltype(left_out(d, at.partner))>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
       static_assert(kLanes<D> <= kRepeatedElements);
       const auto y = number<typename P::Partner>(d, at.partner, partner_is_signed_);

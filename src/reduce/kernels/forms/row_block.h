@@ -127,12 +127,13 @@ struct RowBlock {
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {
         const std::size_t row = i / kVectors;
         const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
+        const Place from = place(row, at) + reader.step_in_turn() * lane;
         if (!kQuiet && lane * kBytes<Input> % kCacheLine == 0) {
-          prefetch(place(row, at + lane).data, ahead.data);
-          if constexpr (Paired<P>) prefetch(place(row, at + lane).partner, ahead.partner);
+          prefetch(from.data, ahead.data);
+          if constexpr (Paired<P>) prefetch(from.partner, ahead.partner);
         }
         Totals& totals = lanes[row][i % kChains];
-        totals = take_in<Monoid>(totals, map, element(d, row, at + lane), per_row[row]...);
+        totals = take_in<Monoid>(totals, map, reader(d, from), per_row[row]...);
       }
     }
 

@@ -83,7 +83,7 @@ struct WithSense : P {
 template <class P, bool kInverted>
 using ForSense =
     std::conditional_t<std::is_same_v<typename P::Partner, bool> &&
-                           std::is_same_v<typename P::Lane, double> && P::kRowTerms == 1,
+                           sizeof(typename P::Input) >= 4 && !P::kIsRare && P::kRowTerms == 1,
                        WithSense<P, kInverted>, P>;
 
 template <class P>

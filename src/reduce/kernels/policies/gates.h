@@ -49,6 +49,10 @@ struct MaskGate : OpenGate {
     return hn::IfThenZeroElse(e.y, term);
   }
   template <class V, class M>
+  static HWY_INLINE V admit(Pair<V, Opposite<M>> e, V term) {
+    return hn::IfThenElseZero(e.y.mask, term);
+  }
+  template <class V, class M>
   static HWY_INLINE V weight(Pair<V, M> e) {
     return admit(e, hn::Set(hn::DFromV<V>(), 1));
   }
