@@ -46,7 +46,7 @@ def _cells(job: Job, seconds: float, error: float) -> tuple[str, str, str]:
 
 
 def _report(title: str, a: Array, reductions: Sequence[str]) -> None:
-    order = ", Fortran order" if np.isfortran(a) else ""
+    order = ", Fortran order" if a.flags.fnc else ""
     _say()
     _say(f"{title}: {a.dtype} {a.shape}, {a.nbytes / 1e6:.1f} MB{order}")
     _say(

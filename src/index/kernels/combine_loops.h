@@ -169,14 +169,14 @@ HWY_NOINLINE void combine_row_by_row(const CombineTile& given) {
   }
 }
 
-// Neighbouring rows mostly share their place, whose totals then stay in registers. Rows are listed.
+// Neighbouring rows mostly share their place, whose totals then stay in registers.
 template <class R, std::int64_t kFrom = kBytes<typename R::From>>
 HWY_NOINLINE void combine_run_by_run(const CombineTile& given) {
   const std::int64_t lanes = given.length;
   const std::int64_t ahead =
       start_fetching(given, lanes * kFrom, lanes * kBytes<typename R::Lane>, 4);
   const CombineTile tile = given;
-  const std::int64_t* const rows = tile.from.rows.listed;
+  const Positions rows = tile.from.rows;
   const std::int64_t longest =
       tile.far_from ? std::max<std::int64_t>(ahead / 2, 4) : kElementsAhead;
   for (std::int64_t first = 0, end = 1; first < tile.from.rows.count; first = end++) {
@@ -203,7 +203,7 @@ template <class R>
 void combine_rows(const CombineTile& tile) {
   // Only floating totals are common enough in runs to be worth the code.
   if constexpr (std::is_floating_point_v<typename R::Lane> && R::kUnit == 1) {
-    if (tile.in_runs && tile.from.rows.listed != nullptr) return combine_run_by_run<R>(tile);
+    if (tile.in_runs) return combine_run_by_run<R>(tile);
   }
   tile.length == 1 ? combine_elements<R>(tile) : combine_row_by_row<R>(tile);
 }

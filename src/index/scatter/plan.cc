@@ -15,6 +15,8 @@ constexpr std::int64_t kTableBytesPerPosition = 128;
 // Longer rows need a slot to receive many values.
 constexpr std::int64_t kLongestTableRow = 128;
 constexpr std::int64_t kLeastValuesForLongRows = 8;
+// A table of this size beats a sort with rows that are twice as long.
+constexpr std::int64_t kSmallTableBytes = 64 << 10;
 // Of a task, or it would fetch too few rows ahead.
 constexpr std::int64_t kLeastSortedItems = 256;
 constexpr std::int64_t kMostTasksAtOnce = 128;
@@ -87,14 +89,14 @@ ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
   const std::int64_t count = nest.map.count;
   const std::int64_t parts = nest.parts.count;
   const bool narrow = row_bytes <= kLongestTableRow;
-  if (parts > 1) {
-    // The parts of a sum were counted for narrow rows.
-    const bool repay = count / parts / kLeastValuesForLongRows >= slots &&
-                       slots <= kMaxWorkspaceBytes / row_bytes / parts;
-    return !sums || narrow || repay ? kTables : kSorted;
-  }
+  // The parts of a sum were counted for narrow rows.
+  const bool repay = count / parts / kLeastValuesForLongRows >= slots &&
+                     slots <= kMaxWorkspaceBytes / row_bytes / parts;
+  if (parts > 1) return !sums || narrow || repay ? kTables : kSorted;
   if (!needs.staged || (needs.singles_direct && nest.map.block == 1)) return kInPlace;
   if (needs.may_batch && narrow && prefers_batches(nest, row_bytes)) return kBatches;
+  const bool small = row_bytes <= 2 * kLongestTableRow && slots <= kSmallTableBytes / row_bytes;
+  if (!narrow && small && repay && nest.totals_parts && nest.lines * slabs == 1) return kTables;
   if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
   const bool in_lines = nest.lines * slabs > 1;
   std::int64_t bytes_each = kTableBytesPerPosition;

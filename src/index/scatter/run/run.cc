@@ -27,6 +27,17 @@ std::int64_t count_shares(const ScatterRun& run) {
   return std::min(ceil_div(wanted, run.nest.tasks()), route.most_shares);
 }
 
+// Whether neighbours mostly share their place, judged by a few of them.
+bool come_in_runs(const std::int64_t* places, std::int64_t count) {
+  constexpr std::int64_t kSamples = 16;
+  std::int64_t changes = 0;
+  for (std::int64_t i = 0; i < kSamples; ++i) {
+    const std::int64_t at = (count - 1) * i / kSamples;
+    changes += places[at] != places[at + 1] ? 1 : 0;
+  }
+  return changes <= kSamples / 4;
+}
+
 // One task's walk through its positions.
 class Walk {
  public:
@@ -214,6 +225,7 @@ class Walk {
                            .places = places,
                            .from = {data_.values + origin, values},
                            .length = columns_.count,
+                           .in_runs = columns_.count >= 16 && values.count > 1 && come_in_runs(places, values.count),
                            .far_into = nest_.far,
                            .far_from = nest_.parallel,
                            .upcoming = reader_.upcoming(tile.end()),
