@@ -32,30 +32,55 @@ Pass without_estimates(Pass pass) {
   return pass;
 }
 
+// Whether the Row kernel can take each output's run where it lies, with nothing beside it.
+bool has_plain_rows(const Pass& pass) {
+  const Recipe& recipe = pass.recipes[0];
+  return pass.nest.form == plan::Form::kRow && pass.nest.kept.rank() <= 1 &&
+         pass.nest.folded.lanes == 1 && pass.recipes.size() == 1 && !recipe.route.packs &&
+         !recipe.masked && recipe.partner == PartnerIs::kNone && !recipe.has_initial;
+}
+
+// Reduces so many elements from the start of each of those rows.
+TileStates reduce_plain_rows(const Pass& pass, std::int64_t length, std::byte* room) {
+  const plan::ReduceNest& nest = pass.nest;
+  const Recipe& recipe = pass.recipes[0];
+  const TileStates states(pass.recipes, room, nest.outputs);
+  cpu::Tile tile;  // GCC would clear a braced one first, with a slow instruction
+  tile.data = pass.data[kInput] + nest.origin[kInput];
+  tile.rows = {nest.outputs, nest.kept.innermost().stride[kInput]};
+  tile.length = length;
+  tile.key = nest.origin[plan::kKey];
+  tile.key_step = nest.run.stride[plan::kKey];
+  tile.first = true;
+  tile.flip = recipe.kernels->flip;
+  tile.zero_point = pass.zero_point;
+  tile.concludes = recipe.narrows;
+  recipe.kernels->row(tile, states.only().own);
+  return states;
+}
+
 // Looks at the start of a single long row, where an answer is most likely, before threads are
 // woken.
 bool is_settled_at_once(const Pass& pass, Sink sink) {
   constexpr std::int64_t kBytes = 2048;
-  const plan::ReduceNest& nest = pass.nest;
-  const Recipe& recipe = pass.recipes[0];
-  const std::int64_t length = kBytes / size_of(recipe.kernels->traits.input);
-  if (nest.outputs > 1 || nest.form != plan::Form::kRow || nest.run.extent < 16 * length ||
-      recipe.route.packs || recipe.masked)
+  const cpu::ReduceKernels& kernels = *pass.recipes[0].kernels;
+  const std::int64_t length = kBytes / size_of(kernels.traits.input);
+  if (pass.nest.outputs > 1 || pass.nest.run.extent < 16 * length || !has_plain_rows(pass))
     return false;
   Buffer<4 * plan::kSlotPaddingBytes> room;
-  const TileStates states(pass.recipes, room.data(), 1);
   const runtime::DefaultFloatMode mode;
-  recipe.kernels->row({.data = pass.data[kInput] + nest.origin[kInput],
-                       .rows = {1, 0},
-                       .length = length,
-                       .key = nest.origin[plan::kKey],
-                       .key_step = nest.run.stride[plan::kKey],
-                       .first = true,
-                       .flip = recipe.kernels->flip},
-                      states.only().own);
-  if (!recipe.kernels->are_settled(states.only().own, 1, length)) return false;
+  const TileStates states = reduce_plain_rows(pass, length, room.data());
+  if (!kernels.are_settled(states.only().own, 1, length)) return false;
   deliver(states, {0, 1}, sink);
   return true;
+}
+
+// For so small a job, tasks and tiles would take longer than the kernel does.
+bool is_one_call(const Pass& pass) {
+  constexpr std::int64_t kMostElements = 4096;
+  const plan::ReduceNest& nest = pass.nest;
+  return nest.reduced > 0 && nest.outputs * nest.reduced <= kMostElements &&
+         nest.tiling.tiles == 1 && nest.steps.rank() == 0 && has_plain_rows(pass);
 }
 
 // For each tile, the parts that its results still need once one has settled them. That is this part
@@ -154,6 +179,12 @@ bool run_by_parts(const Pass& pass, const plan::Tiling& tiling, const Scratch& s
 void run_pass(const Pass& pass, std::byte* workspace, const Executor& executor, Sink sink) {
   const plan::ReduceNest& nest = pass.nest;
   if (nest.outputs == 0 || (pass.stops_early && is_settled_at_once(pass, sink))) return;
+  if (is_one_call(pass)) {
+    const runtime::DefaultFloatMode mode;
+    if (!executor.cancelled())
+      deliver(reduce_plain_rows(pass, nest.reduced, aligned(workspace)), {0, nest.outputs}, sink);
+    return;
+  }
   const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
   const plan::Tiling tiling = plan::tiling_for(nest, threads, kTilesPerThread);
   const Scratch slots(nest.scratch.slots, workspace, executor);

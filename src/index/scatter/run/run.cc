@@ -221,15 +221,16 @@ class Walk {
       if (values.count == 0) continue;
       if (const std::int64_t shift = origin_; shift != 0)
         std::for_each_n(places, values.count, [shift](std::int64_t& place) { place += shift; });
-      use(cpu::CombineTile{.into = nullptr,
-                           .places = places,
-                           .from = {data_.values + origin, values},
-                           .length = columns_.count,
-                           .in_runs = columns_.count >= 16 && values.count > 1 && come_in_runs(places, values.count),
-                           .far_into = nest_.far,
-                           .far_from = nest_.parallel,
-                           .upcoming = reader_.upcoming(tile.end()),
-                           .next_into = next_into(tile)});
+      use(cpu::CombineTile{
+          .into = nullptr,
+          .places = places,
+          .from = {data_.values + origin, values},
+          .length = columns_.count,
+          .in_runs = columns_.count >= 16 && values.count > 1 && come_in_runs(places, values.count),
+          .far_into = nest_.far,
+          .far_from = nest_.parallel,
+          .upcoming = reader_.upcoming(tile.end()),
+          .next_into = next_into(tile)});
     }
     return true;
   }
