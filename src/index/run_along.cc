@@ -6,7 +6,7 @@ namespace tenfold::exec {
 
 bool can_copy_along(const plan::IndexMap& map, const IndexKind& kind, std::int64_t width) {
   // Elements that may lie further apart have to be fetched one by one, ahead of their turn.
-  constexpr std::int64_t kLongestReach = 16 << 10;
+  constexpr std::int64_t kLongestReach = kCachedBytes;
   constexpr std::int64_t kShortestRun = 3;  // to repay a turn of the outer loop
   return (kind.stored.is_native(DType::kInt64) || kind.stored.is_native(DType::kInt32)) &&
          std::has_single_bit(static_cast<std::uint64_t>(width)) && width <= 16 && !map.flattened &&

@@ -64,14 +64,14 @@ class Piece {
       for (std::size_t v = 0; v < kVectors; ++v)
         totals[v] = hn::Add(totals[v], R::term(D(), table + tile_.rows[i] + offset_of(v), weight));
     }
-    return totals;
+    // GCC would keep the totals in memory if they were returned as they are.
+    return array_from<kVectors>([&](std::size_t v) TENFOLD_INLINED { return totals[v]; });
   }
 
   HWY_INLINE void total(std::int64_t first, std::int64_t end, std::byte* out) const {
-    constexpr std::int64_t kBlock = Half<From> ? kBlockOfHalves : kLongestWholeBag;
-    Totals totals = add_up(first, std::min(first + kBlock, end));
-    for (std::int64_t next = first + kBlock; Half<From> && next < end; next += kBlock) {
-      const Totals more = add_up(next, std::min(next + kBlock, end));
+    Totals totals = add_up(first, Half<From> ? first : end);
+    for (std::int64_t next = first; Half<From> && next < end; next += kBlockOfHalves) {
+      const Totals more = add_up(next, std::min(next + kBlockOfHalves, end));
       TENFOLD_UNROLL
       for (std::size_t v = 0; v < kVectors; ++v) totals[v] = hn::Add(totals[v], more[v]);
     }

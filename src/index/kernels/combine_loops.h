@@ -77,6 +77,20 @@ HWY_INLINE void cover(std::int64_t lanes, const Use& use) {
   if (lane < lanes) cover_rest<R, kCount, kVectors / 2>(lane, lanes, use);
 }
 
+// Whether some neighbours share their place. Its total is then kept in a register, as each would
+// else wait for the last one's store. Unsorted places cost only the first comparison.
+template <std::int64_t kCount, class PlaceOf>
+HWY_INLINE bool is_one_run(const PlaceOf& place_of) {
+  if (HWY_LIKELY(((place_of(0) ^ place_of(kCount - 1)) | (place_of(1) ^ place_of(kCount / 2))) !=
+                 0))
+    return false;
+  TENFOLD_UNROLL
+  for (std::int64_t j = 1; j < kCount - 1; ++j) {
+    if (place_of(j) != place_of(0)) return false;
+  }
+  return true;
+}
+
 template <class R>
 HWY_INLINE void combine_slab(const CombineTile& tile) {
   constexpr std::int64_t kGroup = 8;
@@ -91,11 +105,22 @@ HWY_INLINE void combine_slab(const CombineTile& tile) {
     const std::int64_t lines_each =
         ceil_div(tile.next_into.count * kGroup, rows.count * kCacheLine);
     std::int64_t fetched = tile.next_into.first;
+    const bool has_runs = std::is_floating_point_v<typename R::Lane> && !R::kIsRare &&
+                          rows.count >= kGroup &&
+                          tile.places[rows.count / 2] == tile.places[rows.count / 2 + 1];
     for (; i + kGroup <= rows.count; i += kGroup) {
       prefetch(tile.upcoming, 8 * i);
       prefetch(tile.from.data, (i + 16 * kGroup) * rows.stride);
       for (std::int64_t line = 0; line < lines_each; ++line, fetched += kCacheLine) {
         prefetch(tile.into, fetched);
+      }
+      if (has_runs &&
+          is_one_run<kGroup>([&](std::int64_t j) TENFOLD_INLINED { return tile.places[i + j]; })) {
+        Held<R, R::kUnit> held(tile, i, 0);
+        for (std::int64_t j = i; j < i + kGroup; ++j)
+          held.add(tile, j, tile.from.data + j * rows.stride);
+        held.put_back(tile);
+        continue;
       }
       TENFOLD_UNROLL
       for (std::int64_t j = 0; j < kGroup; ++j) combine(i + j, (i + j) * rows.stride);

@@ -27,6 +27,16 @@ HWY_INLINE void add_row(const std::byte* from, std::byte* into) {
   });
 }
 
+template <class T, std::int64_t kLength>
+HWY_INLINE void add_run(const std::byte* from, Positions rows, std::byte* into) {
+  cover_row<double, kLength>([=](auto d, std::int64_t i) TENFOLD_INLINED {
+    auto total = load(d, into + 8 * i);
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      total = hn::Add(total, load_as<T>(d, from + rows[row] + i * kBytes<T>));
+    store(total, into + 8 * i);
+  });
+}
+
 // The kernel for a narrow row of that length, from a table of kernel_for(Constant<length>()).
 template <class KernelFor>
 HWY_INLINE auto for_length(std::int64_t length, KernelFor) {
@@ -58,6 +68,13 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
     for (const std::byte* from = tile.from.data; i + kGroup <= rows.count; i += kGroup) {
       prefetch(tile.indices, (i + 32 * kGroup) * kBytes<Index>);
       prefetch_piece<kGroup * kLength * kBytes<T>>(from, 32 * kGroup * rows.stride);
+      if (is_one_run<kGroup>([&](std::int64_t j) TENFOLD_INLINED { return index(i + j); })) {
+        const std::uint64_t chosen = index(i);
+        if (chosen >= limit) return;
+        add_run<T, kLength>(from, {kGroup, rows.stride}, tile.into + chosen * pitch);
+        from += kGroup * rows.stride;
+        continue;
+      }
       TENFOLD_UNROLL
       for (std::int64_t j = 0; j < kGroup; ++j, from += rows.stride) {
         const std::uint64_t chosen = index(i + j);
