@@ -14,7 +14,7 @@ from calls import Call, Spellings
 from cases import Case, traffic
 
 LEAST_BYTES = 4 << 20  # below this, call overhead and not memory sets the pace
-DISTANCES = (0, 8, 48)  # how many accesses early a gather fetches; the best counts
+DISTANCES = (0, 8, 24, 48)  # how many accesses early a gather fetches; the best counts
 
 
 @cache
