@@ -13,8 +13,8 @@ from tenfold import _core
 # The board's cases, by their strategy and whether they pack.
 BOARD = {
     ("rows", False): """
-        sum-all-256MB sum-rows sum-one-long-row sum-odd-tails sum-in-cache
-        sum-transposed sum-rows-f16 sum-rows-i8 mean-channels-nchw mean-pool-7x7 max-rows
+        sum-all-256MB sum-rows sum-one-long-row sum-in-cache
+        sum-transposed sum-rows-f16 sum-rows-i8 mean-channels-nchw max-rows
         norm-embeddings argmax-logits argmax-logits-f16 var-layernorm var-batchnorm
         nanmax-series-f64 minmax-calibration logsumexp-vocabulary masked-mean-rows
         nanargmax-series var-layernorm-bf16 any-flag-rows
@@ -25,7 +25,8 @@ BOARD = {
         masked-pooling weighted-mean-table logsumexp-columns
     """,
     ("few elements", False): """
-        sum-tiny sum-short-rows prod-short-rows argmax-ten-classes var-short-rows
+        sum-tiny sum-short-rows prod-short-rows argmax-ten-classes var-short-rows sum-odd-tails
+        mean-pool-7x7
     """,
     ("narrow columns", False): """
         sum-narrow-columns mean-photo-u8 max-photo-crop-u8 var-table-f64

@@ -1,5 +1,6 @@
 // The reductions that have a Brief kernel. AVX-512 borrows them all, since it transposes no faster.
 #include "reduce/kernels/forms/brief_form.h"
+#include "reduce/kernels/forms/row_block.h"
 #include "reduce/kernels/policies/arg_extreme.h"
 #include "reduce/kernels/policies/variance_results.h"
 #include "reduce/kernels/tables.h"
@@ -174,6 +175,26 @@ struct Finding : Ordering<T> {
   }
 };
 
+// Whether any byte is set, or all are.
+template <bool kAll>
+struct Witnessing {
+  using Input = std::uint8_t;
+  using Result = bool;
+  using Bytes = BriefVector<Input>;
+
+  static HWY_INLINE Bytes begin(Bytes x, const BriefTile&) { return x; }
+  static HWY_INLINE Bytes begin(const std::byte* from, const BriefTile&) {
+    return load(BriefBits<Input>(), from);
+  }
+  template <class X>
+  static HWY_INLINE Bytes step(Bytes draft, X x, std::int64_t, const BriefTile& tile) {
+    return kAll ? hn::Min(draft, begin(x, tile)) : hn::Max(draft, begin(x, tile));
+  }
+  static HWY_INLINE void end(Bytes draft, const BriefTile&, std::byte* out) {
+    store(hn::Min(draft, hn::Set(BriefBits<Input>(), 1)), out);
+  }
+};
+
 template <class Rule>
 bool always(const BriefTile& tile) {
   BriefSweep<Rule>::run(tile);
@@ -185,6 +206,47 @@ bool unless_out_of_range(const BriefTile& tile) {
   return !raises(kLeftRange, [&] { BriefSweep<Rule>::run(tile); });
 }
 
+// Adds up rows where they lie, in any order, a vector of rows at a time. The last vector of a row
+// overlaps its neighbour, and so do the last rows.
+template <class Steps, class Result>
+HWY_NOINLINE void add_along_rows(const BriefTile tile) {
+  constexpr std::int64_t kCount = kLanes<Wide>;
+  constexpr std::int64_t kAhead = 768;  // measured on Zen 3
+  const std::int64_t whole = round_down(tile.length - 1, kCount);
+  const auto seen = hn::FirstN(Wide(), static_cast<std::size_t>(whole + kCount - tile.length));
+  const std::int64_t quarter = round_up(ceil_div(tile.blocks.count, 4), kCount);
+  // Four streams draw more from memory than one.
+  for (std::int64_t turn = 0; turn < quarter; turn += kCount) {
+    for (std::int64_t next = turn; next < tile.blocks.count; next += quarter) {
+      const std::int64_t first = std::min(next, tile.blocks.count - kCount);
+      const std::byte* const from = tile.data + first * tile.blocks.stride;
+      const auto at = [&](std::size_t row, std::int64_t i) TENFOLD_INLINED {
+        return load_as<float>(Wide(),
+                              from + static_cast<std::int64_t>(row) * tile.blocks.stride + 4 * i);
+      };
+      prefetch(from, kAhead + 4 * kCount * whole);
+      auto totals = array_from<kCount>([&](std::size_t row) TENFOLD_INLINED {
+        return std::array{hn::IfThenZeroElse(seen, Steps::begin(at(row, tile.length - kCount)))};
+      });
+      for (std::int64_t i = 0; i < whole; i += kCount) {
+        prefetch(from, kAhead + 4 * kCount * i);
+        TENFOLD_UNROLL
+        for (std::size_t row = 0; row < kCount; ++row)
+          totals[row][0] = Steps::step(totals[row][0], at(row, i));
+      }
+      store_as<Result>(Steps::end(fold_each<Plus>(totals)[0], tile),
+                       tile.out + first * kBytes<Result>);
+    }
+  }
+}
+
+template <class Steps, class Result>
+HWY_INLINE void add_up(const BriefTile& tile) {
+  if (tile.columns == 1 && tile.length >= kLanes<Wide> && tile.blocks.count >= kLanes<Wide>)
+    return add_along_rows<Steps, Result>(tile);
+  BriefSweep<InFloat64<float, Steps, Result>>::run(tile);
+}
+
 // The totals must be shown to be exact before anything else is rounded.
 template <class Gate, bool kDivides>
 bool unless_rounded(const BriefTile& tile) {
@@ -192,9 +254,8 @@ bool unless_rounded(const BriefTile& tile) {
   alignas(kCacheLine) std::array<std::byte, 8 * kMaxBriefOutputs> totals;
   BriefTile wide = tile;
   wide.out = totals.data();
-  if (raises(kRounded, [&] { BriefSweep<InFloat64<float, Adding<Gate>, double>>::run(wide); }))
-    return false;
-  if constexpr (kCounts) BriefSweep<InFloat64<float, CountingNumbers>>::run(tile);
+  if (raises(kRounded, [&] { add_up<Adding<Gate>, double>(wide); })) return false;
+  if constexpr (kCounts) add_up<CountingNumbers, float>(tile);
   const auto length = static_cast<double>(tile.length);
   std::byte* const out = tile.out;
   for_each_vector<double>(tile.blocks.count * tile.columns, [&](auto d, auto i) TENFOLD_INLINED {
@@ -213,27 +274,30 @@ struct Row {
 };
 
 // Results that depend on the order have the Column kernel's bits for one of its blocks. The others
-// are quicker in the Row form from the second length on, and indices from the third.
+// are quicker in the Row form from these lengths on.
 constexpr std::int64_t kOneBlock = 16;
-constexpr std::int64_t kLongestInAnyOrder = 24;
+constexpr std::int64_t kLongestAdded = 64;
+constexpr std::int64_t kLongestChosen = 24;
 constexpr std::int64_t kLongestSearched = 64;
 
 template <class Gate, bool kDivides>
-constexpr BriefKernel kExactly = {unless_rounded<Gate, kDivides>, kLongestInAnyOrder};
+constexpr BriefKernel kExactly = {unless_rounded<Gate, kDivides>, kLongestAdded};
 template <class T, class Steps>
 constexpr BriefKernel kInRange = {unless_out_of_range<InFloat64<T, Steps>>, kOneBlock};
 template <bool kRoot>
 constexpr BriefKernel kDeviating = {always<InFloat64<float, Deviating<kRoot>>>, kOneBlock};
 template <class T, Nan kNan>
-constexpr BriefKernel kChoosing = {always<Choosing<T, kNan>>, kLongestInAnyOrder};
+constexpr BriefKernel kChoosing = {always<Choosing<T, kNan>>, kLongestChosen};
 template <class T>
 constexpr BriefKernel kFinding = {always<Finding<T>>, kLongestSearched};
+template <bool kAll>
+constexpr BriefKernel kWitnessing = {always<Witnessing<kAll>>, kLongestChosen};
 
 using enum Reducer;
 using enum Gate;
 using enum DType;
 
-constexpr std::array kArithmetic = {
+constexpr std::array kRows = {
     Row{kExactSum, kOpen, kFloat32, kExactly<OpenGate, false>},
     Row{kExactMean, kOpen, kFloat32, kExactly<OpenGate, true>},
     Row{kExactSum, kNumbers, kFloat32, kExactly<NumbersGate, false>},
@@ -244,6 +308,8 @@ constexpr std::array kArithmetic = {
     Row{kMean, kNumbers, kFloat64, kInRange<double, AveragingNumbers>},
     Row{kProd, kOpen, kFloat32, kInRange<float, Multiplying>},
     Row{kProd, kOpen, kFloat64, kInRange<double, Multiplying>},
+    Row{kAny, kOpen, kBool, kWitnessing<false>},
+    Row{kAll, kOpen, kBool, kWitnessing<true>},
     Row{kVar, kOpen, kFloat32, kDeviating<false>},
     Row{kStd, kOpen, kFloat32, kDeviating<true>},
 };
@@ -251,7 +317,7 @@ constexpr std::array kArithmetic = {
 }  // namespace
 
 const BriefKernel* find_brief(Reducer reducer, Gate gate, DType dtype) {
-  for (const Row& row : kArithmetic) {
+  for (const Row& row : kRows) {
     if (row.reducer == reducer && row.gate == gate && row.dtype == dtype) return &row.kernel;
   }
   return with_type(dtype, [=]<class T>(T) -> const BriefKernel* {
@@ -259,8 +325,10 @@ const BriefKernel* find_brief(Reducer reducer, Gate gate, DType dtype) {
     if constexpr (std::is_floating_point_v<T>) {
       if (gate == kNumbers) return chooses ? &kChoosing<T, Nan::kLoses> : nullptr;
     }
-    if constexpr (sizeof(T) >= 4 && !Complex<T>) {
+    if constexpr (!Complex<T> && !std::is_same_v<T, bool>) {
       if (chooses) return &kChoosing<Signed<T>, Nan::kWins>;
+    }
+    if constexpr (sizeof(T) >= 4 && !Complex<T>) {
       if (reducer == kArgMin || reducer == kArgMax) return &kFinding<Signed<T>>;
     }
     return nullptr;

@@ -46,6 +46,9 @@ std::optional<BriefPlan> plan_brief(const ReduceNest& nest, const ReduceTraits& 
     if (nest.run.stride[kInput] != columns * width || length * columns > kMaxBriefBlock ||
         (length * columns * width < 16 && !overruns_safely))
       return std::nullopt;
+    // Measured on Zen 3: packing suits these blocks of narrow elements better.
+    if (width < 4 && (length * columns * width < 12 || (width == 1 && columns > 8)))
+      return std::nullopt;
   }
   const std::int64_t task = 2 * kTaskBytes / (length * width + result_bytes);
   // Whole blocks where those fit a task, and whole vectors of them where those fit a call.

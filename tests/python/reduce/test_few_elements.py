@@ -15,11 +15,17 @@ CASES = [
         for dtype in ("f4", "f8", "i4", "u4", "i8", "u8")
     ),
 ]
-cases = pytest.mark.parametrize(("op", "dtype"), CASES)
+NARROW_CASES = [
+    *((op, dtype) for op in ("min", "max") for dtype in ("i1", "u1", "i2", "u2", "f2")),
+    *((op, "?") for op in ("any", "all")),
+]
+cases = pytest.mark.parametrize(("op", "dtype"), CASES + NARROW_CASES)
 
 
 def drawn(shape, dtype, odd):
     rng = np.random.default_rng(shape)
+    if dtype == "?":  # any byte but zero is true
+        return (rng.integers(1, 256, shape) * (rng.random(shape) < 0.6)).astype("u1").view(bool)
     if dtype[0] != "f":
         return (rng.integers(-3, 4, shape) * (np.iinfo(dtype).max // 7)).astype(dtype)
     a = rng.normal(size=shape).astype(dtype)
@@ -39,8 +45,8 @@ def check(op, a, axis, **options):
 @cases
 @pytest.mark.parametrize("odd", [False, True])
 def test_rows_of_every_length(op, dtype, odd):
-    for n in (*range(1, 27), 63, 64, 65):
-        for rows in (16, 19, 27, 40):
+    for n in range(1, 67):
+        for rows in (16, 19, 27, 40, 83):
             check(op, drawn((rows, n), dtype, odd), 1)
         check(op, drawn((33, n + 20), dtype, odd)[::-1, 1 : n + 1], 1)
 
@@ -55,12 +61,17 @@ def test_blocks_of_every_width(op, dtype, odd):
 
 
 @cases
-@pytest.mark.parametrize("shape", [(70_001, 3, 1), (9001, 4, 3), (3, 5, 1027), (2, 7, 40_003)])
+@pytest.mark.parametrize("shape", [(70_001, 13, 1), (9001, 4, 3), (3, 5, 1027), (2, 7, 40_003)])
 def test_many_calls_and_tasks(op, dtype, shape):
     a = drawn(shape, dtype, odd=False)
     a[len(a) // 2] = drawn(shape[1:], dtype, odd=True)
     assert tenfold.explain(getattr(tenfold, op), a, 1).strategy == "few elements"
     check(op, a, 1, threads=3)
+
+
+@pytest.mark.parametrize(("op", "dtype"), CASES)
+def test_many_rows_of_three(op, dtype):
+    check(op, drawn((70_001, 3), dtype, odd=True), 1, threads=3)
 
 
 @pytest.mark.parametrize("ddof", [1, 2.5, 5, 9])
