@@ -1,6 +1,5 @@
 #include "engine/transfer.h"
 
-#include "engine/tuning.h"
 #include "runtime/float_mode.h"
 
 namespace tenfold::exec {
@@ -22,7 +21,7 @@ void stage(const cpu::Grid& grid, std::int64_t width, const Use& use) {
   constexpr std::int64_t kSmallBytes = 4 << 10;
   if (grid.rows.count * grid.columns.count * width <= kSmallBytes)
     return stage_in<kSmallBytes>(grid, width, use);
-  stage_in<plan::kPackBytes>(grid, width, use);
+  stage_in<2 * kSmallBytes>(grid, width, use);
 }
 
 // One long row if the rows follow one another without gaps.

@@ -92,6 +92,8 @@ void gather_down(const std::byte* base, Grid grid, std::int64_t first, std::byte
   }
 }
 
+constexpr std::int64_t kLongestRepeatedRow = 128;  // in bytes, for the next two
+
 // Short rows of one repeated element. Each vector runs on into the next rows, which overwrite it,
 // so the last few are left. Returns how many rows it packed.
 template <class T>
@@ -110,23 +112,20 @@ std::int64_t broadcast_rows(const std::byte* base, Grid grid, std::byte* dense) 
 
 // Likewise if those elements are contiguous: one vector of them is permuted into several.
 template <class T>
-std::int64_t permute_rows(const std::byte* base, Grid grid, std::byte* dense) {
+HWY_NOINLINE std::int64_t permute_rows(const std::byte* base, Grid grid, std::byte* dense) {
   const Full<T> d;
   constexpr std::int64_t kStep = kLanes<Full<T>>;
   const std::int64_t copies = grid.columns.count;
   const std::int64_t rows = round_down(grid.rows.count, kStep);
-  for (std::int64_t part = 0, row = 0, copy = 0; part < copies; ++part) {
-    std::array<hwy::MakeSigned<T>, kStep> lanes;
-    for (auto& lane : lanes) {
-      lane = static_cast<hwy::MakeSigned<T>>(row);
-      if (++copy == copies) copy = 0, ++row;
-    }
-    const auto indices = hn::SetTableIndices(d, lanes.data());
-    for (std::int64_t i = 0; i < rows; i += kStep) {
-      prefetch(base, (rows + i) * kBytes<T>);
-      store(hn::TableLookupLanes(load(d, base + i * kBytes<T>), indices),
-            dense + (i * copies + part * kStep) * kBytes<T>);
-    }
+  std::array<hwy::MakeSigned<T>, kLongestRepeatedRow / sizeof(T) * kStep> lanes;
+  for (std::int64_t row = 0; row < kStep; ++row)
+    std::fill_n(lanes.begin() + row * copies, copies, static_cast<hwy::MakeSigned<T>>(row));
+  for (std::int64_t i = 0; i < rows; i += kStep) {
+    prefetch(base, (rows + i) * kBytes<T>);
+    const auto elements = load(d, base + i * kBytes<T>);
+    for (std::int64_t part = 0; part < copies; ++part, dense += HWY_MAX_BYTES)
+      store(hn::TableLookupLanes(elements, hn::SetTableIndices(d, lanes.data() + part * kStep)),
+            dense);
   }
   return rows;
 }
@@ -205,8 +204,9 @@ template <class T>
 void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
   if constexpr (sizeof(T) <= 8) {
     const auto [rows, columns] = grid;
-    if (columns.has_stride(0) && columns.count > 1 && columns.count * kBytes<T> < 128 &&
-        rows.listed == nullptr && rows.count > 16) {
+    if (columns.has_stride(0) && columns.count > 1 &&
+        columns.count * kBytes<T> < kLongestRepeatedRow && rows.listed == nullptr &&
+        rows.count > 16) {
       const std::int64_t done = repeat_along_rows<T>(base, grid, dense);
       return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
                             0, dense + done * columns.count * kBytes<T>);

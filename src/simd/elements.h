@@ -65,6 +65,15 @@ HWY_INLINE Parts<V> scaled(Parts<V> z, V scale) {
   return {hn::Mul(z.re, scale), hn::Mul(z.im, scale)};
 }
 
+// For a running total of integers. GCC would else carry it through a loop twice, as two types.
+template <class V>
+HWY_INLINE V in_one_register(V v) {
+#ifdef __x86_64__
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+
 // A real number has one part and a complex number two.
 template <class T>
 inline constexpr std::size_t kPartsOf = Complex<T> ? 2 : 1;

@@ -25,6 +25,17 @@ HWY_INLINE hn::Vec<DF> load_half(DF df, const std::byte* from) {
   if constexpr (std::is_same_v<T, BFloat16> && kLanes<DF> == 4) {
     const hn::Repartition<std::uint16_t, DF> d16;
     return hn::BitCast(df, hn::InterleaveLower(d16, hn::Zero(d16), hn::ZeroExtendVector(d16, raw)));
+  } else if constexpr (std::is_same_v<T, BFloat16> && kLanes<DF> == 8) {
+    // The broadcast is part of the load, and an index of 0x80 stands for a zero.
+    alignas(32) static constexpr auto kSources = [] {
+      std::array<std::uint8_t, 32> sources = {};
+      for (std::size_t i = 0; i < sources.size(); ++i)
+        sources[i] = static_cast<std::uint8_t>(i % 4 < 2 ? 0x80 : i / 4 * 2 + i % 2);
+      return sources;
+    }();
+    const hn::Repartition<std::uint8_t, DF> d8;
+    const auto both = hn::LoadDup128(d8, reinterpret_cast<const std::uint8_t*>(from));
+    return hn::BitCast(df, hn::TableLookupBytesOr0(both, hn::Load(d8, kSources.data())));
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(di, raw)));
   } else if constexpr (kNativeFloat16) {

@@ -16,6 +16,9 @@ GroupFeeder::GroupFeeder(const GroupRun& run, Range outputs)
     data_[k] = run.operands[k] + kept.origin;
     kept_[k] = kept.positions;
   }
+  if (const Positions& kept = kept_[kInput]; nest_.fetches_slabs && nest_.group_cut.count == 1 &&
+                                             nest_.columns == 1 && kept.listed == nullptr)
+    upcoming_ = reinterpret_cast<std::intptr_t>(data_[kInput]) + kept.count * kept.stride;
 }
 
 // Reads through all the members of the tile's kept elements. Each group would else pick a few cache
@@ -71,6 +74,12 @@ void GroupFeeder::absorb(const plan::PerOperand<Stretch>& places, Range lanes,
   tile.key *= tile.key_step;
   tile.partner.repeats = repeats;
   tile.scratch = column_area_.data();
+  if (upcoming_ != 0 && by_rows && !in_place) {
+    // Between them the groups read as much as the next tile has, and fetch that as they go.
+    tile.to_next_source =
+        upcoming_ - reinterpret_cast<std::intptr_t>(packed_.data() + route.buffer_at[kInput]);
+    upcoming_ += height * tile.length * size_of(nest_.stored[kInput].dtype);
+  }
   absorb_tile(recipe_, packed_.data(), tile, states, fetch,
               [&](const cpu::ReduceKernels& kernels, const cpu::Tile& shown, cpu::States into) {
                 (by_rows ? kernels.row : kernels.column)(shown, into);

@@ -26,6 +26,7 @@ class GroupFeeder {
   const Recipe& recipe_;
   plan::PerOperand<const std::byte*> data_;
   plan::PerOperand<Positions> kept_;
+  std::intptr_t upcoming_ = 0;  // 0, or what to fetch next of the following tile's slabs
   plan::PerOperand<std::array<std::int64_t, plan::kMaxListedKept>> listed_kept_;
   Buffer<plan::kPackedMemberBytes + plan::kPackPaddingBytes> packed_;
   Buffer<kColumnScratchBytes> column_area_;

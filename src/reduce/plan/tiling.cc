@@ -58,8 +58,7 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
 void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   std::int64_t room = kScratchBytes - kPackingBytes;
-  if (nest.reads_columns_in_place()) room += needs.plain ? kPackingBytes : kListAreaBytes;
-  if (nest.reads_columns_in_place() && wants_long_tiles(needs)) room = kLongTileStateBytes;
+  if (nest.reads_columns_in_place()) room = kLongTileStateBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
   if (scratch.merges_parts) room /= 2;
   scratch.lanes = lanes_in(room, needs);

@@ -74,7 +74,6 @@ struct Policy {
     return bytes_ahead_of_each_stream(rows);
   }
   static constexpr std::size_t kRowTerms = 1;  // registers that a row's draft takes per vector
-  static constexpr bool kHasOneChain = false;  // those are shared by all the vectors of a turn
   static constexpr bool kOrdered = std::is_floating_point_v<Lane>;
   static constexpr bool kKeyed = false;
   static constexpr std::nullptr_t prefer_kept = nullptr;  // if kKeyed: see ReduceKernels
@@ -157,6 +156,11 @@ class Reader {
     return {to_next_source_ != 0 ? to_next_source_ : own.data, own.partner};
   }
 
+  template <class V>
+  [[nodiscard]] HWY_INLINE V flipped(V bits) const {
+    return hn::Xor(bits, hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(flip_)));
+  }
+
   template <class D>
   [[nodiscard]] HWY_INLINE auto operator()(D d, Place at) const {
     if constexpr (requires { P::read_element(at, false); }) {
@@ -230,7 +234,7 @@ class Reader {
       const auto y = number<typename P::Partner>(d, at.partner, partner_is_signed_);
       return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
     } else if constexpr (P::kFlips) {
-      return hn::Xor(x, hn::Set(d, static_cast<hn::TFromD<D>>(flip_)));
+      return flipped(x);
     } else {
       return x;
     }

@@ -165,8 +165,7 @@ struct RowBlock {
   static constexpr std::size_t kVectors = P::kRowLanes / kLanes<Wide>;
   // Integers combine in any order, and most of them quickly enough to share one register.
   static constexpr std::size_t kChains =
-      P::kHasOneChain || (std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1) ? 1
-                                                                                       : kVectors;
+      std::is_integral_v<typename P::RowLane> && P::kRowTerms > 1 ? 1 : kVectors;
 
   // Lane i of `v`, across a whole vector, for each i.
   static HWY_INLINE std::array<hn::Vec<Wide>, kRows> broadcast(hn::Vec<Tag> v) {

@@ -17,7 +17,6 @@ template <class T, Nan kNan = Nan::kWins>
 struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
   static constexpr bool kFlips = true;
   static constexpr bool kKeyed = true;
-  static constexpr bool kHasOneChain = kRanksOnlyEnds<T, kNan>;
   static constexpr bool kIsRare = std::is_integral_v<T>;
   static constexpr std::int64_t kRowBlock = 2048 / kBytes<T>;  // short, to keep searches short
   using Order = Ranking<T, kNan>;

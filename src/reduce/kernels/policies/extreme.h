@@ -8,7 +8,7 @@
 
 #include <limits>
 
-#include "reduce/kernels/forms/policy.h"
+#include "reduce/kernels/forms/row_block.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -108,15 +108,36 @@ struct RawEnds {
   static HWY_INLINE std::array<V, 3> combine(const std::array<V, 3>& a, const std::array<V, 3>& b) {
     const hn::DFromV<V> d;
     const hn::RebindToUnsigned<decltype(d)> du;
-    return {hn::Max(a[0], b[0]),
-            hn::BitCast(d, hn::Max(hn::BitCast(du, a[1]), hn::BitCast(du, b[1]))),
-            hn::BitCast(d, hn::Min(hn::BitCast(du, a[2]), hn::BitCast(du, b[2])))};
+    return {in_one_register(hn::Max(a[0], b[0])),
+            in_one_register(hn::BitCast(d, hn::Max(hn::BitCast(du, a[1]), hn::BitCast(du, b[1])))),
+            in_one_register(hn::BitCast(d, hn::Min(hn::BitCast(du, a[2]), hn::BitCast(du, b[2]))))};
   }
 };
 
 template <class T, Nan kNan>
 inline constexpr bool kRanksOnlyEnds =
     !std::is_integral_v<T> && sizeof(T) < 8 && kNan == Nan::kWins;
+
+// Those three for each row, of at least a cache line. Inlined, this would lose its totals to the
+// stack.
+template <class Rank, std::size_t kRows>
+HWY_NOINLINE auto raw_ends(const std::array<const std::byte*, kRows> rows, std::int64_t bytes,
+                           std::int64_t ahead) {
+  const Full<Rank> d;
+  auto ends = array_from<kRows>([d](std::size_t) TENFOLD_INLINED { return RawEnds::identity(d); });
+  for (std::int64_t next = 0; next < bytes; next += kCacheLine) {
+    const std::int64_t at = std::min(next, bytes - kCacheLine);
+    TENFOLD_UNROLL
+    for (std::size_t row = 0; row < kRows; ++row) {
+      prefetch(rows[row], at + ahead);
+      TENFOLD_UNROLL
+      for (std::int64_t lane = 0; lane < kCacheLine; lane += HWY_MAX_BYTES)
+        ends[row] = RawEnds::combine(ends[row], RawEnds()(load(d, rows[row] + at + lane)));
+    }
+  }
+  return fold_each<RawEnds>(array_from<kRows>(
+      [&](std::size_t row) TENFOLD_INLINED { return fold_lanes<RawEnds, kRows>(ends[row]); }));
+}
 
 // The greatest rank in each row of a block.
 template <class T, Nan kNan, class Block>
@@ -125,8 +146,14 @@ HWY_INLINE auto best_rank(const Block& block) {
   if constexpr (kRanksOnlyEnds<T, kNan>) {
     constexpr std::int64_t kLeastBytes = 512;  // to repay folding three terms
     if (block.count >= kLeastBytes / kBytes<T>) {
-      const auto ends = block.template reduce<RawEnds>(RawEnds());
-      return hn::Max(hn::Max(rank(ends[0]), rank(ends[1])), rank(ends[2]));
+      // The same three serve either end, so only they are flipped.
+      constexpr std::size_t kRows = kLanes<typename Block::Tag>;
+      const auto ends = raw_ends<RankOf<T>>(
+          array_from<kRows>([&](std::size_t row) TENFOLD_INLINED { return block.rows[row].data; }),
+          block.count * kBytes<T>, block.reader.ahead(kRows).data);
+      const auto rank_of = [&](std::size_t i)
+                               TENFOLD_INLINED { return rank(block.reader.flipped(ends[i])); };
+      return hn::Max(hn::Max(rank_of(0), rank_of(1)), rank_of(2));
     }
   }
   return block.template reduce<Greatest>(rank)[0];
@@ -135,7 +162,6 @@ HWY_INLINE auto best_rank(const Block& block) {
 template <class T, Nan kNan = Nan::kWins>
 struct Extreme : OneSlot<T, RankOf<T>, RankOf<T>, Greatest, Ranking<T, kNan>> {
   static constexpr bool kFlips = true;
-  static constexpr bool kHasOneChain = kRanksOnlyEnds<T, kNan>;
 
   template <class Block, class Into>
   static HWY_INLINE auto summarize(const Block& block, Into) {

@@ -144,7 +144,8 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
   using Factors = ScaledTimes<T>;
   static constexpr std::size_t kParts = kPartsOf<T>;
   static constexpr std::size_t kRowTerms = kPartsOf<T> + 1;
-  static constexpr std::int64_t kRowBlock = 256;  // 4^256 is far enough from overflow
+  // 4^256 is far enough from overflow, and float32 is scaled to less than 2.
+  static constexpr std::int64_t kRowBlock = std::is_same_v<T, float> ? 512 : 256;
 
   template <class D>
   static HWY_INLINE Vectors<D, kRowTerms> identity(D d) {
