@@ -48,6 +48,10 @@ constexpr std::int64_t kPartBytes = 128 << 10;
 constexpr std::int64_t kPartMinElements = 256;
 constexpr std::int64_t kMaxParts = 1024;
 constexpr std::int64_t kPartStateBytes = 2 << 20;
+// So many parts are enough for the threads, and more must each have that many elements for an
+// output, to repay starting and merging them.
+constexpr std::int64_t kEnoughParts = 128;
+constexpr std::int64_t kLongPartElements = 16384;
 
 // Chooses the form and all that goes with it. Kernels whose bits depend on the order get the same
 // choice whatever their states are, as far as those fit, so that they can share a pass.
@@ -202,7 +206,8 @@ std::int64_t count_parts(const ReduceNest& nest, std::int64_t outputs_inside, st
   const std::int64_t by_state =
       kPartStateBytes / (needs.ordered ? 16 : needs.charged_bytes()) / outputs_inside;
   return std::max<std::int64_t>(
-      1, std::min({by_size, by_state, each / kPartMinElements, nest.steps.size(), kMaxParts}));
+      1, std::min({by_size, by_state, each / kPartMinElements, nest.steps.size(), kMaxParts,
+                   std::max(kEnoughParts, each / kLongPartElements)}));
 }
 
 template <std::size_t N>
