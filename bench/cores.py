@@ -15,8 +15,10 @@ import statistics
 import time
 
 import libraries
+import numpy as np
+import scatters
 from calls import Call
-from cases import CASES, operands
+from cases import CASES, Case, operands
 from tenfold import _core
 
 LARGE_BYTES = 4 << 20
@@ -49,6 +51,14 @@ def project(call: Call, cores: int, rounds: int) -> tuple[int, float, float]:
     return len(max(phases, key=sum, default=[])), min(serial) / total, total / shared
 
 
+def own_work(case: Case, arrays: list[np.ndarray]) -> Call:
+    """On the board, NumPy clears a scatter's target inside the timed call, on one thread."""
+    if not case.op.startswith("scatter_"):
+        return libraries.tenfold(case, *arrays)
+    target = np.zeros(scatters.target_shape(case), case.dtype)
+    return scatters.tenfold(case, arrays[0], arrays[1], lambda _: target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="regex over 'family/case'")
@@ -61,7 +71,7 @@ def main() -> None:
             continue
         arrays = operands(case)
         if sum(a.nbytes for a in arrays) >= LARGE_BYTES:
-            tasks, serial, speedup = project(libraries.tenfold(case, *arrays), args.cores, 5)
+            tasks, serial, speedup = project(own_work(case, arrays), args.cores, 5)
             print(f"{case.name:26}{tasks:7}{serial:8.1%}{speedup:10.1f}", flush=True)
             speedups.append(speedup)
     print(f"{len(speedups)} cases on {args.cores} cores: median {statistics.median(speedups):.0f}x")

@@ -6,6 +6,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,15 @@ def _zeros(case: Case) -> np.ndarray:
     return np.zeros(target_shape(case), case.dtype)
 
 
-def tenfold(case: Case, x: np.ndarray, i: np.ndarray) -> Call:
+def tenfold(
+    case: Case, x: np.ndarray, i: np.ndarray, target: Callable[[Case], np.ndarray] = _zeros
+) -> Call:
     import tenfold as library
 
     return {
-        "scatter_add": lambda: library.scatter_reduce(_zeros(case), i, x, op="sum"),
-        "scatter_max": lambda: library.scatter_reduce(_zeros(case), i, x, op="max"),
-        "scatter_along_axis": lambda: library.scatter_along_axis(_zeros(case), i, x, case.axis),
+        "scatter_add": lambda: library.scatter_reduce(target(case), i, x, op="sum"),
+        "scatter_max": lambda: library.scatter_reduce(target(case), i, x, op="max"),
+        "scatter_along_axis": lambda: library.scatter_along_axis(target(case), i, x, case.axis),
         "take_gradient": lambda: library.take_gradient(x, i, case.slots),
         "sparse_gradient": lambda: library.take_gradient(x, i, case.slots, sparse=True),
         "group_nanmean": lambda: library.group_reduce(
