@@ -82,6 +82,8 @@ class Dealer {
     for (const std::uint32_t word :
          std::span(words_.data(), static_cast<std::size_t>(elements.count))) {
       const std::size_t to = next_[word >> bits]++;
+      prefetch(dealt.values, static_cast<std::int64_t>(to * kWidth) + kCacheLine);
+      prefetch(reinterpret_cast<const std::byte*>(dealt.places + to), kCacheLine);
       dealt.places[to] = static_cast<std::uint16_t>(word & within);
       std::memcpy(dealt.values + to * kWidth, from, kWidth);
       from += elements.stride;

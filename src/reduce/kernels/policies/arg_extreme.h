@@ -65,9 +65,11 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
       const auto value = hn::BitCast(df, x);
       const auto blocks_if_nan = kNan == Nan::kWins ? best : value;
       const auto wins = hn::AndNot(hn::Le(value, best), hn::Eq(blocks_if_nan, blocks_if_nan));
-      return {
-          hn::BitCast(d, hn::IfThenElse(wins, value, best)),
-          hn::BitCast(d, hn::IfThenElse(wins, hn::BitCast(df, here), hn::BitCast(df, draft[1])))};
+      // Rows only rise, so the index needs no second blend, before which GCC would test the mask.
+      const auto offered = hn::BitCast(d, hn::IfThenElseZero(wins, hn::BitCast(df, here)));
+      const hn::Repartition<std::int32_t, decltype(d)> di;
+      return {hn::BitCast(d, hn::IfThenElse(wins, value, best)),
+              hn::BitCast(d, hn::Max(hn::BitCast(di, offered), hn::BitCast(di, draft[1])))};
     } else {
       const V rank = tied_rank(x);
       return {hn::Max(rank, draft[0]), hn::IfThenElse(hn::Gt(rank, draft[0]), here, draft[1])};
