@@ -189,3 +189,11 @@ def test_the_advice_for_a_lazy_data_array_gives_xarrays_answer():
     for weights in w, A.y:
         got = tenfold.nanmean(x.data, weights=weights.reindex_like(x).broadcast_like(x).data)
         assert_allclose(got.compute(), x.weighted(weights).mean(), 1e-15)
+
+
+def test_labels_along_another_axis_name_that_axis():
+    field = xr.DataArray([[1.0, 2], [3, 4]], coords={"lat": [0, 60], "lon": [5, 15]})
+    labels = xr.DataArray([0, 0], coords={"lon": [5, 15]})
+    with pytest.raises(ValueError, match=r"'lon'.*pass axis=1"):
+        tenfold.group_reduce(field, labels, "sum")
+    assert tenfold.group_reduce(field, labels, "sum", axis=1).tolist() == [[3], [7]]

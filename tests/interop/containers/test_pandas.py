@@ -164,3 +164,11 @@ def test_objects_name_their_argument():
 def test_ptp_of_integer_columns_beside_floats_neither_wraps_nor_rounds():
     frame = pd.DataFrame({"a": np.int8([-100, 100]), "b": [2**60, 2**60 + 3], "c": [0.5, 2]})
     assert tenfold.ptp(frame, 0).tolist() == [200, 3, 1.5]
+
+
+def test_errors_name_the_result_or_the_column_at_fault():
+    with pytest.raises(ValueError, match=r"missing at \[1\]"):
+        tenfold.group_reduce(pd.Series([1, None, 5], dtype="Int64"), [0, 1, 0], "min")
+    frame = pd.DataFrame({"a": [0.5, 2], "when": pd.Timestamp("2024")})
+    with pytest.raises(TypeError, match=r"'a' .* and 'when' .* no common type"):
+        tenfold.mean(frame, 0)

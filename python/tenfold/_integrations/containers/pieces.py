@@ -134,6 +134,7 @@ def piece_of(
         if key == "labels":
             refuse_text(operation, key, held.values)
             if data.labels and held.values.ndim == len(axes):
+                pairing.refuse_other_axes(operation, held, data.labels, axes)
                 held = pairing.arranged(operation, key, held, data.labels.along(axes))
             plain[key] = operands.as_labels(held)
             continue

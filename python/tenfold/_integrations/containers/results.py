@@ -33,7 +33,7 @@ def shown(
         )
     if missing is None:
         return result
-    _require_nan(operation, array.dtype, remedy)
+    _require_nan(operation, array.dtype, missing, remedy)
     array = array.copy() if array.ndim == 0 else array
     _write_nan(array, missing)
     return array[()]
@@ -79,7 +79,7 @@ def delivered(
             "pass a np.ma array as out"
         )
     else:
-        _require_nan(operation, data.dtype, remedy)
+        _require_nan(operation, data.dtype, missing, remedy)
         compute(out=data)
         _write_nan(data, missing)
     return out
@@ -141,10 +141,12 @@ def _if_any(missing: Array | None, shape: tuple[int, ...]) -> Array | None:
     return missing if missing.shape == shape else np.broadcast_to(missing, shape)
 
 
-def _require_nan(operation: str, dtype: np.dtype[Any], remedy: str) -> None:
+def _require_nan(operation: str, dtype: np.dtype[Any], missing: Array, remedy: str) -> None:
     if not can_be_nan(dtype):
+        first = [int(i) for i in np.unravel_index(np.argmax(missing), missing.shape)]
         raise ValueError(
-            f"{operation}: some of the result is missing, which {dtype} cannot show; {remedy}"
+            f"{operation}: the result is missing{f' at {first}' if first else ''}, which {dtype} "
+            f"cannot show; {remedy}"
         )
 
 

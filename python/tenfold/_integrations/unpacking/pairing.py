@@ -96,6 +96,18 @@ def refuse_ambiguous(operation: str, role: str, operand: Held, extents: Sequence
             )
 
 
+def refuse_other_axes(operation: str, labels: Held, input_: Labels, grouped: Sequence[int]) -> None:
+    """Raise if the labels of groups name dimensions of the input that are not being grouped."""
+    places = {axis.name: i for i, axis in enumerate(input_.axes) if axis.name is not None}
+    names = [axis.name for axis in labels.labels.axes] if labels.labels else []
+    meant = tuple(places[name] for name in names if name in places)
+    if len(meant) == len(grouped) and not set(meant) <= set(grouped):
+        raise ValueError(
+            f"{operation}: labels lies along {', '.join(map(repr, names))}, which is not what axis "
+            f"groups; pass axis={meant[0] if len(meant) == 1 else meant}"
+        )
+
+
 def is_unindexed_frame(held: Held) -> bool:
     """As those of Arrow and Polars are, which name only their columns."""
     axes = () if held.labels is None else held.labels.axes

@@ -50,6 +50,14 @@ def as_frame(operation: str, columns: Sequence[Held], names: Sequence[object]) -
                 f"{operation}: the column {name!r} has the type object, which is not supported; "
                 f"select the numeric columns, or {remedy_for_objects(column.values)}"
             )
+    firsts: dict[str, str] = {}
+    for name, column in zip(names, columns, strict=True):
+        firsts.setdefault(_kind_of(column.values.dtype), f"{name!r} ({column.values.dtype})")
+    if len(firsts) > 1:
+        raise TypeError(
+            f"{operation}: the columns {' and '.join(firsts.values())} have no common type; "
+            "select one kind of column"
+        )
     frame = stacked(operation, columns).viewed(lambda array: array.swapaxes(0, 1))
     if frame.integers is None or frame.values.ndim != 2:
         return frame
@@ -92,10 +100,14 @@ def decoded(keys: Held, codes: Array, missing: Array | None) -> Held:
     return Held(chosen.values, either(chosen.missing, missing), unit=keys.unit)
 
 
+def _kind_of(dtype: np.dtype[Any]) -> str:
+    return dtype.kind if dtype.kind in "mMSU" else "number"
+
+
 def _common_type(operation: str, items: Sequence[Held]) -> np.dtype[Any]:
     types = {item.values.dtype for item in items if not is_bare_gap(item)}
     types = types or {np.dtype(float) if not items[0].has_dates else items[0].values.dtype}
-    if len({t.kind if t.kind in "mMSU" else "number" for t in types}) > 1:
+    if len(set(map(_kind_of, types))) > 1:
         listed = " and ".join(sorted(map(str, types)))
         raise TypeError(f"{operation}: {listed} have no common type; select one kind of column")
     try:
