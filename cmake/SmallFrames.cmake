@@ -16,6 +16,6 @@ function(tenfold_frame_limit variable bytes)
   endif()
 endfunction()
 
-# The largest buffer on the stack is that of 16 KiB in engine/transfer.cc.
+# The largest buffer on the stack is a tile of 16 KiB of offsets, in index/take/run.cc.
 tenfold_frame_limit(frame_limit 18432)
 target_compile_options(tenfold_small_frames INTERFACE -Walloca -Wvla ${frame_limit})

@@ -13,7 +13,7 @@ inline constexpr std::int64_t kMaxListed = 1024;
 inline constexpr std::int64_t kMaxIndexTile = 2048;
 
 // The most that a reduction's task has for its states, and for the two areas below if it needs
-// them.
+// them. Columns that are read in place get more: see reduce/plan/tiling.cc.
 inline constexpr std::int64_t kScratchBytes = 72 << 10;
 inline constexpr std::int64_t kListAreaBytes = kMaxListed * 8;
 // For the packed tiles of all operands, and the padding around them. Like kPackBytes, the first has

@@ -47,6 +47,24 @@ TEST(ReduceCounts, SayHowManyElementsEachMeanHas) {
   check_counts<301>();  // so long that the mean's own kernels count
 }
 
+TEST(ReduceCounts, WrapInANarrowTypeAsOtherIntegersDo) {
+  const std::vector<float> values(300, 3);
+  const std::vector<std::uint8_t> marks(300, 1);
+  const Layout mask(DType::kBool, {300});
+  const Layout counted(DType::kUInt8, {});
+  const auto plan =
+      plan_reduce(Op::kMean, Layout(DType::kFloat32, {300}), Layout(DType::kFloat32, {}), {0},
+                  {.where = &mask, .counts = &counted});
+  ASSERT_TRUE(plan);
+  std::vector<std::byte> workspace(plan->workspace_bytes());
+  float mean = 0;
+  std::uint8_t count = 0;
+  ReduceArgs args = {.in = values.data(), .out = &mean, .where = marks.data()};
+  args.counts = &count;
+  ASSERT_TRUE(plan->run(args, workspace).ok());
+  EXPECT_EQ(count, 300 % 256);
+}
+
 TEST(ReduceCounts, AreOnlyForAMeanWithAMask) {
   const Layout in(DType::kFloat32, {4});
   const Layout mask(DType::kBool, {4});

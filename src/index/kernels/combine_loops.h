@@ -77,8 +77,8 @@ HWY_INLINE void cover(std::int64_t lanes, const Use& use) {
   if (lane < lanes) cover_rest<R, kCount, kVectors / 2>(lane, lanes, use);
 }
 
-// Whether some neighbours share their place. Its total is then kept in a register, as each would
-// else wait for the last one's store. Unsorted places cost only the first comparison.
+// Whether kCount neighbours all share one place. Its total is then kept in a register, as each
+// would else wait for the last one's store. Unsorted places cost only the first comparison.
 template <std::int64_t kCount, class PlaceOf>
 HWY_INLINE bool is_one_run(const PlaceOf& place_of) {
   if (HWY_LIKELY(((place_of(0) ^ place_of(kCount - 1)) | (place_of(1) ^ place_of(kCount / 2))) !=

@@ -325,6 +325,7 @@ const BriefKernel* find_brief(Reducer reducer, Gate gate, DType dtype) {
     if constexpr (std::is_floating_point_v<T>) {
       if (gate == kNumbers) return chooses ? &kChoosing<T, Nan::kLoses> : nullptr;
     }
+    if (gate != kOpen) return nullptr;
     if constexpr (!Complex<T> && !std::is_same_v<T, bool>) {
       if (chooses) return &kChoosing<Signed<T>, Nan::kWins>;
     }

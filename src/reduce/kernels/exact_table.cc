@@ -19,10 +19,10 @@ template <class T, Then kThen = Then::kNothing>
 using CheckedTotal = ExactTotal<T, kThen, true>;
 
 struct OwnCount {
-  using Result = double;
-  template <class D, class State>
-  static HWY_INLINE void finish(D, const State& state, const Finishing&, std::byte* out) {
-    store(state[ExactStates<float>::kCountSlot], out);
+  using Result = std::int64_t;
+  template <class States>
+  static HWY_INLINE void finish_lane(const States& states, const Finishing&, std::byte* out) {
+    write(static_cast<Result>(read<double>(states.slot(ExactStates<float>::kCountSlot))), out);
   }
 };
 

@@ -32,7 +32,7 @@ enum class Reducer : std::uint8_t {
   kExactMean,
   kCheckedSum,  // the same results in float32, but they may come from estimates: see are_certain
   kCheckedMean,
-  kCountOfCheckedMean,  // with a mask, its states have one
+  kCountOfCheckedMean,  // how many elements its mask has let in
   kExactIntegerSum,     // into a floating result
   kQuantizedSum,        // a mean differs only in its scale
   kQuantizedSumSquares,

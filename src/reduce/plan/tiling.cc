@@ -27,7 +27,8 @@ constexpr std::int64_t kWidestVector = 64;
 // float32 sum takes a fifth less time with these than with a quarter as many, and with no mask a
 // seventh less than with half as many.
 constexpr std::int64_t kLongTileColumns = 4096;
-constexpr std::int64_t kLongTileStateBytes = 200 << 10;
+// For the states of any columns that are read in place.
+constexpr std::int64_t kColumnStateBytes = 200 << 10;
 
 constexpr std::int64_t kPackingBytes = kPackAreaBytes + kListAreaBytes;
 
@@ -58,7 +59,7 @@ std::int64_t shareable(const ReduceNest& nest, std::int64_t width, std::int64_t 
 void plan_scratch(const ReduceNeeds& needs, ReduceNest& nest) {
   ScratchPlan& scratch = nest.scratch;
   std::int64_t room = kScratchBytes - kPackingBytes;
-  if (nest.reads_columns_in_place()) room = kLongTileStateBytes;
+  if (nest.reads_columns_in_place()) room = kColumnStateBytes;
   scratch.merges_parts = needs.ordered && nest.parts > 1;
   if (scratch.merges_parts) room /= 2;
   scratch.lanes = lanes_in(room, needs);

@@ -4,8 +4,10 @@
 // one shuffle then spreads some of them over a vector of float64.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "reduce/kernels/forms/row_block.h"
-#include "reduce/kernels/policies/integer_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {

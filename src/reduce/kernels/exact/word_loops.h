@@ -63,8 +63,9 @@ struct WithMagnitude {
   static constexpr bool kAddsOnMultipliers = true;
 };
 
-// An element meets at most 2^10 + 4 roundings in a piece, and so does its magnitude.
-inline constexpr double kErrorPerMagnitude = 0x1p-42;
+// A piece has at least two lanes, so an element meets little more than half as many roundings as
+// this allows for, and so does its magnitude.
+inline constexpr double kErrorPerMagnitude = kWordPiece * 0x1p-53;
 
 // A policy whose states are the totals of a single block.
 template <class T, class Gate, bool kCounts, std::size_t kWords, bool kEstimates = false>

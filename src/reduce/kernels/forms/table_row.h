@@ -74,8 +74,8 @@ bool are_settled(States states, std::int64_t count, std::int64_t seen) {
   return true;
 }
 
-// The loops of masked floating totals are too short to spare an instruction for inverting the mask,
-// so there are some for each sense.
+// The loops of masked totals of wide elements are too short to spare an instruction for inverting
+// the mask, so there are some for each sense.
 template <class P, bool kIsInverted>
 struct WithSense : P {
   static constexpr bool kInverted = kIsInverted;
