@@ -213,14 +213,15 @@ struct Float32Sum : ExactStates<T, kCounts, kEstimates> {
 
   using OneWord = std::conditional_t<std::is_same_v<Gate, MaskGate>, MaskedTotals<kCounts>,
                                      WordTotals<T, Gate, kCounts, 1>>;
+  using Estimates = std::conditional_t<std::is_same_v<Gate, OpenGate> && !Complex<T>,
+                                       PlainEstimates, WordTotals<T, Gate, kCounts, 2, true>>;
   static_assert(kWordPiece <= MaskedTotals<kCounts>::kRowBlock);
 
-  static constexpr Float32Loops kLoops = {
-      {&kWordLoops<OneWord, 1>, kUpper<2>, kUpper<kMiddle>, kUpper<kWordsForAnyRange>,
-       &kWordLoops<WordTotals<T, Gate, kCounts, 2, true>, 2>},
-      {kBytes<T>, std::is_void_v<Partner> ? 0 : 1},
-      WordAdder<T, kCounts, kEstimates>::complete,
-      WordAdder<T, kCounts, kEstimates>::add};
+  static constexpr Float32Loops kLoops = {{&kWordLoops<OneWord, 1>, kUpper<2>, kUpper<kMiddle>,
+                                           kUpper<kWordsForAnyRange>, &kWordLoops<Estimates, 2>},
+                                          {kBytes<T>, std::is_void_v<Partner> ? 0 : 1},
+                                          WordAdder<T, kCounts, kEstimates>::complete,
+                                          WordAdder<T, kCounts, kEstimates>::add};
 
   static void one_row(const Tile& tile, std::int64_t row, States state) {
     if (tile.length > 0) climb_rows(kLoops, tile, state, {row, 1, 1, 0});

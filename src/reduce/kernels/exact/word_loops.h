@@ -83,6 +83,53 @@ struct WordTotals : Policy<T, double, double, kPartsOf<T> * kWords + (kCounts ? 
   }
 };
 
+// Along rows of plain float32 the magnitudes are added up as they are, which takes half as many
+// instructions. If they overflow, the estimate settles nothing.
+struct PlainEstimates : WordTotals<float, OpenGate, false, 2, true> {
+  static constexpr std::size_t kRowTerms = 1;
+  static constexpr std::int64_t kRowLanes = kCacheLine / kBytes<float>;
+
+  template <class P, std::size_t kRows, class Into>
+  static HWY_INLINE auto summarize(const RowBlock<P, kRows>& block, Into) {
+    const Full<double> d;
+    const Full<float> df;
+    constexpr std::size_t kChains = 4 / kRows;
+    std::array<Vectors<Full<double>, kChains>, kRows> totals;
+    totals.fill(identities<Plus, kChains>(d));
+    auto sizes = identities<Plus, kRows>(df);
+    const std::int64_t ahead = block.reader.ahead(kRows).data;
+    const std::int64_t whole = block.count & -kRowLanes;
+    for (std::int64_t at = 0; at != 4 * whole; at += kCacheLine) {
+      TENFOLD_UNROLL
+      for (std::size_t row = 0; row < kRows; ++row) {
+        const std::byte* const line = block.rows[row].data + at;
+        prefetch(line, ahead);
+        TENFOLD_UNROLL
+        for (std::size_t v = 0; v < kRowLanes / kLanes<Full<double>>; ++v) {
+          const std::byte* const from = line + v * HWY_MAX_BYTES / 2;
+          totals[row][v % kChains] =
+              add_on_multipliers(totals[row][v % kChains], load_as<float>(d, from));
+          if (v % 2 == 0) sizes[row] = hn::Add(sizes[row], hn::Abs(load(df, from)));
+        }
+      }
+    }
+    auto terms = fold_each<Plus>(array_from<kRows>([&](std::size_t row) TENFOLD_INLINED {
+      auto total = totals[row][0];
+      TENFOLD_UNROLL
+      for (std::size_t chain = 1; chain < kChains; ++chain)
+        total = hn::Add(total, totals[row][chain]);
+      const auto size = fold_lanes<Plus, kLanes<Full<double>>>(std::array{sizes[row]})[0];
+      return fold_lanes<Plus, kRows>(std::array{total, widen(d, size)});
+    }));
+    if (whole == block.count) return terms;
+    RowBlock<P, kRows> tail = block.copy();
+    tail.count -= whole;
+    TENFOLD_UNROLL
+    for (std::size_t row = 0; row < kRows; ++row) tail.rows[row] = block.place(row, whole);
+    return combine<Plus>(terms, WordTotals::summarize(tail, 0));
+  }
+};
+
 // One row has to keep the adders busy by itself. With so many lanes each, four rows would draw a
 // tenth less from memory on Zen 3.
 inline constexpr std::int64_t kLanesOfLoneRow = 16;
