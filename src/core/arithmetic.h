@@ -9,6 +9,11 @@ inline constexpr std::int64_t kCacheLine = 64;
 // Data that spans less than this stays in L2 without help.
 inline constexpr std::int64_t kCachedBytes = 256 << 10;
 
+// Whether lines that lie so far apart fall into a quarter of L1's sets, or fewer.
+constexpr bool crowds_cache_sets(std::int64_t stride) {
+  return stride != 0 && stride % (4 * kCacheLine) == 0;
+}
+
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
   return a <= b ? (a > 0 ? 1 : 0) : (a - 1) / b + 1;
 }

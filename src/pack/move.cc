@@ -212,7 +212,8 @@ void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) 
                             0, dense + done * columns.count * kBytes<T>);
     }
     if (Transposer<T>::accepts(grid)) {
-      return gather_down<T>(base, grid, Transposer<T>::run(base, grid, dense), dense);
+      return gather_down<T>(
+          base, grid, Transposer<T>::run(base, grid, dense, columns.count * kBytes<T>), dense);
     }
   }
   if (grid.columns.count < 16 && grid.columns.count < grid.rows.count) {

@@ -34,11 +34,11 @@ class Transposer {
            (grid.rows.count >= kSide || overruns_safely) && safe_columns(grid) >= kLanes<D>;
   }
 
-  // Returns how many leading columns it packed.
-  static std::int64_t run(const std::byte* base, const Grid& grid, std::byte* dense) {
+  // Returns how many leading columns it packed, into rows that lie `pitch` apart.
+  static std::int64_t run(const std::byte* base, const Grid& grid, std::byte* dense,
+                          std::int64_t pitch) {
     const std::int64_t columns = safe_columns(grid);
     const std::int64_t rows = grid.rows.count;
-    const std::int64_t pitch = grid.columns.count * kBytes<T>;
     if (grid.columns.listed != nullptr) {
       const std::int64_t* listed = grid.columns.listed;
       sweep(

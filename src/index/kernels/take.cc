@@ -5,6 +5,7 @@
 
 #include "index/kernels/kernels.h"
 #include "index/kernels/short_rows.h"
+#include "pack/transpose.h"
 #include "simd/memory.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -227,6 +228,48 @@ HWY_NOINLINE void gather_joined_rows(const GatherTile& tile) {
   gather_tile(joined);
 }
 
+// The rows are neighbours in the output, where the places of the indices share a few cache sets. So
+// each index's line is filled in a buffer first.
+HWY_NOINLINE void gather_across(const GatherTile& tile) {
+  constexpr std::int64_t kIndices = 128;
+  alignas(kCacheLine) std::array<std::byte, kIndices * kCacheLine> lines;
+  GatherTile piece = tile;
+  piece.out = lines.data();
+  piece.out_index = kCacheLine;
+  for (std::int64_t row = 0; row < tile.rows; row += piece.rows) {
+    piece.in = tile.in + row * tile.in_row;
+    piece.rows = std::min(kCacheLine / tile.chunk, tile.rows - row);
+    for (std::int64_t first = 0; first < tile.indices; first += kIndices) {
+      piece.offsets = tile.offsets + first;
+      piece.indices = std::min(kIndices, tile.indices - first);
+      piece.revisits = first > 0 || tile.revisits;
+      gather_tile(piece);
+      std::byte* const out = tile.out + first * tile.out_index + row * tile.chunk;
+      with_copier(piece.rows * tile.chunk, [&](auto copy) HWY_ATTR {
+        for (std::int64_t i = 0; i < piece.indices; ++i)
+          copy(lines.data() + i * kCacheLine, out + i * tile.out_index);
+      });
+    }
+  }
+}
+
+// Where the rows are neighbours in the table and the indices are in the output. Returns false, with
+// nothing done, if the tile does not suit.
+HWY_INLINE bool gather_by_squares(const GatherTile& tile) {
+  if (tile.in_row != tile.chunk || tile.out_index != tile.chunk || tile.chunk > 8 ||
+      !std::has_single_bit(static_cast<std::uint64_t>(tile.chunk)))
+    return false;
+  const Grid grid = {{tile.rows, tile.in_row}, {tile.indices, 0, tile.offsets}};
+  bool done = false;
+  with_width(tile.chunk, [&]<class T>(T) HWY_ATTR {
+    if constexpr (sizeof(T) <= 8) {
+      done = Transposer<T>::accepts(grid);
+      if (done) Transposer<T>::run(tile.in, grid, tile.out, tile.out_row);
+    }
+  });
+  return done;
+}
+
 }  // namespace
 
 bool truncate_indices(const std::byte* floats, std::int64_t count, std::byte* indices) {
@@ -273,6 +316,10 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 }
 
 void gather_chunks(const GatherTile& tile) {
+  if (tile.out_row == tile.chunk && tile.chunk <= 16 && tile.rows >= 4 && !tile.index_by_index &&
+      crowds_cache_sets(tile.out_index))
+    return gather_across(tile);
+  if (gather_by_squares(tile)) return;
   const std::int64_t done = shuffle_short_rows(tile);
   GatherTile rest = tile;
   rest.in += done * tile.in_row;

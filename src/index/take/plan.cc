@@ -10,10 +10,17 @@ namespace {
 
 constexpr std::int64_t kShortestRun = 32;
 
-// The output's finest loop, unless that would leave a kernel call with almost nothing to do.
-Loop<2> remove_rows(Nest<2>& loops, std::int64_t indices) {
-  if (loops.rank() < 2 || loops.innermost().extent * indices >= 16) return loops.pop();
-  return loops.remove(loops.longest());
+// The output's finest loop, unless that would leave a kernel call with almost nothing to do, or
+// with only a few elements of each line that it writes, and those lines would not stay in cache.
+Loop<2> remove_rows(Nest<2>& loops, const IndexMap& map) {
+  if (loops.rank() < 2) return loops.pop();
+  const auto [extent, stride] = loops.innermost();
+  if (extent * map.count < 16) return loops.remove(loops.longest());
+  const Loop<2> next = loops[loops.rank() - 2];
+  const bool fills_lines = next.extent >= 16 &&
+                           std::abs(next.stride[kDenseSide]) <= kCacheLine / 2 &&
+                           crowds_cache_sets(map.dense.innermost().stride[0]);
+  return fills_lines ? loops.remove(loops.rank() - 2) : loops.pop();
 }
 
 void list_loops(const Indexing& indexing, const Layout& in, const Layout& indices,
@@ -28,7 +35,7 @@ void list_loops(const Indexing& indexing, const Layout& in, const Layout& indice
   if (stride[kDenseSide] == nest.chunk && (stride[kTableSide] == nest.chunk || in.size() == 0)) {
     nest.chunk *= nest.outer.pop().extent;
   }
-  nest.rows = remove_rows(nest.outer, nest.map.count);
+  nest.rows = remove_rows(nest.outer, nest.map);
 }
 
 void measure_reach(TakeNest& nest) {
@@ -56,7 +63,9 @@ void make_one_task(TakeNest& nest) {
 
 void cut_tasks(TakeNest& nest) {
   const auto [in_row, out_row] = nest.rows.stride;
-  const bool rows_are_finer = nest.rows.extent >= 4 && std::abs(in_row) < kCacheLine &&
+  const bool skips = std::abs(out_row) > nest.chunk && std::abs(out_row) <= kCacheLine / 2 &&
+                     crowds_cache_sets(nest.map.dense.innermost().stride[0]);
+  const bool rows_are_finer = nest.rows.extent >= 4 && (std::abs(in_row) < kCacheLine || skips) &&
                               std::abs(out_row) < std::abs(nest.map.dense.innermost().stride[0]);
   // The kernel joins many rows that follow one another in the output.
   const bool joins = nest.map.dense.rank() == 1 && nest.rows.extent >= 64 &&
@@ -78,8 +87,11 @@ void cut_tasks(TakeNest& nest) {
 
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
-    nest.row_cut =
-        cut(nest.rows.extent, nest.map.count == 1 ? moves : std::min<std::int64_t>(moves, 512));
+    nest.row_cut = cut(nest.rows.extent,
+                       nest.map.count == 1
+                           ? moves
+                           : std::min<std::int64_t>(
+                                 moves, std::abs(in_row) >= kCacheLine && !few_indices ? 64 : 512));
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
@@ -87,8 +99,10 @@ void cut_tasks(TakeNest& nest) {
     nest.index_cut = cut(nest.map.count, std::min(moves, most_indices));
     std::int64_t rows = std::max(moves / nest.index_cut.size, least_rows);
     // Where tile after tile of indices comes back to the same lines, the rows must stay in cache.
-    nest.revisits = nest.index_cut.count > 1 && nest.map.table.rank() == 0 &&
-                    std::abs(in_row) >= nest.reach.bytes / 2 && nest.reach.bytes > kTaskBytes / 4 &&
+    // That yields to filling the lines of a transposed output.
+    nest.revisits = out_row != nest.chunk && nest.index_cut.count > 1 &&
+                    nest.map.table.rank() == 0 && std::abs(in_row) >= nest.reach.bytes / 2 &&
+                    nest.reach.bytes > kTaskBytes / 4 &&
                     nest.map.count >= 2 * nest.reach.bytes / std::max(nest.chunk, kCacheLine);
     if (nest.revisits) rows = std::clamp<std::int64_t>(kCachedBytes / nest.reach.bytes, 1, rows);
     nest.row_cut = cut(nest.rows.extent, rows);

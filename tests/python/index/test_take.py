@@ -169,3 +169,24 @@ def test_more_indices_than_a_tile_from_rows_that_stay_in_cache(dtype):
     rng = np.random.default_rng(0)
     a, indices = rng.integers(0, 99, (21, 20_011)).astype(dtype), rng.integers(-9, 20_011, 12_001)
     assert np.array_equal(tenfold.take(a, indices, 1), a.take(indices, 1))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16", "S3"])
+@pytest.mark.parametrize("across", [(2,), (5,), (17,), (64,), (100,), (256,), (64, 3), (2, 32, 2)])
+def test_a_table_and_a_result_in_opposite_orders(dtype, across):
+    """Strides that are powers of two have loops of their own."""
+    rng = np.random.default_rng(4)
+    for length, count in [(3, 7), (40, 33), (300, 129), (9000, 2100)]:
+        indices = rng.integers(-length, length + 1, count)
+        missing = indices == length
+        for shape, axis in [((length, *across), 0), ((*across, length), len(across))]:
+            a = np.asfortranarray(rng.integers(1, 200, shape, "u1").astype(dtype))
+            want = a.take(indices, axis, mode="wrap")
+            np.testing.assert_array_equal(tenfold.take(a, indices, axis, mode="wrap"), want)
+            out = np.zeros_like(want, order="F")
+            tenfold.take(a.copy(), indices, axis, out=out, mode="wrap")
+            np.testing.assert_array_equal(out, want)
+            fill = np.zeros((), dtype)[()]
+            np.moveaxis(want, axis, 0)[missing] = fill
+            got = tenfold.take(a, indices, axis, mode="fill", fill_value=fill)
+            np.testing.assert_array_equal(got, want)
