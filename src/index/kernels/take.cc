@@ -17,6 +17,7 @@ constexpr std::int64_t kLastLevelBytes = 8 << 20;
 constexpr std::int64_t kLinesInFlight = 48;
 
 constexpr std::int64_t kMostJoined = 128;
+constexpr std::int64_t kLeastCrowdedBytes = 16 << 10;  // lines that span less all fit L1
 constexpr std::int64_t kLeastForLibrary = 8 << 10;
 
 // The CPU's own string instructions spare the read of the lines that they replace.
@@ -317,7 +318,7 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 
 void gather_chunks(const GatherTile& tile) {
   if (tile.out_row == tile.chunk && tile.chunk <= 16 && tile.rows >= 4 && !tile.index_by_index &&
-      crowds_cache_sets(tile.out_index))
+      crowds_cache_sets(tile.out_index) && tile.indices * tile.out_index > kLeastCrowdedBytes)
     return gather_across(tile);
   if (gather_by_squares(tile)) return;
   const std::int64_t done = shuffle_short_rows(tile);

@@ -136,6 +136,25 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
     }
   }
 
+  // How many elements certainly come before the first of the best `rank`. Unless other bits tie
+  // with its own, they need no ranking.
+  static HWY_INLINE std::int64_t pass_others(Reader<ArgExtreme> reader, Place start,
+                                             std::int64_t count, Rank rank) {
+    const Full<Rank> d;
+    constexpr std::int64_t kStep = kLanes<decltype(d)>;
+    const auto best = hn::Set(d, rank);
+    if (hn::GetLane(Order::lowest_tie(hn::Add(best, hn::Set(d, 1)))) == rank) return 0;
+    const auto bits = Order::bits_of(best);
+    std::int64_t at = 0;
+    for (; at + 4 * kStep <= count; at += 4 * kStep) {
+      const auto found = [&](std::int64_t v) TENFOLD_INLINED {
+        return hn::Eq(reader(d, start + reader.step() * (at + v * kStep)), bits);
+      };
+      if (!hn::AllFalse(d, hn::Or(hn::Or(found(0), found(1)), hn::Or(found(2), found(3))))) break;
+    }
+    return at;
+  }
+
   // The first or last element whose rank is at least `rank`. It stays in bounds even if another
   // thread has changed the input and there is none.
   static HWY_INLINE std::int64_t find(Reader<ArgExtreme> reader, Place start, std::int64_t count,
@@ -152,7 +171,7 @@ struct ArgExtreme : Policy<T, RankOf<T>, std::int64_t, 2> {
       while (end > 1 && hn::AllFalse(one, matches(one, end - 1))) --end;
       return end - 1;
     }
-    std::int64_t at = 0;
+    std::int64_t at = pass_others(reader, start, count, rank);
     for (; at + kStep <= count; at += kStep) {
       if (const auto lane = hn::FindFirstTrue(d, matches(d, at)); lane >= 0) return at + lane;
     }
