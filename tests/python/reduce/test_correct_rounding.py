@@ -171,7 +171,7 @@ def test_the_states_of_ordinary_data_are_small(op):
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_mask_of_any_bytes_on_every_tail(axis):
-    """Long slices keep their own counts, in bytes that a full or an empty slice must not overrun."""
+    """Long slices keep their own counts, in bytes that no slice may overrun."""
     for shape in [(n - 255, n) for n in range(256, 292)] + [(19, 4100), (4200, 260)]:
         a, kept = rows_of("normal", shape), mask(shape, 0.5)
         kept[::3], kept[1::7] = True, False
