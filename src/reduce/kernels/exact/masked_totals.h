@@ -99,7 +99,7 @@ struct MaskedTotals : Policy<float, double, double, kCounts ? 2 : 1> {
       if (seen == kGroup) break;
       Group last = block.element(ColumnTag(), row, block.count - kGroup);
       last.left_out =
-          hn::Or(last.left_out, hn::LoadDup128(Bytes(), &kOnesThenZeros[kGroup - seen]));
+          hn::Or(last.left_out, hn::LoadDup128(Bytes(), kOnesThenZeros.data() + kGroup - seen));
       add(row, last);
     }
     return fold_each<Plus>(array_from<kRows>([&](std::size_t row) TENFOLD_INLINED {
