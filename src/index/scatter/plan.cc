@@ -90,15 +90,17 @@ ScatterMethod choose_method(const ScatterNest& nest, const ScatterNeeds& needs,
   const std::int64_t parts = nest.parts.count;
   const bool narrow = row_bytes <= kLongestTableRow;
   // The parts of a sum were counted for narrow rows.
-  const bool repay = count / parts / kLeastValuesForLongRows >= slots &&
-                     slots <= kMaxWorkspaceBytes / row_bytes / parts;
-  if (parts > 1) return !sums || narrow || repay ? kTables : kSorted;
+  const auto repay = [&] {
+    return count / parts / kLeastValuesForLongRows >= slots &&
+           slots <= kMaxWorkspaceBytes / row_bytes / parts;
+  };
+  if (parts > 1) return !sums || narrow || repay() ? kTables : kSorted;
   if (!needs.staged || (needs.singles_direct && nest.map.block == 1)) return kInPlace;
   if (needs.may_batch && narrow && prefers_batches(nest, row_bytes)) return kBatches;
-  const bool small = row_bytes <= 2 * kLongestTableRow && slots <= kSmallTableBytes / row_bytes;
-  if (!narrow && small && repay && nest.totals_parts && nest.lines * slabs == 1) return kTables;
-  if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
   const bool in_lines = nest.lines * slabs > 1;
+  const bool small = row_bytes <= 2 * kLongestTableRow && slots <= kSmallTableBytes / row_bytes;
+  if (!narrow && small && nest.totals_parts && !in_lines && repay()) return kTables;
+  if (!narrow || (needs.regrouping != Regrouping::kFreely && !nest.totals_parts)) return kSorted;
   std::int64_t bytes_each = kTableBytesPerPosition;
   // A large table needs new pages, and only sums merge in vectors.
   if (!in_lines && slots > kMaxWorkspaceBytes / row_bytes) bytes_each /= 4;

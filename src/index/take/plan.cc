@@ -87,11 +87,8 @@ void cut_tasks(TakeNest& nest) {
 
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
-    nest.row_cut = cut(nest.rows.extent,
-                       nest.map.count == 1
-                           ? moves
-                           : std::min<std::int64_t>(
-                                 moves, std::abs(in_row) >= kCacheLine && !few_indices ? 64 : 512));
+    const std::int64_t most_rows = std::abs(in_row) >= kCacheLine && !few_indices ? 64 : 512;
+    nest.row_cut = cut(nest.rows.extent, nest.map.count == 1 ? moves : std::min(moves, most_rows));
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
