@@ -1,5 +1,6 @@
 """Large results take the memory of freed ones, up to a limit."""
 
+import json
 import resource
 import sys
 import tracemalloc
@@ -46,22 +47,39 @@ def test_a_result_that_lives_on_in_a_view_is_not_reused():
     assert (view == 1).all()
 
 
-@pytest.mark.parametrize(("limit", "kept"), [(0, 0), (39, 0), (100, 80), (10_000, 320)])
-def test_what_is_kept_stays_under_the_limit_and_can_be_given_back(limit, kept):
+def in_new_process(measure, *args):
+    """Free pages that earlier tests left in the heap would serve a result and hide its size."""
+    call = f"runpy.run_path({__file__!r})[{measure.__name__!r}](*{args})"
+    return json.loads(python("-c", f"import json, runpy; print(json.dumps({call}))").stdout)
+
+
+def mib_kept_and_left(limit):
     tenfold.set_reuse_limit(limit * MIB)
     before = resident_mib()
     results = [result_of(40) for _ in range(10)]
     del results
-    assert resident_mib() - before == pytest.approx(kept, abs=12)
+    kept = resident_mib() - before
     tenfold.set_reuse_limit(0)
-    assert resident_mib() - before < 12
+    return kept, resident_mib() - before
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(0, 0), (39, 0), (100, 80), (10_000, 320)])
+def test_what_is_kept_stays_under_the_limit_and_can_be_given_back(limit, expected):
+    kept, left = in_new_process(mib_kept_and_left, limit)
+    assert kept == pytest.approx(expected, abs=12)
+    assert left < 12
+
+
+def mib_kept_after(*sizes):
+    tenfold.set_reuse_limit(256 * MIB)
+    before = resident_mib()
+    for mib in sizes:
+        result_of(mib)
+    return resident_mib() - before
 
 
 def test_kept_blocks_make_way_for_one_that_does_not_fit_them():
-    before = resident_mib()
-    for mib in (40, 60, 100):
-        result_of(mib)
-    assert resident_mib() - before < 112
+    assert in_new_process(mib_kept_after, 40, 60, 100) == pytest.approx(100, abs=12)
 
 
 def test_results_are_ordinary_arrays():
