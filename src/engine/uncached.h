@@ -11,7 +11,7 @@ namespace tenfold::plan {
 // Between this and as much input, little of an output is still in cache when it is next read.
 inline constexpr std::int64_t kUncachedOutputBytes = 12 << 20;
 // Up to this much of both, some CPUs do best to send only half of it past. Measured on Zen 3.
-inline constexpr std::int64_t kHalfCachedBytes = 96 << 20;
+inline constexpr std::int64_t kHalfCachedBytes = 64 << 20;
 // In shorter stretches, too many lines would be written only in part.
 inline constexpr std::int64_t kLeastStreamedBytes = 1024;
 

@@ -132,8 +132,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   const std::int64_t row_bytes = (nest.flat ? tile : nest.column_cut.size) * bytes;
   const bool in_order =
       nest.access[PointwiseNest::kOut] == Access::kDirect && row_bytes >= kLeastStreamedBytes;
-  nest.from_memory =
-      in_order && row_bytes >= 8 * kLeastStreamedBytes && out.size() * bytes >= 16 * kCachedBytes;
+  // A packed tile is too short to gain from two streams on a CPU that follows one well.
+  nest.from_memory = in_order && row_bytes >= 8 * kLeastStreamedBytes &&
+                     out.size() * bytes >= 16 * kCachedBytes &&
+                     !(packs && cpu::prefers_near_fetches);
   const auto bytes_in = [](const Layout& in) {
     return std::min(in.size(), kHalfCachedBytes) * in.element_bytes();
   };

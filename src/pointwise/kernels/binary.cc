@@ -27,21 +27,22 @@ struct Operation {
 };
 
 // Reads a row at any position, whether it is really there or one repeated element.
-template <class Op>
+template <class Op, std::int64_t kReadBytes = Op::kStep>
 class RowReader {
  public:
   HWY_INLINE RowReader(const BinaryOperand& operand, std::int64_t row)
       : data_(operand.data + row * operand.pitch), mask_(operand.repeats ? 0 : -1) {
     if (!operand.repeats) return;
-    for (std::int64_t at = 0; at < Op::kStep; at += Op::kWidth) {
+    for (std::int64_t at = 0; at < kReadBytes; at += Op::kWidth) {
       std::memcpy(copy_.data() + at, data_, Op::kWidth);
     }
     data_ = copy_.data();
   }
 
   [[nodiscard]] HWY_INLINE const std::byte* at(std::int64_t offset) const {
-    return data_ + (offset & mask_);
+    return data_ + moved(offset);
   }
+  [[nodiscard]] HWY_INLINE std::int64_t moved(std::int64_t offset) const { return offset & mask_; }
 
   [[nodiscard]] HWY_INLINE bool repeats() const { return mask_ == 0; }
 
@@ -56,67 +57,89 @@ class RowReader {
  private:
   const std::byte* data_;
   std::int64_t mask_;
-  std::array<std::byte, Op::kStep> copy_;
+  std::array<std::byte, kReadBytes> copy_;
 };
 
-// Writes whole lines, which may bypass the cache. One core draws more from memory by reading two
-// places at once.
+// Where a loop over lines is in one operand, and how it moves. A repeated element never moves.
+struct LineCursor {
+  const std::byte* at;
+  std::int64_t step;
+  std::int64_t half;  // to the same place in the second half of the row
+};
+
+// Writes so many lines in each half of a row, which may bypass the cache.
 template <class Op>
+HWY_NOINLINE void write_lines(LineCursor a, LineCursor b, std::byte* out, std::int64_t step,
+                              std::int64_t half, std::int64_t lines, std::int64_t ahead,
+                              bool bypasses_cache) {
+  const std::int64_t a_ahead = a.step == 0 ? 0 : ahead;
+  const std::int64_t b_ahead = b.step == 0 ? 0 : ahead;
+  const auto write_line = [&](const std::byte* x, const std::byte* y,
+                              std::byte* to) TENFOLD_INLINED {
+    const hn::FixedTag<std::uint32_t, Op::kStep / 4> d;
+    prefetch(x, a_ahead);
+    prefetch(y, b_ahead);
+    TENFOLD_UNROLL
+    for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
+      std::array<std::byte, Op::kStep> result;
+      Op::apply(x + i, y + i, result.data());
+      bypasses_cache ? stream(d, result.data(), to + i) : store(load(d, result.data()), to + i);
+    }
+  };
+  for (; lines > 0; --lines, a.at += a.step, b.at += b.step, out += step) {
+    write_line(a.at, b.at, out);
+    write_line(a.at + a.half, b.at + b.half, out + half);
+  }
+}
+
+template <class Op>
+void run_binary(const BinaryTile& shared_tile);
+
+// One core draws more from memory by reading two places at once.
+template <class Op>
+// NOLINTNEXTLINE(misc-no-recursion): the ends are too short to come back
 HWY_NOINLINE void run_long_rows(const BinaryTile tile) {
   constexpr std::int64_t kLinesAhead = HWY_MAX_BYTES == 64 ? 32 : 16;
   constexpr std::int64_t kPage = 4096;
   const bool bypasses_cache = tile.traffic == Traffic::kPastCache;
   const std::int64_t bytes = tile.length * Op::kWidth;
   for (std::int64_t row = 0; row < tile.rows; ++row) {
-    const RowReader<Op> a(tile.a, row);
-    const RowReader<Op> b(tile.b, row);
+    const RowReader<Op, kCacheLine> a(tile.a, row);
+    const RowReader<Op, kCacheLine> b(tile.b, row);
     std::byte* out = tile.out + row * tile.out_pitch;
-    alignas(kCacheLine) std::array<std::byte, kCacheLine> line;
-    const auto fill_line = [&](std::int64_t at) TENFOLD_INLINED {
-      TENFOLD_UNROLL
-      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
-        Op::apply(a.at(at + i), b.at(at + i), line.data() + i);
-      }
-    };
     // A load waits for an earlier store to the same place in another page. Arrays that were
     // allocated in turn often lie so, unless they are walked backwards.
-    const auto trails = [&](const RowReader<Op>& in) TENFOLD_INLINED {
+    const auto trails = [&](const auto& in) TENFOLD_INLINED {
       const auto lead =
           reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in.at(0));
       return !in.repeats() && (lead - 1) % kPage < 4 * kCacheLine;
     };
     const std::int64_t step = trails(a) || trails(b) ? -kCacheLine : kCacheLine;
-    const auto write_line = [&](std::int64_t at, std::int64_t ahead) TENFOLD_INLINED {
-      prefetch(a.at(at), ahead);
-      prefetch(b.at(at), ahead);
-      fill_line(at);
-      TENFOLD_UNROLL
-      for (std::int64_t i = 0; i < kCacheLine; i += Op::kStep) {
-        const hn::FixedTag<std::uint32_t, Op::kStep / 4> d;
-        bypasses_cache ? stream(d, line.data() + i, out + at + i)
-                       : store(load(d, line.data() + i), out + at + i);
-      }
-    };
     const auto head =
         static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine);
-    const std::int64_t lines = (bytes - head) / kCacheLine;
-    const std::int64_t half = lines / 2 * kCacheLine;
-    for (std::int64_t at = step > 0 ? head : head + half + step, left = lines / 2; left > 0;
-         --left, at += step) {
-      // Near its end, each half looks to the same half of the row that most likely follows.
-      const std::int64_t ahead =
-          kLinesAhead * step + (left > kLinesAhead ? 0 : bytes - half * step / kCacheLine);
-      write_line(at, ahead);
-      write_line(at + half, ahead);
-    }
+    const std::int64_t lines = (bytes - head) / kCacheLine / 2;
+    const std::int64_t half = lines * kCacheLine;
+    const auto write = [&](std::int64_t first, std::int64_t count,
+                           std::int64_t ahead) TENFOLD_INLINED {
+      const std::int64_t at = (step > 0 ? head : head + half + step) + first * step;
+      write_lines<Op>({a.at(at), a.moved(step), a.moved(half)},
+                      {b.at(at), b.moved(step), b.moved(half)}, out + at, step, half, count, ahead,
+                      bypasses_cache);
+    };
+    const std::int64_t last_lines = std::min(lines, kLinesAhead);
+    write(0, lines - last_lines, kLinesAhead * step);
+    // Near its end, each half looks to the same half of the row that most likely follows.
+    write(lines - last_lines, last_lines, kLinesAhead * step + bytes - lines * step);
+
     const std::int64_t rest = head + 2 * half;
     for (const auto& [first, end] : {std::pair(std::int64_t{0}, head), std::pair(rest, bytes)}) {
-      for (std::int64_t at = first; at < end; at += kCacheLine) {
-        const std::int64_t from = std::min(at, bytes - kCacheLine);
-        fill_line(from);
-        std::memcpy(out + at, line.data() + (at - from),
-                    static_cast<std::size_t>(std::min(kCacheLine, end - at)));
-      }
+      if (first == end) continue;
+      run_binary<Op>({{a.at(first), 0, a.repeats()},
+                      {b.at(first), 0, b.repeats()},
+                      out + first,
+                      0,
+                      1,
+                      (end - first) / Op::kWidth});
     }
   }
   if (bypasses_cache) finish_streaming();
@@ -164,6 +187,7 @@ HWY_NOINLINE void run_short_rows(const BinaryTile tile) {
 }
 
 template <class Op>
+// NOLINTNEXTLINE(misc-no-recursion): see run_long_rows
 void run_binary(const BinaryTile& shared_tile) {
   const BinaryTile tile = shared_tile;  // a copy that stores cannot alias
   const std::int64_t bytes = tile.length * Op::kWidth;
