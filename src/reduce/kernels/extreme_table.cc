@@ -15,6 +15,7 @@ using enum Want;
 template <class T>
 struct Distance {
   using Result = std::conditional_t<std::is_integral_v<T>, hwy::MakeUnsigned<T>, T>;
+  static constexpr RankOf<T> kFlip = kFlipFor<T, kGreatest>;
   template <class D, class State>
   static HWY_INLINE void finish(D, const State& ends, const Finishing&, std::byte* out) {
     if constexpr (std::is_integral_v<T>) {
@@ -30,17 +31,17 @@ struct Distance {
   }
 };
 
-constexpr auto kPtpTypes = kWideFloats | kOnly<std::int32_t> | kWideIntegers;
+constexpr auto kRangeTypes = kWideFloats | kCodes | kMiddleIntegers | kWideIntegers;
 
 constexpr std::array kRows = {
     TENFOLD_ROW(kMin, kOpen, kFloats | kIntegers, Extreme<Signed<T>>, ValueOfRank<T, kLeast>),
     TENFOLD_ROW(kMax, kOpen, kFloats | kIntegers, Extreme<Signed<T>>, ValueOfRank<T, kGreatest>),
     TENFOLD_ROW(kMin, kNumbers, kWideFloats, Extreme<T, kLoses>, ValueOfRank<T, kLeast, kLoses>),
     TENFOLD_ROW(kMax, kNumbers, kWideFloats, Extreme<T, kLoses>, ValueOfRank<T, kGreatest, kLoses>),
-    TENFOLD_ROW(kMinOfRange, kOpen, kWideFloats, Range<T>, EndOfRange<T, kLeast>),
-    TENFOLD_ROW(kMaxOfRange, kOpen, kWideFloats, Range<T>, EndOfRange<T, kGreatest>),
-    TENFOLD_ROW(kPtp, kOpen, kPtpTypes, Range<T>, Distance<T>),
-    TENFOLD_ROW(kPtp, kMask, kPtpTypes, Range<T, bool>, Distance<T>),
+    TENFOLD_ROW(kMinOfRange, kOpen, kRangeTypes, Range<Signed<T>>, EndOfRange<T, kLeast>),
+    TENFOLD_ROW(kMaxOfRange, kOpen, kRangeTypes, Range<Signed<T>>, EndOfRange<T, kGreatest>),
+    TENFOLD_ROW(kPtp, kOpen, kRangeTypes, Range<Signed<T>>, Distance<T>),
+    TENFOLD_ROW(kPtp, kMask, kRangeTypes, Range<Signed<T>, bool>, Distance<T>),
     TENFOLD_ROW(kQuantizedMin, kOpen, kCodes, Extreme<Signed<T>>, CodeOfRank<T, kLeast>),
     TENFOLD_ROW(kQuantizedMax, kOpen, kCodes, Extreme<Signed<T>>, CodeOfRank<T, kGreatest>),
 };

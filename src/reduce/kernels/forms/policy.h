@@ -134,7 +134,8 @@ class Reader {
     if constexpr (P::kCenters) zero_ = static_cast<std::int32_t>(tile.zero_point + tile.flip);
     if constexpr (P::kScales) scale_ = tile.scale;
     if constexpr (Paired<P>) partner_step_ = tile.partner.repeats ? 0 : kBytes<typename P::Partner>;
-    if constexpr (std::is_same_v<typename P::Partner, bool>) flip_ = tile.partner.inverted ? -1 : 0;
+    if constexpr (std::is_same_v<typename P::Partner, bool>)
+      mask_flip_ = tile.partner.inverted ? -1 : 0;
     if constexpr (std::is_same_v<typename P::Partner, std::int64_t>)
       partner_is_signed_ = !tile.partner.is_unsigned;
   }
@@ -164,7 +165,7 @@ class Reader {
   template <class D>
   [[nodiscard]] HWY_INLINE auto operator()(D d, Place at) const {
     if constexpr (requires { P::read_element(at, false); }) {
-      return P::read_element(at, flip_ != 0);
+      return P::read_element(at, mask_flip_ != 0);
     } else if constexpr (P::kCenters) {
       return centered(d, at);
     } else {
@@ -209,7 +210,8 @@ class Reader {
   template <class D>
   [[nodiscard]] HWY_INLINE auto left_out(D d, const std::byte* bools) const {
     const auto flip = hn::BitCast(
-        d, hn::Set(hn::RebindToSigned<D>(), static_cast<hwy::MakeSigned<hn::TFromD<D>>>(flip_)));
+        d,
+        hn::Set(hn::RebindToSigned<D>(), static_cast<hwy::MakeSigned<hn::TFromD<D>>>(mask_flip_)));
     if constexpr (kLanes<D> == 1) {
       const bool is_zero = *bools == std::byte{0};
       return hn::MaskFromVec(is_zero ? hn::Not(flip) : flip);
@@ -227,14 +229,13 @@ class Reader {
     auto x = number<typename P::Input>(d, at.data, flip_ != 0);
     using X = decltype(x);
     if constexpr (P::kScales) x = scaled(x, hn::Set(d, scale_));
+    if constexpr (P::kFlips) x = flipped(x);
     if constexpr (std::is_same_v<typename P::Partner, bool>) {
       return Pair<X, decltype(left_out(d, at.partner))>{x, left_out(d, at.partner)};
     } else if constexpr (Paired<P>) {
       static_assert(kLanes<D> <= kRepeatedElements);
       const auto y = number<typename P::Partner>(d, at.partner, partner_is_signed_);
       return Pair<X, std::remove_const_t<decltype(y)>>{x, y};
-    } else if constexpr (P::kFlips) {
-      return flipped(x);
     } else {
       return x;
     }
@@ -242,6 +243,7 @@ class Reader {
 
   std::int64_t partner_step_ = 0;
   std::int64_t flip_;
+  std::int64_t mask_flip_ = 0;
   std::int64_t to_next_source_;
   double scale_ = 1;
   std::int32_t zero_ = 0;

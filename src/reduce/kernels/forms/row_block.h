@@ -101,7 +101,8 @@ struct RowBlock {
     return reduce<Monoid>(map, broadcast(first), broadcast(more)...);
   }
 
-  // The same, with a whole vector of each parameter for each row.
+  // The same, with a whole vector of each parameter for each row. If the map can join two elements
+  // into one, it is shown one for every four.
   template <class Monoid, class Map, class... V>
   [[nodiscard]] HWY_INLINE auto reduce(const Map& map, std::array<V, kRows>... per_row) const {
     const Wide d;
@@ -121,7 +122,23 @@ struct RowBlock {
 
     const Step ahead = reader.ahead(kRows);
     const std::int64_t whole = count & -kStep;
-    for (std::int64_t at = 0; at != whole; at += kStep) {
+    std::int64_t at = 0;
+    if constexpr (requires { Map::join(hn::Zero(d), hn::Zero(d)); }) {
+      for (; at + 4 * kStep <= whole; at += 4 * kStep) {
+        TENFOLD_UNROLL
+        for (std::size_t i = 0; i < kRows * kVectors; ++i) {
+          const std::size_t row = i / kVectors;
+          const auto lane = static_cast<std::int64_t>(i % kVectors) * kLanes<Wide>;
+          const auto x = [&](std::int64_t turn)
+                             TENFOLD_INLINED { return element(d, row, at + turn * kStep + lane); };
+          if (lane == 0) prefetch_piece<4 * kStep * kBytes<Input>>(place(row, at).data, ahead.data);
+          Totals& totals = lanes[row][i % kChains];
+          totals =
+              take_in<Monoid>(totals, map, Map::join(Map::join(x(0), x(1)), Map::join(x(2), x(3))));
+        }
+      }
+    }
+    for (; at != whole; at += kStep) {
       if constexpr (kTerms > 2) (keep_in_memory(per_row), ...);
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kRows * kVectors; ++i) {

@@ -56,6 +56,14 @@ struct WatchedTimes {
   }
 };
 
+// Four float32 cannot leave the range of float64, so only their product needs watching.
+struct WatchedInFours : WatchedTimes<1> {
+  template <class V>
+  static HWY_INLINE V join(V a, V b) {
+    return hn::Mul(a, b);
+  }
+};
+
 // Its terms are the parts of the fraction, and then the exponent.
 template <class T>
 struct ScaledTimes {
@@ -150,6 +158,13 @@ struct FloatProduct : Policy<T, double, double, kPartsOf<T> + 1>,
   template <class D>
   static HWY_INLINE Vectors<D, kRowTerms> identity(D d) {
     return Factors::identity(d);
+  }
+
+  template <class Block, class Into>
+  static HWY_INLINE auto summarize(const Block& block, Into) {
+    using Terms =
+        std::conditional_t<std::is_same_v<T, float>, WatchedInFours, WatchedTimes<kParts>>;
+    return block.template reduce<WatchedTimes<kParts>>(Terms());
   }
 
   template <class Draft, class Block, class Into>

@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
-// Those two ends.
+// Those two ends. Unsigned integers come with their sign bit flipped.
 template <class T>
 struct OrderedEnds {
   static constexpr bool kWhole = true;
@@ -19,9 +19,7 @@ struct OrderedEnds {
   }
   template <class V>
   HWY_INLINE std::array<V, 2> operator()(V bits) const {
-    const V key = std::is_integral_v<T>
-                      ? hn::Xor(bits, hn::Set(hn::DFromV<V>(), kFlipFor<T, Want::kGreatest>))
-                      : Ranking<T>::invert_negatives(bits);
+    const V key = std::is_integral_v<T> ? bits : Ranking<T>::invert_negatives(bits);
     return {key, key};
   }
   // With a mask, which marks the lanes to leave out.
@@ -41,10 +39,11 @@ struct OrderedEnds {
 template <class T, class PartnerType = void,
           class Ends = std::conditional_t<std::is_same_v<T, float> && std::is_void_v<PartnerType>,
                                           RawEnds, OrderedEnds<T>>>
-struct Range : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Ends> {
+struct Range : Policy<T, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Ends> {
   using Partner = PartnerType;
   static constexpr std::size_t kRowTerms = std::is_same_v<Ends, RawEnds> ? 3 : 2;
   static constexpr bool kIsRare = std::is_integral_v<T> || !std::is_void_v<Partner>;
+  static constexpr bool kFlips = std::is_integral_v<T>;
 
   template <class D>
   static HWY_INLINE Vectors<D, 2> identity(D d) {
@@ -69,8 +68,11 @@ struct Range : Policy<Signed<T>, RankOf<T>, RankOf<T>, 2>, Folding<Ends, Ends> {
 template <class T, Want kWant>
 struct EndOfRange {
   using Result = T;
+  static constexpr RankOf<T> kFlip = kFlipFor<T, Want::kGreatest>;
   template <class D, class State>
   static HWY_INLINE void finish(D d, const State& state, const Finishing& how, std::byte* out) {
+    if constexpr (std::is_integral_v<T>)
+      return store(hn::Xor(state[kWant == Want::kLeast ? 0 : 1], hn::Set(d, kFlip)), out);
     const auto rank = [d](auto key) TENFOLD_INLINED {
       return Ranking<T>()(
           hn::Xor(Ranking<T>::invert_negatives(key), hn::Set(d, kFlipFor<T, kWant>)));

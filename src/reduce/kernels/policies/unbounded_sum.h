@@ -196,8 +196,9 @@ struct UnboundedTotal {
         result = hn::Sub(result, nan_unless_finite(divisor));
         result = hn::IfThenElse(hn::Eq(divisor, hn::Zero(d)), hn::Set(d, kQuietNan), result);
       }
-      LaneSet odd = nan_lanes(nan_unless_finite(result));
-      if (HWY_UNLIKELY(odd != 0)) odd &= ~(nan_lanes(total[0]) | zero_lanes(divisor));
+      // Empty slices may be common, so they must not cost a branch.
+      LaneSet odd = nan_lanes(nan_unless_finite(result)) & ~zero_lanes(divisor);
+      if (HWY_UNLIKELY(odd != 0)) odd &= ~nan_lanes(total[0]);
       if (HWY_LIKELY(odd == 0)) return result;
       return recomputed(std::array{result}, odd, finish_pair, total, by)[0];
     };
