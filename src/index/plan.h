@@ -77,6 +77,14 @@ void map_indices(const Indexing& indexing, Table table, const Layout& indices, D
 // that are not shared changed so that offsets number the slots, and lists the slots' true offsets.
 Strides number_slots(const Indexing& indexing, Table table, const Layout& indices, Nest<1>& slots);
 
+// Whether rows lie side by side, and share their cache lines. A task then takes only so many
+// columns, so that those lines stay in cache.
+inline bool are_transposed(std::int64_t row_stride, std::int64_t column_stride) {
+  return row_stride != 0 && std::abs(row_stride) < kCacheLine &&
+         std::abs(column_stride) >= kCacheLine;
+}
+inline constexpr std::int64_t kTransposedColumns = 32;
+
 // The offsets that a nest covers.
 struct Reach {
   std::int64_t low;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "engine/memory.h"
@@ -134,17 +136,20 @@ class Sorter {
     for (std::int64_t i = 0; i < count; ++i) ++counts[items[kWords * i] >> place & mask];
   }
 
+  // Turns the counts into where each strip's items of each digit go. A strip's row then serves the
+  // next strip, and the last row the first, which lets every sweep follow memory.
   void place_buckets() const {
-    Word next = 0;
-    for (std::int64_t bucket = 0; bucket < buckets_; ++bucket) {
-      for (std::int64_t s = 0; s < strips_; ++s) {
-        next += std::exchange(counts_[s * buckets_ + bucket], next);
-      }
-    }
+    const std::int64_t buckets = buckets_;
+    Word* const last = counts_ + (strips_ - 1) * buckets;
+    for (Word* row = counts_; row != last; row += buckets)
+      std::transform(row, row + buckets, row + buckets, row + buckets, std::plus());
+    std::exclusive_scan(last, last + buckets, last, Word{0});
+    for (Word* row = counts_; row != last; row += buckets)
+      std::transform(row, row + buckets, last, row, std::plus());
   }
 
   void move_items(std::int64_t s, int shift) {
-    Word* const next = counts_ + s * buckets_;
+    Word* const next = counts_ + (s == 0 ? strips_ - 1 : s - 1) * buckets_;
     const auto [first, count] = strip_at(s).items;
     const Word* item = items_ + kWords * first;
     Word* const into = spare_;
@@ -180,6 +185,16 @@ std::int64_t Sorted::after(std::int64_t last, std::int64_t from) const {
     if (from + step <= count_ && slot(from + step - 1) <= last) from += step;
   }
   return from;
+}
+
+std::int64_t Sorted::first_of_slot(std::int64_t item) const {
+  const std::int64_t own = slot(item);
+  std::int64_t step = 1;
+  for (; step <= item && slot(item - step) == own; step *= 2) item -= step;
+  for (step /= 2; step > 0; step /= 2) {
+    if (step <= item && slot(item - step) == own) item -= step;
+  }
+  return item;
 }
 
 void Sorted::list(const plan::Nest<1>& loops, Range items, std::int64_t* offsets) const {

@@ -28,6 +28,9 @@ class Sorted {
   // The first item from `from` on whose slot is above `last`. Its cost grows with the distance.
   [[nodiscard]] std::int64_t after(std::int64_t last, std::int64_t from) const;
 
+  // The first item with this one's slot. Its cost grows likewise.
+  [[nodiscard]] std::int64_t first_of_slot(std::int64_t item) const;
+
   // The offsets in `loops` of some items' positions.
   void list(const plan::Nest<1>& loops, Range items, std::int64_t* offsets) const;
 

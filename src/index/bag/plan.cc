@@ -35,7 +35,8 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   const std::int64_t row_bytes = nest.columns.extent * width;
   nest.streams_wide_rows = nest.far && row_bytes >= 1024 && length > kTaskBytes / row_bytes;
   const bool few = bags < 8 && length >= kTaskBytes / row_bytes;
-  const std::int64_t widest = kPackBytes / 2 / working_bytes;
+  const bool transposed = are_transposed(nest.row_stride, nest.columns.stride[kTableSide]);
+  const std::int64_t widest = transposed ? kTransposedColumns : kPackBytes / 2 / working_bytes;
   const std::int64_t shared = std::max<std::int64_t>(512, kTaskBytes / length) / width;
   nest.column_cut =
       cut(nest.columns.extent, few ? std::min(shared, widest) : widest, kCacheLine / 2);

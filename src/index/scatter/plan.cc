@@ -163,7 +163,11 @@ void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
   const std::int64_t columns = nest.columns.extent;
   const bool in_place = nest.method == ScatterMethod::kInPlace;
   const std::int64_t width = in_place ? needs.target_bytes : needs.working_bytes;
-  nest.column_cut = cut(columns, kScatterRowBytes / width, kCacheLine);
+  const bool transposed =
+      (in_place || nest.method == ScatterMethod::kSorted) &&
+      are_transposed(map.dense.innermost().stride[0], nest.columns.stride[kDenseSide]);
+  nest.column_cut = cut(columns, transposed ? kTransposedColumns : kScatterRowBytes / width,
+                        transposed ? kTransposedColumns : kCacheLine);
   const std::int64_t cost = cost_of(nest.column_cut.size * width);
   const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task
   // Shares of the slots, and private tables, both add work.

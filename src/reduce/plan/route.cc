@@ -11,6 +11,8 @@ namespace {
 
 static_assert(kPackedOperandBytes + kPackPaddingBytes <= kPackAreaBytes);
 
+constexpr std::int32_t kLongestTransposedCut = 256;
+
 // The best that one operand could have, if the others had no say.
 Access own_access(const Intake& intake, std::size_t operand, const ReduceNest& nest) {
   if (!intake.reads[operand]) return Access::kUnread;
@@ -53,6 +55,15 @@ std::int64_t longest_cut(const ReduceNest& nest, const ReduceTraits& traits,
   }
 }
 
+// A mask or weights that run across the input's rows. A pack should then take many rows, for each
+// of its cache lines serves that many.
+bool has_transposed_partner(const Intake& intake, const ReduceNest& nest) {
+  const auto runs_across = [&](std::size_t k) {
+    return intake.reads[k] && std::abs(nest.run.stride[k]) >= kCacheLine;
+  };
+  return nest.form == Form::kRow && nest.direct && (runs_across(kMask) || runs_across(kOther));
+}
+
 }  // namespace
 
 void plan_buffers(const Intake& intake, std::int64_t bytes, std::int64_t most, Route& route) {
@@ -83,6 +94,8 @@ Route plan_route(const Intake& intake, const ReduceNest& nest) {
   const bool cuts_run = copies_whole || access[kMask] == kPacked || access[kOther] == kPacked;
   route.longest = static_cast<std::int32_t>(
       cuts_run ? longest_cut(nest, intake.traits, route.elements) : nest.segment);
+  if (has_transposed_partner(intake, nest))
+    route.longest = std::min(route.longest, kLongestTransposedCut);
 
   // A tile of small blocks of columns may lie anywhere, so every operand is gathered.
   const bool gathers = nest.form == Form::kColumn && !nest.direct;

@@ -35,3 +35,21 @@ def test_a_run_of_indices_that_are_negative_or_too_large(dtype):
         tenfold.scatter_reduce(target, np.repeat([0, 3, 1], 32), ones)
     tenfold.scatter_reduce(target, np.repeat([0, -1, 0], 32), ones)
     assert target.tolist() == [64, 0, 32]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7, 64])
+@pytest.mark.parametrize("columns", [17, 64, 100])
+@pytest.mark.parametrize("before", [0, 1, 512, 3000])
+def test_threads_share_the_columns_of_a_crowded_slot(before, columns, threads):
+    rng = np.random.default_rng(before)
+    crowds = np.repeat([5000, 5001, 29_999], [9000, 4096, 2500])
+    others = rng.integers(0, 5000, before), rng.integers(5002, 29_999, 2000)
+    indices = rng.permutation(np.concatenate([crowds, *others]))
+    values = rng.integers(-99, 99, (len(indices), columns)).astype("f4")
+    want = np.zeros((30_000, columns), "f4")
+    np.add.at(want, indices, values)
+    rows, totals = tenfold.take_gradient(values, indices, 30_000, sparse=True, threads=threads)
+    assert rows.tolist() == np.unique(indices).tolist()
+    assert (totals == want[rows]).all()
+    target = tenfold.scatter_reduce(np.ones_like(want), indices, values, threads=threads)
+    assert (target == want + 1).all()

@@ -1,4 +1,5 @@
-// A task takes the slots that begin in its piece of the sorted items.
+// A task takes the slots that begin in its piece of the sorted items. A slot with more items than a
+// thread's share is taken by the pieces that it fills instead, each with some of its columns.
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -248,17 +249,45 @@ class SortedWalk {
   std::int64_t slots_ = 0;
 };
 
+// Whole slots, by some columns.
+struct Job {
+  Range items;
+  Range columns;
+  bool began_earlier;  // than the task's piece
+};
+
+Job job_of(const ScatterRun& run, const Sorted& sorted, const plan::Cut& pieces, std::int64_t piece,
+           Range columns, std::int64_t thread_share) {
+  const Range given = pieces[piece];
+  const Range own = whole_slots(sorted, given);
+  const std::int64_t first = sorted.first_of_slot(given.end() - 1);
+  const std::int64_t end = sorted.after(sorted.slot(first), given.end());
+  const std::int64_t first_filled = ceil_div(first, pieces.size);
+  const std::int64_t sharers =
+      std::min(end / pieces.size - first_filled, ceil_div(end - first, thread_share));
+  if (sharers < 2) return {own, columns, false};
+  if (piece < first_filled) return {{own.first, first - own.first}, columns, false};
+  const std::int64_t line = kCacheLine / size_of(run.scatter.values.dtype);
+  const plan::Cut shares = plan::cut(columns.count, ceil_div(columns.count, sharers), line);
+  if (piece - first_filled >= shares.count) return {};
+  const Range share = shares[piece - first_filled];
+  return {{first, end - first}, {columns.first + share.first, share.count}, first < given.first};
+}
+
 // `ranks` has the number of slots before each piece, if there is a list.
 void run_task(const ScatterRun& run, const Sorted& sorted, const plan::Cut& pieces,
-              const std::int64_t* ranks, std::int64_t task) {
+              const std::int64_t* ranks, std::int64_t thread_share, std::int64_t task) {
   const plan::ScatterNest& nest = run.nest;
   const ScatterData& data = run.data;
   const SlotList* const list = data.list;
-  const Range columns = nest.column_cut.peel(task);
+  const Range all_columns = nest.column_cut.peel(task);
   const std::int64_t piece = task % pieces.count;
-  const Range own = whole_slots(sorted, pieces.peel(task));
+  task /= pieces.count;
+  const auto [own, columns, began_earlier] =
+      job_of(run, sorted, pieces, piece, all_columns, thread_share);
+  if (own.count == 0) return;
   const Range outer = nest.outer_cut.peel(task);
-  std::int64_t rank = list != nullptr ? ranks[piece] : 0;
+  std::int64_t rank = list != nullptr ? ranks[piece] - (began_earlier ? 1 : 0) : 0;
 
   const Slot slot(run.scratch);
   SortedWalk walk(run, sorted, slot.make<ScatterBuffers>(), columns);
@@ -309,8 +338,10 @@ bool ScatterRun::sorted() const {
     for (std::int64_t i = 0; i < pieces.count; ++i) listed += std::exchange(ranks[i], listed);
   }
   const std::int64_t tasks = pieces.count * nest.outer_cut.count * nest.column_cut.count;
+  const int threads = nest.parallel ? std::max(executor.concurrency(), 1) : 1;
+  const std::int64_t thread_share = ceil_div(items->count(), threads);
   run_tasks_until_cancelled(writer, nest.parallel, tasks, [&](std::int64_t task) {
-    run_task(*this, *items, pieces, ranks, task);
+    run_task(*this, *items, pieces, ranks, thread_share, task);
   });
   return !writer.cancelled();
 }
