@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 
 #include "engine/nest.h"
 #include "tenfold/layout.h"

@@ -318,7 +318,8 @@ bool resolve_indices(const std::byte* indices, std::int64_t count, const IndexRu
 
 void gather_chunks(const GatherTile& tile) {
   if (tile.out_row == tile.chunk && tile.chunk <= 16 && tile.rows >= 4 && !tile.index_by_index &&
-      crowds_cache_sets(tile.out_index) && tile.indices * tile.out_index > kLeastCrowdedBytes)
+      crowds_cache_sets(tile.out_index) &&
+      tile.indices * std::abs(tile.out_index) > kLeastCrowdedBytes)
     return gather_across(tile);
   if (gather_by_squares(tile)) return;
   const std::int64_t done = shuffle_short_rows(tile);

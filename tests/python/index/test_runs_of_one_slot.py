@@ -53,3 +53,15 @@ def test_threads_share_the_columns_of_a_crowded_slot(before, columns, threads):
     assert (totals == want[rows]).all()
     target = tenfold.scatter_reduce(np.ones_like(want), indices, values, threads=threads)
     assert (target == want + 1).all()
+
+
+def test_a_crowded_product_that_overflows_in_one_column_keeps_its_bits():
+    values = np.random.default_rng(2).normal(1, 0.01, (20_000, 67)).astype("f4")
+    values[:20, 0], values[20:40, 0] = 2.0**120, 2.0**-120
+    alone, *shared = (
+        tenfold.scatter_reduce(np.ones((10**5, 67), "f4"), [0] * 20_000, values, "prod", threads=n)
+        for n in (1, 4, 64)
+    )
+    assert alone[0] == pytest.approx(np.exp(np.log(values, dtype="f8").sum(0)), rel=1e-4)
+    for target in shared:
+        assert_same_bits(target, alone)
