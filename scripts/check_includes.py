@@ -30,6 +30,9 @@ NAMED = {
     "reduce/group": INDEXING,
     "reduce/accumulator": ["reduce/group/*.h", "index/run_indices.h"],
     "index/bag": ["reduce/types.h", "reduce/kernels/kernels.h", ARITHMETIC],
+    "lines": ["reduce/plan/operands.h"],
+    "lines/select/quantile": [*INDEXING, "reduce/group/request.h"],
+    "lines/select/top_k": ["reduce/request.h"],
     "cuda": [
         *("reduce/request.h", "reduce/types.h", "reduce/plan/operands.h"),
         *("index/request.h", "index/plan.h", "index/take/request.h"),

@@ -7,6 +7,7 @@
 #include "tenfold/executor.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/pointwise.h"
+#include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
 #include "tenfold/reduce.h"
 #include "tenfold/runtime.h"
@@ -15,3 +16,4 @@
 #include "tenfold/sum_product.h"
 #include "tenfold/take.h"
 #include "tenfold/take_gradient.h"
+#include "tenfold/top_k.h"

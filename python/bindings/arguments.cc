@@ -24,8 +24,8 @@ void raise_status(const char* operation, const Status& status) {
   }
   std::string_view message = status.message();
   if (message.starts_with(operation)) raise(type.ptr(), "%s", status.message());
-  // What minmax and Accumulator are built on.
-  for (const std::string_view inner : {"stats: ", "group_reduce: "}) {
+  // What minmax, Accumulator and the medians are built on.
+  for (const std::string_view inner : {"stats: ", "group_reduce: ", "quantile: "}) {
     if (message.starts_with(inner)) message.remove_prefix(inner.size());
   }
   raise(type.ptr(), "%s: %s", operation, std::string(message).c_str());

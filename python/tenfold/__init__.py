@@ -13,6 +13,15 @@ from tenfold._index.scatters import scatter_along_axis, scatter_nd, scatter_redu
 from tenfold._integrations import dask as _dask
 from tenfold._integrations import threadpoolctl as _threadpoolctl
 from tenfold._integrations.flox import flox_aggregation
+from tenfold._order.quantiles import (
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
+from tenfold._order.top import top_k
 from tenfold._pointwise import add, divide, multiply, subtract
 from tenfold._reduce.accumulator import Accumulator
 from tenfold._reduce.broadcast_sums import sum_product, sum_to_shape
@@ -54,6 +63,7 @@ __all__ = [
     "logsumexp",
     "max",
     "mean",
+    "median",
     "min",
     "minmax",
     "multiply",
@@ -62,15 +72,20 @@ __all__ = [
     "nancount",
     "nanmax",
     "nanmean",
+    "nanmedian",
     "nanmin",
     "nannorm",
+    "nanpercentile",
     "nanprod",
+    "nanquantile",
     "nanstd",
     "nansum",
     "nanvar",
     "norm",
+    "percentile",
     "prod",
     "ptp",
+    "quantile",
     "quantized",
     "scatter_along_axis",
     "scatter_nd",
@@ -87,6 +102,7 @@ __all__ = [
     "take",
     "take_along_axis",
     "take_gradient",
+    "top_k",
     "var",
 ]
 

@@ -15,6 +15,7 @@ from tenfold._integrations.kinds import is_dask_array, is_masked_array
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.call import Call, bound
+from tenfold._order.request import QUANTILES, asks_for_quantiles, lists_quantiles
 from tenfold._parameters import documented
 from tenfold._reduce.operations import REDUCERS
 from tenfold._typing import Function
@@ -58,10 +59,12 @@ def _shortcut_past(function: Any) -> tuple[object, ...]:
 
 def send_dask_arrays_to(call_lazily: Callable[[Call], Any]) -> None:
     """The tasks of a Dask graph call public functions, so this module cannot import that code."""
-    _ON_DASK.update(dict.fromkeys(REDUCERS, call_lazily))
+    _ON_DASK.update(dict.fromkeys((*REDUCERS, *QUANTILES, "top_k"), call_lazily))
 
 
 def route(call: Call) -> Any:
+    if call.name == "stats" and lists_quantiles(call["names"]):
+        return call()  # which makes a public call for each kind
     key = "target" if "target" in call else "out"
     inputs, output = [call[own] for own in call if own in _INPUTS], call.get(key)
     if "dtype" in call:
@@ -111,4 +114,4 @@ def _run(call: Call, has_masked_output: bool = False) -> Any:
     from tenfold._integrations.containers.calls import HANDLERS
 
     call.update(found)
-    return HANDLERS[call.name](call)
+    return HANDLERS["quantile" if asks_for_quantiles(call.name, call["op"]) else call.name](call)

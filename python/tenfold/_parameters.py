@@ -28,6 +28,10 @@ _SHARED = {
     "mode": 'On an axis of length n, ``"raise"`` accepts [-n, n), and anything else is an\n'
     '`IndexError`. ``"clip"`` clamps indices to [0, n), ``"wrap"`` takes them modulo n, and\n'
     '``"fill"`` gives `fill_value` for those outside [-n, n).',
+    "q": "For a quantile, a level from 0 to 1, or an array of them, whose axes come first in the\n"
+    "result. For a percentile they run to 100.",
+    "method": "How a quantile is estimated: one of the 13 names that `np.quantile` takes.",
+    "overwrite_input": "Accepted for NumPy's sake. The input is never written.",
     "conjugate": "Whether to use the complex conjugate of `b`.",
     "accumulate": "Whether to add the result to what `out` holds.",
     "threads": "The most threads to use, by default `get_num_threads`. It changes no result.",

@@ -28,6 +28,21 @@ Axis: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 DType: TypeAlias = DTypeLike | TorchDType
 Function: TypeAlias = Callable[..., Any]
 Input: TypeAlias = ArrayLike | DLPackProducer
+Method: TypeAlias = Literal[
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "linear",
+    "median_unbiased",
+    "normal_unbiased",
+    "lower",
+    "higher",
+    "midpoint",
+    "nearest",
+]
 Mode: TypeAlias = Literal["raise", "clip", "wrap", "fill"]
 Number: TypeAlias = complex | np.generic
 Output: TypeAlias = Array | DLPackProducer

@@ -13,6 +13,7 @@ namespace tenfold::cpu {
 struct ReduceCatalogue;
 struct IndexKernels;
 struct PointwiseKernels;
+struct SelectKernels;
 
 struct Kernels {
   const char* isa;
@@ -20,6 +21,7 @@ struct Kernels {
   const ReduceCatalogue& reduce;
   const IndexKernels& index;
   const PointwiseKernels& pointwise;
+  const SelectKernels& select;
 };
 
 }  // namespace tenfold::cpu

@@ -78,6 +78,21 @@ inline constexpr Strategy kJoinedRows = {
 
 inline constexpr Strategy kShortElementwiseRows = {
     "short elementwise rows", "Each short row is computed where it lies, 16 bytes at a time."};
+
+inline constexpr Strategy kSortedLanes = {
+    "sorted lanes", "Many short slices are sorted at once by a network, each in one lane."};
+inline constexpr Strategy kRowSelection = {
+    "row selection", "Each slice is copied, and split around pivots until the ranks are found."};
+inline constexpr Strategy kNarrowing = {
+    "narrowing", "A sample brackets each rank, and a read keeps only what lies in the brackets."};
+inline constexpr Strategy kWeightedSelection = {
+    "weighted selection",
+    "Each slice is sorted with its weights, or narrowed down by their totals."};
+inline constexpr Strategy kBestInLanes = {
+    "best in lanes", "Many slices keep their best few elements at once, each in one lane."};
+inline constexpr Strategy kCandidates = {
+    "candidates", "Only what beats the best elements so far is kept, as each slice streams past."};
+
 inline constexpr Strategy kGpuGrid = {"GPU grid", "The loops are dealt to the threads of a GPU."};
 
 inline constexpr std::array kAll = {kNothing,        kRows,
@@ -94,6 +109,9 @@ inline constexpr std::array kAll = {kNothing,        kRows,
                                     kScatterBuckets, kScatterSort,
                                     kScatterSift,    kElementwise,
                                     kJoinedRows,     kShortElementwiseRows,
+                                    kSortedLanes,    kRowSelection,
+                                    kNarrowing,      kWeightedSelection,
+                                    kBestInLanes,    kCandidates,
                                     kGpuGrid};
 
 }  // namespace tenfold::strategy

@@ -1,34 +1,14 @@
 #include "tenfold/group_reduce.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "binding.h"
 #include "calls/running.h"
+#include "reduce/group_count.h"
 #include "reduce/keywords.h"
 
 namespace tenfold::python {
 namespace {
-
-constexpr const char* kGroupName = "group_reduce";
-
-// One more than the largest label. In a frame of its own, which takes its plan off the stack again.
-NB_NOINLINE std::int64_t count_groups(const NumpyArray& labels, const PoolExecutor& executor) {
-  if (is_explaining())
-    raise(PyExc_ValueError, "explain: pass num_groups, as finding it would read the labels");
-  // Planning refuses labels of any other type, in better words than `max` would.
-  if (labels.layout().size() == 0 || !PyDataType_ISINTEGER(labels.descr())) return 0;
-  const bool is_unsigned = PyDataType_ISUNSIGNED(labels.descr());
-  const Layout scalar(is_unsigned ? DType::kUInt64 : DType::kInt64, {});
-  std::int64_t largest = 0;
-  check(kGroupName, run(plan_reduce(Op::kMax, labels.layout(), scalar, Axes::all()),
-                        ReduceArgs{labels.data(), &largest}, executor, bytes_of(labels)));
-  if (largest == std::numeric_limits<std::int64_t>::max() || (is_unsigned && largest < 0)) {
-    raise(PyExc_ValueError, "%s: label %llu would need more groups than an array can hold",
-          kGroupName, static_cast<unsigned long long>(largest));
-  }
-  return std::max<std::int64_t>(largest + 1, 0);
-}
 
 nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_op,
                         nb::handle num_groups, nb::handle axis, nb::handle out, nb::handle where,
@@ -41,9 +21,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   const GroupSettings given(kGroupName, keywords.with(given_options));
   const GroupOptions& options = given.for_groups;
   const PoolExecutor executor = executor_from(kGroupName, threads);
-  const std::int64_t groups = num_groups.is_none()
-                                  ? count_groups(labels, executor)
-                                  : integer_from(kGroupName, "num_groups", num_groups);
+  const std::int64_t groups = group_count_from(num_groups, labels, executor);
 
   const auto allocate = [&] {
     return NumpyArray::allocate(

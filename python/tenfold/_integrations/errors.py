@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from tenfold._order.request import QUANTILES
 from tenfold._reduce.operations import REDUCERS
 
 _INDEXERS = ("take", "take_along_axis", "gather_nd", "scatter_reduce", "scatter_nd")
-_WORKERS = {*REDUCERS, *_INDEXERS, "Accumulator", "multiply"}
+_WORKERS = {*REDUCERS, *QUANTILES, *_INDEXERS, "Accumulator", "multiply"}
 
 
 class errors_from:

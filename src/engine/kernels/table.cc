@@ -1,9 +1,14 @@
 // Joins the families' kernels for one instruction set. Each family defines its own part.
 #include "engine/kernels.h"
 #include "pack/entry_points.h"
+#include "simd/tiers.h"
 
 #define TENFOLD_QUOTE_EXPANDED(name) #name
 #define TENFOLD_QUOTE(name) TENFOLD_QUOTE_EXPANDED(name)
+
+namespace tenfold::cpu::TENFOLD_LENDING_ISA {
+extern const SelectKernels kSelectKernels;
+}  // namespace tenfold::cpu::TENFOLD_LENDING_ISA
 
 namespace tenfold::cpu::TENFOLD_ISA {
 
@@ -17,6 +22,7 @@ extern constinit const Kernels kKernels = {
     .reduce = kReduceCatalogue,
     .index = kIndexKernels,
     .pointwise = kPointwiseKernels,
+    .select = TENFOLD_LENDING_ISA::kSelectKernels,
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tenfold._integrations.containers import arithmetic
+from tenfold._integrations.containers import arithmetic, order
 from tenfold._integrations.containers.index import bags, gathers, scatters
 from tenfold._integrations.containers.reduce import quantized, reductions
 from tenfold._integrations.unpacking.call import Call
@@ -14,6 +14,8 @@ HANDLERS: dict[str, Callable[[Call], Any]] = {
     **dict.fromkeys(("add", "subtract", "multiply", "divide"), arithmetic.pointwise),
     **dict.fromkeys(("take", "take_along_axis", "gather_nd"), gathers.gather),
     **dict.fromkeys(("scatter_reduce", "scatter_along_axis", "scatter_nd"), scatters.scatter),
+    "quantile": order.quantiles,  # and its kin, also in groups
+    "top_k": order.top_k,
     "sum_product": arithmetic.sum_product,
     "sum_to_shape": arithmetic.sum_to_shape,
     "take_gradient": scatters.take_gradient,

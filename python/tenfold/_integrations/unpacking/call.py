@@ -20,14 +20,15 @@ class Call(dict[str, Any]):
     def __init__(self, function: Function, arguments: dict[str, Any]) -> None:
         self.update(arguments)
         self.function = function
-        self.name, self.defaults, _, _ = _signature_of(function)
+        self.name, self.defaults, _, _, self._nameless = _signature_of(function)
 
     def __missing__(self, key: str) -> Any:
         return self.defaults.get(key)
 
     def __call__(self, **changes: Any) -> Any:
         """Run the function behind the dispatcher, which takes no containers."""
-        return self.function(**self | changes)
+        given = self | changes
+        return self.function(*map(given.pop, self._nameless), **given)
 
     def but(self, **changes: Any) -> Call:
         return Call(self.function, self | changes)
@@ -41,7 +42,7 @@ class Call(dict[str, Any]):
 
 
 def bound(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-    _, defaults, positional, required = _signature_of(function)
+    _, defaults, positional, required, _ = _signature_of(function)
     given = dict(zip(positional, args, strict=False), **kwargs)
     if len(given) < len(args) + len(kwargs) or not required <= given.keys() <= defaults.keys():
         function(*args, **kwargs)  # which refuses them in Python's words
@@ -49,11 +50,13 @@ def bound(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
 
 
 @functools.cache
-def _signature_of(function: Function) -> tuple[str, dict[str, Any], list[str], set[str]]:
+def _signature_of(function: Function) -> tuple[str, dict[str, Any], list[str], set[str], list[str]]:
+    """The name, the defaults, and which parameters are positional, required, and only positional."""
     found = inspect.signature(function).parameters
     return (
         "quantized.reduce" if function.__name__ == "reduce" else function.__name__,
         {name: p.default for name, p in found.items()},
-        [name for name, p in found.items() if p.kind is p.POSITIONAL_OR_KEYWORD],
+        [name for name, p in found.items() if p.kind <= p.POSITIONAL_OR_KEYWORD],
         {name for name, p in found.items() if p.default is p.empty},
+        [name for name, p in found.items() if p.kind is p.POSITIONAL_ONLY],
     )

@@ -58,9 +58,10 @@ class DateReduction:
         self._gives_dates = op.gives not in ("index", "count", "truth")
         self._fill = self._initial = None
         if self._gives_dates and reduction.fills_groups:
-            self._fill = self._count_of("fill_value", options["fill_value"])
+            self._fill = ticks_of(operation, "fill_value", options["fill_value"], self._dtype)
         if "initial" in options and op.takes("initial"):
-            self._initial = options["initial"] = self._count_of("initial", options["initial"])
+            self._initial = ticks_of(operation, "initial", options["initial"], self._dtype)
+            options["initial"] = self._initial
             if self._initial == NAT:
                 del options["initial"]
         self._reduction = reduction._replace(options=options)
@@ -132,15 +133,15 @@ class DateReduction:
             reads["rounded"] = read("sum", dtype="f8", exact=True)
         return reads if op.skips_nan else reads | {"has NaT": _HAS_NAT}
 
-    def _count_of(self, keyword: str, value: Any) -> int:
-        given = _inputs.as_array(self._operation, value)
-        if given.ndim == 0 and (given.dtype.kind in "fmM" and np.isnan(given)):
-            return NAT
-        is_count = given.dtype.kind in "iu" and self._dtype.kind == "m"
-        if given.ndim != 0 or not (is_count or given.dtype.kind == self._dtype.kind):
-            raise TypeError(
-                f"{self._operation}: {keyword} must be one {self._dtype}, not {value!r}"
-            )
-        if (converted := converted_exactly(given, self._dtype)) is None:
-            raise ValueError(f"{self._operation}: {self._dtype} cannot hold the {keyword} {value}")
-        return int(converted.view(np.int64))
+
+def ticks_of(operation: str, keyword: str, value: Any, dtype: np.dtype[Any]) -> int:
+    """A keyword's date or duration, as a count of the unit of `dtype`."""
+    given = _inputs.as_array(operation, value)
+    if given.ndim == 0 and (given.dtype.kind in "fmM" and np.isnan(given)):
+        return NAT
+    is_count = given.dtype.kind in "iu" and dtype.kind == "m"
+    if given.ndim != 0 or not (is_count or given.dtype.kind == dtype.kind):
+        raise TypeError(f"{operation}: {keyword} must be one {dtype}, not {value!r}")
+    if (converted := converted_exactly(given, dtype)) is None:
+        raise ValueError(f"{operation}: {dtype} cannot hold the {keyword} {value}")
+    return int(converted.view(np.int64))

@@ -16,6 +16,7 @@ from tenfold._integrations.errors import errors_from
 from tenfold._integrations.kinds import is_masked_array
 from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import IntegerColumns, can_be_nan
+from tenfold._order.request import refuse_levels
 from tenfold._reduce.operations import OPERATIONS
 from tenfold._reduce.selection import Selection
 
@@ -28,6 +29,7 @@ def reduce(call: Call) -> Any:
     name, out = call.name, call.get("out")
     piece = piece_of(name, call.read("a"), call["axis"], call)
     check_stand_ins(name, piece.data, call)
+    refuse_levels(name, call["q"], call.get("method", "linear"))
     if piece.data.is_plain and not is_masked_array(out):
         return call(a=piece.data.values, **{k: getattr(piece, k) for k in OPERANDS if k in call})
 

@@ -1,0 +1,40 @@
+#include "tenfold/top_k.h"
+
+#include "binding.h"
+#include "calls/running.h"
+#include "memory_order.h"
+
+namespace tenfold::python {
+namespace {
+
+nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::handle mode,
+                 nb::handle sorted, nb::handle threads, nb::handle given_where, nb::handle dates) {
+  const char* name = "top_k";
+  const NumpyArray in = NumpyArray::input(name, a);
+  const std::int64_t k = integer_from(name, "k", given_k);
+  const std::optional<std::int64_t> axis = index_axis_from(name, given_axis);
+  const OptionalArray where = OptionalArray::mask(name, given_where);
+  const TopKOptions options = {
+      .smallest = choice_from(name, "mode", mode, std::array{"largest", "smallest"}) == 1,
+      .sorted = flag_from(sorted),
+      .dates = flag_from(dates),
+      .where = where.layout(),
+      .invert_where = where.inverted()};
+  const PoolExecutor executor = executor_from(name, threads);
+
+  const Result<Layout> result = top_k_result(in.layout(), k, axis, options);
+  check(name, result.error());
+  const Weights order = axis ? weights_as_in(in.layout(), *result) : Weights{};
+  const NumpyArray values = NumpyArray::allocate(name, result, order.data());
+  const NumpyArray indices =
+      NumpyArray::allocate(name, Layout(DType::kInt64, result->shape()), order.data());
+  check(name, run(plan_top_k(in.layout(), values.layout(), indices.layout(), k, axis, options),
+                  TopKArgs{in.data(), values.data(), indices.data(), where.input()}, executor,
+                  bytes_of(in)));
+  return nb::make_tuple(values.object(), indices.object());
+}
+
+TENFOLD_BIND(top_k);
+
+}  // namespace
+}  // namespace tenfold::python

@@ -1,0 +1,273 @@
+#include "lines/select/quantile/run_narrowing.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/hash.h"
+#include "engine/tasks.h"
+
+namespace tenfold::exec {
+namespace {
+
+// A rank falls outside so many standard deviations once in a thousand times.
+constexpr double kMargin = 3.3;
+constexpr std::int64_t kLargestSample = 16 << 10;
+
+std::int64_t add_shared(std::int64_t& total, std::int64_t more) {
+  return std::atomic_ref(total).fetch_add(more, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void Scanner::scan(const Scan& scan, Members members) {
+  std::fill_n(counts_.begin(), scan.cells.size(), Counts{});
+  cpu::Gaps gaps = {};
+  Lookout lookout(executor_, 64);
+  const std::int64_t chunk = kChunkBytes / scan.keys.bytes();
+  for (std::int64_t done = 0; done < members.count() && !lookout.sees_cancellation();
+       done += chunk) {
+    const Members piece = members.piece(done, chunk);
+    const auto [masked, nans] =
+        reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()});
+    gaps = {gaps.masked + masked, gaps.nans + nans};
+    deal(scan, 0, scan.cells.size() - 1, keys_.data(), piece.count(), spare_.data());
+  }
+  for (std::size_t i = 0; i < scan.cells.size(); ++i) {
+    add_shared(scan.cells[i].count, counts_[i].inside);
+    add_shared(scan.cells[i].equal, counts_[i].equal);
+  }
+  add_shared(scan.gaps.masked, gaps.masked);
+  add_shared(scan.gaps.nans, gaps.nans);
+}
+
+// The keys all belong to the cells from `first` to `last`, or to the fences between them.
+// NOLINTNEXTLINE(misc-no-recursion): it halves the cells
+void Scanner::deal(const Scan& scan, std::size_t first, std::size_t last, std::byte* keys,
+                   std::int64_t count, std::byte* spare) {
+  if (count == 0) return;
+  if (first == last) {
+    counts_[first].inside += count;
+    if (scan.cells[first].every > 0) keep(scan, scan.cells[first], keys, count);
+    return;
+  }
+  const std::size_t middle = (first + last) / 2;
+  const auto needs_keys = [&](std::size_t from, std::size_t to) {
+    return from < to || scan.cells[from].every > 0;
+  };
+  const cpu::Sides sides = !needs_keys(first, middle)     ? cpu::Sides::kAbove
+                           : needs_keys(middle + 1, last) ? cpu::Sides::kBoth
+                                                          : cpu::Sides::kBelow;
+  const auto [below, above] =
+      scan.keys.kernels->split(keys, count, scan.cells[middle].fence, spare, sides);
+  counts_[middle].equal += count - below - above;
+  deal(scan, first, middle, spare, below, keys + above * scan.keys.bytes() + cpu::kKeyVectorBytes);
+  deal(scan, middle + 1, last, keys, above, spare);
+}
+
+void Scanner::keep(const Scan& scan, Cell& cell, const std::byte* keys, std::int64_t count) {
+  const std::int64_t width = scan.keys.bytes();
+  luck_ = hash_with(luck_, static_cast<std::uint64_t>(count));
+  const auto first = static_cast<std::int64_t>(luck_ % static_cast<std::uint64_t>(cell.every));
+  if (first >= count) return;
+  const std::int64_t wanted = ceil_div(count - first, cell.every);
+  const std::int64_t at = add_shared(cell.kept, wanted);
+  const std::int64_t fitting = std::min(wanted, cell.room - at);
+  if (fitting <= 0) return;
+  reader.isa().pack.gather(keys + first * width, one_row({fitting, cell.every * width}), width,
+                           scan.pool + cell.start + at * width);
+}
+
+std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
+  const std::int64_t most = (plan.grouped ? 256 << 10 : 1 << 20) / plan.of_rows.bytes();
+  return std::clamp(plan.nest.members.size() / 4, kLongestHeldLine, most);
+}
+
+// Each cell that is kept has slack for a selection.
+std::int64_t Narrowing::pool_bytes(const Quantiles& plan) {
+  return pool_keys(plan) * plan.of_rows.bytes() +
+         (8 * std::min(plan.level_count, kLevelsTogether) + 1) * (cpu::kSelectionSlackBytes + 8);
+}
+
+std::int64_t Narrowing::find(std::int64_t line, Members members, Ranks& ranks) {
+  begin(line, members, ranks);
+  const std::int64_t tally = tally_of(run_.plan, members.count(), read(line, members));
+  if (tally <= 0 || run_.executor.cancelled()) return std::min<std::int64_t>(tally, 0);
+  ranks.place(run_.plan, tally);
+  is_found_.fill(false);
+  // Far more reads than can be needed mean that another thread is changing the input.
+  for (int left = 256; !settle(ranks); --left) {
+    read(line, members);
+    if (left == 0 || run_.executor.cancelled()) return kSpoilt;
+  }
+  return tally;
+}
+
+// Takes one member from each of so many stretches of the line.
+void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
+  const std::int64_t all = members.count();
+  const double root = std::cbrt(static_cast<double>(all));
+  const std::int64_t size = std::min(static_cast<std::int64_t>(root * root / 4), kLargestSample);
+  const std::int64_t stretch = all / size;
+  auto* const chosen = reinterpret_cast<std::int64_t*>(room_.spare);
+  std::uint64_t luck = 0;
+  for (std::int64_t i = 0; i < size; ++i) {
+    luck = hash_with(luck, static_cast<std::uint64_t>(i));
+    const std::int64_t member =
+        members.range.first + i * stretch +
+        static_cast<std::int64_t>(luck % static_cast<std::uint64_t>(stretch));
+    chosen[i] = members.listed != nullptr ? members.listed[member] : member;
+  }
+  const auto [masked, nans] =
+      own_.reader.read(keys_, line, {{0, size}, chosen}, {room_.pool, room_.mask});
+
+  // The keys of gaps come last, so the ranks are those of the sample's other keys.
+  cell_count_ = 0;
+  const std::int64_t valid = size - masked - nans;
+  if (valid > 0) {
+    ranks.place(run_.plan, valid * stretch);
+    cut_around_ranks(
+        {~keys_.last(), keys_.last(), size * stretch, room_.pool, size, ranks.wanted(), 0});
+  } else {
+    add_fence(keys_.last(), 8 * static_cast<double>(stretch), all);
+  }
+  share_out_pool();
+}
+
+void Narrowing::cut_around_ranks(const Open& open) {
+  const auto sampled = static_cast<double>(open.sampled);
+  const double each = static_cast<double>(open.count) / sampled;
+  // Windows of places in the sample, where -1 and its size stand for the cell's own fences.
+  std::size_t windows = 0;
+  double opened_at = 0;
+  for (const std::int64_t rank : open.ranks) {
+    const double centre = (static_cast<double>(rank - open.first) + 0.5) / each;
+    const double margin = kMargin * std::sqrt(centre * std::max(1 - centre / sampled, 0.0)) + 2;
+    const auto from =
+        std::max<std::int64_t>(static_cast<std::int64_t>(centre - margin + 1) - 1, -1);
+    const auto to = std::min(static_cast<std::int64_t>(centre + margin), open.sampled);
+    if (windows == 0 || centre - opened_at > margin / 2) {
+      windows_[windows++] = {from, 0};
+      opened_at = centre;
+    }
+    windows_[windows - 1].count = to - windows_[windows - 1].first;
+  }
+
+  std::int64_t* const places = places_.data();
+  std::int64_t* end = places;
+  for (const Range window : std::span(windows_.data(), windows)) {
+    *end++ = window.first;
+    *end++ = window.end();
+  }
+  std::sort(places, end);
+  end = std::unique(places, end);
+  const std::int64_t inner = places[0] < 0 ? 1 : 0;
+  const std::int64_t outer = end[-1] == open.sampled ? 1 : 0;
+  std::int64_t* const fences = fences_.data();
+  fences[0] = open.least;
+  fences[end - places - 1] = open.greatest;
+  keys_.kernels->select(open.sample, open.sampled, room_.spare, places + inner,
+                        end - places - inner - outer, fences + inner);
+
+  for (std::int64_t i = 0; places + i != end; ++i) {
+    const bool is_wanted =
+        i > 0 && std::any_of(windows_.data(), windows_.data() + windows, [&](Range window) {
+          return window.first < places[i] && places[i] <= window.end();
+        });
+    const auto gap = static_cast<double>(is_wanted ? places[i] - places[i - 1] : 0);
+    add_fence(fences[i], (gap + 4 * std::sqrt(gap)) * each, open.count);
+  }
+}
+
+// Closes a cell, which is worth keeping if it is `expected` to hold any keys. A fence that is
+// repeated closes none.
+void Narrowing::add_fence(std::int64_t key, double expected, std::int64_t parent) {
+  if (cell_count_ > 0 && cells_[cell_count_ - 1].fence >= key) return;
+  const auto room = static_cast<std::int64_t>(std::min(expected, static_cast<double>(parent)));
+  cells_[cell_count_++] = {key, 0, 0, 0, room, 0, 0, parent};
+}
+
+void Narrowing::share_out_pool() {
+  cells_[cell_count_++] = {};
+  const std::span cells(cells_.data(), cell_count_);
+  std::int64_t wanted = 0;
+  for (const Cell& cell : cells) wanted += cell.room;
+  const std::int64_t every = std::max<std::int64_t>(ceil_div(wanted, pool_keys(run_.plan)), 1);
+  // What is left over makes it less likely that a cell overflows.
+  const std::int64_t more =
+      wanted > 0 ? std::min<std::int64_t>(pool_keys(run_.plan) / wanted, 4) : 0;
+  std::int64_t start = 0;
+  for (Cell& cell : cells) {
+    if (cell.room == 0) continue;
+    cell.every = every;
+    cell.room = every > 1 ? cell.room / every + 1 : cell.room * more;
+    cell.start = start;
+    start += cell.room * keys_.bytes() + cpu::kSelectionSlackBytes;
+  }
+}
+
+cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
+  cpu::Gaps gaps = {};
+  const Scan scan = {keys_, line, {cells_.data(), cell_count_}, room_.pool, gaps};
+  if (scanners_ == nullptr) {
+    own_.scan(scan, members);
+    return gaps;
+  }
+  constexpr std::int64_t kMembersInTask = 32 << 10;
+  const plan::Cut tasks = plan::cut(members.count(), kMembersInTask, kCacheLine);
+  run_tasks_until_cancelled(run_.executor, true, tasks.count, [&](std::int64_t task) {
+    const Slot slot(*scanners_);
+    slot.make<Scanner>(run_).scan(scan, members.piece(tasks[task].first, tasks.size));
+  });
+  return gaps;
+}
+
+// Finds the ranks that the last read has settled, and sets the cells for the others. Returns
+// whether there are none.
+bool Narrowing::settle(Ranks& ranks) {
+  const std::span counted(counted_.data(), cell_count_);
+  std::copy_n(cells_.begin(), cell_count_, counted.begin());
+  cell_count_ = 0;
+  const std::span wanted = ranks.wanted();
+  std::size_t next = 0;
+  std::int64_t first = 0;
+  std::int64_t least = ~keys_.last();
+  for (const Cell& cell : counted) {
+    const std::size_t begin = next;
+    while (next < wanted.size() && wanted[next] < first + cell.count) ++next;
+    const std::int64_t greatest = &cell == &counted.back() ? keys_.last() : cell.fence;
+    std::size_t open = 0;
+    for (std::size_t i = begin; i < next; ++i) {
+      if (!is_found_[i]) open_ranks_[open++] = wanted[i];
+    }
+    const Open own = {least,
+                      greatest,
+                      cell.count,
+                      room_.pool + cell.start,
+                      std::min(cell.kept, cell.room),
+                      {open_ranks_.data(), open},
+                      first};
+    if (open > 0 && own.sampled == cell.count) {
+      for (std::size_t i = begin; i < next; ++i) places_[i - begin] = wanted[i] - first;
+      keys_.kernels->select(own.sample, cell.count, room_.spare, places_.data(),
+                            static_cast<std::int64_t>(next - begin), ranks.found.data() + begin);
+      std::fill(is_found_.begin() + begin, is_found_.begin() + next, true);
+    } else if (open > 0 && own.sampled > 0 && cell.count <= cell.parent / 4 * 3) {
+      cut_around_ranks(own);
+    } else if (open > 0) {
+      add_fence(least, 0, cell.count);
+      for (const std::int64_t fence : {std::midpoint(least, greatest), greatest})
+        add_fence(fence, static_cast<double>(cell.count), 2 * cell.count);
+    }
+    first += cell.count + cell.equal;
+    for (; next < wanted.size() && wanted[next] < first; ++next) {
+      ranks.found[next] = cell.fence;
+      is_found_[next] = true;
+    }
+    least = cell.fence;
+  }
+  if (cell_count_ == 0) return true;
+  share_out_pool();
+  return false;
+}
+
+}  // namespace tenfold::exec

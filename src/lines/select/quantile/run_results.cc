@@ -1,0 +1,124 @@
+#include "lines/select/quantile/run_results.h"
+
+#include <bit>
+#include <cmath>
+
+#include "numerics/rounding.h"
+
+namespace tenfold::exec {
+namespace {
+
+using numerics::Int128;
+using numerics::UInt128;
+
+// whole + rest * 2^-shift, where that last term is below 1.
+struct Point {
+  Int128 whole;
+  UInt128 rest;
+  int shift;
+};
+
+Point point_between(Int128 lower, Int128 upper, double fraction) {
+  if (fraction == 0) return {lower, 0, 0};
+  int exponent = 0;
+  const auto digits = static_cast<std::uint64_t>(std::frexp(fraction, &exponent) * 0x1p53);
+  const UInt128 product = static_cast<UInt128>(upper - lower) * digits;
+  const int shift = 53 - exponent;
+  const UInt128 whole = shift < 128 ? product >> shift : 0;
+  return {lower + static_cast<Int128>(whole), whole == 0 ? product : product - (whole << shift),
+          shift};
+}
+
+double as_float64(Point point) {
+  // Just below zero, the two terms would cancel.
+  if (point.whole == -1 && point.shift < 128)
+    return -std::ldexp(static_cast<double>((UInt128{1} << point.shift) - point.rest), -point.shift);
+  const auto most = static_cast<double>(point.whole);
+  return most + (static_cast<double>(point.whole - static_cast<Int128>(most)) +
+                 std::ldexp(static_cast<double>(point.rest), -point.shift));
+}
+
+// Whether float64 holds them all.
+bool are_small(const std::byte* integers, std::int64_t count, bool is_signed) {
+  const std::uint64_t bias = is_signed ? std::uint64_t{1} << 52 : 0;
+  std::uint64_t bits = 0;
+  for (std::int64_t i = 0; i < count; ++i)
+    bits |= static_cast<std::uint64_t>(integer_at(integers, i)) + bias;
+  return bits >> 53 == 0;
+}
+
+}  // namespace
+
+void Picks::set(const KeyPlan& keys, std::int64_t i, std::int64_t lower_key,
+                std::int64_t upper_key) {
+  const auto put = [&]<class Key>(Key, std::byte* list, std::int64_t key) {
+    const auto own = static_cast<Key>(key);
+    std::memcpy(list + i * keys.bytes(), &own, sizeof own);
+  };
+  for (const auto& [list, key] : {std::pair(lower.data(), lower_key), {upper.data(), upper_key}})
+    keys.bytes() == 4 ? put(std::int32_t{}, list, key) : put(std::int64_t{}, list, key);
+}
+
+void Picks::interpolate_integers(const Quantiles& plan, std::int64_t count) {
+  const auto value = [&](const std::byte* integers, std::int64_t i) -> Int128 {
+    const std::int64_t bits = integer_at(integers, i);
+    if (plan.element == DType::kUInt64) return static_cast<std::uint64_t>(bits);
+    return bits;
+  };
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto at = static_cast<std::size_t>(i);
+    const Point point = point_between(value(lower.data(), i), value(upper.data(), i),
+                                      fractions[are_alike ? 0 : at]);
+    const auto truncated =
+        static_cast<std::int64_t>(point.whole + (point.whole < 0 && point.rest != 0 ? 1 : 0));
+    wide_lower_[at] =
+        plan.working == DType::kInt64 ? std::bit_cast<double>(truncated) : as_float64(point);
+  }
+}
+
+void Picks::write(const QuantileRun& run, const KeyPlan& keys, std::byte* base,
+                  const cpu::Grid& grid) {
+  const Quantiles& plan = run.plan;
+  const cpu::Kernels& isa = *plan.isa;
+  const std::int64_t count = grid.rows.count * grid.columns.count;
+  const bool interpolates =
+      plan.method < QuantileMethod::kInvertedCdf && (!are_alike || fractions[0] != 0);
+  auto* const wide = reinterpret_cast<std::byte*>(wide_lower_.data());
+  const auto restore = [&](std::byte* list) {
+    keys.kernels->restore(keys.order, list, count);
+    if (keys.bytes() == size_of(plan.element)) return;
+    isa.pack.convert(keys.dtype, list, keys.bits, wide, count);
+    std::memcpy(list, wide, static_cast<std::size_t>(count * size_of(plan.element)));
+  };
+  restore(lower.data());
+  if (interpolates) restore(upper.data());
+
+  const bool is_signed = plan.element == DType::kInt64;
+  const bool needs_integers =
+      interpolates &&
+      (plan.working == DType::kInt64 ||
+       ((is_signed || plan.element == DType::kUInt64) &&
+        !(are_small(lower.data(), count, is_signed) && are_small(upper.data(), count, is_signed))));
+  if (needs_integers) {
+    interpolate_integers(plan, count);
+  } else {
+    isa.pack.convert(plan.element, lower.data(), plan.working, wide, count);
+  }
+  if (interpolates && !needs_integers) {
+    isa.pack.convert(plan.element, upper.data(), plan.working,
+                     reinterpret_cast<std::byte*>(wide_upper_.data()), count);
+    isa.select.interpolate({wide_lower_.data(), wide_upper_.data(),
+                            are_alike ? nullptr : fractions.data(), fractions[0], count});
+  }
+
+  const std::int64_t width = size_of(plan.working);
+  for (std::int64_t i = 0; i < count && !are_alike; ++i) {
+    const std::int64_t tally = tallies[static_cast<std::size_t>(i)];
+    if (tally > 0) continue;
+    if (tally == 0 && !plan.has_fill && !plan.has_nan) run.fault = QuantileFault::kEmptyLine;
+    std::copy_n((tally == 0 ? plan.fill : plan.nan).data(), width, wide + i * width);
+  }
+  Transfer(isa, plan.out, plan.working).write(wide, base, grid);
+}
+
+}  // namespace tenfold::exec

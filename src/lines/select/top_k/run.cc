@@ -1,0 +1,283 @@
+#include "lines/select/top_k/run.h"
+
+#include "engine/scratch.h"
+#include "engine/tasks.h"
+#include "lines/select/top_k/run_shortlist.h"
+
+namespace tenfold::exec {
+namespace {
+
+constexpr std::int64_t kResultsAtOnce = 2048;
+
+// The candidates that one part of a line leaves for the others: their number, keys and members.
+class StoredPart {
+ public:
+  static std::int64_t bytes(const TopK& plan) {
+    return round_up(8 + 2 * plan.k * plan.keys.bytes(), kCacheLine);
+  }
+
+  StoredPart(const TopK& plan, std::byte* parts, std::int64_t line, std::int64_t part)
+      : width_(plan.keys.bytes()),
+        k_(plan.k),
+        data_(parts + (line * plan.part_cut.count + part) * bytes(plan)) {}
+
+  [[nodiscard]] cpu::Candidates load() const {
+    return {data_ + 8, data_ + 8 + k_ * width_, integer_at(data_, 0)};
+  }
+  void store(const cpu::Candidates& found) const {
+    std::memcpy(data_, &found.count, 8);
+    std::copy_n(found.keys, found.count * width_, load().keys);
+    std::copy_n(found.members, found.count * width_, load().members);
+  }
+
+ private:
+  std::int64_t width_;
+  std::int64_t k_;
+  std::byte* data_;
+};
+
+// What a task keeps in its slot.
+struct TopKBuffers {
+  TopKBuffers(const TopK& plan, Carver& carver)
+      : reader(carver.take<KeyReader>(1)),
+        offsets(carver.take<std::int64_t>(kResultsAtOnce)),
+        values(carver.take(8 * kResultsAtOnce)),
+        members(carver.take<std::int64_t>(std::max(plan.k, kResultsAtOnce))) {
+    std::int64_t key_bytes = plan.chunk * plan.keys.bytes();
+    std::int64_t packed_bytes = plan.together * key_bytes;
+    if (plan.in_lanes) {
+      key_bytes = packed_bytes = LaneTile(plan.keys, plan.chunk, plan.nest.lines.size()).bytes;
+      entries = carver.take(2 * plan.k * cpu::kKeyVectorBytes);
+    } else {
+      shortlist.emplace(plan.keys, plan.k, plan.chunk, carver);
+    }
+    keys = carver.take(key_bytes + cpu::kKeyVectorBytes);
+    packed = {carver.take(packed_bytes), carver.take(plan.masked ? packed_bytes / 4 : 0)};
+  }
+
+  KeyReader* reader;
+  std::int64_t* offsets;
+  std::byte* values;
+  std::int64_t* members;
+  std::optional<Shortlist> shortlist;
+  std::byte* entries = nullptr;
+  std::byte* keys;
+  KeyRoom packed;
+};
+
+class TopKTask {
+ public:
+  TopKTask(const TopKRun& run, Carver carver)
+      : run_(run),
+        plan_(run.plan),
+        keys_(plan_.keys),
+        room_(plan_, carver),
+        reader_(*new (room_.reader) KeyReader(plan_, run.data)),
+        all_{{0, plan_.nest.members.size()}},
+        lookout_(run.executor, 64) {}
+
+  void in_lanes(Range lines) {
+    const LaneTile shape(keys_, all_.count(), plan_.nest.lines.size());
+    for (Range tile = {lines.first, 0}; tile.end() < lines.end();) {
+      tile = reader_.tile(lines.piece(tile.end(), lines.count), shape.lines);
+      cpu::LaneBlocks blocks = shape.blocks(room_.keys, tile.count);
+      blocks.padded = blocks.members;
+      keys_.kernels->spread(keys_.order, reader_.source_across(keys_, tile, all_, room_.packed),
+                            blocks, true, nullptr);
+      keys_.kernels->least_in_lanes(blocks, plan_.k, room_.entries);
+      for (const Range ranks : Range{0, plan_.k}.pieces(kResultsAtOnce / tile.count)) {
+        for (std::int64_t i = 0; i < ranks.count; ++i) {
+          keys_.kernels->pick(blocks, ranks.first + i, room_.values);
+          plan_.isa->pack.convert(keys_.dtype, room_.values, DType::kInt64,
+                                  reinterpret_cast<std::byte*>(room_.members + i * tile.count),
+                                  tile.count);
+        }
+        write(tile, ranks, room_.members, false);
+      }
+    }
+  }
+
+  void in_rows(Range lines) {
+    Shortlist& shortlist = *room_.shortlist;
+    for (const Range tile : lines.pieces(
+             std::clamp<std::int64_t>(kResultsAtOnce / plan_.k, 1, plan::kMostLinesAtOnce))) {
+      for (const Range some : tile.pieces(plan_.together)) {
+        const cpu::KeySource source = plan_.together > 1
+                                          ? reader_.source_along(keys_, some, all_, room_.packed)
+                                          : cpu::KeySource();
+        for (std::int64_t line = some.first; line < some.end(); ++line) {
+          shortlist.clear();
+          if (plan_.together > 1) {
+            KeyReader::read_row(keys_, source, line - some.first, room_.keys);
+            shortlist.offer(room_.keys, all_.range);
+          } else if (!offer(line, all_.range)) {
+            return;
+          }
+          list_members(line, room_.members + (line - tile.first) * plan_.k);
+        }
+      }
+      write_rows(tile);
+    }
+  }
+
+  void find_part(std::int64_t line, std::int64_t part, std::byte* parts) {
+    room_.shortlist->clear();
+    if (offer(line, plan_.part_cut[part]))
+      StoredPart(plan_, parts, line, part).store(room_.shortlist->finish());
+  }
+
+  void join_parts(std::int64_t line, std::byte* parts) {
+    room_.shortlist->clear();
+    for (std::int64_t part = 0; part < plan_.part_cut.count; ++part)
+      room_.shortlist->append(StoredPart(plan_, parts, line, part).load());
+    list_members(line, room_.members);
+    write_rows({line, 1});
+  }
+
+ private:
+  // Returns false on cancellation.
+  bool offer(std::int64_t line, Range members) {
+    for (const Range chunk : members.pieces(plan_.chunk)) {
+      reader_.read(keys_, line, {chunk}, {room_.keys, room_.packed.mask});
+      room_.shortlist->offer(room_.keys, chunk);
+      if (lookout_.sees_cancellation()) return false;
+    }
+    return true;
+  }
+
+  // What has the last key fills up a list that is too short: first what is kept, and then the rest.
+  void list_members(std::int64_t line, std::int64_t* members) {
+    std::int64_t count = room_.shortlist->list_members(*plan_.isa, plan_.sorted, members);
+    constexpr std::int64_t kPiece = 256;
+    for (const bool wants_kept : {true, false}) {
+      for (std::int64_t done = 0; done < all_.count() && count < plan_.k; done += kPiece) {
+        // These buffers are idle now, and the packed ones may hold other lines.
+        const KeyRoom idle = {room_.values, room_.values + 8 * kResultsAtOnce - kPiece};
+        const cpu::KeySource source =
+            reader_.source_along(keys_, {line, 1}, all_.piece(done, kPiece), idle);
+        KeyReader::read_row(keys_, source, 0, idle.elements);
+        plan_.isa->pack.convert(keys_.dtype, idle.elements, DType::kInt64,
+                                reinterpret_cast<std::byte*>(room_.offsets), source.length);
+        for (std::int64_t i = 0; i < source.length && count < plan_.k; ++i) {
+          const bool is_kept =
+              !plan_.masked || (source.mask.data[i] == std::byte{0}) == plan_.inverts_mask;
+          if (room_.offsets[i] == keys_.last() && is_kept == wants_kept)
+            members[count++] = done + i;
+        }
+        if (lookout_.sees_cancellation()) break;
+      }
+    }
+    std::fill(members + count, members + plan_.k, 0);  // only a cancelled run leaves any
+  }
+
+  void write_rows(Range lines) {
+    for (const Range ranks : Range{0, plan_.k}.pieces(kResultsAtOnce))
+      write(lines, ranks, room_.members + ranks.first, true);
+  }
+
+  // `members` has a row for each line, or else for each rank.
+  void write(Range lines, Range ranks, const std::int64_t* members, bool by_line) {
+    const Stretch starts = reader_.locate(plan::kInput, lines);
+    const auto [line_step, rank_step] =
+        by_line ? std::pair(ranks.count, std::int64_t{1}) : std::pair(std::int64_t{1}, lines.count);
+    for (std::int64_t rank = 0; rank < ranks.count; ++rank) {
+      for (std::int64_t line = 0; line < lines.count; ++line) {
+        const std::int64_t i = line * line_step + rank * rank_step;
+        room_.offsets[i] = starts.positions[line] + reader_.offset_of(plan::kInput, members[i]);
+      }
+    }
+    const Encoding stored = plan_.nest.stored[plan::kInput];
+    Transfer(*plan_.isa, stored, stored.dtype)
+        .read(reader_.start_of(plan::kInput) + starts.origin,
+              one_row({lines.count * ranks.count, 0, room_.offsets}), room_.values);
+
+    const auto put = [&](std::size_t out, const std::byte* dense, DType dtype) {
+      const Stretch where = reader_.locate(plan::kFirstOutput + out, lines);
+      const Positions along = {ranks.count, plan_.strides[out]};
+      Transfer(*plan_.isa, plan_.outs[out], dtype)
+          .write(dense, run_.outs[out] + where.origin + ranks.first * along.stride,
+                 by_line ? cpu::Grid{where.positions, along} : cpu::Grid{along, where.positions});
+    };
+    put(0, room_.values, stored.dtype);
+    put(1, reinterpret_cast<const std::byte*>(members), DType::kInt64);
+  }
+
+  const TopKRun& run_;
+  const TopK& plan_;
+  const KeyPlan& keys_;
+  TopKBuffers room_;
+  KeyReader& reader_;
+  Members all_;
+  Lookout lookout_;
+};
+
+}  // namespace
+
+void TopK::schedule() {
+  constexpr std::int64_t kLeastSharedWork = 24 << 10;
+  constexpr std::int64_t kMostWorkInTask = 64 << 10;
+  constexpr std::int64_t kEnoughTasks = 128;
+  const std::int64_t lines = nest.lines.size();
+  const std::int64_t length = nest.members.size();
+  // A lane pays for each of the k with every member, and a row has a cost of its own. Measured on
+  // Zen 3.
+  const std::int64_t most_steps = (nest.lie_side_by_side() ? 2 : 1) * 4096 / keys.bytes();
+  in_lanes = !masked && lines >= keys.kernels->lanes / 2 && length <= 512 &&
+             length * k <= most_steps + 16 * k;
+  if (const char* e = getenv("LANES")) in_lanes = atoi(e) && length <= 512;
+
+  together = in_lanes ? 1 : lines_packed_together(nest, length, keys.bytes(), false);
+  chunk =
+      in_lanes || together > 1
+          ? length
+          : std::min(length, std::clamp<std::int64_t>(16 * k, (16 << 10) / keys.bytes(), 64 << 10));
+  const std::int64_t of_line =
+      std::min(length + 8 * std::min(k, kMostWorkInTask), 16 * kMostWorkInTask);
+  const std::int64_t all = std::min(lines, 16 * kMostWorkInTask) * of_line;
+  parallel = all >= kLeastSharedWork;
+  const std::int64_t in_task = parallel ? std::min(all / 8, kMostWorkInTask) : kMostWorkInTask;
+  line_cut = plan::cut(lines, in_task / of_line, in_lanes ? 32 : together);
+
+  const std::int64_t parts =
+      together > 1 ? 1
+                   : std::min(kEnoughTasks / lines, length / 16 / std::max<std::int64_t>(k, 4096));
+  part_cut = plan::cut(length, ceil_div(length, std::max<std::int64_t>(parts, 1)), kCacheLine);
+  parts_bytes =
+      part_cut.count > 1 ? lines * part_cut.count * StoredPart::bytes(*this) + kCacheLine : 0;
+
+  Carver carver;
+  const TopKBuffers measured(*this, carver);
+  slots = plan::scratch_slots(
+      carver.used(),
+      parallel ? std::max(line_cut.count, parts_bytes > 0 ? lines * part_cut.count : 1) : 1,
+      std::max(plan::kMaxWorkspaceBytes / 4 * 3, 4 * carver.used()));
+}
+
+void run_top_k(const TopKRun& run, std::byte* workspace) {
+  const TopK& plan = run.plan;
+  const Scratch slots(plan.slots, workspace + plan.parts_bytes, run.executor);
+  const auto run_each = [&](bool parallel, std::int64_t count, const auto& use) {
+    return run_tasks_until_cancelled(run.executor, parallel, count, [&](std::int64_t number) {
+      const Slot slot(slots);
+      TopKTask task(run, Carver(slot.data()));
+      use(task, number);
+    });
+  };
+  const std::int64_t lines = plan.nest.lines.size();
+  const std::int64_t threads = plan.parts_bytes > 0 ? run.executor.concurrency() : 1;
+  if (threads <= 1 || lines >= 8 * threads) {
+    run_each(plan.parallel, plan.line_cut.count, [&](TopKTask& task, std::int64_t number) {
+      plan.in_lanes ? task.in_lanes(plan.line_cut[number]) : task.in_rows(plan.line_cut[number]);
+    });
+    return;
+  }
+  std::byte* const parts = aligned(workspace);
+  const std::int64_t each = plan.part_cut.count;
+  const bool found = run_each(true, lines * each, [&](TopKTask& task, std::int64_t number) {
+    task.find_part(number / each, number % each, parts);
+  });
+  if (found && !run.executor.cancelled())
+    run_each(true, lines, [&](TopKTask& task, std::int64_t line) { task.join_parts(line, parts); });
+}
+
+}  // namespace tenfold::exec
