@@ -23,6 +23,7 @@ from typing import Any
 import floors
 import libraries
 import numpy as np
+import order_calls
 from calls import Call, Spellings, listed, parts
 from cases import Case, operands
 
@@ -36,6 +37,8 @@ TOLERANCE = {"float16": 2e-3, "bfloat16": 1e-2, "float32": 1e-5, "complex64": 1e
 
 
 def reference(case: Case, *arrays: np.ndarray) -> list[np.ndarray]:
+    if case.family == "order":
+        return parts(order_calls.reference(case, arrays[0]))
     return parts(listed(libraries.numpy(case, *arrays))[0]())
 
 
@@ -85,12 +88,14 @@ def one_round_on_one_thread(call: Call) -> float:
 def serve(name: str, pipe: Connection) -> None:
     """Answers a Case with '' (ready) or the reason it cannot run, and a Timer with its round."""
     warnings.simplefilter("ignore")
-    prepare = {**libraries.ALL_PEERS, "tenfold": libraries.tenfold, "floor": floor}[name]
+    usual = {**libraries.ALL_PEERS, "tenfold": libraries.tenfold, "floor": floor}
+    of_order = {**order_calls.PEERS, "tenfold": order_calls.tenfold, "floor": floor}
     while True:
         message = pipe.recv()
         if isinstance(case := message, Case):
             arrays = calls = call = result = None  # before the next case takes as much again
             try:
+                prepare = (of_order if case.family == "order" else usual)[name]
                 arrays = operands(case)
                 calls = listed(prepare(case, *arrays))
                 for call in calls:
@@ -152,7 +157,8 @@ def add_rounds(row: Row, workers: dict[str, Worker], names: list[str], rounds: i
             else:
                 taken = workers[name].ask(one_round)
             seconds[name] = min(seconds.get(name, taken), taken)
-    for key, peers in ("best", libraries.PEERS), ("best of all", libraries.ALL_PEERS):
+    of_best = order_calls.PEERS if row["family"] == "order" else libraries.PEERS
+    for key, peers in ("best", of_best), ("best of all", {*of_best, *libraries.ALL_PEERS}):
         row[key] = min((name for name in seconds if name in peers), key=seconds.get)
 
 

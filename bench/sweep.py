@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 import libraries
+import order_calls
+import order_cases
 from cases import Case
 from harness import ONE_THREAD, Row, Worker, add_rounds, mean_ratio, measure, started
 from random_cases import draw_cases
@@ -34,7 +36,11 @@ def time_case(case: Case, workers: dict[str, Worker], rounds: int) -> Row:
     if not row["failure"]:
         add_rounds(row, workers, [ONE_THREAD], 1)
     limit = OUT_OF_THE_RACE * seconds[row["best"]]
-    close = [name for name in seconds if name not in libraries.ALL_PEERS or seconds[name] < limit]
+    close = [
+        name
+        for name in seconds
+        if name in ("tenfold", "floor", ONE_THREAD) or seconds[name] < limit
+    ]
     add_rounds(row, workers, close, rounds - 1)
     if any(ratio(row, against) < doubtful for against, (*_, doubtful) in RATIOS.items()):
         add_rounds(row, workers, close, rounds)
@@ -64,17 +70,21 @@ def main() -> int:
     parser.add_argument(
         "--only", default="", metavar="REGEX", help="time only the names that match"
     )
-    parser.add_argument("--peers", default=",".join(libraries.PEERS))
+    parser.add_argument("--order", action="store_true", help="draw order statistics instead")
+    parser.add_argument("--peers", help="separated by commas; by default all")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--worst", type=int, default=10, help="how many to list")
     parser.add_argument("--json", type=Path, help="also write every figure here")
     args = parser.parse_args()
 
-    chosen = [case for case in draw_cases(args.seed, args.cases) if re.search(args.only, case.name)]
+    draw, peers = (
+        (order_cases.draw_cases, order_calls.PEERS) if args.order else (draw_cases, libraries.PEERS)
+    )
+    chosen = [case for case in draw(args.seed, args.cases) if re.search(args.only, case.name)]
     if not chosen:
         parser.error("no case matches")
     rows = []
-    with started(args.peers.split(",")) as workers:
+    with started(args.peers.split(",") if args.peers else list(peers)) as workers:
         print(f"{'tenfold':>10}{'/peer':>8}{'/floor':>8}{'/one':>8}  best peer")
         for case in chosen:
             rows.append(time_case(case, workers, args.rounds))

@@ -49,7 +49,6 @@ class LineReader {
   Stretch locate(std::size_t array, Range lines) {
     return stretch_of(nest_.lines, array, lines.first, lines.count, tables_for(array).lines.data());
   }
-  [[nodiscard]] const cpu::Kernels& isa() const { return isa_; }
   [[nodiscard]] const std::byte* start_of(std::size_t operand) const {
     return data_[operand] + nest_.origin[operand];
   }

@@ -30,11 +30,21 @@ def test_nothing_overflows():
 def test_pairs_of_extreme_values(dtype):
     if dtype[0] == "f":
         limits = np.finfo(dtype)
-        sizes = [0, limits.smallest_normal * 2**10, 1, 1 + limits.eps, limits.max / 3, limits.max, inf]
+        sizes = [
+            0,
+            limits.smallest_normal * 2**10,
+            1,
+            1 + limits.eps,
+            limits.max / 3,
+            limits.max,
+            inf,
+        ]
         ends = np.array([*sizes, *(-size for size in sizes)], dtype)
     else:
         limits = np.iinfo(dtype)
-        ends = np.array([limits.min, limits.min + 1, 0, 1, 2**53 + 1, limits.max - 2, limits.max], dtype)
+        ends = np.array(
+            [limits.min, limits.min + 1, 0, 1, 2**53 + 1, limits.max - 2, limits.max], dtype
+        )
     pairs = np.array(list(itertools.combinations_with_replacement(ends, 2)), dtype)
     for q in (0.5, 0.25, 0.1, 0.999):
         assert_quantiles(tenfold.quantile(pairs, q, 1), pairs, q, 1)
@@ -91,7 +101,9 @@ def test_weights_round_as_in_numpy(q, axis):
     shape = a.shape if axis is None else [a.shape[i] for i in np.atleast_1d(axis)]
     for weights in (np.full(shape, 0.1), np.random.default_rng(1).random(shape)):
         keywords = {"method": "inverted_cdf", "weights": weights}
-        assert_same_bits(tenfold.quantile(a, q, axis, **keywords), np.quantile(a, q, axis, **keywords))
+        assert_same_bits(
+            tenfold.quantile(a, q, axis, **keywords), np.quantile(a, q, axis, **keywords)
+        )
 
 
 def test_what_weights_leave_out():
@@ -102,7 +114,9 @@ def test_what_weights_leave_out():
     assert np.isnan(tenfold.nanquantile([nan], weights=[1], **keywords)).all()
     a, where = values(50_000, "f4"), mask(50_000)
     want = tenfold.quantile(a, where=where, **keywords)
-    assert_same_bits(tenfold.quantile(a, where=where, weights=np.where(where, 2, -1), **keywords), want)
+    assert_same_bits(
+        tenfold.quantile(a, where=where, weights=np.where(where, 2, -1), **keywords), want
+    )
 
 
 @pytest.mark.parametrize(

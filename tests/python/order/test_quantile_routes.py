@@ -35,7 +35,9 @@ def test_one_group_that_threads_share():
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_groups_over_two_axes(layout):
     a, labels = values((6, 5, 40), "f8"), np.random.default_rng(1).integers(0, 7, (40, 6))
-    got = tenfold.group_reduce(LAYOUTS[layout](a), LAYOUTS[layout](labels), "percentile", axis=(2, 0), q=30)
+    got = tenfold.group_reduce(
+        LAYOUTS[layout](a), LAYOUTS[layout](labels), "percentile", axis=(2, 0), q=30
+    )
     assert got.shape == (7, 5)
     for group in range(7):
         assert_quantiles(got[group], a.transpose(2, 0, 1)[labels == group], 0.3, 0)
@@ -99,7 +101,9 @@ def test_masked_arrays(name, method, dtype):
     assert (got.mask == ~is_left.any(0)).all()
     assert got.mask.any()
     some = is_left.any(0)
-    assert_quantiles(got.data[:, some], a[:, some], Q, 0, method, name != "quantile", ~missing[:, some])
+    assert_quantiles(
+        got.data[:, some], a[:, some], Q, 0, method, name != "quantile", ~missing[:, some]
+    )
 
 
 def test_masked_scalars_outputs_and_groups():

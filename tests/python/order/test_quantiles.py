@@ -32,7 +32,7 @@ def test_every_rank_of_every_length(dtype):
         ranks = np.random.default_rng(n).permuted(np.tile(np.arange(n), (4, 1)), axis=1)
         for a, axis in ((ranks, 1), (ranks.T.copy(), 0), (ranks[:1], 1)):
             got = tenfold.quantile(a.astype(dtype), np.linspace(0, 1, n), axis, method="nearest")
-            assert (got.T == np.arange(n)).all()
+            assert (np.arange(n) == got.T).all()
 
 
 @pytest.mark.parametrize("dtype", ["i1", "f2", "f4", "i8"])
@@ -72,7 +72,9 @@ def test_layouts_and_axes(axis, dtype, layout):
     want = tenfold.nanquantile(a, [0.5, 0.8], axis, where=where) if want is None else want
     out = LAYOUTS[layout](np.zeros_like(want))
     laid_out = LAYOUTS[layout]
-    tenfold.nanquantile(laid_out(a), laid_out(np.array([0.5, 0.8])), axis, out, where=laid_out(where))
+    tenfold.nanquantile(
+        laid_out(a), laid_out(np.array([0.5, 0.8])), axis, out, where=laid_out(where)
+    )
     assert_same_bits(out, want)
 
 
@@ -127,7 +129,9 @@ def test_the_greatest_integer_is_not_taken_for_a_gap(shape, dtype):
 
 @pytest.mark.parametrize("dtype", REALS, ids=str)
 @pytest.mark.parametrize("method", ["linear", "hazen", "lower"])
-@pytest.mark.parametrize("q", [0.5, 1, [0.5], [1], np.float32(0.5), np.ones((2, 1), "f2")], ids=repr)
+@pytest.mark.parametrize(
+    "q", [0.5, 1, [0.5], [1], np.float32(0.5), np.ones((2, 1), "f2")], ids=repr
+)
 @pytest.mark.parametrize("name", ["quantile", "nanpercentile"])
 def test_types_and_shapes_are_numpys(name, q, method, dtype):
     a = np.ones((2, 3, 4), dtype)
@@ -151,3 +155,24 @@ def test_no_slices_no_levels_and_no_elements():
     assert tenfold.quantile(np.ones((2, 3)), [], 1).shape == (0, 2)
     assert np.isnan(tenfold.median(np.ones((0, 3), int), 0)).tolist() == [True] * 3
     assert tenfold.median(7) == 7
+
+
+@pytest.mark.parametrize("bits", [-1, 2**31 - 1, 0x7FC00000])
+@pytest.mark.parametrize("q", [0.0, 0.5, 1.0])
+def test_any_nan_of_a_long_slice_is_seen(q, bits):
+    a = values(200_000, "f4")
+    a.view("i4")[7::1001] = bits
+    check(a, q, skips_nan=True)
+    assert np.isnan(tenfold.quantile(a, q))
+
+
+@pytest.mark.parametrize("dtype", REALS, ids=str)
+@pytest.mark.parametrize("flavour", [*FLAVOURS, "ties with gaps"])
+def test_one_level_of_a_long_slice(flavour, dtype):
+    a = values(150_001, dtype, flavour)
+    for q in (0.0, 0.003, 0.5, 0.8, 1.0):
+        got = check(a, q, skips_nan=True)
+        assert_same_bits(tenfold.nanquantile(a, q, where=np.ones(a.size, bool)), got)
+        assert_same_bits(tenfold.nanquantile(LAYOUTS["swapped"](a)[::-1], q), got)
+    for pattern in patterns(100_000, dtype if dtype.itemsize > 2 else "u1").values():
+        check(pattern, 0.5)

@@ -73,7 +73,9 @@ def test_unsorted_results_have_the_same_elements(shape, k):
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i4", "u8", "f4", "f8"])
-@pytest.mark.parametrize(("shape", "axis"), [((9, 12), 0), ((9, 12), None), ((700, 3), 0), ((2, 5000), 1)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((9, 12), 0), ((9, 12), None), ((700, 3), 0), ((2, 5000), 1)]
+)
 @pytest.mark.parametrize("mode", ["largest", "smallest"])
 def test_masked_elements_come_last(mode, shape, axis, dtype):
     a, missing = values(shape, dtype, "special with gaps"), plain(mask(shape, 0.3))

@@ -119,7 +119,26 @@ struct Neighbours {
   std::int64_t count;
 };
 
+// A bracket of keys, and how many elements lie below it and at each end. Those within it, and any
+// NaN, are appended at `passed`, widened to a key's size.
+struct Sieve {
+  std::int64_t lower;
+  std::int64_t upper;
+  std::int64_t below;
+  std::int64_t at_lower;
+  std::int64_t at_upper;
+  std::byte* passed;
+  bool stops_ends;  // or else they may pass uncounted, which is quicker if they are few
+};
+
+// The count is a multiple of the first, and at most the second. The ends are keys of numbers.
+inline constexpr std::int64_t kSieveStep = 32;
+inline constexpr std::int64_t kMostSifted = 4096 - kSieveStep;
+using Sift = void (*)(const KeyOrder& order, const std::byte* elements, std::int64_t count,
+                      Sieve& sieve);
+
 struct SelectKernels {
+  Sift (*find_sift)(DType element);  // null for bools and 16-bit floats
   const KeyKernels& (*for_width)(std::int64_t key_bytes);
   // It may work on a vector beyond the last pair.
   void (*interpolate)(const Neighbours& pairs);

@@ -27,7 +27,7 @@ HWY_INLINE hn::Mask<Full<Key>> first_lanes(std::int64_t count) {
 
 template <class V>
 HWY_INLINE std::int64_t sum_of(V v) {
-  return hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), v));
+  return static_cast<std::int64_t>(hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), v)));
 }
 
 template <class Key, bool kMasked>

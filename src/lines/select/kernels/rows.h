@@ -6,18 +6,44 @@
 #pragma once
 
 #include <numeric>
+#include <span>
 
 #include "core/hash.h"
 #include "lines/select/kernels/keys.h"
+#include "simd/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
+// For each set of lanes, the shuffle that brings them to the front: of words in a vector of 32
+// bytes, and else of bytes. Highway 1.0.3 has this too, but GCC copies its table on every use.
+using ShuffledUnit = std::conditional_t<HWY_MAX_BYTES == 32, std::int32_t, std::uint8_t>;
+template <class Key>
+alignas(kCacheLine) inline constexpr auto kShuffles = [] {
+  constexpr std::size_t kUnits = sizeof(Key) / sizeof(ShuffledUnit);
+  std::array<std::array<ShuffledUnit, kLanes<Full<ShuffledUnit>>>, 1U << kLanes<Full<Key>>> all =
+      {};
+  for (std::size_t lanes = 0; lanes < all.size(); ++lanes) {
+    for (std::size_t unit = 0, next = 0; unit < all[0].size(); ++unit) {
+      if ((lanes >> unit / kUnits & 1) != 0) all[lanes][next++] = static_cast<ShuffledUnit>(unit);
+    }
+  }
+  return all;
+}();
+
 // Appends the chosen lanes. It writes a whole vector.
 template <class V, class M>
 HWY_INLINE std::byte* append(V v, M chosen, std::byte* to) {
-  store(hn::Compress(v, chosen), to);
-  return to + hn::CountTrue(hn::DFromV<V>(), chosen) * sizeof(hn::TFromV<V>);
+  using Key = hn::TFromV<V>;
+  const hn::Repartition<ShuffledUnit, hn::DFromV<V>> d;
+  const std::size_t lanes = lanes_where(Full<Key>(), chosen);
+  const auto from = load(d, std::as_bytes(std::span(kShuffles<Key>[lanes])).data());
+  if constexpr (sizeof(ShuffledUnit) > 1) {
+    store(hn::TableLookupLanes(hn::BitCast(d, v), hn::IndicesFromVec(d, from)), to);
+  } else {
+    store(hn::TableLookupBytes(v, hn::BitCast(Full<Key>(), from)), to);
+  }
+  return to + hwy::PopCount(lanes) * sizeof(Key);
 }
 
 template <class Key, Sides kSides>
@@ -27,19 +53,29 @@ HWY_NOINLINE Split split_as(std::byte* keys, std::int64_t count, std::int64_t pi
   const auto pivots = all_of<Key>(pivot);
   std::byte* low = below;
   std::byte* high = keys;
-  const auto deal = [&](auto v, auto is_low, auto is_high) TENFOLD_INLINED {
+  const auto deal = [&](auto v) TENFOLD_INLINED {
+    const auto is_low = hn::Lt(v, pivots);
+    const auto is_high = hn::Gt(v, pivots);
     low = kSides == Sides::kAbove ? low + hn::CountTrue(d, is_low) * sizeof(Key)
                                   : append(v, is_low, low);
     high = kSides == Sides::kBelow ? high + hn::CountTrue(d, is_high) * sizeof(Key)
                                    : append(v, is_high, high);
   };
-  const std::byte* from = keys;
-  for (; count > kLanes<Full<Key>>; count -= kLanes<Full<Key>>, from += HWY_MAX_BYTES) {
-    const auto v = load(d, from);
-    deal(v, hn::Lt(v, pivots), hn::Gt(v, pivots));
+  const std::int64_t whole = count / kLanes<Full<Key>>;
+  const auto last = hn::IfThenElse(first_lanes<Key>(count % kLanes<Full<Key>>),
+                                   load(d, keys + whole * HWY_MAX_BYTES), pivots);
+  // Loads wait for earlier stores to the same lines, so several go first.
+  constexpr std::size_t kTogether = 8;
+  std::int64_t i = 0;
+  for (; i + std::int64_t{kTogether} <= whole; i += std::int64_t{kTogether}) {
+    const auto all = array_from<kTogether>([&](std::size_t v) TENFOLD_INLINED {
+      return load(d, keys + i * HWY_MAX_BYTES + v * HWY_MAX_BYTES);
+    });
+    TENFOLD_UNROLL
+    for (std::size_t v = 0; v < kTogether; ++v) deal(all[v]);
   }
-  const auto v = hn::IfThenElse(first_lanes<Key>(count), load(d, from), pivots);
-  deal(v, hn::Lt(v, pivots), hn::Gt(v, pivots));
+  for (; i < whole; ++i) deal(load(d, keys + i * HWY_MAX_BYTES));
+  deal(last);
   return {(low - below) / kBytes<Key>, (high - keys) / kBytes<Key>};
 }
 

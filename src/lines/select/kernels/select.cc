@@ -3,6 +3,7 @@
 #include "lines/select/kernels/candidates.h"
 #include "lines/select/kernels/interpolation.h"
 #include "lines/select/kernels/lanes.h"
+#include "lines/select/kernels/sieve.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
@@ -36,7 +37,7 @@ const KeyKernels& for_width(std::int64_t key_bytes) {
 
 }  // namespace
 
-extern constinit const SelectKernels kSelectKernels = {for_width, interpolate};
+extern constinit const SelectKernels kSelectKernels = {find_sift, for_width, interpolate};
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 #endif

@@ -154,6 +154,8 @@ class PlannedQuantile {
     const bool chooses = options.method >= QuantileMethod::kInvertedCdf;
     const bool keeps_type =
         options.dates || (chooses && is_exact(element) == is_exact(out.dtype()));
+    work_.sift =
+        options.dates || options.where != nullptr ? nullptr : isa.select.find_sift(element);
     work_.element = element;
     work_.working = keeps_type ? element : DType::kFloat64;
     work_.out = encoding_of(out);

@@ -29,6 +29,7 @@ struct Quantiles : KeyedLines {
 
   KeyPlan of_lanes;
   KeyPlan of_rows;
+  cpu::Sift sift;  // may be null
   DType element;
   DType working;  // of results, before they are converted to the output's
   Encoding out;

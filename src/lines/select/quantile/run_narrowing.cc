@@ -9,35 +9,73 @@
 namespace tenfold::exec {
 namespace {
 
-// A rank falls outside so many standard deviations once in a thousand times.
-constexpr double kMargin = 3.3;
+// A rank falls outside so many standard deviations once in 400 times.
+constexpr double kMargin = 3;
 constexpr std::int64_t kLargestSample = 16 << 10;
 
 std::int64_t add_shared(std::int64_t& total, std::int64_t more) {
-  return std::atomic_ref(total).fetch_add(more, std::memory_order_relaxed);
+  return more == 0 ? 0 : std::atomic_ref(total).fetch_add(more, std::memory_order_relaxed);
 }
 
 }  // namespace
 
 void Scanner::scan(const Scan& scan, Members members) {
-  std::fill_n(counts_.begin(), scan.cells.size(), Counts{});
-  cpu::Gaps gaps = {};
-  Lookout lookout(executor_, 64);
-  const std::int64_t chunk = kChunkBytes / scan.keys.bytes();
+  for (std::size_t i = 0; i < scan.cells.size(); ++i)
+    own_[i] = {scan.cells[i].fence, scan.cells[i].every, 0, 0};
+  gaps_ = {};
+  std::int64_t done = 0;
+  const std::size_t last = scan.cells.size() - 1;
+  if (scan.sifts) {
+    done = round_down(members.count(), cpu::kSieveStep);
+    sift(scan, members.piece(0, done));
+  }
+  // A few splits are quickest in L1, and many need enough keys for each cell.
+  const std::int64_t chunk = kBufferBytes / (last < 8 ? 4 : 1) / scan.keys.bytes();
+  Lookout lookout(run_.executor, 64);
+  for (; done < members.count() && !lookout.sees_cancellation(); done += chunk) {
+    const Members piece = members.piece(done, chunk);
+    take_in(scan, reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()}),
+            piece.count());
+  }
+  // The last cell's count follows from the others, and sifting does not keep it.
+  for (std::size_t i = 0; i < last; ++i) {
+    add_shared(scan.cells[i].count, own_[i].count);
+    add_shared(scan.cells[i].equal, own_[i].equal);
+  }
+  add_shared(scan.gaps.masked, gaps_.masked);
+  add_shared(scan.gaps.nans, gaps_.nans);
+}
+
+// Only what lies between the outer fences is dealt, once there is enough of it.
+void Scanner::sift(const Scan& scan, Members members) {
+  const Quantiles& plan = run_.plan;
+  const std::int64_t width = scan.keys.bytes();
+  const std::int64_t chunk = std::min(kBufferBytes / 2 / width, cpu::kMostSifted);
+  OwnCell& upper = own_[scan.cells.size() - 2];
+  cpu::Sieve sieve = {own_[0].fence, upper.fence, 0, 0, 0, keys_.data(), false};
+  Lookout lookout(run_.executor, 64);
   for (std::int64_t done = 0; done < members.count() && !lookout.sees_cancellation();
        done += chunk) {
     const Members piece = members.piece(done, chunk);
-    const auto [masked, nans] =
-        reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()});
-    gaps = {gaps.masked + masked, gaps.nans + nans};
-    deal(scan, 0, scan.cells.size() - 1, keys_.data(), piece.count(), spare_.data());
+    const std::byte* const before = sieve.passed;
+    const Reading as_stored = {plan::kInput, plan.element, plan.element};
+    plan.sift(scan.keys.order, reader.along(as_stored, {scan.line, 1}, piece, spare_.data()).data,
+              piece.count(), sieve);
+    if (sieve.passed - before > chunk * width / 8) sieve.stops_ends = true;
+    const std::int64_t passed = (sieve.passed - keys_.data()) / width;
+    if (passed < chunk / 2 && done + chunk < members.count()) continue;
+    sieve.passed = keys_.data();
+    const cpu::KeySource source = {{keys_.data(), {1, 0}}, {}, false, passed, 0};
+    take_in(scan, KeyReader::read_row(scan.keys, source, 0, keys_.data()), passed);
   }
-  for (std::size_t i = 0; i < scan.cells.size(); ++i) {
-    add_shared(scan.cells[i].count, counts_[i].inside);
-    add_shared(scan.cells[i].equal, counts_[i].equal);
-  }
-  add_shared(scan.gaps.masked, gaps.masked);
-  add_shared(scan.gaps.nans, gaps.nans);
+  own_[0].count += sieve.below;
+  own_[0].equal += sieve.at_lower;
+  upper.equal += sieve.at_upper;
+}
+
+void Scanner::take_in(const Scan& scan, cpu::Gaps gaps, std::int64_t count) {
+  gaps_ = {gaps_.masked + gaps.masked, gaps_.nans + gaps.nans};
+  deal(scan, 0, scan.cells.size() - 1, keys_.data(), count, spare_.data());
 }
 
 // The keys all belong to the cells from `first` to `last`, or to the fences between them.
@@ -46,35 +84,38 @@ void Scanner::deal(const Scan& scan, std::size_t first, std::size_t last, std::b
                    std::int64_t count, std::byte* spare) {
   if (count == 0) return;
   if (first == last) {
-    counts_[first].inside += count;
-    if (scan.cells[first].every > 0) keep(scan, scan.cells[first], keys, count);
+    own_[first].count += count;
+    if (own_[first].every > 0) keep(scan, first, keys, count);
     return;
   }
   const std::size_t middle = (first + last) / 2;
   const auto needs_keys = [&](std::size_t from, std::size_t to) {
-    return from < to || scan.cells[from].every > 0;
+    return from < to || own_[from].every > 0;
   };
   const cpu::Sides sides = !needs_keys(first, middle)     ? cpu::Sides::kAbove
                            : needs_keys(middle + 1, last) ? cpu::Sides::kBoth
                                                           : cpu::Sides::kBelow;
   const auto [below, above] =
-      scan.keys.kernels->split(keys, count, scan.cells[middle].fence, spare, sides);
-  counts_[middle].equal += count - below - above;
+      scan.keys.kernels->split(keys, count, own_[middle].fence, spare, sides);
+  own_[middle].equal += count - below - above;
   deal(scan, first, middle, spare, below, keys + above * scan.keys.bytes() + cpu::kKeyVectorBytes);
   deal(scan, middle + 1, last, keys, above, spare);
 }
 
-void Scanner::keep(const Scan& scan, Cell& cell, const std::byte* keys, std::int64_t count) {
+void Scanner::keep(const Scan& scan, std::size_t number, const std::byte* keys,
+                   std::int64_t count) {
   const std::int64_t width = scan.keys.bytes();
+  const std::int64_t every = own_[number].every;
   luck_ = hash_with(luck_, static_cast<std::uint64_t>(count));
-  const auto first = static_cast<std::int64_t>(luck_ % static_cast<std::uint64_t>(cell.every));
+  const auto first = static_cast<std::int64_t>(luck_ % static_cast<std::uint64_t>(every));
   if (first >= count) return;
-  const std::int64_t wanted = ceil_div(count - first, cell.every);
+  const std::int64_t wanted = ceil_div(count - first, every);
+  Cell& cell = scan.cells[number];
   const std::int64_t at = add_shared(cell.kept, wanted);
   const std::int64_t fitting = std::min(wanted, cell.room - at);
   if (fitting <= 0) return;
-  reader.isa().pack.gather(keys + first * width, one_row({fitting, cell.every * width}), width,
-                           scan.pool + cell.start + at * width);
+  run_.plan.isa->pack.gather(keys + first * width, one_row({fitting, every * width}), width,
+                             scan.pool + cell.start + at * width);
 }
 
 std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
@@ -85,7 +126,7 @@ std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
 // Each cell that is kept has slack for a selection.
 std::int64_t Narrowing::pool_bytes(const Quantiles& plan) {
   return pool_keys(plan) * plan.of_rows.bytes() +
-         (8 * std::min(plan.level_count, kLevelsTogether) + 1) * (cpu::kSelectionSlackBytes + 8);
+         (8 * std::min(plan.level_count, kLevelsTogether) + 4) * (cpu::kSelectionSlackBytes + 8);
 }
 
 std::int64_t Narrowing::find(std::int64_t line, Members members, Ranks& ranks) {
@@ -106,7 +147,7 @@ std::int64_t Narrowing::find(std::int64_t line, Members members, Ranks& ranks) {
 void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
   const std::int64_t all = members.count();
   const double root = std::cbrt(static_cast<double>(all));
-  const std::int64_t size = std::min(static_cast<std::int64_t>(root * root / 4), kLargestSample);
+  const std::int64_t size = std::min(static_cast<std::int64_t>(root * root / 3), kLargestSample);
   const std::int64_t stretch = all / size;
   auto* const chosen = reinterpret_cast<std::int64_t*>(room_.spare);
   std::uint64_t luck = 0;
@@ -125,10 +166,10 @@ void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
   const std::int64_t valid = size - masked - nans;
   if (valid > 0) {
     ranks.place(run_.plan, valid * stretch);
-    cut_around_ranks(
-        {~keys_.last(), keys_.last(), size * stretch, room_.pool, size, ranks.wanted(), 0});
+    cut_around_ranks({keys_.order.least, keys_.order.greatest, size * stretch, room_.pool, size,
+                      ranks.wanted(), 0});
   } else {
-    add_fence(keys_.last(), 8 * static_cast<double>(stretch), all);
+    add_fence(keys_.order.greatest, 8 * static_cast<double>(stretch), all);
   }
   share_out_pool();
 }
@@ -158,6 +199,11 @@ void Narrowing::cut_around_ranks(const Open& open) {
     *end++ = window.first;
     *end++ = window.end();
   }
+  // Threads share the dealing, but not the selection, so that is then left a smaller cell.
+  constexpr std::int64_t kInnerFences = 3;
+  const bool is_cut_finer = scanners_ != nullptr && windows == 1 && cell_count_ == 0;
+  for (std::int64_t i = 1; is_cut_finer && i <= kInnerFences; ++i)
+    *end++ = windows_[0].first + windows_[0].count * i / (kInnerFences + 1);
   std::sort(places, end);
   end = std::unique(places, end);
   const std::int64_t inner = places[0] < 0 ? 1 : 0;
@@ -174,7 +220,7 @@ void Narrowing::cut_around_ranks(const Open& open) {
           return window.first < places[i] && places[i] <= window.end();
         });
     const auto gap = static_cast<double>(is_wanted ? places[i] - places[i - 1] : 0);
-    add_fence(fences[i], (gap + 4 * std::sqrt(gap)) * each, open.count);
+    add_fence(std::min(fences[i], open.greatest), (gap + 4 * std::sqrt(gap)) * each, open.count);
   }
 }
 
@@ -207,17 +253,23 @@ void Narrowing::share_out_pool() {
 
 cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
   cpu::Gaps gaps = {};
-  const Scan scan = {keys_, line, {cells_.data(), cell_count_}, room_.pool, gaps};
-  if (scanners_ == nullptr) {
-    own_.scan(scan, members);
-    return gaps;
-  }
-  constexpr std::int64_t kMembersInTask = 32 << 10;
+  const std::span cells(cells_.data(), cell_count_);
+  const bool is_one_bracket =
+      std::ranges::all_of(cells.first(cell_count_ - 1).subspan(1), &Cell::every);
+  const bool sifts =
+      run_.plan.sift != nullptr && is_one_bracket && cells[0].every == 0 && cell_count_ <= 6;
+  const Scan scan = {keys_, line, cells, sifts, room_.pool, gaps};
+  if (scanners_ == nullptr) own_.scan(scan, members);
+  constexpr std::int64_t kMembersInTask = 64 << 10;
   const plan::Cut tasks = plan::cut(members.count(), kMembersInTask, kCacheLine);
-  run_tasks_until_cancelled(run_.executor, true, tasks.count, [&](std::int64_t task) {
-    const Slot slot(*scanners_);
-    slot.make<Scanner>(run_).scan(scan, members.piece(tasks[task].first, tasks.size));
-  });
+  run_tasks_until_cancelled(
+      run_.executor, true, scanners_ != nullptr ? tasks.count : 0, [&](std::int64_t task) {
+        const Slot slot(*scanners_);
+        slot.make<Scanner>(run_).scan(scan, members.piece(tasks[task].first, tasks.size));
+      });
+  Cell& last = cells_[cell_count_ - 1];
+  last.count = members.count();
+  for (const Cell& cell : cells.first(cell_count_ - 1)) last.count -= cell.count + cell.equal;
   return gaps;
 }
 
@@ -230,11 +282,11 @@ bool Narrowing::settle(Ranks& ranks) {
   const std::span wanted = ranks.wanted();
   std::size_t next = 0;
   std::int64_t first = 0;
-  std::int64_t least = ~keys_.last();
+  std::int64_t least = keys_.order.least;
   for (const Cell& cell : counted) {
     const std::size_t begin = next;
     while (next < wanted.size() && wanted[next] < first + cell.count) ++next;
-    const std::int64_t greatest = &cell == &counted.back() ? keys_.last() : cell.fence;
+    const std::int64_t greatest = &cell == &counted.back() ? keys_.order.greatest : cell.fence;
     std::size_t open = 0;
     for (std::size_t i = begin; i < next; ++i) {
       if (!is_found_[i]) open_ranks_[open++] = wanted[i];

@@ -15,7 +15,7 @@
 namespace tenfold::exec {
 
 // The keys above the previous cell's fence and below this one's. The last cell has no fence.
-struct Cell {
+struct alignas(kCacheLine) Cell {
   std::int64_t fence;
   std::int64_t count;
   std::int64_t equal;   // to the fence
@@ -27,12 +27,13 @@ struct Cell {
 };
 
 // Each rank brings two fences, and may bring the two of its cell.
-inline constexpr std::size_t kMostCells = 4 * 2 * kLevelsTogether + 1;
+inline constexpr std::size_t kMostCells = 4 * 2 * kLevelsTogether + 4;
 
 struct Scan {
   const KeyPlan& keys;
   std::int64_t line;
   std::span<Cell> cells;
+  bool sifts;  // as little lies between the outer fences
   std::byte* pool;
   cpu::Gaps& gaps;
 };
@@ -40,30 +41,36 @@ struct Scan {
 // Reads some members of a line, and adds what it finds to a scan that other threads may share.
 class Scanner {
  public:
-  explicit Scanner(const QuantileRun& run) : reader(run.plan, run.data), executor_(run.executor) {}
+  explicit Scanner(const QuantileRun& run) : reader(run.plan, run.data), run_(run) {}
 
   void scan(const Scan& scan, Members members);
 
   KeyReader reader;
 
  private:
-  static constexpr std::int64_t kChunkBytes = 8 << 10;
+  static constexpr std::int64_t kBufferBytes = 32 << 10;
 
-  struct Counts {
-    std::int64_t inside;
+  // Other threads write to the cells themselves.
+  struct OwnCell {
+    std::int64_t fence;
+    std::int64_t every;
+    std::int64_t count;
     std::int64_t equal;
   };
 
+  void sift(const Scan& scan, Members members);
+  void take_in(const Scan& scan, cpu::Gaps gaps, std::int64_t count);
   void deal(const Scan& scan, std::size_t first, std::size_t last, std::byte* keys,
             std::int64_t count, std::byte* spare);
-  void keep(const Scan& scan, Cell& cell, const std::byte* keys, std::int64_t count);
+  void keep(const Scan& scan, std::size_t number, const std::byte* keys, std::int64_t count);
 
-  const Executor& executor_;
+  const QuantileRun& run_;
   std::uint64_t luck_ = 0;
-  std::array<Counts, kMostCells> counts_;
-  Buffer<kChunkBytes + cpu::kSelectionSlackBytes> keys_;
-  Buffer<kChunkBytes + cpu::kSelectionSlackBytes> spare_;
-  Buffer<kChunkBytes / 4> mask_;
+  cpu::Gaps gaps_;
+  std::array<OwnCell, kMostCells> own_;
+  Buffer<kBufferBytes + cpu::kSelectionSlackBytes> keys_;
+  Buffer<kBufferBytes + cpu::kSelectionSlackBytes> spare_;
+  Buffer<kBufferBytes / 4> mask_;
 };
 
 class Narrowing {
