@@ -19,9 +19,11 @@ inline constexpr std::int64_t kMostLinesAtOnce = 1024;
 inline constexpr std::int64_t kMostListedMembers = 4096;
 
 struct LineNest {
-  // `out` has each output's stride for every axis of the input. The members are numbered in the
-  // row-major order of `member_axes`, or if that is empty in whichever order suits memory.
-  void plan(const ReduceOperands& operands, std::span<const std::array<std::int64_t, 2>> out,
+  // `reads` says which operands there are. `out` has each output's stride for every axis of the
+  // input. The members are numbered in the row-major order of `member_axes`, or if that is empty in
+  // whichever order suits memory.
+  void plan(const ReduceOperands& operands, PerOperand<bool> reads,
+            std::span<const std::array<std::int64_t, 2>> out,
             std::span<const std::size_t> member_axes);
 
   // Whether neighbouring lines lie closer together than neighbouring members do.

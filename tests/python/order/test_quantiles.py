@@ -7,7 +7,7 @@ from arrays import FLAVOURS, LAYOUTS, Fence, assert_same_bits, is_integral, mask
 from order import CHOOSING, METHODS, REALS, assert_quantiles, patterns
 
 LEVELS = [0.5, 0.0, 0.9, 1.0, 0.37]
-AROUND_CROSSOVERS = [n + d for n in (64, 128, 256, 512, 1024) for d in (-1, 0, 1)]
+AROUND_CROSSOVERS = [n + d for n in (64, 128, 256, 320, 512, 1024) for d in (-1, 0, 1)]
 
 
 def check(a, q=LEVELS, axis=None, method="linear", skips_nan=False, **keywords):

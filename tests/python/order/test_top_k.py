@@ -18,7 +18,7 @@ def check(a, k, axis=-1, mode="largest", **keywords):
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize("mode", ["largest", "smallest"])
 def test_lengths_and_counts(mode, axis, dtype):
-    for n in [*range(1, 36), 64, 129, 511, 512, 513, 2047, 4096, 4097, 9000]:
+    for n in [*range(1, 36), 64, 130, 131, 188, 189, 261, 262, 377, 378, 2047, 4096, 4097, 9000]:
         flavour = [*FLAVOURS, "ties with gaps"][n % 4]
         a = values((n, 9) if axis == 0 else (9, n), dtype, flavour, n)
         for k in {0, 1, 2, 5, 17, 319, 320, 321, n // 2, n - 1, n} & set(range(n + 1)):

@@ -91,14 +91,13 @@ HWY_INLINE void order_by_counting(const Candidates& from, const Candidates& spar
                                   std::int64_t* members) {
   const Full<Key> d;
   const auto at = [](std::byte* list, std::int64_t i) { return list + i * kBytes<Key>; };
-  for (std::int64_t i = 0; i < from.count; i += kLanes<Full<Key>>) {
-    const auto own = load(d, at(from.keys, i));
-    auto less = hn::Zero(d);
-    for (std::int64_t j = 0; j < from.count; ++j)
-      less =
-          hn::Sub(less, hn::VecFromMask(d, hn::Lt(hn::Set(d, read<Key>(at(from.keys, j))), own)));
-    store(less, at(spare.keys, i));
-    store(hn::Zero(d), at(spare.members, i));
+  for (std::int64_t i = 0; i < from.count; i += std::int64_t{kFewVectors} * kLanes<Full<Key>>) {
+    const auto less = count_less<Key>(at(from.keys, i), from.keys, from.count);
+    TENFOLD_UNROLL
+    for (std::size_t v = 0; v < kFewVectors; ++v) {
+      store(less[v], at(spare.keys, i) + v * HWY_MAX_BYTES);
+      store(hn::Zero(d), at(spare.members, i) + v * HWY_MAX_BYTES);
+    }
   }
   for (std::int64_t i = 0; i < from.count; ++i) {
     const Key less = read<Key>(at(spare.keys, i));

@@ -87,6 +87,24 @@ Split split(std::byte* keys, std::int64_t count, std::int64_t pivot, std::byte* 
                                 : split_as<Key, Sides::kBoth>(keys, count, pivot, below);
 }
 
+inline constexpr std::size_t kFewVectors = 4;
+
+// For each key in a few vectors at `own`, how many of `count` others are less.
+template <class Key>
+HWY_INLINE auto count_less(const std::byte* own, const std::byte* others, std::int64_t count) {
+  const Full<Key> d;
+  const auto all = array_from<kFewVectors>(
+      [&](std::size_t v) TENFOLD_INLINED { return load(d, own + v * HWY_MAX_BYTES); });
+  auto less = array_from<kFewVectors>([d](std::size_t) TENFOLD_INLINED { return hn::Zero(d); });
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto key = hn::Set(d, read<Key>(others + i * kBytes<Key>));
+    TENFOLD_UNROLL
+    for (std::size_t v = 0; v < kFewVectors; ++v)
+      less[v] = in_one_register(hn::Sub(less[v], hn::VecFromMask(d, hn::Lt(key, all[v]))));
+  }
+  return less;
+}
+
 template <class Key>
 class Selection {
  public:
@@ -99,7 +117,6 @@ class Selection {
  private:
   using D = Full<Key>;
   static constexpr std::int64_t kStep = kLanes<D>;
-  static constexpr std::size_t kFewVectors = 4;
   static constexpr std::int64_t kFew = kFewVectors * kStep;
 
   struct Part {
@@ -147,20 +164,6 @@ class Selection {
     }
   }
 
-  // For each of the first kFew keys, how many of the first `count` are less.
-  static HWY_INLINE auto count_less(const std::byte* keys, std::int64_t count) {
-    const auto all = array_from<kFewVectors>(
-        [keys](std::size_t v) TENFOLD_INLINED { return load(D(), keys + v * HWY_MAX_BYTES); });
-    auto less = array_from<kFewVectors>([](std::size_t) TENFOLD_INLINED { return hn::Zero(D()); });
-    for (std::int64_t i = 0; i < count; ++i) {
-      const auto key = hn::Set(D(), read<Key>(keys + i * kBytes<Key>));
-      TENFOLD_UNROLL
-      for (std::size_t v = 0; v < kFewVectors; ++v)
-        less[v] = hn::Sub(less[v], hn::VecFromMask(D(), hn::Lt(key, all[v])));
-    }
-    return less;
-  }
-
   // The key of a rank is the greatest that has no more than so many below it.
   static HWY_INLINE Key key_of_rank(const std::byte* keys, const Vectors<D, kFewVectors>& less,
                                     std::int64_t rank) {
@@ -177,7 +180,7 @@ class Selection {
   // What lies beyond the keys does no harm: a value with no more than `rank` keys below it cannot
   // exceed the key of that rank.
   static HWY_INLINE void rank_few(const Part& part, const Wanted& wanted) {
-    const auto less = count_less(part.keys, part.count);
+    const auto less = count_less<Key>(part.keys, part.keys, part.count);
     for (std::int64_t i = 0; i < wanted.count; ++i)
       wanted.found[i] = key_of_rank(part.keys, less, wanted.ranks[i] - part.first);
   }
@@ -201,7 +204,7 @@ class Selection {
     const std::int64_t rank = (wanted.ranks[wanted.count / 2] - part.first) * kFew / part.count;
     const std::int64_t chosen =
         rank < kFew / 2 ? std::min(rank + kFew / 8, kFew / 2) : std::max(rank - kFew / 8, kFew / 2);
-    return key_of_rank(sample.data(), count_less(sample.data(), kFew), chosen);
+    return key_of_rank(sample.data(), count_less<Key>(sample.data(), sample.data(), kFew), chosen);
   }
 };
 

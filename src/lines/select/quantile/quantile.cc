@@ -202,7 +202,8 @@ class PlannedQuantile {
       grouped[grouped_count] = request.listed_axis(axes, grouped_count);
       ++grouped_count;
     }
-    work_.nest.plan(operands, strides, {grouped.data(), grouped_count});
+    work_.nest.plan(operands, {true, work_.masked, work_.weighted}, strides,
+                    {grouped.data(), grouped_count});
   }
 
   [[nodiscard]] std::int64_t levels_bytes() const {

@@ -14,14 +14,11 @@ namespace {
 // From this length on, threads share a line unless each can have several.
 constexpr std::int64_t kShortestSharedLine = 128 << 10;
 
-// Where the row selector overtakes the network, by the width of the network's keys. Rows must be
-// transposed for the one, and columns for the other. Measured on Zen 3.
+// Where the row selector overtakes the network, by the width of the network's keys. Measured on
+// Zen 3.
 std::int64_t longest_in_lanes(const Quantiles& plan) {
-  if (const char* e = getenv("LANES")) return atoi(e);
-  const bool columns = plan.nest.lie_side_by_side();
-  if (plan.of_lanes.bytes() == 2) return columns ? 1024 : 512;
-  if (plan.of_lanes.bytes() == 4) return columns ? 512 : 256;
-  return columns ? 128 : 64;
+  const std::int64_t width = plan.of_lanes.bytes();
+  return width == 2 ? 1024 : (width == 4 ? 320 : 128);
 }
 
 // What a task keeps in its slot. It has only what the plan's lines may need.
@@ -38,13 +35,15 @@ struct QuantileBuffers {
       return;
     }
     std::int64_t key_bytes = 0;
-    std::int64_t packed_bytes = 0;
-    for (std::int64_t members = std::min(longest, longest_in_lanes(plan)); plan.in_lanes(members);
-         members /= plan.grouped ? 2 : members + 1) {
-      key_bytes =
-          std::max(key_bytes, LaneTile(plan.of_lanes, members, plan.nest.lines.size()).bytes);
-      packed_bytes = key_bytes;
-    }
+    const auto make_room_for_lanes = [&](std::int64_t members) {
+      const std::int64_t bytes = LaneTile(plan.of_lanes, members, plan.nest.lines.size()).bytes;
+      key_bytes = std::max(key_bytes, bytes);
+    };
+    if (plan.in_lanes(longest)) make_room_for_lanes(longest);
+    // A group may have any length, and a tile's size goes by the next power of two.
+    for (std::int64_t members = 1; plan.grouped && plan.in_lanes(members); members *= 2)
+      make_room_for_lanes(std::min(2 * members, longest_in_lanes(plan)));
+    std::int64_t packed_bytes = key_bytes;
     std::int64_t spare_bytes = 0;
     if (plan.grouped || !plan.in_lanes(longest)) {
       const std::int64_t width = plan.of_rows.bytes();

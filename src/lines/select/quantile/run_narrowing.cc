@@ -34,8 +34,10 @@ void Scanner::scan(const Scan& scan, Members members) {
   Lookout lookout(run_.executor, 64);
   for (; done < members.count() && !lookout.sees_cancellation(); done += chunk) {
     const Members piece = members.piece(done, chunk);
-    take_in(scan, reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()}),
-            piece.count());
+    const auto [masked, nans] =
+        reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()});
+    gaps_ = {gaps_.masked + masked, gaps_.nans + nans};
+    deal(scan, 0, last, keys_.data(), piece.count(), spare_.data());
   }
   // The last cell's count follows from the others, and sifting does not keep it.
   for (std::size_t i = 0; i < last; ++i) {
@@ -46,36 +48,52 @@ void Scanner::scan(const Scan& scan, Members members) {
   add_shared(scan.gaps.nans, gaps_.nans);
 }
 
-// Only what lies between the outer fences is dealt, once there is enough of it.
+// Each bracket in turn is shown a block, which then stays in L2.
 void Scanner::sift(const Scan& scan, Members members) {
+  constexpr std::int64_t kBlock = 8 * cpu::kMostSifted;
+  const std::size_t last = scan.cells.size() - 1;
+  for (std::int64_t done = 0; done < members.count() && !run_.executor.cancelled();
+       done += kBlock) {
+    for (std::size_t lower = 0, upper = 0; lower < last; lower = ++upper) {
+      while (own_[upper + 1].every > 0) ++upper;
+      sift_bracket(scan, members.piece(done, kBlock), lower, upper);
+    }
+  }
+  // The cell before a bracket has counted all that lies below that.
+  std::int64_t before = 0;
+  for (OwnCell& cell : std::span(own_.data(), last)) {
+    if (cell.every == 0) cell.count -= before;
+    before += cell.count + cell.equal;
+  }
+}
+
+// Only what passes the sieve is dealt, once there is enough of it.
+void Scanner::sift_bracket(const Scan& scan, Members members, std::size_t lower,
+                           std::size_t upper) {
   const Quantiles& plan = run_.plan;
   const std::int64_t width = scan.keys.bytes();
   const std::int64_t chunk = std::min(kBufferBytes / 2 / width, cpu::kMostSifted);
-  OwnCell& upper = own_[scan.cells.size() - 2];
-  cpu::Sieve sieve = {own_[0].fence, upper.fence, 0, 0, 0, keys_.data(), false};
-  Lookout lookout(run_.executor, 64);
-  for (std::int64_t done = 0; done < members.count() && !lookout.sees_cancellation();
-       done += chunk) {
+  const std::int64_t above = own_[upper + 1].count;
+  cpu::Sieve sieve = {own_[lower].fence, own_[upper].fence, 0, 0, 0, keys_.data(), has_ties_};
+  for (std::int64_t done = 0; done < members.count(); done += chunk) {
     const Members piece = members.piece(done, chunk);
     const std::byte* const before = sieve.passed;
     const Reading as_stored = {plan::kInput, plan.element, plan.element};
     plan.sift(scan.keys.order, reader.along(as_stored, {scan.line, 1}, piece, spare_.data()).data,
               piece.count(), sieve);
-    if (sieve.passed - before > chunk * width / 8) sieve.stops_ends = true;
+    if (sieve.passed - before > chunk * width / 8) sieve.stops_ends = has_ties_ = true;
     const std::int64_t passed = (sieve.passed - keys_.data()) / width;
     if (passed < chunk / 2 && done + chunk < members.count()) continue;
     sieve.passed = keys_.data();
     const cpu::KeySource source = {{keys_.data(), {1, 0}}, {}, false, passed, 0};
-    take_in(scan, KeyReader::read_row(scan.keys, source, 0, keys_.data()), passed);
+    const cpu::Gaps gaps = KeyReader::read_row(scan.keys, source, 0, keys_.data());
+    if (lower == 0) gaps_.nans += gaps.nans;  // which pass every sieve
+    deal(scan, lower, upper + 1, keys_.data(), passed, spare_.data());
   }
-  own_[0].count += sieve.below;
-  own_[0].equal += sieve.at_lower;
-  upper.equal += sieve.at_upper;
-}
-
-void Scanner::take_in(const Scan& scan, cpu::Gaps gaps, std::int64_t count) {
-  gaps_ = {gaps_.masked + gaps.masked, gaps_.nans + gaps.nans};
-  deal(scan, 0, scan.cells.size() - 1, keys_.data(), count, spare_.data());
+  own_[lower].count += sieve.below;
+  own_[lower].equal += sieve.at_lower;
+  own_[upper].equal += sieve.at_upper;
+  own_[upper + 1].count = above;
 }
 
 // The keys all belong to the cells from `first` to `last`, or to the fences between them.
@@ -254,10 +272,14 @@ void Narrowing::share_out_pool() {
 cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
   cpu::Gaps gaps = {};
   const std::span cells(cells_.data(), cell_count_);
-  const bool is_one_bracket =
-      std::ranges::all_of(cells.first(cell_count_ - 1).subspan(1), &Cell::every);
-  const bool sifts =
-      run_.plan.sift != nullptr && is_one_bracket && cells[0].every == 0 && cell_count_ <= 6;
+  // Each bracket costs a pass, and for a slice that must be packed, a copy too.
+  const plan::LineNest& nest = run_.plan.nest;
+  const bool lies_well =
+      members.listed == nullptr &&
+      nest.members.innermost().stride[plan::kInput] == size_of(run_.plan.element);
+  const auto brackets = std::ranges::count(cells, 0, &Cell::every) - 1;
+  const bool sifts = run_.plan.sift != nullptr && cells[0].every == 0 &&
+                     brackets <= (lies_well ? 4 : 1) && cell_count_ <= 10;
   const Scan scan = {keys_, line, cells, sifts, room_.pool, gaps};
   if (scanners_ == nullptr) own_.scan(scan, members);
   constexpr std::int64_t kMembersInTask = 64 << 10;

@@ -33,7 +33,7 @@ struct Scan {
   const KeyPlan& keys;
   std::int64_t line;
   std::span<Cell> cells;
-  bool sifts;  // as little lies between the outer fences
+  bool sifts;  // as the cells that are kept make up a few narrow brackets
   std::byte* pool;
   cpu::Gaps& gaps;
 };
@@ -59,13 +59,14 @@ class Scanner {
   };
 
   void sift(const Scan& scan, Members members);
-  void take_in(const Scan& scan, cpu::Gaps gaps, std::int64_t count);
+  void sift_bracket(const Scan& scan, Members members, std::size_t lower, std::size_t upper);
   void deal(const Scan& scan, std::size_t first, std::size_t last, std::byte* keys,
             std::int64_t count, std::byte* spare);
   void keep(const Scan& scan, std::size_t number, const std::byte* keys, std::int64_t count);
 
   const QuantileRun& run_;
   std::uint64_t luck_ = 0;
+  bool has_ties_ = false;
   cpu::Gaps gaps_;
   std::array<OwnCell, kMostCells> own_;
   Buffer<kBufferBytes + cpu::kSelectionSlackBytes> keys_;

@@ -221,10 +221,8 @@ void TopK::schedule() {
   const std::int64_t length = nest.members.size();
   // A lane pays for each of the k with every member, and a row has a cost of its own. Measured on
   // Zen 3.
-  const std::int64_t most_steps = (nest.lie_side_by_side() ? 2 : 1) * 4096 / keys.bytes();
-  in_lanes = !masked && lines >= keys.kernels->lanes / 2 && length <= 512 &&
-             length * k <= most_steps + 16 * k;
-  if (const char* e = getenv("LANES")) in_lanes = atoi(e) && length <= 512;
+  constexpr std::int64_t kMostBytesInLane = 13'600;
+  in_lanes = !masked && lines >= 4 && length <= kMostBytesInLane / keys.bytes() / (k + 8);
 
   together = in_lanes ? 1 : lines_packed_together(nest, length, keys.bytes(), false);
   chunk =

@@ -17,14 +17,16 @@ Shortlist::Shortlist(const KeyPlan& keys, std::int64_t k, std::int64_t chunk, Ca
 void Shortlist::offer(const std::byte* keys, Range members) {
   if (is_closed_) return;
   const cpu::KeyKernels& kernels = *keys_.kernels;
-  std::int64_t bound = bound_;
-  if (members.count >= 3 * groups_) {
+  if (may_flood_ && members.count >= 3 * groups_) {
     const std::int64_t hopeful =
-        kernels.least_of_groups(keys, members.count, groups_, bound, spare_.keys);
-    if (hopeful == 0) return;
-    if (hopeful > k_) bound = bound_ = kth_of(spare_.keys, groups_);
+        kernels.least_of_groups(keys, members.count, groups_, bound_, spare_.keys);
+    may_flood_ = hopeful > 0;
+    if (!may_flood_) return;
+    if (hopeful > k_) bound_ = kth_of(spare_.keys, groups_);
   }
-  kernels.gather_up_to(keys, members.count, members.first, bound, list_);
+  const std::int64_t before = list_.count;
+  kernels.gather_up_to(keys, members.count, members.first, bound_, list_);
+  may_flood_ = 2 * (list_.count - before) > k_;
   if (list_.count > longest_) cut_back();
 }
 

@@ -18,6 +18,7 @@ class Shortlist {
     list_.count = 0;
     bound_ = keys_.last() - 1;
     is_closed_ = false;
+    may_flood_ = true;
   }
 
   // These two take later members than any before.
@@ -40,6 +41,7 @@ class Shortlist {
   cpu::Candidates list_;
   cpu::Candidates spare_;
   std::int64_t bound_ = 0;
+  bool may_flood_ = true;   // judged by the last chunk
   bool is_closed_ = false;  // k keys are the least that there can be
 };
 

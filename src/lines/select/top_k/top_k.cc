@@ -88,7 +88,7 @@ class PlannedTopK {
       strides[i] = {values.strides()[i], indices.strides()[i]};
     std::array<std::size_t, kMaxRank> member_axes;
     std::iota(member_axes.begin(), member_axes.end(), request.axis);
-    work_.nest.plan(request.of_lines.operands, strides,
+    work_.nest.plan(request.of_lines.operands, {true, work_.masked, false}, strides,
                     {member_axes.data(), axis ? 1 : in.shape().size()});
     work_.schedule();
     return {};
