@@ -24,6 +24,7 @@ set(job_sources
   support/index/gathers.cc
   support/reduce/groups.cc
   support/harness/job.cc
+  support/order.cc
   support/pointwise.cc
   support/index/scatters.cc)
 
@@ -105,6 +106,7 @@ tenfold_add_share(same_bits "SameBits.*")
 tenfold_add_share(scatters "Scatter.*:TakeGradient.*")
 tenfold_add_share(groups "EmbeddingBag.*:GroupReduce.*:GroupMethods.*")
 tenfold_add_share(engines "Quantized.*:FloatIndices.*:Engines.*:OpenMP.*")
+tenfold_add_share(order "Order.*")
 tenfold_add_share(fuzz "Fuzz.*")
 tenfold_add_share(fork "Fork.*")
 tenfold_add_share(others "-${named}")

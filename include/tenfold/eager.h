@@ -12,6 +12,7 @@
 #include "tenfold/export.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/pointwise.h"
+#include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
 #include "tenfold/reduce.h"
 #include "tenfold/scatter.h"
@@ -19,6 +20,7 @@
 #include "tenfold/sum_product.h"
 #include "tenfold/take.h"
 #include "tenfold/take_gradient.h"
+#include "tenfold/top_k.h"
 
 namespace tenfold {
 
@@ -107,6 +109,32 @@ TENFOLD_API std::pair<Array, Array> sparse_take_gradient(const View& grad, const
 TENFOLD_API Array group_reduce(Op op, const View& in, const View& labels, std::int64_t num_groups,
                                const Axes& axes = {0}, const GroupOptions& options = {},
                                const Input& weights = {}, const Input& where = {});
+
+// As views. Their layouts take the place of those in QuantileOptions.
+struct QuantileOperands {
+  Input where = {};
+  Input weights = {};
+};
+
+TENFOLD_API Array quantile(const View& in, const View& levels, const Axes& axes = Axes::all(),
+                           const QuantileOptions& options = {},
+                           const QuantileOperands& operands = {});
+TENFOLD_API Array quantile(const View& in, double level, const Axes& axes = Axes::all(),
+                           const QuantileOptions& options = {},
+                           const QuantileOperands& operands = {});
+TENFOLD_API Array median(const View& in, const Axes& axes = Axes::all(),
+                         const QuantileOptions& options = {},
+                         const QuantileOperands& operands = {});
+
+TENFOLD_API Array group_quantile(const View& in, const View& levels, const View& labels,
+                                 std::int64_t num_groups, const Axes& axes = {0},
+                                 const QuantileOptions& options = {},
+                                 const QuantileOperands& operands = {});
+
+// The values, and their indices as int64. `where` is a view, or nothing.
+TENFOLD_API std::pair<Array, Array> top_k(const View& in, std::int64_t k,
+                                          std::optional<std::int64_t> axis = -1,
+                                          const TopKOptions& options = {}, const Input& where = {});
 
 TENFOLD_API Array multiply(const View& a, const View& b, const PointwiseOptions& options = {});
 TENFOLD_API Array add(const View& a, const View& b);

@@ -44,7 +44,7 @@ struct QuantileOptions {
   // are too: the exact ones, truncated toward zero.
   bool dates = false;
   // What a slice with no element gives. Without it that is NaN, or for an integer result the run
-  // ends in kEmptySlice.
+  // ends in kEmptySlice. A group that has members takes it only in place of that error.
   std::optional<Scalar> fill_value = std::nullopt;
 
   // These three are as in ReduceOptions. Weights need kInvertedCdf, and are not for dates. One

@@ -7,6 +7,7 @@
 #include "tenfold/c_api.h"
 #include "tenfold/index_mode.h"
 #include "tenfold/pointwise.h"
+#include "tenfold/quantile.h"
 #include "tenfold/scatter.h"
 #include "tenfold/stats.h"
 
@@ -24,17 +25,19 @@ extern const std::size_t kFirstSize;
   static_assert(sizeof(T) >= (first_size) &&                 \
                 offsetof(T, last) + sizeof(decltype(T::last)) == sizeof(T))
 
-TENFOLD_SIZE_TAGGED(tenfold_args, 144, executor);
+TENFOLD_SIZE_TAGGED(tenfold_args, 144, out_indices);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
 TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
 TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, truncate);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
+TENFOLD_SIZE_TAGGED(tenfold_quantile_options, 72, fill_value);
 TENFOLD_SIZE_TAGGED(tenfold_quantized_options, 40, out_scale);
 TENFOLD_SIZE_TAGGED(tenfold_reduce_options, 112, truncate);
 TENFOLD_SIZE_TAGGED(tenfold_scatter_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_gradient_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
+TENFOLD_SIZE_TAGGED(tenfold_top_k_options, 32, where);
 TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, reserved);
 #undef TENFOLD_SIZE_TAGGED
 
@@ -54,6 +57,9 @@ constexpr Numbering in_c(NormOrder) { return {"tenfold_norm_order", 0, TENFOLD_O
 constexpr Numbering in_c(IndexMode) { return {"tenfold_index_mode", 0, TENFOLD_MODE_FILL}; }
 constexpr Numbering in_c(ScatterOp) {
   return {"tenfold_scatter_op", TENFOLD_SCATTER_SUM, TENFOLD_SCATTER_ASSIGN};
+}
+constexpr Numbering in_c(QuantileMethod) {
+  return {"tenfold_quantile_method", 0, TENFOLD_QUANTILE_NEAREST};
 }
 constexpr Numbering in_c(BinaryOp) {
   return {"tenfold_binary_op", TENFOLD_MULTIPLY, TENFOLD_DIVIDE};
@@ -114,6 +120,21 @@ static_assert(TENFOLD_SCATTER_PROD == to_c(ScatterOp::kProd));
 static_assert(TENFOLD_SCATTER_MIN == to_c(ScatterOp::kMin));
 static_assert(TENFOLD_SCATTER_MAX == to_c(ScatterOp::kMax));
 static_assert(TENFOLD_SCATTER_ASSIGN == to_c(ScatterOp::kAssign));
+
+static_assert(TENFOLD_QUANTILE_LINEAR == to_c(QuantileMethod::kLinear));
+static_assert(TENFOLD_QUANTILE_MIDPOINT == to_c(QuantileMethod::kMidpoint));
+static_assert(TENFOLD_QUANTILE_AVERAGED_INVERTED_CDF == to_c(QuantileMethod::kAveragedInvertedCdf));
+static_assert(TENFOLD_QUANTILE_INTERPOLATED_INVERTED_CDF ==
+              to_c(QuantileMethod::kInterpolatedInvertedCdf));
+static_assert(TENFOLD_QUANTILE_HAZEN == to_c(QuantileMethod::kHazen));
+static_assert(TENFOLD_QUANTILE_WEIBULL == to_c(QuantileMethod::kWeibull));
+static_assert(TENFOLD_QUANTILE_MEDIAN_UNBIASED == to_c(QuantileMethod::kMedianUnbiased));
+static_assert(TENFOLD_QUANTILE_NORMAL_UNBIASED == to_c(QuantileMethod::kNormalUnbiased));
+static_assert(TENFOLD_QUANTILE_INVERTED_CDF == to_c(QuantileMethod::kInvertedCdf));
+static_assert(TENFOLD_QUANTILE_CLOSEST_OBSERVATION == to_c(QuantileMethod::kClosestObservation));
+static_assert(TENFOLD_QUANTILE_LOWER == to_c(QuantileMethod::kLower));
+static_assert(TENFOLD_QUANTILE_HIGHER == to_c(QuantileMethod::kHigher));
+static_assert(TENFOLD_QUANTILE_NEAREST == to_c(QuantileMethod::kNearest));
 
 static_assert(TENFOLD_MULTIPLY == to_c(BinaryOp::kMultiply));
 static_assert(TENFOLD_ADD == to_c(BinaryOp::kAdd));

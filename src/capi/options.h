@@ -4,9 +4,11 @@
 #include "capi/call.h"
 #include "tenfold/embedding_bag.h"
 #include "tenfold/group_reduce.h"
+#include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
 #include "tenfold/sum_product.h"
 #include "tenfold/take_gradient.h"
+#include "tenfold/top_k.h"
 
 namespace tenfold::capi {
 
@@ -81,6 +83,26 @@ inline EmbeddingBagOptions converted(Call& call, const tenfold_embedding_bag_opt
           .padding_index =
               call.optional("padding_index", options.has_padding_index, options.padding_index),
           .float_indices = options.float_indices != 0};
+}
+
+inline QuantileOptions converted(Call& call, const tenfold_quantile_options& options) {
+  return {.method = call.enumerator<QuantileMethod>("method", options.method),
+          .skip_nan = options.skip_nan != 0,
+          .percent = options.percent != 0,
+          .keepdims = options.keepdims != 0,
+          .dates = options.dates != 0,
+          .fill_value = call.scalar("fill_value", options.fill_value),
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0,
+          .weights = call.optional_input("weights", options.weights).layout};
+}
+
+inline TopKOptions converted(Call& call, const tenfold_top_k_options& options) {
+  return {.smallest = options.smallest != 0,
+          .sorted = options.unsorted == 0,
+          .dates = options.dates != 0,
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0};
 }
 
 inline PointwiseOptions converted(Call& /*call*/, const tenfold_pointwise_options& options) {

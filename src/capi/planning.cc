@@ -311,6 +311,52 @@ tenfold_status tenfold_plan_embedding_bag(tenfold_plan* plan, tenfold_op op, con
                                 options);
 }
 
+tenfold_status tenfold_quantile_result(const tenfold_view* in, const tenfold_view* levels,
+                                       const int64_t* axes, int32_t axis_count,
+                                       const tenfold_quantile_options* options, tenfold_view* out) {
+  return Request(__func__).describe(out, quantile_result, NAMED(in), NAMED(levels),
+                                    AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_plan_quantile(tenfold_plan* plan, const tenfold_view* in,
+                                     const tenfold_view* levels, const tenfold_view* out,
+                                     const int64_t* axes, int32_t axis_count,
+                                     const tenfold_quantile_options* options) {
+  return Request(__func__).fill(plan, plan_quantile, NAMED(in), NAMED(levels), NAMED(out),
+                                AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_group_quantile_result(const tenfold_view* in, const tenfold_view* levels,
+                                             const tenfold_view* indices, int64_t num_groups,
+                                             const int64_t* axes, int32_t axis_count,
+                                             const tenfold_quantile_options* options,
+                                             tenfold_view* out) {
+  return Request(__func__).describe(out, group_quantile_result, NAMED(in), NAMED(levels),
+                                    NAMED(indices), num_groups, AxisList{axes, axis_count},
+                                    options);
+}
+
+tenfold_status tenfold_plan_group_quantile(tenfold_plan* plan, const tenfold_view* in,
+                                           const tenfold_view* levels, const tenfold_view* indices,
+                                           const tenfold_view* out, int64_t num_groups,
+                                           const int64_t* axes, int32_t axis_count,
+                                           const tenfold_quantile_options* options) {
+  return Request(__func__).fill(plan, plan_group_quantile, NAMED(in), NAMED(levels), NAMED(indices),
+                                NAMED(out), num_groups, AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_top_k_result(const tenfold_view* in, int64_t k, int64_t axis,
+                                    const tenfold_top_k_options* options, tenfold_view* out) {
+  return Request(__func__).describe(out, top_k_result, NAMED(in), k, axis, options);
+}
+
+tenfold_status tenfold_plan_top_k(tenfold_plan* plan, const tenfold_view* in,
+                                  const tenfold_view* out, const tenfold_view* out_indices,
+                                  int64_t k, int64_t axis, const tenfold_top_k_options* options) {
+  return Request(__func__).fill(plan, plan_top_k, NAMED(in), NAMED(out), NAMED(out_indices), k,
+                                axis, options);
+}
+
 tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,
                                         const tenfold_view* other,
                                         const tenfold_pointwise_options* options,

@@ -84,6 +84,8 @@ class Runner {
   void set(TakeGradientArgs& args) { args = {in(), indices(), out()}; }
   void set(EmbeddingBagArgs& args) { args = {in(), indices(), out(), offsets(), weights()}; }
   void set(PointwiseArgs& args) { args = {in(), other(), out()}; }
+  void set(QuantileArgs& args) { args = {in(), levels(), out(), where(), weights(), labels()}; }
+  void set(TopKArgs& args) { args = {in(), out(), out_indices(), where()}; }
 
   static const tenfold_view* take(const tenfold_view*& view) {
     return std::exchange(view, nullptr);
@@ -92,11 +94,14 @@ class Runner {
   Input in() { return call_.input("in", take(args_.in)); }
   Input other() { return call_.input("other", take(args_.other)); }
   Input indices() { return call_.input("indices", take(args_.indices)); }
+  Input levels() { return call_.input("levels", take(args_.levels)); }
   Output out() { return call_.output("out", take(args_.out)); }
+  Output out_indices() { return call_.output("out_indices", take(args_.out_indices)); }
   Output rows() { return call_.output("rows", take(args_.rows)); }
 
   // The plans themselves know whether they have these.
   Input offsets() { return call_.optional_input("offsets", take(args_.offsets)); }
+  Input labels() { return call_.optional_input("indices", take(args_.indices)); }
   Input where() { return call_.optional_input("where", take(args_.where)); }
   Input weights() { return call_.optional_input("weights", take(args_.weights)); }
   Input mean() { return call_.optional_input("mean", take(args_.mean)); }
@@ -125,6 +130,8 @@ class Runner {
     refuse("where", args_.where != nullptr);
     refuse("weights", args_.weights != nullptr);
     refuse("mean", args_.mean != nullptr);
+    refuse("levels", args_.levels != nullptr);
+    refuse("out_indices", args_.out_indices != nullptr);
     refuse("rows", args_.rows != nullptr);
     refuse("row_count", args_.row_count != nullptr);
     refuse("fill_element", args_.fill_element != nullptr || args_.fill_element_bytes != 0);

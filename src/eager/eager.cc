@@ -55,6 +55,12 @@ Array gather(const char* name, ResultOf result_of, Planner plan, const View& in,
                   TakeArgs{in, indices});
 }
 
+QuantileOptions with_operands(QuantileOptions options, const QuantileOperands& operands) {
+  options.where = ops::layout_of("quantile", operands.where, options.where);
+  options.weights = ops::layout_of("quantile", operands.weights, options.weights);
+  return options;
+}
+
 // The first `count` positions along `axis`, in an array with no spare memory.
 Array trimmed(Array whole, std::size_t axis, std::int64_t count) {
   const std::int64_t extent = whole.shape()[axis];
@@ -223,6 +229,47 @@ std::pair<Array, Array> sparse_take_gradient(const View& grad, const View& indic
           SparseTakeGradientArgs{grad, indices, rows.view(), values.view()});
   const auto along = static_cast<std::size_t>(axis < 0 ? axis + room->values.rank() : axis);
   return {trimmed(std::move(rows), 0, count), trimmed(std::move(values), along, count)};
+}
+
+Array quantile(const View& in, const View& levels, const Axes& axes, const QuantileOptions& options,
+               const QuantileOperands& operands) {
+  const QuantileOptions all = with_operands(options, operands);
+  const Result<Layout> out = quantile_result(in.layout, levels.layout, axes, all);
+  return computed("quantile", out, plan_quantile(in.layout, levels.layout, *out, axes, all),
+                  QuantileArgs{in, levels, {}, operands.where, operands.weights});
+}
+
+Array quantile(const View& in, double level, const Axes& axes, const QuantileOptions& options,
+               const QuantileOperands& operands) {
+  return quantile(in, View{&level, Layout(DType::kFloat64, {})}, axes, options, operands);
+}
+
+Array median(const View& in, const Axes& axes, const QuantileOptions& options,
+             const QuantileOperands& operands) {
+  return quantile(in, options.percent ? 50 : 0.5, axes, options, operands);
+}
+
+Array group_quantile(const View& in, const View& levels, const View& labels,
+                     std::int64_t num_groups, const Axes& axes, const QuantileOptions& options,
+                     const QuantileOperands& operands) {
+  const QuantileOptions all = with_operands(options, operands);
+  const Result<Layout> out =
+      group_quantile_result(in.layout, levels.layout, labels.layout, num_groups, axes, all);
+  return computed(
+      "quantile", out,
+      plan_group_quantile(in.layout, levels.layout, labels.layout, *out, num_groups, axes, all),
+      QuantileArgs{in, levels, {}, operands.where, operands.weights, labels});
+}
+
+std::pair<Array, Array> top_k(const View& in, std::int64_t k, std::optional<std::int64_t> axis,
+                              const TopKOptions& options, const Input& where) {
+  TopKOptions all = options;
+  all.where = ops::layout_of("top_k", where, options.where);
+  Array values = allocate("top_k", top_k_result(in.layout, k, axis, all));
+  Array indices = allocate("top_k", Layout(DType::kInt64, values.shape()));
+  run("top_k", plan_top_k(in.layout, values.layout(), indices.layout(), k, axis, all),
+      TopKArgs{in, values.view(), indices.view(), where});
+  return {std::move(values), std::move(indices)};
 }
 
 Array multiply(const View& a, const View& b, const PointwiseOptions& options) {

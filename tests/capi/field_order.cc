@@ -46,7 +46,21 @@ namespace {
                      .workspace = {},
                      .workspace_bytes = {},
                      .threads = {},
-                     .executor = {}};
+                     .executor = {},
+                     .levels = {},
+                     .out_indices = {}};
+  (void)tenfold_quantile_options{.size = {},
+                                 .method = {},
+                                 .skip_nan = {},
+                                 .percent = {},
+                                 .keepdims = {},
+                                 .dates = {},
+                                 .invert_where = {},
+                                 .where = {},
+                                 .weights = {},
+                                 .fill_value = {}};
+  (void)tenfold_top_k_options{
+      .size = {}, .smallest = {}, .unsorted = {}, .dates = {}, .invert_where = {}, .where = {}};
   (void)tenfold_pointwise_options{.size = {}, .conjugate = {}, .reserved = {}};
   (void)tenfold_reduce_options{.size = {},
                                .keepdims = {},

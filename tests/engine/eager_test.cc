@@ -37,6 +37,28 @@ TEST(Eager, EachHelperRunsItsOwnReduction) {
   EXPECT_EQ(contents<float>(tenfold::norm(in, {1})), Floats({5, 3}));
 }
 
+TEST(Eager, OrderStatistics) {
+  const tenfold::View in = view(kData, {2, 3});
+  const double levels[] = {0, 0.75};
+  const bool mask[] = {true, false, true};
+  const int labels[] = {1, 0, 1};
+  EXPECT_EQ(contents<float>(tenfold::median(in)), Floats({1.5}));
+  EXPECT_EQ(contents<float>(tenfold::median(in, {1}, {.percent = true})), Floats({0, 2}));
+  EXPECT_EQ(contents<float>(tenfold::median(in, {1}, {}, {.where = view(mask, {3})})),
+            Floats({1.5, 1.5}));
+  EXPECT_EQ(contents<float>(tenfold::quantile(in, 0, {1})), Floats({-4, 1}));
+  EXPECT_EQ(contents<float>(tenfold::quantile(in, view(levels, {2}), {1})),
+            Floats({-4, 1, 1.5, 2}));
+  EXPECT_EQ(
+      contents<float>(tenfold::group_quantile(in, view(levels, {1}), view(labels, {3}), 2, {1})),
+      Floats({-4, 0, 2, 1}));
+  const auto [values, indices] = tenfold::top_k(in, 2);
+  EXPECT_EQ(contents<float>(values), Floats({3, 0, 2, 2}));
+  EXPECT_EQ(contents<std::int64_t>(indices), Indices({0, 2, 1, 2}));
+  EXPECT_THROW(tenfold::quantile(in, 1.5), tenfold::Error);
+  EXPECT_THROW(tenfold::top_k(in, 4), tenfold::Error);
+}
+
 TEST(Eager, EachStatisticRunsItsOwnReduction) {
   const tenfold::View in = view(kData, {2, 3});
   EXPECT_EQ(contents<float>(tenfold::var(in, {0}, {.ddof = 1})), Floats({2, 18, 2}));

@@ -190,7 +190,7 @@ TEST(Engines, OneWorkspaceServesPlansOfEveryKindInAnyOrder) {
   }
   // Each plan meets what the others left behind.
   Random random;
-  const Tensor workspace = random_tensor(Layout(kUInt8, {2 << 20}), Values::kRawBits, random);
+  const Tensor workspace = random_tensor(Layout(kUInt8, {17 << 20}), Values::kRawBits, random);
   for (int round = 0; round < sweep_size(6, 1); ++round) {
     random.shuffle(order);
     for (const std::size_t i : order) {

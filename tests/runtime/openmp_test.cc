@@ -45,7 +45,7 @@ class OpenMP : public testing::Test {
     return out;
   }
 
-  static constexpr std::size_t kWorkspaceBytes = 2 << 20;
+  static constexpr std::size_t kWorkspaceBytes = 17 << 20;
 };
 
 TEST_F(OpenMP, RunsEachTaskOnce) {

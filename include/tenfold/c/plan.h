@@ -26,8 +26,8 @@ TENFOLD_C_API tenfold_status tenfold_plan_create(tenfold_plan** plan);
 TENFOLD_C_API void tenfold_plan_destroy(tenfold_plan* plan);
 
 // The scratch memory that a run needs, whatever the threads; 0 for a null or empty plan. It is at
-// most 16 MiB, except that scatters, gradients of take and groups may need it in proportion to the
-// indices or the result.
+// most 16 MiB, except that scatters, gradients of take, groups, quantiles and top-k may need it in
+// proportion to the indices, the levels or the result.
 TENFOLD_C_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
 
 // One piece of a run. It needs up to 48 KiB of stack, and never calls `run`.
@@ -87,6 +87,10 @@ typedef struct tenfold_args {
   int32_t threads;
   // In place of the pool; `threads` must then be 0.
   const tenfold_executor* executor;
+
+  // An input of quantiles, and the second output of top-k.
+  const tenfold_view* levels;
+  const tenfold_view* out_indices;
 } tenfold_args;
 
 // Bad arguments, indices, offsets and labels leave the output unchanged. So does the

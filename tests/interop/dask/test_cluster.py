@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -149,3 +151,29 @@ def test_a_worker_is_killed_while_it_holds_states(own_client, monkeypatch):
     check(BY_NAME["argmax-last=True"], index, a, 0)
     check(BY_NAME["var"], variance, a, 0)
     assert_same_bits(groups, tenfold.group_reduce(a, labels, "argmax"))
+
+
+def test_order_statistics(client):
+    a = np.ma.array(values((40, 9), "f4"), mask=~mask((40, 9), 0.9))
+    x = da.from_array(a, (5, 9))
+    with dask.config.set({"array.chunk-size": "1B"}):
+        lazy = [tenfold.median(x, 0), tenfold.quantile(x, [0.1, 0.7]), *tenfold.top_k(x, 7, axis=0)]
+    wanted = [tenfold.median(a, 0), tenfold.quantile(a, [0.1, 0.7]), *tenfold.top_k(a, 7, axis=0)]
+    assert [got.tolist() for got in run(client, lazy)] == [each.tolist() for each in wanted]
+
+
+@pytest.mark.skipif(da.array_expr_enabled(), reason="expressions keep their chunks between passes")
+def test_a_median_of_more_than_the_workers_hold(own_client):
+    chunks, length = 128, 2 << 20
+
+    def spread(chunk):  # Together, the chunks hold each number below their total size once.
+        return (np.arange(length, dtype="u4") * chunks + chunk[0])[::-1]
+
+    def most_memory_in_bytes():
+        return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+
+    x = da.arange(chunks, chunks=1, dtype="u4").map_blocks(
+        spread, chunks=(length,), meta=np.empty(0, "u4")
+    )
+    assert run(own_client, tenfold.median(x)) == (x.size - 1) / 2
+    assert sum(own_client.run(most_memory_in_bytes).values()) < x.nbytes * 0.6

@@ -17,6 +17,7 @@ FILES = [
     "dask_groups",
     "dask_graphs",
     "dask_gaps",
+    "dask_order",
     "cluster",
 ]
 # Expressions cannot yet have chunks of unknown size or read netCDF. The rest only saves time.

@@ -142,3 +142,13 @@ def test_dates_with_nothing_left():
     assert np.isnat(tenfold.nanmedian(dates[1:2]))
     got = tenfold.group_reduce(dates, [0, 1, 0], "nanmedian", 3, fill_value=dates[0])
     assert got.astype(str).tolist() == ["2024-03-03", "NaT", "2024-03-01"]
+
+
+def test_a_fill_value_is_for_groups_with_no_member_as_in_a_mean():
+    a, labels = np.array([1, np.nan, 3]), [0, 1, 2]
+    got = tenfold.group_reduce(a, labels, "nanmedian", 4, fill_value=-7)
+    np.testing.assert_array_equal(got, [1, np.nan, 3, -7])
+    masked = np.ma.array(a, mask=[0, 0, 1])
+    got = tenfold.group_reduce(masked, labels, "nanmedian", 4, fill_value=-7)
+    assert got.tolist() == [1, None, None, -7]
+    assert tenfold.group_reduce(masked, labels, "nanmedian", 4).tolist() == [1, None, None, None]

@@ -1,6 +1,7 @@
 #include "support/harness/every_plan.h"
 
 #include "support/index/scatters.h"
+#include "support/order.h"
 #include "support/reduce/groups.h"
 #include "support/reduce/quantized.h"
 #include "tenfold/tenfold.h"
@@ -79,6 +80,12 @@ std::vector<Job> jobs_of_every_kind() {
   for (const DType index_type : {kInt32, kFloat32}) add_indexing(jobs, index_type, random);
   jobs.push_back(group_job(reduction_named("sum"), {f64({33001, 2}), {0}, 300}, random));
   jobs.push_back(group_job(reduction_named("var"), {f64({601, 129}), {0}, 20}, random));
+  // Lines in lanes, lines that are held one by one, and one that threads share.
+  for (const Layout& in : {f64({30, 2000}), f64({2000, 30}), f64({300000, 1})}) {
+    jobs.push_back(quantile_job({in}, random));
+    jobs.push_back(top_k_job(in, 3, false, random));
+  }
+  jobs.push_back(quantile_job({.in = f64({2000, 30}), .groups = 9, .weighted = true}, random));
   for (const Op op : {kMean, kProd}) {
     const QuantizedCase sample = random_quantized(op, Layout(kInt8, {1000, 300}), {0}, random);
     jobs.push_back(quantized_job(sample, {}));
@@ -138,6 +145,12 @@ std::vector<PlanningCall> every_planning_call() {
       TENFOLD_CALL(plan_sparse_take_gradient, in, kPicks, {kRow, kSquare}, 6, 1, kGradient),
       TENFOLD_CALL(embedding_bag_result, kSum, in, kFloats, kBag),
       TENFOLD_CALL(plan_embedding_bag, kSum, in, kFloats, kWide, kBag),
+      TENFOLD_CALL(quantile_result, in, kPicks, {1}),
+      TENFOLD_CALL(plan_quantile, in, kPicks, kFloats, {1}),
+      TENFOLD_CALL(group_quantile_result, in, kPicks, kRow, 6, {1}),
+      TENFOLD_CALL(plan_group_quantile, in, kPicks, kRow, Layout(kFloat32, {6, 6, 6}), 6, {1}),
+      TENFOLD_CALL(top_k_result, in, 6, 1),
+      TENFOLD_CALL(plan_top_k, in, kSquare, kWide, 6, 1),
       // These two would accept a scalar, so the shapes follow the input's.
       TENFOLD_CALL(pointwise_result, BinaryOp::kAdd, in, Layout(kInt8, {in.rank() - 1})),
       TENFOLD_CALL(plan_pointwise, BinaryOp::kAdd, in, kRow, Layout(kInt64, in.shape())),

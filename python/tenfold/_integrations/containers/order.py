@@ -54,7 +54,11 @@ def quantiles(call: Call) -> Any:
         )
     )
     missing = None
-    if fill_value is not None or np.count_nonzero(result == stand_in):
+    if fill_value is not None:
+        may_be_missing = data.masks or can_be_nan(result.dtype) or data.has_dates
+    else:  # A group that has members gives NaN, and not the stand-in.
+        may_be_missing = (result == stand_in).any() or ("op" in call and (result != result).any())
+    if may_be_missing:
         # Its slices are empty where those of a mean are.
         mean = OPERATIONS["nanmean" if wanted.skips_nan and can_be_nan(dtype) else "mean"]
         options = {} if fill_value is None else {"fill_value": fill_value}

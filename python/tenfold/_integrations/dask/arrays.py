@@ -30,18 +30,22 @@ class Stage(Protocol):
 
 @dataclass
 class EachBlock:
-    """The stage that applies one function to the blocks that lie at the same place."""
+    """The stage that applies one function to the blocks that lie at the same place.
+
+    The result may have more axes than the sources, in front.
+    """
 
     prefix: str
     chunks: tuple[tuple[int, ...], ...]
     function: partial[Any]
 
     def __dask_tokenize__(self) -> Any:
-        return normalize_token(self.function.args)
+        return normalize_token((self.function.args, self.chunks))
 
     def tasks(self, name: str, sources: Sequence[Any], graphs: object) -> Tasks:
+        added = len(self.chunks) - len(sources[0].numblocks) if sources else 0
         return {
-            (name, *place): (self.function, *((source.name, *place) for source in sources))
+            (name, *place): (self.function, *((source.name, *place[added:]) for source in sources))
             for place in np.ndindex(*map(len, self.chunks))
         }
 

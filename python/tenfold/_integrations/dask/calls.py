@@ -13,9 +13,12 @@ from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.operands import Operands, cut_like, dtype_of
+from tenfold._integrations.dask.order.quantiles import lazy_quantiles
+from tenfold._integrations.dask.order.top_k import lazy_top_k
 from tenfold._integrations.dask.tasks import Job, Joining
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.unpacking.call import Call
+from tenfold._order.request import asks_for_quantiles
 from tenfold._reduce.operations import OPERATIONS, OPTIONS
 
 
@@ -25,6 +28,10 @@ def lazy_result(call: Call) -> Any:
             raise TypeError(f"{call.name}: {key} does not apply to Dask arrays")
     given = {k: v for k, v in call.items() if is_given(v) and v is not call.defaults[k]}
     call["threads"] = given.get("threads", 1)
+    if call.name == "top_k":
+        return lazy_top_k(call, Operands(call))
+    if asks_for_quantiles(call.name, call["op"]):
+        return _quantiles_lazily(call)
     # The tasks spell their keywords as an Accumulator does.
     keywords = {key: given[key] for key in (*OPTIONS, "keepdims") if key in given}
     if "correction" in keywords:
@@ -33,13 +40,46 @@ def lazy_result(call: Call) -> Any:
     return make(call, Operands(call), keywords | {"threads": call["threads"]})
 
 
-def _reduce_lazily(call: Call, operands: Operands, keywords: dict[str, Any]) -> Any:
-    name, masks = call.name, operands.kind.masks
+def _sampled(call: Call, operands: Operands) -> Any:
     # With one more kept axis the result is never np.ma.masked, which has no type of its own.
-    sampled = route(call.but(axis=operands.axes, **operands.samples({}, 1 if masks else 0)))
+    added_axes = 1 if operands.kind.masks else 0
+    return route(call.but(axis=operands.axes, **operands.samples({}, added_axes)))
+
+
+def _sampled_groups(call: Call, operands: Operands) -> tuple[Any, int]:
+    """Also gives the number of groups."""
+    num_groups, axes, labels = call["num_groups"], operands.axes, operands.labels
+
+    def try_on(some_labels: Any, count: Any) -> Any:
+        samples = operands.samples(dict(zip(axes, some_labels.shape, strict=True)))
+        return route(call.but(labels=some_labels, num_groups=count, axis=axes, **samples))
+
+    if is_dask_array(labels):
+        count = _declared_count(num_groups)
+        return try_on(np.empty((0,) * labels.ndim, labels.dtype), min(count, 0)), count
+    try:  # so bad labels and empty groups are found now
+        sampled = try_on(labels.max(keepdims=True), num_groups)
+    except (ValueError, IndexError):  # which all the labels will clear up, or put exactly
+        sampled = None
+    if sampled is None:
+        sampled = try_on(labels, num_groups)
+    return sampled, sampled.shape[np.ndim(call["q"]) + axes[0]]
+
+
+def _quantiles_lazily(call: Call) -> Any:
+    if type(call["axis"]) is list:
+        call["axis"] = tuple(call["axis"])
+    operands = Operands(call)
+    if call.name == "group_reduce":
+        return lazy_quantiles(call, operands, *_sampled_groups(call, operands))
+    return lazy_quantiles(call, operands, _sampled(call, operands), None)
+
+
+def _reduce_lazily(call: Call, operands: Operands, keywords: dict[str, Any]) -> Any:
+    name, masks, sampled = call.name, operands.kind.masks, _sampled(call, operands)
     results = sampled if name == "stats" else {name: sampled}
     job = Job(name, tuple(results), operands.axes, keywords, tuple(operands.extras), masks)
-    trees = reduce_in_trees(job, operands.sources())
+    trees = reduce_in_trees(job, operands.sources(operands.a))
     lazy = {
         own: tuple(picked(name, trees, own, result[end], end) for end in (0, 1))
         if own == "minmax"
@@ -50,25 +90,8 @@ def _reduce_lazily(call: Call, operands: Operands, keywords: dict[str, Any]) -> 
 
 
 def _group_lazily(call: Call, operands: Operands, keywords: dict[str, Any]) -> Any:
-    name, op, num_groups = call.name, call["op"], call["num_groups"]
-    a, axes, labels = operands.a, operands.axes, operands.labels
-
-    def try_on(some_labels: Any, count: Any) -> Any:
-        samples = operands.samples(dict(zip(axes, some_labels.shape, strict=True)))
-        return route(call.but(labels=some_labels, num_groups=count, axis=axes, **samples))
-
-    if is_dask_array(labels):
-        count = _declared_count(num_groups)
-        sampled = try_on(np.empty((0,) * labels.ndim, labels.dtype), min(count, 0))
-    else:  # so bad labels and empty groups are found now
-        try:
-            sampled = try_on(labels.max(keepdims=True), num_groups)
-        except (ValueError, IndexError):  # which all the labels will clear up, or put exactly
-            sampled = None
-        if sampled is None:
-            sampled = try_on(labels, num_groups)
-        count = sampled.shape[axes[0]]
-
+    name, op, a, axes, labels = call.name, call["op"], operands.a, operands.axes, operands.labels
+    sampled, count = _sampled_groups(call, operands)
     chunks = [a.chunks[axis] for axis in axes]
     sizes = Sizes(chunks, count, kept_per_chunk(a, axes), dtype_of(a).itemsize)
     # An error about a group of NaN could not give its number from within a range.
@@ -78,7 +101,7 @@ def _group_lazily(call: Call, operands: Operands, keywords: dict[str, Any]) -> A
         cohorts = [all_groups(sizes)]
     else:
         cohorts = find_cohorts(labels, sizes)
-    sources, keys = operands.sources(), (*operands.extras, "labels")
+    sources, keys = operands.sources(a), (*operands.extras, "labels")
     joining = _joining(sources, axes, sizes)
     job = Job(name, (op,), axes, keywords, keys, operands.kind.masks, joining=joining)
     trees = reduce_in_trees(job, [*sources, cut_like(name, labels, chunks)], cohorts)

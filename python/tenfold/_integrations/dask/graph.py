@@ -15,7 +15,6 @@ from tenfold._integrations.dask.arrays import EachBlock, Tasks, lazy_array
 from tenfold._integrations.dask.cohorts import Box, Cohort, single_chunks
 from tenfold._integrations.dask.operands import dtype_of
 from tenfold._integrations.dask.tasks import Grids, Job, pick
-from tenfold._reduce.operations import OPERATIONS
 
 Place = tuple[int, ...]
 
@@ -25,21 +24,27 @@ _MOST_WAITING_OUTPUTS = 1 << 17
 _MOST_INLINED_BYTES = 256 << 10
 
 
-def reduce_in_trees(job: Job, sources: list[Any], cohorts: list[Cohort] | None = None) -> Any:
+def reduce_in_trees(
+    job: Job, sources: list[Any], cohorts: list[Cohort] | None = None, earlier: Any = None
+) -> Any:
     """A Dask array whose blocks are dicts of results, for `picked` to choose from.
 
     The sources are the input, and operands that are cut as it is. With `cohorts`, groups replace
-    the reduced axes.
+    the reduced axes. Given the `earlier` result of a like call, each leaf also gets its block.
     """
     trees = _Trees(job, sources, cohorts)
+    sources = sources if earlier is None else [*sources, earlier]
     return lazy_array(trees, sources, np.empty((0,) * len(trees.chunks), object))
 
 
-def picked(function: str, results: Any, name: str, sample: Any, end: int | None = None) -> Any:
+def picked(
+    function: str, results: Any, name: str, sample: Any, end: int | None = None, chunks: Any = None
+) -> Any:
     """One of the results, or one end of minmax, with the sample's type."""
-    stage = EachBlock(name, results.chunks, partial(pick, function, name, end, sample.dtype))
+    chunks = chunks or results.chunks
+    stage = EachBlock(name, chunks, partial(pick, function, name, end, sample.dtype))
     make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
-    return lazy_array(stage, [results], make((0,) * results.ndim, sample.dtype))
+    return lazy_array(stage, [results], make((0,) * len(chunks), sample.dtype))
 
 
 def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:
@@ -78,7 +83,7 @@ class _Trees:
             whole = partial(dataclasses.replace, job, relabels=len(cohorts) > 1)
             self._trees = [(whole(groups=cohort.groups), cohort.boxes) for cohort in cohorts]
         groups = tuple(len(cohort.groups) for cohort in cohorts or ())
-        outputs = kept_per_chunk(a, job.axes) * max(groups, default=1) * len(job.names)
+        outputs = kept_per_chunk(a, job.axes) * max(groups, default=1) * job.states_per_output
         self._fan_in = _fan_in(outputs)
         self.prefix = f"{job.function}-finish"
         self.chunks = self._in_result([a.chunks[axis] for axis in self._kept], (1,), groups)
@@ -117,11 +122,14 @@ class _Trees:
         whole = [along[axis] for axis in range(len(along))]
         grids = []
         keys: list[Any] = []
-        for keyword, source in zip(("a", *self._job.operands), sources, strict=True):
+        for keyword, source in zip(("a", *self._job.operands), sources, strict=False):
             pairs = zip(box if keyword == "labels" else whole, source.numblocks, strict=True)
             own = [places if count > 1 else range(1) for places, count in pairs]
             grids.append(tuple(map(len, own)))
             keys.extend(itertools.product([source.name], *own))
+        keys.extend(
+            (earlier.name, *self._in_result(kept, 0, 0)) for earlier in sources[len(grids) :]
+        )
         offset = None
         if self._offsets is not None:
             offset = sum(s[places.start] for s, places in zip(self._offsets, box, strict=True))
@@ -174,8 +182,7 @@ def _offsets_along_axes(job: Job, a: Any) -> list[list[int]] | None:
     None if the sizes are unknown. Pieces then count on from one another, in the order of merging.
     """
     if any(math.isnan(a.shape[axis]) for axis in job.axes):
-        indexes = any(OPERATIONS[op].gives == "index" for op in job.names if op != "minmax")
-        if indexes and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
+        if job.gives_indices and any(a.numblocks[axis] > 1 for axis in job.axes[1:]):
             raise ValueError(
                 f"{job.function}: an index over several axes needs their lengths; "
                 "call .compute_chunk_sizes() first"

@@ -53,9 +53,9 @@ class Operands:
         self.extras = {key: self._broadcast(key, x) for key, x in given.items() if x is not None}
         self.labels: Any = self._labels(labels) if "labels" in call else None
 
-    def sources(self) -> list[Any]:
-        """The input and the extras, as Dask arrays that are cut alike."""
-        return [self.a, *(cut_like(self._function, x, self.a.chunks) for x in self.extras.values())]
+    def sources(self, a: Any) -> list[Any]:
+        """The input, perhaps rechunked, and the extras as Dask arrays that are cut as it is."""
+        return [a, *(cut_like(self._function, x, a.chunks) for x in self.extras.values())]
 
     def samples(self, extents: dict[int, int], added_axes: int = 0) -> dict[str, Any]:
         """Ones in place of the input and the extras. Axes not in `extents` are no longer than 1."""

@@ -10,6 +10,7 @@ from tenfold._integrations.errors import errors_from
 from tenfold._integrations.unpacking.held import Held
 from tenfold._reduce.accumulator import Accumulator
 from tenfold._reduce.groups import group_reduce
+from tenfold._reduce.operations import OPERATIONS
 from tenfold._reduce.stats import stats
 
 # For the input and each operand, how many of a box's chunks lie along each of its axes.
@@ -52,6 +53,14 @@ class Job:
     groups: range | None = None  # those in this block of the result
     relabels: bool = False  # other blocks have the other groups
     joining: Joining | None = None
+
+    @property
+    def states_per_output(self) -> int:
+        return len(self.names)
+
+    @property
+    def gives_indices(self) -> bool:
+        return any(op in OPERATIONS and OPERATIONS[op].gives == "index" for op in self.names)
 
     def reduce(self, grids: Grids, *blocks: object) -> dict[str, Any]:
         """For a block of the result that has only one box behind it."""

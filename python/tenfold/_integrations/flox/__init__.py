@@ -7,24 +7,25 @@ On Dask, flox summarizes each chunk, merges the summaries in a tree, and finishe
 
 from typing import TYPE_CHECKING, Any
 
+from tenfold._order.request import QUANTILES
 from tenfold._parameters import documented
 
 if TYPE_CHECKING:
     from tenfold._integrations.flox.aggregation import Aggregation
 
-_KEYWORDS = ("ddof", "exact", "last", "ord", "threads")
+_KEYWORDS = ("ddof", "exact", "last", "ord", "q", "method", "threads")
 
 
 @documented(
     op='The name of the reduction, such as ``"nanmean"``.',
-    keywords="Any of `ddof`, `exact`, `last`, `ord` and `threads`, as in `group_reduce`. Give\n"
-    "`dtype`, `fill_value` and `min_count` to flox instead.",
+    keywords="Any of `ddof`, `exact`, `last`, `ord`, `q`, `method` and `threads`, as in\n"
+    "`group_reduce`. Give `dtype`, `fill_value` and `min_count` to flox instead.",
 )
 def flox_aggregation(op: str, **keywords: Any) -> "Aggregation":
     """Make one of `group_reduce`'s reductions a `flox.Aggregation`, to pass as flox's `func`.
 
     On Dask, `argmin`, `argmax` and their nan forms need one chunk along the grouped axes, and
-    `exact` needs ``method="blockwise"``.
+    `exact`, medians and quantiles need flox's ``method="blockwise"``. Several levels go to flox.
 
     >>> import flox
     >>> deviation = tenfold.flox_aggregation("std", ddof=1)
@@ -34,6 +35,7 @@ def flox_aggregation(op: str, **keywords: Any) -> "Aggregation":
     for key in keywords:
         if key not in _KEYWORDS:
             raise TypeError(f"flox_aggregation: takes {', '.join(_KEYWORDS)}, but not {key}")
-    from tenfold._integrations.flox.aggregation import Aggregation
+    from tenfold._integrations.flox import aggregation, quantiles
 
-    return Aggregation(op, keywords)
+    kind = quantiles.QuantileAggregation if op in QUANTILES else aggregation.Aggregation
+    return kind(op, keywords)

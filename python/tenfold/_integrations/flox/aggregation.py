@@ -9,20 +9,24 @@ from tenfold._integrations.flox.partials import can_merge
 from tenfold._integrations.flox.records import NoMembers
 from tenfold._integrations.flox.steps import Steps
 from tenfold._reduce.groups import group_reduce
-from tenfold._reduce.operations import OPERATIONS
+from tenfold._reduce.operations import OPERATIONS, Operation
 
 
 class Aggregation(flox.Aggregation):  # type: ignore[misc]
     def __init__(self, op: str, keywords: dict[str, Any]) -> None:
+        group_reduce(np.ones(1), [0], op, **keywords)  # which refuses what is wrong with them
+        row = OPERATIONS[op]
+        merges = can_merge(row) and not keywords.get("exact")
+        self._describe(op, row, Steps(row, keywords, self), merges)
+
+    def _describe(self, name: str, op: Operation, steps: Steps, merges: bool) -> None:
         of_integers, of_floats = (
-            group_reduce(np.ones(1, dtype), [0], op, **keywords).dtype for dtype in ("i1", "f4")
+            group_reduce(np.ones(1, dtype), [0], op.name).dtype for dtype in ("i1", "f4")
         )
         self._gives_floats = of_integers.kind == "f"
-        self._op = OPERATIONS[op]
-        self._steps = steps = Steps(self._op, keywords, self)
-        merges = can_merge(self._op) and not keywords.get("exact")
+        self._op, self._steps = op, steps
         super().__init__(
-            f"tenfold-{op}",
+            f"tenfold-{name}",
             numpy=steps.reduce,
             chunk=steps.summarize if merges else None,
             combine=steps.merge if merges else None,

@@ -55,7 +55,7 @@ class Steps:
         elif dtype.kind in "fc" and self._op.takes("dtype"):
             is_real = self._op.gives not in ("total", "mean")
             keywords["dtype"] = np.finfo(dtype).dtype if is_real else dtype
-        result = group_reduce(a, labels, self._op.name, size, -1, **keywords)
+        result = self._of_groups(a, labels, size, keywords)
         if np.ma.isMaskedArray(result):
             return self._masked(result.data, np.ma.getmaskarray(result))
         return calendar.restored(result) if calendar and self._gives_dates() else result
@@ -117,6 +117,9 @@ class Steps:
 
     def date_of_nothing(self, dtype: np.dtype[Any]) -> Any:
         return np.array(0 if self._op.base == "sum" else "NaT", dtype)[()]
+
+    def _of_groups(self, a: Array, labels: Array, size: int, keywords: dict[str, Any]) -> Any:
+        return group_reduce(a, labels, self._op.name, size, -1, **keywords)
 
     def _read(self, a: Array) -> tuple[Array, Calendar | None]:
         """Refuses the types that `group_reduce` does, as partial results may call other things."""

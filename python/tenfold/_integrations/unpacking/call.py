@@ -28,7 +28,8 @@ class Call(dict[str, Any]):
     def __call__(self, **changes: Any) -> Any:
         """Run the function behind the dispatcher, which takes no containers."""
         given = self | changes
-        return self.function(*map(given.pop, self._nameless), **given)
+        nameless = [given.pop(name) for name in self._nameless]
+        return self.function(*nameless, **given)
 
     def but(self, **changes: Any) -> Call:
         return Call(self.function, self | changes)

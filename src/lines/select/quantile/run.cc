@@ -93,6 +93,7 @@ class QuantileTask {
         const std::int64_t* const starts = run_.group_starts + group;
         members_ = {{starts[0], starts[1] - starts[0]}, run_.members};
       }
+      picks_.have_members = members_.count() > 0;
       out_ = run_.out + group * plan_.group_stride;
       plan_.in_lanes(members_.count()) ? in_lanes(lines) : in_rows(lines);
       if (lookout.sees_cancellation()) return;

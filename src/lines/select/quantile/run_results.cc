@@ -116,7 +116,8 @@ void Picks::write(const QuantileRun& run, const KeyPlan& keys, std::byte* base,
     const std::int64_t tally = tallies[static_cast<std::size_t>(i)];
     if (tally > 0) continue;
     if (tally == 0 && !plan.has_fill && !plan.has_nan) run.fault = QuantileFault::kEmptyLine;
-    std::copy_n((tally == 0 ? plan.fill : plan.nan).data(), width, wide + i * width);
+    const bool takes_fill = tally == 0 && !(plan.grouped && plan.has_nan && have_members);
+    std::copy_n((takes_fill ? plan.fill : plan.nan).data(), width, wide + i * width);
   }
   Transfer(isa, plan.out, plan.working).write(wide, base, grid);
 }

@@ -22,6 +22,7 @@ struct Picks {
   // If they are alike, all have the first fraction and a positive tally, and without that fraction
   // no upper keys.
   bool are_alike;
+  bool have_members = true;  // if only ones that are left out
   std::array<double, kRoom> fractions;
   std::array<std::int64_t, kRoom> tallies;
 

@@ -1,0 +1,275 @@
+"""One counting pass, as it runs on the workers.
+
+Each pass settles a few more bits of the key at each wanted rank. A *bin* holds the elements of one
+slice whose keys start alike. A pass counts the parts of the bins that the last one chose, and
+chooses the parts in which the ranks lie. After the last pass, a bin is one value.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tenfold import _core
+from tenfold._integrations.containers.order import NOTHING_LEFT
+from tenfold._integrations.containers.pieces import Piece, piece_of
+from tenfold._integrations.containers.results import shown
+from tenfold._integrations.dask.chunks import as_declared
+from tenfold._integrations.dask.order.keys import Keys
+from tenfold._integrations.dask.tasks import Grids, Job
+from tenfold._integrations.unpacking.held import can_be_nan
+from tenfold._integrations.unpacking.reading import read
+from tenfold._order.quantiles import quantile
+from tenfold._order.request import Quantiles
+from tenfold._typing import Array
+
+_ELEMENTS_AT_ONCE = 1 << 16  # whose temporary arrays stay in cache
+
+
+class Census(NamedTuple):
+    """What the first pass learns of the slices of one block of the result, apart from counts."""
+
+    shape: tuple[int, ...]
+    nans: Array
+    members: Array  # with those that are left out
+    weightless: Array
+    masks: bool
+
+
+class Search(NamedTuple):
+    """What a pass hands to the next. The last four have an entry for both ranks of each level and slice."""
+
+    census: Census
+    totals: Array  # of each slice
+    chosen: tuple[tuple[int, Array], ...]  # by each pass: its bits, and the bins, ascending
+    sizes: Array  # of the last of those bins
+    fractions: Array
+    ranks: Array  # or with weights, levels
+    bins: Array  # among the chosen ones
+    below: Array  # how much of the slice sorts before that bin
+    keys: Array
+
+
+class Counts(NamedTuple):
+    counts: Array  # a row for each bin
+    known: Census | Search
+
+
+@dataclass(frozen=True)
+class CountingJob(Job):
+    bits: int = 0
+    shift: int = 0  # the bits that are left for later passes
+    to: Any = None  # the result's type
+
+    @property
+    def states_per_output(self) -> int:
+        return int(np.size(self.keywords.get("q"))) << self.bits
+
+    def reduce(self, grids: Grids, *blocks: object) -> Any:
+        return self.finish(self.absorb(None, grids, *blocks))
+
+    def absorb(self, offset: int | None, grids: Grids, *blocks: object) -> Any:
+        search = blocks[-1] if isinstance(blocks[-1], Search) else None
+        chunk, operands = self._arguments(self._read(grids, blocks))
+        piece = piece_of(self.function, read(self.function, chunk), self.axes, operands)
+        shape, slices = self._slices(piece)
+        count = math.prod(shape)
+        census = Census(shape, *np.zeros((3, count), np.int64), piece.data.masks)
+        counts = np.zeros(
+            (count if search is None else len(search.sizes), 1 << self.bits),
+            np.int64 if piece.weights is None else np.float64,
+        )
+        chosen = search.chosen if search else ()
+        lookups = list(_lookups(count, chosen))
+        for bins, keys, weights in self._elements(piece, slices, None if search else census):
+            shift = 8 * keys.itemsize
+            for (bits, _), lookup in zip(chosen, lookups, strict=True):
+                shift -= bits
+                bins = lookup[_parts(bins, keys, bits, shift)]
+                bins, keys, weights = _those(bins >= 0, bins, keys, weights)
+            np.add.at(counts.reshape(-1), _parts(bins, keys, self.bits, self.shift), weights)
+        return Counts(counts, search or census)
+
+    def merge(self, *parts: Any) -> Any:
+        known = parts[0].known
+        if isinstance(known, Census):
+            _, *tallies, masks = zip(*(part.known for part in parts), strict=True)
+            known = Census._make([known.shape, *map(sum, tallies), any(masks)])
+        return Counts(functools.reduce(np.add, (part.counts for part in parts)), known)
+
+    def finish(self, *parts: Any) -> Any:
+        counts, known = self.merge(*parts)
+        search = self._narrowed(self._started(known, counts.sum(1)), counts)
+        return search if self.shift else {self.names[0]: self._results(search)}
+
+    def _wanted(self) -> Quantiles:
+        q, method = self.keywords.get("q"), self.keywords.get("method", "linear")
+        return Quantiles.named(self.function, self.names[0], q, method)
+
+    def _slices(self, piece: Piece) -> tuple[tuple[int, ...], Array]:
+        """The shape of the results, and each element's place among them, or a negative number."""
+        extents = piece.data.values.shape
+        own = [1 if axis in self.axes else n for axis, n in enumerate(extents)]
+        kept = [n for axis, n in enumerate(extents) if axis not in self.axes]
+        if self.groups is None:
+            shape = own if self.keywords.get("keepdims") else kept
+            return tuple(shape), np.arange(math.prod(own)).reshape(own)
+        count, first, labels = len(self.groups), self.axes[0], np.asarray(piece.labels)
+        if labels.size and (label := labels.max()) >= count:
+            raise IndexError(f"{self.function}: label {label} is out of range for {count} groups")
+        labels = labels.reshape([n if axis in self.axes else 1 for axis, n in enumerate(extents)])
+        inner = math.prod(kept[first:])
+        outer, within = np.divmod(np.arange(math.prod(own)).reshape(own), max(inner, 1))
+        starts = np.where(labels < 0, np.iinfo(np.int64).min, labels.astype(np.int64) * inner)
+        return (*kept[:first], count, *kept[first:]), starts + (outer * count * inner + within)
+
+    def _elements(
+        self, piece: Piece, slices: Array, census: Census | None
+    ) -> Iterator[tuple[Array, Array, Any]]:
+        """The slices, keys and weights of those that count, a few at a time."""
+        data, order = piece.data, Keys(self.dtypes[0])
+        values = as_declared(self.function, data.values, self.dtypes[0])
+        given = [piece.where, data.gaps(), piece.weights]
+        operands = [slices, order.bits_of(values), *(x for x in given if x is not None)]
+        types = [np.dtype(t) for t, x in zip("??d", given, strict=True) if x is not None]
+        for bins, bits, *others in np.nditer(
+            operands,
+            ["external_loop", "buffered", "zerosize_ok"],
+            op_dtypes=[np.dtype(np.int64), order.dtype, *types],
+            casting="unsafe",
+            buffersize=_ELEMENTS_AT_ONCE,
+        ):
+            weights: Any = 1 if piece.weights is None else others.pop()
+            keeps = np.True_ if self.groups is None else bins >= 0
+            if census and self.groups is not None:
+                np.add.at(census.members, bins[keeps], 1)
+            keeps = keeps if piece.where is None else keeps & others.pop(0)
+            keeps = keeps & ~others[0] if others else keeps
+            if piece.weights is not None:
+                self._check(weights[keeps] if keeps.ndim else weights)
+                if census:
+                    np.add.at(census.weightless, bins[keeps & (weights == 0)], 1)
+                keeps = keeps & (weights > 0)
+            if (is_nan := order.is_nan(bits)) is not None and is_nan.any():
+                if census:
+                    np.add.at(census.nans, bins[keeps & is_nan], 1)
+                keeps = keeps & ~is_nan
+            yield _those(keeps, bins, order.of(bits), weights)
+
+    def _check(self, weights: Array) -> None:
+        if not ((weights >= 0) & (weights < np.inf)).all():
+            raise ValueError(
+                f"{self.function}: weights must be non-negative and finite, and so must their total"
+            )
+
+    def _started(self, known: Census | Search, totals: Array) -> Search:
+        if isinstance(known, Search):
+            is_exact = totals.dtype.kind == "i"
+            if not np.allclose(totals, known.sizes, rtol=0 if is_exact else 1e-6, atol=0):
+                raise RuntimeError(
+                    f"{self.function}: the chunks changed between passes; persist() the array first"
+                )
+            return known
+        wanted = self._wanted()
+        levels = np.ravel(wanted.q)
+        levels = levels if levels.dtype.str[1:] == "f4" else levels.astype(np.float64)
+        levels = levels / 100 if wanted.percent else levels
+        shape = len(levels), len(totals)
+        if totals.dtype.kind == "f":
+            self._check(totals)
+            fractions, ranks = np.zeros(shape), np.broadcast_to(levels[:, None], (2, *shape))
+        else:
+            distinct, which = np.unique(np.maximum(totals, 1), return_inverse=True)
+            places = np.array(
+                [
+                    _core.quantile_place(wanted.method, count, level, levels.itemsize == 4)
+                    for level in levels.tolist()
+                    for count in distinct.tolist()
+                ],
+                [("rank", np.int64), ("fraction", np.float64)],
+            ).reshape(len(levels), len(distinct))[:, which]
+            fractions = places["fraction"]
+            ranks = np.stack([places["rank"], places["rank"] + (fractions != 0)])
+        bins = np.broadcast_to(np.arange(len(totals)), ranks.shape)
+        below, keys = np.zeros(ranks.shape, totals.dtype), np.zeros(ranks.shape, np.uint64)
+        return Search(known, totals, (), totals, fractions, ranks, bins, below, keys)
+
+    def _narrowed(self, search: Search, counts: Array) -> Search:
+        own = counts[search.bins]
+        ends = search.below[..., None] + own.cumsum(-1)
+        wanted = search.ranks[..., None]
+        if counts.dtype.kind == "i":
+            digits = (ends > wanted).argmax(-1)
+        else:  # Rounding may leave the last part short of the level.
+            shares = ends / np.where(search.totals > 0, search.totals, 1)[:, None]
+            reached = (shares.astype(wanted.dtype) >= wanted) | (ends == ends[..., -1:])
+            digits = (reached & (own > 0)).argmax(-1)
+        before = np.take_along_axis(ends, np.maximum(digits - 1, 0)[..., None], -1)[..., 0]
+        chosen, bins = np.unique(search.bins << self.bits | digits, return_inverse=True)
+        return search._replace(
+            chosen=(*search.chosen, (self.bits, chosen)),
+            sizes=counts.reshape(-1)[chosen],
+            bins=bins.reshape(digits.shape),
+            below=np.where(digits > 0, before, search.below),
+            keys=search.keys << np.uint64(self.bits) | digits.astype(np.uint64),
+        )
+
+    def _results(self, search: Search) -> Any:
+        order, census, wanted = Keys(self.dtypes[0]), search.census, self._wanted()
+        pairs = order.elements(search.keys.astype(order.dtype))
+        is_empty = search.totals == 0
+        has_nan = (census.nans > 0) & (is_empty | (not wanted.skips_nan))
+        if has_nan.any():
+            pairs[..., has_nan] = np.array(
+                "NaT" if pairs.dtype.kind in "mM" else np.nan, pairs.dtype
+            )
+        results = _interpolated(pairs.reshape(2, -1), search.fractions.ravel(), self.to)
+        results = results.reshape(search.fractions.shape)
+        missing = is_empty & ((census.nans == 0) | wanted.skips_nan)
+        if (fill_value := self.keywords.get("fill_value")) is not None:
+            shows_gaps = census.masks or can_be_nan(results.dtype)
+            takes_fill = census.members == 0 if shows_gaps else missing
+            results[:, takes_fill] = fill_value
+            missing = missing & ~takes_fill
+        elif not census.masks and (missing & (census.weightless > 0)).any():
+            raise ValueError(f"{self.function}: the weights of a slice are all zero")
+        results = results.reshape(np.shape(wanted.q) + census.shape)
+        return shown(
+            self.function, results[()], missing.reshape(census.shape), census.masks, NOTHING_LEFT
+        )
+
+
+def _parts(bins: Array, keys: Array, bits: int, shift: int) -> Array:
+    digits = (keys >> shift).astype(np.int64) & (1 << bits) - 1
+    return bins << bits | digits
+
+
+def _those(keeps: Any, bins: Array, keys: Array, weights: Any) -> tuple[Array, Array, Any]:
+    if keeps.all():
+        return bins, keys, weights
+    places = np.flatnonzero(keeps)
+    return bins[places], keys[places], weights[places] if np.ndim(weights) else weights
+
+
+def _lookups(slices: int, chosen: tuple[tuple[int, Array], ...]) -> Iterator[Array]:
+    """For each earlier pass, the bin that each part became, or -1."""
+    count = slices
+    for bits, parts in chosen:
+        lookup = np.full(count << bits, -1, np.int64)
+        lookup[parts] = np.arange(count := len(parts))
+        yield lookup
+
+
+def _interpolated(pairs: Array, fractions: Array, dtype: np.dtype[Any]) -> Array:
+    """With the bits that the call in memory gives."""
+    results = np.empty(len(fractions), dtype)
+    ascending = np.argsort(fractions)
+    distinct, starts = np.unique(fractions[ascending], return_index=True)
+    for fraction, places in zip(distinct.tolist(), np.split(ascending, starts[1:]), strict=False):
+        method = "linear" if fraction else "lower"
+        out = np.empty(len(places), dtype)
+        results[places] = quantile(pairs[:, places], fraction, 0, out, method=method, threads=1)
+    return results
