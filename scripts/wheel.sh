@@ -1,6 +1,6 @@
 # Builds the Python distributions, and installs them as users do. For ./dev, whose functions it calls.
 
-most_wheel_bytes=5000000
+most_wheel_bytes=8000000
 
 # With the flags of the other builds, so that ccache serves them all.
 building() {

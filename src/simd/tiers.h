@@ -5,11 +5,7 @@
 // and so compiles the rare ones without the loops that work on several rows or vectors at once.
 #pragma once
 
-#ifdef TENFOLD_ISA_AVX512
-#define TENFOLD_LENDING_ISA avx2
-#else
-#define TENFOLD_LENDING_ISA TENFOLD_ISA
-#endif
+#include "core/lending_isa.h"
 
 namespace tenfold::cpu::TENFOLD_ISA {
 

@@ -222,6 +222,14 @@ void groups(DType dtype, Dims shape, std::int64_t axis, std::int64_t count, int 
   }
 }
 
+void order(DType dtype, Dims shape) {
+  const Operand in(Layout(dtype, shape), kGappyTerms, {0});
+  const std::string name = name_of(dtype) + describe(shape);
+  const double levels[] = {0.1, 0.5, 0.987};
+  print(name + "/quantiles", quantile(in, view(levels, {3}), {0}, {.skip_nan = true}));
+  print(name + "/top 5", top_k(in, 5, 0).second);
+}
+
 void pointwise(DType left, DType right) {
   const std::string name = std::string(name_of(left)) + "/" + name_of(right) + "/";
   const Operand a(Layout(left, {33, 67}), kTerms, {1});
@@ -245,6 +253,8 @@ void everything() {
     bags(dtype, 67, 41);
     groups(dtype, {301, 3}, 0, 7, 1);
     groups(dtype, {101, 19}, 0, 7, 1);
+    for (const std::int64_t length : {14, 1101, 40001})
+      if (dtype < kComplex64) order(dtype, {length, 2000 / length + 1});
     for (const DType right : up_to<kComplex128>()) pointwise(dtype, right);
   }
   scatters(kFloat64, 37, 1, 150001);    // tables

@@ -97,6 +97,12 @@ OTHERS = {
     "scatter batches": scatter(10**6, 1000),
     "scatter buckets": scatter(10**6, 10**5),
     "scatter sift": scatter(10**5, 1000, 64),
+    "sorted lanes": (tenfold.median, floats(15, 1000), 0),
+    "row selection": (tenfold.median, floats(10, 5000), 1),
+    "narrowing": (tenfold.median, floats(10**6)),
+    "weighted selection": (tenfold.quantile, floats(9), 0.5, None, None, False, "inverted_cdf"),
+    "best in lanes": (tenfold.top_k, floats(1000, 64), 4),
+    "candidates": (tenfold.top_k, floats(10, 10**5), 50),
 }
 
 
@@ -107,7 +113,8 @@ def test_the_strategy_of_every_board_case():
 
 @pytest.mark.parametrize("strategy", OTHERS)
 def test_other_strategies(strategy):
-    assert tenfold.explain(*OTHERS[strategy]).strategy == strategy
+    keywords = {"weights": floats(9)} if strategy == "weighted selection" else {}
+    assert tenfold.explain(*OTHERS[strategy], **keywords).strategy == strategy
 
 
 def test_every_strategy_is_reached():

@@ -1,7 +1,7 @@
 // Joins the families' kernels for one instruction set. Each family defines its own part.
+#include "core/lending_isa.h"
 #include "engine/kernels.h"
 #include "pack/entry_points.h"
-#include "simd/tiers.h"
 
 #define TENFOLD_QUOTE_EXPANDED(name) #name
 #define TENFOLD_QUOTE(name) TENFOLD_QUOTE_EXPANDED(name)

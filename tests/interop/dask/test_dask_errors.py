@@ -43,7 +43,7 @@ LABELS = np.arange(6) % 3
         (TypeError, "var", {"dtype": "i4"}),
         (ValueError, "var", {"ddof": 1, "correction": 1}),
         (ValueError, "norm", {"ord": 3}),
-        (ValueError, "stats", {"names": ["median"]}),
+        (ValueError, "stats", {"names": ["mode"]}),
         (ValueError, "group_reduce", {"labels": LABELS, "op": "minmax"}),
         (ValueError, "group_reduce", {"labels": LABELS[:5], "op": "sum"}),
         (ValueError, "group_reduce", {"labels": 0, "op": "sum", "axis": ()}),

@@ -280,8 +280,8 @@ def test_a_task_uses_one_thread_unless_told(method, keywords, monkeypatch):
 
 
 def test_bad_arguments():
-    with refused(ValueError, "median"):
-        flox_aggregation("median")
+    with refused(ValueError, "mode"):
+        flox_aggregation("mode")
     for key in ("weights", "dtype", "fill_value", "out"):
         with refused(TypeError, "flox_aggregation", key):
             flox_aggregation("mean", **{key: 1})

@@ -47,6 +47,14 @@ def endless_calls(x, threads):
         ),
         "group_reduce": lambda: t.group_reduce(strip, rows, "sum", 2, **options),
         "group_reduce, last axis": lambda: t.group_reduce(x, row, "var", 2, 1, **options),
+        "median": lambda: t.median(x, **options),
+        "medians of rows": lambda: t.median(x, 1, **options),
+        "medians of columns": lambda: t.nanmedian(strip, 0, **options),
+        "weighted quantile": lambda: t.quantile(
+            x, 0.5, method="inverted_cdf", weights=x, **options
+        ),
+        "top_k": lambda: t.top_k(x, 3, axis=None, **options),
+        "top_k of columns": lambda: t.top_k(strip, 3, axis=0, **options),
         "embedding_bag": lambda: t.embedding_bag(strip, rows[None], **options),
         "take_gradient": lambda: t.take_gradient(strip, rows, 2, **options),
         "sparse gradient": lambda: t.take_gradient(strip, rows, 2, sparse=True, **options),

@@ -69,12 +69,12 @@ sum(a, 0, out=a[0], where=False, initial=1); stats(a, ['min', 'std'], 1); sum_pr
 take(swapped, i, 0); take(a, bad, 1, mode='fill', fill_value=2); gather_nd(a, i[:, None])
 scatter_reduce(a, i, 1, 'max'); take_gradient(a, i, 9, sparse=True); embedding_bag(a, i, i)
 group_reduce(a, i, 'mean'); add(a, 2); quantized.reduce(codes, 'mean', 0, scale=1, zero_point=0)
-sum(a, initial=next(turns) // 3)
+sum(a, initial=next(turns) // 3); median(a, 0); quantile(a, [0.5]); top_k(a, 1)
 pickle.loads(pickle.dumps(Accumulator('var', 0).update(a))).result()'''
 wrong = '''sum(a, 7); sum(a, 0, out=i); sum(a, dtype=object); nanargmax(nans, 0); add(a, i)
 stats(a, ['min', 'x']); take(a, bad, 0); take(a, a); scatter_reduce(a, bad, 1)
 take_gradient(a, bad, 4); embedding_bag(a, bad, i); group_reduce(a, bad, 'sum', 4)
-Accumulator('sum', 0).update(a).update(i)'''
+Accumulator('sum', 0).update(a).update(i); quantile(a, 2.0); top_k(a, 99)'''
 names = {**vars(tenfold), **globals()}
 calls = [(eval(f"lambda: {call}", names), text is wrong)
          for text in (right, wrong) for call in text.replace("\\n", "; ").split("; ")]
@@ -136,6 +136,7 @@ def test_indexing_into_more_than_2_to_the_32_elements(vast):
     assert tenfold.take(vast, [FAR, 5, -1]).tolist() == [7, 1, -3]
     assert tenfold.take(rows.T, 5 * len(rows) + FAR // 8) == 7
     assert tenfold.embedding_bag(rows, [[0, FAR // 8]])[0, 5] == 8
+    assert tenfold.top_k(vast, 2)[1].tolist() == [FAR, 5]
     tenfold.scatter_reduce(vast, [FAR, FAR + 1], np.int8(2))
     tenfold.scatter_nd(rows, [[FAR // 8, 7]], np.int8(4))
     assert vast[[5, 6, 7, FAR, FAR + 1, FAR + 2]].tolist() == [1, 0, 0, 9, 2, 4]

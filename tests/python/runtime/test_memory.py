@@ -84,6 +84,17 @@ STATISTICS = [
     "sum(a.reshape(32, -1), 0, exact=True)",
     "var(a.reshape(16, -1), 0)",
 ]
+ORDER = [
+    "median(a)",
+    "nanquantile(a.T, np.linspace(0, 1, 9), where=mask)",
+    "quantile(a, 0.5, method='inverted_cdf', weights=a)",
+    "top_k(a.T, 100, axis=None)[1]",
+    "median(a, 0)",
+    "median(unaligned, 1)",
+    "group_reduce(a, rows % 3, 'median')",
+    "top_k(a, 5, axis=0)[1]",
+    "median(a.reshape(64, -1), 0)",
+]
 # `rows` names each row of `a`, and `zeros` as many elements as `a` has.
 INDEXING = [
     "embedding_bag(a, rows[None])",
@@ -120,6 +131,10 @@ def test_a_gigabyte_takes_under_16_mb_beyond_its_result():
 def test_statistics_copy_no_operand():
     # The largest workspace, and 1 MiB for stacks. The smallest operand has 64 MiB.
     assert calls_over(17 << 20, 2**13, STATISTICS) == {}
+
+
+def test_order_statistics_copy_no_operand():
+    assert calls_over(17 << 20, 2**13, ORDER) == {}
 
 
 def test_indexing_gathers_no_temporary():

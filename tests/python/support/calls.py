@@ -30,7 +30,9 @@ class Call:
         arrays = {key: array.copy() for key, array in self.arrays.items()} | given
         if self.name == "Accumulator":
             return tenfold.Accumulator(**self.options).update(**arrays).result()
-        return function_named(self.name)(**self.options | arrays)
+        arguments = self.options | arrays
+        nameless = [arguments.pop(key) for key in ("a", "k") if self.name == "top_k"]
+        return function_named(self.name)(*nameless, **arguments)
 
     @property
     def inputs(self):
@@ -72,6 +74,18 @@ CALLS = [
     Call("sum_product", {"a": X, "b": Y, "where": KEPT}, {"axis": 1}),
     Call("sum_to_shape", {"a": X, "where": KEPT}, {"shape": (1, 4)}),
     Call("group_reduce", {"a": X, "labels": ROWS, "weights": Y}, {"op": "mean", "fill_value": 0}),
+    Call("group_reduce", {"a": X, "labels": ROWS}, {"op": "quantile", "q": 0.25, "fill_value": 0}),
+    *(Call(f"{nan}median", {"a": X, "where": KEPT}, {"axis": 1}) for nan in ("", "nan")),
+    *(
+        Call(
+            nan + name,
+            {"a": X, "where": KEPT, "weights": Y},
+            {"q": q, "axis": 1, "method": "inverted_cdf"},
+        )
+        for name, q in (("quantile", [0.25, 1]), ("percentile", 60))
+        for nan in ("", "nan")
+    ),
+    Call("top_k", {"a": X}, {"k": 2}),
     Call("take", {"a": X, "indices": ROWS}, {"axis": 0}),
     Call("take_along_axis", {"a": X, "indices": COLUMNS}),
     Call("gather_nd", {"a": X, "indices": np.array([[2, 3], [0, 1]])}),

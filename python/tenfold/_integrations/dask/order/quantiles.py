@@ -1,6 +1,7 @@
 """Builds lazy quantiles: of whole slices where one fits a task, and else by counting passes."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,7 +91,8 @@ def _with_whole_slices(a: Any, axes: tuple[int, ...]) -> Any:
             most = max(wanted // slices, 1)
             chunks[axis] = tuple(part for length in lengths for part in _even_parts(length, most))
             slices *= most
-    return a.rechunk(chunks)
+    # Array expressions build a broken graph when they rechunk in several steps.
+    return a.rechunk(chunks, threshold=sys.maxsize if da.array_expr_enabled() else None)
 
 
 def _even_parts(length: int, most: int) -> list[int]:
