@@ -86,7 +86,7 @@ std::int64_t lines_packed_together(const plan::LineNest& nest, std::int64_t memb
   if (!nest.lie_side_by_side() || members == 0 || (lists && members > plan::kMostListedMembers))
     return 1;
   const std::int64_t fitting =
-      std::clamp<std::int64_t>(kPackedLinesBytes / key_bytes / members, 1, kMost);
+      std::clamp<std::int64_t>(packed_lines_bytes(members) / key_bytes / members, 1, kMost);
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(fitting)));
 }
 

@@ -68,6 +68,13 @@ class KeyReader : public LineReader {
 std::int64_t lines_packed_together(const plan::LineNest& nest, std::int64_t members,
                                    std::int64_t key_bytes, bool are_listed);
 inline constexpr std::int64_t kPackedLinesBytes = 256 << 10;
+inline constexpr std::int64_t kMostPackedLinesBytes = 1280 << 10;
+
+// Long lines get more room, so that most of each cache line that is fetched is used.
+inline std::int64_t packed_lines_bytes(std::int64_t members) {
+  return std::clamp(members, kPackedLinesBytes / kCacheLine, kMostPackedLinesBytes / kCacheLine) *
+         kCacheLine;
+}
 
 // The shape of a tile of lines that are ordered in lanes.
 struct LaneTile {

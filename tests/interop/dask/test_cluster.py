@@ -153,6 +153,15 @@ def test_a_worker_is_killed_while_it_holds_states(own_client, monkeypatch):
     assert_same_bits(groups, tenfold.group_reduce(a, labels, "argmax"))
 
 
+@pytest.mark.skipif(da.array_expr_enabled(), reason="needs the tasks of a peer-to-peer rechunk")
+def test_counting_passes_over_what_the_cluster_holds(client):
+    a = values((40, 30), "f4")
+    x = da.from_array(a, (5, 30)) + 0
+    with dask.config.set({"array.chunk-size": "1B"}):
+        for source in (client.persist(x), client.persist(x) * 1, x.rechunk((40, 3), method="p2p")):
+            assert run(client, tenfold.median(source)) == tenfold.median(a)
+
+
 def test_order_statistics(client):
     a = np.ma.array(values((40, 9), "f4"), mask=~mask((40, 9), 0.9))
     x = da.from_array(a, (5, 9))

@@ -129,8 +129,9 @@ def test_errors(rng):
             tenfold.quantile(x, 0.5, method="best")
         with refused(ValueError, "q"):
             tenfold.group_reduce(x, x % 2, "sum", 2, q=0.5)
-        with refused(ValueError, "13", "12"):
-            tenfold.top_k(x, 13)
+        for k in (13, -1):
+            with refused(ValueError, k, "12"):
+                tenfold.top_k(x, k)
     with refused(IndexError, "group_reduce"):
         tenfold.group_reduce(x, x, "median", 3).compute()
     with refused(ValueError, "no element"):
@@ -168,18 +169,47 @@ def counted(block, drift):
     return block + drift * READS[int(block[0])]
 
 
+def counted_chunks(drift=0):
+    READS.clear()
+    return da.arange(100, chunks=10, dtype="f4").map_blocks(counted, drift, meta=np.empty(0, "f4"))
+
+
+def delayed_chunks():
+    READS.clear()
+    blocks = (
+        dask.delayed(counted)(block, 0) for block in np.arange(100, dtype="f4").reshape(10, 10)
+    )
+    return da.concatenate([da.from_delayed(block, (10,), "f4") for block in blocks])
+
+
 @pytest.mark.skipif(da.array_expr_enabled(), reason="expressions keep their chunks between passes")
 def test_each_pass_reads_the_chunks_anew():
-    def median(drift):
-        READS.clear()
-        x = da.arange(100, chunks=10, dtype="f4").map_blocks(counted, drift, meta=np.empty(0, "f4"))
-        with dask.config.set({"array.chunk-size": "1B"}):
-            return tenfold.median(x).compute()
+    with dask.config.set({"array.chunk-size": "1B", "scheduler": "sync"}):
+        for source in (counted_chunks, delayed_chunks):
+            for view in (lambda x: x, lambda x: x[1:-1].rechunk(7), lambda x: x.reshape(10, 10).T):
+                assert tenfold.median(view(source())).compute() == 49.5
+                assert list(READS.values()) == [2] * 10
+        x = counted_chunks()
+        assert tenfold.median(abs(x - tenfold.median(x))).compute() == 25
+        assert max(READS.values()) <= 4
+        with refused(RuntimeError, "changed", "persist"):
+            tenfold.median(counted_chunks(1000)).compute()
 
-    assert median(0) == 49.5
-    assert list(READS.values()) == [2] * 10
-    with refused(RuntimeError, "changed", "persist"):
-        median(1000)
+
+def test_weights_do_not_depend_on_chunks_of_unknown_size():
+    a, deciles = np.random.default_rng(0).permutation(1000), np.arange(1, 11) / 10
+    for chunks in (333, 500, 64):
+        x = with_unknown_sizes(da.from_array(a, chunks), 0)
+        got = tenfold.quantile(x, deciles, method="inverted_cdf", weights=[0.1])
+        assert got.compute().tolist() == list(range(99, 1000, 100))
+
+
+def test_weights_of_nan_and_of_the_far_tail(rng):
+    keywords = {"q": [0.5, 1], "method": "inverted_cdf"}
+    gappy, line = np.array([1, np.nan, 3]), np.arange(5000.0)
+    assert check(rng, tenfold.nanquantile, gappy, weights=gappy, **keywords).tolist() == [3, 3]
+    check(rng, tenfold.nanquantile, np.full(2, np.nan), weights=np.array([1, 0]), **keywords)
+    assert check(rng, tenfold.quantile, line, weights=np.exp(-line / 100), **keywords)[1] == 4999
 
 
 @pytest.mark.parametrize("mode", ["largest", "smallest"])

@@ -159,3 +159,12 @@ def test_what_else_is_refused():
         tenfold.median([1], 2)
     with refused(ValueError, "quantile", "no element", "floats"):
         tenfold.quantile([1], 0.5, method="lower", where=False)
+
+
+def test_the_last_bit_does_not_depend_on_other_slices():
+    rows = np.array([[-3, 1954]] * 4 + [[2**60] * 2])
+    levels = np.random.default_rng(0).random(500) / 100
+    alone, beside = (tenfold.quantile(a, levels, 1)[:, 0] for a in (rows[:4], rows))
+    assert alone.tolist() == beside.tolist()
+    rows = np.array([[-1.5e-323, 1.9e-322]] * 4 + [[1, np.nan]])
+    assert tenfold.median(rows[:4], 1)[0] == tenfold.median(rows, 1)[0] == 9e-323

@@ -176,3 +176,11 @@ def test_one_level_of_a_long_slice(flavour, dtype):
         assert_same_bits(tenfold.nanquantile(LAYOUTS["swapped"](a)[::-1], q), got)
     for pattern in patterns(100_000, dtype if dtype.itemsize > 2 else "u1").values():
         check(pattern, 0.5)
+
+
+@pytest.mark.parametrize(("dtype", "length"), [("f4", 81_920), ("f8", 40_960), ("f4", 33_000)])
+def test_the_longest_columns_that_are_held(dtype, length):
+    a = values((length + 1, 17), dtype, "spread with gaps")
+    for part in (a[1:], a):
+        got = tenfold.nanquantile(part, [0.1, 0.5], 0, where=part != part[0])
+        assert_quantiles(got, part, [0.1, 0.5], 0, skips_nan=True, where=part != part[0])

@@ -108,3 +108,21 @@ def test_what_is_refused():
         tenfold.top_k([1j], 1)
     with refused(np.exceptions.AxisError, "top_k"):
         tenfold.top_k(1, 1)
+
+
+@pytest.mark.parametrize("rows", [1, 8])
+def test_the_last_date_still_comes_before_nat(rows):
+    dates = np.array([[-(2**63), 2**63 - 1, 1 - 2**63]] * rows).view("M8[ns]")
+    assert tenfold.top_k(dates, 3, mode="smallest")[1].tolist() == [[2, 1, 0]] * rows
+    assert tenfold.top_k(dates, 3)[1].tolist() == [[1, 2, 0]] * rows
+
+
+@pytest.mark.parametrize("shape", [(2049, 33), (9000, 70), (140_000, 3), (70_000, 35)])
+@pytest.mark.parametrize("dtype", ["f4", "i8", "u1"])
+def test_long_columns_are_read_abreast(shape, dtype):
+    a = values(shape, dtype, "spread with gaps")
+    gaps = np.random.default_rng(0).random(shape) < 0.3
+    for data in (a, np.ma.array(a, mask=gaps)):
+        wanted = best_indices(a, 1500, 0, missing=np.ma.getmaskarray(data))
+        for k in (1, 70, 1500):
+            assert np.array_equal(tenfold.top_k(data, k, axis=0, threads=4)[1], wanted[:k])

@@ -65,7 +65,13 @@ HWY_INLINE void interpolate_by(const Neighbours pairs, const Inner& inner) {
 }
 
 inline void interpolate(const Neighbours& pairs) {
-  if (pairs.fractions != nullptr || pairs.fraction != 0.5) {
+  if (pairs.fractions != nullptr) {
+    return interpolate_by(pairs, [](auto a, auto b, auto fraction) TENFOLD_INLINED {
+      const auto is_half = hn::Eq(fraction, hn::Set(Full<double>(), 0.5));
+      return hn::IfThenElse(is_half, hn::Mul(hn::Add(a, b), fraction), between(a, b, fraction));
+    });
+  }
+  if (pairs.fraction != 0.5) {
     return interpolate_by(pairs, [](auto a, auto b, auto fraction)
                                      TENFOLD_INLINED { return between(a, b, fraction); });
   }

@@ -24,6 +24,7 @@ struct KeyOrder {
   std::int64_t greatest;
   bool ties_zeros;  // a float's -0 gets the key of +0
   bool descends;
+  bool lowers;  // by one, so that the greatest date does not tie with NaN
 };
 
 // Rows of `length` elements, and maybe a byte for each that says whether it is kept.

@@ -48,6 +48,7 @@ class KeyMaker {
         greatest_(all_of<Key>(order.greatest)),
         minus_zero_(all_of<Key>(order.ties_zeros ? -1 : 0)),
         reverse_(all_of<Key>(order.descends ? -1 : 0)),
+        lowering_(all_of<Key>(order.lowers ? -1 : 0)),
         invert_(all_of<Key>(inverts_mask ? -1 : 0)) {}
 
   [[nodiscard]] HWY_INLINE V turned(V bits) const {
@@ -74,6 +75,7 @@ class KeyMaker {
     V key = turned(load(d, elements));
     V nans = hn::VecFromMask(d, hn::Or(hn::Lt(key, least_), hn::Gt(key, greatest_)));
     key = hn::Xor(hn::IfThenZeroElse(hn::Eq(key, minus_zero_), key), reverse_);
+    if constexpr (sizeof(Key) == 8) key = hn::Add(key, lowering_);
     V masked = hn::Zero(d);
     if constexpr (kMasked) masked = hn::Xor(hn::VecFromMask(d, load_zero_bytes(d, mask)), invert_);
     const V gaps = kMasked ? hn::Or(nans, masked) : nans;
@@ -82,7 +84,7 @@ class KeyMaker {
   }
 
  private:
-  V flip_, magnitude_, least_, greatest_, minus_zero_, reverse_, invert_;
+  V flip_, magnitude_, least_, greatest_, minus_zero_, reverse_, lowering_, invert_;
 };
 
 template <class Key, bool kMasked>

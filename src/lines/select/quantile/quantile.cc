@@ -108,7 +108,7 @@ class PlannedQuantile {
     if (is_empty_ || work_.nest.members.size() == 0) return {};
     const std::int64_t usual = std::max<std::int64_t>(work_.nest.members.size() / work_.groups, 1);
     const Strategy of_rows =
-        usual > exec::kLongestHeldLine ? strategy::kNarrowing : strategy::kRowSelection;
+        usual > work_.longest_held() ? strategy::kNarrowing : strategy::kRowSelection;
     const Strategy unweighted = work_.in_lanes(usual) ? strategy::kSortedLanes : of_rows;
     return {.strategy = work_.weighted ? strategy::kWeightedSelection : unweighted,
             .packs = true,

@@ -28,7 +28,7 @@ struct QuantileBuffers {
         picks(carver.take<Picks>(1)),
         ranks(carver.take<Ranks>(1)) {
     const std::int64_t longest = plan.nest.members.size();
-    const std::int64_t held = std::min(longest, kLongestHeldLine);
+    const std::int64_t held = std::min(longest, plan.longest_held());
     if (plan.weighted) {
       weighted = carver.take<WeightedSelector>(1);
       items = carver.take<WeightedSelector::Item>(held);
@@ -51,7 +51,7 @@ struct QuantileBuffers {
       key_bytes = std::max(key_bytes, spare_bytes);
       const std::int64_t together = lines_packed_together(plan.nest, held, width, false);
       packed_bytes =
-          std::max(packed_bytes, plan.grouped ? kPackedLinesBytes : together * held * width);
+          std::max(packed_bytes, plan.grouped ? packed_lines_bytes(held) : together * held * width);
       if (longest > held) narrowing = carver.take<Narrowing>(1);
     }
     keys = carver.take(key_bytes + cpu::kSelectionSlackBytes);
@@ -160,7 +160,7 @@ class QuantileTask {
   void in_rows(Range lines) {
     const KeyPlan& keys = plan_.of_rows;
     const std::int64_t count = members_.count();
-    const bool is_held = count > 0 && count <= kLongestHeldLine && !plan_.weighted;
+    const bool is_held = count > 0 && count <= plan_.longest_held() && !plan_.weighted;
     const std::int64_t together =
         is_held ? lines_packed_together(plan_.nest, count, keys.bytes(), plan_.grouped) : 1;
     picks_.are_alike = false;
@@ -254,6 +254,12 @@ bool Quantiles::in_lanes(std::int64_t members) const {
          nest.lines.size() >= kFewestLines;
 }
 
+std::int64_t Quantiles::longest_held() const {
+  const bool packs_several = !weighted && !grouped && nest.members.rank() == 1 &&
+                             nest.lie_side_by_side() && nest.lines.size() >= 16;
+  return packs_several ? kMostPackedLinesBytes / 4 / of_rows.bytes() : kLongestHeldLine;
+}
+
 void Quantiles::schedule() {
   constexpr std::int64_t kLeastSharedWork = 16 << 10;
   constexpr std::int64_t kMostWorkInTask = 64 << 10;
@@ -268,9 +274,9 @@ void Quantiles::schedule() {
   parallel = all >= kLeastSharedWork;
   const std::int64_t in_task = parallel ? std::min(all / 8, kMostWorkInTask) : kMostWorkInTask;
   const std::int64_t grain =
-      in_lanes(usual) ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, 64)
-      : usual > kLongestHeldLine ? 1
-                                 : lines_packed_together(nest, usual, of_rows.bytes(), grouped);
+      in_lanes(usual)          ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, 64)
+      : usual > longest_held() ? 1
+                               : lines_packed_together(nest, usual, of_rows.bytes(), grouped);
   line_cut = plan::cut(lines, in_task / of_line, grain);
   group_cut = plan::cut(groups, in_task / (line_cut.size * of_line + kWorkForGroup));
 

@@ -20,6 +20,8 @@ inline constexpr std::int64_t kLevelsTogether = 128;
 struct Quantiles : KeyedLines {
   // Sets all that follows `has_fill`, from what precedes it.
   void schedule();
+  // Lines that lie side by side may be longer, since narrowing would read them one at a time.
+  [[nodiscard]] std::int64_t longest_held() const;
 
   [[nodiscard]] bool in_lanes(std::int64_t members) const;
   [[nodiscard]] QuantilePlace place(std::int64_t count, double level) const {

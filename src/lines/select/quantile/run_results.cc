@@ -38,13 +38,8 @@ double as_float64(Point point) {
                  std::ldexp(static_cast<double>(point.rest), -point.shift));
 }
 
-// Whether float64 holds them all.
-bool are_small(const std::byte* integers, std::int64_t count, bool is_signed) {
-  const std::uint64_t bias = is_signed ? std::uint64_t{1} << 52 : 0;
-  std::uint64_t bits = 0;
-  for (std::int64_t i = 0; i < count; ++i)
-    bits |= static_cast<std::uint64_t>(integer_at(integers, i)) + bias;
-  return bits >> 53 == 0;
+bool fits_float64(Int128 integer) {
+  return integer >= -(Int128{1} << 53) && integer <= Int128{1} << 53;
 }
 
 }  // namespace
@@ -59,6 +54,7 @@ void Picks::set(const KeyPlan& keys, std::int64_t i, std::int64_t lower_key,
     keys.bytes() == 4 ? put(std::int32_t{}, list, key) : put(std::int64_t{}, list, key);
 }
 
+// Those of dates, and of the pairs that float64 does not hold.
 void Picks::interpolate_integers(const Quantiles& plan, std::int64_t count) {
   const auto value = [&](const std::byte* integers, std::int64_t i) -> Int128 {
     const std::int64_t bits = integer_at(integers, i);
@@ -67,8 +63,10 @@ void Picks::interpolate_integers(const Quantiles& plan, std::int64_t count) {
   };
   for (std::int64_t i = 0; i < count; ++i) {
     const auto at = static_cast<std::size_t>(i);
-    const Point point = point_between(value(lower.data(), i), value(upper.data(), i),
-                                      fractions[are_alike ? 0 : at]);
+    const Int128 first = value(lower.data(), i);
+    const Int128 second = value(upper.data(), i);
+    if (plan.working != DType::kInt64 && fits_float64(first) && fits_float64(second)) continue;
+    const Point point = point_between(first, second, fractions[are_alike ? 0 : at]);
     const auto truncated =
         static_cast<std::int64_t>(point.whole + (point.whole < 0 && point.rest != 0 ? 1 : 0));
     wide_lower_[at] =
@@ -93,23 +91,16 @@ void Picks::write(const QuantileRun& run, const KeyPlan& keys, std::byte* base,
   restore(lower.data());
   if (interpolates) restore(upper.data());
 
-  const bool is_signed = plan.element == DType::kInt64;
-  const bool needs_integers =
-      interpolates &&
-      (plan.working == DType::kInt64 ||
-       ((is_signed || plan.element == DType::kUInt64) &&
-        !(are_small(lower.data(), count, is_signed) && are_small(upper.data(), count, is_signed))));
-  if (needs_integers) {
-    interpolate_integers(plan, count);
-  } else {
-    isa.pack.convert(plan.element, lower.data(), plan.working, wide, count);
-  }
-  if (interpolates && !needs_integers) {
+  const bool are_dates = plan.working == DType::kInt64;
+  isa.pack.convert(plan.element, lower.data(), plan.working, wide, count);
+  if (interpolates && !are_dates) {
     isa.pack.convert(plan.element, upper.data(), plan.working,
                      reinterpret_cast<std::byte*>(wide_upper_.data()), count);
     isa.select.interpolate({wide_lower_.data(), wide_upper_.data(),
                             are_alike ? nullptr : fractions.data(), fractions[0], count});
   }
+  if (interpolates && is_exact(plan.element) && size_of(plan.element) == 8)
+    interpolate_integers(plan, count);
 
   const std::int64_t width = size_of(plan.working);
   for (std::int64_t i = 0; i < count && !are_alike; ++i) {

@@ -30,12 +30,12 @@ std::int64_t WeightedSelector::read(std::int64_t line, Members members, const Us
       if (plan.masked && (source.mask.data[i] == std::byte{0}) != plan.inverts_mask) continue;
       const std::int64_t key = wide_keys_[static_cast<std::size_t>(i)];
       const auto weight = std::bit_cast<double>(integer_at(weights, i));
-      if (!(weight >= 0) || std::isinf(weight)) {
+      // Among floats, only NaN has the last key.
+      const bool is_nan = nans > 0 && key == keys.last();
+      if (!(is_nan && plan.skips_nan) && (!(weight >= 0) || std::isinf(weight))) {
         run_.fault = QuantileFault::kBadWeight;
         return kSpoilt;
       }
-      // Among floats, only NaN has the last key.
-      const bool is_nan = nans > 0 && key == keys.last();
       if (weight > 0 && !is_nan) use(key, weight);
       if (is_nan && (weight > 0 || plan.skips_nan)) ++gaps.nans;
     }
@@ -43,9 +43,10 @@ std::int64_t WeightedSelector::read(std::int64_t line, Members members, const Us
   return tally_of(plan, members.count(), gaps);
 }
 
+// Only the last element reaches the level 1, though a rounded share may do so before it.
 bool WeightedSelector::reaches(double weight, double total, double level) const {
   const double share = weight / total;
-  return (run_.plan.single_precision ? static_cast<float>(share) : share) >= level;
+  return level < 1 && (run_.plan.single_precision ? static_cast<float>(share) : share) >= level;
 }
 
 std::int64_t WeightedSelector::find(std::int64_t line, Members members,
@@ -91,12 +92,12 @@ std::int64_t WeightedSelector::find_by_digits(std::int64_t line, Members members
       const std::uint64_t digit = (static_cast<std::uint64_t>(key) - least) >> shift;
       if (digit < digits) totals_[digit] += weight;
     });
-    // Roundings may leave the last digit just short, and the level 1 must not stop before it.
+    // Roundings may leave the last digit just short.
     std::size_t last = digits - 1;
     while (last > 0 && totals_[last] == 0) --last;
     std::size_t digit = 0;
     for (; digit < last; below += totals_[digit++]) {
-      if (totals_[digit] > 0 && level < 1 && reaches(below + totals_[digit], total, level)) break;
+      if (totals_[digit] > 0 && reaches(below + totals_[digit], total, level)) break;
     }
     least += std::uint64_t{digit} << shift;
     unknown = shift;

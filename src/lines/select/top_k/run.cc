@@ -8,6 +8,7 @@ namespace tenfold::exec {
 namespace {
 
 constexpr std::int64_t kResultsAtOnce = 2048;
+constexpr std::int64_t kMostAbreast = 32;
 
 // The candidates that one part of a line leaves for the others: their number, keys and members.
 class StoredPart {
@@ -49,7 +50,8 @@ struct TopKBuffers {
       key_bytes = packed_bytes = LaneTile(plan.keys, plan.chunk, plan.nest.lines.size()).bytes;
       entries = carver.take(2 * plan.k * cpu::kKeyVectorBytes);
     } else {
-      shortlist.emplace(plan.keys, plan.k, plan.chunk, carver);
+      for (auto& own : std::span(shortlists.data(), static_cast<std::size_t>(plan.abreast())))
+        own.emplace(plan.keys, plan.k, plan.chunk, carver);
     }
     keys = carver.take(key_bytes + cpu::kKeyVectorBytes);
     packed = {carver.take(packed_bytes), carver.take(plan.masked ? packed_bytes / 4 : 0)};
@@ -59,7 +61,7 @@ struct TopKBuffers {
   std::int64_t* offsets;
   std::byte* values;
   std::int64_t* members;
-  std::optional<Shortlist> shortlist;
+  std::array<std::optional<Shortlist>, kMostAbreast> shortlists;
   std::byte* entries = nullptr;
   std::byte* keys;
   KeyRoom packed;
@@ -98,56 +100,61 @@ class TopKTask {
   }
 
   void in_rows(Range lines) {
-    Shortlist& shortlist = *room_.shortlist;
-    for (const Range tile : lines.pieces(
-             std::clamp<std::int64_t>(kResultsAtOnce / plan_.k, 1, plan::kMostLinesAtOnce))) {
+    const std::int64_t most =
+        std::clamp<std::int64_t>(kResultsAtOnce / plan_.k, 1, plan::kMostLinesAtOnce);
+    for (const Range tile : lines.pieces(most)) {
       for (const Range some : tile.pieces(plan_.together)) {
-        const cpu::KeySource source = plan_.together > 1
-                                          ? reader_.source_along(keys_, some, all_, room_.packed)
-                                          : cpu::KeySource();
-        for (std::int64_t line = some.first; line < some.end(); ++line) {
-          shortlist.clear();
-          if (plan_.together > 1) {
-            KeyReader::read_row(keys_, source, line - some.first, room_.keys);
-            shortlist.offer(room_.keys, all_.range);
-          } else if (!offer(line, all_.range)) {
-            return;
-          }
-          list_members(line, room_.members + (line - tile.first) * plan_.k);
-        }
+        const bool in_time = offer(some, all_.range, [&](Shortlist& found, std::int64_t line) {
+          list_members(found, line, room_.members + (line - tile.first) * plan_.k);
+        });
+        if (!in_time) return;
       }
       write_rows(tile);
     }
   }
 
-  void find_part(std::int64_t line, std::int64_t part, std::byte* parts) {
-    room_.shortlist->clear();
-    if (offer(line, plan_.part_cut[part]))
-      StoredPart(plan_, parts, line, part).store(room_.shortlist->finish());
+  void find_part(Range lines, std::int64_t part, std::byte* parts) {
+    offer(lines, plan_.part_cut[part], [&](Shortlist& found, std::int64_t line) {
+      StoredPart(plan_, parts, line, part).store(found.finish());
+    });
   }
 
   void join_parts(std::int64_t line, std::byte* parts) {
-    room_.shortlist->clear();
+    shortlist(0).clear();
     for (std::int64_t part = 0; part < plan_.part_cut.count; ++part)
-      room_.shortlist->append(StoredPart(plan_, parts, line, part).load());
-    list_members(line, room_.members);
+      shortlist(0).append(StoredPart(plan_, parts, line, part).load());
+    list_members(shortlist(0), line, room_.members);
     write_rows({line, 1});
   }
 
  private:
-  // Returns false on cancellation.
-  bool offer(std::int64_t line, Range members) {
+  // Lines of one chunk take turns at one list.
+  Shortlist& shortlist(std::int64_t row) {
+    return *room_.shortlists[static_cast<std::size_t>(plan_.abreast() > 1 ? row : 0)];
+  }
+
+  // Shows each line's list to `use` once it is complete. Returns false on cancellation.
+  template <class Use>
+  bool offer(Range lines, Range members, const Use& use) {
+    const KeyRoom room = {plan_.together > 1 ? room_.packed.elements : room_.keys,
+                          room_.packed.mask};
     for (const Range chunk : members.pieces(plan_.chunk)) {
-      reader_.read(keys_, line, {chunk}, {room_.keys, room_.packed.mask});
-      room_.shortlist->offer(room_.keys, chunk);
+      const cpu::KeySource source = reader_.source_along(keys_, lines, {chunk}, room);
+      for (std::int64_t row = 0; row < lines.count; ++row) {
+        Shortlist& own = shortlist(row);
+        if (chunk.first == members.first) own.clear();
+        KeyReader::read_row(keys_, source, row, room_.keys);
+        own.offer(room_.keys, chunk);
+        if (chunk.end() == members.end()) use(own, lines.first + row);
+      }
       if (lookout_.sees_cancellation()) return false;
     }
     return true;
   }
 
   // What has the last key fills up a list that is too short: first what is kept, and then the rest.
-  void list_members(std::int64_t line, std::int64_t* members) {
-    std::int64_t count = room_.shortlist->list_members(*plan_.isa, plan_.sorted, members);
+  void list_members(Shortlist& found, std::int64_t line, std::int64_t* members) {
+    std::int64_t count = found.list_members(*plan_.isa, plan_.sorted, members);
     constexpr std::int64_t kPiece = 256;
     for (const bool wants_kept : {true, false}) {
       for (std::int64_t done = 0; done < all_.count() && count < plan_.k; done += kPiece) {
@@ -224,11 +231,24 @@ void TopK::schedule() {
   constexpr std::int64_t kMostBytesInLane = 13'600;
   in_lanes = !masked && lines >= 4 && length <= kMostBytesInLane / keys.bytes() / (k + 8);
 
-  together = in_lanes ? 1 : lines_packed_together(nest, length, keys.bytes(), false);
   chunk =
-      in_lanes || together > 1
+      in_lanes
           ? length
           : std::min(length, std::clamp<std::int64_t>(16 * k, (16 << 10) / keys.bytes(), 64 << 10));
+  together = 1;
+  if (!in_lanes) {
+    // Neighbours share their cache lines, so each chunk is packed for several of them.
+    const std::int64_t shorter = std::min(chunk, std::max<std::int64_t>(16 * k, 512));
+    together =
+        std::min({lines, kMostAbreast, lines_packed_together(nest, shorter, keys.bytes(), false)});
+    if (together > 1 && together * length * keys.bytes() > kPackedLinesBytes) {
+      together = std::max<std::int64_t>(
+          std::min(together, kPackedLinesBytes / 2 / shorter / keys.bytes()), 2);
+      chunk = shorter;
+    } else if (together > 1) {
+      chunk = length;
+    }
+  }
   const std::int64_t of_line =
       std::min(length + 8 * std::min(k, kMostWorkInTask), 16 * kMostWorkInTask);
   const std::int64_t all = std::min(lines, 16 * kMostWorkInTask) * of_line;
@@ -236,9 +256,10 @@ void TopK::schedule() {
   const std::int64_t in_task = parallel ? std::min(all / 8, kMostWorkInTask) : kMostWorkInTask;
   line_cut = plan::cut(lines, in_task / of_line, in_lanes ? 32 : together);
 
-  const std::int64_t parts =
-      together > 1 ? 1
-                   : std::min(kEnoughTasks / lines, length / 16 / std::max<std::int64_t>(k, 4096));
+  constexpr std::int64_t kMostPartsBytes = plan::kMaxWorkspaceBytes / 5;
+  std::int64_t parts = std::min(kEnoughTasks / ceil_div(lines, together),
+                                length / 16 / std::max<std::int64_t>(k, 4096));
+  if (together > 1) parts = std::min(parts, kMostPartsBytes / lines / StoredPart::bytes(*this));
   part_cut = plan::cut(length, ceil_div(length, std::max<std::int64_t>(parts, 1)), kCacheLine);
   parts_bytes =
       part_cut.count > 1 ? lines * part_cut.count * StoredPart::bytes(*this) + kCacheLine : 0;
@@ -263,7 +284,8 @@ void run_top_k(const TopKRun& run, std::byte* workspace) {
   };
   const std::int64_t lines = plan.nest.lines.size();
   const std::int64_t threads = plan.parts_bytes > 0 ? run.executor.concurrency() : 1;
-  if (threads <= 1 || lines >= 8 * threads) {
+  const std::int64_t bundles = ceil_div(lines, plan.together);
+  if (threads <= 1 || bundles >= 8 * threads) {
     run_each(plan.parallel, plan.line_cut.count, [&](TopKTask& task, std::int64_t number) {
       plan.in_lanes ? task.in_lanes(plan.line_cut[number]) : task.in_rows(plan.line_cut[number]);
     });
@@ -271,8 +293,9 @@ void run_top_k(const TopKRun& run, std::byte* workspace) {
   }
   std::byte* const parts = aligned(workspace);
   const std::int64_t each = plan.part_cut.count;
-  const bool found = run_each(true, lines * each, [&](TopKTask& task, std::int64_t number) {
-    task.find_part(number / each, number % each, parts);
+  const bool found = run_each(true, bundles * each, [&](TopKTask& task, std::int64_t number) {
+    task.find_part(Range{0, lines}.piece(number / each * plan.together, plan.together),
+                   number % each, parts);
   });
   if (found && !run.executor.cancelled())
     run_each(true, lines, [&](TopKTask& task, std::int64_t line) { task.join_parts(line, parts); });

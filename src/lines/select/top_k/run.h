@@ -11,6 +11,8 @@ struct TopK : KeyedLines {
   // Sets all that follows `strides`, from what precedes it.
   void schedule();
   [[nodiscard]] std::int64_t workspace_bytes() const { return parts_bytes + slots.bytes(); }
+  // The lines that are under way at once.
+  [[nodiscard]] std::int64_t abreast() const { return chunk < nest.members.size() ? together : 1; }
 
   KeyPlan keys;  // wide enough for the number of any member
   std::int64_t k;

@@ -78,6 +78,7 @@ class PlannedTopK {
     work_.keys.choose(*work_.isa, in.dtype(), is_long ? 8 : 4, options.dates);
     work_.keys.order.ties_zeros = !is_exact(in.dtype());
     work_.keys.order.descends = !options.smallest;
+    work_.keys.order.lowers = options.dates && options.smallest;
     work_.k = k;
     work_.sorted = options.sorted;
     work_.outs = {encoding_of(values), encoding_of(indices)};

@@ -80,7 +80,7 @@ class CountingJob(Job):
         census = Census(shape, *np.zeros((3, count), np.int64), piece.data.masks)
         counts = np.zeros(
             (count if search is None else len(search.sizes), 1 << self.bits),
-            np.int64 if piece.weights is None else np.float64,
+            np.int64 if piece.weights is None else np.complex128,
         )
         chosen = search.chosen if search else ()
         lookups = list(_lookups(count, chosen))
@@ -148,15 +148,21 @@ class CountingJob(Job):
                 np.add.at(census.members, bins[keeps], 1)
             keeps = keeps if piece.where is None else keeps & others.pop(0)
             keeps = keeps & ~others[0] if others else keeps
+            is_nan = order.is_nan(bits)
+            has_nan = is_nan is not None and is_nan.any()
+            if has_nan and self._wanted().skips_nan:
+                if census:
+                    np.add.at(census.nans, bins[keeps & is_nan], 1)
+                keeps, has_nan = keeps & np.logical_not(is_nan), False
             if piece.weights is not None:
                 self._check(weights[keeps] if keeps.ndim else weights)
                 if census:
                     np.add.at(census.weightless, bins[keeps & (weights == 0)], 1)
-                keeps = keeps & (weights > 0)
-            if (is_nan := order.is_nan(bits)) is not None and is_nan.any():
+                keeps, weights = keeps & (weights > 0), _in_halves(weights)
+            if has_nan:
                 if census:
                     np.add.at(census.nans, bins[keeps & is_nan], 1)
-                keeps = keeps & ~is_nan
+                keeps = keeps & np.logical_not(is_nan)
             yield _those(keeps, bins, order.of(bits), weights)
 
     def _check(self, weights: Array) -> None:
@@ -178,8 +184,8 @@ class CountingJob(Job):
         levels = levels if levels.dtype.str[1:] == "f4" else levels.astype(np.float64)
         levels = levels / 100 if wanted.percent else levels
         shape = len(levels), len(totals)
-        if totals.dtype.kind == "f":
-            self._check(totals)
+        if totals.dtype.kind == "c":
+            self._check(totals.real)
             fractions, ranks = np.zeros(shape), np.broadcast_to(levels[:, None], (2, *shape))
         else:
             distinct, which = np.unique(np.maximum(totals, 1), return_inverse=True)
@@ -203,10 +209,11 @@ class CountingJob(Job):
         wanted = search.ranks[..., None]
         if counts.dtype.kind == "i":
             digits = (ends > wanted).argmax(-1)
-        else:  # Rounding may leave the last part short of the level.
-            shares = ends / np.where(search.totals > 0, search.totals, 1)[:, None]
-            reached = (shares.astype(wanted.dtype) >= wanted) | (ends == ends[..., -1:])
-            digits = (reached & (own > 0)).argmax(-1)
+        else:  # Rounding may leave the last part short of a level, or reach level 1 before it.
+            shares = _joined(ends) / _joined(np.where(search.totals, search.totals, 1))[:, None]
+            reached = (shares.astype(wanted.dtype) >= wanted) & (wanted < 1) & (own != 0)
+            last = own.shape[-1] - 1 - (own != 0)[..., ::-1].argmax(-1)
+            digits = np.where(reached.any(-1), reached.argmax(-1), last)
         before = np.take_along_axis(ends, np.maximum(digits - 1, 0)[..., None], -1)[..., 0]
         chosen, bins = np.unique(search.bins << self.bits | digits, return_inverse=True)
         return search._replace(
@@ -240,6 +247,19 @@ class CountingJob(Job):
         return shown(
             self.function, results[()], missing.reshape(census.shape), census.masks, NOTHING_LEFT
         )
+
+
+def _in_halves(weights: Array) -> Array:
+    """Their upper and lower digits, whose totals are exact for weights of like size."""
+    upper = (weights.view(np.int64) & -(1 << 27)).view(np.float64)
+    with np.errstate(invalid="ignore"):  # What is left out may be infinite.
+        halves: Array = upper + 1j * (weights - upper)
+    return halves
+
+
+def _joined(halves: Array) -> Array:
+    whole: Array = halves.real.astype(np.longdouble) + halves.imag
+    return whole
 
 
 def _parts(bins: Array, keys: Array, bits: int, shift: int) -> Array:

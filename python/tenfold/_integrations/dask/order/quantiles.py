@@ -8,14 +8,13 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from dask.base import tokenize
-from dask.graph_manipulation import bind
 from dask.utils import parse_bytes
 
 from tenfold._integrations.dask.cohorts import Cohort, Sizes, all_groups
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.operands import Operands, cut_like, dtype_of
 from tenfold._integrations.dask.order.counting import CountingJob
+from tenfold._integrations.dask.order.rereading import read_again
 from tenfold._integrations.dask.tasks import Grids, Job
 from tenfold._integrations.unpacking.call import Call
 from tenfold._order import quantiles
@@ -44,6 +43,11 @@ def lazy_quantiles(call: Call, operands: Operands, sample: Any, num_groups: int 
     if q is not None:  # NumPy's types depend on whether it is a Python number.
         keywords["q"] = q if type(q) in (int, float) else np.array(q)
     a = _with_whole_slices(operands.a, axes)
+    ranks = 2 * np.size(q)
+    if any(a.numblocks[axis] > 1 for axis in axes):
+        least_counts = max(ranks * (num_groups or 1), 1) * 8 << _FEWEST_BITS
+        cut = _cut_between_slices(a, axes, _room_for_counts(a) // least_counts)
+        a = _rechunked(a, cut) if cut else a
     sources, keys = operands.sources(a), tuple(operands.extras)
     chunks = [a.chunks[axis] for axis in axes]
     if num_groups is not None:
@@ -60,14 +64,13 @@ def lazy_quantiles(call: Call, operands: Operands, sample: Any, num_groups: int 
     if all(len(lengths) == 1 for lengths in chunks):
         trees = reduce_in_trees(_WholeSlices(*given, operands.kind.masks), sources, cohorts(1))
     else:
-        ranks = 2 * np.size(q)
         trees, shift = None, 8 * itemsize
         for bits in _bits_of_passes(a, kept * (num_groups or 1) * ranks):
             shift -= bits
             job = CountingJob(*given, operands.kind.masks, bits=bits, shift=shift, to=sample.dtype)
             # Sixteen counts are as large as the state of a reduction.
             parts = cohorts(max((ranks << bits) // 16, 1))
-            trees = reduce_in_trees(job, _read_again(sources, trees), parts, trees)
+            trees = reduce_in_trees(job, read_again(sources, trees), parts, trees)
     return picked(call.name, trees, name, sample, chunks=(*zip(np.shape(q)), *trees.chunks))
 
 
@@ -83,14 +86,22 @@ def _with_whole_slices(a: Any, axes: tuple[int, ...]) -> Any:
         return a
     # Rechunking holds a few copies of each new chunk.
     wanted = max(limit // 4, _chunk_bytes(a)) // max(slice_bytes, 1)
-    chunks: dict[int, Any] = dict.fromkeys(axes, -1)
-    slices = kept_per_chunk(a, axes)
+    return _rechunked(a, dict.fromkeys(axes, -1) | _cut_between_slices(a, axes, wanted))
+
+
+def _cut_between_slices(a: Any, axes: tuple[int, ...], wanted: int) -> dict[int, Any]:
+    """The kept axes whose chunks must be split, so that none has more slices than wanted."""
+    chunks, slices, wanted = {}, kept_per_chunk(a, axes), max(wanted, 1)
     for axis, lengths in enumerate(a.chunks):
         if axis not in axes and slices > wanted and not math.isnan(a.shape[axis]):
             slices //= max(lengths)
             most = max(wanted // slices, 1)
             chunks[axis] = tuple(part for length in lengths for part in _even_parts(length, most))
             slices *= most
+    return chunks
+
+
+def _rechunked(a: Any, chunks: dict[int, Any]) -> Any:
     # Array expressions build a broken graph when they rechunk in several steps.
     return a.rechunk(chunks, threshold=sys.maxsize if da.array_expr_enabled() else None)
 
@@ -100,18 +111,11 @@ def _even_parts(length: int, most: int) -> list[int]:
     return [(length + i) // count for i in range(count)]
 
 
+def _room_for_counts(a: Any) -> int:
+    return min(max(_chunk_bytes(a), _LEAST_COUNT_BYTES), _MOST_COUNT_BYTES)
+
+
 def _bits_of_passes(a: Any, ranks: int) -> list[int]:
     """How many bits of the elements each pass settles, when a task follows this many ranks."""
-    room = min(max(_chunk_bytes(a), _LEAST_COUNT_BYTES), _MOST_COUNT_BYTES)
-    bits = (room // (8 * max(ranks, 1))).bit_length() - 1
+    bits = (_room_for_counts(a) // (8 * max(ranks, 1))).bit_length() - 1
     return _even_parts(8 * dtype_of(a).itemsize, min(max(bits, _FEWEST_BITS), _MOST_BITS))
-
-
-def _read_again(sources: list[Any], after: Any) -> list[Any]:
-    """Copies that are computed anew, as Dask would else keep every chunk until the last pass.
-
-    It cannot copy array expressions in this way.
-    """
-    if after is None or da.array_expr_enabled():
-        return sources
-    return list(bind(sources, after, seed=tokenize(after)))

@@ -81,9 +81,10 @@ class _BestJob(Job):
 def lazy_top_k(call: Call, operands: Operands) -> tuple[Any, Any]:
     a, axes, k = operands.a, operands.axes, call["k"]
     # The sample is as long as it must be, or too short in the same way.
-    k = max(operator.index(k), 0) if isinstance(k, SupportsIndex) else 0
+    k = operator.index(k) if isinstance(k, SupportsIndex) else 0
     length = math.prod(a.shape[axis] for axis in axes)
-    extents = {axis: k if math.isnan(length) else min(k, length) for axis in axes[:1]}
+    extent = abs(k) if math.isnan(length) else (k if 0 <= k <= length else length)
+    extents = dict.fromkeys(axes[:1], extent)
     samples = route(call.but(axis=call["axis"], **operands.samples(extents)))
 
     axis = None if call["axis"] is None or not axes else axes[0]

@@ -1,0 +1,76 @@
+"""Copies the tasks behind some arrays, so that a later pass computes their chunks anew.
+
+Dask would else keep every chunk until the last pass. Its own `bind` misses most kinds of task.
+"""
+
+import collections
+from collections.abc import Iterator
+from typing import Any
+
+import dask.array as da
+from dask._task_spec import Alias, Task, TaskRef, convert_legacy_graph
+from dask.base import tokenize
+from dask.core import flatten
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+
+_FEWEST_SHARERS = 4
+
+
+def read_again(sources: list[Any], after: Any) -> list[Any]:
+    """Like the sources, the first of which is the input, but not started until `after` is done."""
+    if after is None or da.array_expr_enabled():  # Expressions have no tasks to copy yet.
+        return sources
+    token = tokenize(after)
+    graph = HighLevelGraph.merge(*(source.dask for source in sources))
+    nodes = convert_legacy_graph(dict(graph))
+    copied = _worth_copying(nodes, max(sources[0].npartitions, _FEWEST_SHARERS))
+    blocks = [key for source in sources for key in _keys_of(source)]
+
+    def renamed(key: Any) -> Any:
+        return (renamed(key[0]), *key[1:]) if isinstance(key, tuple) else f"{key}-{token}"
+
+    gate, copies, waiting = renamed("next-pass"), {}, list(blocks)
+    while waiting:
+        if (key := waiting.pop()) in copies:
+            continue
+        if key not in copied:
+            copies[key] = Alias(renamed(key), key)
+        elif earlier := copied & nodes[key].dependencies:
+            copies[key] = nodes[key].substitute({k: renamed(k) for k in earlier}, key=renamed(key))
+            waiting += earlier
+        else:
+            copies[key] = Task(renamed(key), _first, nodes[key], TaskRef(gate))
+
+    # The copies keep their layers, which have the user's annotations.
+    layers = {**graph.layers, **after.dask.layers}
+    needs = {**graph.dependencies, **after.dask.dependencies, gate: {after.name}}
+    layers[gate] = {gate: Task(gate, _first, None, *map(TaskRef, _keys_of(after)))}
+    for name, layer in graph.layers.items():
+        own = {renamed(key): copies[key] for key in layer if key in copies}
+        layers[renamed(name)] = MaterializedLayer(own, annotations=layer.annotations)
+        needs[renamed(name)] = {gate, name, *needs[name], *map(renamed, needs[name])}
+    graph = HighLevelGraph(layers, needs)
+    return [da.Array(graph, renamed(x.name), x.chunks, meta=x._meta) for x in sources]
+
+
+def _worth_copying(nodes: dict[Any, Any], many: int) -> set[Any]:
+    """What exists already is not copied, nor what all chunks share, such as an earlier median.
+
+    Nor is what a peer-to-peer rechunk gives, as its barrier is a task that the scheduler tracks.
+    """
+    users = collections.Counter(key for node in nodes.values() for key in node.dependencies)
+    return {
+        key
+        for key, node in nodes.items()
+        if isinstance(node, (Task, Alias))
+        and users[key] < many
+        and not any("BarrierTask" in type(nodes.get(k)).__name__ for k in node.dependencies)
+    }
+
+
+def _keys_of(array: Any) -> Iterator[Any]:
+    yield from flatten(array.__dask_keys__())
+
+
+def _first(value: Any, *_: Any) -> Any:
+    return value
