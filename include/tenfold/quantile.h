@@ -49,7 +49,7 @@ struct QuantileOptions {
 
   // These three are as in ReduceOptions. Weights need kInvertedCdf, and are not for dates. One
   // that is negative or not finite ends the run in kInvalidArgument, and without a fill value so
-  // does a slice of zeros.
+  // does a slice of zeros, unless it is a group.
   const Layout* where = nullptr;
   bool invert_where = false;
   const Layout* weights = nullptr;

@@ -41,7 +41,7 @@ typedef struct tenfold_quantile_options {
   int32_t dates;
   // These three are as for a reduction. Weights need TENFOLD_QUANTILE_INVERTED_CDF, and are not for
   // dates. One that is negative or not finite is TENFOLD_INVALID_ARGUMENT, and without a fill value
-  // so is a slice of zeros.
+  // so is a slice of zeros, unless it is a group.
   int32_t invert_where;
   const tenfold_view* where;
   const tenfold_view* weights;

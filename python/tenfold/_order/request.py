@@ -22,7 +22,7 @@ class Quantiles(NamedTuple):
     @classmethod
     def named(cls, function: str, statistic: str, q: Any, method: Any) -> Quantiles:
         if statistic.endswith("median"):
-            refuse_levels(function, q, "linear")
+            refuse_levels(function, q, method)
             q = 0.5
         elif q is None:
             raise TypeError(f"{function}: a {statistic.removeprefix('nan')} needs its levels, as q")
@@ -33,6 +33,7 @@ class Quantiles(NamedTuple):
         """`arguments` are those that were given."""
         refuse_options(function, **{key: arguments.get(key) for key in ("dtype", *_DEFAULTS)})
         statistic, method = arguments.get("op", function), arguments.get("method", "linear")
+        refuse_weighted_median(function, statistic, arguments.get("weights"))
         return cls.named(function, statistic, arguments.get("q"), method)
 
     def of(
@@ -72,6 +73,14 @@ def refuse_levels(function: str, q: object, method: object) -> None:
     if q is not None or not (isinstance(method, str) and method == "linear"):
         keyword = "method" if q is None else "q"
         raise ValueError(f"{function}: the option '{keyword}' applies only to quantiles")
+
+
+def refuse_weighted_median(function: str, statistic: str, weights: object) -> None:
+    if weights is not None and statistic.endswith("median"):
+        raise ValueError(
+            f"{function}: a median takes no weights; ask for a quantile, with q=0.5 and "
+            "method='inverted_cdf'"
+        )
 
 
 def refuse_options(function: str, **options: object) -> None:

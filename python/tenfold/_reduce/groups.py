@@ -6,7 +6,13 @@ from typing import SupportsFloat, SupportsIndex
 
 from tenfold import _core
 from tenfold._dispatch import public
-from tenfold._order.request import QUANTILES, Quantiles, refuse_levels, refuse_options
+from tenfold._order.request import (
+    QUANTILES,
+    Quantiles,
+    refuse_levels,
+    refuse_options,
+    refuse_weighted_median,
+)
 from tenfold._typing import Axis, DType, Input, Method, Number, Output, Result
 
 
@@ -47,6 +53,7 @@ def group_reduce(
     """
     if isinstance(op, str) and op in QUANTILES:
         refuse_options("group_reduce", dtype=dtype, ddof=ddof, exact=exact, last=last, ord=ord)
+        refuse_weighted_median("group_reduce", op, weights)
         groups = {"labels": labels, "num_groups": num_groups, "fill_value": fill_value}
         wanted = Quantiles.named("group_reduce", op, q, method)
         return wanted.of(a, axis, out=out, weights=weights, threads=threads, **groups)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tenfold import _core
+from tenfold._order.request import QUANTILES
 
 _OPS: dict[str, tuple[str, ...]] = {name: (name,) for name in _core.REDUCTIONS}
 _OPS["minmax"] = "min", "max"
@@ -22,6 +23,11 @@ class Selection:
             raise ValueError(f"{operation}: name at least one reduction")
         for name in listed:
             if not isinstance(name, str) or name not in _OPS:
+                if isinstance(name, str) and name in QUANTILES:
+                    raise ValueError(
+                        f"{operation}: no small state can hold a {name.removeprefix('nan')}; call "
+                        f"{name} on the whole array, which may be a Dask array or a memory map"
+                    )
                 valid = ", ".join(sorted(_OPS))
                 raise ValueError(f"{operation}: {name!r} is not a reduction; choose from {valid}")
         self.names = tuple(dict.fromkeys(listed))

@@ -15,6 +15,7 @@ from tenfold._order.request import (
     lists_quantiles,
     refuse_levels,
     refuse_options,
+    refuse_weighted_median,
 )
 from tenfold._reduce.operations import KEYWORDS, OPERATIONS
 from tenfold._reduce.selection import Selection
@@ -77,7 +78,7 @@ def _with_quantiles(
     listed = [names] if isinstance(names, str) else list(names)
     ordered = [name for name in listed if isinstance(name, str) and name in QUANTILES]
     if all(name.endswith("median") for name in ordered):
-        refuse_levels("stats", q, "linear")
+        refuse_levels("stats", q, method)
     found: dict[str, Result] = {}
     if others := [name for name in listed if name not in ordered]:
         ops = Selection("stats", others).op_names
@@ -86,9 +87,14 @@ def _with_quantiles(
     else:
         refuse_options("stats", **options)
     for name in dict.fromkeys(ordered):
-        is_median = name.endswith("median")
-        level = 0.5 if is_median else Quantiles.named("stats", name, q, method).q
-        function = getattr(quantiles, name.replace("median", "quantile"))
+        refuse_weighted_median("stats", name, weights)
+        own = {}
+        if not name.endswith("median"):
+            own = {
+                "q": Quantiles.named("stats", name, q, method).q,
+                "method": method,
+                "weights": weights,
+            }
         with errors_from("stats"):
-            found[name] = function(a, level, method=method, weights=weights, **shared)
+            found[name] = getattr(quantiles, name)(a, **own, **shared)
     return {name: found[name] for name in listed}

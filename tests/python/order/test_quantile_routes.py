@@ -152,3 +152,30 @@ def test_a_fill_value_is_for_groups_with_no_member_as_in_a_mean():
     got = tenfold.group_reduce(masked, labels, "nanmedian", 4, fill_value=-7)
     assert got.tolist() == [1, None, None, -7]
     assert tenfold.group_reduce(masked, labels, "nanmedian", 4).tolist() == [1, None, None, None]
+
+
+def test_a_median_takes_neither_a_method_nor_weights():
+    a = [1, 2, 3, 4]
+    got = tenfold.stats(a, ["median", "percentile"], q=90, method="nearest")
+    assert got == {"median": 2.5, "percentile": 4}
+    for data in (a, np.ma.array(a, mask=False)):
+        for keywords, word in (({"method": "lower"}, "method"), ({"weights": a}, "inverted_cdf")):
+            with refused(ValueError, "stats", word):
+                tenfold.stats(data, ["mean", "median"], **keywords)
+            with refused(ValueError, "group_reduce", word):
+                tenfold.group_reduce(data, [0] * 4, "median", **keywords)
+
+
+def test_no_weight_at_all():
+    keywords = {"q": 0.5, "method": "inverted_cdf", "weights": np.array([1, 0, 3])}
+    got = tenfold.group_reduce([1.0, 2, 3], [0, 1, 0], "quantile", **keywords)
+    np.testing.assert_array_equal(got, [3, np.nan])
+    gappy = [np.nan, 2, np.nan]
+    with refused(ValueError, "all zero", "where"):
+        tenfold.nanquantile(gappy, **keywords)
+    assert np.isnan(tenfold.nanquantile(gappy, where=keywords["weights"] > 0, **keywords))
+
+
+def test_an_accumulator_says_why_it_has_no_median():
+    with refused(ValueError, "Accumulator", "median", "Dask"):
+        tenfold.Accumulator(["mean", "nanmedian"])

@@ -247,7 +247,8 @@ class PlannedQuantile {
     }
     return fail(StatusCode::kInvalidArgument, kQuantileName, "%s",
                 fault == QuantileFault::kNoWeight
-                    ? "the weights of a slice are all zero"
+                    ? "the weights of a slice are all zero, or lie on NaN; leave such elements out "
+                      "with where, and it gives NaN"
                     : "weights must be non-negative and finite, and so must their total");
   }
 

@@ -60,8 +60,9 @@ std::int64_t WeightedSelector::find(std::int64_t line, Members members,
   });
   if (tally <= 0) return tally;
   if (std::isinf(total)) run_.fault = QuantileFault::kBadWeight;
-  if (total == 0 && !run_.plan.has_fill) run_.fault = QuantileFault::kNoWeight;
-  if (total == 0 || std::isinf(total)) return run_.plan.has_fill ? 0 : kSpoilt;
+  const bool may_be_empty = run_.plan.has_fill || run_.plan.grouped;
+  if (total == 0 && !may_be_empty) run_.fault = QuantileFault::kNoWeight;
+  if (total == 0 || std::isinf(total)) return may_be_empty ? 0 : kSpoilt;
   if (!fits) {
     for (const double level : levels) *keys++ = find_by_digits(line, members, total, level);
     return tally;

@@ -131,7 +131,13 @@ class CountingJob(Job):
     ) -> Iterator[tuple[Array, Array, Any]]:
         """The slices, keys and weights of those that count, a few at a time."""
         data, order = piece.data, Keys(self.dtypes[0])
-        values = as_declared(self.function, data.values, self.dtypes[0])
+        try:
+            values = as_declared(self.function, data.values, self.dtypes[0])
+        except TypeError:
+            raise TypeError(
+                f"{self.function}: counting passes need the true type, but a Dask array of "
+                f"{self.dtypes[0]} has chunks of {data.values.dtype}; call .astype() with that first"
+            ) from None
         given = [piece.where, data.gaps(), piece.weights]
         operands = [slices, order.bits_of(values), *(x for x in given if x is not None)]
         types = [np.dtype(t) for t, x in zip("??d", given, strict=True) if x is not None]
@@ -241,8 +247,11 @@ class CountingJob(Job):
             takes_fill = census.members == 0 if shows_gaps else missing
             results[:, takes_fill] = fill_value
             missing = missing & ~takes_fill
-        elif not census.masks and (missing & (census.weightless > 0)).any():
-            raise ValueError(f"{self.function}: the weights of a slice are all zero")
+        elif self.groups is None and not census.masks and census.weightless[missing].any():
+            raise ValueError(
+                f"{self.function}: the weights of a slice are all zero, or lie on NaN; leave such "
+                "elements out with where, and it gives NaN"
+            )
         results = results.reshape(np.shape(wanted.q) + census.shape)
         return shown(
             self.function, results[()], missing.reshape(census.shape), census.masks, NOTHING_LEFT
