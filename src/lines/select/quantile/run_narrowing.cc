@@ -11,10 +11,24 @@ namespace {
 
 // A rank falls outside so many standard deviations once in 400 times.
 constexpr double kMargin = 3;
-constexpr std::int64_t kLargestSample = 16 << 10;
+constexpr double kLargestUsualSample = 16 << 10;
 
 std::int64_t add_shared(std::int64_t& total, std::int64_t more) {
   return more == 0 ? 0 : std::atomic_ref(total).fetch_add(more, std::memory_order_relaxed);
+}
+
+// A larger sample costs more, but narrows the brackets, whose keys cost too. It is worth much more
+// if they then fit the pool, which saves a read.
+std::int64_t sample_size(const Quantiles& plan, std::int64_t members) {
+  const auto work = static_cast<double>(members) *
+                    static_cast<double>(std::min(plan.level_count, kLevelsTogether));
+  const std::int64_t pool = Narrowing::pool_keys(plan);
+  const auto most = static_cast<double>(std::min(pool * plan.of_rows.bytes() / 8, members / 16));
+  const double excess = kMargin * work / static_cast<double>(pool);
+  const bool can_fit = excess * excess <= most;
+  const double root = std::cbrt(can_fit ? work : static_cast<double>(members));
+  const double usual = std::min({root * root / 3, kLargestUsualSample, most});
+  return static_cast<std::int64_t>(can_fit ? std::max(usual, excess * excess) : usual);
 }
 
 }  // namespace
@@ -137,7 +151,8 @@ void Scanner::keep(const Scan& scan, std::size_t number, const std::byte* keys,
 }
 
 std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
-  const std::int64_t most = (plan.grouped ? 256 << 10 : 1 << 20) / plan.of_rows.bytes();
+  const std::int64_t alone = plan.nest.lines.size() == 1 ? 5 << 19 : 1 << 20;
+  const std::int64_t most = (plan.grouped ? 256 << 10 : alone) / plan.of_rows.bytes();
   return std::clamp(plan.nest.members.size() / 4, kLongestHeldLine, most);
 }
 
@@ -164,8 +179,7 @@ std::int64_t Narrowing::find(std::int64_t line, Members members, Ranks& ranks) {
 // Takes one member from each of so many stretches of the line.
 void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
   const std::int64_t all = members.count();
-  const double root = std::cbrt(static_cast<double>(all));
-  const std::int64_t size = std::min(static_cast<std::int64_t>(root * root / 3), kLargestSample);
+  const std::int64_t size = sample_size(run_.plan, all);
   const std::int64_t stretch = all / size;
   auto* const chosen = reinterpret_cast<std::int64_t*>(room_.spare);
   std::uint64_t luck = 0;
@@ -279,7 +293,7 @@ cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
       nest.members.innermost().stride[plan::kInput] == size_of(run_.plan.element);
   const auto brackets = std::ranges::count(cells, 0, &Cell::every) - 1;
   const bool sifts = run_.plan.sift != nullptr && cells[0].every == 0 &&
-                     brackets <= (lies_well ? 4 : 1) && cell_count_ <= 10;
+                     brackets <= (lies_well ? 5 : 1) && cell_count_ <= 12;
   const Scan scan = {keys_, line, cells, sifts, room_.pool, gaps};
   if (scanners_ == nullptr) own_.scan(scan, members);
   constexpr std::int64_t kMembersInTask = 64 << 10;
