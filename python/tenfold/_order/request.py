@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from tenfold import _core
+from tenfold._typing import Result
 
 QUANTILES = ("median", "nanmedian", "quantile", "nanquantile", "percentile", "nanpercentile")
 _NAMES = frozenset(QUANTILES)
@@ -46,7 +47,7 @@ class Quantiles(NamedTuple):
         weights: Any = None,
         threads: Any = None,
         **more: Any,
-    ) -> Any:
+    ) -> Result:
         """Of plain arrays. `more` may have dates, fill_value, labels and num_groups."""
         # NumPy's quantiles take a list of axes, as its reductions do not.
         axis = tuple(axis) if type(axis) is list else axis

@@ -63,7 +63,8 @@ def work():
                 for axis in (0, 1, None):
                     tenfold.nanquantile(a, [0.1, 0.5], axis, where=a > 0)
                     tenfold.top_k(a, 1, axis=axis)
-                tenfold.group_reduce(a, i, "quantile", weights=a, q=0.5, method="inverted_cdf", fill_value=0)
+                weighted = {"weights": a, "method": "inverted_cdf", "fill_value": 0}
+                tenfold.group_reduce(a, i, "quantile", q=0.5, **weighted)
             tenfold.take_gradient(a, i, 2**62, sparse=True)
             tenfold.group_reduce(a, i, "nanvar", weights=i)
             tenfold.group_reduce(a, i, "sum", exact=True, out=target.astype(">c8"))

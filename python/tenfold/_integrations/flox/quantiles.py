@@ -16,7 +16,7 @@ class QuantileAggregation(Aggregation):
     """flox adds an axis of levels only for a function that equals "quantile" and has its `q`."""
 
     def __init__(self, op: str, keywords: dict[str, Any]) -> None:
-        if np.ndim(keywords.get("q")):
+        if np.ndim(keywords.get("q", 0)):
             raise TypeError(
                 "flox_aggregation: give several levels to flox, as for its own quantile: as q= to "
                 "xarray_reduce, or as finalize_kwargs={'q': ...} to groupby_reduce"

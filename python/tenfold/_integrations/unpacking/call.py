@@ -52,7 +52,7 @@ def bound(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
 
 @functools.cache
 def _signature_of(function: Function) -> tuple[str, dict[str, Any], list[str], set[str], list[str]]:
-    """The name, the defaults, and which parameters are positional, required, and only positional."""
+    """The name, the defaults, and the parameters that are positional, required and nameless."""
     found = inspect.signature(function).parameters
     return (
         "quantized.reduce" if function.__name__ == "reduce" else function.__name__,

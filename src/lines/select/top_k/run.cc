@@ -239,8 +239,11 @@ void TopK::schedule() {
   if (!in_lanes) {
     // Neighbours share their cache lines, so each chunk is packed for several of them.
     const std::int64_t shorter = std::min(chunk, std::max<std::int64_t>(16 * k, 512));
+    // Few lines must still make several tasks, unless they are long enough to be cut into parts.
+    const std::int64_t share =
+        length >= (128 << 10) ? lines : std::min(lines, std::max<std::int64_t>(lines / 4, 8));
     together =
-        std::min({lines, kMostAbreast, lines_packed_together(nest, shorter, keys.bytes(), false)});
+        std::min({share, kMostAbreast, lines_packed_together(nest, shorter, keys.bytes(), false)});
     if (together > 1 && together * length * keys.bytes() > kPackedLinesBytes) {
       together = std::max<std::int64_t>(
           std::min(together, kPackedLinesBytes / 2 / shorter / keys.bytes()), 2);

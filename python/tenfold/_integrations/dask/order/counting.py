@@ -15,32 +15,23 @@ import numpy as np
 
 from tenfold import _core
 from tenfold._integrations.containers.order import NOTHING_LEFT
-from tenfold._integrations.containers.pieces import Piece, piece_of
+from tenfold._integrations.containers.pieces import piece_of
 from tenfold._integrations.containers.results import shown
-from tenfold._integrations.dask.chunks import as_declared
+from tenfold._integrations.dask.order.elements import Census, Elements, check_weights, joined, those
 from tenfold._integrations.dask.order.keys import Keys
 from tenfold._integrations.dask.tasks import Grids, Job
 from tenfold._integrations.unpacking.held import can_be_nan
 from tenfold._integrations.unpacking.reading import read
 from tenfold._order.quantiles import quantile
 from tenfold._order.request import Quantiles
-from tenfold._typing import Array
-
-_ELEMENTS_AT_ONCE = 1 << 16  # whose temporary arrays stay in cache
-
-
-class Census(NamedTuple):
-    """What the first pass learns of the slices of one block of the result, apart from counts."""
-
-    shape: tuple[int, ...]
-    nans: Array
-    members: Array  # with those that are left out
-    weightless: Array
-    masks: bool
+from tenfold._typing import Array, Method
 
 
 class Search(NamedTuple):
-    """What a pass hands to the next. The last four have an entry for both ranks of each level and slice."""
+    """What a pass hands to the next.
+
+    The last four fields have an entry for both ranks of each level and slice.
+    """
 
     census: Census
     totals: Array  # of each slice
@@ -66,7 +57,7 @@ class CountingJob(Job):
 
     @property
     def states_per_output(self) -> int:
-        return int(np.size(self.keywords.get("q"))) << self.bits
+        return int(np.size(self._wanted().q)) << self.bits
 
     def reduce(self, grids: Grids, *blocks: object) -> Any:
         return self.finish(self.absorb(None, grids, *blocks))
@@ -75,23 +66,22 @@ class CountingJob(Job):
         search = blocks[-1] if isinstance(blocks[-1], Search) else None
         chunk, operands = self._arguments(self._read(grids, blocks))
         piece = piece_of(self.function, read(self.function, chunk), self.axes, operands)
-        shape, slices = self._slices(piece)
-        count = math.prod(shape)
-        census = Census(shape, *np.zeros((3, count), np.int64), piece.data.masks)
+        elements = Elements(self, piece, self._wanted().skips_nan)
+        count = math.prod(elements.census.shape)
         counts = np.zeros(
             (count if search is None else len(search.sizes), 1 << self.bits),
             np.int64 if piece.weights is None else np.complex128,
         )
         chosen = search.chosen if search else ()
         lookups = list(_lookups(count, chosen))
-        for bins, keys, weights in self._elements(piece, slices, None if search else census):
+        for bins, keys, weights in elements.batches():
             shift = 8 * keys.itemsize
             for (bits, _), lookup in zip(chosen, lookups, strict=True):
                 shift -= bits
                 bins = lookup[_parts(bins, keys, bits, shift)]
-                bins, keys, weights = _those(bins >= 0, bins, keys, weights)
+                bins, keys, weights = those(bins >= 0, bins, keys, weights)
             np.add.at(counts.reshape(-1), _parts(bins, keys, self.bits, self.shift), weights)
-        return Counts(counts, search or census)
+        return Counts(counts, search or elements.census)
 
     def merge(self, *parts: Any) -> Any:
         known = parts[0].known
@@ -109,74 +99,6 @@ class CountingJob(Job):
         q, method = self.keywords.get("q"), self.keywords.get("method", "linear")
         return Quantiles.named(self.function, self.names[0], q, method)
 
-    def _slices(self, piece: Piece) -> tuple[tuple[int, ...], Array]:
-        """The shape of the results, and each element's place among them, or a negative number."""
-        extents = piece.data.values.shape
-        own = [1 if axis in self.axes else n for axis, n in enumerate(extents)]
-        kept = [n for axis, n in enumerate(extents) if axis not in self.axes]
-        if self.groups is None:
-            shape = own if self.keywords.get("keepdims") else kept
-            return tuple(shape), np.arange(math.prod(own)).reshape(own)
-        count, first, labels = len(self.groups), self.axes[0], np.asarray(piece.labels)
-        if labels.size and (label := labels.max()) >= count:
-            raise IndexError(f"{self.function}: label {label} is out of range for {count} groups")
-        labels = labels.reshape([n if axis in self.axes else 1 for axis, n in enumerate(extents)])
-        inner = math.prod(kept[first:])
-        outer, within = np.divmod(np.arange(math.prod(own)).reshape(own), max(inner, 1))
-        starts = np.where(labels < 0, np.iinfo(np.int64).min, labels.astype(np.int64) * inner)
-        return (*kept[:first], count, *kept[first:]), starts + (outer * count * inner + within)
-
-    def _elements(
-        self, piece: Piece, slices: Array, census: Census | None
-    ) -> Iterator[tuple[Array, Array, Any]]:
-        """The slices, keys and weights of those that count, a few at a time."""
-        data, order = piece.data, Keys(self.dtypes[0])
-        try:
-            values = as_declared(self.function, data.values, self.dtypes[0])
-        except TypeError:
-            raise TypeError(
-                f"{self.function}: counting passes need the true type, but a Dask array of "
-                f"{self.dtypes[0]} has chunks of {data.values.dtype}; call .astype() with that first"
-            ) from None
-        given = [piece.where, data.gaps(), piece.weights]
-        operands = [slices, order.bits_of(values), *(x for x in given if x is not None)]
-        types = [np.dtype(t) for t, x in zip("??d", given, strict=True) if x is not None]
-        for bins, bits, *others in np.nditer(
-            operands,
-            ["external_loop", "buffered", "zerosize_ok"],
-            op_dtypes=[np.dtype(np.int64), order.dtype, *types],
-            casting="unsafe",
-            buffersize=_ELEMENTS_AT_ONCE,
-        ):
-            weights: Any = 1 if piece.weights is None else others.pop()
-            keeps = np.True_ if self.groups is None else bins >= 0
-            if census and self.groups is not None:
-                np.add.at(census.members, bins[keeps], 1)
-            keeps = keeps if piece.where is None else keeps & others.pop(0)
-            keeps = keeps & ~others[0] if others else keeps
-            is_nan = order.is_nan(bits)
-            has_nan = is_nan is not None and is_nan.any()
-            if has_nan and self._wanted().skips_nan:
-                if census:
-                    np.add.at(census.nans, bins[keeps & is_nan], 1)
-                keeps, has_nan = keeps & np.logical_not(is_nan), False
-            if piece.weights is not None:
-                self._check(weights[keeps] if keeps.ndim else weights)
-                if census:
-                    np.add.at(census.weightless, bins[keeps & (weights == 0)], 1)
-                keeps, weights = keeps & (weights > 0), _in_halves(weights)
-            if has_nan:
-                if census:
-                    np.add.at(census.nans, bins[keeps & is_nan], 1)
-                keeps = keeps & np.logical_not(is_nan)
-            yield _those(keeps, bins, order.of(bits), weights)
-
-    def _check(self, weights: Array) -> None:
-        if not ((weights >= 0) & (weights < np.inf)).all():
-            raise ValueError(
-                f"{self.function}: weights must be non-negative and finite, and so must their total"
-            )
-
     def _started(self, known: Census | Search, totals: Array) -> Search:
         if isinstance(known, Search):
             is_exact = totals.dtype.kind == "i"
@@ -191,7 +113,7 @@ class CountingJob(Job):
         levels = levels / 100 if wanted.percent else levels
         shape = len(levels), len(totals)
         if totals.dtype.kind == "c":
-            self._check(totals.real)
+            check_weights(self.function, totals.real)
             fractions, ranks = np.zeros(shape), np.broadcast_to(levels[:, None], (2, *shape))
         else:
             distinct, which = np.unique(np.maximum(totals, 1), return_inverse=True)
@@ -216,7 +138,7 @@ class CountingJob(Job):
         if counts.dtype.kind == "i":
             digits = (ends > wanted).argmax(-1)
         else:  # Rounding may leave the last part short of a level, or reach level 1 before it.
-            shares = _joined(ends) / _joined(np.where(search.totals, search.totals, 1))[:, None]
+            shares = joined(ends) / joined(np.where(search.totals, search.totals, 1))[:, None]
             reached = (shares.astype(wanted.dtype) >= wanted) & (wanted < 1) & (own != 0)
             last = own.shape[-1] - 1 - (own != 0)[..., ::-1].argmax(-1)
             digits = np.where(reached.any(-1), reached.argmax(-1), last)
@@ -258,29 +180,9 @@ class CountingJob(Job):
         )
 
 
-def _in_halves(weights: Array) -> Array:
-    """Their upper and lower digits, whose totals are exact for weights of like size."""
-    upper = (weights.view(np.int64) & -(1 << 27)).view(np.float64)
-    with np.errstate(invalid="ignore"):  # What is left out may be infinite.
-        halves: Array = upper + 1j * (weights - upper)
-    return halves
-
-
-def _joined(halves: Array) -> Array:
-    whole: Array = halves.real.astype(np.longdouble) + halves.imag
-    return whole
-
-
 def _parts(bins: Array, keys: Array, bits: int, shift: int) -> Array:
     digits = (keys >> shift).astype(np.int64) & (1 << bits) - 1
     return bins << bits | digits
-
-
-def _those(keeps: Any, bins: Array, keys: Array, weights: Any) -> tuple[Array, Array, Any]:
-    if keeps.all():
-        return bins, keys, weights
-    places = np.flatnonzero(keeps)
-    return bins[places], keys[places], weights[places] if np.ndim(weights) else weights
 
 
 def _lookups(slices: int, chosen: tuple[tuple[int, Array], ...]) -> Iterator[Array]:
@@ -298,7 +200,7 @@ def _interpolated(pairs: Array, fractions: Array, dtype: np.dtype[Any]) -> Array
     ascending = np.argsort(fractions)
     distinct, starts = np.unique(fractions[ascending], return_index=True)
     for fraction, places in zip(distinct.tolist(), np.split(ascending, starts[1:]), strict=False):
-        method = "linear" if fraction else "lower"
+        method: Method = "linear" if fraction else "lower"
         out = np.empty(len(places), dtype)
         results[places] = quantile(pairs[:, places], fraction, 0, out, method=method, threads=1)
     return results

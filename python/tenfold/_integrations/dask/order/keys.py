@@ -29,7 +29,8 @@ class Keys:
         return bits & ~self._sign > self._infinity if self._is_float else found
 
     def of(self, bits: Array) -> Array:
-        return bits ^ self._flips(bits)
+        keys: Array = bits ^ self._flips(bits)
+        return keys
 
     def elements(self, keys: Array) -> Array:
         bits: Array = keys ^ self._flips(~keys)
