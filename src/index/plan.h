@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/arithmetic.h"
 #include "engine/nest.h"
 #include "tenfold/layout.h"
 

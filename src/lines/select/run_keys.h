@@ -78,7 +78,7 @@ inline std::int64_t packed_lines_bytes(std::int64_t members) {
 
 // The shape of a tile of lines that are ordered in lanes.
 struct LaneTile {
-  LaneTile(const KeyPlan& keys, std::int64_t members, std::int64_t all_lines);
+  LaneTile(const KeyPlan& keys, std::int64_t count, std::int64_t all_lines);
 
   [[nodiscard]] cpu::LaneBlocks blocks(std::byte* memory, std::int64_t count) const {
     return {memory, pitch, count, members, padded};
