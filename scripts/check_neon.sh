@@ -23,7 +23,7 @@ BEGIN {
   pattern["index truncations"] = "^truncate_indices[(]"
   pattern["index checks"] = "^resolve_indices[(]"
   pattern["combines"] = "^combine_(row_by_row|run_by_run)<"
-  pattern["pointwise loops"] = "^run_(binary|long_rows)<"
+  pattern["pointwise loops"] = "^(run_binary|write_lines)<"
 
   # A floating product keeps its order along a row, and an assignment, the first Formula, only
   # loads and stores.

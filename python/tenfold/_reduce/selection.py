@@ -28,7 +28,7 @@ class Selection:
                         f"{operation}: no small state can hold a {name.removeprefix('nan')}; call "
                         f"{name} on the whole array, which may be a Dask array or a memory map"
                     )
-                valid = ", ".join(sorted(_OPS))
+                valid = ", ".join(sorted([*_OPS, *(QUANTILES if operation == "stats" else ())]))
                 raise ValueError(f"{operation}: {name!r} is not a reduction; choose from {valid}")
         self.names = tuple(dict.fromkeys(listed))
         self.op_names = [op for name in self.names for op in _OPS[name]]

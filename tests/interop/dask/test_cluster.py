@@ -153,7 +153,6 @@ def test_a_worker_is_killed_while_it_holds_states(own_client, monkeypatch):
     assert_same_bits(groups, tenfold.group_reduce(a, labels, "argmax"))
 
 
-@pytest.mark.skipif(da.array_expr_enabled(), reason="needs the tasks of a peer-to-peer rechunk")
 def test_counting_passes_over_what_the_cluster_holds(client):
     a = values((40, 30), "f4")
     x = da.from_array(a, (5, 30)) + 0
@@ -171,7 +170,6 @@ def test_order_statistics(client):
     assert [got.tolist() for got in run(client, lazy)] == [each.tolist() for each in wanted]
 
 
-@pytest.mark.skipif(da.array_expr_enabled(), reason="expressions keep their chunks between passes")
 def test_a_median_of_more_than_the_workers_hold(own_client):
     chunks, length = 128, 2 << 20
 

@@ -20,8 +20,10 @@ FILES = [
     "dask_order",
     "cluster",
 ]
-# Expressions cannot yet have chunks of unknown size or read netCDF. The rest only saves time.
-LEFT_OUT = ["unknown", "netcdf", "in_another_process", "killed", "nan", "exact", "norm"]
+# Expressions cannot yet have chunks of unknown size or read netCDF, and keep their chunks between
+# counting passes. The second line only saves time.
+LEFT_OUT = ["unknown", "netcdf", "in_another_process", "anew", "workers_hold", "cluster_holds"]
+LEFT_OUT += ["killed", "nan", "exact", "norm"]
 
 
 def test_expressions_in_another_process():

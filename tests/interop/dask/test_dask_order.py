@@ -182,7 +182,6 @@ def delayed_chunks():
     return da.concatenate([da.from_delayed(block, (10,), "f4") for block in blocks])
 
 
-@pytest.mark.skipif(da.array_expr_enabled(), reason="expressions keep their chunks between passes")
 def test_each_pass_reads_the_chunks_anew():
     with dask.config.set({"array.chunk-size": "1B", "scheduler": "sync"}):
         for source in (counted_chunks, delayed_chunks):

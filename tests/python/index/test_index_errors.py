@@ -301,7 +301,7 @@ def test_other_bad_calls(error, name, changes):
         call(name, **changes)
 
 
-@pytest.mark.parametrize("op", ["minmax", "median"])
+@pytest.mark.parametrize("op", ["minmax", "mode"])
 def test_a_bad_group_operation_lists_the_good_ones(op):
     with refused(ValueError, "group_reduce", op, "sum", "nanargmax", "logsumexp"):
         call("group_reduce", op=op, weights=None)

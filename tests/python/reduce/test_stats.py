@@ -111,8 +111,8 @@ def test_names():
     results = tenfold.stats(a, ("max", "minmax", "sum", "max", "min"))
     assert list(results.items()) == [("max", 6), ("minmax", (1, 6)), ("sum", 12), ("min", 1)]
     assert tenfold.stats(a, ["sum"] * 100) == {"sum": 12}
-    with refused(ValueError, "stats", "median", "minmax", *NAMES):
-        tenfold.stats(a, ["mean", "median"])
+    with refused(ValueError, "stats", "mode", "median", "minmax", *NAMES):
+        tenfold.stats(a, ["mean", "mode"])
     with refused(ValueError, "stats"):
         tenfold.stats(a, [])
 

@@ -242,8 +242,8 @@ def test_results_that_do_not_exist_yet():
 
 
 def test_bad_arguments():
-    with refused(ValueError, "median", "mean"):
-        Accumulator("median")
+    with refused(ValueError, "mode", "mean"):
+        Accumulator("mode")
     with refused(ValueError):
         Accumulator([])
     with refused(ValueError, "ddof"):
