@@ -19,7 +19,7 @@ namespace tenfold::cpu::TENFOLD_ISA {
 // bytes, and else of bytes. Highway 1.0.3 has this too, but GCC copies its table on every use.
 using ShuffledUnit = std::conditional_t<HWY_MAX_BYTES == 32, std::int32_t, std::uint8_t>;
 template <class Key>
-alignas(kCacheLine) inline constexpr auto kShuffles = [] {
+alignas(kCacheLine) static constexpr auto kShuffles = [] {
   constexpr std::size_t kUnits = sizeof(Key) / sizeof(ShuffledUnit);
   std::array<std::array<ShuffledUnit, kLanes<Full<ShuffledUnit>>>, 1U << kLanes<Full<Key>>> all =
       {};
