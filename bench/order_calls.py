@@ -113,6 +113,8 @@ def polars(case: Case, x: np.ndarray) -> Spellings:
     """It is given each slice as a column, or as a row of an array, before the clock starts."""
     import polars as pl
 
+    if case.dtype == "bfloat16":
+        raise NotImplementedError("it would hold objects, whose median is null")
     rows = with_axes_last(case, x)
     rows = np.ascontiguousarray(rows.reshape(-1, rows.shape[-1]))
     if len(rows) > 1 and not np.shares_memory(rows, x):
