@@ -5,7 +5,7 @@ numbers and lists of them straight to the function, and any other call to `route
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -63,8 +63,11 @@ def send_dask_arrays_to(call_lazily: Callable[[Call], Any]) -> None:
 
 
 def route(call: Call) -> Any:
-    if call.name == "stats" and lists_quantiles(call["names"]):
-        return call()  # which makes a public call for each kind
+    if call.name == "stats":
+        if isinstance(call["names"], Iterator):
+            call["names"] = list(call["names"])
+        if lists_quantiles(call["names"]):
+            return call()  # which makes a public call for each kind
     key = "target" if "target" in call else "out"
     inputs, output = [call[own] for own in call if own in _INPUTS], call.get(key)
     if "dtype" in call:

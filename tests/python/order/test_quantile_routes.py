@@ -179,3 +179,8 @@ def test_no_weight_at_all():
 def test_an_accumulator_says_why_it_has_no_median():
     with refused(ValueError, "Accumulator", "median", "Dask"):
         tenfold.Accumulator(["mean", "nanmedian"])
+
+
+def test_names_from_an_iterator_beside_a_masked_array():
+    a = np.ma.array([1.0, 2, 9], mask=[0, 0, 1])
+    assert tenfold.stats(a, iter(["max", "median"])) == {"max": 2, "median": 1.5}
