@@ -1,4 +1,4 @@
-// A shortcut for gathers and scatters along a short axis, which have an index for each element.
+// A shortcut for gathers and scatters along an axis, which have an index for each element.
 // Listing and resolving their offsets would take most of their time.
 #pragma once
 

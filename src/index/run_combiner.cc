@@ -34,12 +34,24 @@ constexpr std::int64_t kBufferBytes = plan::kPackBytes / 2;
 void Combiner::choose(const cpu::Kernels& isa, cpu::Combine op, Encoding from, DType into) {
   isa_ = &isa;
   from_ = from;
+  into_ = into;
   saturates_ = false;
   only_copies_ = op == cpu::Combine::kAssign && from.is_native(into) && into != DType::kBool;
   const cpu::CombineKernel own = isa.index.combine(op, from.dtype, into);
   in_place_ = from.swapped ? nullptr : own;
   packed_ = own != nullptr ? from.dtype : into;
   after_packing_ = own != nullptr ? own : isa.index.combine(op, into, into);
+}
+
+void Combiner::run_in_pieces(const cpu::CombineTile& tile, std::int64_t stride) const {
+  cpu::CombineTile piece = tile;
+  for (const plan::Range columns :
+       plan::Range{0, tile.length}.pieces(kBufferBytes / size_of(packed_))) {
+    piece.into = tile.into + columns.first * size_of(into_);
+    piece.from.data = tile.from.data + columns.first * stride;
+    piece.length = columns.count;
+    pack_and_run(piece, stride);
+  }
 }
 
 void Combiner::pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) const {

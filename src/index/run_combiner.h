@@ -25,8 +25,7 @@ class Combiner {
     return in_place_ == nullptr || (stride != size_of(from_.dtype) && length != 1);
   }
 
-  // The elements of the tile's rows are `stride` bytes apart. In the type that they are combined
-  // into, a row takes at most half of kPackBytes.
+  // The elements of the tile's rows are `stride` bytes apart.
   void run(const cpu::CombineTile& tile, std::int64_t stride) const {
     const bool in_place = !packs(tile.length, stride);
     if (in_place && (tile.length == 1 || tile.slabs.count == 1)) return in_place_(tile);
@@ -35,16 +34,18 @@ class Combiner {
     for (std::int64_t i = 0; i < tile.slabs.count; ++i) {
       slab.into = tile.into + i * tile.slabs.into;
       slab.from.data = tile.from.data + i * tile.slabs.from;
-      in_place ? in_place_(slab) : pack_and_run(slab, stride);
+      in_place ? in_place_(slab) : run_in_pieces(slab, stride);
     }
   }
 
  private:
+  void run_in_pieces(const cpu::CombineTile& tile, std::int64_t stride) const;
   void pack_and_run(const cpu::CombineTile& tile, std::int64_t stride) const;
 
   const cpu::Kernels* isa_;
   Encoding from_;
   DType packed_;
+  DType into_;
   bool saturates_;
   bool only_copies_;
   cpu::CombineKernel in_place_;  // null if the rows must be converted

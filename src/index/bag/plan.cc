@@ -33,7 +33,9 @@ void plan_bag_nest(const Indexing& indexing, const Layout& table, const Layout& 
   const std::int64_t length = nest.map.count / bags + 1;
   const std::int64_t width = table.element_bytes();
   const std::int64_t row_bytes = nest.columns.extent * width;
-  nest.streams_wide_rows = nest.far && row_bytes >= 1024 && length > kTaskBytes / row_bytes;
+  constexpr std::int64_t kMostStreams = 8;  // that the CPU follows at once
+  nest.streams_wide_rows =
+      nest.far && row_bytes >= 1024 && length > std::max(kTaskBytes / row_bytes, kMostStreams);
   const bool few = bags < 8 && length >= kTaskBytes / row_bytes;
   const bool transposed = are_transposed(nest.row_stride, nest.columns.stride[kTableSide]);
   const std::int64_t widest = transposed ? kTransposedColumns : kPackBytes / 2 / working_bytes;

@@ -31,6 +31,7 @@ class Bounds {
     Transfer(*bag.isa, *bag.offsets, DType::kInt64)
         .read(data.offsets + bags.first * bag.offset_stride, one_row({count, bag.offset_stride}),
               reinterpret_cast<std::byte*>(starts));
+    if (are_valid(starts, count, bags.first == 0 ? 0 : total, total)) return std::nullopt;
     for (std::int64_t i = 0; i < count; ++i) {
       const std::int64_t most = bags.first + i == 0 ? 0 : total;
       if (starts[i] < (i == 0 ? 0 : starts[i - 1]) || starts[i] > most) {
@@ -43,6 +44,17 @@ class Bounds {
   [[nodiscard]] const std::int64_t* starts() const { return starts_.data(); }
 
  private:
+  // With no branch for each offset, as short bags would notice those.
+  static bool are_valid(const std::int64_t* starts, std::int64_t count, std::int64_t most_of_first,
+                        std::int64_t most) {
+    auto signs = static_cast<std::uint64_t>(starts[0]);
+    for (std::int64_t i = 1; i < count; ++i) {
+      const auto start = static_cast<std::uint64_t>(starts[i]);
+      signs |= start | (start - static_cast<std::uint64_t>(starts[i - 1]));
+    }
+    return signs >> 63 == 0 && starts[0] <= most_of_first && starts[count - 1] <= most;
+  }
+
   std::array<std::int64_t, kMaxBags + 1> starts_;
 };
 

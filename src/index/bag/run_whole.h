@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "engine/tuning.h"
 #include "index/bag/run_members.h"
@@ -18,6 +17,7 @@ class WholeBags {
         members_(members),
         columns_(columns),
         pitch_(columns.count * size_of(bag.out.dtype)),
+        ahead_(bag.nest.far ? std::clamp<std::int64_t>(kBytesAhead / pitch_, 4, BagMembers::kMostAhead) : 0),
         results_{columns.count, bag.nest.columns.stride[plan::kDenseSide]} {}
 
   // How many of the first `most` bags it can take at once.
@@ -32,10 +32,15 @@ class WholeBags {
     const std::int64_t first = starts[0];
     if (starts[bags] > first && !members_.read({first, starts[bags] - first})) return false;
     bags_ = bags;
-    std::int64_t kept = starts_[0] = 0;
-    for (std::size_t i = 0; std::cmp_less(i, bags); ++i)
-      starts_[i + 1] = kept = members_.keep(starts[i] - first, starts[i + 1] - first, kept);
-    std::fill_n(members_.rows() + kept, BagMembers::kMostAhead, 0);
+    std::int64_t* const own = starts_.data();
+    if (bag_.padding < 0) {
+      std::transform(starts, starts + bags + 1, own, [first](auto at) { return at - first; });
+    } else {
+      own[0] = 0;
+      for (std::int64_t i = 0; i < bags; ++i)
+        own[i + 1] = members_.keep(starts[i] - first, starts[i + 1] - first, own[i]);
+    }
+    list_rows_to_fetch(own[bags]);
     return true;
   }
 
@@ -48,8 +53,15 @@ class WholeBags {
  private:
   static constexpr std::int64_t kBytesAhead = 8192;  // measured on Zen 3
 
+  // After the last member, the kernel fetches the next columns of the first ones, if there are any.
+  void list_rows_to_fetch(std::int64_t kept) {
+    std::int64_t* const rows = members_.rows();
+    const bool has_more = kept > 0 && columns_.end() < bag_.nest.columns.extent;
+    for (std::int64_t i = 0; i < ahead_; ++i)
+      rows[kept + i] = has_more ? rows[i] + pitch_ : 0;
+  }
+
   void call(const std::byte* table, std::byte* out, std::int64_t out_stride) const {
-    const auto ahead = std::clamp<std::int64_t>(kBytesAhead / pitch_, 4, BagMembers::kMostAhead);
     bag_.of_whole_bags({.table = table,
                         .rows = members_.rows(),
                         .weights = members_.weights(),
@@ -59,7 +71,7 @@ class WholeBags {
                         .out = out,
                         .out_stride = out_stride,
                         .averages = bag_.divides,
-                        .ahead = bag_.nest.far ? ahead : 0});
+                        .ahead = ahead_});
   }
 
   void reduce_and_transfer(const std::byte* table, std::byte* out) {
@@ -72,6 +84,7 @@ class WholeBags {
   BagMembers& members_;
   Range columns_;
   std::int64_t pitch_;
+  std::int64_t ahead_;  // see cpu::BagTile
   Positions results_;
   std::int64_t bags_ = 0;
   std::array<std::int64_t, kMaxBags + 1> starts_;

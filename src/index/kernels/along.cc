@@ -1,4 +1,4 @@
-// Copies elements along a short axis, straight from their indices.
+// Copies elements along an axis, straight from their indices.
 #include "index/kernels/kernels.h"
 #include "simd/memory.h"
 
@@ -6,7 +6,10 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-template <class T, class Index, bool kIntoTable>
+// The loop is bound by its instructions, so it is made for each way in which a row lies in the table.
+enum class Lie : std::uint8_t { kOneDenseLine, kEvenly, kAsListed };
+
+template <class T, class Index, bool kIntoTable, Lie kLie>
 HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
   constexpr std::int64_t kGroup = 4;
   constexpr std::int64_t kIndicesAhead = 1024;  // bytes
@@ -19,14 +22,16 @@ HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
   for (std::int64_t row = 0; row < tile.rows.count; ++row) {
     std::byte* table = tile.table + row * tile.rows.stride;
     std::int64_t fetched = row * tile.rows.stride + ahead;
+    const std::int64_t* listed = tile.columns.listed;
     const auto copy = [&]() TENFOLD_INLINED {
       const std::int64_t chosen = read<Index>(index);
       if (HWY_UNLIKELY(static_cast<std::uint64_t>(chosen) >= limit)) return false;
-      std::byte* const own = table + chosen * tile.stride;
+      std::byte* own = table + chosen * (kLie == Lie::kOneDenseLine ? kBytes<T> : tile.stride);
+      if constexpr (kLie == Lie::kAsListed) own += *listed++;
       kIntoTable ? write(read<T>(dense), own) : write(read<T>(own), dense);
       index += kBytes<Index>;
       dense += tile.dense_stride;
-      table += tile.columns.stride;
+      if constexpr (kLie == Lie::kEvenly) table += tile.columns.stride;
       return true;
     };
     std::int64_t left = tile.columns.count;
@@ -45,10 +50,19 @@ HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
   return tile.rows.count * tile.columns.count;
 }
 
+template <class T, class Index, bool kIntoTable>
+HWY_INLINE std::int64_t copy_as_it_lies(const AlongTile& tile) {
+  if (tile.columns.listed != nullptr)
+    return copy_rows_along<T, Index, kIntoTable, Lie::kAsListed>(tile);
+  return tile.columns.stride == 0 && tile.stride == kBytes<T>
+             ? copy_rows_along<T, Index, kIntoTable, Lie::kOneDenseLine>(tile)
+             : copy_rows_along<T, Index, kIntoTable, Lie::kEvenly>(tile);
+}
+
 template <class T, class Index>
 HWY_INLINE std::int64_t copy_either_way(const AlongTile& tile) {
-  return tile.into_table ? copy_rows_along<T, Index, true>(tile)
-                         : copy_rows_along<T, Index, false>(tile);
+  return tile.into_table ? copy_as_it_lies<T, Index, true>(tile)
+                         : copy_as_it_lies<T, Index, false>(tile);
 }
 
 }  // namespace

@@ -119,11 +119,24 @@ void total_bags(const BagTile& tile) {
   }
 }
 
+// Two terms add in float32 to what they would in float64, once that is rounded.
+void total_float32_bags(const BagTile& tile) {
+  const std::int64_t most = tile.averages ? 1 : 2;
+  bool are_short = tile.starts[tile.bags] - tile.starts[0] <= most * tile.bags;
+  if (are_short) {
+    std::int64_t signs = 0;
+    for (std::int64_t i = 0; i < tile.bags; ++i)
+      signs |= most - (tile.starts[i + 1] - tile.starts[i]);
+    are_short = signs >= 0;
+  }
+  are_short ? total_bags<Terms<float, float>>(tile) : total_bags<Terms<float, double>>(tile);
+}
+
 }  // namespace
 
 BagKernel find_bag(DType dtype, bool weighted) {
   if (dtype == DType::kFloat32)
-    return weighted ? total_bags<Terms<float, double, true>> : total_bags<Terms<float, double>>;
+    return weighted ? total_bags<Terms<float, double, true>> : total_float32_bags;
   if (weighted) return nullptr;
   if (dtype == DType::kFloat16) return total_bags<Terms<Float16, float>>;
   return dtype == DType::kBFloat16 ? total_bags<Terms<BFloat16, float>> : nullptr;

@@ -164,6 +164,8 @@ inline HWY_NOINLINE std::int64_t start_fetching(const CombineTile& tile, std::in
                                                 std::int64_t into_bytes, std::int64_t fewest) {
   const std::int64_t distance =
       std::clamp<std::int64_t>(bytes_of_rows_ahead() / from_bytes, fewest, kElementsAhead);
+  // A row that is longer than all that may be in flight is a stream, which the CPU follows.
+  if (from_bytes > bytes_of_rows_ahead()) return 0;
   for (std::int64_t i = 0; i < std::min(distance, tile.from.rows.count); ++i) {
     if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], from_bytes);
     if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], into_bytes);

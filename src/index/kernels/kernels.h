@@ -42,7 +42,7 @@ struct GatherTile {
 };
 
 // Copies single elements between a table and a dense side, by indices that are not resolved first.
-// Element j of row r lies at `index * stride + r * rows.stride + j * columns.stride` in the table.
+// Element j of row r lies at `index * stride + r * rows.stride + columns[j]` in the table.
 // The indices follow one another, and so do the dense side's elements, `dense_stride` apart.
 struct AlongTile {
   std::byte* table;

@@ -20,10 +20,14 @@ constexpr std::int64_t kMostJoined = 128;
 constexpr std::int64_t kLeastCrowdedBytes = 16 << 10;  // lines that span less all fit L1
 constexpr std::int64_t kLeastForLibrary = 8 << 10;
 
-// The CPU's own string instructions spare the read of the lines that they replace.
+// The CPU's own string instructions spare the read of the lines that they replace. But on Zen 3
+// they take twenty times as long if the copy lies just after the original, each within its page.
 struct CopyByLibrary {
   std::int64_t length;
   HWY_INLINE void operator()(const std::byte* from, std::byte* to) const {
+    constexpr std::uintptr_t kPage = 4096;
+    const auto lead = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+    if ((lead - 1) % kPage < 31) return CopyVectors{length}(from, to);
     std::memcpy(to, from, static_cast<std::size_t>(length));
   }
 };

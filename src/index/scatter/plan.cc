@@ -166,7 +166,10 @@ void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
   const bool transposed =
       (in_place || nest.method == ScatterMethod::kSorted) &&
       are_transposed(map.dense.innermost().stride[0], nest.columns.stride[kDenseSide]);
-  nest.column_cut = cut(columns, transposed ? kTransposedColumns : kScatterRowBytes / width,
+  // A few positions fill a task with longer rows. Only in place does no buffer have to hold one.
+  const std::int64_t row_bytes =
+      std::clamp(kTaskBytes / map.count, kScatterRowBytes, in_place ? kTaskBytes : kPackBytes);
+  nest.column_cut = cut(columns, transposed ? kTransposedColumns : row_bytes / width,
                         transposed ? kTransposedColumns : kCacheLine);
   const std::int64_t cost = cost_of(nest.column_cut.size * width);
   const std::int64_t rows = std::max<std::int64_t>(4 * kTaskBytes / cost, 1);  // for each task

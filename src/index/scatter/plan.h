@@ -36,7 +36,7 @@ enum class Regrouping : std::uint8_t {
   kFreely,   // the result is the same in any order
 };
 
-// The longest piece of a row that a task takes, in the working type.
+// The piece of a long row that a task usually takes, in the working type.
 inline constexpr std::int64_t kScatterRowBytes = 4 << 10;
 
 // From this size on, a table is too slow to reach for one thread to fill it alone.

@@ -175,6 +175,23 @@ struct Finding : Ordering<T> {
   }
 };
 
+// A sum of 64-bit integers, signed or not.
+struct AddingWords {
+  using Input = std::uint64_t;
+  using Result = Input;
+  using Words = BriefVector<Input>;
+
+  static HWY_INLINE Words begin(Words x, const BriefTile&) { return x; }
+  static HWY_INLINE Words begin(const std::byte* from, const BriefTile&) {
+    return load(BriefBits<Input>(), from);
+  }
+  template <class X>
+  static HWY_INLINE Words step(Words total, X x, std::int64_t, const BriefTile& tile) {
+    return hn::Add(total, begin(x, tile));
+  }
+  static HWY_INLINE void end(Words total, const BriefTile&, std::byte* out) { store(total, out); }
+};
+
 // Whether any byte is set, or all are.
 template <bool kAll>
 struct Witnessing {
@@ -292,6 +309,7 @@ template <class T>
 constexpr BriefKernel kFinding = {always<Finding<T>>, kLongestSearched};
 template <bool kAll>
 constexpr BriefKernel kWitnessing = {always<Witnessing<kAll>>, kLongestChosen};
+constexpr BriefKernel kAddingWords = {always<AddingWords>, kLongestChosen};
 
 using enum Reducer;
 using enum Gate;
@@ -308,6 +326,8 @@ constexpr std::array kRows = {
     Row{kMean, kNumbers, kFloat64, kInRange<double, AveragingNumbers>},
     Row{kProd, kOpen, kFloat32, kInRange<float, Multiplying>},
     Row{kProd, kOpen, kFloat64, kInRange<double, Multiplying>},
+    Row{kSum, kOpen, kInt64, kAddingWords},
+    Row{kSum, kOpen, kUInt64, kAddingWords},
     Row{kAny, kOpen, kBool, kWitnessing<false>},
     Row{kAll, kOpen, kBool, kWitnessing<true>},
     Row{kVar, kOpen, kFloat32, kDeviating<false>},

@@ -6,18 +6,19 @@
 namespace tenfold::plan {
 namespace {
 
-// Wide rows are all read at once, which suits only so many. If they stream, the Column kernel takes
-// more than the second number in another order.
+// Wide rows are all read at once, which suits only so many, and fewer if they share cache sets.
 constexpr std::int64_t kMostWideRows = 16;
+constexpr std::int64_t kMostCrowdedRows = 8;
+// If they stream, the Column kernel takes more in another order, which may have a say in the bits.
 constexpr std::int64_t kMostStreamingRows = 7;
 // To repay a call.
 constexpr std::int64_t kFewestOutputs = 16;
 
 bool has_one_step(const ReduceNest& nest, const ReduceTraits& traits) {
   return nest.reduced > 0 && nest.reduced == nest.run.extent && nest.steps.rank() == 0 &&
-         (!traits.ordered || nest.form == Form::kColumn) &&
-         (!traits.keyed || (nest.run.stride[kKey] == 1 && nest.origin[kKey] == 0)) &&
-         (!nest.streaming || nest.reduced <= kMostStreamingRows);
+         (!traits.ordered || (nest.form == Form::kColumn &&
+                              (!nest.streaming || nest.reduced <= kMostStreamingRows))) &&
+         (!traits.keyed || (nest.run.stride[kKey] == 1 && nest.origin[kKey] == 0));
 }
 
 }  // namespace
@@ -38,7 +39,8 @@ std::optional<BriefPlan> plan_brief(const ReduceNest& nest, const ReduceTraits& 
       outer_loops > 0 ? nest.kept[outer_loops - 1] : Loop<kOperands>{1, {}};
   if (columns * blocks.extent < kFewestOutputs) return std::nullopt;
   if (columns * width >= kBriefRowBytes) {
-    if (length > kMostWideRows) return std::nullopt;
+    const bool crowded = nest.streaming && crowds_cache_sets(nest.run.stride[kInput]);
+    if (length > (crowded ? kMostCrowdedRows : kMostWideRows)) return std::nullopt;
   } else {
     // The transposition reads 16 bytes of each block, which is safe only if another follows
     // closely.

@@ -79,7 +79,7 @@ class FormChooser {
       nest_.form = Form::kRow;
       nest_.direct = false;
       nest_.segment = kPackBytes / (nest_.piece.extent * width_);
-      return inner - 1;
+      return run_of_pieces(reduced);
     }
 
     // A long loop around too few outputs to fill vectors is better packed along its length.
@@ -125,6 +125,17 @@ class FormChooser {
     const std::int64_t piece = reduced.loops[rank - 1].extent;
     return piece * width_ <= kLongestPieceBytes &&
            piece * reduced.loops[rank - 2].extent >= kShortestJoinedRow;
+  }
+
+  // A step that fills little of a pack costs more than its elements do. A much longer loop further
+  // out then brings the pieces together, unless there are outputs inside it.
+  [[nodiscard]] std::size_t run_of_pieces(const ReducedLoops& reduced) const {
+    std::size_t run = reduced.loops.rank() - 1;
+    for (std::size_t i = run; i-- > 0 && reduced.outputs_inside[i] == 1;) {
+      if (4 * reduced.loops[run].extent > nest_.segment) break;
+      if (reduced.loops[i].extent >= 2 * reduced.loops[run].extent) run = i;
+    }
+    return run;
   }
 
   void choose_rows(std::int64_t most_segment, const ReducedLoop& run) {
