@@ -141,8 +141,17 @@ std::int64_t repeat_along_rows(const std::byte* base, const Grid& grid, std::byt
 
 void copy_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* to,
                std::int64_t pitch) {
+  // A few short rows at a time are too brief a stream for the CPU to run ahead of.
+  const bool fetches = rows.listed == nullptr && rows.stride >= 16 && rows.stride <= 2 * kCacheLine;
   with_copier(bytes, [=](auto copy) HWY_ATTR {
-    for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], to + i * pitch);
+    if (!fetches) {
+      for (std::int64_t i = 0; i < rows.count; ++i) copy(base + rows[i], to + i * pitch);
+      return;
+    }
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      prefetch(base, i * rows.stride + kBytesInFlight / 2);
+      copy(base + i * rows.stride, to + i * pitch);
+    }
   });
 }
 

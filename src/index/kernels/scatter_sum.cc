@@ -53,6 +53,7 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
   constexpr std::int64_t kGroup = 8;
   constexpr std::int64_t kAhead = 32;
   constexpr std::int64_t kLongestUnrolled = 2;
+  constexpr std::int64_t kLongestWaiting = 8;
   const auto index = [&](std::int64_t i) TENFOLD_INLINED {
     return static_cast<std::uint64_t>(std::int64_t{read<Index>(tile.indices + i * kBytes<Index>)});
   };
@@ -91,6 +92,20 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
       if (tile.pitch == 8 * kLength)
         add_groups(std::integral_constant<std::uint64_t, 8 * kLength>());
       if (tile.pitch == 1) add_groups(std::integral_constant<std::uint64_t, 1>());
+    }
+  }
+  // Among sorted indices each row would wait for the last one's store, unless it takes longer.
+  if constexpr (kLength > kLongestUnrolled && kLength <= kLongestWaiting) {
+    const bool has_runs = tile.step == 0 && rows.count >= 2 * kGroup &&
+                          is_one_run<kGroup>([&](std::int64_t j) TENFOLD_INLINED { return index(rows.count / 2 + j); });
+    while (has_runs && i < rows.count) {
+      const std::uint64_t chosen = index(i);
+      if (chosen >= limit) return i;
+      std::int64_t end = i + 1;
+      while (end < std::min(i + kAhead, rows.count) && index(end) == chosen) ++end;
+      const auto [origin, run] = slice(rows, i, end - i);
+      add_run<T, kLength>(tile.from.data + origin, run, tile.into + place(chosen, 0));
+      i = end;
     }
   }
   for (; i < rows.count; ++i) {

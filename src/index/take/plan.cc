@@ -85,16 +85,22 @@ void cut_tasks(TakeNest& nest) {
   nest.chunk_cut = cut(nest.chunk, kTaskBytes);
   const std::int64_t moves = 2 * kTaskBytes / std::max(nest.chunk_cut.size, least_cost);
 
+  // An outer loop that is finer than the rows comes back to their lines, which must still be there.
+  const bool interleaved =
+      nest.outer.rank() > 0 && std::abs(nest.outer.innermost().stride[kDenseSide]) < std::min(std::abs(out_row), kCacheLine);
+  const std::int64_t rows_in_cache = 
+ interleaved ? kTaskBytes / 2 / std::clamp<std::int64_t>(std::abs(in_row), 1, 2 * kCacheLine) : moves;
+
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
     const std::int64_t most_rows = std::abs(in_row) >= kCacheLine && !few_indices ? 64 : 512;
-    nest.row_cut = cut(nest.rows.extent, nest.map.count == 1 ? moves : std::min(moves, most_rows));
+    nest.row_cut = cut(nest.rows.extent, std::min({moves, rows_in_cache, nest.map.count == 1 ? moves : most_rows}));
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.
     const std::int64_t least_rows = nest.chunk <= 8 ? 16 : (nest.chunk < kCacheLine ? 8 : 1);
     nest.index_cut = cut(nest.map.count, std::min(moves, most_indices));
-    std::int64_t rows = std::max(moves / nest.index_cut.size, least_rows);
+    std::int64_t rows = std::max(std::min(moves / nest.index_cut.size, rows_in_cache), least_rows);
     // Where tile after tile of indices comes back to the same lines, the rows must stay in cache.
     // That yields to filling the lines of a transposed output.
     nest.revisits = out_row != nest.chunk && nest.index_cut.count > 1 &&

@@ -15,9 +15,16 @@
 namespace tenfold::exec {
 namespace {
 
-// A slot's totals stay in registers, a few columns at a time, if it has at most this many values.
-// More are better read a whole row at a time.
-constexpr std::int64_t kLongestShortSlot = 64;
+// How many values early a row of that size is fetched. Measured on Zen 3.
+std::int64_t rows_ahead(std::int64_t row_bytes) {
+  return std::clamp<std::int64_t>(4096 / row_bytes, 4, ScatterBuffers::kMostAhead);
+}
+
+// A slot's totals stay in registers, a few columns at a time, if it has at most so many values. More
+// are better read a whole row at a time, as a few columns would be fetched too late.
+std::int64_t longest_short_slot(std::int64_t row_bytes) {
+  return std::clamp<std::int64_t>(4 * rows_ahead(row_bytes), 32, 64);
+}
 
 Range whole_slots(const Sorted& sorted, Range piece) {
   const auto boundary = [&](std::int64_t item) {
@@ -45,6 +52,7 @@ class SortedWalk {
         sorted_(sorted),
         buffers_(buffers),
         columns_(columns),
+        row_bytes_(columns.count * size_of(scatter_.target.dtype)),
         executor_(run.writer),
         batch_(scatter_, buffers, columns, scatter_.working) {}
 
@@ -108,7 +116,7 @@ class SortedWalk {
     std::int64_t count = 0;
     for (std::int64_t i = items_.first; i < items_.end() && count < batch_.capacity(); ++count) {
       const std::int64_t next = sorted_.after(sorted_.slot(i), i);
-      if (next - i <= kLongestShortSlot / 4) break;
+      if (next - i <= longest_short_slot(row_bytes_) / 4) break;
       i = next;
     }
     return count;
@@ -120,11 +128,12 @@ class SortedWalk {
     const auto [first, all] = items_;
     std::int64_t* const slots = batch_.slots();
     std::int64_t* const starts = buffers_.starts.data();
+    const std::int64_t longest = longest_short_slot(row_bytes_);
     std::int64_t count = 0;
     std::int64_t i = 0;
     for (std::int64_t last = -1; i < std::min(all, ScatterBuffers::kMaxSlots); ++i) {
       const std::int64_t slot = slots[count] = sorted.slot(first + i);
-      if (i + kLongestShortSlot < all && sorted.slot(first + i + kLongestShortSlot) == slot) break;
+      if (i + longest < all && sorted.slot(first + i + longest) == slot) break;
       starts[count] = i;
       count += slot != last ? 1 : 0;
       last = slot;
@@ -147,7 +156,6 @@ class SortedWalk {
   }
 
   void total_in_registers(const std::byte* values, std::byte* target) {
-    constexpr std::int64_t kBytesAhead = 4096;  // measured on Zen 3
     const std::int64_t width = size_of(scatter_.target.dtype);
     double zero;
     std::memcpy(&zero, scatter_.identity.data(), sizeof zero);
@@ -162,8 +170,7 @@ class SortedWalk {
          .length = scatter_.reals(columns_.count),
          .adds = scatter_.include_self,
          .zero = zero,
-         .ahead = std::clamp<std::int64_t>(kBytesAhead / (columns_.count * width), 4,
-                                           ScatterBuffers::kMostAhead)});
+         .ahead = rows_ahead(row_bytes_)});
   }
 
   // Combines the values of some items into the places that are listed for them.
@@ -241,6 +248,7 @@ class SortedWalk {
   const Sorted& sorted_;
   ScatterBuffers& buffers_;
   Range columns_;
+  std::int64_t row_bytes_;  // in the target
   const Executor& executor_;
   SlotBatch batch_;
   // Of the current batch.
