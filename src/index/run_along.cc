@@ -112,15 +112,16 @@ class Copier {
 
 bool can_copy_along(const plan::IndexMap& map, const IndexKind& kind, std::int64_t width) {
   // Elements that may lie further apart have to be fetched one by one, ahead of their turn. But
-  // where neighbours advance through the table, each line that one fetches serves the next rows too.
+  // where neighbours advance through the table, each line that one fetches serves the next rows
+  // too.
   const bool advances = map.table.innermost().stride[0] != 0;
   const std::int64_t longest_reach = (advances ? 32 : 1) * kCachedBytes;
   const auto repays_a_call = [](const plan::Nest<1>& loops) {
     return loops.innermost().extent >= kJoinedRow;
   };
-  const bool has_rows =
-      has_even_rows(map) ? map.table.rank() > 0
-                         : repays_a_call(map.table) && repays_a_call(map.dense) && repays_a_call(map.indices);
+  const bool has_rows = has_even_rows(map) ? map.table.rank() > 0
+                                           : repays_a_call(map.table) && repays_a_call(map.dense) &&
+                                                 repays_a_call(map.indices);
   return (kind.stored.is_native(DType::kInt64) || kind.stored.is_native(DType::kInt32)) &&
          std::has_single_bit(static_cast<std::uint64_t>(width)) && width <= 16 && !map.flattened &&
          map.chosen.rank() == 1 && has_rows &&

@@ -24,6 +24,12 @@ inline constexpr std::int64_t kMaxBriefBlock = 128;
 // Rows of at least this size fill the vectors of any Brief kernel.
 inline constexpr std::int64_t kBriefRowBytes = 32;
 
+// Brief kernels have a loop of their own for rows of two to four narrow elements with no gaps.
+inline constexpr std::int64_t kWidestChannel = 2;
+constexpr bool are_pixels(std::int64_t length, std::int64_t stride, std::int64_t width) {
+  return width <= kWidestChannel && length >= 2 && length <= 4 && stride == length * width;
+}
+
 // These are the same on every instruction set, so they may shape the arithmetic.
 struct ReduceTraits {
   DType input;

@@ -19,6 +19,7 @@ struct Recording {
   std::array<nb::object, std::tuple_size_v<Operands>> operands;
   nb::object out;
   nb::object result;
+  bool is_pair = false;
   Rerun rerun;
 };
 
@@ -65,7 +66,7 @@ class Replay {
     for (std::size_t k = 0; k < in.size(); ++k) {
       if (const auto source = sources_[k]) in[k] = PyArray_DATA(as_array(key.arrays()[*source]));
     }
-    if (!given_out_) return into_new(in);
+    if (!given_out_) return is_pair_ ? into_new_pair(in) : into_new(in);
     const nb::handle out = key.arrays()[*given_out_];
     if (!PyArray_ISWRITEABLE(as_array(out))) return {};
     const Status status = rerun_(in, PyArray_DATA(as_array(out)));
@@ -80,6 +81,7 @@ class Replay {
     words_.assign(key.words().begin(), key.words().end());
     for (PyObject* named : key.named()) held_.push_back(nb::borrow(named));
     name_ = seen.name;
+    is_pair_ = seen.is_pair;
     rerun_ = std::move(seen.rerun);
     descr_ = PyArray_DESCR(out);
     held_.push_back(nb::borrow(reinterpret_cast<PyObject*>(descr_)));
@@ -93,16 +95,29 @@ class Replay {
       check(name_, rerun_(in, element.data()));
       return checked(PyArray_Scalar(element.data(), descr_, nullptr));
     }
-    nb::object out = new_array(descr_, shape_, strides_.data());
-    void* const data = PyArray_DATA(as_array(out));
-    check(name_, rerun_(in, data));
-    return shape_.empty() ? checked(PyArray_ToScalar(data, as_array(out))) : out;
+    const nb::object out = new_array(descr_, shape_, strides_.data());
+    check(name_, rerun_(in, PyArray_DATA(as_array(out))));
+    return result_of(out);
+  }
+
+  [[nodiscard]] nb::object into_new_pair(const OperandData& in) const {
+    const nb::object first = new_array(descr_, shape_, strides_.data());
+    const nb::object second = new_array(descr_, shape_, strides_.data());
+    PairData data = {PyArray_DATA(as_array(first)), PyArray_DATA(as_array(second))};
+    check(name_, rerun_(in, &data));
+    return nb::make_tuple(result_of(first), result_of(second));
+  }
+
+  [[nodiscard]] nb::object result_of(const nb::object& out) const {
+    PyArrayObject* const array = as_array(out);
+    return shape_.empty() ? checked(PyArray_ToScalar(PyArray_DATA(array), array)) : out;
   }
 
   std::vector<std::uint64_t> words_;
   std::vector<nb::object> held_;
   const char* name_ = nullptr;
   Rerun rerun_;
+  bool is_pair_ = false;
   // Positions among the call's arrays.
   std::array<std::optional<std::size_t>, std::tuple_size_v<Operands>> sources_;
   std::optional<std::size_t> given_out_;
@@ -150,6 +165,11 @@ void record_plan(const char* name, const Operands& operands, const NumpyArray& o
 nb::object record_result(const NumpyArray& out, nb::object result) {
   if (is_recording() && recording->out.is(out.object())) recording->result = result;
   return result;
+}
+
+nb::object record_pair(const NumpyArray& out, nb::object pair) {
+  if (is_recording()) recording->is_pair = true;
+  return record_result(out, std::move(pair));
 }
 
 nb::object call_or_replay(const PlainFunction& plain, PyObject* const* values,

@@ -78,10 +78,7 @@ def minmax(
     >>> tenfold.minmax([[1, 2], [3, 0]], axis=1)
     (array([1, 0]), array([2, 3]))
     """
-    ops = _core.REDUCTIONS["min"], _core.REDUCTIONS["max"]
-    options = None, None, None, initial, None, None, None
-    least, greatest = _core.stats("minmax", ops, a, axis, keepdims, where, None, threads, options)
-    return least, greatest
+    return _core.minmax(a, axis, keepdims, initial, where, threads)
 
 
 @public()

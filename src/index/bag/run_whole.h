@@ -17,7 +17,9 @@ class WholeBags {
         members_(members),
         columns_(columns),
         pitch_(columns.count * size_of(bag.out.dtype)),
-        ahead_(bag.nest.far ? std::clamp<std::int64_t>(kBytesAhead / pitch_, 4, BagMembers::kMostAhead) : 0),
+        ahead_(bag.nest.far
+                   ? std::clamp<std::int64_t>(kBytesAhead / pitch_, 4, BagMembers::kMostAhead)
+                   : 0),
         results_{columns.count, bag.nest.columns.stride[plan::kDenseSide]} {}
 
   // How many of the first `most` bags it can take at once.
@@ -57,8 +59,7 @@ class WholeBags {
   void list_rows_to_fetch(std::int64_t kept) {
     std::int64_t* const rows = members_.rows();
     const bool has_more = kept > 0 && columns_.end() < bag_.nest.columns.extent;
-    for (std::int64_t i = 0; i < ahead_; ++i)
-      rows[kept + i] = has_more ? rows[i] + pitch_ : 0;
+    for (std::int64_t i = 0; i < ahead_; ++i) rows[kept + i] = has_more ? rows[i] + pitch_ : 0;
   }
 
   void call(const std::byte* table, std::byte* out, std::int64_t out_stride) const {

@@ -6,7 +6,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 namespace {
 
-// The loop is bound by its instructions, so it is made for each way in which a row lies in the table.
+// The loop is bound by its instructions, so it is made for each way in which a row lies in the
+// table.
 enum class Lie : std::uint8_t { kOneDenseLine, kEvenly, kAsListed };
 
 template <class T, class Index, bool kIntoTable, Lie kLie>

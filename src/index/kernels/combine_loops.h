@@ -196,6 +196,24 @@ HWY_NOINLINE void combine_row_by_row(const CombineTile& given) {
   }
 }
 
+// Narrow rows whose places are in cache would be bound by choosing their pieces, so each piece goes
+// down all the rows.
+template <class R>
+HWY_NOINLINE void combine_piece_by_piece(const CombineTile& given) {
+  const CombineTile tile = given;
+  const Positions rows = tile.from.rows;
+  cover_rest<R, kLanes<Full<typename R::Lane>>, 1>(
+      0, tile.length, [&]<std::int64_t kCount, std::size_t>(auto lane) TENFOLD_INLINED {
+        const std::byte* from = tile.from.data + lane * kBytes<typename R::From>;
+        for (std::int64_t i = 0; i < rows.count; ++i, from += rows.stride) {
+          prefetch(from, kBytesInFlight / 2);
+          Held<R, kCount> held(tile, i, lane);
+          held.add(tile, i, from);
+          held.put_back(tile);
+        }
+      });
+}
+
 // Neighbouring rows mostly share their place, whose totals then stay in registers.
 template <class R, std::int64_t kFrom = kBytes<typename R::From>>
 HWY_NOINLINE void combine_run_by_run(const CombineTile& given) {
@@ -231,6 +249,9 @@ void combine_rows(const CombineTile& tile) {
   // Only floating totals are common enough in runs to be worth the code.
   if constexpr (std::is_floating_point_v<typename R::Lane> && R::kUnit == 1) {
     if (tile.in_runs) return combine_run_by_run<R>(tile);
+    const bool is_narrow = tile.length > 1 && tile.length < 2 * kLanes<Full<typename R::Lane>>;
+    if (is_narrow && !tile.far_into && tile.from.rows.listed == nullptr)
+      return combine_piece_by_piece<R>(tile);
   }
   tile.length == 1 ? combine_elements<R>(tile) : combine_row_by_row<R>(tile);
 }

@@ -97,7 +97,9 @@ HWY_INLINE std::int64_t add_slab(const NarrowTile& tile) {
   // Among sorted indices each row would wait for the last one's store, unless it takes longer.
   if constexpr (kLength > kLongestUnrolled && kLength <= kLongestWaiting) {
     const bool has_runs = tile.step == 0 && rows.count >= 2 * kGroup &&
-                          is_one_run<kGroup>([&](std::int64_t j) TENFOLD_INLINED { return index(rows.count / 2 + j); });
+                          is_one_run<kGroup>([&](std::int64_t j) TENFOLD_INLINED {
+                            return index(rows.count / 2 + j);
+                          });
     while (has_runs && i < rows.count) {
       const std::uint64_t chosen = index(i);
       if (chosen >= limit) return i;

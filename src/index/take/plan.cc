@@ -87,14 +87,17 @@ void cut_tasks(TakeNest& nest) {
 
   // An outer loop that is finer than the rows comes back to their lines, which must still be there.
   const bool interleaved =
-      nest.outer.rank() > 0 && std::abs(nest.outer.innermost().stride[kDenseSide]) < std::min(std::abs(out_row), kCacheLine);
-  const std::int64_t rows_in_cache = 
- interleaved ? kTaskBytes / 2 / std::clamp<std::int64_t>(std::abs(in_row), 1, 2 * kCacheLine) : moves;
+      nest.outer.rank() > 0 &&
+      std::abs(nest.outer.innermost().stride[kDenseSide]) < std::min(std::abs(out_row), kCacheLine);
+  const std::int64_t rows_in_cache =
+      interleaved ? kTaskBytes / 2 / std::clamp<std::int64_t>(std::abs(in_row), 1, 2 * kCacheLine)
+                  : moves;
 
   if (nest.index_by_index) {
     // Few enough rows that their lines are still in cache for the next index.
     const std::int64_t most_rows = std::abs(in_row) >= kCacheLine && !few_indices ? 64 : 512;
-    nest.row_cut = cut(nest.rows.extent, std::min({moves, rows_in_cache, nest.map.count == 1 ? moves : most_rows}));
+    nest.row_cut = cut(nest.rows.extent,
+                       std::min({moves, rows_in_cache, nest.map.count == 1 ? moves : most_rows}));
     nest.index_cut = cut(nest.map.count, std::min(moves / nest.row_cut.size, most_indices));
   } else {
     // Enough rows to repay resolving the indices, and to fill the lines of a transposed output.

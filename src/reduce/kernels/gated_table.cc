@@ -32,7 +32,7 @@ struct PairProduct {
   }
 };
 
-// Of two float32 that were widened to float64.
+// Of two float32, or narrower floats, that were widened to float64.
 struct ExactPairProduct : PairProduct<false> {
   template <class V>
   static HWY_INLINE std::array<V, 1> add_to(const std::array<V, 1>& total, Pair<V, V> e) {
@@ -41,7 +41,7 @@ struct ExactPairProduct : PairProduct<false> {
 };
 
 template <class T, bool kConjugates>
-using ProductOf = std::conditional_t<sizeof(T) == 4, ExactPairProduct, PairProduct<kConjugates>>;
+using ProductOf = std::conditional_t<sizeof(T) <= 4, ExactPairProduct, PairProduct<kConjugates>>;
 template <class T, bool kConjugates>
 using SumOfProducts = CompensatedSum<T, ProductOf<T, kConjugates>, kPartsOf<T>, T>;
 using SumOfIntegerProducts =
@@ -63,7 +63,7 @@ constexpr std::array kRows = {
                 WeightedMean<T>),
     TENFOLD_ROW(kMean, kWeightedNumbers, kWideFloats, FloatSum<T, WeightedNumbersGate, true>,
                 WeightedMean<T>),
-    TENFOLD_ROW(kSumProduct, kOpen, kWideFloats | kComplexes, SumOfProducts<T, false>,
+    TENFOLD_ROW(kSumProduct, kOpen, kHalves | kWideFloats | kComplexes, SumOfProducts<T, false>,
                 Total<Widest<T>>),
     TENFOLD_ROW(kSumProduct, kOpen, kWideIntegers, SumOfIntegerProducts, IntegerTotal<T>),
     TENFOLD_ROW(kSumProductConjugatePartner, kOpen, kComplexes, SumOfProducts<T, true>,

@@ -49,7 +49,8 @@ std::optional<BriefPlan> plan_brief(const ReduceNest& nest, const ReduceTraits& 
         (length * columns * width < 16 && !overruns_safely))
       return std::nullopt;
     // Measured on Zen 3: packing suits these blocks of narrow elements better.
-    if (width < 4 && (length * columns * width < 12 || (width == 1 && columns > 8)))
+    const bool has_pixels = columns == 1 && are_pixels(length, blocks.stride[kInput], width);
+    if (width < 4 && !has_pixels && (length * columns * width < 12 || (width == 1 && columns > 8)))
       return std::nullopt;
   }
   const std::int64_t task = 2 * kTaskBytes / (length * width + result_bytes);

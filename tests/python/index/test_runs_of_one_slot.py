@@ -14,7 +14,7 @@ def in_runs(rng, count, slots):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-@pytest.mark.parametrize("row", [(), (2,), (16,), (21,), (70,)])
+@pytest.mark.parametrize("row", [(), (2,), (3,), (4,), (7,), (8,), (16,), (21,), (70,)])
 @pytest.mark.parametrize(("op", "ufunc"), [("sum", np.add), ("max", np.maximum)])
 def test_runs_give_the_bits_of_a_loop(op, ufunc, row, dtype):
     rng = np.random.default_rng(5)
@@ -29,12 +29,14 @@ def test_runs_give_the_bits_of_a_loop(op, ufunc, row, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_a_run_of_indices_that_are_negative_or_too_large(dtype):
-    target, ones = np.zeros(3, dtype), np.ones(96, dtype)
+@pytest.mark.parametrize("width", [1, 3, 8])
+def test_a_run_of_indices_that_are_negative_or_too_large(dtype, width):
+    target, ones = np.zeros((3, width), dtype), np.ones((96, width), dtype)
     with pytest.raises(IndexError):
         tenfold.scatter_reduce(target, np.repeat([0, 3, 1], 32), ones)
     tenfold.scatter_reduce(target, np.repeat([0, -1, 0], 32), ones)
-    assert target.tolist() == [64, 0, 32]
+    tenfold.scatter_reduce(target, np.repeat([-1, 1, 1], 32), ones)
+    assert target.T.tolist() == [[64, 64, 64]] * width
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7, 64])

@@ -9,6 +9,7 @@ CASES = [
     *((op, dtype) for op in ("sum", "mean", "prod") for dtype in ("f4", "f8")),
     *((f"nan{op}", dtype) for op in ("sum", "mean", "min", "max") for dtype in ("f4", "f8")),
     *((op, "f4") for op in ("var", "std")),
+    *(("sum", dtype) for dtype in ("i8", "u8")),
     *(
         (op, dtype)
         for op in ("min", "max", "argmin", "argmax")
@@ -72,6 +73,23 @@ def test_many_calls_and_tasks(op, dtype, shape):
 @pytest.mark.parametrize(("op", "dtype"), CASES)
 def test_many_rows_of_three(op, dtype):
     check(op, drawn((70_001, 3), dtype, odd=True), 1, threads=3)
+
+
+@cases
+@pytest.mark.parametrize("columns", [8192, 9001])
+def test_a_few_rows_that_stream(op, dtype, columns):
+    for rows in (7, 8, 9, 16, 17):
+        check(op, drawn((rows, columns), dtype, odd=True), 0)
+
+
+@pytest.mark.parametrize(("op", "dtype"), NARROW_CASES)
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_the_channels_of_any_number_of_pixels(op, dtype, channels):
+    for pixels in (*range(15, 100), 1024, 1025, 70_001):
+        a = drawn((pixels, channels), dtype, odd=True)
+        check(op, a, 1, threads=3)
+        check(op, a[:, ::-1], 1)
+    assert tenfold.explain(getattr(tenfold, op), a, 1).strategy == "few elements"
 
 
 @pytest.mark.parametrize("ddof", [1, 2.5, 5, 9])

@@ -73,6 +73,16 @@ def test_random_views(data):
     check(operand(), operand(), data.draw(axes(len(full))), **flags)
 
 
+@pytest.mark.parametrize("dtype", ["i4", "f2", "f8"])
+@pytest.mark.parametrize("axis", [None, (1, 2, 3)], ids=str)
+def test_small_blocks_inside_a_long_loop(dtype, axis):
+    rng = np.random.default_rng(3)
+    a, b = (rng.integers(-3, 4, (2, 701, n, 13)).astype(dtype) for n in (5, 1))
+    want = (a.astype("i8") * b.astype("i8")).sum(axis)
+    result = tenfold.sum_product(a, b, axis)
+    assert_array_equal(result, want.astype(result.dtype))
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])
 def test_cancellation(dtype):
     a, b = values((2, 2000), dtype), values((2, 2000), dtype, seed=1)

@@ -133,6 +133,26 @@ def test_an_out_that_becomes_read_only_or_overlaps():
         tenfold.add(a[:8], 1, out=out[:8])
 
 
+@pytest.mark.parametrize("axis", [None, 0, (0, 1)])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_minmax_gives_a_new_pair_each_time(axis, keepdims):
+    options, events, results = {"axis": axis, "keepdims": keepdims}, [], []
+    arrays = [A.T * turn - 9 for turn in range(4)]
+    for turn, a in enumerate(arrays):
+        kept = np.asfortranarray(turn != A % 5)
+        sys.setprofile(lambda frame, event, _, turn=turn: events.append((turn, event)))
+        pair = tenfold.minmax(a, **options, where=kept)
+        sys.setprofile(None)
+        results.append((a, kept, pair))
+    assert (3, "call") not in events
+    for a, kept, pair in results:
+        assert type(pair) is tuple
+        for got, end, initial in zip(pair, (np.min, np.max), (999, -999), strict=True):
+            check(lambda got=got: got, end(a, **options, where=kept, initial=initial))
+    with refused(ValueError, "minmax", "no element"):
+        tenfold.minmax(a, **options, where=kept & False)
+
+
 def test_an_array_that_is_reshaped_between_calls():
     a = A.copy()
     check(partial(tenfold.sum, a, 0), A.sum(0))

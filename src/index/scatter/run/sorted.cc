@@ -20,8 +20,8 @@ std::int64_t rows_ahead(std::int64_t row_bytes) {
   return std::clamp<std::int64_t>(4096 / row_bytes, 4, ScatterBuffers::kMostAhead);
 }
 
-// A slot's totals stay in registers, a few columns at a time, if it has at most so many values. More
-// are better read a whole row at a time, as a few columns would be fetched too late.
+// A slot's totals stay in registers, a few columns at a time, if it has at most so many values.
+// More are better read a whole row at a time, as a few columns would be fetched too late.
 std::int64_t longest_short_slot(std::int64_t row_bytes) {
   return std::clamp<std::int64_t>(4 * rows_ahead(row_bytes), 32, 64);
 }
@@ -159,18 +159,17 @@ class SortedWalk {
     const std::int64_t width = size_of(scatter_.target.dtype);
     double zero;
     std::memcpy(&zero, scatter_.identity.data(), sizeof zero);
-    scatter_.of_target_sums->total_slots(
-        {.target = target + columns_.first * width,
-         .places = batch_.slots(),
-         .slots = slots_,
-         .starts = buffers_.starts.data(),
-         .values = values,
-         .rows = buffers_.offsets.data(),
-         .parts = buffers_.parts.data(),
-         .length = scatter_.reals(columns_.count),
-         .adds = scatter_.include_self,
-         .zero = zero,
-         .ahead = rows_ahead(row_bytes_)});
+    scatter_.of_target_sums->total_slots({.target = target + columns_.first * width,
+                                          .places = batch_.slots(),
+                                          .slots = slots_,
+                                          .starts = buffers_.starts.data(),
+                                          .values = values,
+                                          .rows = buffers_.offsets.data(),
+                                          .parts = buffers_.parts.data(),
+                                          .length = scatter_.reals(columns_.count),
+                                          .adds = scatter_.include_self,
+                                          .zero = zero,
+                                          .ahead = rows_ahead(row_bytes_)});
   }
 
   // Combines the values of some items into the places that are listed for them.

@@ -30,6 +30,11 @@ class BriefSweep {
     // A square reads past a block that is shorter than its side, which the last few may not do.
     const std::int64_t in_squares =
         tile.blocks.count - (tile.length * tile.columns < kSide ? kSide : 0);
+    if constexpr (kIn <= kWidestChannel) {
+      if (tile.columns == 1 && tile.blocks.count >= kCount &&
+          are_pixels(tile.length, tile.blocks.stride, kIn))
+        return by_channels(tile);
+    }
     through_memory(tile, tile.columns == 1 ? in_registers(tile, in_squares) : 0, in_squares);
   }
 
@@ -63,6 +68,30 @@ class BriefSweep {
         reduce_lines(tile, top + column * kIn, tile.stride, out + column * kOut);
       }
     }
+  }
+
+  // Pixels would fill little of a square. The last vector of them overlaps its neighbour.
+  static HWY_INLINE void by_channels(const BriefTile& tile) {
+    const typename Turner::D d;
+    const auto sweep = [&]<std::int64_t kChannels>(Constant<kChannels>) TENFOLD_INLINED {
+      for (std::int64_t next = 0; next < tile.blocks.count; next += kCount) {
+        const std::int64_t pixel = std::min(next, tile.blocks.count - kCount);
+        const std::byte* const from = tile.data + pixel * kChannels * kIn;
+        prefetch_piece<kChannels * kLine>(from, kAhead);
+        const auto* const elements = reinterpret_cast<const Bits*>(from);
+        std::array<hn::Vec<typename Turner::D>, kChannels> x;
+        if constexpr (kChannels == 2) hn::LoadInterleaved2(d, elements, x[0], x[1]);
+        if constexpr (kChannels == 3) hn::LoadInterleaved3(d, elements, x[0], x[1], x[2]);
+        if constexpr (kChannels == 4) hn::LoadInterleaved4(d, elements, x[0], x[1], x[2], x[3]);
+        auto draft = Rule::begin(x[0], tile);
+        TENFOLD_UNROLL
+        for (std::int64_t i = 1; i < kChannels; ++i)
+          draft = Rule::step(draft, x[static_cast<std::size_t>(i)], i, tile);
+        Rule::end(draft, tile, tile.out + pixel * kOut);
+      }
+    };
+    if (tile.length == 2) return sweep(Constant<2>());
+    tile.length == 3 ? sweep(Constant<3>()) : sweep(Constant<4>());
   }
 
   // For blocks of one column, which are short rows. Returns how many it has reduced. The last
