@@ -1,5 +1,7 @@
 #include "lines/plan.h"
 
+#include <algorithm>
+
 namespace tenfold::plan {
 
 void LineNest::plan(const ReduceOperands& operands, PerOperand<bool> reads,
@@ -30,6 +32,14 @@ void LineNest::plan(const ReduceOperands& operands, PerOperand<bool> reads,
   members.follow_memory_of(kInput);
   for (const std::size_t axis : member_axes)
     members.push_merging({operands.shape[axis], strides_of(axis)});
+}
+
+LineWork::LineWork(std::int64_t lines, std::int64_t each, std::int64_t cost)
+    : of_line(std::min(each, 16 * kMostInTask)) {
+  constexpr std::int64_t kLeastSharedCost = 40 << 10;  // about ten microseconds on Zen 3
+  const std::int64_t all = std::min(lines, 16 * kMostInTask) * of_line;
+  parallel = all * cost >= kLeastSharedCost;
+  in_task = parallel ? std::min(all / 8, kMostInTask) : kMostInTask;
 }
 
 }  // namespace tenfold::plan

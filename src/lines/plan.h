@@ -39,4 +39,16 @@ struct LineNest {
   PerOperand<Encoding> stored;
 };
 
+// Sizes tasks. Work is counted in elements, and capped so that nothing overflows.
+struct LineWork {
+  static constexpr std::int64_t kMostInTask = 64 << 10;
+
+  // An element takes as long as `cost` bytes of keys take to be sorted.
+  LineWork(std::int64_t lines, std::int64_t each, std::int64_t cost);
+
+  std::int64_t of_line;
+  std::int64_t in_task;
+  bool parallel;
+};
+
 }  // namespace tenfold::plan

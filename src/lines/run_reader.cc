@@ -21,8 +21,16 @@ cpu::Rows LineReader::along(const Reading& reading, Range lines, Members members
 
   const std::int64_t run = nest_.members.innermost().extent;
   const std::int64_t width = size_of(reading.wanted);
+  // Short runs are taken together, if the next loop has enough of them.
+  const std::size_t rank = nest_.members.rank();
+  const bool by_runs = members.listed == nullptr &&
+                       (run >= kShortestOwnRun || run * nest_.members[rank - 2].extent >= 4 * kShortestOwnRun);
   for (std::int64_t done = 0; done < members.count();) {
-    const bool by_runs = members.listed == nullptr && run >= kShortestOwnRun;
+    if (by_runs && run < kShortestOwnRun) {
+      done += pack_whole_runs(reading, rows.origin + rows.positions[0], members.piece(done, members.count()).range,
+                              buffer + done * width);
+      if (done == members.count()) break;
+    }
     const Members piece = members.piece(
         done, by_runs ? run - (members.range.first + done) % run : plan::kMostListedMembers);
     std::byte* const own = buffer + done * width;
@@ -33,6 +41,30 @@ cpu::Rows LineReader::along(const Reading& reading, Range lines, Members members
     done += piece.count();
   }
   return {buffer, {1, 0}};
+}
+
+// Packs as many as the members start with, within one turn of the next loop, and returns how many
+// members that is.
+std::int64_t LineReader::pack_whole_runs(const Reading& reading, std::int64_t line_offset,
+                                         Range members, std::byte* buffer) const {
+  const std::size_t operand = reading.operand;
+  const auto [run, along] = nest_.members.innermost();
+  const plan::Cursor cursor(nest_.members, members.first);
+  const std::int64_t runs = cursor.run() == run ? std::min(cursor.runs(), members.count / run) : 0;
+  const std::int64_t apart = nest_.members[nest_.members.rank() - 2].stride[operand];
+  const Transfer transfer(isa_, encoding_of(reading), reading.wanted);
+  constexpr std::int64_t kRunsInL1 = 128;  // as they may be packed a column at a time
+  for (const auto [first, count] : Range{0, runs}.pieces(kRunsInL1)) {
+    transfer.read(start_of(operand) + line_offset + cursor.offset(operand) + first * apart,
+                  {{count, apart}, {run, along[operand]}}, buffer + first * run * size_of(reading.wanted));
+  }
+  return runs * run;
+}
+
+bool LineReader::lies_in_place(const Reading& reading, Members members) const {
+  return members.listed == nullptr && nest_.members.rank() <= 1 &&
+         nest_.members.innermost().stride[reading.operand] == size_of(reading.wanted) &&
+         encoding_of(reading).is_native(reading.wanted);
 }
 
 Range LineReader::tile(Range rest, std::int64_t most) const {
@@ -54,7 +86,7 @@ Stretch LineReader::locate(std::size_t operand, Members members) {
 cpu::Rows LineReader::fetch(const Reading& reading, const Stretch& rows, const Stretch& columns,
                             std::byte* buffer) const {
   const std::byte* const data = start_of(reading.operand) + rows.origin + columns.origin;
-  const Encoding stored = {reading.stored, nest_.stored[reading.operand].swapped};
+  const Encoding stored = encoding_of(reading);
   const std::int64_t width = size_of(reading.wanted);
   if (stored.is_native(reading.wanted) && columns.positions.has_stride(width))
     return {data, rows.positions};

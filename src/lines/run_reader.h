@@ -45,6 +45,9 @@ class LineReader {
   // evenly spaced.
   cpu::Rows along(const Reading& reading, Range lines, Members members, std::byte* buffer);
 
+  // Whether `along` needs no buffer for any piece of these members.
+  [[nodiscard]] bool lies_in_place(const Reading& reading, Members members) const;
+
   // Where some lines lie in an operand or an output, until the next call for any but the mask.
   Stretch locate(std::size_t array, Range lines) {
     return stretch_of(nest_.lines, array, lines.first, lines.count, tables_for(array).lines.data());
@@ -70,6 +73,11 @@ class LineReader {
   // A mask is in use together with its elements.
   Tables& tables_for(std::size_t array) { return tables_[array == plan::kMask ? 1 : 0]; }
   Stretch locate(std::size_t operand, Members members);
+  std::int64_t pack_whole_runs(const Reading& reading, std::int64_t line_offset, Range members,
+                               std::byte* buffer) const;
+  [[nodiscard]] Encoding encoding_of(const Reading& reading) const {
+    return {reading.stored, nest_.stored[reading.operand].swapped};
+  }
   cpu::Rows fetch(const Reading& reading, const Stretch& rows, const Stretch& columns,
                   std::byte* buffer) const;
 

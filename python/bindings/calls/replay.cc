@@ -19,13 +19,40 @@ struct Recording {
   std::array<nb::object, std::tuple_size_v<Operands>> operands;
   nb::object out;
   nb::object result;
-  bool is_pair = false;
+  nb::object second_out;
   Rerun rerun;
 };
 
 thread_local Recording* recording = nullptr;
 // On all threads, under the GIL. It is nearly always 0, and quicker to read than a thread's own.
 int recordings = 0;
+
+// How to make an array like one that a call returned.
+class Pattern {
+ public:
+  explicit Pattern(PyArrayObject* like)
+      : descr_(nb::borrow(reinterpret_cast<PyObject*>(PyArray_DESCR(like)))),
+        shape_(PyArray_DIMS(like), PyArray_DIMS(like) + PyArray_NDIM(like)),
+        strides_(PyArray_STRIDES(like), PyArray_STRIDES(like) + PyArray_NDIM(like)) {}
+
+  [[nodiscard]] PyArray_Descr* descr() const {
+    return reinterpret_cast<PyArray_Descr*>(descr_.ptr());
+  }
+  [[nodiscard]] bool is_number() const {
+    return shape_.empty() && PyTypeNum_ISNUMBER(descr()->type_num);
+  }
+  [[nodiscard]] nb::object make() const { return new_array(descr(), shape_, strides_.data()); }
+
+ private:
+  nb::object descr_;
+  std::vector<std::int64_t> shape_;
+  std::vector<std::int64_t> strides_;
+};
+
+nb::object result_of(const nb::object& out) {
+  PyArrayObject* const array = as_array(out);
+  return PyArray_NDIM(array) == 0 ? checked(PyArray_ToScalar(PyArray_DATA(array), array)) : out;
+}
 
 class Replay {
  public:
@@ -66,7 +93,7 @@ class Replay {
     for (std::size_t k = 0; k < in.size(); ++k) {
       if (const auto source = sources_[k]) in[k] = PyArray_DATA(as_array(key.arrays()[*source]));
     }
-    if (!given_out_) return is_pair_ ? into_new_pair(in) : into_new(in);
+    if (!given_out_) return outs_.size() > 1 ? into_new_pair(in) : into_new(in);
     const nb::handle out = key.arrays()[*given_out_];
     if (!PyArray_ISWRITEABLE(as_array(out))) return {};
     const Status status = rerun_(in, PyArray_DATA(as_array(out)));
@@ -77,54 +104,42 @@ class Replay {
 
  private:
   void keep(const CallKey& key, Recording& seen) {
-    PyArrayObject* const out = as_array(seen.out);
     words_.assign(key.words().begin(), key.words().end());
     for (PyObject* named : key.named()) held_.push_back(nb::borrow(named));
     name_ = seen.name;
-    is_pair_ = seen.is_pair;
     rerun_ = std::move(seen.rerun);
-    descr_ = PyArray_DESCR(out);
-    held_.push_back(nb::borrow(reinterpret_cast<PyObject*>(descr_)));
-    shape_.assign(PyArray_DIMS(out), PyArray_DIMS(out) + PyArray_NDIM(out));
-    strides_.assign(PyArray_STRIDES(out), PyArray_STRIDES(out) + PyArray_NDIM(out));
+    outs_.emplace_back(as_array(seen.out));
+    if (seen.second_out) outs_.emplace_back(as_array(seen.second_out));
   }
 
   [[nodiscard]] nb::object into_new(const OperandData& in) const {
-    if (shape_.empty() && PyTypeNum_ISNUMBER(descr_->type_num)) {
+    if (outs_[0].is_number()) {
       std::array<long double, 2> element;  // room for any number
       check(name_, rerun_(in, element.data()));
-      return checked(PyArray_Scalar(element.data(), descr_, nullptr));
+      return checked(PyArray_Scalar(element.data(), outs_[0].descr(), nullptr));
     }
-    const nb::object out = new_array(descr_, shape_, strides_.data());
+    const nb::object out = outs_[0].make();
     check(name_, rerun_(in, PyArray_DATA(as_array(out))));
     return result_of(out);
   }
 
   [[nodiscard]] nb::object into_new_pair(const OperandData& in) const {
-    const nb::object first = new_array(descr_, shape_, strides_.data());
-    const nb::object second = new_array(descr_, shape_, strides_.data());
+    const nb::object first = outs_[0].make();
+    const nb::object second = outs_[1].make();
     PairData data = {PyArray_DATA(as_array(first)), PyArray_DATA(as_array(second))};
     check(name_, rerun_(in, &data));
     return nb::make_tuple(result_of(first), result_of(second));
-  }
-
-  [[nodiscard]] nb::object result_of(const nb::object& out) const {
-    PyArrayObject* const array = as_array(out);
-    return shape_.empty() ? checked(PyArray_ToScalar(PyArray_DATA(array), array)) : out;
   }
 
   std::vector<std::uint64_t> words_;
   std::vector<nb::object> held_;
   const char* name_ = nullptr;
   Rerun rerun_;
-  bool is_pair_ = false;
   // Positions among the call's arrays.
   std::array<std::optional<std::size_t>, std::tuple_size_v<Operands>> sources_;
   std::optional<std::size_t> given_out_;
   OperandData constants_ = {};
-  PyArray_Descr* descr_ = nullptr;
-  std::vector<std::int64_t> shape_;
-  std::vector<std::int64_t> strides_;
+  std::vector<Pattern> outs_;
 };
 
 struct Slot {
@@ -167,8 +182,8 @@ nb::object record_result(const NumpyArray& out, nb::object result) {
   return result;
 }
 
-nb::object record_pair(const NumpyArray& out, nb::object pair) {
-  if (is_recording()) recording->is_pair = true;
+nb::object record_pair(const NumpyArray& out, const NumpyArray& second, nb::object pair) {
+  if (is_recording()) recording->second_out = second.object();
   return record_result(out, std::move(pair));
 }
 

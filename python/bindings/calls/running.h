@@ -41,6 +41,14 @@ auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executo
   return outcome;
 }
 
+inline OperandData data_of(const Operands& operands) {
+  OperandData in = {};
+  for (std::size_t k = 0; k < in.size(); ++k) {
+    if (operands[k] != nullptr) in[k] = operands[k]->data();
+  }
+  return in;
+}
+
 // Out of line, since the copy of the plan passes over the stack.
 template <class Plan, class ArgsOf>
 NB_NOINLINE Rerun copy_to_rerun(const Result<Plan>& plan, const ArgsOf& args_of,
@@ -50,19 +58,17 @@ NB_NOINLINE Rerun copy_to_rerun(const Result<Plan>& plan, const ArgsOf& args_of,
   };
 }
 
-// Like `run`, for a plan that may be replayed. `args_of` turns addresses into its arguments.
+// Like `run`, for a plan that may be replayed. `args_of` turns addresses into its arguments. If
+// there is a `pair`, it is given that in place of the address of `out`.
 template <class Plan, class ArgsOf>
 Status run_repeatable(const char* name, const Result<Plan>& plan, const Operands& operands,
                       const NumpyArray& out, const ArgsOf& args_of, const PoolExecutor& executor,
-                      std::int64_t traffic, OnSignal on_signal = OnSignal::kStop) {
+                      std::int64_t traffic, OnSignal on_signal = OnSignal::kStop,
+                      PairData* pair = nullptr) {
   if (traffic <= kMostReplayedBytes && is_recording()) {
     record_plan(name, operands, out, copy_to_rerun(plan, args_of, executor, traffic));
   }
-  OperandData in = {};
-  for (std::size_t k = 0; k < in.size(); ++k) {
-    if (operands[k] != nullptr) in[k] = operands[k]->data();
-  }
-  return run(plan, args_of(in, out.data()), executor, traffic, on_signal);
+  return run(plan, args_of(data_of(operands), pair != nullptr ? pair : out.data()), executor, traffic, on_signal);
 }
 
 // In a frame of its own, or each of a function's calls would keep a plan on the stack.

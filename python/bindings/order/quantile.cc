@@ -46,7 +46,8 @@ class Levels {
     static const Layout of_one(DType::kFloat64, {});
     return array_ ? array_->layout() : of_one;
   }
-  [[nodiscard]] const void* data() const { return array_ ? array_->data() : &only_; }
+  [[nodiscard]] const NumpyArray* array() const { return array_ ? &*array_ : nullptr; }
+  [[nodiscard]] double only() const { return only_; }
 
   // Whether they are 0 and 1 alone, as integers.
   [[nodiscard]] bool are_ends(const QuantileOptions& options) const {
@@ -122,13 +123,20 @@ nb::object quantile(const char* name, nb::handle a, nb::handle q, nb::handle met
         order_of_result(in.layout(), axes, options.keepdims, levels.layout().rank(), result.rank())
             .data());
   };
+  const auto args_of = [only = levels.only(), has_array = levels.array() != nullptr,
+                        of_groups = labels.input()](const OperandData& data, void* into) {
+    return QuantileArgs{data[0], has_array ? data[1] : &only, into, data[2], data[3], of_groups};
+  };
+  const Operands operands = {&in, levels.array(), where.array(), weights.array()};
   const auto compute = [&](const NumpyArray& into) {
-    return run(grouped ? plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(),
-                                             groups, axes, options)
-                       : plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options),
-               QuantileArgs{in.data(), levels.data(), into.data(), where.input(), weights.input(),
-                            labels.input()},
-               executor, bytes_of(in) + bytes_of(into));
+    const std::int64_t traffic = bytes_of(in) + bytes_of(into);
+    if (!grouped) {
+      return run_repeatable(name, plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options),
+                            operands, into, args_of, executor, traffic);
+    }
+    // The number of groups may follow from the labels' values, so this is never replayed.
+    return run(plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(), groups, axes, options),
+               args_of(data_of(operands), into.data()), executor, traffic);
   };
   return into_given_or_new(name, out, false, allocate, compute);
 }

@@ -28,10 +28,14 @@ nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::ha
   const NumpyArray values = NumpyArray::allocate(name, result, order.data());
   const NumpyArray indices =
       NumpyArray::allocate(name, Layout(DType::kInt64, result->shape()), order.data());
-  check(name, run(plan_top_k(in.layout(), values.layout(), indices.layout(), k, axis, options),
-                  TopKArgs{in.data(), values.data(), indices.data(), where.input()}, executor,
-                  bytes_of(in)));
-  return nb::make_tuple(values.object(), indices.object());
+  const auto args_of = [](const OperandData& data, void* pair) {
+    const PairData& into = *static_cast<const PairData*>(pair);
+    return TopKArgs{data[0], into[0], into[1], data[1]};
+  };
+  PairData pair = {values.data(), indices.data()};
+  check(name, run_repeatable(name, plan_top_k(in.layout(), values.layout(), indices.layout(), k, axis, options),
+                  {&in, where.array()}, values, args_of, executor, bytes_of(in), OnSignal::kStop, &pair));
+  return record_pair(values, indices, nb::make_tuple(values.object(), indices.object()));
 }
 
 TENFOLD_BIND(top_k);

@@ -78,13 +78,13 @@ nb::object minmax(nb::handle a, nb::handle axis, nb::handle keepdims, nb::handle
     return run(*plan, StatsArgs{data[0], outs, data[1]}, executor, traffic,
                stop_unless(traffic <= kMostReplayedBytes));
   };
-  const NumpyArray* const mask = given.where.array();
+  const Operands operands = {&in, given.where.array()};
   const NumpyArray& least = outputs.arrays[0];
   const NumpyArray& greatest = outputs.arrays[1];
-  if (traffic <= kMostReplayedBytes && is_recording()) record_plan(name, {&in, mask}, least, rerun);
+  if (traffic <= kMostReplayedBytes && is_recording()) record_plan(name, operands, least, rerun);
   PairData pair = {least.data(), greatest.data()};
-  check(name, rerun({in.data(), mask != nullptr ? mask->data() : nullptr}, &pair));
-  return record_pair(least, nb::make_tuple(least.result(), greatest.result()));
+  check(name, rerun(data_of(operands), &pair));
+  return record_pair(least, greatest, nb::make_tuple(least.result(), greatest.result()));
 }
 
 TENFOLD_BIND(stats);

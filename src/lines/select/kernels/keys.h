@@ -60,19 +60,25 @@ class KeyMaker {
                                            std::int64_t i, std::int64_t count) const {
     if (HWY_LIKELY(count >= kLanes<D>))
       return made(elements + i * kBytes<Key>, kMasked ? mask + i : nullptr);
-    std::array<std::byte, HWY_MAX_BYTES> own = {};
+    // A vector that was put together in memory would have to wait for its stores.
+    V bits = hn::Zero(D());
     std::array<std::byte, HWY_MAX_BYTES> own_mask = {};
     for (std::int64_t lane = 0; lane < count; ++lane) {
-      write(read<Key>(elements + (i + lane) * kBytes<Key>), own.data() + lane * kBytes<Key>);
+      bits = hn::IfThenElse(hn::Eq(hn::Iota(D(), 0), all_of<Key>(lane)),
+                            hn::Set(D(), read<Key>(elements + (i + lane) * kBytes<Key>)), bits);
       if constexpr (kMasked) own_mask[static_cast<std::size_t>(lane)] = mask[i + lane];
     }
-    const Made all = made(own.data(), own_mask.data());
+    const Made all = made(bits, own_mask.data());
     return {all.keys, hn::IfThenElseZero(first_lanes<Key>(count), all.masked), all.nans};
   }
 
   [[nodiscard]] HWY_INLINE Made made(const std::byte* elements, const std::byte* mask) const {
+    return made(load(D(), elements), mask);
+  }
+
+  [[nodiscard]] HWY_INLINE Made made(V bits, const std::byte* mask) const {
     const D d;
-    V key = turned(load(d, elements));
+    V key = turned(bits);
     V nans = hn::VecFromMask(d, hn::Or(hn::Lt(key, least_), hn::Gt(key, greatest_)));
     key = hn::Xor(hn::IfThenZeroElse(hn::Eq(key, minus_zero_), key), reverse_);
     if constexpr (sizeof(Key) == 8) key = hn::Add(key, lowering_);

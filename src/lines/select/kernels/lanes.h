@@ -123,10 +123,56 @@ void pick_each(const LaneBlocks& given, const std::int64_t* ranks, std::byte* ke
   }
 }
 
+// As least_in_lanes, with the list in registers.
+template <class Key, std::size_t kCount>
+HWY_NOINLINE void least_few_in_lanes(const LaneBlocks blocks) {
+  const Full<Key> d;
+  std::byte* block = blocks.keys;
+  for (std::int64_t line = 0; line < blocks.lines;
+       line += kLanes<Full<Key>>, block += blocks.pitch) {
+    Vectors<Full<Key>, kCount> keys;
+    Vectors<Full<Key>, kCount> members;
+    auto member = hn::Zero(d);
+    // Into a list that has `held` entries.
+    const auto insert = [&](std::int64_t row, std::size_t held) TENFOLD_INLINED {
+      const auto key = load(d, block + row * HWY_MAX_BYTES);
+      TENFOLD_UNROLL
+      for (std::size_t step = 0; step < kCount; ++step) {
+        const std::size_t i = kCount - 1 - step;
+        if (i > held) continue;
+        auto next_key = key;
+        auto next_member = member;
+        if (i > 0) {
+          const auto moves = hn::Lt(key, keys[i - 1]);
+          next_key = hn::IfThenElse(moves, keys[i - 1], key);
+          next_member = hn::IfThenElse(moves, members[i - 1], member);
+        }
+        if (i < held) {
+          const auto yields = hn::Lt(key, keys[i]);
+          next_key = hn::IfThenElse(yields, next_key, keys[i]);
+          next_member = hn::IfThenElse(yields, next_member, members[i]);
+        }
+        keys[i] = next_key;
+        members[i] = next_member;
+      }
+      member = hn::Add(member, hn::Set(d, 1));
+    };
+    TENFOLD_UNROLL
+    for (std::size_t row = 0; row < kCount; ++row) insert(static_cast<std::int64_t>(row), row);
+    for (std::int64_t row = kCount; row < blocks.members; ++row) insert(row, kCount);
+    TENFOLD_UNROLL
+    for (std::size_t i = 0; i < kCount; ++i) store(members[i], block + i * HWY_MAX_BYTES);
+  }
+}
+
 // Each member is inserted into the list of the best so far, behind its equals.
 template <class Key>
 void least_in_lanes(const LaneBlocks& given, std::int64_t k, std::byte* room) {
-  const LaneBlocks blocks = given;  // likewise
+  static constexpr std::array kOfFew = {least_few_in_lanes<Key, 1>, least_few_in_lanes<Key, 2>,
+                                        least_few_in_lanes<Key, 3>, least_few_in_lanes<Key, 4>,
+                                        least_few_in_lanes<Key, 5>};
+  if (k <= std::ssize(kOfFew)) return kOfFew[static_cast<std::size_t>(k - 1)](given);
+  const LaneBlocks blocks = given;  // stores to the list cannot alias a copy
   const Full<Key> d;
   constexpr std::int64_t kRow = HWY_MAX_BYTES;
   std::byte* block = blocks.keys;

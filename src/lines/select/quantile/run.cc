@@ -12,7 +12,9 @@ namespace tenfold::exec {
 namespace {
 
 // From this length on, threads share a line unless each can have several.
-constexpr std::int64_t kShortestSharedLine = 128 << 10;
+std::int64_t shortest_shared_line(const Quantiles& plan) {
+  return plan.level_count > 1 ? 64 << 10 : 128 << 10;
+}
 
 // Where the row selector overtakes the network, by the width of the network's keys. Measured on
 // Zen 3.
@@ -261,26 +263,21 @@ std::int64_t Quantiles::longest_held() const {
 }
 
 void Quantiles::schedule() {
-  constexpr std::int64_t kLeastSharedWork = 16 << 10;
-  constexpr std::int64_t kMostWorkInTask = 64 << 10;
   constexpr std::int64_t kWorkForGroup = 64;
   const std::int64_t lines = nest.lines.size();
   const std::int64_t longest = nest.members.size();
   const std::int64_t usual = std::max<std::int64_t>(longest / groups, 1);
-  // In elements, of which a result costs as much as a few.
-  const std::int64_t of_line = usual + 2 * std::min(level_count, kMostWorkInTask);
-  const std::int64_t all =
-      std::min(lines * groups, 16 * kMostWorkInTask) * std::min(of_line, 16 * kMostWorkInTask);
-  parallel = all >= kLeastSharedWork;
-  const std::int64_t in_task = parallel ? std::min(all / 8, kMostWorkInTask) : kMostWorkInTask;
+  const plan::LineWork work(lines * groups, usual + 2 * std::min(level_count, plan::LineWork::kMostInTask), of_lanes.bytes());
+  parallel = work.parallel;
+  const std::int64_t fitting = work.in_task / work.of_line;
   const std::int64_t grain =
-      in_lanes(usual)          ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, 64)
+      in_lanes(usual) ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, fitting < 16 ? 16 : 64)
       : usual > longest_held() ? 1
                                : lines_packed_together(nest, usual, of_rows.bytes(), grouped);
-  line_cut = plan::cut(lines, in_task / of_line, grain);
-  group_cut = plan::cut(groups, in_task / (line_cut.size * of_line + kWorkForGroup));
+  line_cut = plan::cut(lines, fitting, grain);
+  group_cut = plan::cut(groups, work.in_task / (line_cut.size * work.of_line + kWorkForGroup));
 
-  const bool may_share = parallel && !weighted && longest >= kShortestSharedLine;
+  const bool may_share = parallel && !weighted && longest >= shortest_shared_line(*this);
   constexpr std::int64_t kScannersBytes = plan::kMaxWorkspaceBytes * 3 / 8;
   scanners = may_share
                  ? plan::scratch_slots(sizeof(Scanner), longest / kLongestHeldLine, kScannersBytes)
@@ -296,7 +293,7 @@ void run_quantiles(const QuantileRun& run, std::byte* workspace) {
   const std::int64_t tasks = plan.line_cut.count * plan.group_cut.count;
   const std::int64_t threads = plan.parallel ? run.executor.concurrency() : 1;
   const bool shares_lines = threads > 1 && plan.scanners.count > 0 &&
-                            plan.nest.members.size() / plan.groups >= kShortestSharedLine &&
+                            plan.nest.members.size() / plan.groups >= shortest_shared_line(plan) &&
                             (tasks < 4 * threads || plan.slots.count < threads);
   const Scratch slots(plan.slots, workspace, run.executor);
   const Scratch scanners(plan.scanners, workspace + plan.slots.bytes(), run.executor);

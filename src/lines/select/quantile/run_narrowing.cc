@@ -24,7 +24,8 @@ std::int64_t sample_size(const Quantiles& plan, std::int64_t members) {
                     static_cast<double>(std::min(plan.level_count, kLevelsTogether));
   const std::int64_t pool = Narrowing::pool_keys(plan);
   const auto most = static_cast<double>(std::min(pool * plan.of_rows.bytes() / 8, members / 16));
-  const double excess = kMargin * work / static_cast<double>(pool);
+  constexpr double kSlack = 1.25;  // that a cell is given beyond what it should hold
+  const double excess = kSlack * kMargin * work / static_cast<double>(pool);
   const bool can_fit = excess * excess <= most;
   const double root = std::cbrt(can_fit ? work : static_cast<double>(members));
   const double usual = std::min({root * root / 3, kLargestUsualSample, most});
@@ -62,15 +63,20 @@ void Scanner::scan(const Scan& scan, Members members) {
   add_shared(scan.gaps.nans, gaps_.nans);
 }
 
-// Each bracket in turn is shown a block, which then stays in L2.
+// Each bracket in turn is shown a block, which then stays in L2. One that must be packed is smaller.
 void Scanner::sift(const Scan& scan, Members members) {
-  constexpr std::int64_t kBlock = 8 * cpu::kMostSifted;
+  const Quantiles& plan = run_.plan;
+  const Reading as_stored = {plan::kInput, plan.element, plan.element};
+  const std::int64_t block = reader.lies_in_place(as_stored, members)
+                                 ? 8 * cpu::kMostSifted
+                                 : kBufferBytes / size_of(plan.element);
   const std::size_t last = scan.cells.size() - 1;
-  for (std::int64_t done = 0; done < members.count() && !run_.executor.cancelled();
-       done += kBlock) {
+  for (std::int64_t done = 0; done < members.count() && !run_.executor.cancelled(); done += block) {
+    const Members piece = members.piece(done, block);
+    const std::byte* const elements = reader.along(as_stored, {scan.line, 1}, piece, block_.data()).data;
     for (std::size_t lower = 0, upper = 0; lower < last; lower = ++upper) {
       while (own_[upper + 1].every > 0) ++upper;
-      sift_bracket(scan, members.piece(done, kBlock), lower, upper);
+      sift_bracket(scan, elements, piece.count(), lower, upper);
     }
   }
   // The cell before a bracket has counted all that lies below that.
@@ -82,27 +88,25 @@ void Scanner::sift(const Scan& scan, Members members) {
 }
 
 // Only what passes the sieve is dealt, once there is enough of it.
-void Scanner::sift_bracket(const Scan& scan, Members members, std::size_t lower,
+void Scanner::sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count, std::size_t lower,
                            std::size_t upper) {
   const Quantiles& plan = run_.plan;
   const std::int64_t width = scan.keys.bytes();
   const std::int64_t chunk = std::min(kBufferBytes / 2 / width, cpu::kMostSifted);
   const std::int64_t above = own_[upper + 1].count;
   cpu::Sieve sieve = {own_[lower].fence, own_[upper].fence, 0, 0, 0, keys_.data(), has_ties_};
-  for (std::int64_t done = 0; done < members.count(); done += chunk) {
-    const Members piece = members.piece(done, chunk);
-    const std::byte* const before = sieve.passed;
-    const Reading as_stored = {plan::kInput, plan.element, plan.element};
-    plan.sift(scan.keys.order, reader.along(as_stored, {scan.line, 1}, piece, spare_.data()).data,
-              piece.count(), sieve);
-    if (sieve.passed - before > chunk * width / 8) sieve.stops_ends = has_ties_ = true;
+  for (const Range piece : Range{0, count}.pieces(chunk)) {
+    plan.sift(scan.keys.order, elements + piece.first * size_of(plan.element), piece.count, sieve);
     const std::int64_t passed = (sieve.passed - keys_.data()) / width;
-    if (passed < chunk / 2 && done + chunk < members.count()) continue;
+    if (passed < chunk / 2 && piece.end() < count) continue;
     sieve.passed = keys_.data();
     const cpu::KeySource source = {{keys_.data(), {1, 0}}, {}, false, passed, 0};
     const cpu::Gaps gaps = KeyReader::read_row(scan.keys, source, 0, keys_.data());
     if (lower == 0) gaps_.nans += gaps.nans;  // which pass every sieve
+    const std::int64_t at_ends = own_[lower].equal + own_[upper].equal;
     deal(scan, lower, upper + 1, keys_.data(), passed, spare_.data());
+    if (own_[lower].equal + own_[upper].equal - at_ends > chunk / 8)
+      sieve.stops_ends = has_ties_ = true;
   }
   own_[lower].count += sieve.below;
   own_[lower].equal += sieve.at_lower;
@@ -139,7 +143,7 @@ void Scanner::keep(const Scan& scan, std::size_t number, const std::byte* keys,
   const std::int64_t width = scan.keys.bytes();
   const std::int64_t every = own_[number].every;
   luck_ = hash_with(luck_, static_cast<std::uint64_t>(count));
-  const auto first = static_cast<std::int64_t>(luck_ % static_cast<std::uint64_t>(every));
+  const std::int64_t first = multiply_high(every, luck_);
   if (first >= count) return;
   const std::int64_t wanted = ceil_div(count - first, every);
   Cell& cell = scan.cells[number];
@@ -153,7 +157,7 @@ void Scanner::keep(const Scan& scan, std::size_t number, const std::byte* keys,
 std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
   const std::int64_t alone = plan.nest.lines.size() == 1 ? 5 << 19 : 1 << 20;
   const std::int64_t most = (plan.grouped ? 256 << 10 : alone) / plan.of_rows.bytes();
-  return std::clamp(plan.nest.members.size() / 4, kLongestHeldLine, most);
+  return std::clamp(plan.nest.members.size() / 2, kLongestHeldLine, most);
 }
 
 // Each cell that is kept has slack for a selection.
@@ -187,7 +191,7 @@ void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
     luck = hash_with(luck, static_cast<std::uint64_t>(i));
     const std::int64_t member =
         members.range.first + i * stretch +
-        static_cast<std::int64_t>(luck % static_cast<std::uint64_t>(stretch));
+        multiply_high(stretch, luck);
     chosen[i] = members.listed != nullptr ? members.listed[member] : member;
   }
   const auto [masked, nans] =
@@ -286,18 +290,15 @@ void Narrowing::share_out_pool() {
 cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
   cpu::Gaps gaps = {};
   const std::span cells(cells_.data(), cell_count_);
-  // Each bracket costs a pass, and for a slice that must be packed, a copy too.
-  const plan::LineNest& nest = run_.plan.nest;
-  const bool lies_well =
-      members.listed == nullptr &&
-      nest.members.innermost().stride[plan::kInput] == size_of(run_.plan.element);
+  // Each bracket costs a pass.
   const auto brackets = std::ranges::count(cells, 0, &Cell::every) - 1;
-  const bool sifts = run_.plan.sift != nullptr && cells[0].every == 0 &&
-                     brackets <= (lies_well ? 5 : 1) && cell_count_ <= 12;
+  const bool sifts =
+      run_.plan.sift != nullptr && cells[0].every == 0 && brackets <= 5 && cell_count_ <= 12;
   const Scan scan = {keys_, line, cells, sifts, room_.pool, gaps};
   if (scanners_ == nullptr) own_.scan(scan, members);
-  constexpr std::int64_t kMembersInTask = 64 << 10;
-  const plan::Cut tasks = plan::cut(members.count(), kMembersInTask, kCacheLine);
+  constexpr std::int64_t kMostMembersInTask = 64 << 10;
+  const plan::Cut tasks =
+      plan::cut(members.count(), std::min(kMostMembersInTask, members.count() / 8), kCacheLine);
   run_tasks_until_cancelled(
       run_.executor, true, scanners_ != nullptr ? tasks.count : 0, [&](std::int64_t task) {
         const Slot slot(*scanners_);

@@ -59,7 +59,7 @@ class Scanner {
   };
 
   void sift(const Scan& scan, Members members);
-  void sift_bracket(const Scan& scan, Members members, std::size_t lower, std::size_t upper);
+  void sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count, std::size_t lower, std::size_t upper);
   void deal(const Scan& scan, std::size_t first, std::size_t last, std::byte* keys,
             std::int64_t count, std::byte* spare);
   void keep(const Scan& scan, std::size_t number, const std::byte* keys, std::int64_t count);
@@ -71,6 +71,7 @@ class Scanner {
   std::array<OwnCell, kMostCells> own_;
   Buffer<kBufferBytes + cpu::kSelectionSlackBytes> keys_;
   Buffer<kBufferBytes + cpu::kSelectionSlackBytes> spare_;
+  Buffer<kBufferBytes> block_;
   Buffer<kBufferBytes / 4> mask_;
 };
 

@@ -20,16 +20,31 @@ struct Point {
 
 Point point_between(Int128 lower, Int128 upper, double fraction) {
   if (fraction == 0) return {lower, 0, 0};
-  int exponent = 0;
-  const auto digits = static_cast<std::uint64_t>(std::frexp(fraction, &exponent) * 0x1p53);
-  const UInt128 product = static_cast<UInt128>(upper - lower) * digits;
-  const int shift = 53 - exponent;
+  constexpr std::uint64_t kLeadingBit = std::uint64_t{1} << 52;
+  const auto bits = std::bit_cast<std::uint64_t>(fraction);
+  const auto field = static_cast<int>(bits >> 52);
+  const std::uint64_t digits = bits % kLeadingBit + (field > 0 ? kLeadingBit : 0);
+  const UInt128 distance = static_cast<std::uint64_t>(upper - lower);
+  const int shift = 1075 - std::max(field, 1);
+  if (shift <= 64) {  // as for nearly all fractions, which then need no long shift
+    const UInt128 product = distance * (digits << (64 - shift));
+    return {lower + static_cast<Int128>(product >> 64), static_cast<std::uint64_t>(product), 64};
+  }
+  const UInt128 product = distance * digits;
   const UInt128 whole = shift < 128 ? product >> shift : 0;
   return {lower + static_cast<Int128>(whole), whole == 0 ? product : product - (whole << shift),
           shift};
 }
 
 double as_float64(Point point) {
+  // Most have bits to spare, and the last of those can stand for the rest. Half of the whole
+  // is a signed 64-bit integer, which one instruction converts.
+  constexpr std::uint64_t kLeastHalf = std::uint64_t{1} << 55;
+  const auto half = static_cast<std::uint64_t>(point.whole >> 1);
+  if (half + kLeastHalf >= 2 * kLeastHalf) {
+    const bool has_rest = (point.rest | static_cast<UInt128>(point.whole & 1)) != 0;
+    return 2 * static_cast<double>(static_cast<std::int64_t>(half | std::uint64_t{has_rest}));
+  }
   // Just below zero, the two terms would cancel.
   if (point.whole == -1 && point.shift < 128)
     return -std::ldexp(static_cast<double>((UInt128{1} << point.shift) - point.rest), -point.shift);
@@ -39,7 +54,7 @@ double as_float64(Point point) {
 }
 
 bool fits_float64(Int128 integer) {
-  return integer >= -(Int128{1} << 53) && integer <= Int128{1} << 53;
+  return static_cast<UInt128>(integer + (Int128{1} << 53)) <= UInt128{1} << 54;
 }
 
 }  // namespace

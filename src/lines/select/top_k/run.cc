@@ -220,10 +220,7 @@ class TopKTask {
 
 }  // namespace
 
-void TopK::schedule() {
-  constexpr std::int64_t kLeastSharedWork = 24 << 10;
-  constexpr std::int64_t kMostWorkInTask = 64 << 10;
-  constexpr std::int64_t kEnoughTasks = 128;
+void TopK::choose_chunks() {
   const std::int64_t lines = nest.lines.size();
   const std::int64_t length = nest.members.size();
   // A lane pays for each of the k with every member, and a row has a cost of its own. Measured on
@@ -252,12 +249,16 @@ void TopK::schedule() {
       chunk = length;
     }
   }
-  const std::int64_t of_line =
-      std::min(length + 8 * std::min(k, kMostWorkInTask), 16 * kMostWorkInTask);
-  const std::int64_t all = std::min(lines, 16 * kMostWorkInTask) * of_line;
-  parallel = all >= kLeastSharedWork;
-  const std::int64_t in_task = parallel ? std::min(all / 8, kMostWorkInTask) : kMostWorkInTask;
-  line_cut = plan::cut(lines, in_task / of_line, in_lanes ? 32 : together);
+}
+
+void TopK::schedule() {
+  constexpr std::int64_t kEnoughTasks = 128;
+  const std::int64_t lines = nest.lines.size();
+  const std::int64_t length = nest.members.size();
+  choose_chunks();
+  const plan::LineWork work(lines, length + 8 * std::min(k, plan::LineWork::kMostInTask), keys.bytes() / 2);
+  parallel = work.parallel;
+  line_cut = plan::cut(lines, work.in_task / work.of_line, in_lanes ? 32 : together);
 
   constexpr std::int64_t kMostPartsBytes = plan::kMaxWorkspaceBytes / 5;
   std::int64_t parts = std::min(kEnoughTasks / ceil_div(lines, together),

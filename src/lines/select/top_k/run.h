@@ -28,6 +28,10 @@ struct TopK : KeyedLines {
   bool parallel;
   std::int64_t parts_bytes;
   plan::ScratchSlots slots;
+
+ private:
+  // Sets `in_lanes`, `chunk` and `together`.
+  void choose_chunks();
 };
 
 struct TopKRun {
