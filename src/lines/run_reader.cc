@@ -23,12 +23,13 @@ cpu::Rows LineReader::along(const Reading& reading, Range lines, Members members
   const std::int64_t width = size_of(reading.wanted);
   // Short runs are taken together, if the next loop has enough of them.
   const std::size_t rank = nest_.members.rank();
-  const bool by_runs = members.listed == nullptr &&
-                       (run >= kShortestOwnRun || run * nest_.members[rank - 2].extent >= 4 * kShortestOwnRun);
+  const bool by_runs =
+      members.listed == nullptr &&
+      (run >= kShortestOwnRun || run * nest_.members[rank - 2].extent >= 4 * kShortestOwnRun);
   for (std::int64_t done = 0; done < members.count();) {
     if (by_runs && run < kShortestOwnRun) {
-      done += pack_whole_runs(reading, rows.origin + rows.positions[0], members.piece(done, members.count()).range,
-                              buffer + done * width);
+      done += pack_whole_runs(reading, rows.origin + rows.positions[0],
+                              members.piece(done, members.count()).range, buffer + done * width);
       if (done == members.count()) break;
     }
     const Members piece = members.piece(
@@ -56,7 +57,8 @@ std::int64_t LineReader::pack_whole_runs(const Reading& reading, std::int64_t li
   constexpr std::int64_t kRunsInL1 = 128;  // as they may be packed a column at a time
   for (const auto [first, count] : Range{0, runs}.pieces(kRunsInL1)) {
     transfer.read(start_of(operand) + line_offset + cursor.offset(operand) + first * apart,
-                  {{count, apart}, {run, along[operand]}}, buffer + first * run * size_of(reading.wanted));
+                  {{count, apart}, {run, along[operand]}},
+                  buffer + first * run * size_of(reading.wanted));
   }
   return runs * run;
 }

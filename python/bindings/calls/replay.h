@@ -25,8 +25,8 @@ using Rerun = std::function<Status(const OperandData& in, void* out)>;
 void record_plan(const char* name, const Operands& operands, const NumpyArray& out, Rerun rerun);
 // Says that `result` stands for `out`, and hands it back.
 nb::object record_result(const NumpyArray& out, nb::object result);
-// Likewise for a tuple of two new arrays, of which `out` was recorded with the plan. In place of an output's address, the
-// plan is then given that of a PairData.
+// Likewise for a tuple of two new arrays, of which `out` was recorded with the plan. In place of an
+// output's address, the plan is then given that of a PairData.
 using PairData = std::array<void*, 2>;
 nb::object record_pair(const NumpyArray& out, const NumpyArray& second, nb::object pair);
 

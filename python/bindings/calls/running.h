@@ -68,7 +68,8 @@ Status run_repeatable(const char* name, const Result<Plan>& plan, const Operands
   if (traffic <= kMostReplayedBytes && is_recording()) {
     record_plan(name, operands, out, copy_to_rerun(plan, args_of, executor, traffic));
   }
-  return run(plan, args_of(data_of(operands), pair != nullptr ? pair : out.data()), executor, traffic, on_signal);
+  return run(plan, args_of(data_of(operands), pair != nullptr ? pair : out.data()), executor,
+             traffic, on_signal);
 }
 
 // In a frame of its own, or each of a function's calls would keep a plan on the stack.

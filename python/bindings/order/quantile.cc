@@ -131,11 +131,13 @@ nb::object quantile(const char* name, nb::handle a, nb::handle q, nb::handle met
   const auto compute = [&](const NumpyArray& into) {
     const std::int64_t traffic = bytes_of(in) + bytes_of(into);
     if (!grouped) {
-      return run_repeatable(name, plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options),
-                            operands, into, args_of, executor, traffic);
+      return run_repeatable(
+          name, plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options), operands,
+          into, args_of, executor, traffic);
     }
     // The number of groups may follow from the labels' values, so this is never replayed.
-    return run(plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(), groups, axes, options),
+    return run(plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(), groups,
+                                   axes, options),
                args_of(data_of(operands), into.data()), executor, traffic);
   };
   return into_given_or_new(name, out, false, allocate, compute);

@@ -33,8 +33,10 @@ nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::ha
     return TopKArgs{data[0], into[0], into[1], data[1]};
   };
   PairData pair = {values.data(), indices.data()};
-  check(name, run_repeatable(name, plan_top_k(in.layout(), values.layout(), indices.layout(), k, axis, options),
-                  {&in, where.array()}, values, args_of, executor, bytes_of(in), OnSignal::kStop, &pair));
+  check(name,
+        run_repeatable(
+            name, plan_top_k(in.layout(), values.layout(), indices.layout(), k, axis, options),
+            {&in, where.array()}, values, args_of, executor, bytes_of(in), OnSignal::kStop, &pair));
   return record_pair(values, indices, nb::make_tuple(values.object(), indices.object()));
 }
 

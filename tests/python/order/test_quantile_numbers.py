@@ -168,3 +168,21 @@ def test_the_last_bit_does_not_depend_on_other_slices():
     assert alone.tolist() == beside.tolist()
     rows = np.array([[-1.5e-323, 1.9e-322]] * 4 + [[1, np.nan]])
     assert tenfold.median(rows[:4], 1)[0] == tenfold.median(rows, 1)[0] == 9e-323
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+@pytest.mark.parametrize("q", [0.5, 0.3, 2.0**-12, 2.0**-13, 1e-30, 5e-324])
+def test_integers_with_bits_to_spare_are_rounded_once(dtype, q):
+    rng, info = np.random.default_rng(4), np.iinfo(dtype)
+    # Each is halfway between two float64, or next to such a point.
+    starts = [
+        sign * (2**power + 2 ** (power - 53) * odd) + off
+        for sign in (1, -1)
+        for power in range(57, 64)
+        for odd in (1, 3)
+        for off in (-1, 0, 1)
+    ]
+    pairs = [(x, x + int(gap)) for x in starts for gap in (1, 2, rng.integers(2**40))]
+    pairs = [(x, y) for x, y in pairs if info.min <= x and y <= info.max]
+    want = [float(x + (y - x) * Fraction(q)) for x, y in pairs]
+    assert tenfold.quantile(np.array(pairs, dtype), q, 1).tolist() == want

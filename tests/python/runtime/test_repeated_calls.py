@@ -72,9 +72,21 @@ def arithmetic():
     ]
 
 
+def order_statistics():
+    x, weights = A.astype("f8"), A[::-1].copy()
+    levels = (0.25, 0.75, 1, np.array(0.5), np.array([0.5]), np.array([0.25]), [0.25], [0.5])
+    return [
+        *(as_numpy("median", a, axis) for a in (x, x + 1, x.T) for axis in (None, 0, 1)),
+        *(as_numpy("quantile", x, q, 0) for q in levels),
+        *(as_numpy(name, x, 0.75, 0) for name in ("percentile", "nanquantile")),
+        *(as_numpy("quantile", x, 0.3, 0, method=method) for method in ("lower", "higher")),
+        *(as_numpy("quantile", x, 0.3, 0, method="inverted_cdf", weights=w) for w in (A, weights)),
+    ]
+
+
 def calls():
     """Each with its result. Most differ from another in one respect only."""
-    return [*gathers(), *reductions(), *arithmetic()]
+    return [*gathers(), *reductions(), *arithmetic(), *order_statistics()]
 
 
 def check(call, want):
@@ -151,6 +163,24 @@ def test_minmax_gives_a_new_pair_each_time(axis, keepdims):
             check(lambda got=got: got, end(a, **options, where=kept, initial=initial))
     with refused(ValueError, "minmax", "no element"):
         tenfold.minmax(a, **options, where=kept & False)
+
+
+def test_top_k_and_quantiles_that_repeat_follow_their_data():
+    rng, events, results = np.random.default_rng(0), [], []
+    for turn in range(4):
+        a, q = rng.permutation(A.ravel()).reshape(4, 9).T.astype("f4"), rng.random(2)
+        sys.setprofile(lambda frame, event, _, turn=turn: events.append((turn, event)))
+        found = *tenfold.top_k(a, 2, axis=0), tenfold.quantile(a, q, 0, method="lower")
+        sys.setprofile(None)
+        results.append((a, q, *found))
+    assert (3, "call") not in events
+    for a, q, values, indices, quantiles in results:
+        assert (values.dtype, indices.dtype) == (np.float32, np.int64)
+        assert (indices == np.argsort(-a, 0)[:2]).all()
+        assert (values == np.take_along_axis(a, indices, 0)).all()
+        assert (quantiles == np.quantile(a, q, 0, method="lower")).all()
+    with refused(ValueError, "quantile", "[0, 1]"):
+        tenfold.quantile(a, q + 1, 0, method="lower")
 
 
 def test_an_array_that_is_reshaped_between_calls():

@@ -68,7 +68,11 @@ inline void interpolate(const Neighbours& pairs) {
   if (pairs.fractions != nullptr) {
     return interpolate_by(pairs, [](auto a, auto b, auto fraction) TENFOLD_INLINED {
       const auto is_half = hn::Eq(fraction, hn::Set(Full<double>(), 0.5));
-      return hn::IfThenElse(is_half, hn::Mul(hn::Add(a, b), fraction), between(a, b, fraction));
+      const auto middle = hn::Mul(hn::Add(a, b), fraction);
+      // So it is for medians, and a fraction of zero needs no result.
+      if (hn::AllTrue(Full<double>(), hn::Or(is_half, hn::Eq(fraction, hn::Zero(Full<double>())))))
+        return middle;
+      return hn::IfThenElse(is_half, middle, between(a, b, fraction));
     });
   }
   if (pairs.fraction != 0.5) {

@@ -67,6 +67,19 @@ struct Split {
 // Which sides of a split are needed, beyond their sizes.
 enum class Sides : std::uint8_t { kBoth, kBelow, kAbove };
 
+// Maps the keys from `least` to `greatest` to buckets, keeping their order. Those are even in the
+// keys, or if there is a scale, in the floats that the keys stand for. The keys beyond either end
+// take turns at the outer buckets there, as each count in a single one would wait for the last.
+struct Buckets {
+  static constexpr std::int64_t kMost = 4096;
+  static constexpr std::int64_t kOuter = 256;
+
+  std::int64_t least;
+  std::int64_t greatest;
+  int shift;     // of a key's distance from the least
+  double scale;  // of a float's; 0 for none
+};
+
 // For one width of keys.
 struct KeyKernels {
   std::int64_t lanes;
@@ -94,6 +107,13 @@ struct KeyKernels {
   // Moves the keys below the pivot to `below`, and those above it to the start of `keys`.
   Split (*split)(std::byte* keys, std::int64_t count, std::int64_t pivot, std::byte* below,
                  Sides sides);
+  // Writes each key's bucket, in an integer as wide as a key, for at most Buckets::kOuter keys.
+  void (*find_buckets)(const Buckets& buckets, const std::byte* keys, std::int64_t count,
+                       std::byte* found);
+  // Adds two to the tally of each key's bucket. Moves the keys whose tallies are odd to the front,
+  // and returns their number.
+  std::int64_t (*tally_buckets)(const Buckets& buckets, std::byte* keys, std::int64_t count,
+                                std::uint32_t* tallies);
   // Finds the key of each of the ascending `ranks`. It spoils `keys`, and as much of `spare`.
   void (*select)(std::byte* keys, std::int64_t count, std::byte* spare, const std::int64_t* ranks,
                  std::int64_t rank_count, std::int64_t* found);

@@ -116,10 +116,15 @@ template <class Key>
 void pick_each(const LaneBlocks& given, const std::int64_t* ranks, std::byte* keys) {
   const LaneBlocks blocks = given;  // likewise
   constexpr std::int64_t kStep = kLanes<Full<Key>>;
-  for (std::int64_t line = 0; line < blocks.lines; ++line) {
-    const std::byte* const own =
-        blocks.keys + line / kStep * blocks.pitch + line % kStep * kBytes<Key>;
-    write(read<Key>(own + ranks[line] * HWY_MAX_BYTES), keys + line * kBytes<Key>);
+  const std::byte* block = blocks.keys;
+  for (std::int64_t first = 0; first < blocks.lines; first += kStep, block += blocks.pitch) {
+    TENFOLD_UNROLL
+    for (std::int64_t lane = 0; lane < kStep; ++lane) {
+      const std::int64_t line = first + lane;
+      if (line == blocks.lines) return;
+      write(read<Key>(block + lane * kBytes<Key> + ranks[line] * HWY_MAX_BYTES),
+            keys + line * kBytes<Key>);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 // The kernels that order elements. AVX-512 borrows them all.
 #ifndef TENFOLD_ISA_AVX512
+#include "lines/select/kernels/buckets.h"
 #include "lines/select/kernels/candidates.h"
 #include "lines/select/kernels/interpolation.h"
 #include "lines/select/kernels/lanes.h"
@@ -21,6 +22,8 @@ constexpr KeyKernels kKernelsFor = [] {
     kernels.least_in_lanes = least_in_lanes<Key>;
     kernels.make_keys = make_keys<Key>;
     kernels.split = split<Key>;
+    kernels.find_buckets = find_buckets<Key>;
+    kernels.tally_buckets = tally_buckets<Key>;
     kernels.select = Selection<Key>::run;
     kernels.least_of_groups = least_of_groups<Key>;
     kernels.gather_up_to = gather_up_to<Key>;

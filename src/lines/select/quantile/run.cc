@@ -267,11 +267,14 @@ void Quantiles::schedule() {
   const std::int64_t lines = nest.lines.size();
   const std::int64_t longest = nest.members.size();
   const std::int64_t usual = std::max<std::int64_t>(longest / groups, 1);
-  const plan::LineWork work(lines * groups, usual + 2 * std::min(level_count, plan::LineWork::kMostInTask), of_lanes.bytes());
+  const plan::LineWork work(lines * groups,
+                            usual + 4 * std::min(level_count, plan::LineWork::kMostInTask),
+                            of_lanes.bytes());
   parallel = work.parallel;
   const std::int64_t fitting = work.in_task / work.of_line;
   const std::int64_t grain =
-      in_lanes(usual) ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, fitting < 16 ? 16 : 64)
+      in_lanes(usual)
+          ? std::min<std::int64_t>(LaneTile(of_lanes, usual, lines).lines, fitting < 16 ? 16 : 64)
       : usual > longest_held() ? 1
                                : lines_packed_together(nest, usual, of_rows.bytes(), grouped);
   line_cut = plan::cut(lines, fitting, grain);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/hash.h"
 #include "engine/tasks.h"
@@ -9,8 +10,10 @@
 namespace tenfold::exec {
 namespace {
 
-// A rank falls outside so many standard deviations once in 400 times.
+// A rank falls outside so many standard deviations once in 400 times. After a read, samples are
+// large and brackets narrow, so they can afford to miss only once in 15,000.
 constexpr double kMargin = 3;
+constexpr double kLaterMargin = 4;
 constexpr double kLargestUsualSample = 16 << 10;
 
 std::int64_t add_shared(std::int64_t& total, std::int64_t more) {
@@ -44,16 +47,9 @@ void Scanner::scan(const Scan& scan, Members members) {
     done = round_down(members.count(), cpu::kSieveStep);
     sift(scan, members.piece(0, done));
   }
-  // A few splits are quickest in L1, and many need enough keys for each cell.
-  const std::int64_t chunk = kBufferBytes / (last < 8 ? 4 : 1) / scan.keys.bytes();
-  Lookout lookout(run_.executor, 64);
-  for (; done < members.count() && !lookout.sees_cancellation(); done += chunk) {
-    const Members piece = members.piece(done, chunk);
-    const auto [masked, nans] =
-        reader.read(scan.keys, scan.line, piece, {keys_.data(), mask_.data()});
-    gaps_ = {gaps_.masked + masked, gaps_.nans + nans};
-    deal(scan, 0, last, keys_.data(), piece.count(), spare_.data());
-  }
+  constexpr std::int64_t kMostCounted = 1 << 30;
+  for (; done < members.count() && !run_.executor.cancelled(); done += kMostCounted)
+    split(scan, members.piece(done, kMostCounted));
   // The last cell's count follows from the others, and sifting does not keep it.
   for (std::size_t i = 0; i < last; ++i) {
     add_shared(scan.cells[i].count, own_[i].count);
@@ -63,7 +59,39 @@ void Scanner::scan(const Scan& scan, Members members) {
   add_shared(scan.gaps.nans, gaps_.nans);
 }
 
-// Each bracket in turn is shown a block, which then stays in L2. One that must be packed is smaller.
+void Scanner::split(const Scan& scan, Members members) {
+  const std::size_t last = scan.cells.size() - 1;
+  const CellTable* const table = scan.table;
+  const std::int64_t width = scan.keys.bytes();
+  // Keys are read in pieces that stay in L1. Many splits need enough of them for each cell, so
+  // those wait for more.
+  const std::int64_t chunk = kBufferBytes / 4 / width;
+  const std::int64_t most_waiting = last < 8 ? 0 : 3 * chunk;
+  bool counts = table != nullptr;
+  if (counts) counter_.start(*table);
+  Lookout lookout(run_.executor, 64);
+  std::int64_t waiting = 0;
+  for (std::int64_t done = 0; done < members.count() && !lookout.sees_cancellation();
+       done += chunk) {
+    const Members piece = members.piece(done, chunk);
+    std::byte* const keys = keys_.data() + waiting * width;
+    const auto [masked, nans] = reader.read(scan.keys, scan.line, piece, {keys, mask_.data()});
+    gaps_ = {gaps_.masked + masked, gaps_.nans + nans};
+    const std::int64_t left =
+        counts ? counter_.count(scan.keys, *table, keys, piece.count()) : piece.count();
+    if (left > piece.count() / 2) counts = false;  // as the keys crowd into a few buckets
+    waiting += left;
+    if (waiting > most_waiting)
+      deal(scan, 0, last, keys_.data(), std::exchange(waiting, 0), spare_.data());
+  }
+  deal(scan, 0, last, keys_.data(), waiting, spare_.data());
+  if (table != nullptr)
+    counter_.finish(*table,
+                    [&](std::size_t cell, std::int64_t count) { own_[cell].count += count; });
+}
+
+// Each bracket in turn is shown a block, which then stays in L2. One that must be packed is
+// smaller.
 void Scanner::sift(const Scan& scan, Members members) {
   const Quantiles& plan = run_.plan;
   const Reading as_stored = {plan::kInput, plan.element, plan.element};
@@ -73,7 +101,8 @@ void Scanner::sift(const Scan& scan, Members members) {
   const std::size_t last = scan.cells.size() - 1;
   for (std::int64_t done = 0; done < members.count() && !run_.executor.cancelled(); done += block) {
     const Members piece = members.piece(done, block);
-    const std::byte* const elements = reader.along(as_stored, {scan.line, 1}, piece, block_.data()).data;
+    const std::byte* const elements =
+        reader.along(as_stored, {scan.line, 1}, piece, block_.data()).data;
     for (std::size_t lower = 0, upper = 0; lower < last; lower = ++upper) {
       while (own_[upper + 1].every > 0) ++upper;
       sift_bracket(scan, elements, piece.count(), lower, upper);
@@ -88,8 +117,8 @@ void Scanner::sift(const Scan& scan, Members members) {
 }
 
 // Only what passes the sieve is dealt, once there is enough of it.
-void Scanner::sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count, std::size_t lower,
-                           std::size_t upper) {
+void Scanner::sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count,
+                           std::size_t lower, std::size_t upper) {
   const Quantiles& plan = run_.plan;
   const std::int64_t width = scan.keys.bytes();
   const std::int64_t chunk = std::min(kBufferBytes / 2 / width, cpu::kMostSifted);
@@ -155,7 +184,7 @@ void Scanner::keep(const Scan& scan, std::size_t number, const std::byte* keys,
 }
 
 std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
-  const std::int64_t alone = plan.nest.lines.size() == 1 ? 5 << 19 : 1 << 20;
+  const std::int64_t alone = plan.nest.lines.size() == 1 ? 4 << 20 : 1 << 20;
   const std::int64_t most = (plan.grouped ? 256 << 10 : alone) / plan.of_rows.bytes();
   return std::clamp(plan.nest.members.size() / 2, kLongestHeldLine, most);
 }
@@ -189,9 +218,7 @@ void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
   std::uint64_t luck = 0;
   for (std::int64_t i = 0; i < size; ++i) {
     luck = hash_with(luck, static_cast<std::uint64_t>(i));
-    const std::int64_t member =
-        members.range.first + i * stretch +
-        multiply_high(stretch, luck);
+    const std::int64_t member = members.range.first + i * stretch + multiply_high(stretch, luck);
     chosen[i] = members.listed != nullptr ? members.listed[member] : member;
   }
   const auto [masked, nans] =
@@ -203,14 +230,15 @@ void Narrowing::begin(std::int64_t line, Members members, Ranks& ranks) {
   if (valid > 0) {
     ranks.place(run_.plan, valid * stretch);
     cut_around_ranks({keys_.order.least, keys_.order.greatest, size * stretch, room_.pool, size,
-                      ranks.wanted(), 0});
+                      ranks.wanted(), 0},
+                     kMargin);
   } else {
     add_fence(keys_.order.greatest, 8 * static_cast<double>(stretch), all);
   }
   share_out_pool();
 }
 
-void Narrowing::cut_around_ranks(const Open& open) {
+void Narrowing::cut_around_ranks(const Open& open, double deviations) {
   const auto sampled = static_cast<double>(open.sampled);
   const double each = static_cast<double>(open.count) / sampled;
   // Windows of places in the sample, where -1 and its size stand for the cell's own fences.
@@ -218,7 +246,7 @@ void Narrowing::cut_around_ranks(const Open& open) {
   double opened_at = 0;
   for (const std::int64_t rank : open.ranks) {
     const double centre = (static_cast<double>(rank - open.first) + 0.5) / each;
-    const double margin = kMargin * std::sqrt(centre * std::max(1 - centre / sampled, 0.0)) + 2;
+    const double margin = deviations * std::sqrt(centre * std::max(1 - centre / sampled, 0.0)) + 2;
     const auto from =
         std::max<std::int64_t>(static_cast<std::int64_t>(centre - margin + 1) - 1, -1);
     const auto to = std::min(static_cast<std::int64_t>(centre + margin), open.sampled);
@@ -294,7 +322,9 @@ cpu::Gaps Narrowing::read(std::int64_t line, Members members) {
   const auto brackets = std::ranges::count(cells, 0, &Cell::every) - 1;
   const bool sifts =
       run_.plan.sift != nullptr && cells[0].every == 0 && brackets <= 5 && cell_count_ <= 12;
-  const Scan scan = {keys_, line, cells, sifts, room_.pool, gaps};
+  const Scan scan = {
+      keys_,      line, cells, sifts, !sifts && table_.build(keys_, cells) ? &table_ : nullptr,
+      room_.pool, gaps};
   if (scanners_ == nullptr) own_.scan(scan, members);
   constexpr std::int64_t kMostMembersInTask = 64 << 10;
   const plan::Cut tasks =
@@ -341,7 +371,7 @@ bool Narrowing::settle(Ranks& ranks) {
                             static_cast<std::int64_t>(next - begin), ranks.found.data() + begin);
       std::fill(is_found_.begin() + begin, is_found_.begin() + next, true);
     } else if (open > 0 && own.sampled > 0 && cell.count <= cell.parent / 4 * 3) {
-      cut_around_ranks(own);
+      cut_around_ranks(own, kLaterMargin);
     } else if (open > 0) {
       add_fence(least, 0, cell.count);
       for (const std::int64_t fence : {std::midpoint(least, greatest), greatest})

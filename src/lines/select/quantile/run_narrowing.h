@@ -10,30 +10,16 @@
 #pragma once
 
 #include "engine/scratch.h"
-#include "lines/select/quantile/run.h"
+#include "lines/select/quantile/run_cells.h"
 
 namespace tenfold::exec {
-
-// The keys above the previous cell's fence and below this one's. The last cell has no fence.
-struct alignas(kCacheLine) Cell {
-  std::int64_t fence;
-  std::int64_t count;
-  std::int64_t equal;   // to the fence
-  std::int64_t every;   // so many keys leave one in the pool; 0 for none
-  std::int64_t room;    // for so many
-  std::int64_t kept;    // or that would have been
-  std::int64_t start;   // in the pool
-  std::int64_t parent;  // the count of the cell that it was cut from
-};
-
-// Each rank brings two fences, and may bring the two of its cell.
-inline constexpr std::size_t kMostCells = 4 * 2 * kLevelsTogether + 4;
 
 struct Scan {
   const KeyPlan& keys;
   std::int64_t line;
   std::span<Cell> cells;
-  bool sifts;  // as the cells that are kept make up a few narrow brackets
+  bool sifts;              // as the cells that are kept make up a few narrow brackets
+  const CellTable* table;  // may be null
   std::byte* pool;
   cpu::Gaps& gaps;
 };
@@ -58,8 +44,10 @@ class Scanner {
     std::int64_t equal;
   };
 
+  void split(const Scan& scan, Members members);
   void sift(const Scan& scan, Members members);
-  void sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count, std::size_t lower, std::size_t upper);
+  void sift_bracket(const Scan& scan, const std::byte* elements, std::int64_t count,
+                    std::size_t lower, std::size_t upper);
   void deal(const Scan& scan, std::size_t first, std::size_t last, std::byte* keys,
             std::int64_t count, std::byte* spare);
   void keep(const Scan& scan, std::size_t number, const std::byte* keys, std::int64_t count);
@@ -69,6 +57,7 @@ class Scanner {
   bool has_ties_ = false;
   cpu::Gaps gaps_;
   std::array<OwnCell, kMostCells> own_;
+  CellCounter counter_;
   Buffer<kBufferBytes + cpu::kSelectionSlackBytes> keys_;
   Buffer<kBufferBytes + cpu::kSelectionSlackBytes> spare_;
   Buffer<kBufferBytes> block_;
@@ -108,7 +97,7 @@ class Narrowing {
   };
 
   void begin(std::int64_t line, Members members, Ranks& ranks);
-  void cut_around_ranks(const Open& open);
+  void cut_around_ranks(const Open& open, double deviations);
   void add_fence(std::int64_t key, double expected, std::int64_t parent);
   void share_out_pool();
   cpu::Gaps read(std::int64_t line, Members members);
@@ -120,6 +109,7 @@ class Narrowing {
   const Scratch* scanners_;
   Room room_;
   std::size_t cell_count_;
+  CellTable table_;
   std::array<Cell, kMostCells> cells_;
   std::array<Cell, kMostCells> counted_;  // those of the last read
   std::array<bool, 2 * kLevelsTogether> is_found_;

@@ -42,6 +42,7 @@ struct TopKBuffers {
   TopKBuffers(const TopK& plan, Carver& carver)
       : reader(carver.take<KeyReader>(1)),
         offsets(carver.take<std::int64_t>(kResultsAtOnce)),
+        turned(carver.take<std::int64_t>(kResultsAtOnce)),
         values(carver.take(8 * kResultsAtOnce)),
         members(carver.take<std::int64_t>(std::max(plan.k, kResultsAtOnce))) {
     std::int64_t key_bytes = plan.chunk * plan.keys.bytes();
@@ -59,6 +60,7 @@ struct TopKBuffers {
 
   KeyReader* reader;
   std::int64_t* offsets;
+  std::int64_t* turned;  // members, in the order of the results
   std::byte* values;
   std::int64_t* members;
   std::array<std::optional<Shortlist>, kMostAbreast> shortlists;
@@ -182,17 +184,46 @@ class TopKTask {
       write(lines, ranks, room_.members + ranks.first, true);
   }
 
+  // `starts` has those of the members' lines.
+  void list_offsets(const cpu::Grid& starts, const std::int64_t* members) const {
+    const auto list = [&, offsets = room_.offsets](auto column, auto member) {
+      const cpu::Grid grid = starts;  // a copy that stores cannot alias
+      for (std::int64_t row = 0, i = 0; row < grid.rows.count; ++row) {
+        for (std::int64_t j = 0, start = grid.rows[row]; j < grid.columns.count; ++j, ++i)
+          offsets[i] = start + column(j) + member(members[i]);
+      }
+    };
+    const Positions columns = starts.columns;
+    const std::int64_t stride = plan_.nest.members.innermost().stride[plan::kInput];
+    const auto evenly = [stride](std::int64_t member) { return member * stride; };
+    if (plan_.nest.members.rank() > 1) {
+      list([columns](std::int64_t j) { return columns[j]; },
+           [this](std::int64_t member) { return reader_.offset_of(plan::kInput, member); });
+    } else if (columns.listed != nullptr) {
+      list([columns](std::int64_t j) { return columns.listed[j]; }, evenly);
+    } else {
+      list([columns](std::int64_t j) { return j * columns.stride; }, evenly);
+    }
+  }
+
   // `members` has a row for each line, or else for each rank.
   void write(Range lines, Range ranks, const std::int64_t* members, bool by_line) {
     const Stretch starts = reader_.locate(plan::kInput, lines);
-    const auto [line_step, rank_step] =
-        by_line ? std::pair(ranks.count, std::int64_t{1}) : std::pair(std::int64_t{1}, lines.count);
-    for (std::int64_t rank = 0; rank < ranks.count; ++rank) {
-      for (std::int64_t line = 0; line < lines.count; ++line) {
-        const std::int64_t i = line * line_step + rank * rank_step;
-        room_.offsets[i] = starts.positions[line] + reader_.offset_of(plan::kInput, members[i]);
-      }
+    // Results that lie side by side in the output are written a rank at a time.
+    const auto [run, apart] = plan_.nest.lines.innermost();
+    const bool turns = by_line && std::min(lines.count, run) >= 8 &&
+                       std::abs(apart[plan::kFirstOutput]) < std::abs(plan_.strides[0]);
+    const bool lists_lines = by_line && !turns;
+    const auto grid_of = [lists_lines](Positions of_lines, Positions of_ranks) {
+      return lists_lines ? cpu::Grid{of_lines, of_ranks} : cpu::Grid{of_ranks, of_lines};
+    };
+    if (turns) {
+      plan_.isa->pack.gather(reinterpret_cast<const std::byte*>(members),
+                             {{ranks.count, 8}, {lines.count, 8 * ranks.count}}, 8,
+                             reinterpret_cast<std::byte*>(room_.turned));
+      members = room_.turned;
     }
+    list_offsets(grid_of(starts.positions, {ranks.count, 0}), members);
     const Encoding stored = plan_.nest.stored[plan::kInput];
     Transfer(*plan_.isa, stored, stored.dtype)
         .read(reader_.start_of(plan::kInput) + starts.origin,
@@ -203,7 +234,7 @@ class TopKTask {
       const Positions along = {ranks.count, plan_.strides[out]};
       Transfer(*plan_.isa, plan_.outs[out], dtype)
           .write(dense, run_.outs[out] + where.origin + ranks.first * along.stride,
-                 by_line ? cpu::Grid{where.positions, along} : cpu::Grid{along, where.positions});
+                 grid_of(where.positions, along));
     };
     put(0, room_.values, stored.dtype);
     put(1, reinterpret_cast<const std::byte*>(members), DType::kInt64);
@@ -256,7 +287,8 @@ void TopK::schedule() {
   const std::int64_t lines = nest.lines.size();
   const std::int64_t length = nest.members.size();
   choose_chunks();
-  const plan::LineWork work(lines, length + 8 * std::min(k, plan::LineWork::kMostInTask), keys.bytes() / 2);
+  const plan::LineWork work(lines, length + 8 * std::min(k, plan::LineWork::kMostInTask),
+                            keys.bytes() / 2);
   parallel = work.parallel;
   line_cut = plan::cut(lines, work.in_task / work.of_line, in_lanes ? 32 : together);
 
