@@ -183,7 +183,7 @@ nb::object record_result(const NumpyArray& out, nb::object result) {
 }
 
 nb::object record_pair(const NumpyArray& out, const NumpyArray& second, nb::object pair) {
-  if (is_recording()) recording->second_out = second.object();
+  if (is_recording() && recording->out.is(out.object())) recording->second_out = second.object();
   return record_result(out, std::move(pair));
 }
 

@@ -128,17 +128,17 @@ nb::object quantile(const char* name, nb::handle a, nb::handle q, nb::handle met
     return QuantileArgs{data[0], has_array ? data[1] : &only, into, data[2], data[3], of_groups};
   };
   const Operands operands = {&in, levels.array(), where.array(), weights.array()};
+  // The number of groups may follow from the labels' values. A replay cannot be interrupted, and
+  // weights or many levels take many reads.
+  const bool is_replayable = !grouped && !weights.layout() && levels.layout().size() <= 128;
   const auto compute = [&](const NumpyArray& into) {
     const std::int64_t traffic = bytes_of(in) + bytes_of(into);
-    if (!grouped) {
-      return run_repeatable(
-          name, plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options), operands,
-          into, args_of, executor, traffic);
-    }
-    // The number of groups may follow from the labels' values, so this is never replayed.
-    return run(plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(), groups,
-                                   axes, options),
-               args_of(data_of(operands), into.data()), executor, traffic);
+    const Result<QuantilePlan> plan =
+        grouped ? plan_group_quantile(in.layout(), levels.layout(), *grouped, into.layout(), groups,
+                                      axes, options)
+                : plan_quantile(in.layout(), levels.layout(), into.layout(), axes, options);
+    return is_replayable ? run_repeatable(name, plan, operands, into, args_of, executor, traffic)
+                         : run(plan, args_of(data_of(operands), into.data()), executor, traffic);
   };
   return into_given_or_new(name, out, false, allocate, compute);
 }

@@ -57,6 +57,9 @@ def group_reduce(
         groups = {"labels": labels, "num_groups": num_groups, "fill_value": fill_value}
         wanted = Quantiles.named("group_reduce", op, q, method)
         return wanted.of(a, axis, out=out, weights=weights, threads=threads, **groups)
+    if isinstance(op, str) and op not in _core.REDUCTIONS:
+        names = ", ".join(sorted([*_core.REDUCTIONS, *QUANTILES]))
+        raise ValueError(f"group_reduce: op must be one of {names}, not {op!r}")
     refuse_levels("group_reduce", q, method)
     options = dtype, ddof, exact, None, ord, last, fill_value
     return _core.group_reduce(a, labels, op, num_groups, axis, out, True, weights, threads, options)

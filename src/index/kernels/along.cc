@@ -8,9 +8,9 @@ namespace {
 
 // The loop is bound by its instructions, so it is made for each way in which a row lies in the
 // table.
-enum class Lie : std::uint8_t { kOneDenseLine, kEvenly, kAsListed };
+enum class RowLayout : std::uint8_t { kDenseAxis, kSpaced, kListed };
 
-template <class T, class Index, bool kIntoTable, Lie kLie>
+template <class T, class Index, bool kIntoTable, RowLayout kRow>
 HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
   constexpr std::int64_t kGroup = 4;
   constexpr std::int64_t kIndicesAhead = 1024;  // bytes
@@ -27,12 +27,12 @@ HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
     const auto copy = [&]() TENFOLD_INLINED {
       const std::int64_t chosen = read<Index>(index);
       if (HWY_UNLIKELY(static_cast<std::uint64_t>(chosen) >= limit)) return false;
-      std::byte* own = table + chosen * (kLie == Lie::kOneDenseLine ? kBytes<T> : tile.stride);
-      if constexpr (kLie == Lie::kAsListed) own += *listed++;
+      std::byte* own = table + chosen * (kRow == RowLayout::kDenseAxis ? kBytes<T> : tile.stride);
+      if constexpr (kRow == RowLayout::kListed) own += *listed++;
       kIntoTable ? write(read<T>(dense), own) : write(read<T>(own), dense);
       index += kBytes<Index>;
       dense += tile.dense_stride;
-      if constexpr (kLie == Lie::kEvenly) table += tile.columns.stride;
+      if constexpr (kRow == RowLayout::kSpaced) table += tile.columns.stride;
       return true;
     };
     std::int64_t left = tile.columns.count;
@@ -54,10 +54,10 @@ HWY_NOINLINE std::int64_t copy_rows_along(const AlongTile tile) {
 template <class T, class Index, bool kIntoTable>
 HWY_INLINE std::int64_t copy_as_it_lies(const AlongTile& tile) {
   if (tile.columns.listed != nullptr)
-    return copy_rows_along<T, Index, kIntoTable, Lie::kAsListed>(tile);
+    return copy_rows_along<T, Index, kIntoTable, RowLayout::kListed>(tile);
   return tile.columns.stride == 0 && tile.stride == kBytes<T>
-             ? copy_rows_along<T, Index, kIntoTable, Lie::kOneDenseLine>(tile)
-             : copy_rows_along<T, Index, kIntoTable, Lie::kEvenly>(tile);
+             ? copy_rows_along<T, Index, kIntoTable, RowLayout::kDenseAxis>(tile)
+             : copy_rows_along<T, Index, kIntoTable, RowLayout::kSpaced>(tile);
 }
 
 template <class T, class Index>

@@ -160,12 +160,12 @@ HWY_NOINLINE void combine_elements(const CombineTile& given) {
 
 // Fetches the first rows, and returns how many rows ahead the others are to be fetched. That is
 // done a piece for each piece that is combined: in bursts the requests would wait for one another.
+// It returns 0 for rows so long that the CPU follows them by itself.
 inline HWY_NOINLINE std::int64_t start_fetching(const CombineTile& tile, std::int64_t from_bytes,
                                                 std::int64_t into_bytes, std::int64_t fewest) {
+  if (from_bytes > bytes_of_rows_ahead()) return 0;
   const std::int64_t distance =
       std::clamp<std::int64_t>(bytes_of_rows_ahead() / from_bytes, fewest, kElementsAhead);
-  // A row that is longer than all that may be in flight is a stream, which the CPU follows.
-  if (from_bytes > bytes_of_rows_ahead()) return 0;
   for (std::int64_t i = 0; i < std::min(distance, tile.from.rows.count); ++i) {
     if (tile.far_from) prefetch_bytes(tile.from.data, tile.from.rows[i], from_bytes);
     if (tile.far_into) prefetch_bytes(tile.into, tile.places[i], into_bytes);

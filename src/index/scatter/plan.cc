@@ -166,9 +166,10 @@ void cut_tasks(const ScatterNeeds& needs, ScatterNest& nest) {
   const bool transposed =
       (in_place || nest.method == ScatterMethod::kSorted) &&
       are_transposed(map.dense.innermost().stride[0], nest.columns.stride[kDenseSide]);
-  // A few positions fill a task with longer rows. Only in place does no buffer have to hold one.
-  const std::int64_t row_bytes =
-      std::clamp(kTaskBytes / map.count, kScatterRowBytes, in_place ? kTaskBytes : kPackBytes);
+  // A few positions fill a task with longer rows. A buffer has to hold one, unless it is combined
+  // in place and cannot start again as a sort.
+  const std::int64_t longest = in_place && !needs.may_start_again ? kTaskBytes : kPackBytes;
+  const std::int64_t row_bytes = std::clamp(kTaskBytes / map.count, kScatterRowBytes, longest);
   nest.column_cut = cut(columns, transposed ? kTransposedColumns : row_bytes / width,
                         transposed ? kTransposedColumns : kCacheLine);
   const std::int64_t cost = cost_of(nest.column_cut.size * width);

@@ -24,10 +24,13 @@ constexpr std::array<Way, 5> kWays = {{{Combine::kSum, -0.0},
                                        {Combine::kMax, -kInfinity},
                                        {Combine::kAssign, 0}}};
 
-DType working_type(ScatterOp op, DType target) {
+DType working_type(ScatterOp op, DType target, DType values) {
   if (op == ScatterOp::kAssign) return target;
   if (op == ScatterOp::kSum && !is_exact(target)) return widest_of(target);
-  if (is_half(target)) return DType::kFloat32;
+  // An extreme that float32 cannot hold would else be rounded twice.
+  const bool is_wide =
+      op != ScatterOp::kProd && promote(values, DType::kFloat32) != DType::kFloat32;
+  if (is_half(target)) return is_wide ? DType::kFloat64 : DType::kFloat32;
   // No CPU multiplies single bytes, and the low bits are the same.
   const bool bytes = is_integer(target) && size_of(target) == 1;
   return op == ScatterOp::kProd && bytes ? DType::kUInt16 : target;
@@ -73,7 +76,7 @@ Status PlannedScatter::plan(const ScatterRequest& request) {
 
   scatter.target = encoding_of(request.target);
   scatter.values = encoding_of(request.values);
-  scatter.working = working_type(op, dtype);
+  scatter.working = working_type(op, dtype, request.values.dtype());
   scatter.multiplies_floats = op == ScatterOp::kProd && !is_exact(dtype);
   const plan::Regrouping regrouping = regrouping_of(op, dtype);
   const bool sums_floats = regrouping == plan::Regrouping::kByParts;

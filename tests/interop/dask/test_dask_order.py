@@ -195,6 +195,22 @@ def test_each_pass_reads_the_chunks_anew():
             tenfold.median(counted_chunks(1000)).compute()
 
 
+def test_nested_medians_add_their_reads():
+    def counted_block(block):
+        READS[block[0, 0]] += 1
+        return block
+
+    want = np.arange(200, dtype="f4").reshape(2, 100)
+    y = da.from_array(want, (1, 10)).map_blocks(counted_block, meta=want[:0, :0])
+    READS.clear()
+    with dask.config.set({"array.chunk-size": "1B", "scheduler": "sync"}):
+        for _ in range(3):
+            y = abs(y - tenfold.median(y, 1, keepdims=True))
+            want = abs(want - np.median(want, 1, keepdims=True))
+        assert (y.compute() == want).all()
+    assert max(READS.values()) <= 4
+
+
 def test_weights_do_not_depend_on_chunks_of_unknown_size():
     a, deciles = np.random.default_rng(0).permutation(1000), np.arange(1, 11) / 10
     for chunks in (333, 500, 64):

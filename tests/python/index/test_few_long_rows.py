@@ -24,6 +24,19 @@ def test_a_scatter_of_a_few_long_rows(count, op, ufunc, dtype, given):
         assert (tenfold.scatter_reduce(target, indices, view, op, threads=3) == want).all()
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("width", [2049, 5000, 20_011])
+def test_a_product_of_a_few_long_rows_that_leaves_the_range(dtype, count, width):
+    large = 2.0 ** (np.finfo(dtype).maxexp - 2)
+    target, values = np.full((2, width), 3, dtype), np.full((count, width), 2, dtype)
+    target[1, -1], values[:, -1] = large, [large, 1 / large, 1][:count]
+    tenfold.scatter_reduce(target, [1] * count, values, "prod")
+    assert (target[0] == 3).all()
+    assert (target[1, :-1] == 3 * 2**count).all()
+    assert target[1, -1] == (np.inf if count == 1 else large)
+
+
 @pytest.mark.parametrize("op", ["sum", "mean"])
 @pytest.mark.parametrize("longest", [1, 2, 3, 9])
 @pytest.mark.parametrize("width", [*range(1, 20), 33, 70, 30_011])

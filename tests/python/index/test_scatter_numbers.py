@@ -249,3 +249,17 @@ def test_a_product_that_is_redone_keeps_the_bits_of_the_others(layout, dtype, si
     indices, updates = np.append([17] * 24, indices), np.vstack([detour.astype(dtype), updates])
     target = tenfold.scatter_reduce(LAYOUTS[layout](before), indices, updates, "prod", threads=3)
     assert_same_bits(target, want)
+
+
+@pytest.mark.parametrize(("op", "sign"), [("max", 1), ("min", -1)])
+@pytest.mark.parametrize(("count", "width"), [(1, 1), (3, 7), (5000, 1), (300, 600)])
+@pytest.mark.parametrize("include_self", [True, False])
+def test_an_extreme_is_rounded_once_to_16_bits(op, sign, count, width, include_self):
+    for dtype, value, want in (
+        ("f2", 65519.999, 65504),
+        ("f2", 1 + 2**-11 + 2**-30, 1 + 2**-10),
+        (BFLOAT16, np.int32(2**30 + 2**22 + 1), 2**30 + 2**23),
+    ):
+        target, values = np.zeros((2, width), dtype), np.full((count, width), sign * value)
+        tenfold.scatter_reduce(target, [1] * count, values, op, include_self=include_self)
+        assert target.astype("f8").tolist() == [[0] * width, [sign * want] * width]

@@ -58,3 +58,11 @@ def test_slices_of_short_runs(dtype, shape, step):
     for q in ([0.5], [0.1, 0.3, 0.9]):
         assert_same_bits(tenfold.quantile(a, q, threads=3), tenfold.quantile(a.ravel(), q))
         assert_same_bits(tenfold.quantile(a, q, where=kept), tenfold.quantile(a[kept], q))
+
+
+@pytest.mark.parametrize("levels", [9, 12])
+def test_the_mask_of_a_large_sample_has_room(levels):
+    a = np.tile(RNG.permutation(2_000_000).astype("f4"), (8, 1))
+    q = np.linspace(0.1, 0.9, levels)
+    got = tenfold.quantile(a, q, 1, method="lower", where=a < 1_500_001, threads=2)
+    assert (got == np.floor(q * 1_500_000)[:, None]).all()

@@ -69,7 +69,7 @@ inline void interpolate(const Neighbours& pairs) {
     return interpolate_by(pairs, [](auto a, auto b, auto fraction) TENFOLD_INLINED {
       const auto is_half = hn::Eq(fraction, hn::Set(Full<double>(), 0.5));
       const auto middle = hn::Mul(hn::Add(a, b), fraction);
-      // So it is for medians, and a fraction of zero needs no result.
+      // Medians have no other fractions. The caller replaces the lanes whose fraction is zero.
       if (hn::AllTrue(Full<double>(), hn::Or(is_half, hn::Eq(fraction, hn::Zero(Full<double>())))))
         return middle;
       return hn::IfThenElse(is_half, middle, between(a, b, fraction));

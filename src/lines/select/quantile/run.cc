@@ -13,7 +13,8 @@ namespace {
 
 // From this length on, threads share a line unless each can have several.
 std::int64_t shortest_shared_line(const Quantiles& plan) {
-  return plan.level_count > 1 ? 64 << 10 : 128 << 10;
+  return std::max<std::int64_t>(plan.level_count > 1 ? 64 << 10 : 128 << 10,
+                                plan.longest_held() + 1);
 }
 
 // Where the row selector overtakes the network, by the width of the network's keys. Measured on
@@ -58,7 +59,9 @@ struct QuantileBuffers {
     }
     keys = carver.take(key_bytes + cpu::kSelectionSlackBytes);
     spare = carver.take(spare_bytes + cpu::kSelectionSlackBytes);
-    packed = {carver.take(packed_bytes), carver.take(plan.masked ? packed_bytes / 2 : 0)};
+    const std::int64_t mask_bytes =
+        std::max(packed_bytes / 2, longest > held ? Narrowing::largest_sample(plan) : 0);
+    packed = {carver.take(packed_bytes), carver.take(plan.masked ? mask_bytes : 0)};
   }
 
   Scanner* scanner;

@@ -21,7 +21,8 @@ struct alignas(kCacheLine) Cell {
   std::int64_t parent;  // the count of the cell that it was cut from
 };
 
-// Each rank brings two fences, and may bring the two of its cell.
+// Each rank brings two fences, and may bring the two of its cell. A lone bracket is cut by three
+// more.
 inline constexpr std::size_t kMostCells = 4 * 2 * kLevelsTogether + 4;
 
 // Splitting keys at each of many fences takes several passes. A key whose bucket lies within a cell

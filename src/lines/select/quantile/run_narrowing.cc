@@ -26,7 +26,7 @@ std::int64_t sample_size(const Quantiles& plan, std::int64_t members) {
   const auto work = static_cast<double>(members) *
                     static_cast<double>(std::min(plan.level_count, kLevelsTogether));
   const std::int64_t pool = Narrowing::pool_keys(plan);
-  const auto most = static_cast<double>(std::min(pool * plan.of_rows.bytes() / 8, members / 16));
+  const auto most = static_cast<double>(std::min(Narrowing::largest_sample(plan), members / 16));
   constexpr double kSlack = 1.25;  // that a cell is given beyond what it should hold
   const double excess = kSlack * kMargin * work / static_cast<double>(pool);
   const bool can_fit = excess * excess <= most;
@@ -187,6 +187,11 @@ std::int64_t Narrowing::pool_keys(const Quantiles& plan) {
   const std::int64_t alone = plan.nest.lines.size() == 1 ? 4 << 20 : 1 << 20;
   const std::int64_t most = (plan.grouped ? 256 << 10 : alone) / plan.of_rows.bytes();
   return std::clamp(plan.nest.members.size() / 2, kLongestHeldLine, most);
+}
+
+// Its members' numbers are listed in the spare room.
+std::int64_t Narrowing::largest_sample(const Quantiles& plan) {
+  return pool_keys(plan) * plan.of_rows.bytes() / 8;
 }
 
 // Each cell that is kept has slack for a selection.

@@ -66,10 +66,11 @@ class Scanner {
 
 class Narrowing {
  public:
-  // How many keys its pool holds, for lines of so many members, and the bytes that that takes. It
+  // How many keys its pool holds, and the bytes that that takes. It
   // needs as many again to spare, and a byte for each key of a sample.
   static std::int64_t pool_keys(const Quantiles& plan);
   static std::int64_t pool_bytes(const Quantiles& plan);
+  static std::int64_t largest_sample(const Quantiles& plan);
 
   struct Room {
     std::byte* pool;

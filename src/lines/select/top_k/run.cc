@@ -184,7 +184,7 @@ class TopKTask {
       write(lines, ranks, room_.members + ranks.first, true);
   }
 
-  // `starts` has those of the members' lines.
+  // Where each of the members lies in the input. `starts` gives the offset of each one's line.
   void list_offsets(const cpu::Grid& starts, const std::int64_t* members) const {
     const auto list = [&, offsets = room_.offsets](auto column, auto member) {
       const cpu::Grid grid = starts;  // a copy that stores cannot alias

@@ -4,6 +4,7 @@ Dask would else keep every chunk until the last pass. Its own `bind` misses most
 """
 
 import collections
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from dask._task_spec import Alias, Task, TaskRef, convert_legacy_graph
 from dask.base import tokenize
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+
+from tenfold._integrations.dask.order.counting import CountingJob
 
 _FEWEST_SHARERS = 4
 
@@ -54,8 +57,9 @@ def read_again(sources: list[Any], after: Any) -> list[Any]:
 
 
 def _worth_copying(nodes: dict[Any, Any], many: int) -> set[Any]:
-    """What exists already is not copied, nor what all chunks share, such as an earlier median.
+    """What exists already is not copied, nor what all chunks share, such as an earlier mean.
 
+    Nor is the small result of earlier passes, or each level of nesting would multiply the reads.
     Nor is what a peer-to-peer rechunk gives, as its barrier is a task that the scheduler tracks.
     """
     users = collections.Counter(key for node in nodes.values() for key in node.dependencies)
@@ -64,8 +68,15 @@ def _worth_copying(nodes: dict[Any, Any], many: int) -> set[Any]:
         for key, node in nodes.items()
         if isinstance(node, (Task, Alias))
         and users[key] < many
+        and not _is_of_a_pass(node)
         and not any("BarrierTask" in type(nodes.get(k)).__name__ for k in node.dependencies)
     }
+
+
+def _is_of_a_pass(node: Any) -> bool:
+    function = getattr(node, "func", None)
+    method = function.func if isinstance(function, functools.partial) else function
+    return isinstance(getattr(method, "__self__", None), CountingJob)
 
 
 def _keys_of(array: Any) -> Iterator[Any]:
