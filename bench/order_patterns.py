@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the order statistics on ordered and repetitive data, and at ten times the size."""
+"""Times the order statistics on ordered and repetitive data, and at 10 and 100 times the size."""
 
 from __future__ import annotations
 
@@ -50,14 +50,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="regex over the names of cases")
     args = parser.parse_args()
-    print("Each time is over that of random data. The last has slices ten times as long.")
-    print(f"{'case':24}{''.join(f'{name:>10}' for name in [*PATTERNS, 'ten times'])}")
+    print("Each time is over that of random data, but the last is over the one before it.")
+    print("The last two have slices 10 and 100 times as long, which takes up to 6 GB.")
+    print(f"{'case':24}{''.join(f'{name:>10}' for name in [*PATTERNS, '10 times', '100 / 10'])}")
     worst = 0.0
     for case in (case for case in CASES if re.search(args.pattern, case.name)):
-        usual, longer = seconds(case, *operands(case)), lengthened(case)
+        usual = seconds(case, *operands(case))
         ratios = [seconds(case, patterned(case, name)) / usual for name in PATTERNS]
         worst = max(worst, *ratios)
-        ratios.append(seconds(longer, *operands(longer)) / usual)
+        longer, longest = lengthened(case), lengthened(lengthened(case))
+        at_ten = seconds(longer, *operands(longer))
+        ratios += [at_ten / usual, seconds(longest, *operands(longest)) / at_ten]
         print(f"{case.name:24}{''.join(f'{ratio:10.2f}' for ratio in ratios)}", flush=True)
     print(f"The slowest pattern takes {worst:.2f}x")
     return 0 if worst <= MOST_OVER_RANDOM else 1

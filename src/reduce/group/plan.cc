@@ -56,8 +56,10 @@ void list_loops(const ReduceOperands& operands, const ReduceNeeds& needs, const 
       std::ranges::all_of(nest.members, [](const Nest<1>& loops) { return loops.rank() <= 1; });
   nest.kept.sort_by(kInput);
   nest.columns = 1;
+  // A single member has no arithmetic to shape, so every kept loop may count as inside it.
+  const bool is_single = nest.members[kInput].size() == 1;
   for (const auto& [extent, stride] : nest.kept) {
-    if (std::abs(stride[kInput]) < finest) nest.columns *= extent;
+    if (is_single || std::abs(stride[kInput]) < finest) nest.columns *= extent;
   }
   nest.kept.merge();
 }

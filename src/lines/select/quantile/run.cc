@@ -140,6 +140,7 @@ class QuantileTask {
     if (picks_.are_alike) {
       const auto [rank, fraction] = plan_.place(blocks.members, level);
       picks_.fractions[0] = fraction;
+      picks_.has_fractions = fraction != 0;
       kernels.pick(blocks, rank, picks_.lower.data());
       if (fraction != 0) kernels.pick(blocks, rank + 1, picks_.upper.data());
       return;
@@ -156,8 +157,9 @@ class QuantileTask {
       picks_.ranks[i] = place.rank;
       picks_.fractions[i] = place.fraction;
     }
+    picks_.has_fractions = plan_.method < QuantileMethod::kInvertedCdf && blocks.members > 1;
     kernels.pick_each(blocks, picks_.ranks.data(), picks_.lower.data());
-    if (plan_.method >= QuantileMethod::kInvertedCdf) return;
+    if (!picks_.has_fractions) return;
     for (std::size_t i = 0; i < lines; ++i) picks_.ranks[i] += picks_.fractions[i] != 0 ? 1 : 0;
     kernels.pick_each(blocks, picks_.ranks.data(), picks_.upper.data());
   }
@@ -169,6 +171,7 @@ class QuantileTask {
     const std::int64_t together =
         is_held ? lines_packed_together(plan_.nest, count, keys.bytes(), plan_.grouped) : 1;
     picks_.are_alike = false;
+    picks_.has_fractions = plan_.method < QuantileMethod::kInvertedCdf;
     for (const Range levels : Range{0, plan_.level_count}.pieces(kLevelsTogether)) {
       const auto own = run_.levels.subspan(static_cast<std::size_t>(levels.first),
                                            static_cast<std::size_t>(levels.count));

@@ -89,13 +89,30 @@ void Picks::interpolate_integers(const Quantiles& plan, std::int64_t count) {
   }
 }
 
+// Those of the lines that have no element, or are spoilt. They are listed first, with no branch, as
+// they often lie at random.
+void Picks::replace_missing(const QuantileRun& run, std::int64_t count) {
+  const Quantiles& plan = run.plan;
+  std::size_t missing = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    ranks[missing] = i;
+    missing += tallies[static_cast<std::size_t>(i)] <= 0 ? 1U : 0U;
+  }
+  const std::int64_t width = size_of(plan.working);
+  for (const std::int64_t i : std::span(ranks.data(), missing)) {
+    const bool is_empty = tallies[static_cast<std::size_t>(i)] == 0;
+    if (is_empty && !plan.has_fill && !plan.has_nan) run.fault = QuantileFault::kEmptyLine;
+    const bool takes_fill = is_empty && !(plan.grouped && plan.has_nan && have_members);
+    std::copy_n((takes_fill ? plan.fill : plan.nan).data(), width,
+                reinterpret_cast<std::byte*>(wide_lower_.data()) + i * width);
+  }
+}
+
 void Picks::write(const QuantileRun& run, const KeyPlan& keys, std::byte* base,
                   const cpu::Grid& grid) {
   const Quantiles& plan = run.plan;
   const cpu::Kernels& isa = *plan.isa;
   const std::int64_t count = grid.rows.count * grid.columns.count;
-  const bool interpolates =
-      plan.method < QuantileMethod::kInvertedCdf && (!are_alike || fractions[0] != 0);
   auto* const wide = reinterpret_cast<std::byte*>(wide_lower_.data());
   const auto restore = [&](std::byte* list) {
     keys.kernels->restore(keys.order, list, count);
@@ -104,27 +121,20 @@ void Picks::write(const QuantileRun& run, const KeyPlan& keys, std::byte* base,
     std::memcpy(list, wide, static_cast<std::size_t>(count * size_of(plan.element)));
   };
   restore(lower.data());
-  if (interpolates) restore(upper.data());
+  if (has_fractions) restore(upper.data());
 
   const bool are_dates = plan.working == DType::kInt64;
   isa.pack.convert(plan.element, lower.data(), plan.working, wide, count);
-  if (interpolates && !are_dates) {
+  if (has_fractions && !are_dates) {
     isa.pack.convert(plan.element, upper.data(), plan.working,
                      reinterpret_cast<std::byte*>(wide_upper_.data()), count);
     isa.select.interpolate({wide_lower_.data(), wide_upper_.data(),
                             are_alike ? nullptr : fractions.data(), fractions[0], count});
   }
-  if (interpolates && is_exact(plan.element) && size_of(plan.element) == 8)
+  if (has_fractions && is_exact(plan.element) && size_of(plan.element) == 8)
     interpolate_integers(plan, count);
 
-  const std::int64_t width = size_of(plan.working);
-  for (std::int64_t i = 0; i < count && !are_alike; ++i) {
-    const std::int64_t tally = tallies[static_cast<std::size_t>(i)];
-    if (tally > 0) continue;
-    if (tally == 0 && !plan.has_fill && !plan.has_nan) run.fault = QuantileFault::kEmptyLine;
-    const bool takes_fill = tally == 0 && !(plan.grouped && plan.has_nan && have_members);
-    std::copy_n((takes_fill ? plan.fill : plan.nan).data(), width, wide + i * width);
-  }
+  if (!are_alike) replace_missing(run, count);
   Transfer(isa, plan.out, plan.working).write(wide, base, grid);
 }
 

@@ -19,18 +19,19 @@ struct Picks {
   alignas(kCacheLine) std::array<std::byte, 8 * kRoom> lower;
   std::array<std::byte, 8 * kRoom> upper;
 
-  // If they are alike, all have the first fraction and a positive tally, and without that fraction
-  // no upper keys.
+  // If they are alike, all have the first fraction and a positive tally.
   bool are_alike;
+  bool has_fractions;        // or else all are zero, and there are no upper keys
   bool have_members = true;  // if only ones that are left out
   std::array<double, kRoom> fractions;
   std::array<std::int64_t, kRoom> tallies;
 
-  // Room for whoever picks from lanes.
+  // Room for whoever picks from lanes. Writing spoils the first.
   std::array<std::int64_t, kMost> ranks;
   std::array<QuantilePlace, 256> places;
 
  private:
+  void replace_missing(const QuantileRun& run, std::int64_t count);
   void interpolate_integers(const Quantiles& plan, std::int64_t count);
 
   std::array<double, kRoom> wide_lower_;
