@@ -1,10 +1,30 @@
 #include "lines/run_reader.h"
 
+#include <cstring>
+
+#include "engine/memory.h"
+
 namespace tenfold::exec {
 namespace {
 
 // Shorter runs of a loop cost more to take one by one than to list.
 constexpr std::int64_t kShortestOwnRun = 48;
+constexpr std::int64_t kWidenedAtOnce = 512;
+
+// A Transfer converts only a few long rows at a time, and would fetch the cache lines that they
+// share again for the next few. So all are first packed as they are, into the end of the buffer.
+void pack_then_widen(const cpu::Kernels& isa, Encoding stored, DType wanted, const std::byte* data,
+                     const cpu::Grid& grid, std::byte* buffer) {
+  const std::int64_t count = grid.rows.count * grid.columns.count;
+  const std::int64_t narrow = size_of(stored.dtype);
+  std::byte* const packed = buffer + count * (size_of(wanted) - narrow);
+  Transfer(isa, stored, stored.dtype).read(data, grid, packed);
+  Buffer<8 * kWidenedAtOnce> apart;  // as the last pieces overlap their results
+  for (const auto [first, some] : Range{0, count}.pieces(kWidenedAtOnce)) {
+    std::memcpy(apart.data(), packed + first * narrow, static_cast<std::size_t>(some * narrow));
+    isa.pack.convert(stored.dtype, apart.data(), wanted, buffer + first * size_of(wanted), some);
+  }
+}
 
 }  // namespace
 
@@ -92,7 +112,14 @@ cpu::Rows LineReader::fetch(const Reading& reading, const Stretch& rows, const S
   const std::int64_t width = size_of(reading.wanted);
   if (stored.is_native(reading.wanted) && columns.positions.has_stride(width))
     return {data, rows.positions};
-  Transfer(isa_, stored, reading.wanted).read(data, {rows.positions, columns.positions}, buffer);
+  const cpu::Grid grid = {rows.positions, columns.positions};
+  const bool crosses_rows = grid.rows.count > 1 &&
+                            !grid.columns.has_stride(size_of(stored.dtype)) &&
+                            grid.columns.count > kWidenedAtOnce / 4;
+  if (crosses_rows && size_of(stored.dtype) < width)
+    pack_then_widen(isa_, stored, reading.wanted, data, grid, buffer);
+  else
+    Transfer(isa_, stored, reading.wanted).read(data, grid, buffer);
   return {buffer, {rows.positions.count, columns.positions.count * width}};
 }
 

@@ -66,3 +66,15 @@ def test_the_mask_of_a_large_sample_has_room(levels):
     q = np.linspace(0.1, 0.9, levels)
     got = tenfold.quantile(a, q, 1, method="lower", where=a < 1_500_001, threads=2)
     assert (got == np.floor(q * 1_500_000)[:, None]).all()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", ">i2", "f2"])
+@pytest.mark.parametrize("shape", [(1025, 70), (4099, 3), (40_000, 5)])
+def test_long_columns_of_narrow_elements(dtype, shape):
+    a = (RNG.random(shape) * 120).astype(dtype)
+    ascending = np.sort(a, 0)
+    got = tenfold.quantile(a, 0.5, 0, method="lower", threads=3)
+    assert (got == ascending[(len(a) - 1) // 2]).all()
+    best, indices = tenfold.top_k(a, 7, axis=0, mode="smallest", threads=3)
+    assert (best == ascending[:7]).all()
+    assert (indices == np.argsort(a, 0, kind="stable")[:7]).all()

@@ -293,8 +293,9 @@ void TopK::schedule() {
   line_cut = plan::cut(lines, work.in_task / work.of_line, in_lanes ? 32 : together);
 
   constexpr std::int64_t kMostPartsBytes = plan::kMaxWorkspaceBytes / 5;
-  std::int64_t parts = std::min(kEnoughTasks / ceil_div(lines, together),
-                                length / 16 / std::max<std::int64_t>(k, 4096));
+  std::int64_t parts =
+      std::min(kEnoughTasks / ceil_div(lines, together),
+               length / 16 / std::max<std::int64_t>(k, 4096 / std::min<std::int64_t>(together, 4)));
   if (together > 1) parts = std::min(parts, kMostPartsBytes / lines / StoredPart::bytes(*this));
   part_cut = plan::cut(length, ceil_div(length, std::max<std::int64_t>(parts, 1)), kCacheLine);
   parts_bytes =
