@@ -22,10 +22,12 @@ from typing import Any
 
 import floors
 import libraries
+import line_calls
 import numpy as np
 import order_calls
 from calls import Call, Spellings, listed, parts
 from cases import Case, operands
+from families import APART
 
 Row = dict[str, Any]
 Timer = Callable[[Call], float]
@@ -43,10 +45,17 @@ def reference(case: Case, *arrays: np.ndarray) -> list[np.ndarray]:
 
 
 def floor(case: Case, *arrays: np.ndarray) -> Spellings:
-    return floors.floor(case, list(arrays), sum(a.nbytes for a in reference(case, *arrays)))
+    if case.family == "lines":  # NumPy would take minutes over some of them
+        results = parts(line_calls.tenfold(case, *arrays)())
+    else:
+        results = reference(case, *arrays)
+    return floors.floor(case, list(arrays), sum(a.nbytes for a in results))
 
 
 def check(case: Case, arrays: list[np.ndarray], result: Any) -> None:
+    if case.family == "lines":
+        got, want = line_calls.checked(case, arrays, result)
+        return compare(case, np.asarray(got), np.asarray(want))
     wide = [a.astype({"f": "f8", "V": "f8", "c": "c16"}.get(a.dtype.kind, a.dtype)) for a in arrays]
     for got, want in zip(parts(result), reference(case, *wide), strict=True):
         compare(case, got, want)
@@ -89,13 +98,16 @@ def serve(name: str, pipe: Connection) -> None:
     """Answers a Case with '' (ready) or the reason it cannot run, and a Timer with its round."""
     warnings.simplefilter("ignore")
     usual = {**libraries.ALL_PEERS, "tenfold": libraries.tenfold, "floor": floor}
-    of_order = {**order_calls.PEERS, "tenfold": order_calls.tenfold, "floor": floor}
+    apart = {
+        family: {**own.calls.PEERS, "tenfold": own.calls.tenfold, "floor": floor}
+        for family, own in APART.items()
+    }
     while True:
         message = pipe.recv()
         if isinstance(case := message, Case):
             arrays = calls = call = result = None  # before the next case takes as much again
             try:
-                prepare = (of_order if case.family == "order" else usual)[name]
+                prepare = apart.get(case.family, usual)[name]
                 arrays = operands(case)
                 calls = listed(prepare(case, *arrays))
                 for call in calls:
@@ -157,7 +169,7 @@ def add_rounds(row: Row, workers: dict[str, Worker], names: list[str], rounds: i
             else:
                 taken = workers[name].ask(one_round)
             seconds[name] = min(seconds.get(name, taken), taken)
-    of_best = order_calls.PEERS if row["family"] == "order" else libraries.PEERS
+    of_best = APART[row["family"]].calls.PEERS if row["family"] in APART else libraries.PEERS
     for key, peers in ("best", of_best), ("best of all", {*of_best, *libraries.ALL_PEERS}):
         row[key] = min((name for name in seconds if name in peers), key=seconds.get)
 

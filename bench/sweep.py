@@ -9,9 +9,8 @@ import re
 import sys
 from pathlib import Path
 
+import families
 import libraries
-import order_calls
-import order_cases
 from cases import Case
 from harness import ONE_THREAD, Row, Worker, add_rounds, mean_ratio, measure, started
 from random_cases import draw_cases
@@ -70,15 +69,16 @@ def main() -> int:
     parser.add_argument(
         "--only", default="", metavar="REGEX", help="time only the names that match"
     )
-    parser.add_argument("--order", action="store_true", help="draw order statistics instead")
+    families.add_options(parser)
     parser.add_argument("--peers", help="separated by commas; by default all")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--worst", type=int, default=10, help="how many to list")
     parser.add_argument("--json", type=Path, help="also write every figure here")
     args = parser.parse_args()
 
+    family = args.family
     draw, peers = (
-        (order_cases.draw_cases, order_calls.PEERS) if args.order else (draw_cases, libraries.PEERS)
+        (family.cases.draw_cases, family.calls.PEERS) if family else (draw_cases, libraries.PEERS)
     )
     chosen = [case for case in draw(args.seed, args.cases) if re.search(args.only, case.name)]
     if not chosen:

@@ -32,7 +32,10 @@ NAMED = {
     "index/bag": ["reduce/types.h", "reduce/kernels/kernels.h", ARITHMETIC],
     "lines": ["reduce/plan/operands.h"],
     "lines/select/quantile": [*INDEXING, "reduce/group/request.h"],
-    "lines/select/top_k": ["reduce/request.h"],
+    **{
+        f"lines/{part}": ["reduce/request.h"]
+        for part in ("select/top_k", "window", "scan", "pairs", "histogram")
+    },
     "cuda": [
         *("reduce/request.h", "reduce/types.h", "reduce/plan/operands.h"),
         *("index/request.h", "index/plan.h", "index/take/request.h"),

@@ -6,6 +6,7 @@
 //   c/reduce.h       planning reductions: plain, several at once, quantized, by group
 //   c/indexing.h     planning gathers, scatters, the gradient of take and embedding bags
 //   c/order.h        planning medians, quantiles and top-k
+//   c/lines.h        planning moving windows, scans, histograms and pair statistics
 //   c/pointwise.h    planning element-by-element arithmetic
 //   c/accumulator.h  reductions over data that arrives in pieces
 //   c/runtime.h      the version, the default thread count and the instruction sets
@@ -30,6 +31,7 @@
 
 #include "tenfold/c/accumulator.h"
 #include "tenfold/c/indexing.h"
+#include "tenfold/c/lines.h"
 #include "tenfold/c/order.h"
 #include "tenfold/c/plan.h"
 #include "tenfold/c/pointwise.h"

@@ -11,16 +11,20 @@
 #include "tenfold/embedding_bag.h"
 #include "tenfold/export.h"
 #include "tenfold/group_reduce.h"
+#include "tenfold/histogram.h"
+#include "tenfold/pairs.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
 #include "tenfold/reduce.h"
+#include "tenfold/scan.h"
 #include "tenfold/scatter.h"
 #include "tenfold/stats.h"
 #include "tenfold/sum_product.h"
 #include "tenfold/take.h"
 #include "tenfold/take_gradient.h"
 #include "tenfold/top_k.h"
+#include "tenfold/window.h"
 
 namespace tenfold {
 
@@ -135,6 +139,33 @@ TENFOLD_API Array group_quantile(const View& in, const View& levels, const View&
 TENFOLD_API std::pair<Array, Array> top_k(const View& in, std::int64_t k,
                                           std::optional<std::int64_t> axis = -1,
                                           const TopKOptions& options = {}, const Input& where = {});
+
+// For these three too, `where` is a view, or nothing.
+TENFOLD_API Array moving(WindowOp op, const View& in, std::int64_t window, std::int64_t axis = -1,
+                         const WindowOptions& options = {}, const Input& where = {});
+TENFOLD_API Array scan(ScanOp op, const View& in, std::optional<std::int64_t> axis = std::nullopt,
+                       const ScanOptions& options = {}, const Input& where = {});
+TENFOLD_API Array pair_statistic(PairOp op, const View& x, const View& y,
+                                 const Axes& axes = Axes::all(), const PairOptions& options = {},
+                                 const Input& where = {});
+
+// Views, or nothing. Their layouts take the place of those in the bins and in the options.
+struct HistogramOperands {
+  Input edges = {};
+  Input other_edges = {};
+  Input weights = {};
+  Input where = {};
+};
+
+TENFOLD_API Array histogram(const View& in, const Bins& bins, const Axes& axes = Axes::all(),
+                            const HistogramOptions& options = {},
+                            const HistogramOperands& operands = {});
+TENFOLD_API Array histogram2d(const View& x, const View& y, const Bins& x_bins, const Bins& y_bins,
+                              const HistogramOptions& options = {},
+                              const HistogramOperands& operands = {});
+TENFOLD_API Array bincount(const View& in, std::int64_t length,
+                           const HistogramOptions& options = {},
+                           const HistogramOperands& operands = {});
 
 TENFOLD_API Array multiply(const View& a, const View& b, const PointwiseOptions& options = {});
 TENFOLD_API Array add(const View& a, const View& b);

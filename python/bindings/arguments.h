@@ -29,6 +29,16 @@ std::int64_t integer_from(const char* operation, const char* name, nb::handle va
 // The position of a string among `choices`.
 std::size_t choice_from(const char* operation, const char* name, nb::handle value,
                         std::span<const char* const> choices);
+// The operation that has this name. It is for the package's own calls, and not for a user's words.
+template <class Enum>
+Enum enumerator_named(nb::handle name) {
+  for (std::uint8_t number = 0; PyUnicode_Check(name.ptr()); ++number) {
+    const char* const own = name_of(Enum{number});
+    if (own == nullptr) break;
+    if (PyUnicode_CompareWithASCIIString(name.ptr(), own) == 0) return Enum{number};
+  }
+  raise(PyExc_ValueError, "%R is not an operation of this kind", name.ptr());
+}
 // Zero if it is absent.
 double real_from(const char* operation, const char* name, nb::handle value);
 int thread_count_from(const char* operation, nb::handle count);

@@ -13,6 +13,18 @@ from tenfold._index.scatters import scatter_along_axis, scatter_nd, scatter_redu
 from tenfold._integrations import dask as _dask
 from tenfold._integrations import threadpoolctl as _threadpoolctl
 from tenfold._integrations.flox import flox_aggregation
+from tenfold._lines.histograms import bincount, histogram, histogram2d
+from tenfold._lines.pairs import correlation, covariance, linear_fit
+from tenfold._lines.scans import cummax, cummin, cumprod, cumsum, nancumprod, nancumsum
+from tenfold._lines.windows import (
+    move_max,
+    move_mean,
+    move_median,
+    move_min,
+    move_std,
+    move_sum,
+    move_var,
+)
 from tenfold._order.quantiles import (
     median,
     nanmedian,
@@ -50,7 +62,14 @@ __all__ = [
     "any",
     "argmax",
     "argmin",
+    "bincount",
+    "correlation",
     "count_nonzero",
+    "covariance",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
     "divide",
     "embedding_bag",
     "explain",
@@ -59,17 +78,29 @@ __all__ = [
     "get_num_threads",
     "get_reuse_limit",
     "group_reduce",
+    "histogram",
+    "histogram2d",
     "info",
+    "linear_fit",
     "logsumexp",
     "max",
     "mean",
     "median",
     "min",
     "minmax",
+    "move_max",
+    "move_mean",
+    "move_median",
+    "move_min",
+    "move_std",
+    "move_sum",
+    "move_var",
     "multiply",
     "nanargmax",
     "nanargmin",
     "nancount",
+    "nancumprod",
+    "nancumsum",
     "nanmax",
     "nanmean",
     "nanmedian",

@@ -15,6 +15,7 @@ from tenfold._integrations.kinds import is_dask_array, is_masked_array
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.call import Call, bound
+from tenfold._lines.request import COUNTS, PAIRS, SCANS, WINDOWS
 from tenfold._order.request import QUANTILES, asks_for_quantiles, lists_quantiles
 from tenfold._parameters import documented
 from tenfold._reduce.operations import REDUCERS
@@ -23,7 +24,7 @@ from tenfold._typing import Function
 Public = TypeVar("Public", bound=Function)
 
 # The parameters that take the arrays to read, in any function.
-_DATA = ("a", "b", "codes", "table", "grad")
+_DATA = ("a", "b", "x", "y", "codes", "table", "grad")
 _INPUTS = {*_DATA, "indices", "labels", "values", "offsets", "where", "weights", "mean"}
 _ON_DASK: dict[str, Callable[[Call], Any]] = {}  # by the name of the function
 _LIKE_UFUNCS = ("add", "subtract", "multiply", "divide")  # whose `out` may be in a tuple
@@ -59,7 +60,8 @@ def _shortcut_past(function: Any) -> tuple[object, ...]:
 
 def send_dask_arrays_to(call_lazily: Callable[[Call], Any]) -> None:
     """The tasks of a Dask graph call public functions, so this module cannot import that code."""
-    _ON_DASK.update(dict.fromkeys((*REDUCERS, *QUANTILES, "top_k"), call_lazily))
+    names = (*REDUCERS, *QUANTILES, "top_k", *WINDOWS, *SCANS, *PAIRS, *COUNTS)
+    _ON_DASK.update(dict.fromkeys(names, call_lazily))
 
 
 def route(call: Call) -> Any:

@@ -32,6 +32,12 @@ _SHARED = {
     "result. For a percentile they run to 100.",
     "method": "How a quantile is estimated: one of the 13 names that `np.quantile` takes.",
     "overwrite_input": "Accepted for NumPy's sake. The input is never written.",
+    "window": "How many elements a window spans, at least 1. By default it ends with the element\n"
+    "whose place its result takes.",
+    "min_count": "A window with fewer elements left gives NaN. From 1 to `window`, and that by\n"
+    "default.",
+    "center": "Whether the window lies around that element instead. An even one has one more\n"
+    "element before it than after.",
     "conjugate": "Whether to use the complex conjugate of `b`.",
     "accumulate": "Whether to add the result to what `out` holds.",
     "threads": "The most threads to use, by default `get_num_threads`. It changes no result.",

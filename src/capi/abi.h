@@ -5,11 +5,15 @@
 #include <optional>
 
 #include "tenfold/c_api.h"
+#include "tenfold/histogram.h"
 #include "tenfold/index_mode.h"
+#include "tenfold/pairs.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/quantile.h"
+#include "tenfold/scan.h"
 #include "tenfold/scatter.h"
 #include "tenfold/stats.h"
+#include "tenfold/window.h"
 
 namespace tenfold::capi {
 
@@ -25,24 +29,30 @@ extern const std::size_t kFirstSize;
   static_assert(sizeof(T) >= (first_size) &&                 \
                 offsetof(T, last) + sizeof(decltype(T::last)) == sizeof(T))
 
-TENFOLD_SIZE_TAGGED(tenfold_args, 144, out_indices);
+TENFOLD_SIZE_TAGGED(tenfold_args, 144, other_edges);
+TENFOLD_SIZE_TAGGED(tenfold_bins, 40, edges);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
 TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
 TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, truncate);
+TENFOLD_SIZE_TAGGED(tenfold_histogram_options, 32, reserved);
+TENFOLD_SIZE_TAGGED(tenfold_pair_options, 40, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_quantile_options, 72, fill_value);
 TENFOLD_SIZE_TAGGED(tenfold_quantized_options, 40, out_scale);
 TENFOLD_SIZE_TAGGED(tenfold_reduce_options, 112, truncate);
+TENFOLD_SIZE_TAGGED(tenfold_scan_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_scatter_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_gradient_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
 TENFOLD_SIZE_TAGGED(tenfold_top_k_options, 32, where);
 TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, reserved);
+TENFOLD_SIZE_TAGGED(tenfold_window_options, 40, where);
 #undef TENFOLD_SIZE_TAGGED
 
 static_assert(sizeof(tenfold_view) == 560 && sizeof(tenfold_scalar) == 24);
-static_assert(TENFOLD_MAX_RANK == kMaxRank && TENFOLD_MAX_STATS == kMaxStats);
+static_assert(TENFOLD_MAX_RANK == kMaxRank && TENFOLD_MAX_STATS == kMaxStats &&
+              TENFOLD_MAX_BINS == kMaxBins);
 
 // The values that C has for an enumeration of C++. `first` stands for its 0.
 struct Numbering {
@@ -61,6 +71,9 @@ constexpr Numbering in_c(ScatterOp) {
 constexpr Numbering in_c(QuantileMethod) {
   return {"tenfold_quantile_method", 0, TENFOLD_QUANTILE_NEAREST};
 }
+constexpr Numbering in_c(WindowOp) { return {"tenfold_window_op", 0, TENFOLD_MOVE_MEDIAN}; }
+constexpr Numbering in_c(ScanOp) { return {"tenfold_scan_op", 0, TENFOLD_CUMMAX}; }
+constexpr Numbering in_c(PairOp) { return {"tenfold_pair_op", 0, TENFOLD_LINEAR_FIT}; }
 constexpr Numbering in_c(BinaryOp) {
   return {"tenfold_binary_op", TENFOLD_MULTIPLY, TENFOLD_DIVIDE};
 }
@@ -135,6 +148,23 @@ static_assert(TENFOLD_QUANTILE_CLOSEST_OBSERVATION == to_c(QuantileMethod::kClos
 static_assert(TENFOLD_QUANTILE_LOWER == to_c(QuantileMethod::kLower));
 static_assert(TENFOLD_QUANTILE_HIGHER == to_c(QuantileMethod::kHigher));
 static_assert(TENFOLD_QUANTILE_NEAREST == to_c(QuantileMethod::kNearest));
+
+static_assert(TENFOLD_MOVE_SUM == to_c(WindowOp::kSum));
+static_assert(TENFOLD_MOVE_MEAN == to_c(WindowOp::kMean));
+static_assert(TENFOLD_MOVE_VAR == to_c(WindowOp::kVar));
+static_assert(TENFOLD_MOVE_STD == to_c(WindowOp::kStd));
+static_assert(TENFOLD_MOVE_MIN == to_c(WindowOp::kMin));
+static_assert(TENFOLD_MOVE_MAX == to_c(WindowOp::kMax));
+static_assert(TENFOLD_MOVE_MEDIAN == to_c(WindowOp::kMedian));
+
+static_assert(TENFOLD_CUMSUM == to_c(ScanOp::kSum));
+static_assert(TENFOLD_CUMPROD == to_c(ScanOp::kProd));
+static_assert(TENFOLD_CUMMIN == to_c(ScanOp::kMin));
+static_assert(TENFOLD_CUMMAX == to_c(ScanOp::kMax));
+
+static_assert(TENFOLD_COVARIANCE == to_c(PairOp::kCovariance));
+static_assert(TENFOLD_CORRELATION == to_c(PairOp::kCorrelation));
+static_assert(TENFOLD_LINEAR_FIT == to_c(PairOp::kLinearFit));
 
 static_assert(TENFOLD_MULTIPLY == to_c(BinaryOp::kMultiply));
 static_assert(TENFOLD_ADD == to_c(BinaryOp::kAdd));

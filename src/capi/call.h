@@ -111,7 +111,7 @@ class Call {
   const char* function_;
   tenfold_status status_ = TENFOLD_OK;
   std::array<Op, kMaxStats> ops_;
-  std::array<Layout, 6> layouts_;  // no operation has more operands
+  std::array<Layout, 7> layouts_;  // no operation has more operands
   std::size_t layout_count_ = 0;
 };
 

@@ -4,11 +4,15 @@
 #include "capi/call.h"
 #include "tenfold/embedding_bag.h"
 #include "tenfold/group_reduce.h"
+#include "tenfold/histogram.h"
+#include "tenfold/pairs.h"
 #include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
+#include "tenfold/scan.h"
 #include "tenfold/sum_product.h"
 #include "tenfold/take_gradient.h"
 #include "tenfold/top_k.h"
+#include "tenfold/window.h"
 
 namespace tenfold::capi {
 
@@ -101,6 +105,39 @@ inline TopKOptions converted(Call& call, const tenfold_top_k_options& options) {
   return {.smallest = options.smallest != 0,
           .sorted = options.unsorted == 0,
           .dates = options.dates != 0,
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0};
+}
+
+inline WindowOptions converted(Call& call, const tenfold_window_options& options) {
+  return {
+      .min_count = call.optional("min_count", options.min_count != 0 ? 1 : 0, options.min_count),
+      .ddof = options.ddof,
+      .center = options.center != 0,
+      .where = call.optional_input("where", options.where).layout,
+      .invert_where = options.invert_where != 0};
+}
+
+inline ScanOptions converted(Call& call, const tenfold_scan_options& options) {
+  return {.dtype = call.choice<DType>("dtype", options.dtype),
+          .skip_nan = options.skip_nan != 0,
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0};
+}
+
+inline PairOptions converted(Call& call, const tenfold_pair_options& options) {
+  return {.ddof = call.optional("ddof", options.has_ddof, options.ddof).value_or(1),
+          .keepdims = options.keepdims != 0,
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0};
+}
+
+inline Bins converted(Call& call, const tenfold_bins& bins) {
+  return {bins.count, bins.low, bins.high, call.optional_input("edges", bins.edges).layout};
+}
+
+inline HistogramOptions converted(Call& call, const tenfold_histogram_options& options) {
+  return {.weights = call.optional_input("weights", options.weights).layout,
           .where = call.optional_input("where", options.where).layout,
           .invert_where = options.invert_where != 0};
 }

@@ -15,10 +15,10 @@ namespace gpu = experimental::cuda;
 template <class... Plans>
 using OneResultOf = std::variant<std::monostate, Result<Plans>...>;
 
-using AnyPlan =
-    OneResultOf<ReducePlan, StatsPlan, SumProductPlan, GroupPlan, TakePlan, ScatterPlan,
-                TakeGradientPlan, SparseTakeGradientPlan, EmbeddingBagPlan, PointwisePlan,
-                QuantilePlan, TopKPlan, gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
+using AnyPlan = OneResultOf<ReducePlan, StatsPlan, SumProductPlan, GroupPlan, TakePlan, ScatterPlan,
+                            TakeGradientPlan, SparseTakeGradientPlan, EmbeddingBagPlan,
+                            PointwisePlan, QuantilePlan, TopKPlan, WindowPlan, ScanPlan, PairPlan,
+                            HistogramPlan, gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
 
 }  // namespace tenfold::capi
 

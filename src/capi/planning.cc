@@ -70,6 +70,9 @@ class Request : public capi::Call {
       return given == TENFOLD_FLATTEN ? kFlatten : Wanted(given);
     } else if constexpr (std::is_enum_v<Wanted>) {
       return enumerator<Wanted>("op", given);
+    } else if constexpr (std::is_same_v<Wanted, Bins>) {
+      require("bins", given);
+      return converted(*this, read("bins", given));
     } else if constexpr (std::is_pointer_v<Given>) {
       return options_of(*this, given);
     } else {
@@ -355,6 +358,90 @@ tenfold_status tenfold_plan_top_k(tenfold_plan* plan, const tenfold_view* in,
                                   int64_t k, int64_t axis, const tenfold_top_k_options* options) {
   return Request(__func__).fill(plan, plan_top_k, NAMED(in), NAMED(out), NAMED(out_indices), k,
                                 axis, options);
+}
+
+tenfold_status tenfold_window_result(tenfold_window_op op, const tenfold_view* in, int64_t window,
+                                     int64_t axis, const tenfold_window_options* options,
+                                     tenfold_view* out) {
+  return Request(__func__).describe(out, window_result, op, NAMED(in), window, axis, options);
+}
+
+tenfold_status tenfold_plan_window(tenfold_plan* plan, tenfold_window_op op, const tenfold_view* in,
+                                   const tenfold_view* out, int64_t window, int64_t axis,
+                                   const tenfold_window_options* options) {
+  return Request(__func__).fill(plan, plan_window, op, NAMED(in), NAMED(out), window, axis,
+                                options);
+}
+
+tenfold_status tenfold_scan_result(tenfold_scan_op op, const tenfold_view* in, int64_t axis,
+                                   const tenfold_scan_options* options, tenfold_view* out) {
+  return Request(__func__).describe(out, scan_result, op, NAMED(in), axis, options);
+}
+
+tenfold_status tenfold_plan_scan(tenfold_plan* plan, tenfold_scan_op op, const tenfold_view* in,
+                                 const tenfold_view* out, int64_t axis,
+                                 const tenfold_scan_options* options) {
+  return Request(__func__).fill(plan, plan_scan, op, NAMED(in), NAMED(out), axis, options);
+}
+
+tenfold_status tenfold_pair_result(tenfold_pair_op op, const tenfold_view* in,
+                                   const tenfold_view* other, const int64_t* axes,
+                                   int32_t axis_count, const tenfold_pair_options* options,
+                                   tenfold_view* out) {
+  return Request(__func__).describe(out, pair_result, op, NAMED(in), NAMED(other),
+                                    AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_plan_pair(tenfold_plan* plan, tenfold_pair_op op, const tenfold_view* in,
+                                 const tenfold_view* other, const tenfold_view* out,
+                                 const int64_t* axes, int32_t axis_count,
+                                 const tenfold_pair_options* options) {
+  return Request(__func__).fill(plan, plan_pair, op, NAMED(in), NAMED(other), NAMED(out),
+                                AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_histogram_result(const tenfold_view* in, const tenfold_bins* bins,
+                                        const int64_t* axes, int32_t axis_count,
+                                        const tenfold_histogram_options* options,
+                                        tenfold_view* out) {
+  return Request(__func__).describe(out, histogram_result, NAMED(in), bins,
+                                    AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_plan_histogram(tenfold_plan* plan, const tenfold_view* in,
+                                      const tenfold_view* out, const tenfold_bins* bins,
+                                      const int64_t* axes, int32_t axis_count,
+                                      const tenfold_histogram_options* options) {
+  return Request(__func__).fill(plan, plan_histogram, NAMED(in), NAMED(out), bins,
+                                AxisList{axes, axis_count}, options);
+}
+
+tenfold_status tenfold_histogram2d_result(const tenfold_view* in, const tenfold_view* other,
+                                          const tenfold_bins* bins, const tenfold_bins* other_bins,
+                                          const tenfold_histogram_options* options,
+                                          tenfold_view* out) {
+  return Request(__func__).describe(out, histogram2d_result, NAMED(in), NAMED(other), bins,
+                                    other_bins, options);
+}
+
+tenfold_status tenfold_plan_histogram2d(tenfold_plan* plan, const tenfold_view* in,
+                                        const tenfold_view* other, const tenfold_view* out,
+                                        const tenfold_bins* bins, const tenfold_bins* other_bins,
+                                        const tenfold_histogram_options* options) {
+  return Request(__func__).fill(plan, plan_histogram2d, NAMED(in), NAMED(other), NAMED(out), bins,
+                                other_bins, options);
+}
+
+tenfold_status tenfold_bincount_result(const tenfold_view* in, int64_t length,
+                                       const tenfold_histogram_options* options,
+                                       tenfold_view* out) {
+  return Request(__func__).describe(out, bincount_result, NAMED(in), length, options);
+}
+
+tenfold_status tenfold_plan_bincount(tenfold_plan* plan, const tenfold_view* in,
+                                     const tenfold_view* out, int64_t length,
+                                     const tenfold_histogram_options* options) {
+  return Request(__func__).fill(plan, plan_bincount, NAMED(in), NAMED(out), length, options);
 }
 
 tenfold_status tenfold_pointwise_result(tenfold_binary_op op, const tenfold_view* in,

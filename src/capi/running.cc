@@ -86,6 +86,12 @@ class Runner {
   void set(PointwiseArgs& args) { args = {in(), other(), out()}; }
   void set(QuantileArgs& args) { args = {in(), levels(), out(), where(), weights(), labels()}; }
   void set(TopKArgs& args) { args = {in(), out(), out_indices(), where()}; }
+  void set(WindowArgs& args) { args = {in(), out(), where()}; }
+  void set(ScanArgs& args) { args = {in(), out(), where()}; }
+  void set(PairArgs& args) { args = {in(), other(), out(), where()}; }
+  void set(HistogramArgs& args) {
+    args = {in(), out(), edges(), weights(), where(), second_axis(), other_edges()};
+  }
 
   static const tenfold_view* take(const tenfold_view*& view) {
     return std::exchange(view, nullptr);
@@ -105,6 +111,9 @@ class Runner {
   Input where() { return call_.optional_input("where", take(args_.where)); }
   Input weights() { return call_.optional_input("weights", take(args_.weights)); }
   Input mean() { return call_.optional_input("mean", take(args_.mean)); }
+  Input second_axis() { return call_.optional_input("other", take(args_.other)); }
+  Input edges() { return call_.optional_input("edges", take(args_.edges)); }
+  Input other_edges() { return call_.optional_input("other_edges", take(args_.other_edges)); }
 
   std::span<const std::byte> fill_element() {
     const void* element = std::exchange(args_.fill_element, nullptr);
@@ -132,6 +141,8 @@ class Runner {
     refuse("mean", args_.mean != nullptr);
     refuse("levels", args_.levels != nullptr);
     refuse("out_indices", args_.out_indices != nullptr);
+    refuse("edges", args_.edges != nullptr);
+    refuse("other_edges", args_.other_edges != nullptr);
     refuse("rows", args_.rows != nullptr);
     refuse("row_count", args_.row_count != nullptr);
     refuse("fill_element", args_.fill_element != nullptr || args_.fill_element_bytes != 0);

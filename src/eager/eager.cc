@@ -55,6 +55,28 @@ Array gather(const char* name, ResultOf result_of, Planner plan, const View& in,
                   TakeArgs{in, indices});
 }
 
+template <class Options>
+Options with_mask(const char* name, Options options, const Input& where) {
+  options.where = ops::layout_of(name, where, options.where);
+  return options;
+}
+
+HistogramOptions with_operands(const char* name, HistogramOptions options,
+                               const HistogramOperands& operands) {
+  options.weights = ops::layout_of(name, operands.weights, options.weights);
+  return with_mask(name, options, operands.where);
+}
+
+Bins with_edges(const char* name, Bins bins, const Input& edges) {
+  bins.edges = ops::layout_of(name, edges, bins.edges);
+  return bins;
+}
+
+HistogramArgs histogram_args(const View& in, const Input& other,
+                             const HistogramOperands& operands) {
+  return {in, {}, operands.edges, operands.weights, operands.where, other, operands.other_edges};
+}
+
 QuantileOptions with_operands(QuantileOptions options, const QuantileOperands& operands) {
   options.where = ops::layout_of("quantile", operands.where, options.where);
   options.weights = ops::layout_of("quantile", operands.weights, options.weights);
@@ -263,13 +285,66 @@ Array group_quantile(const View& in, const View& levels, const View& labels,
 
 std::pair<Array, Array> top_k(const View& in, std::int64_t k, std::optional<std::int64_t> axis,
                               const TopKOptions& options, const Input& where) {
-  TopKOptions all = options;
-  all.where = ops::layout_of("top_k", where, options.where);
+  const TopKOptions all = with_mask("top_k", options, where);
   Array values = allocate("top_k", top_k_result(in.layout, k, axis, all));
   Array indices = allocate("top_k", Layout(DType::kInt64, values.shape()));
   run("top_k", plan_top_k(in.layout, values.layout(), indices.layout(), k, axis, all),
       TopKArgs{in, values.view(), indices.view(), where});
   return {std::move(values), std::move(indices)};
+}
+
+Array moving(WindowOp op, const View& in, std::int64_t window, std::int64_t axis,
+             const WindowOptions& options, const Input& where) {
+  const WindowOptions all = with_mask("moving", options, where);
+  const Result<Layout> out = window_result(op, in.layout, window, axis, all);
+  return computed(name_of(op), out, plan_window(op, in.layout, *out, window, axis, all),
+                  WindowArgs{.in = in, .where = where});
+}
+
+Array scan(ScanOp op, const View& in, std::optional<std::int64_t> axis, const ScanOptions& options,
+           const Input& where) {
+  const ScanOptions all = with_mask("scan", options, where);
+  const Result<Layout> out = scan_result(op, in.layout, axis, all);
+  return computed(name_of(op), out, plan_scan(op, in.layout, *out, axis, all),
+                  ScanArgs{.in = in, .where = where});
+}
+
+Array pair_statistic(PairOp op, const View& x, const View& y, const Axes& axes,
+                     const PairOptions& options, const Input& where) {
+  const PairOptions all = with_mask("pair_statistic", options, where);
+  const Result<Layout> out = pair_result(op, x.layout, y.layout, axes, all);
+  return computed(name_of(op), out, plan_pair(op, x.layout, y.layout, *out, axes, all),
+                  PairArgs{.x = x, .y = y, .where = where});
+}
+
+Array histogram(const View& in, const Bins& bins, const Axes& axes, const HistogramOptions& options,
+                const HistogramOperands& operands) {
+  const char* name = "histogram";
+  const HistogramOptions all = with_operands(name, options, operands);
+  const Bins along = with_edges(name, bins, operands.edges);
+  const Result<Layout> out = histogram_result(in.layout, along, axes, all);
+  return computed(name, out, plan_histogram(in.layout, *out, along, axes, all),
+                  histogram_args(in, {}, operands));
+}
+
+Array histogram2d(const View& x, const View& y, const Bins& x_bins, const Bins& y_bins,
+                  const HistogramOptions& options, const HistogramOperands& operands) {
+  const char* name = "histogram2d";
+  const HistogramOptions all = with_operands(name, options, operands);
+  const Bins down = with_edges(name, x_bins, operands.edges);
+  const Bins across = with_edges(name, y_bins, operands.other_edges);
+  const Result<Layout> out = histogram2d_result(x.layout, y.layout, down, across, all);
+  return computed(name, out, plan_histogram2d(x.layout, y.layout, *out, down, across, all),
+                  histogram_args(x, y, operands));
+}
+
+Array bincount(const View& in, std::int64_t length, const HistogramOptions& options,
+               const HistogramOperands& operands) {
+  const char* name = "bincount";
+  const HistogramOptions all = with_operands(name, options, operands);
+  const Result<Layout> out = bincount_result(in.layout, length, all);
+  return computed(name, out, plan_bincount(in.layout, *out, length, all),
+                  histogram_args(in, {}, operands));
 }
 
 Array multiply(const View& a, const View& b, const PointwiseOptions& options) {

@@ -14,6 +14,10 @@ struct ReduceCatalogue;
 struct IndexKernels;
 struct PointwiseKernels;
 struct SelectKernels;
+struct WindowCatalogue;
+struct ScanCatalogue;
+struct PairCatalogue;
+struct BinKernels;
 
 struct Kernels {
   const char* isa;
@@ -22,6 +26,10 @@ struct Kernels {
   const IndexKernels& index;
   const PointwiseKernels& pointwise;
   const SelectKernels& select;
+  const WindowCatalogue& window;
+  const ScanCatalogue& scan;
+  const PairCatalogue& pairs;
+  const BinKernels& bins;
 };
 
 }  // namespace tenfold::cpu

@@ -93,6 +93,22 @@ inline constexpr Strategy kBestInLanes = {
 inline constexpr Strategy kCandidates = {
     "candidates", "Only what beats the best elements so far is kept, as each slice streams past."};
 
+inline constexpr Strategy kWindowBlocks = {
+    "window blocks", "Each window joins the end of one block to the start of the next."};
+inline constexpr Strategy kWindowPieces = {
+    "window pieces", "Each long window joins the totals of whole pieces to parts of two more."};
+inline constexpr Strategy kSortedWindows = {
+    "sorted windows", "Many short windows are kept in order at once, each in one lane."};
+inline constexpr Strategy kRankedWindows = {
+    "ranked windows", "A stretch is sorted once, and a window is a set of its ranks."};
+inline constexpr Strategy kWholeLines = {
+    "whole lines", "Many lines are followed from end to end at once, each in one lane."};
+inline constexpr Strategy kLinePieces = {
+    "line pieces",
+    "The pieces of a few long lines each take a lane, and their totals are chained."};
+inline constexpr Strategy kBinTables = {
+    "bin tables", "Bins are found in vectors, and each part is counted in a table of its own."};
+
 inline constexpr Strategy kGpuGrid = {"GPU grid", "The loops are dealt to the threads of a GPU."};
 
 inline constexpr std::array kAll = {kNothing,        kRows,
@@ -112,6 +128,9 @@ inline constexpr std::array kAll = {kNothing,        kRows,
                                     kSortedLanes,    kRowSelection,
                                     kNarrowing,      kWeightedSelection,
                                     kBestInLanes,    kCandidates,
-                                    kGpuGrid};
+                                    kWindowBlocks,   kWindowPieces,
+                                    kSortedWindows,  kRankedWindows,
+                                    kWholeLines,     kLinePieces,
+                                    kBinTables,      kGpuGrid};
 
 }  // namespace tenfold::strategy

@@ -8,6 +8,7 @@
 #include "numerics/rounding.h"
 #include "pack/entry_points.h"
 #include "simd/elements.h"
+#include "simd/two_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
@@ -106,6 +107,23 @@ void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int
   if (is_complex(from)) return convert(real_of(from), in, real_of(to), out, 2 * count);
   const Caster direct = kCasters[static_cast<std::size_t>(from)][static_cast<std::size_t>(to)];
   direct != nullptr ? direct(in, out, count) : convert_indirectly(from, in, to, out, count);
+}
+
+void split_integers(bool is_signed, std::byte* data, std::byte* rests, std::int64_t count) {
+  const Full<double> d;
+  const Full<std::uint64_t> du;
+  // Each half is put into the last digits of a power of two, which is then taken away.
+  const auto exactly = [&](auto half, double power, double offset) TENFOLD_INLINED {
+    return hn::Sub(hn::Or(hn::BitCast(d, half), hn::Set(d, power)), hn::Set(d, power + offset));
+  };
+  const auto sign = hn::Set(du, is_signed ? std::uint64_t{1} << 63 : 0);
+  for (std::int64_t at = 0; at < 8 * count; at += HWY_MAX_BYTES) {
+    const auto bits = hn::Xor(load(du, data + at), sign);
+    const auto parts = two_sum(exactly(hn::ShiftRight<32>(bits), 0x1p84, is_signed ? 0x1p63 : 0),
+                               exactly(hn::And(bits, hn::Set(du, 0xFFFFFFFF)), 0x1p52, 0));
+    store(parts[0], data + at);
+    store(parts[1], rests + at);
+  }
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

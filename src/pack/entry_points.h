@@ -14,6 +14,10 @@ void select(const Screen& screen, std::int64_t width, const std::byte* filler, s
 void invert(const Rows& bytes, std::int64_t length, std::byte* dense);
 void mark_numbers(const Screen& screen, DType dtype, std::byte* dense);
 
+void lay(const std::byte* base, const TrackGrid& grid, std::int64_t width, std::byte* laid);
+void unlay(const std::byte* laid, std::int64_t width, std::byte* base, const TrackGrid& grid);
+void split_integers(bool is_signed, std::byte* data, std::byte* rests, std::int64_t count);
+
 // For other kernels: copies rows of `bytes` to rows of `pitch`, and fills those up with zeros.
 void pad_rows(const std::byte* base, Positions rows, std::int64_t bytes, std::byte* padded,
               std::int64_t pitch);

@@ -28,6 +28,20 @@ struct Screen {
   std::int64_t length;
 };
 
+// A laid tile has a lane for each of its tracks, in groups of this many. A group is dense: it has a
+// row of lanes for each step along the tracks.
+inline constexpr std::int64_t kTrackGroup = 16;
+
+// Step i of track j is `steps[i] + tracks[j]` bytes from a base address, and goes in row i and lane
+// `first_lane + j` of a laid tile.
+struct TrackGrid {
+  Positions steps;
+  Positions tracks;
+  std::int64_t first_lane;
+  std::int64_t group_pitch;  // in bytes
+  std::int64_t ahead = 0;    // from a track to what is moved after it; 0 to fetch nothing early
+};
+
 // Elements are 1, 2, 4, 8 or 16 bytes wide.
 struct PackKernels {
   void (*gather)(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
@@ -44,6 +58,11 @@ struct PackKernels {
   void (*mark_numbers)(const Screen& screen, DType dtype, std::byte* dense);
   // Writes whether each of these bytes is zero. `dense` may be the bytes.
   void (*invert)(const Rows& bytes, std::int64_t length, std::byte* dense);
+  void (*lay)(const std::byte* base, const TrackGrid& grid, std::int64_t width, std::byte* laid);
+  void (*unlay)(const std::byte* laid, std::int64_t width, std::byte* base, const TrackGrid& grid);
+  // Replaces 64-bit integers by the nearest float64, and writes what that leaves over to `rests`.
+  // `count` is a multiple of kTrackGroup.
+  void (*split_integers)(bool is_signed, std::byte* data, std::byte* rests, std::int64_t count);
 };
 
 }  // namespace tenfold::cpu

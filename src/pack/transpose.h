@@ -11,18 +11,40 @@ HWY_BEFORE_NAMESPACE();
 namespace tenfold::cpu::TENFOLD_ISA {
 
 // A vector holds one square or two side by side; interleaving never crosses between them.
-template <class T>
+template <class T, std::size_t kMostLanes = 32 / sizeof(T)>
 class Transposer {
  public:
-  using D = hn::CappedTag<T, 32 / sizeof(T)>;
+  using D = hn::CappedTag<T, kMostLanes>;
   static constexpr std::int64_t kSide = 16 / kBytes<T>;
 
   using Square = std::array<hn::Vec<D>, static_cast<std::size_t>(kSide)>;
 
   // Vector i has element i of each of the lines that lie `stride` apart.
   static HWY_INLINE Square across(const std::byte* from, std::int64_t stride) {
-    return turn<kSide>(fetch(
-        from, [stride](std::int64_t j) { return j * stride; }, 0));
+    return across_each(from, [stride](std::int64_t j) { return j * stride; });
+  }
+
+  // The same for lines that lie at offset(j).
+  template <class Offset>
+  static HWY_INLINE Square across_each(const std::byte* from, Offset offset) {
+    return turn<kSide>(fetch(from, offset, 0));
+  }
+
+  // The way back from that.
+  template <class Offset>
+  static HWY_INLINE void store_across(const Square& square, std::byte* to, Offset offset) {
+    const Square lines = turn<kSide>(square);
+    const hn::Full128<T> line;
+    TENFOLD_UNROLL
+    for (std::int64_t j = 0; j < kSide; ++j) {
+      const auto both = lines[static_cast<std::size_t>(j)];
+      if constexpr (kLanes<D> == kSide) {
+        store(both, to + offset(j));
+      } else {
+        store(hn::LowerHalf(line, both), to + offset(j));
+        store(hn::UpperHalf(line, both), to + offset(j + kSide));
+      }
+    }
   }
 
   // Whether run() may be used. If columns are shorter than a square's side, loads pass their ends,

@@ -26,8 +26,9 @@ TENFOLD_C_API tenfold_status tenfold_plan_create(tenfold_plan** plan);
 TENFOLD_C_API void tenfold_plan_destroy(tenfold_plan* plan);
 
 // The scratch memory that a run needs, whatever the threads; 0 for a null or empty plan. It is at
-// most 16 MiB, except that scatters, gradients of take, groups, quantiles and top-k may need it in
-// proportion to the indices, the levels or the result.
+// most 16 MiB, except that scatters, gradients of take, groups, quantiles, top-k, windows and
+// histograms may need it in proportion to the indices, the levels, the result, the window or the
+// bins.
 TENFOLD_C_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
 
 // One piece of a run. It needs up to 48 KiB of stack, and never calls `run`.
@@ -91,6 +92,10 @@ typedef struct tenfold_args {
   // An input of quantiles, and the second output of top-k.
   const tenfold_view* levels;
   const tenfold_view* out_indices;
+
+  // For histograms whose bins have edges.
+  const tenfold_view* edges;
+  const tenfold_view* other_edges;
 } tenfold_args;
 
 // Bad arguments, indices, offsets and labels leave the output unchanged. So does the

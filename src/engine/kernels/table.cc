@@ -15,14 +15,23 @@ namespace tenfold::cpu::TENFOLD_ISA {
 extern const ReduceCatalogue kReduceCatalogue;
 extern const IndexKernels kIndexKernels;
 extern const PointwiseKernels kPointwiseKernels;
+extern const WindowCatalogue kWindowCatalogue;
+extern const ScanCatalogue kScanCatalogue;
+extern const PairCatalogue kPairCatalogue;
+extern const BinKernels kBinKernels;
 
 extern constinit const Kernels kKernels = {
     .isa = TENFOLD_QUOTE(TENFOLD_ISA),
-    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert},
+    .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert, lay,
+             unlay, split_integers},
     .reduce = kReduceCatalogue,
     .index = kIndexKernels,
     .pointwise = kPointwiseKernels,
     .select = TENFOLD_LENDING_ISA::kSelectKernels,
+    .window = kWindowCatalogue,
+    .scan = kScanCatalogue,
+    .pairs = kPairCatalogue,
+    .bins = kBinKernels,
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

@@ -18,7 +18,7 @@ from tenfold._integrations.unpacking.units import common_unit
 
 
 def pointwise(call: Call) -> Any:
-    a, b = _pair(call)
+    a, b = paired_operands(call)
     if call.name in ("add", "subtract"):
         common_unit(call.name, [a, b])
     masks = a.masks or b.masks
@@ -32,7 +32,7 @@ def pointwise(call: Call) -> Any:
 
 
 def sum_product(call: Call) -> Any:
-    a, b = _pair(call)
+    a, b = paired_operands(call)
     shape = np.broadcast_shapes(a.values.shape, b.values.shape)
     gaps = either(a.gaps(), b.gaps())
     both = Held(
@@ -86,24 +86,24 @@ def _check_integers(call: Call, a: Held, b: Held, result: Any, keeps_columns: bo
             frames.check_result(call.name, frame.integers, "total", result, is_kept)
 
 
-def _pair(call: Call) -> tuple[Held, Held]:
+def paired_operands(call: Call, one: str = "a", other: str = "b") -> tuple[Held, Held]:
     """Two operands that broadcast together. A Python number takes its partner's type."""
-    name, first, second = call.name, call.container("a"), call.container("b")
+    name, first, second = call.name, call.container(one), call.container(other)
     for held in first, second:
         if held and held.has_dates:
             raise TypeError(
                 f"{name}: the type {held.values.dtype} is not supported; use NumPy's operators, "
                 "as in (dates - start) / np.timedelta64(1, 's'), which gives numbers"
             )
-    plain = first.values if first else call["a"], second.values if second else call["b"]
+    plain = first.values if first else call[one], second.values if second else call[other]
     arrays = _inputs.as_operands(name, *plain)
     a, b = first or Held(arrays[0]), second or Held(arrays[1])
     # Polars lays a column along the rows of a frame, and NumPy would lay it along the columns.
     if second and b.labels is None and pairing.is_unindexed_frame(a):
-        b = pairing.beside_frame(name, "b", b, a, None)
+        b = pairing.beside_frame(name, other, b, a, None)
     elif first and a.labels is None and pairing.is_unindexed_frame(b):
-        a = pairing.beside_frame(name, "a", a, b, None)
-    a, b = pairing.paired(name, "b", a, b)
+        a = pairing.beside_frame(name, one, a, b, None)
+    a, b = pairing.paired(name, other, a, b)
     try:
         np.broadcast_shapes(a.values.shape, b.values.shape)
     except ValueError:

@@ -50,6 +50,12 @@ class EachBlock:
         }
 
 
+def meta_like(sample: Any, rank: int) -> Any:
+    """What a Dask array declares of blocks that are like the sample."""
+    make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
+    return make((0,) * rank, sample.dtype)
+
+
 def lazy_array(stage: Stage, sources: Sequence[Any], meta: Any) -> Any:
     """The first source is the input, and the others are its operands."""
     if da.array_expr_enabled():

@@ -12,14 +12,26 @@ from tenfold._dispatch import route
 from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
+from tenfold._integrations.dask.lines.counts import lazy_counts
+from tenfold._integrations.dask.lines.pairs import lazy_pairs
+from tenfold._integrations.dask.lines.scans import lazy_scan
+from tenfold._integrations.dask.lines.windows import lazy_windows
 from tenfold._integrations.dask.operands import Operands, cut_like, dtype_of
 from tenfold._integrations.dask.order.quantiles import lazy_quantiles
 from tenfold._integrations.dask.order.top_k import lazy_top_k
 from tenfold._integrations.dask.tasks import Job, Joining
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.unpacking.call import Call
+from tenfold._lines.request import COUNTS, PAIRS, SCANS, WINDOWS
 from tenfold._order.request import asks_for_quantiles
 from tenfold._reduce.operations import OPERATIONS, OPTIONS
+
+_ALONG_LINES = {
+    **dict.fromkeys(WINDOWS, lazy_windows),
+    **dict.fromkeys(SCANS, lazy_scan),
+    **dict.fromkeys(PAIRS, lazy_pairs),
+    **dict.fromkeys(COUNTS, lazy_counts),
+}
 
 
 def lazy_result(call: Call) -> Any:
@@ -28,6 +40,8 @@ def lazy_result(call: Call) -> Any:
             raise TypeError(f"{call.name}: {key} does not apply to Dask arrays")
     given = {k: v for k, v in call.items() if is_given(v) and v is not call.defaults[k]}
     call["threads"] = given.get("threads", 1)
+    if call.name in _ALONG_LINES:
+        return _ALONG_LINES[call.name](call)
     if call.name == "top_k":
         return lazy_top_k(call, Operands(call))
     if asks_for_quantiles(call.name, call["op"]):

@@ -11,7 +11,7 @@ import dask
 import numpy as np
 from dask.base import tokenize
 
-from tenfold._integrations.dask.arrays import EachBlock, Tasks, lazy_array
+from tenfold._integrations.dask.arrays import EachBlock, Tasks, lazy_array, meta_like
 from tenfold._integrations.dask.cohorts import Box, Cohort, single_chunks
 from tenfold._integrations.dask.operands import dtype_of
 from tenfold._integrations.dask.tasks import Grids, Job, pick
@@ -43,8 +43,7 @@ def picked(
     """One of the results, or one end of minmax, with the sample's type."""
     chunks = chunks or results.chunks
     stage = EachBlock(name, chunks, partial(pick, function, name, end, sample.dtype))
-    make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
-    return lazy_array(stage, [results], make((0,) * len(chunks), sample.dtype))
+    return lazy_array(stage, [results], meta_like(sample, len(chunks)))
 
 
 def kept_per_chunk(a: Any, axes: tuple[int, ...]) -> int:

@@ -124,6 +124,15 @@ def cut_like(function: str, operand: Any, chunks: Sequence[tuple[int, ...]]) -> 
     return operand.rechunk(known)
 
 
+def with_gaps_masked(function: str, value: Any) -> tuple[Any, bool]:
+    """A Dask array, or one in memory that can be cut, and whether it was np.ma's to begin with."""
+    if is_dask_array(value):
+        return value, _read_meta(function, value).masks
+    held = read(function, value)
+    gaps = held.gaps()
+    return (held.values if gaps is None else np.ma.array(held.values, mask=gaps)), held.masks
+
+
 def dtype_of(operand: Any) -> np.dtype[Any]:
     """An array expression's own attribute is whatever it was given, such as a string."""
     given = operand.dtype

@@ -1,0 +1,1 @@
+"""Windows, scans, histograms and pairs of containers."""

@@ -1,0 +1,1 @@
+"""Lazy windows, scans, histograms and pairs."""

@@ -1,0 +1,1 @@
+"""Moving windows, scans, histograms and pair statistics."""
