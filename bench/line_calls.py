@@ -59,6 +59,15 @@ def windows_of(case: Case, x: np.ndarray) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(np.moveaxis(x, case.axis, -1), case.slots, -1)
 
 
+def after_nan(case: Case, x: np.ndarray, whole: Any, wrap: Any) -> Any:
+    """The results of the whole windows, in an array of the shape and type that the others give."""
+    out = wrap(np.empty_like(x, "f8" if x.dtype.kind in "iu" else x.dtype))
+    before = (slice(None),) * case.axis
+    out[(*before, slice(case.slots - 1))] = np.nan
+    out[(*before, slice(case.slots - 1, None))] = whole
+    return out
+
+
 def by_formula(case: Case, library: Any, x: Any, y: Any) -> Any:
     dx, dy = x - x.mean(case.axis, keepdims=True), y - y.mean(case.axis, keepdims=True)
     products = (dx * dy).sum(case.axis)
@@ -97,7 +106,10 @@ def numpy(case: Case, x: np.ndarray, *y: np.ndarray) -> Call:
             > MOST_STEPS_IN_NUMPY
         ):
             raise NotImplementedError("it would take seconds")
-        return lambda: getattr(np, case.op[5:])(windows_of(case, x), -1)
+        g = getattr(np, case.op[5:])
+        return lambda: after_nan(
+            case, x, np.moveaxis(g(windows_of(case, x), -1), -1, case.axis), np.asarray
+        )
     f = np.maximum.accumulate if case.op == "cummax" else getattr(np, case.op)
     return lambda: f(x, case.axis)
 
@@ -121,7 +133,8 @@ def torch(case: Case, given: np.ndarray, *others: np.ndarray) -> Spellings:
     reductions = {"sum": t.sum, "mean": t.mean, "min": t.amin, "max": t.amax}
     if case.op[5:] not in reductions or slots > 64:
         raise NotImplementedError("no such window")
-    return lambda: reductions[case.op[5:]](x.unfold(axis, slots, 1), -1)
+    f = reductions[case.op[5:]]
+    return lambda: after_nan(case, given, f(x.unfold(axis, slots, 1), -1), torch_tensor)
 
 
 def bottleneck(case: Case, x: np.ndarray, *_: np.ndarray) -> Call:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import random
 from dataclasses import replace
+from math import prod
 
 from cases import VIEWS, Case, shape_of_view
 from random_cases import FLOATS, LEAST_BYTES, REALS, WIDTHS, between, draw_shape, name_of
@@ -75,7 +76,9 @@ def draw_case(rng: random.Random) -> Case:
     if op.startswith("move_"):
         slots = between(rng, 2, min(seen[axis], 5000))
     elif op in ("histogram", "bincount"):
-        axis, slots = None, between(rng, 2, 256 if dtype == "uint8" else 100_000)
+        # No more bins than elements, or than a narrow type has values.
+        most = 256 if dtype in ("uint8", "float16") else min(prod(seen), 100_000)
+        axis, slots = None, between(rng, 2, most)
     elif op in ("correlation", "covariance"):
         other = (
             seen if rng.random() < 0.5 else tuple(n if i == axis else 1 for i, n in enumerate(seen))

@@ -14,7 +14,7 @@ BEGIN {
   pattern["row loops of float32 sums"] = "^total_rows<"
   pattern["column loops of float32 sums"] = "^ColumnSweep<(Word|Masked)Totals<.*>::in_(one_go|rounds)[(]"
   pattern["merges"] = "^merge_states<"
-  pattern["transposes"] = "^Transposer<[a-z ]*>::(cross|sweep)<"
+  pattern["transposes"] = "^Transposer<[a-z0-9, ]*>::(cross|sweep)<"
   pattern["strided packs"] = "^copy_every<"
   pattern["byte swaps"] = "^swap_bytes[(]"
   pattern["screens"] = "^(select|mark_numbers)[(]"
@@ -23,6 +23,9 @@ BEGIN {
   pattern["index truncations"] = "^truncate_indices[(]"
   pattern["index checks"] = "^resolve_indices[(]"
   pattern["combines"] = "^combine_(row_by_row|run_by_run)<"
+  pattern["windows"] = "^slide<|^SortedWindows<.*>::slide[(]"
+  pattern["scans"] = "^scan<"
+  pattern["pairs"] = "^PairRows<.*>::absorb[(]"
   pattern["pointwise loops"] = "^(run_binary|write_lines)<"
 
   # A floating product keeps its order along a row, and an assignment, the first Formula, only

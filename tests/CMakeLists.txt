@@ -24,6 +24,7 @@ set(job_sources
   support/index/gathers.cc
   support/reduce/groups.cc
   support/harness/job.cc
+  support/lines.cc
   support/order.cc
   support/pointwise.cc
   support/index/scatters.cc)

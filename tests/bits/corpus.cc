@@ -230,6 +230,21 @@ void order(DType dtype, Dims shape) {
   print(name + "/top 5", top_k(in, 5, 0).second);
 }
 
+void along_lines(DType dtype, Dims shape) {
+  const Operand terms(Layout(dtype, shape), kGappyTerms, {0});
+  const Operand factors(Layout(dtype, shape), kGappyFactors, {0});
+  const std::string name = name_of(dtype) + describe(shape) + "/";
+  print(name + "cumsum", scan(ScanOp::kSum, terms, 0, {.skip_nan = true}));
+  print(name + "cumprod", scan(ScanOp::kProd, factors, 0, {.skip_nan = true}));
+  if (dtype >= kComplex64) return;
+  print(name + "cummax", scan(ScanOp::kMax, terms, 0));
+  for (std::uint8_t op = 0; name_of(WindowOp{op}) != nullptr; ++op)
+    print(name + name_of(WindowOp{op}),
+          moving(WindowOp{op}, terms, shape[0] / 2, 0, {.min_count = 2}));
+  print(name + "linear_fit", pair_statistic(PairOp::kLinearFit, terms, factors, {0}));
+  print(name + "histogram", histogram(terms, {7, -3, 5}, {0}, {}, {.weights = View(factors)}));
+}
+
 void pointwise(DType left, DType right) {
   const std::string name = std::string(name_of(left)) + "/" + name_of(right) + "/";
   const Operand a(Layout(left, {33, 67}), kTerms, {1});
@@ -255,6 +270,8 @@ void everything() {
     groups(dtype, {101, 19}, 0, 7, 1);
     for (const std::int64_t length : {14, 1101, 40001})
       if (dtype < kComplex64) order(dtype, {length, 2000 / length + 1});
+    along_lines(dtype, {40, 35});
+    along_lines(dtype, {1300, 2});
     for (const DType right : up_to<kComplex128>()) pointwise(dtype, right);
   }
   scatters(kFloat64, 37, 1, 150001);    // tables

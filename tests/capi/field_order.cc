@@ -48,7 +48,23 @@ namespace {
                      .threads = {},
                      .executor = {},
                      .levels = {},
-                     .out_indices = {}};
+                     .out_indices = {},
+                     .edges = {},
+                     .other_edges = {}};
+  (void)tenfold_window_options{
+      .size = {}, .min_count = {}, .ddof = {}, .center = {}, .invert_where = {}, .where = {}};
+  (void)tenfold_scan_options{
+      .size = {}, .dtype = {}, .skip_nan = {}, .where = {}, .invert_where = {}, .reserved = {}};
+  (void)tenfold_pair_options{.size = {},
+                             .has_ddof = {},
+                             .keepdims = {},
+                             .ddof = {},
+                             .where = {},
+                             .invert_where = {},
+                             .reserved = {}};
+  (void)tenfold_bins{.size = {}, .count = {}, .low = {}, .high = {}, .edges = {}};
+  (void)tenfold_histogram_options{
+      .size = {}, .weights = {}, .where = {}, .invert_where = {}, .reserved = {}};
   (void)tenfold_quantile_options{.size = {},
                                  .method = {},
                                  .skip_nan = {},

@@ -103,6 +103,13 @@ OTHERS = {
     "weighted selection": (tenfold.quantile, floats(9), 0.5, None, None, False, "inverted_cdf"),
     "best in lanes": (tenfold.top_k, floats(1000, 64), 4),
     "candidates": (tenfold.top_k, floats(10, 10**5), 50),
+    "window blocks": (tenfold.move_std, floats(10**5), 400),
+    "window pieces": (tenfold.move_mean, floats(10**5), 4000),
+    "sorted windows": (tenfold.move_median, floats(10**5), 31),
+    "ranked windows": (tenfold.move_median, floats(10**5), 1001),
+    "whole lines": (tenfold.cumsum, floats(1000, 1000), 0),
+    "line pieces": (tenfold.correlation, floats(10**6), floats(10**6)),
+    "bin tables": (tenfold.histogram, floats(10**5), 10, (0, 1)),
 }
 
 

@@ -170,6 +170,21 @@ def test_order_statistics(client):
     assert [got.tolist() for got in run(client, lazy)] == [each.tolist() for each in wanted]
 
 
+def test_windows_scans_histograms_and_pairs(client):
+    def calls(x):
+        fits = tenfold.correlation(x, x, 0)
+        return [
+            tenfold.move_max(x, 9, 1, 0),
+            tenfold.cummin(x, 0),
+            tenfold.histogram(x, 4, (0, 1))[0],
+            fits,
+        ]
+
+    a = np.ma.array(values((40, 9), "f4"), mask=~mask((40, 9), 0.9))
+    found = run(client, calls(da.from_array(a, (5, 9))))
+    assert [got.tolist() for got in found] == [each.tolist() for each in calls(a)]
+
+
 def test_a_median_of_more_than_the_workers_hold(own_client):
     chunks, length = 128, 2 << 20
 

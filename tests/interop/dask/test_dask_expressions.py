@@ -18,6 +18,7 @@ FILES = [
     "dask_graphs",
     "dask_gaps",
     "dask_order",
+    "dask_lines",
     "cluster",
 ]
 # Expressions cannot yet have chunks of unknown size or read netCDF, and keep their chunks between

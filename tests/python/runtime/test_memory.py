@@ -84,7 +84,7 @@ STATISTICS = [
     "sum(a.reshape(32, -1), 0, exact=True)",
     "var(a.reshape(16, -1), 0)",
 ]
-ORDER = [
+LINES = [
     "median(a)",
     "nanquantile(a.T, np.linspace(0, 1, 9), where=mask)",
     "quantile(a, 0.5, method='inverted_cdf', weights=a)",
@@ -94,6 +94,11 @@ ORDER = [
     "group_reduce(a, rows % 3, 'median')",
     "top_k(a, 5, axis=0)[1]",
     "median(a.reshape(64, -1), 0)",
+    "move_std(unaligned, 400, axis=0)",
+    "move_median(a.reshape(-1), 2000)",
+    "cumsum(a.T)",
+    "correlation(a, a.T)",
+    "histogram(a.T, 100, weights=a)[0]",
 ]
 # `rows` names each row of `a`, and `zeros` as many elements as `a` has.
 INDEXING = [
@@ -134,7 +139,7 @@ def test_statistics_copy_no_operand():
 
 
 def test_order_statistics_copy_no_operand():
-    assert calls_over(17 << 20, 2**13, ORDER) == {}
+    assert calls_over(17 << 20, 2**13, LINES) == {}
 
 
 def test_indexing_gathers_no_temporary():

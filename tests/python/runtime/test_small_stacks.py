@@ -63,6 +63,12 @@ def work():
                 for axis in (0, 1, None):
                     tenfold.nanquantile(a, [0.1, 0.5], axis, where=a > 0)
                     tenfold.top_k(a, 1, axis=axis)
+                    tenfold.cumsum(a, axis)
+                    tenfold.linear_fit(a, a, axis)
+                    tenfold.histogram(a, [0, 1, 5], weights=a, axis=axis)
+                for window in (3, 700):
+                    tenfold.move_median(a, window, axis=0)
+                    tenfold.move_std(a, window, axis=0)
                 weighted = {"weights": a, "method": "inverted_cdf", "fill_value": 0}
                 tenfold.group_reduce(a, i, "quantile", q=0.5, **weighted)
             tenfold.take_gradient(a, i, 2**62, sparse=True)

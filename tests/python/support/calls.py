@@ -7,6 +7,7 @@ from operator import attrgetter
 import numpy as np
 import pytest
 import tenfold
+from tenfold._lines.request import PAIRS, SCANS, WINDOWS
 
 
 def function_named(name):
@@ -31,8 +32,8 @@ class Call:
         if self.name == "Accumulator":
             return tenfold.Accumulator(**self.options).update(**arrays).result()
         arguments = self.options | arrays
-        nameless = [arguments.pop(key) for key in ("a", "k") if self.name == "top_k"]
-        return function_named(self.name)(*nameless, **arguments)
+        nameless = map(arguments.pop, {"top_k": "ak", "bincount": "x"}.get(self.name, ""))
+        return function_named(self.name)(*list(nameless), **arguments)
 
     @property
     def inputs(self):
@@ -86,6 +87,12 @@ CALLS = [
         for nan in ("", "nan")
     ),
     Call("top_k", {"a": X}, {"k": 2}),
+    *(Call(name, {"a": X}, {"window": 2, "min_count": 1}) for name in WINDOWS),
+    *(Call(name, {"a": X}, {"axis": 1}) for name in SCANS),
+    *(Call(name, {"x": X, "y": Y}, {"axis": 1}) for name in PAIRS),
+    Call("histogram", {"a": X, "weights": Y}, {"bins": 3}),
+    Call("histogram2d", {"x": X, "y": Y, "weights": Y}, {"bins": 2}),
+    Call("bincount", {"x": ROWS, "weights": Y[0, :3].copy()}),
     Call("take", {"a": X, "indices": ROWS}, {"axis": 0}),
     Call("take_along_axis", {"a": X, "indices": COLUMNS}),
     Call("gather_nd", {"a": X, "indices": np.array([[2, 3], [0, 1]])}),

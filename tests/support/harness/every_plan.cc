@@ -1,6 +1,7 @@
 #include "support/harness/every_plan.h"
 
 #include "support/index/scatters.h"
+#include "support/lines.h"
 #include "support/order.h"
 #include "support/reduce/groups.h"
 #include "support/reduce/quantized.h"
@@ -86,6 +87,14 @@ std::vector<Job> jobs_of_every_kind() {
     jobs.push_back(top_k_job(in, 3, false, random));
   }
   jobs.push_back(quantile_job({.in = f64({2000, 30}), .groups = 9, .weighted = true}, random));
+  for (const Layout& in : {f64({50, 1100}), f64({70000, 1})}) {
+    jobs.push_back(window_job(WindowOp::kMean, {in}, 7, false, random));
+    jobs.push_back(scan_job(ScanOp::kSum, {in}, random));
+    jobs.push_back(covariance_job({in}, random));
+    jobs.push_back(histogram_job({in}, true, random));
+  }
+  for (const WindowOp op : {WindowOp::kStd, WindowOp::kMedian})
+    jobs.push_back(window_job(op, {f64({50000, 1})}, 900, true, random));
   for (const Op op : {kMean, kProd}) {
     const QuantizedCase sample = random_quantized(op, Layout(kInt8, {1000, 300}), {0}, random);
     jobs.push_back(quantized_job(sample, {}));
@@ -151,6 +160,18 @@ std::vector<PlanningCall> every_planning_call() {
       TENFOLD_CALL(plan_group_quantile, in, kPicks, kRow, Layout(kFloat32, {6, 6, 6}), 6, {1}),
       TENFOLD_CALL(top_k_result, in, 6, 1),
       TENFOLD_CALL(plan_top_k, in, kSquare, kWide, 6, 1),
+      TENFOLD_CALL(window_result, WindowOp::kSum, in, 2, 1),
+      TENFOLD_CALL(plan_window, WindowOp::kMedian, in, kFloats, 2, 1),
+      TENFOLD_CALL(scan_result, ScanOp::kSum, in, 1),
+      TENFOLD_CALL(plan_scan, ScanOp::kSum, in, kWide, 1),
+      TENFOLD_CALL(pair_result, PairOp::kLinearFit, in, kRow, {1}),
+      TENFOLD_CALL(plan_pair, PairOp::kCovariance, in, kRow, kPicks, {1}),
+      TENFOLD_CALL(histogram_result, in, {6, 0, 1}, {1}),
+      TENFOLD_CALL(plan_histogram, in, kWide, {6, 0, 1}, {1}),
+      TENFOLD_CALL(histogram2d_result, in, kFloats, {6, 0, 1}, {6, 0, 1}),
+      TENFOLD_CALL(plan_histogram2d, in, kFloats, kWide, {6, 0, 1}, {6, 0, 1}),
+      TENFOLD_CALL(bincount_result, in, in.rank() - 1),
+      TENFOLD_CALL(plan_bincount, in, kRow, 3 * in.rank()),
       // These two would accept a scalar, so the shapes follow the input's.
       TENFOLD_CALL(pointwise_result, BinaryOp::kAdd, in, Layout(kInt8, {in.rank() - 1})),
       TENFOLD_CALL(plan_pointwise, BinaryOp::kAdd, in, kRow, Layout(kInt64, in.shape())),
