@@ -32,15 +32,14 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", default="", help="regex over the names of cases")
     args = parser.parse_args()
     print("Times are over that of the case itself. Scratch is in MB, for any number of threads.")
-    print(
-        f"{'case':24}{'scratch':>10}{'10x size':>10}{'scratch':>10}{'10x window':>12}{'scratch':>10}"
-    )
+    titles = ("scratch", "10x size", "scratch", "10x window", "scratch")
+    print(f"{'case':24}{''.join(f'{title:>12}' for title in titles)}")
     for case in (case for case in CASES if re.search(args.pattern, case.name)):
         (seconds, scratch), longer = usage(case), usage(lengthened(case))
-        line = f"{case.name:24}{scratch:10.1f}{longer[0] / seconds:10.2f}{longer[1]:10.1f}"
+        line = f"{case.name:24}{scratch:12.1f}{longer[0] / seconds:12.2f}{longer[1]:12.1f}"
         if case.slots and case.dtype != "uint8":
             wider = usage(replace(case, slots=10 * case.slots))
-            line += f"{wider[0] / seconds:12.2f}{wider[1]:10.1f}"
+            line += f"{wider[0] / seconds:12.2f}{wider[1]:12.1f}"
         print(line, flush=True)
 
 

@@ -66,7 +66,8 @@ struct Both {
   [[nodiscard]] std::string text() const {
     return name_of(layout.dtype()) +
            testing::PrintToString(std::vector(c.shape, c.shape + c.rank)) +
-           testing::PrintToString(bytes);
+           testing::PrintToString(
+               std::string(bytes.begin(), bytes.end()));  // which is not cut short
   }
 
   Layout layout;

@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenfold import _core
-from tenfold._inputs import as_array
+from tenfold import _core, _inputs
 from tenfold._integrations.errors import errors_from
 from tenfold._lines import edges
 from tenfold._reduce.operations import REDUCE
@@ -69,7 +68,7 @@ def counted(sample: Sample, found: Array, weights: Any, axis: Any) -> Array:
             sample.values, comparable(found, sample.values), axis, own, sample.where, sample.threads
         )
 
-    weights = None if weights is None else as_array(sample.function, weights)
+    weights = None if weights is None else _inputs.as_array(sample.function, weights)
     if weights is None or weights.dtype.kind != "c":
         return count(weights)
     both: Array = np.stack([count(weights.real), count(weights.imag)], -1)
@@ -170,7 +169,7 @@ def as_density(counts: Array, all_edges: list[Array], threads: Any) -> Array:
 
 
 def _weights_for(sample: Sample, given: Any) -> Array | None:
-    weights = None if given is None else as_array(sample.function, given)
+    weights = None if given is None else _inputs.as_array(sample.function, given)
     if weights is not None and weights.shape != sample.values.shape:
         raise ValueError(
             f"{sample.function}: weights must have the same shape as the input, "

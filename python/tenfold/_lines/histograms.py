@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
+from tenfold import _inputs
 from tenfold._dispatch import public
-from tenfold._inputs import as_array, as_indices
 from tenfold._lines import counting
 from tenfold._typing import Axis, Input, Result, ResultPair
 
@@ -40,7 +40,7 @@ def histogram(
     >>> tenfold.histogram([1, 2, 2, 4], 3)
     (array([1, 2, 1]), array([1., 2., 3., 4.]))
     """
-    sample = counting.Sample("histogram", as_array("histogram", a), True, threads)
+    sample = counting.Sample("histogram", _inputs.as_array("histogram", a), True, threads)
     return counting.histogram(sample, bins, range, density, weights, axis)
 
 
@@ -69,7 +69,9 @@ def histogram2d(
            [1., 1.]])
     """
     name = "histogram2d"
-    first, second = (counting.Sample(name, as_array(name, v), True, threads) for v in (x, y))
+    first, second = (
+        counting.Sample(name, _inputs.as_array(name, v), True, threads) for v in (x, y)
+    )
     return counting.histogram2d(first, second, bins, range, density, weights)
 
 
@@ -93,5 +95,5 @@ def bincount(
     >>> tenfold.bincount([0, 3, 1, 3])
     array([1, 1, 0, 2])
     """
-    sample = counting.Sample("bincount", as_indices("bincount", x), True, threads)
+    sample = counting.Sample("bincount", _inputs.as_indices("bincount", x), True, threads)
     return counting.bincount(sample, weights, minlength, length)

@@ -10,7 +10,7 @@ from tenfold._typing import Input, Output, Result
 
 _of_windows = public(
     a="The array to go along. It may be NumPy's, PyTorch's, Dask's or any DLPack producer's.\n"
-    "NaN is left out, and so is what a masked array, pandas, xarray, Arrow or Polars calls missing.",
+    "NaN is left out, as is what a masked array, pandas, xarray, Arrow or Polars calls missing.",
     axis="The axis along which the window moves.",
 )
 

@@ -72,7 +72,7 @@ def test_scans_carry_their_whole_state(rng):
 
     assert lazily(tenfold.cumprod, [2.0**900, 2.0**900, 2.0**-900, 2.0**-900], 2)[-1] == 1
     assert lazily(tenfold.cumsum, np.float32([2**24, 1, 1, 1, 1]), 1)[-1] == 2**24 + 4
-    assert lazily(tenfold.cumsum, [2.0**53, 1, 1], 1)[-1] == 2**53 + 2
+    assert lazily(tenfold.cumsum, [2.0**53, *[1] * 100, 0], 1)[-1] == 2**53 + 100
     assert lazily(tenfold.cumsum, [1.5e308, 1.5e308, -1.5e308, -1.5e308], 3)[-1] == 0
     durations = np.array([4, 1, "NaT", 7], "m8[s]")
     for scan in tenfold.cumsum, tenfold.nancumsum, tenfold.cummax:

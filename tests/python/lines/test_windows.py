@@ -58,8 +58,10 @@ def test_every_result_of_a_long_series(window, center):
     rising = np.cumsum(rng.integers(0, 3, length))
     middle = (rising[(starts + ends - 1) // 2] + rising[(starts + ends) // 2]) / 2
     for dtype, tolerance in (np.float32, 2.0**-23), (np.float64, 2.0**-44):
-        found = {op: move(op, v.astype(dtype), window, 1, center=center) for op, v in [
-            ("sum", x), ("var", x), ("min", rising), ("max", rising), ("median", rising)]}  # fmt: skip
+        series = {"sum": x, "var": x, "min": rising, "max": rising, "median": rising}
+        found = {
+            op: move(op, v.astype(dtype), window, 1, center=center) for op, v in series.items()
+        }
         np.testing.assert_array_equal(found["sum"], total)
         np.testing.assert_allclose(found["var"], variance, rtol=tolerance)
         np.testing.assert_array_equal(found["min"], rising[starts])

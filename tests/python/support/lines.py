@@ -60,11 +60,10 @@ def assert_within(got, want, slack, dtype, where=""):
     if want is None or isinstance(want, float):
         assert (got != got) if want is None else got == want, (where, got, want)
     elif math.isinf(got):
-        assert abs(want) + slack > float(ml_dtypes.finfo(dtype).max) and (got > 0) == (want > 0), (
-            where
-        )
+        assert (want if got > 0 else -want) + slack > float(ml_dtypes.finfo(dtype).max), where
     else:
-        assert got == got and abs(Fraction(got) - want) <= slack, (where, got, float(want))
+        assert got == got, where
+        assert abs(Fraction(got) - want) <= slack, (where, got, float(want))
 
 
 def sum_slack(total, magnitude, dtype):
@@ -171,6 +170,6 @@ def views_of(x):
 
 
 def assert_same(got, want):
-    assert got.dtype == want.dtype and got.shape == want.shape
+    assert (got.dtype, got.shape) == (want.dtype, want.shape)
     wide = [np.asarray(a, np.float32) if a.dtype.kind == "V" else a for a in (got, want)]
     np.testing.assert_array_equal(*wide)

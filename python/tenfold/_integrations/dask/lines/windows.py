@@ -1,4 +1,4 @@
-"""Builds lazy moving windows. A chunk borrows the ends of as many neighbours as its windows reach."""
+"""Builds lazy moving windows. A chunk borrows the ends of the neighbours that its windows reach."""
 
 import bisect
 import itertools
