@@ -95,6 +95,8 @@ inline constexpr Strategy kCandidates = {
 
 inline constexpr Strategy kWindowBlocks = {
     "window blocks", "Each window joins the end of one block to the start of the next."};
+inline constexpr Strategy kDoubledWindows = {
+    "doubled windows", "The extremes of ever longer stretches are found along the line itself."};
 inline constexpr Strategy kWindowPieces = {
     "window pieces", "Each long window joins the totals of whole pieces to parts of two more."};
 inline constexpr Strategy kSortedWindows = {
@@ -128,9 +130,10 @@ inline constexpr std::array kAll = {kNothing,        kRows,
                                     kSortedLanes,    kRowSelection,
                                     kNarrowing,      kWeightedSelection,
                                     kBestInLanes,    kCandidates,
-                                    kWindowBlocks,   kWindowPieces,
-                                    kSortedWindows,  kRankedWindows,
-                                    kWholeLines,     kLinePieces,
-                                    kBinTables,      kGpuGrid};
+                                    kWindowBlocks,   kDoubledWindows,
+                                    kWindowPieces,   kSortedWindows,
+                                    kRankedWindows,  kWholeLines,
+                                    kLinePieces,     kBinTables,
+                                    kGpuGrid};
 
 }  // namespace tenfold::strategy

@@ -103,7 +103,8 @@ void Tracks::choose(Range lines, Range tracks, std::int64_t first, std::int64_t 
 std::int64_t Tracks::cells(std::int64_t rows) const { return groups_ * kTrackGroup * padded(rows); }
 
 cpu::Laid Tracks::laid(std::byte* buffer, std::int64_t rows, DType dtype) const {
-  return {buffer, padded(rows) * kTrackGroup * size_of(dtype), groups_, rows};
+  return {buffer, padded(rows) * kTrackGroup * size_of(dtype), groups_, rows,
+          kTrackGroup * size_of(dtype)};
 }
 
 template <class Use>
@@ -161,7 +162,30 @@ void Tracks::fetch(std::size_t array, const std::byte* base, Encoding stored, DT
   if (raw != buffer) pack.convert(stored.dtype, raw, wanted, buffer, cells(steps.count));
 }
 
+std::optional<cpu::Laid> Tracks::in_place(std::size_t array, Range steps) const {
+  // The kernels go down the rows, and more than this many can crowd one another out of L2.
+  constexpr std::int64_t kMostCrowdedRows = 32;
+  const Encoding stored = array == kInput ? plan_.nest.stored[kInput] : plan_.out;
+  const std::int64_t step = step_of(array);
+  const std::int64_t width = size_of(plan_.working);
+  if (!plan_.works_in_place || bands_ > 1 || count_ % kTrackGroup != 0 ||
+      !places_[array].positions.has_stride(width) || !stored.is_native(plan_.working) ||
+      (array == kInput && plan_.masked) || run_->rescue != Rescue::kNone ||
+      start_ + steps.first < 0 || start_ + steps.end() > plan_.length ||
+      (step % 1024 == 0 && steps.count > kMostCrowdedRows))
+    return std::nullopt;
+  // A tile of the input is never written.
+  std::byte* const base = array == kInput ? const_cast<std::byte*>(run_->data[kInput]) : run_->out;
+  return cpu::Laid{base + places_[array].origin + (start_ + steps.first) * step,
+                   kTrackGroup * width, groups_, steps.count, step};
+}
+
+cpu::Laid Tracks::room_for(Range steps, std::byte* buffer) const {
+  return in_place(kFirstOutput, steps).value_or(laid(buffer, steps.count, plan_.result));
+}
+
 cpu::Laid Tracks::read(Range steps, std::byte* buffer) {
+  if (const auto there = in_place(kInput, steps)) return *there;
   const cpu::Laid tile = laid(buffer, steps.count, plan_.working);
   const std::int64_t count = cells(steps.count);
   for (const std::size_t operand : {kInput, kOther}) {
@@ -250,6 +274,7 @@ void Tracks::blank(const cpu::Laid& tile, Range lanes, Range rows) const {
 }
 
 void Tracks::write(const cpu::Laid& results, Range steps, std::int64_t length) {
+  if (in_place(kFirstOutput, steps)) return;
   const cpu::PackKernels& pack = plan_.isa->pack;
   const DType dtype = plan_.out.dtype;
   const std::int64_t count = cells(steps.count);

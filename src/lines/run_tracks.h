@@ -27,9 +27,10 @@ struct TrackedLines {
   std::int64_t length;
 
   DType working;
-  bool is_paired = false;   // the other operand is read too
-  bool swaps_pair = false;  // and takes the first plane
-  bool splits = false;      // each operand has a plane for the rests of 64-bit integers
+  bool is_paired = false;       // the other operand is read too
+  bool swaps_pair = false;      // and takes the first plane
+  bool splits = false;          // each operand has a plane for the rests of 64-bit integers
+  bool works_in_place = false;  // the kernels heed a tile's row_pitch
   bool masked;
   bool inverts_mask;
   bool drops_nan = false;
@@ -114,6 +115,9 @@ class Tracks {
   // The same if a line has only `length` results.
   void write(const cpu::Laid& results, Range steps, std::int64_t length);
 
+  // Like `laid`, and perhaps the output itself, which `write` then leaves as it is.
+  [[nodiscard]] cpu::Laid room_for(Range steps, std::byte* buffer) const;
+
   // The member at which the first track starts, and that for the last.
   [[nodiscard]] std::int64_t first_start() const { return start_; }
   [[nodiscard]] std::int64_t last_start() const { return start_ + (bands_ - 1) * spacing_; }
@@ -129,6 +133,7 @@ class Tracks {
                      const Move& move);
   void fetch(std::size_t array, const std::byte* base, Encoding stored, DType wanted, Range steps,
              std::int64_t length, std::byte* buffer);
+  [[nodiscard]] std::optional<cpu::Laid> in_place(std::size_t array, Range steps) const;
   void leave_out(const cpu::Laid& tile, Range steps);
   void blank(const cpu::Laid& tile, Range lanes, Range rows) const;
   [[nodiscard]] cpu::NextMoved upcoming(std::size_t array, Range steps, bool of_next_tile) const;

@@ -104,6 +104,7 @@ OTHERS = {
     "best in lanes": (tenfold.top_k, floats(1000, 64), 4),
     "candidates": (tenfold.top_k, floats(10, 10**5), 50),
     "window blocks": (tenfold.move_std, floats(10**5), 400),
+    "doubled windows": (tenfold.move_max, floats(10**5), 31),
     "window pieces": (tenfold.move_mean, floats(10**5), 4000),
     "sorted windows": (tenfold.move_median, floats(10**5), 31),
     "ranked windows": (tenfold.move_median, floats(10**5), 1001),

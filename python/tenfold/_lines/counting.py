@@ -71,8 +71,9 @@ def counted(sample: Sample, found: Array, weights: Any, axis: Any) -> Array:
     weights = None if weights is None else _inputs.as_array(sample.function, weights)
     if weights is None or weights.dtype.kind != "c":
         return count(weights)
-    both: Array = np.stack([count(weights.real), count(weights.imag)], -1)
-    return both.view(weights.dtype.newbyteorder("="))[..., 0]
+    parts = np.stack([count(weights.real), count(weights.imag)], -1)
+    totals: Array = parts.view(weights.dtype.newbyteorder("="))[..., 0]
+    return totals
 
 
 def comparable(found: Array, values: Array) -> Array:

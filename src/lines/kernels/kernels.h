@@ -38,6 +38,8 @@ struct Laid {
   std::int64_t group_pitch;
   std::int64_t groups;
   std::int64_t rows;
+  // Only windows look at this. Their tiles may be parts of arrays, whose rows lie further apart.
+  std::int64_t row_pitch = 0;
   // A kernel fetches these as it goes, so that memory and arithmetic work at the same time.
   NextMoved upcoming[2] = {};
 };

@@ -31,15 +31,18 @@ struct LeastKey : TrackPolicy<T, hwy::MakeSigned<T>, 1> {
 
   static HWY_INLINE State identity() { return {all(Limits::max())}; }
 
-  HWY_INLINE void add(State& state, const std::byte* at) const {
-    V key = hn::Xor(turned(load(D(), at)), flip);
+  [[nodiscard]] HWY_INLINE V key_at(const std::byte* at) const {
+    const V key = hn::Xor(turned(load(D(), at)), flip);
     if constexpr (std::is_floating_point_v<T>) {
       const auto x = load(Full<T>(), at);
-      key = hn::IfThenElse(hn::RebindMask(D(), hn::Eq(x, x)), key, of_nan);
+      return hn::IfThenElse(hn::RebindMask(D(), hn::Eq(x, x)), key, of_nan);
     }
-    state[0] = hn::Min(state[0], key);
+    return key;
   }
 
+  HWY_INLINE void add(State& state, const std::byte* at) const {
+    state[0] = hn::Min(state[0], key_at(at));
+  }
   HWY_INLINE void add_missing(State& state) const { state[0] = hn::Min(state[0], of_nan); }
 
   static HWY_INLINE State merged(const State& a, const State& b) { return {hn::Min(a[0], b[0])}; }

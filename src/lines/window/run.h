@@ -1,4 +1,4 @@
-// A planned moving window, and the three ways to run it.
+// A planned moving window, and the ways to run it.
 #pragma once
 
 #include "lines/run_tracks.h"
@@ -31,6 +31,8 @@ struct MovingWindow : TrackedLines {
 
 // For short windows, medians among them.
 void schedule_blocks(MovingWindow& plan);
+// For short extremes of contiguous lines. False if it does not apply.
+bool schedule_doubling(MovingWindow& plan);
 // For long ones, except medians.
 void schedule_pieces(MovingWindow& plan);
 // For long medians.

@@ -40,12 +40,12 @@ void follow_blocks(const MovingWindow& plan, Range chosen, BlockBuffers& buffers
   for (const Range rows : Range{0, steps}.pieces(plan.tiles.rows)) {
     slide.entering = tracks.read_on({rows.first + plan.shift, rows.count}, {plan.shift, steps},
                                     rows, buffers.tiles[0]);
-    slide.results = tracks.laid(buffers.results, rows.count, plan.result);
+    slide.results = tracks.room_for(rows, buffers.results);
     plan.kernels->slide(plan.options, slide);
     tracks.write(slide.results, rows);
     if (rows.end() == steps) break;
     slide.leaving = slide.entering;
-    slide.leaving.data += (rows.count - plan.window) * cpu::kTrackGroup * size_of(plan.working);
+    slide.leaving.data += (rows.count - plan.window) * slide.leaving.row_pitch;
     std::swap(buffers.tiles[0], buffers.tiles[1]);
   }
 }
@@ -75,6 +75,7 @@ std::int64_t stretches_for(const MovingWindow& plan) {
 void schedule_blocks(MovingWindow& plan) {
   plan.strategy = plan.is_median ? &strategy::kSortedWindows : &strategy::kWindowBlocks;
   plan.run_task = run_blocks;
+  plan.works_in_place = true;
   const std::int64_t element_bytes = size_of(plan.working) * plan.planes();
   plan.tiles = plan::TrackTiles(plan.nest, plan.ends(), plan.window, element_bytes);
   const std::int64_t steps = round_up(ceil_div(plan.ends(), stretches_for(plan)), plan.window);

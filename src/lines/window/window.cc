@@ -153,8 +153,9 @@ class PlannedWindow {
         work_.is_median ? std::min<std::int64_t>(1 + work_.window / 8, 16) : 1;
     work_.parallel = elements >= 2 * plan::kTrackTaskElements / cost;
     if (!work_.is_median) {
-      return work_.window <= exec::kLongestWindowInBlocks ? exec::schedule_blocks(work_)
-                                                          : exec::schedule_pieces(work_);
+      if (work_.window > exec::kLongestWindowInBlocks) return exec::schedule_pieces(work_);
+      if (!exec::schedule_doubling(work_)) exec::schedule_blocks(work_);
+      return;
     }
     // Both ways are exact, so the choice may follow the instruction set. A sorted window takes a
     // step for each of its ranks, in idle lanes too. Ranking an element took as long as this many.

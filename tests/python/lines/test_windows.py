@@ -69,6 +69,23 @@ def test_every_result_of_a_long_series(window, center):
         np.testing.assert_array_equal(found["median"], middle)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("window", [1, 2, 3, 4, 5, 17, 64, 65, 200, 512])
+def test_every_extreme_of_contiguous_lines(dtype, window):
+    for length in 192, 207, 1025, 2049, 2063, 4100:
+        x = drawn(2 * length, (2, length), dtype, gaps=0.1 / window)
+        for center, min_count in (False, window), (True, 1), (True, window):
+            after = (window - 1) // 2 if center else 0
+            padded = np.pad(x, [(0, 0), (window - 1 - after, after)], constant_values=np.nan)
+            windows = np.lib.stride_tricks.sliding_window_view(padded, window, 1)
+            for op, both in ("min", (np.minimum, np.fmin)), ("max", (np.maximum, np.fmax)):
+                want = both[min_count == 1].reduce(windows, -1)
+                assert_same(move(op, x, window, min_count, center=center), want)
+                assert_same(
+                    move(op, x[:, ::-1].copy()[:, ::-1], window, min_count, center=center), want
+                )
+
+
 @pytest.mark.parametrize("window", [2, 31, 150, 600])
 @pytest.mark.parametrize("kind", ["random", "ties", "zigzag", "clustered", "gaps"])
 def test_medians_of_hard_series(window, kind):

@@ -19,9 +19,23 @@ struct Slide {
   std::byte* scratch;
 };
 
+// Some consecutive results of a contiguous line, at least kTrackGroup of them. Their windows begin
+// with `missing` members before the line's start, and then cover `present` ones from `in` on.
+struct Doubling {
+  std::int64_t window;
+  const std::byte* in;
+  std::int64_t missing;
+  std::int64_t present;
+  std::byte* out;
+  std::int64_t results;
+  std::byte* keys;  // with room for all that the windows cover, and for kDoublingPadding bytes
+};
+inline constexpr std::int64_t kDoublingPadding = 128;
+
 struct WindowKernels {
   Fold fold;  // none for a median
   void (*slide)(const FoldOptions& options, const Slide& slide);
+  void (*doubling)(const FoldOptions& options, const Doubling& doubling) = nullptr;
 };
 
 // For float32, for float64, and for float64 with the rests of integers.

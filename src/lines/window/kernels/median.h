@@ -27,19 +27,20 @@ class SortedWindows {
       V count = is_new ? P::all(0) : load(D(), counts);
       for (std::int64_t i = 0; i < job.entering.rows; ++i) {
         fetcher.step<HWY_MAX_BYTES>();
-        const V added = load(D(), entering + i * kRow);
+        const V added = load(D(), entering + i * job.entering.row_pitch);
         count = hn::Add(count, tally(added));
         if (is_new && i < job.piece) {
           replace(sorted, i + 1, missing(), key_of(added));
         } else {
           const V removed =
-              load(D(), i < job.piece ? leaving + i * kRow : entering + (i - job.piece) * kRow);
+              load(D(), i < job.piece ? leaving + i * job.leaving.row_pitch
+                                      : entering + (i - job.piece) * job.entering.row_pitch);
           count = hn::Sub(count, tally(removed));
           replace(sorted, job.piece, key_of(removed), key_of(added));
         }
         if (job.results.data != nullptr) {
           store(median(sorted, job.piece, count, min_count),
-                column_of<P>(job.results, lane) + i * kRow);
+                column_of<P>(job.results, lane) + i * job.results.row_pitch);
         }
       }
       store(count, counts);

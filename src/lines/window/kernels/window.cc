@@ -1,5 +1,6 @@
 // Van Herk's way: a window is a suffix of one piece and a prefix of another, so it takes two adds
 // and one finish, however long it is.
+#include "lines/window/kernels/doubling.h"
 #include "lines/window/kernels/median.h"
 #include "lines/window/kernels/policies.h"
 
@@ -20,6 +21,7 @@ void slide(const FoldOptions& options, const Slide& given) {
        lane += Abreast<P>::kTracks) {
     const std::byte* leaving =
         job.leaving.data != nullptr ? column_of<P>(job.leaving, lane) : nullptr;
+    std::int64_t leaving_pitch = job.leaving.row_pitch;
     const std::byte* entering = column_of<P>(job.entering, lane);
     std::byte* to = column_of<P>(job.results, lane);
     for (std::int64_t left = job.entering.rows; left > 0; left -= job.piece) {
@@ -27,13 +29,14 @@ void slide(const FoldOptions& options, const Slide& given) {
       for (std::int64_t step = job.piece - 1; step > 0; --step) {
         tails.save(tails_at(step), 0);
         tails.each([&](auto& tail, std::size_t, std::int64_t at) TENFOLD_INLINED {
-          leaving != nullptr ? policy.add(tail, leaving + step * P::kRow + at)
+          leaving != nullptr ? policy.add(tail, leaving + step * leaving_pitch + at)
                              : policy.add_missing(tail);
         });
       }
       tails.save(tails_at(0), 0);
 
       leaving = entering;
+      leaving_pitch = job.entering.row_pitch;
       Abreast<P> heads(policy, {}, 0);
       for (std::int64_t step = 0; step < std::min(left, job.piece); ++step) {
         fetcher.step<Abreast<P>::kRowBytes>();
@@ -41,16 +44,16 @@ void slide(const FoldOptions& options, const Slide& given) {
           policy.add(head, entering + at);
           policy.finish(load_state<P>(tails_at(step), Abreast<P>::lane_of(way)), head, to + at);
         });
-        entering += P::kRow;
-        to += P::kRow;
+        entering += job.entering.row_pitch;
+        to += job.results.row_pitch;
       }
     }
   }
 }
 
 template <class P>
-constexpr WindowKernels kernels_of() {
-  return {fold_of<P>(), slide<P>};
+constexpr WindowKernels kernels_of(decltype(WindowKernels::doubling) doubling = nullptr) {
+  return {fold_of<P>(), slide<P>, doubling};
 }
 
 }  // namespace
@@ -63,7 +66,8 @@ extern constinit const WindowCatalogue kWindowCatalogue = {
                   kernels_of<WindowMoments<false>>(),
                   kernels_of<WindowMoments<true>>()},
     .extremes = {kernels_of<WindowExtreme<float>>(), kernels_of<WindowExtreme<double>>()},
-    .uncounted = {kernels_of<LeastKey<float>>(), kernels_of<LeastKey<double>>()},
+    .uncounted = {kernels_of<LeastKey<float>>(double_windows<float>),
+                  kernels_of<LeastKey<double>>(double_windows<double>)},
     .medians = {{{}, SortedWindows<float>::slide}, {{}, SortedWindows<double>::slide}},
     .vector_bytes = HWY_MAX_BYTES,
 };

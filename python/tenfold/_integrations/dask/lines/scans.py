@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from tenfold._lines import scans
 from tenfold._typing import Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Scan:
     prefix: str  # the function
     chunks: tuple[tuple[int, ...], ...]
@@ -33,7 +33,7 @@ class _Scan:
 
     def tasks(self, name: str, sources: Sequence[Any], graphs: object) -> Tasks:
         (a,), axis = sources, self.axis
-        job = _Scan(**vars(self) | {"chunks": ()})
+        job = replace(self, chunks=())
         tasks: Tasks = {}
         for place in np.ndindex(*a.numblocks):
             before = (f"states-of-{name}", *place[:axis], place[axis] - 1, *place[axis + 1 :])

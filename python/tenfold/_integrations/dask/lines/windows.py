@@ -5,7 +5,7 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from tenfold._integrations.unpacking.held import Held
 from tenfold._lines import windows
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Windows:
     prefix: str  # the function
     chunks: tuple[tuple[int, ...], ...]
@@ -38,7 +38,7 @@ class _Windows:
         before = window - 1 - after
         starts = list(itertools.accumulate(self.chunks[axis], initial=0))
         # Tasks hold the stage, so theirs has no list of chunks.
-        job = _Windows(**vars(self) | {"chunks": ()})
+        job = replace(self, chunks=())
         tasks: Tasks = {}
         for place in np.ndindex(*a.numblocks):
             own, lent = place[axis], []
