@@ -35,7 +35,8 @@ def checked(case: Case, arrays: list[np.ndarray], result: Any) -> tuple[np.ndarr
     wide = [a if a.dtype.kind in "iu" else a.astype("f8") for a in arrays]
     if case.op in PAIRS:
         want = by_formula(case, np, *wide)
-        return result + np.float64(1), want + 1  # as errors are relative to the spreads
+        shift = np.copysign(1, want)  # as errors are relative to the spreads
+        return result + shift, want + shift
     if case.op == "histogram":
         edges = np.histogram_bin_edges(
             x[:0].astype("f4") if x.dtype.kind == "V" else x[:0], case.slots, ends(case, x)

@@ -58,7 +58,11 @@ def histogram(
         found = edges.by_rule(sample.kept(), bins, range)
     else:
         raise TypeError(f"{name}: the rule {bins!r} takes no weights; pass a number of bins")
-    counts = counted(sample, found, weights, axis)
+    if density and weights is not None and _inputs.as_array(name, weights).itemsize == 2:
+        weights = _inputs.as_array(name, weights).astype(np.float32)  # or the totals may overflow
+    is_spaced = isinstance(bins, str) or np.ndim(bins) == 0
+    limits = _within(found, range, values.dtype) if is_spaced and range is not None else found
+    counts = counted(sample, limits, weights, axis)
     return (as_density(counts, [found], sample.threads) if density else counts), found
 
 
@@ -68,12 +72,34 @@ def counted(sample: Sample, found: Array, weights: Any, axis: Any) -> Array:
             sample.values, comparable(found, sample.values), axis, own, sample.where, sample.threads
         )
 
+    if sample.values.size == 0:  # With no slice, nothing else would look at the edges.
+        _core.histogram(np.empty(0), found, None, None, True, 1)
     weights = None if weights is None else _inputs.as_array(sample.function, weights)
     if weights is None or weights.dtype.kind != "c":
         return count(weights)
     parts = np.stack([count(weights.real), count(weights.imag)], -1)
     totals: Array = parts.view(weights.dtype.newbyteorder("="))[..., 0]
     return totals
+
+
+def _within(found: Array, range: Any, dtype: np.dtype[Any]) -> Array:
+    """NumPy holds 64-bit integers against whole ends exactly, and rounds them only between those.
+
+    So each edge becomes the least integer that rounds to it or above.
+    """
+    if dtype.kind not in "iu" or dtype.itemsize < 8 or max(-found[0], found[-1]) < 2**53:
+        return found
+    if not all(isinstance(end, (int, np.integer)) for end in range):
+        return found
+    whole, kind = np.iinfo(dtype), dtype.newbyteorder("=")
+    low, high = map(int, range)
+    if not whole.min <= low < high <= whole.max:
+        return found
+    inner = np.minimum(found[1:-1], np.nextafter(float(whole.max), 0))
+    least = np.ceil(inner).astype(kind) - ((inner - np.nextafter(inner, -np.inf)) // 2).astype(kind)
+    least += least.astype(np.float64) < inner
+    ends = np.array([low, high], kind)
+    return np.concatenate([ends[:1], np.clip(least, *ends), ends[1:]])
 
 
 def comparable(found: Array, values: Array) -> Array:

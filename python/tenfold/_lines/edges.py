@@ -73,7 +73,26 @@ def edges_of(function: str, bins: int | Array, range: Any, dtype: Any, ends: End
 
 def by_rule(elements: Array, rule: str, range: Any) -> Array:
     ends = None if range is None else checked_range("histogram", range)
-    return _spaced("histogram", as_numpy_has_it(elements), rule, ends)
+    elements = as_numpy_has_it(elements)
+    if elements.dtype.kind in "iuf" and (rule == "fd" or ends is not None):
+        with np.errstate(all="ignore"):
+            count = _bins_by_rule(elements, rule, ends)
+        check_limit("histogram", int(count) if np.isfinite(count) else 0)
+    return _spaced("histogram", elements, rule, ends)
+
+
+def _bins_by_rule(elements: Array, rule: str, ends: Any) -> Any:
+    """About how many there will be. An outlier or a wide range can make them very many."""
+    if ends is not None:
+        elements = elements[(elements >= ends[0]) & (elements <= ends[1])]
+    if elements.size == 0 or elements.min() == elements.max():
+        return 0
+    low, high = np.array((elements.min(), elements.max()) if ends is None else ends, np.float64)
+    if rule == "fd":
+        width = 2 * np.subtract(*np.percentile(elements, [75, 25])) / np.cbrt(elements.size)
+    else:
+        width = np.diff(_spaced("histogram", elements, rule, None)[:2].astype(np.float64))[0]
+    return (high - low) / (max(width, 1) if width and elements.dtype.kind in "iu" else width)
 
 
 def checked_range(function: str, range: Any) -> tuple[Any, Any]:

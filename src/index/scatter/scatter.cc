@@ -21,7 +21,8 @@ struct PlannedScatter : ops::PlannedScatter {
   }
 
   // Some of the values lie beyond the target's range. Those that lose do no harm.
-  [[gnu::noinline]] Status run_saturating(const exec::Narrowing& how, const exec::ScatterData& data,
+  [[gnu::noinline]] Status run_saturating(const exec::NarrowTarget& how,
+                                          const exec::ScatterData& data,
                                           const Executor& executor) const {
     const std::optional<std::int64_t> misfit = exec::find_misfit(scatter, how, data, executor);
     TENFOLD_RETURN_IF_ERROR(ops::unless_cancelled(names.function, executor));
@@ -37,7 +38,7 @@ struct PlannedScatter : ops::PlannedScatter {
     return saturating.run_checked(data, executor);
   }
 
-  std::optional<exec::Narrowing> narrowing;
+  std::optional<exec::NarrowTarget> narrowing;
 };
 
 Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const Layout& target,
@@ -57,7 +58,7 @@ Result<ScatterPlan> plan_of(const char* name, Gather gather, ScatterOp op, const
     }
     TENFOLD_RETURN_IF_ERROR(planned.plan({op, options, indexing, target, indices, values}));
     if ((op == ScatterOp::kMin || op == ScatterOp::kMax) && exec::narrows(planned.scatter)) {
-      const exec::Narrowing& narrowing =
+      const exec::NarrowTarget& narrowing =
           planned.narrowing.emplace(planned.scatter, values, op == ScatterOp::kMax);
       planned.workspace_needed = std::max(planned.workspace_needed, narrowing.workspace_bytes());
     }

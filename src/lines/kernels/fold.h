@@ -31,6 +31,9 @@ struct TrackPolicy {
   // Each step waits for the one before, so two vectors go abreast.
   static constexpr std::size_t kWays = kLanes<D> < kTrackGroup ? 2 : 1;
 
+  // A state must be settled after this many adds, if not 0.
+  static constexpr std::int64_t kMostAdds = 0;
+
   static HWY_INLINE V all(Lane value) { return hn::Set(D(), value); }
   static HWY_INLINE State identity() {
     return array_from<kCount>([](std::size_t) TENFOLD_INLINED { return hn::Zero(D()); });
@@ -114,6 +117,14 @@ struct Abreast {
              TENFOLD_INLINED { policy.add(state, row + at); });
   }
 
+  // After the add of this row.
+  HWY_INLINE void settle_if_due(std::int64_t row) {
+    if constexpr (P::kMostAdds > 0) {
+      if ((row + 1) % P::kMostAdds != 0) return;
+      each([](auto& state, std::size_t, std::int64_t) TENFOLD_INLINED { P::settle(state); });
+    }
+  }
+
   HWY_INLINE void save(TrackStates states, std::int64_t lane) {
     each([&](auto& state, std::size_t way, std::int64_t) TENFOLD_INLINED {
       P::settle(state);
@@ -142,6 +153,7 @@ void absorb_rows(const FoldOptions& options, const Laid& given, bool is_fresh, T
     for (std::int64_t i = 0; i < in.rows; ++i) {
       fetcher.step<Abreast<P>::kRowBytes>();
       totals.add(policy, column_of<P>(in, lane) + i * P::kRow);
+      totals.settle_if_due(i);
     }
     totals.save(states, lane);
   }

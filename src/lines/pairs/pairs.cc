@@ -73,7 +73,10 @@ class PlannedPair {
     work_.lines = work_.nest.lines.size();
     if (work_.lines == 0) return {};
 
-    const bool is_narrow = exec::fits_float32(x.dtype()) && exec::fits_float32(y.dtype());
+    // The narrow sums are exact for integers, and else have too few digits for a wide result.
+    const bool is_narrow =
+        exec::fits_float32(x.dtype()) && exec::fits_float32(y.dtype()) &&
+        (size_of(out.dtype()) <= 4 || (is_exact(x.dtype()) && is_exact(y.dtype())));
     work_.is_paired = true;
     work_.swaps_pair = request.is_swapped;
     work_.splits = exec::is_wide_integer(x.dtype()) || exec::is_wide_integer(y.dtype());

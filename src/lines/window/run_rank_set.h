@@ -2,48 +2,65 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
 namespace tenfold::exec {
 
-// A bit for each rank, and one for each word of those that is not empty. So a gap costs a step for
-// every 4,096 ranks in it.
+// A bit for each rank, and above those levels with a bit for each word that is not empty. So a gap
+// costs the logarithm of its width.
 class RankSet {
  public:
   static constexpr std::int64_t words_for(std::int64_t ranks) {
-    return ranks / 64 + ranks / 4096 + 2;
+    return ranks / 63 + 2 * std::int64_t{kMostLevels};
   }
 
-  RankSet(std::uint64_t* words, std::int64_t ranks)
-      : bits_(words), summary_(words + ranks / 64 + 1) {
+  RankSet(std::uint64_t* words, std::int64_t ranks) {
     std::fill_n(words, words_for(ranks), 0);
+    for (std::uint64_t*& level : levels_) {
+      level = words;
+      ranks = ranks / 64 + 1;
+      words += ranks;
+    }
   }
 
   // Adds a rank that is absent, or removes one that is there.
   void toggle(std::uint32_t rank) {
-    const std::uint64_t before = bits_[rank / 64];
-    const std::uint64_t after = bits_[rank / 64] = before ^ std::uint64_t{1} << rank % 64;
-    summary_[rank / 4096] ^= std::uint64_t{before == 0 || after == 0} << rank / 64 % 64;
+    // Words of the lowest level often fill or empty, which a branch would not foresee.
+    bool is_flipped = flip(0, rank, true);
+    is_flipped = flip(1, rank /= 64, is_flipped);
+    for (std::size_t level = 2; is_flipped && level < kMostLevels; ++level)
+      is_flipped = flip(level, rank /= 64, true);
   }
 
   // The least that is at least `rank`, and the greatest that is at most that. There must be one.
   [[nodiscard]] std::uint32_t from(std::uint32_t rank) const {
-    if (const std::uint64_t rest = bits_[rank / 64] >> rank % 64) return rank + lowest(rest);
-    std::uint32_t word = rank / 64 + 1;
-    while (summary_[word / 64] >> word % 64 == 0) word = (word | 63) + 1;
-    word += lowest(summary_[word / 64] >> word % 64);
-    return 64 * word + lowest(bits_[word]);
+    std::size_t level = 0;
+    for (; levels_[level][rank / 64] >> rank % 64 == 0; ++level) rank = rank / 64 + 1;
+    rank += lowest(levels_[level][rank / 64] >> rank % 64);
+    while (level-- > 0) rank = 64 * rank + lowest(levels_[level][rank]);
+    return rank;
   }
   [[nodiscard]] std::uint32_t up_to(std::uint32_t rank) const {
-    if (const std::uint64_t rest = bits_[rank / 64] << (63 - rank % 64)) return rank - unused(rest);
-    std::uint32_t word = rank / 64 - 1;
-    while (summary_[word / 64] << (63 - word % 64) == 0) word = (word & ~63U) - 1;
-    word -= unused(summary_[word / 64] << (63 - word % 64));
-    return 64 * word + 63 - unused(bits_[word]);
+    std::size_t level = 0;
+    for (; levels_[level][rank / 64] << (63 - rank % 64) == 0; ++level) rank = rank / 64 - 1;
+    rank -= unused(levels_[level][rank / 64] << (63 - rank % 64));
+    while (level-- > 0) rank = 64 * rank + 63 - unused(levels_[level][rank]);
+    return rank;
   }
 
  private:
+  static constexpr std::size_t kMostLevels = 6;  // for ranks of 32 bits
+
+  // Returns whether the word has begun or ceased to be empty.
+  bool flip(std::size_t level, std::uint32_t bit, bool does) {
+    std::uint64_t& word = levels_[level][bit / 64];
+    const std::uint64_t before = word;
+    word ^= std::uint64_t{does} << bit % 64;
+    return (before == 0) != (word == 0);
+  }
+
   static std::uint32_t lowest(std::uint64_t bits) {
     return static_cast<std::uint32_t>(std::countr_zero(bits));
   }
@@ -51,8 +68,7 @@ class RankSet {
     return static_cast<std::uint32_t>(std::countl_zero(bits));
   }
 
-  std::uint64_t* bits_;
-  std::uint64_t* summary_;
+  std::array<std::uint64_t*, kMostLevels> levels_;
 };
 
 }  // namespace tenfold::exec

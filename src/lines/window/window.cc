@@ -124,12 +124,13 @@ class PlannedWindow {
 
  private:
   void choose_kernels(WindowOp op, DType in, DType out) {
-    const cpu::WindowCatalogue& catalogue = work_.isa->window;
     work_.is_median = op == WindowOp::kMedian;
     const bool adds = op == WindowOp::kSum || op == WindowOp::kMean || is_variance(op);
     const bool is_exact_in_float32 = !adds && (!work_.is_median || is_exact(in));
+    // A midpoint must be rounded once, as the median has two ways that must agree.
+    const bool rounds_twice = work_.is_median && out != DType::kFloat32 && out != in;
     const bool is_narrow = exec::fits_float32(in) &&
-                           (out != DType::kFloat64 || is_exact_in_float32) &&
+                           ((out != DType::kFloat64 && !rounds_twice) || is_exact_in_float32) &&
                            !(is_variance(op) && work_.window > exec::kLongestWindowInBlocks);
     work_.result = work_.working = is_narrow ? DType::kFloat32 : DType::kFloat64;
     work_.filler =
@@ -139,13 +140,22 @@ class PlannedWindow {
     work_.may_underflow = is_variance(op);
     work_.power = op == WindowOp::kVar ? 2 : 1;
     work_.options.skips_nan = work_.options.min_count == 1;
+    work_.kernels = &kernels_for(op, in, is_narrow ? 0 : (work_.splits ? 2 : 1));
+  }
+
+  // `kind` is an index into the catalogue's lists.
+  [[nodiscard]] const cpu::WindowKernels& kernels_for(WindowOp op, DType in, int kind) const {
+    const cpu::WindowCatalogue& catalogue = work_.isa->window;
     const bool needs_all = work_.options.min_count == static_cast<double>(work_.window) &&
                            work_.window <= exec::kLongestWindowInBlocks;
-    const cpu::WindowKernels* kinds =
-        work_.options.skips_nan || needs_all ? catalogue.uncounted : catalogue.extremes;
-    if (adds) kinds = is_variance(op) ? catalogue.variances : catalogue.sums;
-    if (work_.is_median) kinds = catalogue.medians;
-    work_.kernels = kinds + (is_narrow ? 0 : (work_.splits ? 2 : 1));
+    if (op == WindowOp::kMedian) return catalogue.medians[kind];
+    if (op == WindowOp::kMin || op == WindowOp::kMax)
+      return (work_.options.skips_nan || needs_all ? catalogue.uncounted
+                                                   : catalogue.extremes)[kind];
+    if (is_variance(op))
+      return needs_all && kind == 0 ? catalogue.whole_variance : catalogue.variances[kind];
+    if (!needs_all) return catalogue.sums[kind];
+    return is_exact(in) && kind == 1 ? catalogue.whole_integer_sum : catalogue.whole_sums[kind];
   }
 
   void schedule(std::int64_t elements) {

@@ -3,6 +3,7 @@
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 import tenfold
 from dask_arrays import chunked, maybe_chunked, no_computing, with_unknown_sizes
@@ -165,3 +166,27 @@ def test_grids_and_bincount(rng, masked):
 def test_errors_come_at_once(call, words):
     with no_computing(), pytest.raises(ValueError, match=f"^{words}"):
         call(da.arange(9, chunks=4))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_lazy_column_lies_along_the_reduced_axis_of_a_frame(axis):
+    frame, column = pd.DataFrame(np.arange(9.0).reshape(3, 3) ** 2), np.array([1.0, 2, 5])
+    lazy = tenfold.covariance(frame, da.from_array(column, 2), axis)
+    np.testing.assert_allclose(lazy.compute(), tenfold.covariance(frame, column, axis), rtol=1e-14)
+
+
+def test_the_graph_of_short_chunks_does_not_grow_with_the_window():
+    x = da.arange(4000, chunks=4)
+    for window in 20, 2000:
+        lazy = tenfold.move_sum(x, window)
+        assert lazy.chunks == x.chunks
+        graph = dict(lazy.__dask_graph__())
+        assert sum(map(len, dask.core.get_deps(graph)[0].values())) < 6 * x.npartitions
+    np.testing.assert_array_equal(lazy.compute(), tenfold.move_sum(np.arange(4000), window))
+
+
+def test_whole_ends_are_exact_for_large_integers():
+    low = 1_700_000_000_000_000_000
+    x = low + np.array([-50, 0, 5 * 10**8, 10**9, 10**9 + 50])
+    counts, _ = tenfold.histogram(da.from_array(x, 2), 2, (low, low + 10**9))
+    assert counts.compute().tolist() == [1, 2]

@@ -226,3 +226,48 @@ def test_results_do_not_share_edges():
 def test_errors(name, arguments, options, error, words):
     with pytest.raises(error, match=f"^{name}: {words}"):
         getattr(tenfold, name)(*arguments, **options)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+@pytest.mark.parametrize(("bins", "width"), [(2, 10**9), (7, 10**9 + 3), (3, 2000)])
+def test_whole_ends_are_exact_for_large_integers(dtype, bins, width):
+    low = 1_700_000_000_000_000_001
+    steps = np.linspace(0, width, bins + 1).astype(int)[:, None] + np.arange(-600, 600)
+    x = (low + steps.ravel()).astype(dtype)
+    got, want = (library.histogram(x, bins, (low, low + width)) for library in (tenfold, np))
+    np.testing.assert_array_equal(got[0], want[0])
+    np.testing.assert_array_equal(got[1], want[1])
+
+
+@pytest.mark.parametrize(("rule", "range"), [("fd", None), ("sturges", (0, 1e30))])
+def test_a_rule_meets_the_limit_before_memory_is_taken(rule, range):
+    with pytest.raises(ValueError, match="more than the limit"):
+        tenfold.histogram(np.r_[np.linspace(0, 1, 1000), 1e12], rule, range)
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ms"])
+@pytest.mark.parametrize("density", [False, True])
+def test_edges_of_another_unit(unit, density):
+    x = np.arange(0, 400_000, 20).astype("m8[s]")
+    edges = np.array([1500, 20_000, 86_400_000, 180_000_001, 300_000_000], "m8[ms]")
+    edges = np.unique(edges.astype(f"m8[{unit}]"))
+    counts = np.histogram(x.astype("m8[ms]").view(int), edges.astype("m8[ms]").view(int))[0]
+    want = counts / np.diff(edges).view(int) / counts.sum() if density else counts
+    np.testing.assert_allclose(tenfold.histogram(x, edges, density=density)[0], want, rtol=1e-15)
+
+
+def test_a_density_outlasts_totals_that_float16_cannot_hold():
+    weights = np.float16([60_000, 60_000, 40_000])
+    got = tenfold.histogram([0, 0, 1], 2, (0, 2), True, weights)[0]
+    assert got.tolist() == [0.75, 0.25]
+
+
+def test_a_masked_weight_along_the_axis_has_no_say_in_the_range():
+    weights = np.ma.array([1.0, 1, 1], mask=[0, 0, 1])
+    edges = tenfold.histogram(np.arange(6.0).reshape(3, 2), 2, weights=weights, axis=0)[1]
+    assert edges.tolist() == [0, 1.5, 3]
+
+
+def test_falling_edges_are_refused_without_a_slice():
+    with pytest.raises(ValueError, match="must increase"):
+        tenfold.histogram(np.zeros((0, 3)), [2, 1], axis=1)

@@ -215,6 +215,21 @@ def test_errors(options, error, words):
         tenfold.move_std(**{"a": np.ones(5), "window": 3} | options)
 
 
+@pytest.mark.parametrize("shape", [(1, 22), (64, 22)])
+def test_a_median_is_rounded_once_into_a_narrow_out(shape):
+    x = np.resize(np.float32([1 + 2**-11, 1 + 2**-11 + 2**-23]), shape)
+    got = tenfold.move_median(x, 20, out=np.empty(shape, np.float16))
+    assert (got[:, 19:] == 1 + 2**-10).all()
+
+
+def test_a_median_crosses_wide_gaps_between_ranks():
+    length, window = 900_000, 400_000
+    x = np.arange(length, 0.0, -1) * np.resize([1, -1], length)
+    got = tenfold.move_median(x, window)
+    for end in (window, window + 1, 654_321, length - 1, length):
+        assert got[end - 1] == np.median(x[end - window : end])
+
+
 @every_op
 def test_scratch_grows_with_the_window_alone(op):
     def scratch(length, window):
@@ -225,7 +240,9 @@ def test_scratch_grows_with_the_window_alone(op):
 
     for window in 5, 400, 5000, 100_000:
         assert scratch(10**7, window) <= 16 << 20
-    assert scratch(10**7, 10**6) <= 100 * 10**6
+    window = 10**7
+    assert scratch(10**9, window) <= (60 if op == "median" else 3) * window
+    assert scratch(10**10, window) <= 1.1 * scratch(10**9, window)
 
 
 @every_op

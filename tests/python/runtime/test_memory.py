@@ -138,7 +138,7 @@ def test_statistics_copy_no_operand():
     assert calls_over(17 << 20, 2**13, STATISTICS) == {}
 
 
-def test_order_statistics_copy_no_operand():
+def test_operations_along_lines_copy_no_operand():
     assert calls_over(17 << 20, 2**13, LINES) == {}
 
 

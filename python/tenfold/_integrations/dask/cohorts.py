@@ -79,7 +79,7 @@ def all_groups(sizes: Sizes) -> Cohort:
         # A box grows along the last axis first, so it takes several chunks along this one only if
         # it spans all that follow.
         outer = math.prod(extents[k] / counts[k] for k in range(axis))
-        runs.append(_runs(lengths, sizes.labels_per_box / outer / math.prod(extents[axis + 1 :])))
+        runs.append(runs_of(lengths, sizes.labels_per_box / outer / math.prod(extents[axis + 1 :])))
     return Cohort(range(sizes.num_groups), list(itertools.product(*runs)))
 
 
@@ -106,7 +106,7 @@ def find_cohorts(labels: Array, sizes: Sizes) -> list[Cohort]:
     ]
 
 
-def _runs(lengths: tuple[int, ...], wanted: float) -> list[range]:
+def runs_of(lengths: tuple[int, ...], wanted: float) -> list[range]:
     """Cuts the chunks into runs that each reach the wanted length, but for the last."""
     runs, start, length = [], 0, 0
     for stop, own in enumerate(lengths, 1):

@@ -54,7 +54,8 @@ bool narrows(const Scatter& scatter) {
   return is_integer(from) && is_integer(to) && from != to && size_of(from) >= size_of(to);
 }
 
-Narrowing::Narrowing(const Scatter& scatter, const Layout& layout_of_values, bool takes_greatest)
+NarrowTarget::NarrowTarget(const Scatter& scatter, const Layout& layout_of_values,
+                           bool takes_greatest)
     : greatest(takes_greatest), sort(plan::plan_sort_by_offset(scatter.nest.map)) {
   for (std::size_t axis = 0; axis < layout_of_values.shape().size(); ++axis) {
     const std::int64_t stride = layout_of_values.strides()[axis];
@@ -63,7 +64,7 @@ Narrowing::Narrowing(const Scatter& scatter, const Layout& layout_of_values, boo
   values.follow_memory_of(0);
 }
 
-bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
+bool all_values_fit(const Scatter& scatter, const NarrowTarget& narrowing, const ScatterData& data,
                     const Executor& executor) {
   const IntegerRange range(scatter.values.dtype, scatter.target.dtype);
   const plan::Nest<1>& values = narrowing.values;
@@ -75,7 +76,7 @@ bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const Sc
   });
 }
 
-std::optional<std::int64_t> find_misfit(const Scatter& scatter, const Narrowing& narrowing,
+std::optional<std::int64_t> find_misfit(const Scatter& scatter, const NarrowTarget& narrowing,
                                         const ScatterData& data, const Executor& executor) {
   const plan::ScatterNest& nest = scatter.nest;
   const std::optional<Sorted> sorted = sort_by_slot(

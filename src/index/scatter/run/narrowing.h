@@ -13,8 +13,8 @@ namespace tenfold::exec {
 // Whether there is anything to combine, and the values' type has integers that the target's lacks.
 bool narrows(const Scatter& scatter);
 
-struct Narrowing {
-  Narrowing(const Scatter& scatter, const Layout& layout_of_values, bool takes_greatest);
+struct NarrowTarget {
+  NarrowTarget(const Scatter& scatter, const Layout& layout_of_values, bool takes_greatest);
 
   [[nodiscard]] std::int64_t workspace_bytes() const { return sort.workspace_bytes + kCacheLine; }
 
@@ -24,12 +24,12 @@ struct Narrowing {
 };
 
 // Also false on cancellation.
-bool all_values_fit(const Scatter& scatter, const Narrowing& narrowing, const ScatterData& data,
+bool all_values_fit(const Scatter& scatter, const NarrowTarget& narrowing, const ScatterData& data,
                     const Executor& executor);
 
 // A winner that does not fit, widened to 64 bits. There is none if an index was refused, which the
 // scatter will then report, or on cancellation.
-std::optional<std::int64_t> find_misfit(const Scatter& scatter, const Narrowing& narrowing,
+std::optional<std::int64_t> find_misfit(const Scatter& scatter, const NarrowTarget& narrowing,
                                         const ScatterData& data, const Executor& executor);
 
 }  // namespace tenfold::exec

@@ -98,25 +98,68 @@ struct PairMoments : TrackPolicy<double, double, 15> {
   }
 };
 
-template <class T, bool kSplits>
-class PairRows : PairMoments {
+// For float32 and narrower. The sums of the deviations from a pivot, and of their products, cancel
+// by at most the number of rows, which float64 can spare.
+class NarrowRows : PairMoments {
  public:
-  static void absorb(const FoldOptions& options, const Laid& in, bool is_fresh,
-                     TrackStates states) {
-    Fetcher fetcher(in);
-    for (std::int64_t lane = 0; lane < in.groups * kTrackGroup; lane += kLanes<D>) {
-      if (in.rows == 0) {
-        if (is_fresh) store_state<PairMoments>(identity(), states, lane);
-        continue;
-      }
-      const State own =
-          moments(column_of<TrackPolicy<T, double, 1>>(in, lane), in.rows, options.plane, fetcher);
-      store_state<PairMoments>(is_fresh ? own : merged(load_state<PairMoments>(states, lane), own),
-                               states, lane);
+  using Element = float;
+
+  static HWY_INLINE State moments(const std::byte* column, std::int64_t rows, std::int64_t plane,
+                                  Fetcher& fetcher) {
+    // Both ways give the same bits where there is no NaN, and the first is twice as quick.
+    const V probe = hn::Add(load_as<float>(D(), column), load_as<float>(D(), column + plane));
+    if (hn::AllTrue(D(), hn::Eq(probe, probe))) {
+      const State found = summed<false>(column, rows, plane, fetcher);
+      if (const V xy = total(found, 2)[0]; hn::AllTrue(D(), hn::Eq(xy, xy))) return found;
     }
+    return summed<true>(column, rows, plane, fetcher);
   }
 
  private:
+  template <bool kHasGaps>
+  static HWY_INLINE State summed(const std::byte* at, std::int64_t rows, std::int64_t plane,
+                                 Fetcher& fetcher) {
+    V count = all(kHasGaps ? 0 : static_cast<double>(rows));
+    V x_pivot = load_as<float>(D(), at);
+    V y_pivot = load_as<float>(D(), at + plane);
+    V x_sum = all(0), y_sum = all(0), xx = all(0), yy = all(0), xy = all(0);
+    for (std::int64_t i = 0; i < rows; ++i, at += kTrackGroup * kBytes<float>) {
+      fetcher.step<kLanes<D> * kBytes<float>>();
+      const V x = load_as<float>(D(), at);
+      const V y = load_as<float>(D(), at + plane);
+      const auto is_pair = hn::And(hn::Eq(x, x), hn::Eq(y, y));
+      if constexpr (kHasGaps) {
+        const auto was_empty = hn::Eq(count, all(0));
+        x_pivot = hn::IfThenElse(was_empty, x, x_pivot);
+        y_pivot = hn::IfThenElse(was_empty, y, y_pivot);
+        count = hn::Add(count, hn::IfThenElseZero(is_pair, all(1)));
+      }
+      const auto kept = [&](V v) TENFOLD_INLINED {
+        return kHasGaps ? hn::IfThenElseZero(is_pair, v) : v;
+      };
+      const V dx = kept(hn::Sub(x, x_pivot));
+      const V dy = kept(hn::Sub(y, y_pivot));
+      x_sum = hn::Add(x_sum, dx);
+      y_sum = hn::Add(y_sum, dy);
+      xx = hn::Add(xx, hn::Mul(dx, dx));
+      yy = hn::Add(yy, hn::Mul(dy, dy));
+      xy = hn::Add(xy, hn::Mul(dx, dy));
+    }
+    const auto has_any = hn::Gt(count, all(0));
+    const V x_mean = hn::Div(x_sum, hn::Max(count, all(1)));
+    const V y_mean = hn::Div(y_sum, hn::Max(count, all(1)));
+    const auto centred = [](V products, V sum, V mean) TENFOLD_INLINED {
+      return Total{hn::Sub(products, hn::Mul(sum, mean)), all(0)};
+    };
+    return state_of(count, {all(1), hn::IfThenElseZero(has_any, x_pivot), {x_mean, all(0)}},
+                    {all(1), hn::IfThenElseZero(has_any, y_pivot), {y_mean, all(0)}},
+                    centred(xx, x_sum, x_mean), centred(yy, y_sum, y_mean),
+                    centred(xy, x_sum, y_mean));
+  }
+};
+
+template <bool kSplits>
+class WideRows : PairMoments {
   using Pair = std::array<V, 2>;
 
   template <class Make>
@@ -124,13 +167,16 @@ class PairRows : PairMoments {
     return {make(std::size_t{0}), make(std::size_t{1})};
   }
 
+ public:
+  using Element = double;
+
   static HWY_INLINE State moments(const std::byte* column, std::int64_t rows, std::int64_t plane,
                                   Fetcher& fetcher) {
     // Calls use(which lanes have a pair, the pairs, their rests).
     const auto for_each_row = [&](const auto& use) TENFOLD_INLINED {
       const std::byte* at = column;
-      for (std::int64_t i = 0; i < rows; ++i, at += kTrackGroup * kBytes<T>) {
-        const Pair v = {load_as<T>(D(), at), load_as<T>(D(), at + plane)};
+      for (std::int64_t i = 0; i < rows; ++i, at += kTrackGroup * kBytes<double>) {
+        const Pair v = {load(D(), at), load(D(), at + plane)};
         const Pair rests = {kSplits ? load(D(), at + 2 * plane) : all(0),
                             kSplits ? load(D(), at + 3 * plane) : all(0)};
         use(hn::And(hn::Eq(v[0], v[0]), hn::Eq(v[1], v[1])), v, rests);
@@ -150,21 +196,16 @@ class PairRows : PairMoments {
           return hn::IfThenElse(is_pair, rests[i], pivot_rests[i]);
         });
       }
-      if constexpr (sizeof(T) == 8) {
-        units = each([&](auto i) TENFOLD_INLINED {
-          return hn::Max(units[i], hn::IfThenElseZero(is_pair, hn::Abs(v[i])));
-        });
-      }
+      units = each([&](auto i) TENFOLD_INLINED {
+        return hn::Max(units[i], hn::IfThenElseZero(is_pair, hn::Abs(v[i])));
+      });
     });
-    // The squares of float32 are always in range.
     units = each([&](auto i) TENFOLD_INLINED {
-      if constexpr (sizeof(T) == 4) return all(1);
       return hn::Min(hn::And(units[i], all(std::numeric_limits<double>::infinity())),
                      all(0x1p1022));
     });
-    const auto in_units = [&](V x, std::size_t i) TENFOLD_INLINED {
-      return sizeof(T) == 4 ? x : hn::Mul(x, inverse(units[i]));
-    };
+    const auto in_units = [&](V x, std::size_t i)
+                              TENFOLD_INLINED { return hn::Mul(x, inverse(units[i])); };
     pivots = each([&](auto i) TENFOLD_INLINED { return in_units(pivots[i], i); });
     const auto offsets_of = [&](const Pair& v, const Pair& rests) TENFOLD_INLINED {
       return each([&](auto i) TENFOLD_INLINED {
@@ -185,7 +226,7 @@ class PairRows : PairMoments {
     Pair squares = zeros;
     V products = all(0);
     for_each_row([&](auto is_pair, const Pair& v, const Pair& rests) TENFOLD_INLINED {
-      fetcher.step<kLanes<D> * kBytes<T>>();
+      fetcher.step<kLanes<D> * kBytes<double>>();
       const Pair offsets = offsets_of(v, rests);
       const Pair d = each([&](auto i) TENFOLD_INLINED {
         return hn::IfThenElseZero(is_pair, hn::Sub(offsets[i], means[i]));
@@ -205,6 +246,20 @@ class PairRows : PairMoments {
 };
 
 using P = PairMoments;
+
+template <class Rows>
+void absorb_pairs(const FoldOptions& options, const Laid& in, bool is_fresh, TrackStates states) {
+  Fetcher fetcher(in);
+  for (std::int64_t lane = 0; lane < in.groups * kTrackGroup; lane += kLanes<P::D>) {
+    if (in.rows == 0) {
+      if (is_fresh) store_state<P>(P::identity(), states, lane);
+      continue;
+    }
+    const std::byte* column = column_of<TrackPolicy<typename Rows::Element, double, 1>>(in, lane);
+    const P::State own = Rows::moments(column, in.rows, options.plane, fetcher);
+    store_state<P>(is_fresh ? own : P::merged(load_state<P>(states, lane), own), states, lane);
+  }
+}
 
 // value * a * b, for powers of two whose own product may be out of range.
 HWY_INLINE P::V times_both(P::V value, P::V a, P::V b) {
@@ -250,9 +305,8 @@ void finish(const FoldOptions& options, TrackStates states, const Laid& results)
 }  // namespace
 
 extern constinit const PairCatalogue kPairCatalogue = {
-    .folds = {fold_of<P>(PairRows<float, false>::absorb),
-              fold_of<P>(PairRows<double, false>::absorb),
-              fold_of<P>(PairRows<double, true>::absorb)},
+    .folds = {fold_of<P>(absorb_pairs<NarrowRows>), fold_of<P>(absorb_pairs<WideRows<false>>),
+              fold_of<P>(absorb_pairs<WideRows<true>>)},
     .finishes = {finish<covariance>, finish<correlation>, finish<linear_fit>},
 };
 

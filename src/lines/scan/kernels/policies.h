@@ -76,7 +76,8 @@ struct ScanSum : TrackPolicy<T, double, 2 * kPartsOf<T>> {
 };
 
 // The parts of a mantissa, and then an exponent. Factors are scaled to a size of 1 to 4, so a
-// mantissa only grows, and stays in range for the 256 rows that a tile has at most.
+// mantissa only grows, and stays in range for the 256 rows that a tile has at most. A few of
+// float32 stay in range as they are.
 template <class T>
 struct ScanProduct : TrackPolicy<T, double, kPartsOf<T> + 1> {
   static constexpr std::size_t kParts = kPartsOf<T>;
@@ -86,6 +87,7 @@ struct ScanProduct : TrackPolicy<T, double, kPartsOf<T> + 1> {
   using typename Base::State;
   using typename Base::V;
   using Bits = Full<std::uint64_t>;
+  static constexpr std::int64_t kMostAdds = sizeof(T) == 4 ? 4 : 0;
 
   explicit ScanProduct(const FoldOptions&) {}
 
@@ -97,15 +99,17 @@ struct ScanProduct : TrackPolicy<T, double, kPartsOf<T> + 1> {
 
   static HWY_INLINE void add(State& state, const std::byte* at) {
     State factor = joined(parts_of(load_as<T>(D(), at)), std::array{all(0)});
-    if constexpr (sizeof(T) > 4) {
+    if constexpr (sizeof(T) == 4) {
+      state[0] = hn::Mul(state[0], factor[0]);
+    } else {
       const auto is_tiny = hn::Lt(power_of(factor), all(0x1p-1022));
       TENFOLD_UNROLL
       for (std::size_t i = 0; i < kParts; ++i)
         factor[i] = hn::Mul(factor[i], hn::IfThenElse(is_tiny, all(0x1p64), all(1)));
       factor[kParts] = hn::IfThenElseZero(is_tiny, all(-64));
+      settle(factor);
+      state = product(state, factor);
     }
-    settle(factor);
-    state = product(state, factor);
   }
 
   // Zeros, infinities and NaN stay what they are, whatever becomes of their exponents.

@@ -22,6 +22,7 @@ void scan(const FoldOptions& options, const Laid& given, bool is_fresh, TrackSta
         policy.add(own, row + at);
         policy.finish(before.ways[way], own, row + at);
       });
+      totals.settle_if_due(i);
     }
     totals.save(states, lane);
   }

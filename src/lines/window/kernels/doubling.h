@@ -1,5 +1,6 @@
 // Extremes of short windows along a contiguous line, which need no transposition. Each pass doubles
-// the stretch of which a key is the least, and two such stretches that overlap make a window.
+// or quadruples the stretch of which a key is the least, and two such stretches that overlap make a
+// window.
 #pragma once
 
 #include "lines/kernels/least_key.h"
@@ -33,15 +34,22 @@ void double_windows(const FoldOptions& options, const Doubling& given) {
 
   // The first pass fetches the output, and the last one the elements that follow.
   std::int64_t span = 1;
-  for (; 2 * span < job.window; span *= 2) {
+  const auto widen = [&]<std::int64_t kTimes>() TENFOLD_INLINED {
     const std::int64_t apart = span * kBytes<T>;
-    bytes -= apart;
-#pragma GCC unroll 4
+    bytes -= (kTimes - 1) * apart;
+#pragma GCC unroll 2
     for (std::int64_t at = 0; at < bytes; at += kStep) {
       if (span == 1) prefetch(job.out, at);
-      store(hn::Min(load(d, job.keys + at), load(d, job.keys + at + apart)), job.keys + at);
+      auto least = load(d, job.keys + at);
+      TENFOLD_UNROLL
+      for (std::int64_t k = 1; k < kTimes; ++k)
+        least = hn::Min(least, load(d, job.keys + at + k * apart));
+      store(least, job.keys + at);
     }
-  }
+    span *= kTimes;
+  };
+  while (4 * span < job.window) widen.template operator()<4>();
+  if (2 * span < job.window) widen.template operator()<2>();
   const std::byte* const others = job.keys + (job.window - span) * kBytes<T>;
   cover(job.results * kBytes<T>, [&](std::int64_t at) TENFOLD_INLINED {
     prefetch(job.in, end - first + at);

@@ -42,6 +42,10 @@ struct WindowKernels {
 struct WindowCatalogue {
   WindowKernels sums[3];
   WindowKernels variances[3];
+  // For short windows that any NaN spoils.
+  WindowKernels whole_sums[3];
+  WindowKernels whole_integer_sum;  // in float64, of up to 32 bits
+  WindowKernels whole_variance;
   WindowKernels extremes[2];
   // Extremes for which any NaN is too many, or only a window of nothing else.
   WindowKernels uncounted[2];

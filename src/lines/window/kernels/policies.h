@@ -87,6 +87,46 @@ struct WindowSum : CountingPolicy<T, sizeof(T) == 4 ? 2 : 3> {
   }
 };
 
+// For windows that need all their elements. They count nothing, as NaN spreads by itself. Sums of
+// float32 lose too little to keep, and those of narrow integers lose nothing.
+template <class T, bool kKeepsLost, bool kSplits = false>
+struct WholeSum : TrackPolicy<T, double, kKeepsLost ? 2 : 1> {
+  using Base = TrackPolicy<T, double, kKeepsLost ? 2 : 1>;
+  using Base::all;
+  using typename Base::D;
+  using typename Base::State;
+  using typename Base::V;
+
+  HWY_INLINE explicit WholeSum(const FoldOptions& options)
+      : count(all(options.min_count)),
+        factor(all(options.divides ? 1 / options.min_count : 1)),
+        plane(options.plane),
+        divides(options.divides) {}
+
+  HWY_INLINE void add(State& state, const std::byte* at) const {
+    auto [sum, lost] = two_sum(state[0], load_as<T>(D(), at));
+    if constexpr (kSplits) lost = hn::Add(lost, load(D(), at + plane));
+    state[0] = sum;
+    if constexpr (kKeepsLost) state[1] = hn::Add(state[1], lost);
+  }
+  static HWY_INLINE void add_missing(State& state) { state[0] = all(kNotANumber); }
+
+  HWY_INLINE void finish(const State& tail, const State& head, std::byte* to) const {
+    auto [sum, lost] = two_sum(tail[0], head[0]);
+    if constexpr (kKeepsLost)
+      sum = hn::Add(sum, zero_if_nan(hn::Add(hn::Add(tail[1], head[1]), lost)));
+    if constexpr (sizeof(T) == 4)
+      store_as<T>(hn::Mul(sum, factor), to);
+    else
+      store(divides ? hn::Div(sum, count) : sum, to);
+  }
+
+  V count;
+  V factor;
+  std::int64_t plane;
+  bool divides;
+};
+
 // For float32: the pivot, and the sums of the deviations from it and of their squares. These cancel
 // by at most the number of elements, which float64 can spare if the window is short.
 struct WindowSquares : CountingPolicy<float, 4> {
@@ -109,6 +149,37 @@ struct WindowSquares : CountingPolicy<float, 4> {
     const V squares = hn::Add(hn::Add(tail[3], head[3]), hn::Mul(shift, hn::Add(tail[2], shifted)));
     put_variance(count, hn::Sub(hn::Mul(count, squares), hn::Mul(sum, sum)), to);
   }
+};
+
+// Likewise for windows that need all their elements.
+struct WholeSquares : TrackPolicy<float, double, 4> {
+  HWY_INLINE explicit WholeSquares(const FoldOptions& options)
+      : count(all(options.min_count)),
+        factor(all(1 / (options.min_count * (options.min_count - options.ddof)))),
+        roots(options.roots) {}
+
+  static HWY_INLINE void add(State& state, const std::byte* at) {
+    const V x = load_as<float>(D(), at);
+    state[1] = hn::IfThenElse(hn::Eq(state[0], all(0)), x, state[1]);
+    const V deviation = hn::Sub(x, state[1]);
+    state = {hn::Add(state[0], all(1)), state[1], hn::Add(state[2], deviation),
+             hn::Add(state[3], hn::Mul(deviation, deviation))};
+  }
+  static HWY_INLINE void add_missing(State& state) { state[2] = all(kNotANumber); }
+
+  // A head always has an element.
+  HWY_INLINE void finish(const State& tail, const State& head, std::byte* to) const {
+    const V shift = hn::Sub(tail[1], head[1]);
+    const V shifted = hn::Add(tail[2], hn::Mul(tail[0], shift));
+    const V sum = hn::Add(shifted, head[2]);
+    const V squares = hn::Add(hn::Add(tail[3], head[3]), hn::Mul(shift, hn::Add(tail[2], shifted)));
+    const V variance = hn::Mul(hn::Sub(hn::Mul(count, squares), hn::Mul(sum, sum)), factor);
+    store_as<float>(roots ? hn::Sqrt(variance) : variance, to);
+  }
+
+  V count;
+  V factor;
+  bool roots;
 };
 
 // For float64, Welford's way: the pivot, the mean's distance from it, and the sum of the squared

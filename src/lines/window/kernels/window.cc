@@ -56,15 +56,24 @@ constexpr WindowKernels kernels_of(decltype(WindowKernels::doubling) doubling = 
   return {fold_of<P>(), slide<P>, doubling};
 }
 
+// For a policy that serves short windows alone, and so never merges.
+template <class P>
+constexpr WindowKernels short_kernels_of() {
+  return {{P::kSlots, 8, nullptr, nullptr}, slide<P>};
+}
+
 }  // namespace
 
 extern constinit const WindowCatalogue kWindowCatalogue = {
     .sums = {kernels_of<WindowSum<float>>(), kernels_of<WindowSum<double>>(),
              kernels_of<WindowSum<double, true>>()},
-    // The first is for short windows alone, and so never merges.
-    .variances = {{{WindowSquares::kSlots, 8, nullptr, nullptr}, slide<WindowSquares>},
-                  kernels_of<WindowMoments<false>>(),
+    .variances = {short_kernels_of<WindowSquares>(), kernels_of<WindowMoments<false>>(),
                   kernels_of<WindowMoments<true>>()},
+    .whole_sums = {short_kernels_of<WholeSum<float, false>>(),
+                   short_kernels_of<WholeSum<double, true>>(),
+                   short_kernels_of<WholeSum<double, true, true>>()},
+    .whole_integer_sum = short_kernels_of<WholeSum<double, false>>(),
+    .whole_variance = short_kernels_of<WholeSquares>(),
     .extremes = {kernels_of<WindowExtreme<float>>(), kernels_of<WindowExtreme<double>>()},
     .uncounted = {kernels_of<LeastKey<float>>(double_windows<float>),
                   kernels_of<LeastKey<double>>(double_windows<double>)},

@@ -33,7 +33,7 @@ def scanned(call: Call, carry: Carry | None = None) -> Any:
     op, skips_nan = SCANS[name]
     if data.integers and name not in ("cumprod", "nancumprod"):
         _refuse_rounded(call, data)
-    fills_gaps = data.labels is not None and any(axis.name is not None for axis in data.labels.axes)
+    fills_gaps = data.labels is not None and data.labels.is_named
     shown = data.missing if skips_nan else data.gaps()
     if (fills_gaps or skips_nan) and not data.masks:
         shown = None

@@ -90,6 +90,8 @@ def lazy_counts(call: Call) -> Any:
     keywords = (
         {"length": call["length"]} if not edges else {"bins": edges if len(edges) > 1 else edges[0]}
     )
+    if name == "histogram" and np.ndim(call["bins"]) == 0:  # whose ends may be finer than edges
+        keywords = {"bins": lengths[0], "range": tuple(call["range"])}
     keywords |= {"threads": call["threads"]} | ({"axis": axes} if name == "histogram" else {})
     sources, further = operands.sources(a), tuple(operands.extras)
     if "y" in given:

@@ -16,8 +16,9 @@ from tenfold._integrations.dask.graph import picked, reduce_in_trees
 from tenfold._integrations.dask.operands import cut_like, dtype_of, with_gaps_masked
 from tenfold._integrations.dask.tasks import Grids, Job
 from tenfold._integrations.kinds import is_dask_array
+from tenfold._integrations.unpacking import pairing
 from tenfold._integrations.unpacking.call import Call
-from tenfold._integrations.unpacking.held import either, find_nan
+from tenfold._integrations.unpacking.held import Held, either, find_nan
 from tenfold._typing import Array
 
 
@@ -71,6 +72,7 @@ class _PairJob(Job):
 def lazy_pairs(call: Call) -> Any:
     name = call.name
     (x, x_masks), (y, y_masks) = (with_gaps_masked(name, call[key]) for key in "xy")
+    x, y = _beside_frame(call, x, "y"), _beside_frame(call, y, "x")
     rank = max(x.ndim, y.ndim)
     x, y = (v[(None,) * (rank - v.ndim)] if v.ndim < rank else v for v in (x, y))
     chunks = _common_chunks(name, x, y)
@@ -98,6 +100,20 @@ def lazy_pairs(call: Call) -> Any:
         for own, sample in zip(names, samples, strict=True)
     )
     return lazy if len(lazy) > 1 else lazy[0]
+
+
+def _beside_frame(call: Call, column: Any, other: str) -> Any:
+    """As in memory, a column lies along the axis of a frame that is reduced."""
+    if not is_dask_array(column) or column.ndim != 1 or is_dask_array(call[other]):
+        return column
+    frame = call.container(other)
+    if frame is None or frame.values.ndim != 2:
+        return column
+    axes = listed_axes(call["axis"], 2)
+    like = Held(np.broadcast_to(0, 2 if math.isnan(column.size) else column.size))
+    role = "x" if other == "y" else "y"
+    turned = pairing.beside_frame(call.name, role, like, frame, axes[0] if len(axes) == 1 else None)
+    return column[:, None] if turned.values.shape[1:] == (1,) else column
 
 
 def _is_stretched(one: Any, other: Any) -> bool:

@@ -14,10 +14,13 @@ from dask.base import normalize_token
 from tenfold._dispatch import route
 from tenfold._integrations.dask import chunks
 from tenfold._integrations.dask.arrays import Tasks, lazy_array, meta_like
+from tenfold._integrations.dask.cohorts import runs_of
 from tenfold._integrations.dask.operands import Operands, dtype_of
 from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.held import Held
 from tenfold._lines import windows
+
+_MOST_LENDERS = 2
 
 
 @dataclass
@@ -91,5 +94,11 @@ def lazy_windows(call: Call) -> Any:
     keywords = {key: call[key] for key in ("min_count", "ddof", "threads") if key in call}
     keywords |= {"window": operator.index(call["window"]), "center": bool(call["center"])}
     dtypes = (dtype_of(a), sample.dtype)
+    lengths = joined = a.chunks[axis]
+    # Else each short chunk would work through a whole window of its neighbours.
+    if len(lengths) > 1 and keywords["window"] > _MOST_LENDERS * a.shape[axis] / len(lengths):
+        joined = tuple(sum(lengths[i] for i in run) for run in runs_of(lengths, keywords["window"]))
+        a = a.rechunk({axis: joined})
     stage = _Windows(call.name, a.chunks, axis, keywords, dtypes, operands.kind.masks)
-    return lazy_array(stage, [a], meta_like(sample, a.ndim))
+    result = lazy_array(stage, [a], meta_like(sample, a.ndim))
+    return result if joined is lengths else result.rechunk({axis: lengths})
