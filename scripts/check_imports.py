@@ -32,9 +32,11 @@ LAYERS = [
     ["_dispatch"],
     ["_order"],
     ["_reduce", "_index", "_lines", "_pointwise", "_runtime", "_explain"],
+    ["_integrations.by_group"],
     ["quantized", "_integrations.dask", "_integrations.flox"],
+    ["_integrations.xarray"],
     ["__init__"],
-    ["_cli", "experimental"],
+    ["_cli", "experimental", "xarray"],
     ["__main__"],
 ]
 LAYER_OF = {part: number for number, parts in enumerate(LAYERS) for part in parts}

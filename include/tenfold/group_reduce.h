@@ -1,8 +1,10 @@
 // A reduction for each label: group g is made of the positions along `axes` whose label is g.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "tenfold/reduce.h"
 
@@ -52,5 +54,28 @@ TENFOLD_API Result<GroupPlan> plan_group_reduce(Op op, const Layout& in, const L
                                                 const Layout& out, std::int64_t num_groups,
                                                 const Axes& axes,
                                                 const GroupOptions& options = {}) noexcept;
+
+struct GroupsArgs {
+  Input in = {};
+  Input labels = {};
+  std::span<const Output> outs = {};  // one for each plan; they must not overlap one another
+  Input weights = {};                 // for the plans that have them
+  Input where = {};
+};
+
+// Up to 32 borrowed plans for the same input, labels and mask, which run for one read of the input
+// and one sort of the labels. Each result has the bits of its own plan. So a plan that does not
+// sort, as for few elements behind each label, gets a read of its own.
+class GroupPlans {
+ public:
+  explicit GroupPlans(std::span<const GroupPlan> plans) noexcept : plans_(plans) {}
+
+  [[nodiscard]] TENFOLD_API std::size_t workspace_bytes() const noexcept;
+  TENFOLD_API Status run(const GroupsArgs& args, std::span<std::byte> workspace,
+                         const Executor& executor = PoolExecutor()) const noexcept;
+
+ private:
+  std::span<const GroupPlan> plans_;
+};
 
 }  // namespace tenfold

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tenfold import _bfloat16, _core, _inputs
-from tenfold._integrations.kinds import is_dask_array, is_masked_array
+from tenfold._integrations.kinds import codes_of, is_categorical, is_dask_array, is_masked_array
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.call import Call, bound
@@ -70,6 +70,12 @@ def route(call: Call) -> Any:
             call["names"] = list(call["names"])
         if lists_quantiles(call["names"]):
             return call()  # which makes a public call for each kind
+    if call.name == "group_reduce":
+        if is_categorical(call["labels"]):
+            call["labels"], count = codes_of(call["labels"])
+            call["num_groups"] = count if call["num_groups"] is None else call["num_groups"]
+        if isinstance(call["op"], (list, tuple)):
+            return call()  # which makes a public call for each, unless all is plain by now
     key = "target" if "target" in call else "out"
     inputs, output = [call[own] for own in call if own in _INPUTS], call.get(key)
     if "dtype" in call:

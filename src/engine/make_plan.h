@@ -19,6 +19,11 @@ struct PlanAccess {
     return *std::launder(reinterpret_cast<const Private*>(bytes));
   }
 
+  template <class Public>
+  static bool is_empty(const Public& plan) {
+    return plan.run_ == nullptr;
+  }
+
   // The plan is not empty.
   template <class Private, class Public>
   static const Private& get(const Public& plan) {

@@ -25,20 +25,26 @@ inline OnSignal stop_unless(bool in_place) {
 }
 
 template <class Plan, class Args>
+auto run_planned(const Plan& plan, const Args& args, const PoolExecutor& executor,
+                 std::int64_t traffic, OnSignal on_signal = OnSignal::kStop) {
+  const Workspace workspace(plan.workspace_bytes());
+  if (traffic < kBytesWorthReleasing) return plan.run(args, workspace.bytes(), executor);
+#ifdef TENFOLD_TRACES_TASKS
+  if (const TaskTrace* trace = TaskTrace::current())
+    return plan.run(args, workspace.bytes(), *trace);
+#endif
+  auto outcome = plan.run(args, workspace.bytes(), ReleasedGil(executor, on_signal));
+  throw_if_interrupted();
+  return outcome;
+}
+
+template <class Plan, class Args>
 auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executor,
          std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
   if (is_explaining()) stop_with(plan->explain());
-  const Workspace workspace(plan->workspace_bytes());
-  if (traffic < kBytesWorthReleasing) return plan->run(args, workspace.bytes(), executor);
-#ifdef TENFOLD_TRACES_TASKS
-  if (const TaskTrace* trace = TaskTrace::current())
-    return plan->run(args, workspace.bytes(), *trace);
-#endif
-  auto outcome = plan->run(args, workspace.bytes(), ReleasedGil(executor, on_signal));
-  throw_if_interrupted();
-  return outcome;
+  return run_planned(*plan, args, executor, traffic, on_signal);
 }
 
 inline OperandData data_of(const Operands& operands) {

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from typing import Any
 
 
 def is_instance(module: str, name: str, value: object) -> bool:
@@ -11,6 +12,20 @@ def is_instance(module: str, name: str, value: object) -> bool:
 
 is_masked_array = functools.partial(is_instance, "numpy.ma", "MaskedArray")
 is_dask_array = functools.partial(is_instance, "dask.array", "Array")
+
+
+def is_categorical(value: object) -> bool:
+    return is_instance("pandas", "CategoricalDtype", getattr(value, "dtype", None))
+
+
+def codes_of(categorical: Any) -> tuple[Any, int]:
+    """With the index or the dimension that it has, and the number of its categories."""
+    count = len(categorical.dtype.categories)
+    if is_instance("xarray", "DataArray", categorical):
+        return categorical.copy(
+            False, sys.modules["pandas"].Categorical(categorical.data).codes
+        ), count
+    return getattr(categorical, "cat", categorical).codes, count
 
 
 @functools.lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 from tenfold import _bfloat16, _core
 from tenfold._integrations.containers.pieces import piece_of
 from tenfold._integrations.containers.reduce.tallies import States
+from tenfold._integrations.kinds import is_categorical
 from tenfold._integrations.tensors import tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.refusals import refuse_objects
@@ -152,6 +153,11 @@ class Accumulator:
     def _update_any(self, chunk: Any, offset: Any, whole_shape: Any, **given: Any) -> None:
         from tenfold._integrations.containers.reduce.accumulation import Gaps
 
+        if is_categorical(given["labels"]):
+            raise TypeError(
+                "Accumulator: the categories of pieces may differ; give all the same ones, and "
+                "pass labels.cat.codes"
+            )
         states, held = self._states, reading.unpack("Accumulator", chunk)
         data = reading.read("Accumulator", chunk) if held is None else held
         refuse_objects("Accumulator", "chunk", data.values)

@@ -107,21 +107,32 @@ Explanation GroupPass::explain() const {
           .parallel = true};
 }
 
+exec::GroupRun GroupPass::ready(const plan::PerOperand<const std::byte*>& operands,
+                                const std::byte* label_data, std::byte* workspace,
+                                const Executor& executor, exec::GroupSink sink) const {
+  return {*this,
+          operands,
+          {*recipe.isa, labels, nest.labels, label_data},
+          exec::aligned(workspace),
+          {nest.slots, workspace + nest.parts_bytes(), executor},
+          executor,
+          sink};
+}
+
+Status GroupPass::read(const char* name, exec::GroupRuns runs) const {
+  const exec::GroupRun& own = *runs[0];
+  const auto by_sorting = nest.method == kBlocks ? exec::run_in_blocks : exec::run_sorted;
+  const auto by_records = nest.ranges.count > 0 ? exec::run_in_ranges : exec::run_with_records;
+  if (nest.method == kRecords ? by_records(own) : by_sorting(runs)) return {};
+  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, own.executor));
+  return expected_labels.refuse(name, *recipe.isa, labels, own.reader.data);
+}
+
 Status GroupPass::read(const char* name, const plan::PerOperand<const std::byte*>& operands,
                        const std::byte* label_data, std::byte* workspace, const Executor& executor,
                        exec::GroupSink sink) const {
-  const exec::GroupRun run = {*this,
-                              operands,
-                              {*recipe.isa, labels, nest.labels, label_data},
-                              exec::aligned(workspace),
-                              {nest.slots, workspace + nest.parts_bytes(), executor},
-                              executor,
-                              sink};
-  const auto by_sorting = nest.method == kBlocks ? exec::run_in_blocks : exec::run_sorted;
-  const auto by_records = nest.ranges.count > 0 ? exec::run_in_ranges : exec::run_with_records;
-  if (nest.method == kRecords ? by_records(run) : by_sorting(run)) return {};
-  TENFOLD_RETURN_IF_ERROR(unless_cancelled(name, executor));
-  return expected_labels.refuse(name, *recipe.isa, labels, label_data);
+  const exec::GroupRun run = ready(operands, label_data, workspace, executor, sink);
+  return read(name, std::array{&run});
 }
 
 Status status_of(const exec::GroupWriter& writer, Op op) {

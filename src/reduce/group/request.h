@@ -33,6 +33,11 @@ struct GroupPass : exec::Group {
   Status read(const char* name, const plan::PerOperand<const std::byte*>& operands,
               const std::byte* label_data, std::byte* workspace, const Executor& executor,
               exec::GroupSink sink) const;
+  // The same in two steps, so that other passes can join in. The first of the runs is this one's.
+  exec::GroupRun ready(const plan::PerOperand<const std::byte*>& operands,
+                       const std::byte* label_data, std::byte* workspace, const Executor& executor,
+                       exec::GroupSink sink) const;
+  Status read(const char* name, exec::GroupRuns runs) const;
 
   ExpectedIndices expected_labels;
 };

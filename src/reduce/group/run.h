@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "engine/scratch.h"
 #include "index/run_indices.h"
@@ -25,12 +26,14 @@ struct Group {
 // State g * kept.count + k belongs to the g-th of the groups and the k-th of the kept elements.
 struct GroupTile {
   GroupTile(Range its_groups, Range its_kept) : groups(its_groups), kept(its_kept) {}
-  GroupTile(const plan::GroupNest& nest, std::int64_t number) {
+  GroupTile(const plan::GroupNest& nest, std::int64_t number)
+      : GroupTile(nest.group_cut, nest.kept_cut, nest.by_columns, number) {}
+  GroupTile(plan::Cut group_cut, plan::Cut kept_cut, bool by_columns, std::int64_t number) {
     // In the order of memory.
-    if (!nest.by_columns) groups = nest.group_cut.peel(number);
-    kept = nest.kept_cut.peel(number);
-    if (nest.by_columns) groups = nest.group_cut.peel(number);
-    kept.first += number * nest.kept_cut.total;
+    if (!by_columns) groups = group_cut.peel(number);
+    kept = kept_cut.peel(number);
+    if (by_columns) groups = group_cut.peel(number);
+    kept.first += number * kept_cut.total;
   }
 
   [[nodiscard]] std::int64_t lanes() const { return groups.count * kept.count; }
@@ -57,10 +60,15 @@ struct GroupRun {
   }
 };
 
+// Runs that sort the same labels alike. They share that sort, and take turns over each piece of the
+// input while it is in cache.
+using GroupRuns = std::span<const GroupRun* const>;
+bool sort_alike(const plan::GroupNest& one, const plan::GroupNest& other);
+
 // One for each GroupMethod, and one for records in ranges. They return false on cancellation, or if
 // a label was refused. In the latter case the sink got nothing.
-bool run_sorted(const GroupRun& run);
-bool run_in_blocks(const GroupRun& run);
+bool run_sorted(GroupRuns runs);
+bool run_in_blocks(GroupRuns runs);
 bool run_with_records(const GroupRun& run);
 bool run_in_ranges(const GroupRun& run);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <tuple>
 
 #include "engine/tasks.h"
 #include "reduce/group/run_tile.h"
@@ -48,27 +49,8 @@ void add_block(const GroupRun& run, const Sorted& sorted, const Part& part, Rang
   }
 }
 
-}  // namespace
-
-bool run_in_blocks(const GroupRun& run) {
+void finish_parts(const GroupRun& run) {
   const plan::GroupNest& nest = run.group.nest;
-  const bool accepted = run_tasks_while_true(
-      run.executor, true, nest.part_cut.count * nest.tile_cut.count, [&](std::int64_t task) {
-        const std::int64_t number = task % nest.part_cut.count;
-        const std::int64_t piece = task / nest.part_cut.count;
-        const Part part(run, number);
-        const Range own = nest.part_cut[number];
-        for (const Range positions : own.pieces(nest.block)) {
-          const std::optional<Sorted> sorted = sort_by_slot(
-              nest.sort, run.reader, positions, part.sort_space(piece), InlineExecutor());
-          if (!sorted) return false;
-          add_block(run, *sorted, part, nest.tile_cut[piece], positions.first == own.first);
-          if (run.executor.cancelled()) return false;
-        }
-        return true;
-      });
-  if (!accepted) return false;
-
   const bool parallel =
       nest.part_cut.count * nest.tiles() * nest.tile_bytes >= plan::kParallelBytes;
   run_tasks(run.executor, parallel, nest.tiles(), [&](std::int64_t number) {
@@ -83,22 +65,75 @@ bool run_in_blocks(const GroupRun& run) {
     }
     run.sink(tile, {run.group.recipe, total.only()}, sizes.data());
   });
+}
+
+// The pieces that fit the tiles of every run.
+plan::Cut finest(GroupRuns runs, plan::Cut plan::GroupNest::*which) {
+  plan::Cut least = runs[0]->group.nest.*which;
+  for (const GroupRun* run : runs) {
+    if (const plan::Cut& own = run->group.nest.*which; own.size < least.size) least = own;
+  }
+  return least;
+}
+
+}  // namespace
+
+bool sort_alike(const plan::GroupNest& one, const plan::GroupNest& other) {
+  const auto traits = [](const plan::GroupNest& nest) {
+    return std::tuple(nest.method, nest.labels.count, nest.block, nest.part_cut.size,
+                      nest.by_columns, nest.group_cut.total, nest.kept_cut.total, nest.stretches,
+                      nest.parallel);
+  };
+  return one.method != plan::GroupMethod::kRecords && traits(one) == traits(other);
+}
+
+bool run_in_blocks(GroupRuns runs) {
+  const GroupRun& first = **std::ranges::max_element(
+      runs, {}, [](const GroupRun* run) { return run->group.nest.tile_cut.count; });
+  const plan::GroupNest& nest = first.group.nest;
+  const bool accepted = run_tasks_while_true(
+      first.executor, true, nest.part_cut.count * nest.tile_cut.count, [&](std::int64_t task) {
+        const std::int64_t number = task % nest.part_cut.count;
+        const std::int64_t piece = task / nest.part_cut.count;
+        const Range own = nest.part_cut[number];
+        for (const Range positions : own.pieces(nest.block)) {
+          const std::optional<Sorted> sorted =
+              sort_by_slot(nest.sort, first.reader, positions,
+                           Part(first, number).sort_space(piece), InlineExecutor());
+          if (!sorted) return false;
+          for (const GroupRun* run : runs) {
+            if (const plan::Cut& tiles = run->group.nest.tile_cut; piece < tiles.count)
+              add_block(*run, *sorted, {*run, number}, tiles[piece], positions.first == own.first);
+          }
+          if (first.executor.cancelled()) return false;
+        }
+        return true;
+      });
+  if (!accepted) return false;
+  for (const GroupRun* run : runs) finish_parts(*run);
   return true;
 }
 
-bool run_sorted(const GroupRun& run) {
-  const plan::GroupNest& nest = run.group.nest;
+bool run_sorted(GroupRuns runs) {
+  const GroupRun& first = *runs[0];
+  const plan::GroupNest& nest = first.group.nest;
   const std::optional<Sorted> sorted =
-      sort_by_slot(nest.sort, run.reader, {0, nest.labels.count}, run.parts, run.executor);
+      sort_by_slot(nest.sort, first.reader, {0, nest.labels.count}, first.parts, first.executor);
   if (!sorted) return false;
-  const bool whole = run_tasks_until_cancelled(
-      run.executor, nest.parallel, nest.tiles(), [&](std::int64_t number) {
-        const GroupTile tile(nest, number);
-        reduce_tile(run, *sorted, tile, [&](const TileStates& states, const std::int64_t* sizes) {
-          run.sink(tile, {run.group.recipe, states.only()}, sizes);
-        });
+  const plan::Cut groups = finest(runs, &plan::GroupNest::group_cut);
+  const plan::Cut kept = finest(runs, &plan::GroupNest::kept_cut);
+  const std::int64_t tiles = groups.count * kept.count * nest.stretches;
+  const bool whole =
+      run_tasks_until_cancelled(first.executor, nest.parallel, tiles, [&](std::int64_t number) {
+        const GroupTile tile(groups, kept, nest.by_columns, number);
+        for (const GroupRun* run : runs) {
+          reduce_tile(*run, *sorted, tile,
+                      [&](const TileStates& states, const std::int64_t* sizes) {
+                        run->sink(tile, {run->group.recipe, states.only()}, sizes);
+                      });
+        }
       });
-  return whole && !run.executor.cancelled();
+  return whole && !first.executor.cancelled();
 }
 
 }  // namespace tenfold::exec

@@ -1,0 +1,1 @@
+"""The accessor for xarray. Only tenfold.xarray imports this, and xarray with it."""

@@ -1,0 +1,114 @@
+"""What `groupby`, `groupby_bins` and `resample` give."""
+
+import math
+from collections.abc import Hashable
+from functools import partialmethod
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from tenfold._integrations.xarray import group_arithmetic, group_scans
+from tenfold._integrations.xarray.arrays import METHODS, SCANS
+from tenfold._integrations.xarray.group_reduction import GroupReduction
+from tenfold._integrations.xarray.labels import Labels
+from tenfold._integrations.xarray.methods import Flag, Reductions
+from tenfold._integrations.xarray.objects import (
+    Dims,
+    assembled,
+    coords_without,
+    is_numeric,
+    listed,
+    not_covered,
+    variables_of,
+)
+
+
+class Groups(Reductions):
+    """Reductions of each group, and arithmetic with one value for each."""
+
+    # So that NumPy leaves `array - groups` to this class.
+    __array_ufunc__ = None
+
+    def __init__(self, obj: Any, labels: list[Labels], method: str) -> None:
+        self._obj, self._labels = obj, labels
+        self._spelling = f"x.{method}(...)"
+        self._dims: Dims = tuple(dict.fromkeys(dim for own in labels for dim in own.codes.dims))
+
+    def __len__(self) -> int:
+        return math.prod(own.size for own in self._labels)
+
+    def __iter__(self) -> Any:
+        raise TypeError(not_covered("iterating over groups", self._spelling))
+
+    def __getitem__(self, key: object) -> Any:
+        raise TypeError(not_covered("taking one group", f"{self._spelling}[key]"))
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{own.name}: {own.size}" for own in self._labels)
+        return f"<tenfold groups of a {type(self._obj).__name__} ({sizes})>"
+
+    def quantile(
+        self,
+        q: Any,
+        dim: Any = None,
+        *,
+        method: str = "linear",
+        keep_attrs: Flag = None,
+        skipna: Flag = None,
+    ) -> Any:
+        """The quantiles at the levels `q`, along a new last dimension if there are several."""
+        levels = np.asarray(q, np.float64)
+        return self._reduce("quantile", dim, keep_attrs, skipna=skipna, q=levels, method=method)
+
+    def _reduce(self, op: str, dim: Any, keep_attrs: Flag, **options: Any) -> Any:
+        obj = self._obj
+        dims = self._dims if dim is None else listed(dim, dict.fromkeys((*obj.dims, *self._dims)))
+        if op in SCANS:
+            return group_scans.scanned(obj, self._labels, dims, op, keep_attrs, options)
+        if not set(dims) & set(self._dims):
+            return getattr(obj.tenfold, op)(dim=dims, keep_attrs=keep_attrs, **options)
+        reduction = GroupReduction(obj, self._labels, dims, op, options)
+        names = [own.name for own in self._labels]
+        found = {}
+        for name, variable in variables_of(obj).items():
+            if isinstance(obj, xr.DataArray) or (name not in names and _is_kept(variable, op)):
+                result = reduction.of(variable)
+                found[name] = result.transpose(*self._in_order(result.dims, variable.dims, dims))
+        coords = coords_without(obj, dims)
+        for own in self._labels:
+            coords = coords.drop_vars(list(own.coords), errors="ignore").assign(own.coords)
+        if op == "quantile":
+            coords = coords.assign(quantile=options["q"])
+        return assembled(obj, found, coords, keep_attrs)
+
+    def _in_order(self, dims: Dims, given: Dims, reduced: Dims) -> list[Hashable]:
+        """As xarray has them with flox: groups along one dimension take its place, or go first."""
+        places: dict[Hashable, float] = {dim: i for i, dim in enumerate(given)}
+        is_dataset = isinstance(self._obj, xr.Dataset)
+        for own in self._labels:
+            if not set(given) & set(reduced):
+                places[own.name] = -1
+            elif own.by.ndim > 1 or (is_dataset and (len(self._labels) > 1 or own.codes.ndim > 1)):
+                places[own.name] = len(given)
+            else:
+                places[own.name] = -1 if is_dataset else places.get(own.by.dims[0], len(given))
+        return sorted(dims, key=lambda dim: places.get(dim, math.inf))
+
+    def _combine(self, op: str, is_reflected: bool, other: Any) -> Any:
+        if len(self._labels) > 1:
+            raise NotImplementedError(f"{op}: arithmetic needs groups of one variable")
+        return group_arithmetic.combined(self._obj, self._labels[0], other, op, is_reflected)
+
+    __add__ = partialmethod(_combine, "add", False)
+    __sub__ = partialmethod(_combine, "subtract", False)
+    __mul__ = partialmethod(_combine, "multiply", False)
+    __truediv__ = partialmethod(_combine, "divide", False)
+    __radd__ = partialmethod(_combine, "add", True)
+    __rsub__ = partialmethod(_combine, "subtract", True)
+    __rmul__ = partialmethod(_combine, "multiply", True)
+    __rtruediv__ = partialmethod(_combine, "divide", True)
+
+
+def _is_kept(variable: Any, op: str) -> bool:
+    return not METHODS[op.replace("idx", "arg")].needs_numbers or is_numeric(variable)

@@ -1,0 +1,108 @@
+"""What `rolling` and `coarsen` give."""
+
+from collections.abc import Hashable, Mapping
+from functools import partial, partialmethod
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from tenfold._integrations.xarray.arrays import reduced
+from tenfold._integrations.xarray.objects import (
+    Covering,
+    assembled,
+    holds,
+    not_covered,
+    variables_of,
+)
+from tenfold._lines import windows
+
+
+class Rolling(Covering):
+    """Statistics of a window that moves along one dimension."""
+
+    _spelling = "x.rolling(...)"
+
+    def __init__(
+        self, obj: Any, lengths: dict[Hashable, int], min_periods: int | None, center: Any
+    ) -> None:
+        if len(lengths) != 1:
+            what = f"windows over {len(lengths)} dimensions"
+            raise NotImplementedError(not_covered(what, self._spelling))
+        ((dim, window),) = lengths.items()
+        if dim not in obj.dims:
+            raise KeyError(f"rolling: {dim!r} is not among the dimensions {tuple(obj.dims)}")
+        if window <= 0 or (min_periods is not None and min_periods <= 0):
+            raise ValueError("rolling: the window and min_periods must be at least 1")
+        self._obj, self._dim, self._window = obj, dim, window
+        self._least = window if min_periods is None else min_periods
+        self._center = center.get(dim, False) if isinstance(center, Mapping) else center
+
+    def _statistic(
+        self, op: str, keep_attrs: bool | None = None, *, skipna: bool | None = None, **options: Any
+    ) -> Any:
+        obj = self._obj
+        if skipna is False:
+            raise NotImplementedError(not_covered("skipna=False", f"{self._spelling}.{op}"))
+        if isinstance(obj, xr.DataArray):
+            return obj.reduce(self._moved, self._dim, keep_attrs=keep_attrs, op=op, **options)
+        found = {
+            name: own.reduce(self._moved, self._dim, op=op, **options)
+            if self._dim in own.dims
+            else own
+            for name, own in variables_of(obj).items()
+        }
+        return assembled(obj, found, obj.coords, keep_attrs)
+
+    sum = partialmethod(_statistic, "sum")
+    mean = partialmethod(_statistic, "mean")
+    var = partialmethod(_statistic, "var")
+    std = partialmethod(_statistic, "std")
+    min = partialmethod(_statistic, "min")
+    max = partialmethod(_statistic, "max")
+    median = partialmethod(_statistic, "median")
+    count = partialmethod(_statistic, "count")
+
+    def _moved(self, data: Any, axis: int, op: str, **options: Any) -> Any:
+        window, least, center = self._window, self._least, self._center
+        if op == "count":
+            is_there = xr.Variable(_names(data), data).notnull().data
+            counts = windows.move_sum(is_there, window, 1, axis, center=center)
+            return np.where(counts < least, np.nan, counts)
+        if not holds(data, "biuf"):
+            names = _names(data)
+            own = xr.DataArray(data, dims=names).rolling({names[axis]: window}, least, center)
+            return getattr(own, op)(**options).data
+        move = getattr(windows, f"move_{op}")
+        found = move(data, window, min(least, window), axis, center=center, **options)
+        return found if least <= window else np.full_like(found, np.nan)
+
+
+def _names(data: Any) -> list[str]:
+    return [f"axis {i}" for i in range(data.ndim)]
+
+
+class Coarsen(Covering):
+    """Statistics of blocks. xarray cuts them, and works out their coordinates."""
+
+    _spelling = "x.coarsen(...)"
+
+    def __init__(self, blocks: Any) -> None:
+        self._blocks = blocks
+
+    def _statistic(self, op: str, keep_attrs: bool | None = None, **options: Any) -> Any:
+        # xarray hands these on to the coordinates as well.
+        shared = {"skipna": options.pop("skipna")} if "skipna" in options else {}
+        return self._blocks.reduce(partial(reduced, op=op, **options), keep_attrs, **shared)
+
+    sum = partialmethod(_statistic, "sum")
+    prod = partialmethod(_statistic, "prod")
+    mean = partialmethod(_statistic, "mean")
+    var = partialmethod(_statistic, "var")
+    std = partialmethod(_statistic, "std")
+    min = partialmethod(_statistic, "min")
+    max = partialmethod(_statistic, "max")
+    median = partialmethod(_statistic, "median")
+    count = partialmethod(_statistic, "count")
+    any = partialmethod(_statistic, "any")
+    all = partialmethod(_statistic, "all")
