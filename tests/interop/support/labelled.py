@@ -1,14 +1,14 @@
 """Seeded random DataArrays and Datasets, and their comparison with what xarray gives."""
 
+import contextlib
 import os
-import warnings
 
 import dask
 import numpy as np
 import pandas as pd
 import tenfold.xarray  # noqa: F401
 import xarray as xr
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, assume, note, settings
 from hypothesis import strategies as st
 
 DTYPES = ["f8", "f4", "f4", "i8", "i2", "u1", "?"]
@@ -85,48 +85,78 @@ def _arrays(obj):
     return obj.data_vars.values() if isinstance(obj, xr.Dataset) else [obj]
 
 
-def check(obj, call, oracle=None):
-    """`call` gives the same of the accessor as of the object itself, or both raise."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        try:
-            want = (oracle or call)(obj.compute(scheduler="sync"))
-        except (ValueError, TypeError, KeyError) as error:
-            want = error
-    try:
-        with dask.config.set(scheduler=_refuse):
-            got = call(obj.tenfold)
-        if all(own.chunks for own in _arrays(obj) if own.ndim) and not isinstance(got, dict):
-            assert any(own.chunks is not None for own in _arrays(got))
-        (computed,) = dask.compute(got, scheduler="sync")
-    except (ValueError, TypeError, KeyError):
-        if isinstance(want, Exception):
-            return
-        raise
-    assert not isinstance(want, Exception), want
-    assert_same(computed, want)
+def _by_xarray(obj, call, use_flox):
+    with xr.set_options(use_flox=use_flox), contextlib.suppress(Exception):
+        return [call(obj.compute(scheduler="sync"))]
+    return []
+
+
+def check(obj, call, oracle=None, keep_attrs=None):
+    """`call` gives the same of the accessor as of the object itself, and computes nothing.
+
+    xarray's groups have faults with flox and others without, so either result may be the right one.
+    """
+    wanted = _by_xarray(obj, oracle or call, True)
+    assume(wanted)
+    wanted += _by_xarray(obj, oracle or call, False)
+    with dask.config.set(scheduler=_refuse):
+        got = call(obj.tenfold)
+    (computed,) = dask.compute(got, scheduler="sync")
+    if keep_attrs is False and not isinstance(got, dict):
+        # xarray overlooks that in some methods, and in some others applies it to coordinates too.
+        assert not got.attrs
+        assert not any(own.attrs for own in _arrays(got))
+        computed, *wanted = (own.drop_attrs() for own in (computed, *wanted))
+    assert_same(computed, *wanted)
     if not isinstance(got, dict):
         assert [own.dtype for own in _arrays(got)] == [own.dtype for own in _arrays(computed)]
+        if all(own.chunks for own in _arrays(obj) if own.ndim):
+            assert any(own.chunks is not None for own in _arrays(got))
 
 
-def assert_same(got, want):
-    """In all but the last digits."""
-    assert type(got) is type(want)
-    if isinstance(want, dict):
-        assert list(got) == list(want)
-        for key in want:
-            assert_same(got[key], want[key])
+def assert_same(got, *wanted):
+    """Each aspect of the result is that of one of those wanted."""
+    assert type(got) is type(wanted[0])
+    if isinstance(got, dict):
+        assert list(got) == list(wanted[0])
+        for key in got:
+            assert_same(got[key], *(want[key] for want in wanted))
         return
-    xr.testing.assert_identical(got.coords.to_dataset(), want.coords.to_dataset())
-    assert got.attrs == want.attrs
-    if isinstance(want, xr.Dataset):
-        assert set(got) == set(want)
-        for name in want:
-            assert_same(got[name], want[name])
+    _as_in_one(_same_coordinates, got, wanted)
+    assert got.attrs in [want.attrs for want in wanted], "attributes"
+    if isinstance(got, xr.DataArray):
+        assert got.name in [want.name for want in wanted], "name"
+        _same_variable(got.variable, [want.variable for want in wanted])
         return
-    assert (got.name, got.dims, got.dtype) == (want.name, want.dims, want.dtype)
+    assert set(got) in [set(want) for want in wanted], (list(got), [list(w) for w in wanted])
+    for name in got:
+        note(f"The variable is {name}")
+        _same_variable(got[name].variable, [want[name].variable for want in wanted if name in want])
+
+
+def _same_variable(got, wanted):
+    assert got.dims in [want.dims for want in wanted], (got.dims, [want.dims for want in wanted])
+    assert got.attrs in [want.attrs for want in wanted], (got.attrs, [w.attrs for w in wanted])
+    assert got.dtype in [want.dtype for want in wanted], (got.dtype, [w.dtype for w in wanted])
+    _as_in_one(_same_values, got, [want for want in wanted if set(want.dims) == set(got.dims)])
+
+
+def _as_in_one(compare, got, wanted):
+    for want in wanted[1:]:
+        with contextlib.suppress(AssertionError):
+            return compare(got, want)
+    return compare(got, wanted[0])
+
+
+def _same_coordinates(got, want):
+    ours, theirs = (own.coords.to_dataset() for own in (got, want))
+    xr.testing.assert_identical(*(own.transpose(*sorted(own.dims)) for own in (ours, theirs)))
+
+
+def _same_values(got, want):
+    want = want.transpose(*got.dims)
     if want.dtype.kind in "fc":
-        # Integers and float64 that xarray has passed through float32 are held to the same.
+        # xarray passes some integers and float64 through float32.
         np.testing.assert_allclose(got.values, want.values, rtol=2e-6, atol=1e-6)
     else:
         xr.testing.assert_equal(got, want)

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 import tenfold.xarray
 import xarray as xr
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from labelled import assert_same, check, flags, objects, quick, values
 from xarray.groupers import BinGrouper, SeasonGrouper, SeasonResampler, UniqueGrouper
+
+# xarray warns of slices that are empty or all NaN, and so does what the accessor leaves to it.
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 REDUCTIONS = ["sum", "prod", "mean", "std", "var", "min", "max", "median", "count", "any", "all"]
 DIMS = [None, ..., "time", "x", ["y"], ("x", "time"), ["time", "y", "x"]]
@@ -33,7 +36,7 @@ GROUPINGS = {
         time=SeasonResampler(["DJF", "MAM", "JJA", "SON"], drop_incomplete=False)
     ),
 }
-ALONG_TIME = ["month", "season", "missing labels", "text", "bins", "quarters"]
+ALONG_TIME = ["month", "season", "missing labels", "text", "bins"]
 
 
 @st.composite
@@ -55,7 +58,7 @@ def options(draw, op):
 @given(st.data(), objects(), st.sampled_from(DIMS))
 def test_reductions(op, data, obj, dim):
     keywords = data.draw(options(op))
-    check(obj, lambda x: getattr(x, op)(dim=dim, **keywords))
+    check(obj, lambda x: getattr(x, op)(dim=dim, **keywords), None, keywords["keep_attrs"])
 
 
 @pytest.mark.parametrize("op", ["argmin", "argmax", "idxmin", "idxmax"])
@@ -65,7 +68,19 @@ def test_positions(op, data, obj, dim):
     keywords = data.draw(options(op))
     if op.startswith("idx") and dim == "y" and data.draw(st.booleans()):
         keywords["fill_value"] = -9.0
-    check(obj, lambda x: getattr(x, op)(dim, **keywords))
+    check(obj, lambda x: getattr(x, op)(dim, **keywords), None, keywords["keep_attrs"])
+
+
+def within_xarrays_reach(obj, grouping, op):
+    """Leaves out what flox gets wrong. test_beyond_xarray.py has the right results for that."""
+    if op in ("count", "any", "all"):
+        obj = obj.drop_vars(["map", "series", "gain", "note"], errors="ignore")
+    if op in ("min", "max", "any", "all"):
+        members = GROUPINGS[grouping](xr.ones_like(obj.region * obj.site).tenfold).count()
+        if members.isnull().any():
+            assume(op in ("min", "max"))
+            return obj.drop_vars("note", errors="ignore").astype(float)
+    return obj
 
 
 @pytest.mark.parametrize("grouping", GROUPINGS)
@@ -73,7 +88,8 @@ def test_positions(op, data, obj, dim):
 @given(st.data(), objects(), st.sampled_from([*REDUCTIONS, "quantile"]))
 def test_groups(grouping, data, obj, op):
     keywords = data.draw(options(op))
-    check(obj, lambda x: getattr(GROUPINGS[grouping](x), op)(**keywords))
+    obj, keep_attrs = within_xarrays_reach(obj, grouping, op), keywords["keep_attrs"]
+    check(obj, lambda x: getattr(GROUPINGS[grouping](x), op)(**keywords), None, keep_attrs)
 
 
 @pytest.mark.parametrize("grouping", ["month", "field", "quarters", "two"])
@@ -81,6 +97,7 @@ def test_groups(grouping, data, obj, op):
 @given(st.data(), objects(odd_variables=False), st.sampled_from(DIMS[1:]))
 def test_groups_over_other_dimensions(grouping, data, obj, dim):
     op = data.draw(st.sampled_from(["sum", "mean", "std", "max", "count"]))
+    obj = within_xarrays_reach(obj, grouping, op)
     check(obj, lambda x: getattr(GROUPINGS[grouping](x), op)(dim))
 
 
@@ -95,10 +112,10 @@ def test_scans_of_groups(op, obj, grouping, skipna):
 @quick
 @given(st.data(), objects(dtypes=["f8", "f4", "i2"]))
 def test_arithmetic_with_groups(grouping, data, obj):
+    obj = obj.drop_vars("note", errors="ignore")
     normals = GROUPINGS[grouping](obj.compute()).max()
     if isinstance(obj, xr.Dataset):
         normals = normals["main"] if data.draw(st.booleans()) else normals[["main", "series"]]
-        obj = obj.drop_vars("note")
     if data.draw(st.booleans()):
         normals = normals.chunk(2).assign_coords(normals.coords)
     op = data.draw(st.sampled_from(["sub", "add", "mul", "truediv", "rsub", "rtruediv"]))
@@ -117,7 +134,9 @@ def test_rolling(op, data, obj, dim, window, center):
     keywords = {"keep_attrs": data.draw(flags)}
     if op in ("var", "std"):
         keywords["ddof"] = data.draw(st.integers(0, 1))
-    obj = obj.drop_vars("note", errors="ignore")
+    # xarray's count turns the small values of a variable that lacks the dimension into NaN.
+    lacking = ["gain", "map", "series"] if op == "count" else []
+    obj = obj.drop_vars(["note", *lacking], errors="ignore")
 
     def moved(x):
         return getattr(x.rolling({dim: window}, least, center), op)(**keywords)
@@ -125,7 +144,10 @@ def test_rolling(op, data, obj, dim, window, center):
     def as_floats(own):  # xarray's types for integers depend on whether Bottleneck is installed.
         return own.astype(float) if own.dtype.kind != "f" and dim in own.dims else own
 
-    check(obj, moved, lambda x: moved(x.map(as_floats) if isinstance(x, xr.Dataset) else as_floats(x)))
+    def by_xarray(x):
+        return moved(x.map(as_floats) if isinstance(x, xr.Dataset) else as_floats(x))
+
+    check(obj, moved, by_xarray, keywords["keep_attrs"])
 
 
 @pytest.mark.parametrize("op", REDUCTIONS)
@@ -133,6 +155,7 @@ def test_rolling(op, data, obj, dim, window, center):
 @given(st.data(), objects(), st.sampled_from([{"time": 2}, {"y": 2, "time": 3}, {"x": 3}]))
 def test_coarsen(op, data, obj, windows):
     obj = obj.drop_vars(["kind", "note"], errors="ignore")
+    assume(all(obj.sizes[dim] >= window for dim, window in windows.items()))
     edges = {
         "boundary": data.draw(st.sampled_from(["exact", "trim", "pad"])),
         "side": data.draw(st.sampled_from(["left", "right"])),
@@ -166,8 +189,8 @@ def test_weighted(op, data, obj, dim, dtype):
 @given(st.data(), objects(datasets=False), st.sampled_from(DIMS))
 def test_pairs(name, data, x, dim):
     rng = np.random.default_rng(data.draw(st.integers(0, 99)))
-    like = data.draw(st.sampled_from([x, x.isel(x=0, y=0), x.transpose().isel(time=slice(1, None))]))
-    y = like.copy(data=values(rng, like.shape, data.draw(st.sampled_from(["f8", "f4", "i8"]))))
+    like = data.draw(st.sampled_from([x, x.isel(x=0, y=0, drop=True), x.transpose().isel(time=slice(1, None))]))
+    y = like.copy(data=values(rng, like.shape, data.draw(st.sampled_from(["f8", "f4", "i8", "i2"]))))
     y = y.rename(data.draw(st.sampled_from(["main", "index"])))
     x, y = (x, y) if data.draw(st.booleans()) else (y, x)
     with np.errstate(all="ignore"):

@@ -37,7 +37,7 @@ METHODS = {
     "std": Method(variances.std, variances.nanstd, "biufc"),
     "var": Method(variances.var, variances.nanvar, "biufc"),
     "median": Method(quantiles.median, quantiles.nanmedian, "biuf"),
-    "quantile": Method(quantiles.quantile, quantiles.nanquantile, "iuf", False),
+    "quantile": Method(quantiles.quantile, quantiles.nanquantile, "biuf", False),
     "min": Method(extremes.min, extremes.nanmin, "biufmM", False),
     "max": Method(extremes.max, extremes.nanmax, "biufmM", False),
     "argmin": Method(indices.argmin, indices.nanargmin, "biufmM", False),

@@ -67,7 +67,8 @@ def combined(obj: Any, labels: Labels, other: Any, op: str, is_reflected: bool) 
 
 def _members_of(codes: Any, is_member: Any) -> Any:
     """Without the rows and columns that are in no group. Other such positions get any group."""
-    return xr.DataArray(codes).where(is_member, codes.max(), drop=True).variable.astype(np.int64)
+    kept = {dim: is_member.any(set(codes.dims) - {dim}).data for dim in codes.dims}
+    return codes.where(is_member.variable, codes.max()).isel(kept)
 
 
 def _for_each_group(other: Any, labels: Labels, codes: Any) -> Any:

@@ -14,6 +14,9 @@ from tenfold._integrations.xarray.labels import Labels, combined
 from tenfold._integrations.xarray.objects import Dims, data_along
 from tenfold._reduce.groups import group_reduce
 
+# These say something about the elements, in a type of their own.
+_ANSWERS = ("count", "any", "all")
+
 
 class GroupReduction:
     def __init__(
@@ -38,8 +41,10 @@ class GroupReduction:
         codes = self._codes
         dims = tuple(dim for dim in variable.dims if dim in self._dims)
         if not set(variable.dims) & set(codes.dims):  # so all groups have the same result
-            own = self._alone(variable, dims) if dims else variable
-            return own.set_dims({**self._new, **own.sizes})
+            is_changed = dims or self._op in _ANSWERS
+            own = self._alone(variable, dims) if is_changed else variable
+            levels = {"quantile": n for n in np.shape(self._options.get("q"))}
+            return own.set_dims({**self._new, **levels, **own.sizes})
         variable = variable.set_dims({**variable.sizes, **codes.sizes})
         along = tuple(dim for dim in variable.dims if dim in codes.dims or dim in dims)
         axes, data = variable.get_axis_num(along), variable.data
@@ -63,13 +68,24 @@ class GroupReduction:
         is_empty = group_reduce(codes, codes, "nancount", self._count, None) == 0
         return is_empty if is_dask_array(is_empty) or is_empty.any() else None
 
+    def _marks_empty_groups(self) -> bool:
+        """With NaN. Totals and counts have it only if a group is empty in all kept positions."""
+        if self._op in ("any", "all") or self._is_empty is None:
+            return False
+        if self._op not in ("sum", "prod", "count") or is_dask_array(self._is_empty):
+            return True
+        if len(self._labels) == 1 and not self._labels[0].totals_may_lack:
+            return False
+        groups = math.prod(own.size for own in self._labels)
+        return bool(self._is_empty.reshape(-1, groups).all(0).any())
+
     def _by_tenfold(self, data: Any, labels: Any, axes: tuple[int, ...]) -> Any:
         options, method = dict(self._options), self._method
         op = method.function(data.dtype, options.pop("skipna", None)).__name__
         min_count = options.pop("min_count", None) if self._op in ("sum", "prod") else None
         if self._gives_positions:
             return group_reduce(data, labels, op, self._count, axes, fill_value=positions.NOWHERE)
-        is_missing = self._is_empty
+        is_missing = self._is_empty if self._marks_empty_groups() else None
         if is_missing is not None:
             is_missing = is_missing.reshape((-1,) + (1,) * (data.ndim - len(axes) - axes[0]))
             options["fill_value"] = np.array("NaT", data.dtype) if _gives_dates(data, op) else 0

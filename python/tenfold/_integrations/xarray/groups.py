@@ -86,10 +86,12 @@ class Groups(Reductions):
         """As xarray has them with flox: groups along one dimension take its place, or go first."""
         places: dict[Hashable, float] = {dim: i for i, dim in enumerate(given)}
         is_dataset = isinstance(self._obj, xr.Dataset)
+        if len(self._dims) > 1 and not is_dataset:
+            places |= dict.fromkeys(self._dims, len(given) - 0.5)
         for own in self._labels:
             if not set(given) & set(reduced):
-                places[own.name] = -1
-            elif own.by.ndim > 1 or (is_dataset and (len(self._labels) > 1 or own.codes.ndim > 1)):
+                places[own.name], places["quantile"] = -2, -1
+            elif len(self._dims) > 1 or (is_dataset and len(self._labels) > 1):
                 places[own.name] = len(given)
             else:
                 places[own.name] = -1 if is_dataset else places.get(own.by.dims[0], len(given))

@@ -25,7 +25,9 @@ def corr(da_a: Any, da_b: Any, dim: Any = None, weights: None = None) -> Any:
     >>> tenfold.xarray.corr(xr.DataArray([1, 2, 3]), xr.DataArray([6, 4, 2])).item()
     -1.0
     """
-    return _of_pairs("corr", correlation, da_a, da_b, dim, weights)
+    found = _of_pairs("corr", correlation, da_a, da_b, dim, weights)
+    dtype = np.result_type(*(_with_room_for_nan(own.dtype) for own in (da_a, da_b)))
+    return found if found.dtype == dtype else found.copy(False, found.data.astype(dtype))
 
 
 def cov(da_a: Any, da_b: Any, dim: Any = None, ddof: float = 1, weights: None = None) -> Any:
@@ -37,6 +39,12 @@ def cov(da_a: Any, da_b: Any, dim: Any = None, ddof: float = 1, weights: None = 
     """
     found = _of_pairs("cov", partial(covariance, ddof=ddof), da_a, da_b, dim, weights)
     return found.copy(False, found.data.astype(np.float64))
+
+
+def _with_room_for_nan(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.kind == "f":
+        return dtype
+    return np.dtype(np.float32 if dtype.kind in "iu" and dtype.itemsize <= 2 else np.float64)
 
 
 def _of_pairs(
@@ -54,7 +62,7 @@ def _of_pairs(
     found = function(
         *(data_along(own.variable, dims) for own in (x, y)), tuple(map(dims.index, reduced))
     )
-    coords = coords_without(x, reduced).merge(coords_without(y, reduced)).coords
+    coords = coords_without(x.coords.merge(y.coords), reduced)
     kept = [own for own in dims if own not in reduced]
     result = xr.DataArray(xr.Variable(kept, found, agreed(x.attrs, y.attrs)), coords)
     return result.rename(x.name if x.name == y.name else None)

@@ -86,14 +86,16 @@ def _of_variable(op: str, variable: Any, weights: Any, reduced: Dims, skipna: An
     if dims != variable.dims:
         data = np.broadcast_to(data, [sizes[dim] for dim in dims])
     skips = variable.dtype.kind in "fc" and skipna is not False
+    # As in xarray, integers become float64 if they are asked to skip NaN.
+    is_widened = skipna and not skips and not is_variance
+    dtype = np.result_type(float if is_widened else data.dtype, factors.dtype)
     if op == "sum":
-        found = _total(data, factors, axes, skips, False)
+        found = _total(data, factors, axes, skips, False, dtype)
     elif op == "sum_of_weights":
-        found = _total(data, factors, axes, skips, True)
+        found = _total(data, factors, axes, skips, True, factors.dtype)
         found = unless(found == 0, found)
     else:
-        dtype = np.result_type(data.dtype, factors.dtype)
-        dtype = dtype if dtype.kind in "fc" else np.dtype(float)
+        dtype = dtype if factors.dtype.kind == "f" else np.result_type(dtype, float)
         dtype = np.finfo(dtype).dtype if is_variance else dtype
         found = METHODS[op].function(data.dtype, skips)(data, axes, dtype, weights=factors)
         if variable.dtype.kind in "fc" and not skips:  # In xarray, even a weight of 0 keeps NaN.
@@ -101,9 +103,10 @@ def _of_variable(op: str, variable: Any, weights: Any, reduced: Dims, skipna: An
     return xr.Variable([dim for dim in dims if dim not in own], found)
 
 
-def _total(data: Any, weights: Any, axes: tuple[int, ...], skips: bool, counts: bool) -> Any:
+def _total(
+    data: Any, weights: Any, axes: tuple[int, ...], skips: bool, counts: bool, dtype: Any
+) -> Any:
     """Of the elements times their weights, or if it `counts` of those weights alone."""
-    dtype = np.result_type(bool if counts else data.dtype, weights.dtype)
     dtype = total(np.empty(0, dtype)).dtype
     if not is_dask_array(data) and not is_dask_array(weights):
         return _part(data, weights, axes, skips, counts, dtype, None).squeeze(axes)
