@@ -47,7 +47,11 @@ def climate(sst: xr.DataArray, with_tenfold: bool, step: Step = directly) -> Res
     corr = tenfold.xarray.corr if with_tenfold else xr.corr
     area = np.cos(np.deg2rad(sst.lat)).astype(np.float32)
     normals = step("normals", lambda: own(sst).groupby("time.month").mean())
-    anomalies = step("anomalies", lambda: own(sst).groupby("time.month") - normals)
+    if sst.chunks and not with_tenfold:
+        # xarray's grouped subtraction would cut the years into small chunks, and take far longer.
+        anomalies = sst - normals.sel(month=sst.time.dt.month).chunk(sst.chunksizes)
+    else:
+        anomalies = step("anomalies", lambda: own(sst).groupby("time.month") - normals)
     index = step("index", lambda: own(anomalies).weighted(area).mean(("lat", "lon")))
     smooth = step("31-day mean", lambda: own(anomalies).rolling({"time": 31}, 20, True).mean())
     return {

@@ -57,7 +57,7 @@ def calls(x: xr.DataArray) -> dict[str, Callable[[Any], Any]]:
 def least_seconds(x: xr.DataArray, call: Callable[[Any], Any]) -> tuple[float, float]:
     """tenfold's and xarray's, from rounds that alternate."""
     ours, theirs = [], []
-    for _ in range(4):
+    for _ in range(12):
         for setting in ACCELERATORS.values():
             with xr.set_options(**setting):
                 theirs += timeit.repeat(lambda: call(x), repeat=4, number=1)

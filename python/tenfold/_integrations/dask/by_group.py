@@ -6,21 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.base import normalize_token
-from dask.utils import parse_bytes
 
 from tenfold._integrations.by_group import combine, result_type
 from tenfold._integrations.dask.arrays import Tasks, lazy_array
 from tenfold._integrations.dask.operands import cut_like
-from tenfold._integrations.dask.order.rereading import read_again
+from tenfold._integrations.dask.rereading import read_again_if_large
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._typing import Array
-
-# An input of up to this many chunks of Dask's usual size may wait in memory for its own normals.
-_MOST_WAITING_CHUNKS = 2
 
 
 @dataclass
@@ -86,13 +81,8 @@ def combine_lazily(
         else _cut(table.shape[first], max(chunks[first]))
     )
     table = cut_like(op, table, [entries if i == first else own for i, own in enumerate(chunks)])
-    most_waiting = _MOST_WAITING_CHUNKS * parse_bytes(dask.config.get("array.chunk-size"))
-    if (
-        is_dask_array(given)
-        and a.nbytes > most_waiting
-        and _all_must_wait(a, given, codes, chunks[first])
-    ):
-        (a,) = read_again([a], table)
+    if _groups_recur(codes):
+        a = read_again_if_large(a, given, axes)
     stage = _Combining(op, tuple(chunks), codes, axes, entries, is_reflected)
     return lazy_array(stage, [a, table], np.empty((0,) * a.ndim, result_type(op, a, table)))
 
@@ -102,8 +92,6 @@ def _cut(length: int, most: int) -> tuple[int, ...]:
     return tuple(min(most, length - start) for start in range(0, length, most))
 
 
-def _all_must_wait(a: Any, table: Any, codes: Array, lengths: tuple[int, ...]) -> bool:
-    """Whether the table is made from `a`, and its groups recur, as months do but years do not."""
-    if len(lengths) == 1 or not set(a.dask.layers) & set(table.dask.layers):
-        return False
+def _groups_recur(codes: Array) -> bool:
+    """As months do, but years do not. Then no group is complete until the last chunk is read."""
     return codes.ndim > 1 or bool((codes[1:] < codes[:-1]).any())

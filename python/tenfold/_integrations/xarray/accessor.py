@@ -68,7 +68,7 @@ class Accessor(Reductions):
                 found[name] = _quantiles(variable, levels, own, method, skipna)
         coords = coords_without(obj, dims)
         scalars = [name for name, own in coords.variables.items() if not own.dims]
-        coords = coords.drop_vars(scalars).assign(quantile=levels)
+        coords = (coords.drop_vars(scalars) if scalars else coords).assign(quantile=levels)
         return assembled(obj, found, coords, keep_attrs)
 
     def groupby(
@@ -122,7 +122,7 @@ class Accessor(Reductions):
 
     def coarsen(self, *args: Any, **keywords: Any) -> Coarsen:
         """Blocks that do not overlap. The arguments are those of xarray's `coarsen`."""
-        return Coarsen(self._obj.coarsen(*args, **keywords))
+        return Coarsen(self._obj, *args, **keywords)
 
     def weighted(self, weights: Any) -> Weighted:
         """Sums, means and variances with weights, which may lack some dimensions."""

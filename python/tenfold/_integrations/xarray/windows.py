@@ -1,7 +1,7 @@
 """What `rolling` and `coarsen` give."""
 
 from collections.abc import Hashable, Mapping
-from functools import partial, partialmethod
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from tenfold._integrations.xarray.objects import (
     Covering,
     assembled,
     holds,
+    keeps,
     not_covered,
     variables_of,
 )
@@ -83,17 +84,35 @@ def _names(data: Any) -> list[str]:
 
 
 class Coarsen(Covering):
-    """Statistics of blocks. xarray cuts them, and works out their coordinates."""
+    """Statistics of blocks."""
 
     _spelling = "x.coarsen(...)"
 
-    def __init__(self, blocks: Any) -> None:
-        self._blocks = blocks
+    def __init__(self, obj: Any, *args: Any, **keywords: Any) -> None:
+        self._obj, self._blocks = obj, obj.coarsen(*args, **keywords)
 
     def _statistic(self, op: str, keep_attrs: bool | None = None, **options: Any) -> Any:
-        # xarray hands these on to the coordinates as well.
-        shared = {"skipna": options.pop("skipna")} if "skipna" in options else {}
-        return self._blocks.reduce(partial(reduced, op=op, **options), keep_attrs, **shared)
+        obj, blocks, keep = self._obj, self._blocks, keeps(keep_attrs)
+
+        def coarsened(variable: Any, function: Any, **own: Any) -> Any:
+            how = blocks.windows, function, blocks.boundary, blocks.side, keep
+            return variable.coarsen(*how, **own)
+
+        found = {
+            name: coarsened(variable, reduced, op=op, **options)
+            for name, variable in variables_of(obj).items()
+        }
+        # xarray works out the coordinates, as other last bits would not align with its own.
+        shared = {"skipna": options["skipna"]} if "skipna" in options else {}
+        coords = dict(obj.coords.variables)
+        for name, own in coords.items():
+            if name in found:
+                coords[name] = found[name]
+            elif not blocks.windows.keys().isdisjoint(own.dims):
+                coords[name] = coarsened(own.to_base_variable(), blocks.coord_func[name], **shared)
+        if isinstance(obj, xr.Dataset):
+            return xr.Dataset(found, coords, obj.attrs if keep else None)
+        return xr.DataArray(found[obj.name], coords, name=obj.name)
 
     sum = partialmethod(_statistic, "sum")
     prod = partialmethod(_statistic, "prod")

@@ -14,6 +14,7 @@ from tenfold._integrations.containers.lines.gaps import unless
 from tenfold._integrations.containers.pieces import listed_axes
 from tenfold._integrations.dask.graph import picked, reduce_in_trees
 from tenfold._integrations.dask.operands import cut_like, dtype_of, with_gaps_masked
+from tenfold._integrations.dask.rereading import read_again_if_large
 from tenfold._integrations.dask.tasks import Grids, Job
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.unpacking import pairing
@@ -80,6 +81,7 @@ def lazy_pairs(call: Call) -> Any:
     samples = route(call.but(x=ones[0], y=ones[1]))
     samples = samples if isinstance(samples, tuple) else (samples,)
 
+    x, y = _not_waiting_for(y, x), _not_waiting_for(x, y)
     sources, places = [cut_like(name, v, chunks) for v in (x, y)], (0, 1)
     if _is_stretched(x, y):
         if _is_stretched(y, x):
@@ -114,6 +116,12 @@ def _beside_frame(call: Call, column: Any, other: str) -> Any:
     role = "x" if other == "y" else "y"
     turned = pairing.beside_frame(call.name, role, like, frame, axes[0] if len(axes) == 1 else None)
     return column[:, None] if turned.values.shape[1:] == (1,) else column
+
+
+def _not_waiting_for(series: Any, field: Any) -> Any:
+    if _is_stretched(field, series):
+        return field
+    return read_again_if_large(field, series, [i for i, n in enumerate(series.shape) if n == 1])
 
 
 def _is_stretched(one: Any, other: Any) -> bool:

@@ -14,7 +14,7 @@ from tenfold._integrations.dask.cohorts import Cohort, Sizes, all_groups
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.operands import Operands, cut_like, dtype_of
 from tenfold._integrations.dask.order.counting import CountingJob
-from tenfold._integrations.dask.order.rereading import read_again
+from tenfold._integrations.dask.rereading import read_again
 from tenfold._integrations.dask.tasks import Grids, Job
 from tenfold._integrations.unpacking.call import Call
 from tenfold._order import quantiles

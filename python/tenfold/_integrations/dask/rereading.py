@@ -5,18 +5,41 @@ Dask would else keep every chunk until the last pass. Its own `bind` misses most
 
 import collections
 import functools
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import dask
 import dask.array as da
 from dask._task_spec import Alias, Task, TaskRef, convert_legacy_graph
 from dask.base import tokenize
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+from dask.utils import parse_bytes
 
 from tenfold._integrations.dask.order.counting import CountingJob
+from tenfold._integrations.kinds import is_dask_array
 
 _FEWEST_SHARERS = 4
+# Up to this many chunks of Dask's usual size may wait in memory instead.
+_MOST_WAITING_CHUNKS = 2
+
+
+def read_again_if_large(a: Any, summary: Any, axes: Collection[int]) -> Any:
+    """For an input that meets a summary of itself along these axes, such as its normals.
+
+    The chunks that lie along the axes would all wait in memory until their summary is complete.
+    """
+    if not is_dask_array(a) or not is_dask_array(summary) or da.array_expr_enabled():
+        return a
+    if all(a.numblocks[axis] == 1 for axis in axes):
+        return a
+    extents = (sum(own) if axis in axes else max(own) for axis, own in enumerate(a.chunks))
+    most_waiting = _MOST_WAITING_CHUNKS * parse_bytes(dask.config.get("array.chunk-size"))
+    is_large = math.prod(extents) * a.dtype.itemsize > most_waiting
+    if not is_large or a.dask.layers.keys().isdisjoint(summary.dask.layers):
+        return a
+    return read_again([a], summary)[0]
 
 
 def read_again(sources: list[Any], after: Any) -> list[Any]:
@@ -47,7 +70,7 @@ def read_again(sources: list[Any], after: Any) -> list[Any]:
     # The copies keep their layers, which have the user's annotations.
     layers = {**graph.layers, **after.dask.layers}
     needs = {**graph.dependencies, **after.dask.dependencies, gate: {after.name}}
-    layers[gate] = {gate: Task(gate, _first, None, *map(TaskRef, _keys_of(after)))}
+    layers[gate] = {gate: Task(gate, _open_gate, *map(TaskRef, _keys_of(after)))}
     for name, layer in graph.layers.items():
         own = {renamed(key): copies[key] for key in layer if key in copies}
         layers[renamed(name)] = MaterializedLayer(own, annotations=layer.annotations)
@@ -63,11 +86,14 @@ def _worth_copying(nodes: dict[Any, Any], many: int) -> set[Any]:
     Nor is what a peer-to-peer rechunk gives, as its barrier is a task that the scheduler tracks.
     """
     users = collections.Counter(key for node in nodes.values() for key in node.dependencies)
+    gates = [node for node in nodes.values() if getattr(node, "func", None) is _open_gate]
+    awaited = {key for gate in gates for key in (gate.key, *gate.dependencies)}
     return {
         key
         for key, node in nodes.items()
         if isinstance(node, (Task, Alias))
         and users[key] < many
+        and key not in awaited
         and not _is_of_a_pass(node)
         and not any("BarrierTask" in type(nodes.get(k)).__name__ for k in node.dependencies)
     }
@@ -81,6 +107,10 @@ def _is_of_a_pass(node: Any) -> bool:
 
 def _keys_of(array: Any) -> Iterator[Any]:
     yield from flatten(array.__dask_keys__())
+
+
+def _open_gate(*_: Any) -> None:
+    """A task that only waits, and holds nothing."""
 
 
 def _first(value: Any, *_: Any) -> Any:
