@@ -96,7 +96,9 @@ def main() -> None:
     print("| Files | GB | Seconds | A worker's peak, MB |\n|---|--:|--:|--:|")
 
     def report(name: str, sst: xr.DataArray, seconds: float, memory: int) -> None:
-        print(f"| {name} | {sst.nbytes / 1e9:.2f} | {seconds:.1f} | {memory / 1e6:,.0f} |", flush=True)
+        print(
+            f"| {name} | {sst.nbytes / 1e9:.2f} | {seconds:.1f} | {memory / 1e6:,.0f} |", flush=True
+        )
 
     for form in options.formats:
         for tiles in options.tiles, FACTOR * options.tiles:

@@ -54,15 +54,16 @@ def calls(x: xr.DataArray) -> dict[str, Callable[[Any], Any]]:
     }
 
 
-def least_seconds(x: xr.DataArray, call: Callable[[Any], Any]) -> tuple[float, float]:
-    """tenfold's and xarray's, from rounds that alternate."""
-    ours, theirs = [], []
-    for _ in range(12):
-        for setting in ACCELERATORS.values():
-            with xr.set_options(**setting):
-                theirs += timeit.repeat(lambda: call(x), repeat=4, number=1)
-            ours += timeit.repeat(lambda: call(x.tenfold), repeat=4, number=1)
-    return min(ours), min(theirs)
+def usual_seconds(x: xr.DataArray, call: Callable[[Any], Any]) -> tuple[float, float]:
+    """tenfold's and xarray's medians. Their calls alternate, as a shared machine's speed drifts."""
+    pairs = []
+    for setting in ACCELERATORS.values():
+        with xr.set_options(**setting):
+            ways = [lambda: call(x.tenfold), lambda: call(x)]
+            samples = [[timeit.timeit(way, number=2) / 2 for way in ways] for _ in range(25)]
+        pairs.append(np.median(samples, axis=0))
+    ours, theirs = max(pairs, key=lambda pair: pair[0] / pair[1])
+    return ours, theirs
 
 
 def main() -> None:
@@ -76,7 +77,7 @@ def main() -> None:
         }
         x = xr.DataArray(rng.random(shape), coords, ["time", "site"][: len(shape)])
         for name, call in calls(x).items():
-            ours, theirs = least_seconds(x, call)
+            ours, theirs = usual_seconds(x, call)
             times = f"{ours * 1e6:,.0f} | {theirs * 1e6:,.0f} | {theirs / ours:.2f}"
             print(f"| {name} | {shape} | {times} |", flush=True)
             slower += [f"{name} of {shape}"] * (ours > theirs)

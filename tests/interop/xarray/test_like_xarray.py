@@ -171,7 +171,9 @@ def test_weighted(op, data, obj, dim, dtype):
     rng = np.random.default_rng(data.draw(st.integers(0, 99)))
     sizes = {**obj.sizes, "member": 2}
     dims = data.draw(st.sampled_from([["y"], ["x", "y"], ["time"], ["member", "y"]]))
-    weights = xr.DataArray(rng.integers(0, 4, [sizes[own] for own in dims]).astype(dtype), dims=dims)
+    weights = xr.DataArray(
+        rng.integers(0, 4, [sizes[own] for own in dims]).astype(dtype), dims=dims
+    )
     weights = weights.assign_coords({own: obj[own].values for own in dims if own == "y"})
     keywords = {"keep_attrs": data.draw(flags)}
     if op != "sum_of_weights":
@@ -189,8 +191,12 @@ def test_weighted(op, data, obj, dim, dtype):
 @given(st.data(), objects(datasets=False), st.sampled_from(DIMS))
 def test_pairs(name, data, x, dim):
     rng = np.random.default_rng(data.draw(st.integers(0, 99)))
-    like = data.draw(st.sampled_from([x, x.isel(x=0, y=0, drop=True), x.transpose().isel(time=slice(1, None))]))
-    y = like.copy(data=values(rng, like.shape, data.draw(st.sampled_from(["f8", "f4", "i8", "i2"]))))
+    like = data.draw(
+        st.sampled_from([x, x.isel(x=0, y=0, drop=True), x.transpose().isel(time=slice(1, None))])
+    )
+    y = like.copy(
+        data=values(rng, like.shape, data.draw(st.sampled_from(["f8", "f4", "i8", "i2"])))
+    )
     y = y.rename(data.draw(st.sampled_from(["main", "index"])))
     x, y = (x, y) if data.draw(st.booleans()) else (y, x)
     with np.errstate(all="ignore"):
