@@ -108,7 +108,10 @@ def main() -> None:
                 report(form, sst, seconds, memory)
                 if tiles == options.tiles:
                     whole_jobs.assert_agree(results, by_xarray(sst))
+                    small = seconds, memory
                     continue
+                assert seconds < 1.5 * FACTOR * small[0], "the time grows faster than the data"
+                assert memory < 1.5 * small[1], "the memory grows with the data"
                 again, *usage = run(sst, options, kill_after=seconds / 2)
                 report(f"{form}, with a worker killed", sst, *usage)
                 for name, result in results.items():

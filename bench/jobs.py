@@ -3,7 +3,7 @@
 
 Each way has a fresh process, and a first run that is not timed, in which numbagg compiles. A time
 is the least of the later runs. Memory is how far a run raises the resident set above its input.
-xarray runs with each setting of its accelerators. In memory it gets its best setting for each
+xarray runs with four settings of its accelerators. In memory it gets its best setting for each
 step, and on Dask its best for the whole job.
 """
 
@@ -32,6 +32,7 @@ ACCELERATORS: dict[str, dict[str, Any]] = {
     "all": {},
     "no flox": {"use_flox": False},
     "no numbagg": {"use_numbagg": False},
+    "none": {"use_flox": False, "use_numbagg": False, "use_bottleneck": False},
 }
 
 
@@ -108,7 +109,7 @@ def report(name: str, options: argparse.Namespace) -> bool:
         best = theirs[setting].seconds[step]
         if step == WHOLE and not job.is_lazy:
             # What lies between the steps, such as freeing memory, counts for neither side.
-            best, seconds = steps, sum(ours.seconds.values()) - seconds
+            best, seconds, setting = steps, sum(ours.seconds.values()) - seconds, "best of each"
         steps += best
         print(
             f"| {step} | {seconds * 1e3:,.1f} | {best * 1e3:,.1f} | {setting} "

@@ -25,15 +25,13 @@ def combine(
     codes: Array,
     table: Array,
     axes: tuple[int, ...],
-    is_reflected: bool,
     threads: int | None = None,
 ) -> Array:
     """`codes` lie along `axes`. The table has its entries along the first, and else broadcasts."""
     function, first = getattr(_pointwise, op), axes[0]
 
     def apply(own: Array, values: Array, out: Array | None) -> Array:
-        pair = (values, own) if is_reflected else (own, values)
-        return function(*pair, out, threads=threads)  # type: ignore[no-any-return]
+        return function(own, values, out, threads=threads)  # type: ignore[no-any-return]
 
     extents = dict(zip(axes, codes.shape, strict=True))
     shape = np.broadcast_shapes(

@@ -59,10 +59,12 @@ def histogram(
     else:
         raise TypeError(f"{name}: the rule {bins!r} takes no weights; pass a number of bins")
     if density and weights is not None and _inputs.as_array(name, weights).itemsize == 2:
-        weights = _inputs.as_array(name, weights).astype(np.float32)  # or the totals may overflow
+        weights = _inputs.as_array(name, weights).astype(np.float32)  # or the totals lose digits
     is_spaced = isinstance(bins, str) or np.ndim(bins) == 0
     limits = _within(found, range, values.dtype) if is_spaced and range is not None else found
     counts = counted(sample, limits, weights, axis)
+    if density and counts.dtype == np.float32 and np.isinf(counts).any():
+        counts = counted(sample, limits, _inputs.as_array(name, weights).astype(np.float64), axis)
     return (as_density(counts, [found], sample.threads) if density else counts), found
 
 
@@ -89,7 +91,8 @@ def _within(found: Array, range: Any, dtype: np.dtype[Any]) -> Array:
     """
     if dtype.kind not in "iu" or dtype.itemsize < 8 or max(-found[0], found[-1]) < 2**53:
         return found
-    if not all(isinstance(end, (int, np.integer)) for end in range):
+    is_whole = [isinstance(end, (int, np.integer)) for end in range]
+    if not any(is_whole) or any(end != int(end) for end in range):
         return found
     whole, kind = np.iinfo(dtype), dtype.newbyteorder("=")
     low, high = map(int, range)
@@ -119,6 +122,8 @@ def histogram2d(
             f"{y.values.shape}"
         )
     weights = _weights_for(x, weights)
+    if weights is not None and weights.dtype.kind in "iu" and weights.itemsize == 8:
+        weights = weights.astype(np.float64)  # as the result is, and as their totals could wrap
     both, ranges = edges.stated_for_both(bins, range)
     common = np.result_type(*(edges.as_numpy_has_it(np.empty(0, v.values.dtype)) for v in (x, y)))
     down, across = (

@@ -79,10 +79,11 @@ plan::Cut finest(GroupRuns runs, plan::Cut plan::GroupNest::*which) {
 }  // namespace
 
 bool sort_alike(const plan::GroupNest& one, const plan::GroupNest& other) {
+  // A plan of one tile has scratch for one task, so it cannot follow another's finer tiles.
   const auto traits = [](const plan::GroupNest& nest) {
     return std::tuple(nest.method, nest.labels.count, nest.block, nest.part_cut.size,
                       nest.by_columns, nest.group_cut.total, nest.kept_cut.total, nest.stretches,
-                      nest.parallel);
+                      nest.parallel, nest.tiles() == 1);
   };
   return one.method != plan::GroupMethod::kRecords && traits(one) == traits(other);
 }

@@ -96,3 +96,11 @@ def test_a_column_lies_along_the_reduced_axis_of_a_frame():
     np.testing.assert_allclose(
         tenfold.correlation(frame, frame[0], 0), frame.corrwith(frame[0]), 1e-13
     )
+
+
+def test_a_frame_that_would_round_its_integers_is_refused():
+    frame = pd.DataFrame({"t": 17 * 10**17 + np.array([0, 100, 200]), "v": [0.5, 1, 2]})
+    with pytest.raises(ValueError, match="would round"):
+        tenfold.move_std(frame, 2, axis=0)
+    with pytest.raises(ValueError, match="would round"):
+        tenfold.correlation(frame, frame.v, axis=0)

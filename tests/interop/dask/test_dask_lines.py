@@ -190,3 +190,10 @@ def test_whole_ends_are_exact_for_large_integers():
     x = low + np.array([-50, 0, 5 * 10**8, 10**9, 10**9 + 50])
     counts, _ = tenfold.histogram(da.from_array(x, 2), 2, (low, low + 10**9))
     assert counts.compute().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("chunks", [((2, 1, 0), (2,)), ((0, 3), (1, 0, 1)), ((3, 1), (0, 0))])
+def test_a_flattened_scan_of_empty_chunks(chunks):
+    shape = tuple(map(sum, chunks))
+    x = np.arange(np.prod(shape)).reshape(shape)
+    np.testing.assert_array_equal(tenfold.cumsum(da.from_array(x, chunks)).compute(), np.cumsum(x))

@@ -88,6 +88,60 @@ def test_dates(place, unit):
     assert x.tenfold.count() == 3
 
 
+def test_an_array_named_after_a_bare_dimension_groups_by_its_values():
+    x = series([1.0, 2, 3, 4, 5, 6])
+    xr.testing.assert_identical(x.tenfold.groupby(x.t // 2).mean(), x.groupby(x.t // 2).mean())
+
+
+@either_way
+def test_a_fill_value_marks_empty_groups(place):
+    x = lazily_like(series([1.0, 2], depth=[0.5, 2.5]), place)
+    groups = x.tenfold.groupby_bins("depth", [0, 1, 2, 3])
+    assert_array_equal(groups.mean(fill_value=-9), [1, -9, 2])
+    assert_array_equal(groups.count(fill_value=0), [1, 0, 1], strict=True)
+
+
+@either_way
+def test_a_coordinate_keeps_its_time_zone(place):
+    time = pd.date_range("2020", periods=3, tz="US/Eastern")
+    x = place(xr.DataArray([[1.0, 5, 2]], {"t": time}, ("y", "t")))
+    assert x.tenfold.idxmax("t").compute().to_series()[0] == time[1]
+
+
+def test_nested_anomalies_add_few_layers():
+    x = xr.DataArray(da.ones(730, chunks=100), {"t": pd.date_range("2020", periods=730)})
+    with dask.config.set({"array.chunk-size": "1KiB"}):
+        for _ in range(10):
+            x = x.tenfold.groupby("t.month") - x.tenfold.groupby("t.month").mean()
+    assert len(x.data.dask.layers) < 400
+    assert not x.any()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: x.groupby("g").mean(method="cohorts", engine="flox"),
+        lambda x: x.groupby("g", squeeze=False).max(fill_value=0),
+        lambda x: x.groupby("g") - xr.DataArray([5, 7], dims="g"),
+        lambda x: x.groupby(g=xr.groupers.UniqueGrouper(labels=[0, 5, 1])).sum(),
+        lambda x: x.weighted(series([1, 3], t=[1, 2])).mean(),
+        lambda x: x.sum(skipna=True, min_count=9),
+    ],
+)
+@pytest.mark.parametrize("dtype", ["f8", "longdouble"])
+def test_less_usual_calls(call, dtype):
+    x = series([1, np.nan, 3], dtype, g=[0, 1, 0], t=[0, 1, 2])
+    with xr.set_options(arithmetic_join="outer"):
+        xr.testing.assert_identical(call(x.tenfold), call(x))
+
+
+@pytest.mark.parametrize("dtype", ["Float64", "Int64", "float64[pyarrow]"])
+def test_nullable_variables(dtype):
+    data = xr.Dataset({"x": ("t", pd.array([1, None, 4], dtype))}, {"g": ("t", [0, 0, 1])})
+    assert_array_equal(data.x.tenfold.groupby("g").mean(), [1, 4])
+    assert data.tenfold.weighted(series([1, 5, 2])).mean().x == 3
+
+
 def test_labels_may_be_lazy():
     x = series([1.0, 2, 4, 8], g=[1, 3, 1, 9]).chunk(2)
     means = x.tenfold.groupby(g=xr.groupers.UniqueGrouper(labels=[1, 2, 3])).mean()
@@ -100,6 +154,10 @@ def test_labels_may_be_lazy():
         (lambda x: x.interp, AttributeError, "x.interp"),
         (lambda x: x.groupby("g").map, AttributeError, "x.groupby(...).map"),
         (lambda x: list(x.groupby("g")), TypeError, "x.groupby(...)"),
+        (lambda x: series([1]) - x.groupby("g"), TypeError, "x.groupby(...)"),
+        (lambda x: x.groupby("g") > series([1]), TypeError, "x.groupby(...)"),
+        (lambda x: x.groupby("g").sum(keepdims=True), TypeError, "x.groupby(...).sum"),
+        (lambda x: x.rolling(t=2).sum(min_count=1), TypeError, "x.rolling(...).sum"),
         (lambda x: x.rolling(t=2).construct, AttributeError, "x.rolling(...).construct"),
         (lambda x: x.rolling(t=2, y=2), NotImplementedError, "x.rolling(...)"),
         (lambda x: x.coarsen(t=2).construct, AttributeError, "x.coarsen(...).construct"),

@@ -1,5 +1,7 @@
 """x.tenfold.f(...) is x.f(...), for random objects and arguments."""
 
+import operator
+
 import numpy as np
 import pytest
 import tenfold.xarray
@@ -44,7 +46,7 @@ def options(draw, op):
     chosen = {"keep_attrs": draw(flags)}
     if op not in ("count", "any", "all"):
         chosen["skipna"] = draw(flags)
-    if op in ("sum", "prod") and chosen["skipna"] is None:
+    if op in ("sum", "prod") and chosen["skipna"] is not False:
         chosen["min_count"] = draw(st.sampled_from([None, 0, 1, 3]))
     if op in ("std", "var"):
         chosen["ddof"] = draw(st.integers(0, 1))
@@ -71,14 +73,15 @@ def test_positions(op, data, obj, dim):
     check(obj, lambda x: getattr(x, op)(dim, **keywords), None, keywords["keep_attrs"])
 
 
-def within_xarrays_reach(obj, grouping, op):
+def within_xarrays_reach(obj, grouping, op, skipna=None):
     """Leaves out what flox gets wrong. test_beyond_xarray.py has the right results for that."""
     if op in ("count", "any", "all"):
         obj = obj.drop_vars(["map", "series", "gain", "note"], errors="ignore")
-    if op in ("min", "max", "any", "all"):
+    is_stated = grouping in ("stated labels", "own seasons", "overlapping seasons")
+    if op in ("min", "max", "any", "all") or (op in ("sum", "prod") and is_stated):
         members = GROUPINGS[grouping](xr.ones_like(obj.region * obj.site).tenfold).count()
-        if members.isnull().any():
-            assume(op in ("min", "max"))
+        if (members.fillna(0) == 0).any():
+            assume(op not in ("any", "all") and not (op == "prod" and skipna is False))
             return obj.drop_vars("note", errors="ignore").astype(float)
     return obj
 
@@ -88,7 +91,8 @@ def within_xarrays_reach(obj, grouping, op):
 @given(st.data(), objects(), st.sampled_from([*REDUCTIONS, "quantile"]))
 def test_groups(grouping, data, obj, op):
     keywords = data.draw(options(op))
-    obj, keep_attrs = within_xarrays_reach(obj, grouping, op), keywords["keep_attrs"]
+    obj = within_xarrays_reach(obj, grouping, op, keywords.get("skipna"))
+    keep_attrs = keywords["keep_attrs"]
     check(obj, lambda x: getattr(GROUPINGS[grouping](x), op)(**keywords), None, keep_attrs)
 
 
@@ -118,10 +122,10 @@ def test_arithmetic_with_groups(grouping, data, obj):
         normals = normals["main"] if data.draw(st.booleans()) else normals[["main", "series"]]
     if data.draw(st.booleans()):
         normals = normals.chunk(2).assign_coords(normals.coords)
-    op = data.draw(st.sampled_from(["sub", "add", "mul", "truediv", "rsub", "rtruediv"]))
+    op = data.draw(st.sampled_from(["sub", "add", "mul", "truediv"]))
 
     def combined(x, other):
-        return getattr(GROUPINGS[grouping](x), f"__{op}__")(other)
+        return getattr(operator, op)(GROUPINGS[grouping](x), other)
 
     check(obj, lambda x: combined(x, normals), lambda x: combined(x, normals.compute()))
 

@@ -271,3 +271,14 @@ def test_a_masked_weight_along_the_axis_has_no_say_in_the_range():
 def test_falling_edges_are_refused_without_a_slice():
     with pytest.raises(ValueError, match="must increase"):
         tenfold.histogram(np.zeros((0, 3)), [2, 1], axis=1)
+
+
+def test_a_whole_end_is_exact_beside_a_floating_one():
+    low = 1_700_000_000_000_000_000
+    x = low + np.array([-100, -1, 0, 5])
+    np.testing.assert_array_equal(tenfold.histogram(x, 2, (low, low + 1e9))[0], [2, 0])
+
+
+def test_totals_beyond_the_type_of_the_weights():
+    assert tenfold.histogram2d([0] * 4, [0] * 4, 1, weights=np.full(4, 2**62))[0] == 2.0**64
+    assert tenfold.histogram([0, 0], 1, weights=np.float32([3e38, 3e38]), density=True)[0] == 1

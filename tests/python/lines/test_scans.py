@@ -193,3 +193,8 @@ def test_dates():
     assert_same(tenfold.nancumsum(durations), np.array([4, 5, 5, 12], "m8[s]"))
     dates = np.array(["2024-03-05", "2024-03-01", "2024-04-01"], "M8[D]")
     assert_same(tenfold.cummax(dates), np.maximum.accumulate(dates))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4"])
+def test_negative_floats_wrap_into_an_unsigned_sum(dtype):
+    np.testing.assert_array_equal(tenfold.cumsum([5.0, -1, -1.5], dtype=dtype), [5, 4, 3])

@@ -23,7 +23,8 @@ class GroupPlansTest : public testing::TestWithParam<std::int64_t> {
 
   GroupPlan planned(Op op, const Layout& in) const {
     const Layout labels(DType::kInt32, {rows_});
-    return *plan_group_reduce(op, in, labels, Layout(DType::kFloat64, {kGroups, width_}), {0});
+    return *plan_group_reduce(op, in, labels, Layout(DType::kFloat64, {kGroups, width_}), kGroups,
+                              {0});
   }
 
   Status run(const std::vector<GroupPlan>& plans, const std::vector<Output>& outs) const {

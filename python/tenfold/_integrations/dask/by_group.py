@@ -25,7 +25,6 @@ class _Combining:
     codes: Array
     axes: tuple[int, ...]
     entries: tuple[int, ...]  # in each chunk of the table
-    is_reflected: bool
 
     def __dask_tokenize__(self) -> Any:
         return normalize_token(vars(self))
@@ -46,7 +45,7 @@ class _Combining:
 
     def result(self, codes: Array, block: Array, *parts: Array) -> Array:
         table = parts[0] if len(parts) == 1 else np.concatenate(parts, self.axes[0])
-        return combine(self.prefix, block, codes, table, self.axes, self.is_reflected, 1)
+        return combine(self.prefix, block, codes, table, self.axes, 1)
 
     def _shares(self) -> Iterator[tuple[tuple[int, ...], tuple[Array, list[int]]]]:
         """For each block of the codes, the table's chunks that it needs, and its codes in those."""
@@ -62,9 +61,7 @@ class _Combining:
             yield place, (codes + shifts[which.reshape(codes.shape)], needed.tolist() or [0])
 
 
-def combine_lazily(
-    op: str, a: Any, codes: Array, table: Any, axes: tuple[int, ...], is_reflected: bool
-) -> Any:
+def combine_lazily(op: str, a: Any, codes: Array, table: Any, axes: tuple[int, ...]) -> Any:
     first, extents = axes[0], dict(zip(axes, codes.shape, strict=True))
     a, given = da.asarray(a), table
     chunks = []
@@ -83,7 +80,7 @@ def combine_lazily(
     table = cut_like(op, table, [entries if i == first else own for i, own in enumerate(chunks)])
     if _groups_recur(codes):
         a = read_again_if_large(a, given, axes)
-    stage = _Combining(op, tuple(chunks), codes, axes, entries, is_reflected)
+    stage = _Combining(op, tuple(chunks), codes, axes, entries)
     return lazy_array(stage, [a, table], np.empty((0,) * a.ndim, result_type(op, a, table)))
 
 

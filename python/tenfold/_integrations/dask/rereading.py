@@ -71,10 +71,14 @@ def read_again(sources: list[Any], after: Any) -> list[Any]:
     layers = {**graph.layers, **after.dask.layers}
     needs = {**graph.dependencies, **after.dask.dependencies, gate: {after.name}}
     layers[gate] = {gate: Task(gate, _open_gate, *map(TaskRef, _keys_of(after)))}
-    for name, layer in graph.layers.items():
-        own = {renamed(key): copies[key] for key in layer if key in copies}
-        layers[renamed(name)] = MaterializedLayer(own, annotations=layer.annotations)
-        needs[renamed(name)] = {gate, name, *needs[name], *map(renamed, needs[name])}
+    copied_layers = [
+        name for name, own in graph.layers.items() if not copies.keys().isdisjoint(own)
+    ]
+    for name in copied_layers:
+        own = {renamed(key): copies[key] for key in layers[name] if key in copies}
+        layers[renamed(name)] = MaterializedLayer(own, annotations=layers[name].annotations)
+        before = needs[name].intersection(copied_layers)
+        needs[renamed(name)] = {gate, name, *needs[name], *map(renamed, before)}
     graph = HighLevelGraph(layers, needs)
     return [da.Array(graph, renamed(x.name), x.chunks, meta=x._meta) for x in sources]
 

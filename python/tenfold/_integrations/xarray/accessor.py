@@ -1,7 +1,7 @@
 """What `x.tenfold` is."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -59,6 +59,9 @@ class Accessor(Reductions):
         """The quantiles at the levels `q`, along a new first dimension if there are several."""
         obj, levels = self._obj, np.asarray(q, np.float64)
         dims = listed(dim, obj.dims)
+        if not dims:
+            options = {"method": method, "keep_attrs": keep_attrs, "skipna": skipna}
+            return obj.quantile(levels, dims, **options)
         found = {}
         for name, variable in variables_of(obj).items():
             own = tuple(each for each in variable.dims if each in dims)
@@ -72,7 +75,13 @@ class Accessor(Reductions):
         return assembled(obj, found, coords, keep_attrs)
 
     def groupby(
-        self, group: Any = None, *, restore_coord_dims: bool = False, **groupers: Any
+        self,
+        group: Any = None,
+        *,
+        squeeze: Literal[False] = False,
+        restore_coord_dims: bool = False,
+        eagerly_compute_group: Literal[False] | None = None,
+        **groupers: Any,
     ) -> Groups:
         """Groups by the values of variables, or by xarray's `Grouper` objects."""
         return Groups(self._obj, of_groupby(self._obj, group, groupers), "groupby")
@@ -88,6 +97,7 @@ class Accessor(Reductions):
         *,
         restore_coord_dims: bool = False,
         duplicates: str = "raise",
+        eagerly_compute_group: Literal[False] | None = None,
     ) -> Groups:
         """Groups by the interval in which a variable lies."""
         grouper = BinGrouper(bins, right, labels, precision, include_lowest, duplicates)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from tenfold._integrations.xarray.objects import is_of
 from tenfold._lines import scans
 from tenfold._order import quantiles
 from tenfold._reduce import counts, extremes, indices, means, totals, variances
@@ -27,7 +28,7 @@ class Method(NamedTuple):
         return self.skipping if skips else self.plain
 
     def serves(self, dtype: Any) -> bool:
-        return isinstance(dtype, np.dtype) and dtype.kind in self.kinds
+        return is_of(dtype, self.kinds)
 
 
 METHODS = {
@@ -56,22 +57,25 @@ def reduced(data: Any, axis: Any = None, *, op: str, **options: Any) -> Any:
     method = METHODS[op]
     if not method.serves(data.dtype) or axis == () or data.ndim == 0:
         return _by_xarray(data, axis, op, options)
-    function = method.function(data.dtype, options.pop("skipna", None))
+    skipna = options.pop("skipna", None)
+    function = method.function(data.dtype, skipna)
     if op in SCANS:
         axes = range(data.ndim) if axis is None else axis if isinstance(axis, tuple) else [axis]
         for each in axes:
             data = function(data, each, **options)
         return data
     min_count = options.pop("min_count", None) if op in ("sum", "prod") else None
-    if min_count is None or function is method.plain:
+    if min_count is None or (function is method.plain and not skipna):
         return function(data, axis, **options)
     both = stats(data, [function.__name__, "nancount"], axis, **options)
     return unless(both["nancount"] < min_count, both[function.__name__])
 
 
-def unless(is_missing: Any, result: Any) -> Any:
-    """NaN or NaT where a result is missing, in a type that can show it."""
+def unless(is_missing: Any, result: Any, fill_value: Any = None) -> Any:
+    """NaN or NaT by default where a result is missing, in a type that can show it."""
     dtype = result.dtype
+    if fill_value is not None:
+        return np.where(is_missing, fill_value, result)
     if dtype.kind in "mM":
         return np.where(is_missing, np.array("NaT", dtype), result)
     return np.where(is_missing, np.array(np.nan, dtype if dtype.kind in "fc" else float), result)

@@ -19,7 +19,7 @@ _OPERATORS = {
 }
 
 
-def combined(obj: Any, labels: Labels, other: Any, op: str, is_reflected: bool) -> Any:
+def combined(obj: Any, labels: Labels, other: Any, op: str) -> Any:
     name, codes = labels.name, labels.codes.compute()
     if not isinstance(other, (xr.DataArray, xr.Dataset)):
         raise TypeError(f"{op}: groups combine with a DataArray or a Dataset, not {type(other)}")
@@ -48,10 +48,10 @@ def combined(obj: Any, labels: Labels, other: Any, op: str, is_reflected: bool) 
             if own not in obj.xindexes
         }
     )
-    coords = (theirs.merge(obj.coords) if is_reflected else obj.coords.merge(theirs)).coords
+    coords = obj.coords.merge(theirs).coords
 
     def of_both(own: Any, values: Any) -> Any:
-        return _of_variables(own, codes, values, name, op, is_reflected)
+        return _of_variables(own, codes, values, name, op)
 
     mine, others = variables_of(obj), variables_of(other)
     if isinstance(obj, xr.DataArray) and isinstance(other, xr.DataArray):
@@ -78,7 +78,7 @@ def _for_each_group(other: Any, labels: Labels, codes: Any) -> Any:
             raise ValueError(
                 f"{labels.name!r} has no coordinate, and is not of length {labels.size}"
             )
-        return other
+        return other.assign_coords(labels.coords)
     index = labels.coords.to_index()
     if other.indexes[labels.name].equals(index):
         return other
@@ -89,12 +89,12 @@ def _for_each_group(other: Any, labels: Labels, codes: Any) -> Any:
     return other.reindex({labels.name: index[used]}).isel({labels.name: places})
 
 
-def _of_variables(own: Any, codes: Any, values: Any, name: Any, op: str, is_reflected: bool) -> Any:
+def _of_variables(own: Any, codes: Any, values: Any, name: Any, op: str) -> Any:
     if name not in values.dims or not (holds(own, "biufc") and holds(values, "biufc")):
         expanded = values.isel({name: codes}, missing_dims="ignore")
-        return _OPERATORS[op](*((expanded, own) if is_reflected else (own, expanded)))
+        return _OPERATORS[op](own, expanded)
     theirs = [each for dim in values.dims for each in (codes.dims if dim == name else [dim])]
-    dims = tuple(dict.fromkeys((*theirs, *own.dims) if is_reflected else (*own.dims, *theirs)))
+    dims = tuple(dict.fromkeys((*own.dims, *theirs)))
     dims = (*(dim for dim in reversed(codes.dims) if dim not in own.dims), *dims)
     dims = tuple(dict.fromkeys(dims))
     along = tuple(dim for dim in dims if dim in codes.dims)
@@ -102,7 +102,7 @@ def _of_variables(own: Any, codes: Any, values: Any, name: Any, op: str, is_refl
     if set(values.dims) & set(along) - {name}:
         raise ValueError(f"{op}: the other operand must not have the grouped dimensions {along}")
     table = data_along(values, tuple(name if dim == along[0] else dim for dim in dims))
-    given = op, data_along(own, dims), data_along(codes, along), table, axes, is_reflected
+    given = op, data_along(own, dims), data_along(codes, along), table, axes
     if is_dask_array(own.data) or is_dask_array(table):
         from tenfold._integrations.dask.by_group import combine_lazily
 

@@ -11,7 +11,7 @@ from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.xarray import positions
 from tenfold._integrations.xarray.arrays import METHODS, reduced, unless
 from tenfold._integrations.xarray.labels import Labels, combined
-from tenfold._integrations.xarray.objects import Dims, data_along
+from tenfold._integrations.xarray.objects import Dims, data_along, without_extension
 from tenfold._reduce.groups import group_reduce
 
 # These say something about the elements, in a type of their own.
@@ -39,6 +39,7 @@ class GroupReduction:
 
     def of(self, variable: Any) -> Any:
         codes = self._codes
+        variable = without_extension(variable)
         dims = tuple(dim for dim in variable.dims if dim in self._dims)
         if not set(variable.dims) & set(codes.dims):  # so all groups have the same result
             is_changed = dims or self._op in _ANSWERS
@@ -74,7 +75,7 @@ class GroupReduction:
             return False
         if self._op not in ("sum", "prod", "count") or is_dask_array(self._is_empty):
             return True
-        if len(self._labels) == 1 and not self._labels[0].totals_may_lack:
+        if self._op == "count" and len(self._labels) == 1 and not self._labels[0].counts_may_lack:
             return False
         groups = math.prod(own.size for own in self._labels)
         return bool(self._is_empty.reshape(-1, groups).all(0).any())
@@ -85,15 +86,18 @@ class GroupReduction:
         min_count = options.pop("min_count", None) if self._op in ("sum", "prod") else None
         if self._gives_positions:
             return group_reduce(data, labels, op, self._count, axes, fill_value=positions.NOWHERE)
-        is_missing = self._is_empty if self._marks_empty_groups() else None
+        fill = options.pop("fill_value", None)
+        if fill is not None and self._op not in ("sum", "prod"):
+            min_count = 1  # as in flox, it also fills a group of nothing but NaN
+        is_missing = self._is_empty if fill is not None or self._marks_empty_groups() else None
         if is_missing is not None:
             is_missing = is_missing.reshape((-1,) + (1,) * (data.ndim - len(axes) - axes[0]))
             options["fill_value"] = np.array("NaT", data.dtype) if _gives_dates(data, op) else 0
         if not min_count:
             found = group_reduce(data, labels, op, self._count, axes, **options)
-            return found if is_missing is None else unless(is_missing, found)
+            return found if is_missing is None else unless(is_missing, found, fill)
         both = group_reduce(data, labels, [op, "nancount"], self._count, axes, **options)
-        return unless(both["nancount"] < min_count, both[op])
+        return unless(both["nancount"] < min_count, both[op], fill)
 
     def _one_by_one(self, data: Any, labels: Any, axes: tuple[int, ...]) -> Any:
         """For text and objects, which xarray reduces."""
@@ -102,12 +106,17 @@ class GroupReduction:
         members = xr.DataArray(data.reshape((-1, *data.shape[len(axes) :])), dims=names)
         codes = np.asarray(labels).ravel()
         by = xr.DataArray(np.where(codes < 0, np.nan, codes), dims="member", name="code")
+        options = dict(self._options)
+        fill = options.pop("fill_value", None)
         found = members.groupby(by).map(
-            lambda own: getattr(own, self._op.replace("idx", "arg"))(dim="member", **self._options)
+            lambda own: getattr(own, self._op.replace("idx", "arg"))(dim="member", **options)
         )
         added = ["quantile"] * np.ndim(self._options.get("q"))
         order = (*added, *names[1 : 1 + axes[0]], "code", ...)
-        return found.reindex(code=np.arange(self._count)).transpose(*order).data
+        found = found.reindex(code=np.arange(self._count)).transpose(*order)
+        if self._gives_positions:
+            return found.fillna(positions.NOWHERE).data.astype(np.intp)
+        return (found if fill is None else found.fillna(fill)).data
 
     def _alone(self, variable: Any, dims: Dims) -> Any:
         if self._op == "quantile":

@@ -9,9 +9,16 @@ import xarray as xr
 
 from tenfold._index.gathers import take
 from tenfold._integrations.kinds import is_dask_array
-from tenfold._integrations.xarray.arrays import METHODS, reduced, unless
+from tenfold._integrations.xarray.arrays import reduced, unless
 from tenfold._integrations.xarray.labels import Labels, combined
-from tenfold._integrations.xarray.objects import Dims, assembled, holds, not_covered, variables_of
+from tenfold._integrations.xarray.objects import (
+    Dims,
+    assembled,
+    holds,
+    not_covered,
+    variables_of,
+    without_extension,
+)
 from tenfold._typing import Array
 
 
@@ -26,8 +33,8 @@ def scanned(
     for name, variable in variables_of(obj).items():
         if dims[0] not in variable.dims:
             found[name] = variable
-        elif holds(variable, METHODS[op].kinds + "m") or isinstance(obj, xr.DataArray):
-            data, axis = variable.data, variable.get_axis_num(dims[0])
+        elif variable.dtype.kind in "biufcm" or isinstance(obj, xr.DataArray):
+            data, axis = without_extension(variable).data, variable.get_axis_num(dims[0])
             scan = partial(_scan, codes=codes.values, axis=axis, op=op, options=options)
             found[name] = variable.copy(False, _lazily(scan, data, axis))
     return assembled(obj, found, obj.coords, keep_attrs)
@@ -54,5 +61,6 @@ def _scan(data: Array, codes: Array, axis: int, op: str, options: dict[str, Any]
         result[(*before, codes < 0)] = unless(True, np.zeros((), result.dtype))
     for size in np.unique(sizes):
         members = order[starts[sizes == size, None] + np.arange(size)]
-        result[(*before, members)] = reduced(take(data, members, axis), axis + 1, op=op, **options)
+        own = take(data, members, axis) if holds(data, "biufcm") else data.take(members, axis)
+        result[(*before, members)] = reduced(own, axis + 1, op=op, **options)
     return result

@@ -20,8 +20,11 @@ from tenfold._integrations.xarray.objects import (
     is_numeric,
     listed,
     not_covered,
+    refuse_others,
     variables_of,
 )
+
+_OPTIONS = ("skipna", "min_count", "ddof", "dtype", "fill_value", "q", "method")
 
 
 class Groups(Reductions):
@@ -64,10 +67,15 @@ class Groups(Reductions):
     def _reduce(self, op: str, dim: Any, keep_attrs: Flag, **options: Any) -> Any:
         obj = self._obj
         dims = self._dims if dim is None else listed(dim, dict.fromkeys((*obj.dims, *self._dims)))
+        # These choose among flox's ways, which all give the same.
+        ways = ("engine", "reindex") if op == "quantile" else ("engine", "reindex", "method")
+        options = {key: value for key, value in options.items() if key not in ways}
+        refuse_others(options, _OPTIONS, f"{self._spelling}.{op}")
         if op in SCANS:
             return group_scans.scanned(obj, self._labels, dims, op, keep_attrs, options)
         if not set(dims) & set(self._dims):
-            return getattr(obj.tenfold, op)(dim=dims, keep_attrs=keep_attrs, **options)
+            result = getattr(obj.tenfold, op)(dim=dims, keep_attrs=keep_attrs, **options)
+            return result.transpose(..., "quantile") if np.ndim(options.get("q")) else result
         reduction = GroupReduction(obj, self._labels, dims, op, options)
         names = [own.name for own in self._labels]
         found = {}
@@ -97,20 +105,29 @@ class Groups(Reductions):
                 places[own.name] = -1 if is_dataset else places.get(own.by.dims[0], len(given))
         return sorted(dims, key=lambda dim: places.get(dim, math.inf))
 
-    def _combine(self, op: str, is_reflected: bool, other: Any) -> Any:
+    def _combine(self, op: str, other: Any) -> Any:
         if len(self._labels) > 1:
             raise NotImplementedError(f"{op}: arithmetic needs groups of one variable")
-        return group_arithmetic.combined(self._obj, self._labels[0], other, op, is_reflected)
+        return group_arithmetic.combined(self._obj, self._labels[0], other, op)
 
-    __add__ = partialmethod(_combine, "add", False)
-    __sub__ = partialmethod(_combine, "subtract", False)
-    __mul__ = partialmethod(_combine, "multiply", False)
-    __truediv__ = partialmethod(_combine, "divide", False)
-    __radd__ = partialmethod(_combine, "add", True)
-    __rsub__ = partialmethod(_combine, "subtract", True)
-    __rmul__ = partialmethod(_combine, "multiply", True)
-    __rtruediv__ = partialmethod(_combine, "divide", True)
+    __add__ = partialmethod(_combine, "add")
+    __sub__ = partialmethod(_combine, "subtract")
+    __mul__ = partialmethod(_combine, "multiply")
+    __truediv__ = partialmethod(_combine, "divide")
+
+    def __radd__(self, other: Any) -> Any:
+        # xarray has taken the labels off the other operand by now.
+        raise TypeError(not_covered("groups on the right of an operator", self._spelling))
+
+    __rsub__ = __rmul__ = __rtruediv__ = __radd__
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError(not_covered("operators on groups but +, -, * and /", self._spelling))
+
+    __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__
+    __pow__ = __floordiv__ = __mod__ = __and__ = __or__ = __xor__ = __eq__
 
 
 def _is_kept(variable: Any, op: str) -> bool:
-    return not METHODS[op.replace("idx", "arg")].needs_numbers or is_numeric(variable)
+    needs_numbers = METHODS[op.replace("idx", "arg")].needs_numbers
+    return isinstance(variable.dtype, np.dtype) and (not needs_numbers or is_numeric(variable))

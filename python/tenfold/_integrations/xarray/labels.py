@@ -18,7 +18,7 @@ class Labels(NamedTuple):
     size: int
     coords: Any  # along the groups' dimension
     by: Any  # the DataArray that was grouped by
-    totals_may_lack: bool = True  # else an empty group's sum is 0, as with stated labels in xarray
+    counts_may_lack: bool = True  # else an empty group counts 0, as with stated labels in xarray
 
 
 def of_groupby(obj: Any, group: Any, groupers: Mapping[str, Any]) -> list[Labels]:
@@ -37,9 +37,10 @@ def of_groupby(obj: Any, group: Any, groupers: Mapping[str, Any]) -> list[Labels
 
 def factorized(obj: Any, group: Any, grouper: Any) -> Labels:
     by = _resolved(obj, group)
-    name, is_lazy, totals_may_lack = by.name, is_dask_array(by.data), True
+    name, is_lazy, counts_may_lack = by.name, is_dask_array(by.data), True
     is_plain = type(grouper) is UniqueGrouper and grouper.labels is None
-    if is_plain and name in obj.dims and name not in obj.xindexes:
+    is_named = not isinstance(group, (xr.DataArray, xr.Variable))
+    if is_plain and is_named and name in obj.dims and name not in obj.xindexes:
         return Labels(name, xr.Variable(by.dims, np.arange(by.size)), by.size, xr.Coordinates(), by)
     # For these two, xarray's own would also list each group's members, one by one in Python.
     if is_plain and not is_lazy and name not in by.dims:
@@ -51,14 +52,14 @@ def factorized(obj: Any, group: Any, grouper: Any) -> Labels:
         encoded = copy.deepcopy(grouper).factorize(by)
         codes, index = encoded.codes.variable, encoded.full_index
         name = name if isinstance(grouper, Resampler) else encoded.codes.name
-        totals_may_lack = is_lazy or encoded.unique_coord.size != len(index)
+        counts_may_lack = is_lazy or encoded.unique_coord.size != len(index)
     if not is_lazy and codes.data.max() < 0:
         raise ValueError(f"no value of {by.name!r} is in any group: all are missing or in no bin")
     if isinstance(index, pd.MultiIndex):
         coords = xr.Coordinates.from_pandas_multiindex(index, name)
     else:
         coords = xr.Coordinates({name: xr.Variable([name], index, by.attrs)})
-    return Labels(name, codes, len(index), coords, by, totals_may_lack)
+    return Labels(name, codes, len(index), coords, by, counts_may_lack)
 
 
 def _resolved(obj: Any, group: Any) -> Any:

@@ -23,6 +23,11 @@ def not_covered(what: str, spelling: str) -> str:
     return f"tenfold does not cover {what}; use xarray's own {spelling}"
 
 
+def refuse_others(options: Collection[str], known: Collection[str], spelling: str) -> None:
+    if others := [key for key in options if key not in known]:
+        raise TypeError(not_covered(f"the keyword {others[0]!r} here", spelling))
+
+
 def variables_of(obj: Any) -> Variables:
     if isinstance(obj, xr.DataArray):
         return {obj.name: obj.variable}
@@ -93,12 +98,21 @@ def data_along(variable: Any, dims: Dims) -> Any:
 
 
 def holds(variable: Any, kinds: str) -> bool:
-    """Whether its type is one of NumPy's, and of these kinds."""
-    return isinstance(variable.dtype, np.dtype) and variable.dtype.kind in kinds
+    return is_of(variable.dtype, kinds)
+
+
+def is_of(dtype: Any, kinds: str) -> bool:
+    """Whether it is of these kinds, and neither an extension type nor a long double."""
+    return isinstance(dtype, np.dtype) and dtype.kind in kinds and dtype.char not in "gG"
+
+
+def without_extension(variable: Any) -> Any:
+    """pandas' nullable numbers become floats with NaN, if they have gaps."""
+    return variable if isinstance(variable.dtype, np.dtype) else variable.as_numpy()
 
 
 def is_numeric(variable: Any) -> bool:
     """Whether a Dataset's mean would keep it."""
-    return holds(variable, "biufcmM") or (
+    return variable.dtype.kind in "biufcmM" or (
         holds(variable, "O") and hasattr(xr.DataArray(variable), "dt")
     )

@@ -23,7 +23,7 @@ def are_several(obj: Any, op: str, dim: Any) -> bool:
 
 def indices(array: Any, op: str, dim: Any, keep_attrs: Any, **options: Any) -> dict[Hashable, Any]:
     dims = listed(dim, array.dims)
-    if not METHODS[op].serves(array.dtype):
+    if not dims or not METHODS[op].serves(array.dtype):
         return dict(getattr(array, op)(dims, keep_attrs=keep_attrs, **options))
     # Among equal elements the first wins, counted in the order in which the dimensions are listed.
     flat = array.transpose(..., *dims, transpose_coords=False).reduce(
@@ -57,7 +57,9 @@ def coordinates(obj: Any, op: str, dim: Any, keep_attrs: Any, skipna: Any, fill_
 
 def looked_up(coordinate: Any, index: Any, fill_value: Any, may_lack: bool) -> Any:
     """The variable of the coordinate's values at these indices."""
-    values, data = coordinate.values, index.data
+    # As objects, dates keep their time zone.
+    is_plain, data = isinstance(coordinate.dtype, np.dtype), index.data
+    values = coordinate.values if is_plain else np.asarray(coordinate.to_index(), object)
     is_lazy = is_dask_array(data)
     taken = data.map_blocks(values.take, dtype=values.dtype) if is_lazy else values.take(data)
     found = xr.Variable(index.dims, taken if is_lazy else np.asarray(taken, values.dtype))

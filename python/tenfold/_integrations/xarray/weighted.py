@@ -18,6 +18,7 @@ from tenfold._integrations.xarray.objects import (
     keeps,
     listed,
     variables_of,
+    without_extension,
 )
 from tenfold._reduce.broadcast_sums import sum_product
 from tenfold._reduce.counts import nancount
@@ -39,13 +40,13 @@ class Weighted(Covering):
     def _statistic(
         self, op: str, dim: Any = None, *, skipna: bool | None = None, keep_attrs: Any = None
     ) -> Any:
-        join = xr.get_options()["arithmetic_join"]
+        join = "exact" if xr.get_options()["arithmetic_join"] == "exact" else "inner"
         obj, weights = xr.align(self._obj, self._weights, join=join, copy=False)
         dims = listed(dim, dict.fromkeys((*obj.dims, *weights.dims)))
         found = {
-            name: _of_variable(op, own, weights.variable, dims, skipna)
+            name: _of_variable(op, without_extension(own), weights.variable, dims, skipna)
             for name, own in variables_of(obj).items()
-            if isinstance(obj, xr.DataArray) or op == "sum_of_weights" or holds(own, "biufcm")
+            if isinstance(obj, xr.DataArray) or op == "sum_of_weights" or own.dtype.kind in "biufcm"
         }
         coords = coords_without(obj, dims).merge(coords_without(weights, dims))
         if not keeps(keep_attrs):

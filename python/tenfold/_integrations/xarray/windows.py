@@ -14,6 +14,7 @@ from tenfold._integrations.xarray.objects import (
     holds,
     keeps,
     not_covered,
+    refuse_others,
     variables_of,
 )
 from tenfold._lines import windows
@@ -43,6 +44,7 @@ class Rolling(Covering):
         self, op: str, keep_attrs: bool | None = None, *, skipna: bool | None = None, **options: Any
     ) -> Any:
         obj = self._obj
+        refuse_others(options, ["ddof"], f"{self._spelling}.{op}")
         if skipna is False:
             raise NotImplementedError(not_covered("skipna=False", f"{self._spelling}.{op}"))
         if isinstance(obj, xr.DataArray):
@@ -50,7 +52,7 @@ class Rolling(Covering):
         found = {
             name: own.reduce(self._moved, self._dim, op=op, **options)
             if self._dim in own.dims
-            else own
+            else own.copy()
             for name, own in variables_of(obj).items()
         }
         return assembled(obj, found, obj.coords, keep_attrs)

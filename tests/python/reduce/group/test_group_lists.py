@@ -95,3 +95,13 @@ def test_a_list_of_a_masked_array_and_of_dates():
     assert (got["sum"].tolist(), got["nancount"].tolist()) == ([4, None], [2, 0])
     days = np.array([1, 3], "M8[D]")
     assert tenfold.group_reduce(days, [0, 0], ["mean"])["mean"] == np.datetime64(2, "D")
+
+
+@pytest.mark.parametrize("width", [1000, 2000, 4000])
+@pytest.mark.parametrize("names", [["max", "var"], ["mean", "std"], ["nansum", "nancount"]])
+def test_plans_of_one_task_beside_plans_of_several(width, names):
+    x, labels = np.random.default_rng(0).random((400, width), np.float32), np.zeros(400, int)
+    want = [tenfold.group_reduce(x, labels, name).tobytes() for name in names]
+    for _ in range(100):
+        got = tenfold.group_reduce(x, labels, names, threads=2)
+        assert [own.tobytes() for own in got.values()] == want

@@ -5,6 +5,7 @@ from typing import Any
 from tenfold import _core
 from tenfold._integrations.containers.arithmetic import paired_operands
 from tenfold._integrations.containers.lines.gaps import masked_where_nan, refuse_dates, unless
+from tenfold._integrations.containers.operands import refuse_rounded
 from tenfold._integrations.containers.pieces import listed_axes
 from tenfold._integrations.unpacking import pairing
 from tenfold._integrations.unpacking.call import Call
@@ -15,6 +16,8 @@ def operands_of(call: Call) -> tuple[Held, Held]:
     """They broadcast together. A column lies along the axis of a frame that is reduced."""
     x, y = call.read("x"), call.read("y")
     refuse_dates(call.name, x, y)
+    refuse_rounded(call.name, x)
+    refuse_rounded(call.name, y)
     axes = listed_axes(call["axis"], 2)
     along = axes[0] if len(axes) == 1 else None
     y = pairing.beside_frame(call.name, "y", y, x, along)

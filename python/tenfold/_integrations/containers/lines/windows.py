@@ -3,7 +3,7 @@
 from typing import Any
 
 from tenfold import _core
-from tenfold._integrations.containers import results
+from tenfold._integrations.containers import operands, results
 from tenfold._integrations.containers.lines.gaps import masked_where_nan, refuse_dates, unless
 from tenfold._integrations.unpacking.call import Call
 
@@ -11,6 +11,8 @@ from tenfold._integrations.unpacking.call import Call
 def moving(call: Call) -> Any:
     data = call.read("a")
     refuse_dates(call.name, data)
+    if call.name in ("move_var", "move_std"):
+        operands.refuse_rounded(call.name, data)
     options = [call[key] for key in ("window", "min_count", "axis", "ddof", "center")]
 
     def compute(out: Any) -> Any:

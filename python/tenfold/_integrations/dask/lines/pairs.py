@@ -11,6 +11,7 @@ from tenfold import _core
 from tenfold._dispatch import route
 from tenfold._integrations.containers import results
 from tenfold._integrations.containers.lines.gaps import unless
+from tenfold._integrations.containers.operands import refuse_rounded
 from tenfold._integrations.containers.pieces import listed_axes
 from tenfold._integrations.dask.graph import picked, reduce_in_trees
 from tenfold._integrations.dask.operands import cut_like, dtype_of, with_gaps_masked
@@ -111,6 +112,7 @@ def _beside_frame(call: Call, column: Any, other: str) -> Any:
     frame = call.container(other)
     if frame is None or frame.values.ndim != 2:
         return column
+    refuse_rounded(call.name, frame)
     axes = listed_axes(call["axis"], 2)
     like = Held(np.broadcast_to(0, 2 if math.isnan(column.size) else column.size))
     role = "x" if other == "y" else "y"

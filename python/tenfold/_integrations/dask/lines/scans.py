@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import dask.array as da
 import numpy as np
 from dask.base import normalize_token
 
@@ -60,11 +61,22 @@ class _Scan:
         return scanned(call, Carry(earlier, later)), later
 
 
+def _flattened(a: Any) -> Any:
+    """Dask's reshape fails on the empty chunks that a filter leaves, and on empty arrays."""
+    if a.ndim == 1:
+        return a
+    if a.size == 0:
+        return da.from_array(meta_like(a._meta, 1))
+    if any(0 in lengths for lengths in a.chunks):
+        a = a.rechunk(tuple(tuple(n for n in lengths if n) for lengths in a.chunks))
+    return a.reshape(-1)
+
+
 def lazy_scan(call: Call) -> Any:
     operands = Operands(call.but(axis=None))
     a, sample = operands.a, route(call.but(**operands.samples({})))
     if call["axis"] is None or a.ndim == 0:
-        a, axis = a if a.ndim == 1 else a.reshape(-1), 0
+        a, axis = _flattened(a), 0
     else:
         axis = operator.index(call["axis"]) % a.ndim
     keywords = {key: call[key] for key in ("dtype", "threads") if key in call}
