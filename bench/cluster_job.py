@@ -27,7 +27,7 @@ from whole_jobs import Results
 
 
 class SmallCaches(WorkerPlugin):
-    """netCDF would keep up to 64 MiB of chunks for each open file, though none is read again soon."""
+    """netCDF would keep a cache of chunks for each open file, though none is read again soon."""
 
     def setup(self, worker: object) -> None:
         netCDF4.set_chunk_cache(1 << 20)

@@ -53,7 +53,7 @@ _Unchecked: Any = object
 
 
 class OtherResult(_Unchecked):  # type: ignore[misc]
-    """A NumPy scalar where no axis is left, or an array of the library that the input came from.
+    """A NumPy scalar, an array of the input's library, or a dict for a list in `group_reduce`.
 
     Which of them a call returns depends on values that a type checker cannot see, so it lets this
     class do anything, and checks the uses of a `Result` against NumPy's array.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, SupportsFloat, SupportsIndex, cast
 
 from tenfold import _core
 from tenfold._dispatch import public
@@ -15,14 +15,14 @@ from tenfold._order.request import (
     refuse_weighted_median,
 )
 from tenfold._reduce.operations import OPERATIONS, options_from
-from tenfold._typing import Axis, DType, Input, Method, Number, Output
+from tenfold._typing import Axis, DType, Input, Method, Number, Output, Result
 
 _DEFAULTS = {"ddof": 0, "exact": False, "last": False, "ord": 2, "method": "linear"}
 
 
 @public(
-    labels="An integer for each position along `axis`, or a pandas categorical. A negative integer\n"
-    "is in no group.",
+    labels="An integer for each position along `axis`, or a pandas categorical. A negative\n"
+    "integer is in no group.",
     op="The name of a reduction, such as ``'mean'``, or of a median or a quantile. A list of\n"
     "names gives a dict of results, for one read of `a`.",
     num_groups="The number of groups, by default one more than the largest label, or that of the\n"
@@ -50,7 +50,7 @@ def group_reduce(
     method: Method = "linear",
     out: Output | None = None,
     threads: int | None = None,
-) -> Any:
+) -> Result:
     """Apply the reduction named `op` to the positions along `axis` that share each label.
 
     In the result, one axis of `num_groups` replaces the grouped axes. The arg forms give an index
@@ -67,7 +67,7 @@ def group_reduce(
         own = {"weights": weights, "dtype": dtype, "ddof": ddof, "exact": exact, "last": last}
         own |= {"ord": ord, "q": q, "method": method}
         wanted = {name: {**its, "fill_value": fill_value} for name, its in _shared_out(op, own)}
-        return _several(a, labels, wanted, num_groups, axis, where, threads)
+        return cast("Result", _several(a, labels, wanted, num_groups, axis, where, threads))
     if isinstance(op, str) and op in QUANTILES:
         refuse_options("group_reduce", dtype=dtype, ddof=ddof, exact=exact, last=last, ord=ord)
         refuse_weighted_median("group_reduce", op, weights)

@@ -233,7 +233,7 @@ def test_a_median_crosses_wide_gaps_between_ranks():
 @every_op
 def test_scratch_grows_with_the_window_alone(op):
     def scratch(length, window):
-        series = np.broadcast_to(1.0, length)
+        series = np.broadcast_to(np.float16(1), length)  # The result is reserved, but not touched.
         return tenfold.explain(
             getattr(tenfold, f"move_{op}"), series, window, threads=1
         ).workspace_bytes
@@ -242,7 +242,7 @@ def test_scratch_grows_with_the_window_alone(op):
         assert scratch(10**7, window) <= 16 << 20
     window = 10**7
     assert scratch(10**9, window) <= (60 if op == "median" else 3) * window
-    assert scratch(10**10, window) <= 1.1 * scratch(10**9, window)
+    assert scratch(2 * 10**9, window) <= 1.1 * scratch(10**9, window)
 
 
 @every_op

@@ -83,7 +83,7 @@ SCATTER_KEYWORDS = "mode='raise', include_self=True"
         (
             "group_reduce",
             "a, labels, op, num_groups=None, axis=0",
-            "fill_value=None, weights=None, dtype=None, ddof=0, exact=False, "
+            "fill_value=None, where=True, weights=None, dtype=None, ddof=0, exact=False, "
             "last=False, ord=2, q=None, method='linear', out=None",
         ),
         (

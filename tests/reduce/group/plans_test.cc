@@ -30,7 +30,8 @@ class GroupPlansTest : public testing::TestWithParam<std::int64_t> {
   Status run(const std::vector<GroupPlan>& plans, const std::vector<Output>& outs) const {
     const GroupPlans together(plans);
     std::vector<std::byte> workspace(together.workspace_bytes());
-    return together.run({.in = values_.data(), .labels = labels_.data(), .outs = outs}, workspace);
+    const View in = view(values_.data(), {rows_, width_});
+    return together.run({.in = in, .labels = labels_.data(), .outs = outs}, workspace);
   }
 
   std::int64_t rows_ = 900;

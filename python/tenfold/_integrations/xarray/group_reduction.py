@@ -24,6 +24,8 @@ class GroupReduction:
     ) -> None:
         self._obj, self._labels, self._dims, self._op = obj, labels, dims, op
         self._options = options
+        q = options.get("q", 0)
+        self._levels = {"quantile": np.size(q)} if np.ndim(q) else {}
         self._method = METHODS[op.replace("idx", "arg")]
         codes = [own.codes for own in labels]
         extents = {dim: size for own in codes for dim, size in own.sizes.items()}
@@ -44,8 +46,7 @@ class GroupReduction:
         if not set(variable.dims) & set(codes.dims):  # so all groups have the same result
             is_changed = dims or self._op in _ANSWERS
             own = self._alone(variable, dims) if is_changed else variable
-            levels = {"quantile": n for n in np.shape(self._options.get("q"))}
-            return own.set_dims({**self._new, **levels, **own.sizes})
+            return own.set_dims({**self._new, **self._levels, **own.sizes})
         variable = variable.set_dims({**variable.sizes, **codes.sizes})
         along = tuple(dim for dim in variable.dims if dim in codes.dims or dim in dims)
         axes, data = variable.get_axis_num(along), variable.data
@@ -55,11 +56,11 @@ class GroupReduction:
         else:
             found = self._one_by_one(data, labels, axes)
         rest = [dim for dim in variable.dims if dim not in along]
-        added = ["quantile"] * np.ndim(self._options.get("q"))
-        at = len(added) + axes[0]
+        at = len(self._levels) + axes[0]
         if len(self._new) > 1:
             found = found.reshape((*found.shape[:at], *self._new.values(), *found.shape[at + 1 :]))
-        result = xr.Variable([*added, *rest[: axes[0]], *self._new, *rest[axes[0] :]], found)
+        order = [*self._levels, *rest[: axes[0]], *self._new, *rest[axes[0] :]]
+        result = xr.Variable(order, found)
         return self._located(result, variable) if self._gives_positions else result
 
     @cached_property
@@ -111,8 +112,7 @@ class GroupReduction:
         found = members.groupby(by).map(
             lambda own: getattr(own, self._op.replace("idx", "arg"))(dim="member", **options)
         )
-        added = ["quantile"] * np.ndim(self._options.get("q"))
-        order = (*added, *names[1 : 1 + axes[0]], "code", ...)
+        order = (*self._levels, *names[1 : 1 + axes[0]], "code", ...)
         found = found.reindex(code=np.arange(self._count)).transpose(*order)
         if self._gives_positions:
             return found.fillna(positions.NOWHERE).data.astype(np.intp)

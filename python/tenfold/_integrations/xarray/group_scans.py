@@ -53,7 +53,7 @@ def _scan(data: Array, codes: Array, axis: int, op: str, options: dict[str, Any]
     """Groups of the same size go side by side, so there are few calls however many groups."""
     order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     _, starts, sizes = np.unique(codes[order], return_index=True, return_counts=True)
-    before = (slice(None),) * axis
+    before: tuple[Any, ...] = (slice(None),) * axis
     nothing = reduced(data[(*before, slice(0))], axis, op=op, **options)
     has_gaps = order.size < codes.size
     result = np.empty_like(data, (unless(True, nothing) if has_gaps else nothing).dtype)

@@ -75,7 +75,7 @@ class Groups(Reductions):
             return group_scans.scanned(obj, self._labels, dims, op, keep_attrs, options)
         if not set(dims) & set(self._dims):
             result = getattr(obj.tenfold, op)(dim=dims, keep_attrs=keep_attrs, **options)
-            return result.transpose(..., "quantile") if np.ndim(options.get("q")) else result
+            return result.transpose(..., "quantile") if np.ndim(options.get("q", 0)) else result
         reduction = GroupReduction(obj, self._labels, dims, op, options)
         names = [own.name for own in self._labels]
         found = {}
