@@ -75,7 +75,7 @@ CALLS = [
     Call("sum_product", {"a": X, "b": Y, "where": KEPT}, {"axis": 1}),
     Call("sum_to_shape", {"a": X, "where": KEPT}, {"shape": (1, 4)}),
     Call("group_reduce", {"a": X, "labels": ROWS, "weights": Y}, {"op": "mean", "fill_value": 0}),
-    Call("group_reduce", {"a": X, "labels": ROWS, "where": KEPT}, {"op": "sum"}),
+    Call("group_reduce", {"a": X, "labels": ROWS, "where": X != 1}, {"op": "sum"}),
     Call("group_reduce", {"a": X, "labels": ROWS}, {"op": "quantile", "q": 0.25, "fill_value": 0}),
     *(Call(f"{nan}median", {"a": X, "where": KEPT}, {"axis": 1}) for nan in ("", "nan")),
     *(

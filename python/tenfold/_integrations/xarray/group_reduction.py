@@ -67,7 +67,7 @@ class GroupReduction:
     def _is_empty(self) -> Any:
         """For each group, or None if all are known to have members."""
         codes = self._codes.data
-        is_empty = group_reduce(codes, codes, "nancount", self._count, None) == 0
+        is_empty: Any = group_reduce(codes, codes, "nancount", self._count, None) == 0
         return is_empty if is_dask_array(is_empty) or is_empty.any() else None
 
     def _marks_empty_groups(self) -> bool:
