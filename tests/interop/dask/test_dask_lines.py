@@ -181,7 +181,7 @@ def test_the_graph_of_short_chunks_does_not_grow_with_the_window():
         lazy = tenfold.move_sum(x, window)
         assert lazy.chunks == x.chunks
         graph = dict(lazy.__dask_graph__())
-        assert sum(map(len, dask.core.get_deps(graph)[0].values())) < 6 * x.npartitions
+        assert sum(map(len, dask.core.get_deps(graph)[0].values())) < 6 * np.prod(x.numblocks)
     np.testing.assert_array_equal(lazy.compute(), tenfold.move_sum(np.arange(4000), window))
 
 

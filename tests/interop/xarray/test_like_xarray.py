@@ -102,6 +102,8 @@ def test_groups(grouping, data, obj, op):
 def test_groups_over_other_dimensions(grouping, data, obj, dim):
     op = data.draw(st.sampled_from(["sum", "mean", "std", "max", "count"]))
     obj = within_xarrays_reach(obj, grouping, op)
+    if grouping == "field":  # A row may lack a group, for which flox casts NaN to an integer.
+        obj = obj.astype(float)
     check(obj, lambda x: getattr(GROUPINGS[grouping](x), op)(dim))
 
 

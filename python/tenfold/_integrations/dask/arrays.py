@@ -1,5 +1,6 @@
 """Makes a Dask array of some tasks, as a graph or as an array expression, whichever Dask uses."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -54,6 +55,11 @@ def meta_like(sample: Any, rank: int) -> Any:
     """What a Dask array declares of blocks that are like the sample."""
     make = np.ma.zeros if np.ma.isMaskedArray(sample) else np.zeros
     return make((0,) * rank, sample.dtype)
+
+
+def rechunked(a: Any, chunks: dict[int, Any]) -> Any:
+    # Array expressions build a broken graph when they rechunk in several steps.
+    return a.rechunk(chunks, threshold=sys.maxsize if da.array_expr_enabled() else None)
 
 
 def lazy_array(stage: Stage, sources: Sequence[Any], meta: Any) -> Any:

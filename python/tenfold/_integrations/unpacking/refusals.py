@@ -12,8 +12,9 @@ from tenfold._typing import Array
 _SPARSE = {"scipy.spmatrix": "toarray", "scipy.sparray": "toarray", "sparse.SparseArray": "todense"}
 _LAZY = "a Dask-backed argument would have to be computed; call .compute() first"
 _LAZY_XARRAY = (
-    ". Or stay lazy: import tenfold.xarray, and use x.tenfold. Or pass x.data, with a nan form to "
-    "leave out NaN, and any weights or where as w.reindex_like(x).broadcast_like(x).data"
+    ". Or stay lazy: import tenfold.xarray, and use x.tenfold. Or pass x.data, with a nan form "
+    "such as nanmean to leave out NaN, and any weights or where as "
+    "w.reindex_like(x).broadcast_like(x).data"
 )
 NUMBERS = (int, float, complex, np.number, np.bool_)
 _PROTOCOLS = ("__array_function__", "__array_ufunc__")

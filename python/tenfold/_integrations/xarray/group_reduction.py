@@ -71,12 +71,12 @@ class GroupReduction:
         return is_empty if is_dask_array(is_empty) or is_empty.any() else None
 
     def _marks_empty_groups(self) -> bool:
-        """With NaN. Totals and counts have it only if a group is empty in all kept positions."""
+        """With NaN. A count has it only if some group is empty in all kept positions."""
         if self._op in ("any", "all") or self._is_empty is None:
             return False
-        if self._op not in ("sum", "prod", "count") or is_dask_array(self._is_empty):
+        if self._op != "count" or is_dask_array(self._is_empty):
             return True
-        if self._op == "count" and len(self._labels) == 1 and not self._labels[0].counts_may_lack:
+        if len(self._labels) == 1 and not self._labels[0].counts_may_lack:
             return False
         groups = math.prod(own.size for own in self._labels)
         return bool(self._is_empty.reshape(-1, groups).all(0).any())

@@ -112,6 +112,9 @@ class Coarsen(Covering):
                 coords[name] = found[name]
             elif not blocks.windows.keys().isdisjoint(own.dims):
                 coords[name] = coarsened(own.to_base_variable(), blocks.coord_func[name], **shared)
+            elif not keep and isinstance(obj, xr.Dataset):
+                coords[name] = own.copy(False)
+                coords[name].attrs = {}
         if isinstance(obj, xr.Dataset):
             return xr.Dataset(found, coords, obj.attrs if keep else None)
         return xr.DataArray(found[obj.name], coords, name=obj.name)

@@ -1,5 +1,7 @@
 """Builds lazy scans. Each chunk is read once, and hands its lines' states to the next."""
 
+import itertools
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +15,8 @@ from tenfold import _core
 from tenfold._dispatch import route
 from tenfold._integrations.containers.lines.scans import STATES_FOR_DATES, Carry, scanned
 from tenfold._integrations.dask import chunks
-from tenfold._integrations.dask.arrays import Tasks, lazy_array, meta_like
+from tenfold._integrations.dask.arrays import Tasks, lazy_array, meta_like, rechunked
+from tenfold._integrations.dask.graph import kept_per_chunk
 from tenfold._integrations.dask.operands import Operands, dtype_of
 from tenfold._integrations.unpacking.call import Call
 from tenfold._lines import scans
@@ -61,15 +64,35 @@ class _Scan:
         return scanned(call, Carry(earlier, later)), later
 
 
+@dataclass
+class _Flattening:
+    """Lays blocks end to end, each of which is one stretch of the flattened array."""
+
+    prefix: str
+    chunks: tuple[tuple[int, ...], ...]
+
+    def __dask_tokenize__(self) -> Any:
+        return normalize_token(vars(self))
+
+    def tasks(self, name: str, sources: Sequence[Any], graphs: object) -> Tasks:
+        places = np.ndindex(*sources[0].numblocks)
+        return {(name, i): (np.ravel, (sources[0].name, *place)) for i, place in enumerate(places)}
+
+
 def _flattened(a: Any) -> Any:
-    """Dask's reshape fails on the empty chunks that a filter leaves, and on empty arrays."""
+    """Array expressions have no reshape, and Dask's own fails on empty chunks."""
     if a.ndim == 1:
         return a
     if a.size == 0:
         return da.from_array(meta_like(a._meta, 1))
-    if any(0 in lengths for lengths in a.chunks):
-        a = a.rechunk(tuple(tuple(n for n in lengths if n) for lengths in a.chunks))
-    return a.reshape(-1)
+    if any(count > 1 for count in a.numblocks[1:]):
+        room, lengths = kept_per_chunk(a, ()), []
+        for extent in reversed(a.shape):
+            lengths.append(max(min(room, extent), 1))
+            room //= extent
+        a = rechunked(a, dict(enumerate(reversed(lengths))))
+    sizes = tuple(map(math.prod, itertools.product(*a.chunks)))
+    return lazy_array(_Flattening("flatten", (sizes,)), [a], meta_like(a._meta, 1))
 
 
 def lazy_scan(call: Call) -> Any:

@@ -1,15 +1,14 @@
 """Builds lazy quantiles: of whole slices where one fits a task, and else by counting passes."""
 
 import math
-import sys
 from dataclasses import dataclass
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
 from dask.utils import parse_bytes
 
+from tenfold._integrations.dask.arrays import rechunked
 from tenfold._integrations.dask.cohorts import Cohort, Sizes, all_groups
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.operands import Operands, cut_like, dtype_of
@@ -47,7 +46,7 @@ def lazy_quantiles(call: Call, operands: Operands, sample: Any, num_groups: int 
     if any(a.numblocks[axis] > 1 for axis in axes):
         least_counts = max(ranks * (num_groups or 1), 1) * 8 << _FEWEST_BITS
         cut = _cut_between_slices(a, axes, _room_for_counts(a) // least_counts)
-        a = _rechunked(a, cut) if cut else a
+        a = rechunked(a, cut) if cut else a
     sources, keys = operands.sources(a), tuple(operands.extras)
     chunks = [a.chunks[axis] for axis in axes]
     if num_groups is not None:
@@ -86,7 +85,7 @@ def _with_whole_slices(a: Any, axes: tuple[int, ...]) -> Any:
         return a
     # Rechunking holds a few copies of each new chunk.
     wanted = max(limit // 4, _chunk_bytes(a)) // max(slice_bytes, 1)
-    return _rechunked(a, dict.fromkeys(axes, -1) | _cut_between_slices(a, axes, wanted))
+    return rechunked(a, dict.fromkeys(axes, -1) | _cut_between_slices(a, axes, wanted))
 
 
 def _cut_between_slices(a: Any, axes: tuple[int, ...], wanted: int) -> dict[int, Any]:
@@ -99,11 +98,6 @@ def _cut_between_slices(a: Any, axes: tuple[int, ...], wanted: int) -> dict[int,
             chunks[axis] = tuple(part for length in lengths for part in _even_parts(length, most))
             slices *= most
     return chunks
-
-
-def _rechunked(a: Any, chunks: dict[int, Any]) -> Any:
-    # Array expressions build a broken graph when they rechunk in several steps.
-    return a.rechunk(chunks, threshold=sys.maxsize if da.array_expr_enabled() else None)
 
 
 def _even_parts(length: int, most: int) -> list[int]:
