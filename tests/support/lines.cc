@@ -118,8 +118,8 @@ Job scan_job(ScanOp op, const LineCase& sample, Random& random) {
   };
   const DType dtype = job.out.dtype();
   judge_by(sample, true, job, [=](Line line, const Numbers&) {
-    const double top = is_integer(dtype) ? static_cast<double>(highest(dtype)) : INFINITY;
-    const double bottom = is_integer(dtype) ? static_cast<double>(lowest(dtype)) : -INFINITY;
+    const double top = is_integer(dtype) ? static_cast<double>(highest(dtype)) : HUGE_VAL;
+    const double bottom = is_integer(dtype) ? static_cast<double>(lowest(dtype)) : -HUGE_VAL;
     const auto choice = static_cast<std::size_t>(op);
     double so_far = std::array{0.0, 1.0, top, bottom}[choice];
     for (double& x : line) {

@@ -176,8 +176,9 @@ class PlannedWindow {
       const std::int64_t steps =
           work_.stretches.size + (work_.stretches.count > 1 ? work_.window / 2 : 0);
       const auto lanes = work_.isa->window.vector_bytes / size_of(work_.working);
+      const std::int64_t vectors = tracks / lanes;
       const double in_lanes =
-          static_cast<double>(tracks / lanes) * static_cast<double>(steps * work_.window);
+          static_cast<double>(vectors) * static_cast<double>(steps * work_.window);
       if (in_lanes <= kStepsToRank * static_cast<double>(elements)) return;
     }
     exec::schedule_ranks(work_);

@@ -187,7 +187,8 @@ class WideRows : PairMoments {
     Pair pivots = zeros;
     Pair pivot_rests = zeros;
     Pair units = {all(kLeastUnit), all(kLeastUnit)};
-    for_each_row([&](auto is_pair, const Pair& v, const Pair& rests) TENFOLD_INLINED {
+    for_each_row([&](auto is_pair, const Pair& v,
+                     [[maybe_unused]] const Pair& rests) TENFOLD_INLINED {
       count = hn::Add(count, hn::IfThenElseZero(is_pair, all(1)));
       pivots =
           each([&](auto i) TENFOLD_INLINED { return hn::IfThenElse(is_pair, v[i], pivots[i]); });
