@@ -25,7 +25,9 @@ BEGIN {
   pattern["combines"] = "^combine_(row_by_row|run_by_run)<"
   pattern["windows"] = "^slide<|^SortedWindows<.*>::slide[(]"
   pattern["scans"] = "^scan<"
-  pattern["pairs"] = "^PairRows<.*>::absorb[(]"
+  pattern["pairs"] = "^absorb_pairs<"
+  pattern["doubled windows"] = "^double_windows<"
+  pattern["histograms"] = "^find_bins[(]"
   pattern["pointwise loops"] = "^(run_binary|write_lines)<"
 
   # A floating product keeps its order along a row, and an assignment, the first Formula, only
