@@ -60,7 +60,7 @@ def usual_seconds(x: xr.DataArray, call: Callable[[Any], Any]) -> tuple[float, f
     for setting in ACCELERATORS.values():
         with xr.set_options(**setting):
             ways = [lambda: call(x.tenfold), lambda: call(x)]
-            samples = [[timeit.timeit(way, number=2) / 2 for way in ways] for _ in range(25)]
+            samples = [[min(timeit.repeat(way, number=1)) for way in ways] for _ in range(12)]
         pairs.append(np.median(samples, axis=0))
     ours, theirs = max(pairs, key=lambda pair: pair[0] / pair[1])
     return ours, theirs
@@ -80,7 +80,7 @@ def main() -> None:
             ours, theirs = usual_seconds(x, call)
             times = f"{ours * 1e6:,.0f} | {theirs * 1e6:,.0f} | {theirs / ours:.2f}"
             print(f"| {name} | {shape} | {times} |", flush=True)
-            slower += [f"{name} of {shape}"] * (ours > theirs)
+            slower += [f"{name} of {shape}"] * bool(ours > theirs)
     if slower:
         raise SystemExit(f"slower than xarray: {', '.join(slower)}")
 

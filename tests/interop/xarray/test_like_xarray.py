@@ -3,6 +3,7 @@
 import operator
 
 import numpy as np
+import pandas as pd
 import pytest
 import tenfold.xarray
 import xarray as xr
@@ -210,3 +211,18 @@ def test_pairs(name, data, x, dim):
     got = getattr(tenfold.xarray, name)(x, y, dim)
     assert (got.chunks is not None) == bool(x.chunks or y.chunks)
     assert_same(got.compute(), want)
+
+
+@quick
+@given(
+    st.sampled_from(["s", "us", "ns"]),
+    st.sampled_from(["1ns", "7us", "1s", "61s", "1h", "1D", "400D"]),
+    st.sampled_from(["1905-03-01", "2020-12-31 23:59:59", "2020-01-01 00:00:00.000000001"]),
+    st.integers(1, 7),
+)
+def test_coarsened_dates_have_xarrays_bits(unit, step, start, window):
+    time = pd.date_range(start, periods=50, freq=step, unit="ns").as_unit(unit).delete(3)
+    x = xr.DataArray(np.ones(49), {"time": time})
+    for boundary in "trim", "pad":
+        want = x.coarsen(time=window, boundary=boundary).sum()
+        xr.testing.assert_identical(x.tenfold.coarsen(time=window, boundary=boundary).sum(), want)

@@ -36,9 +36,9 @@ class Accessor(Reductions):
 
     def _reduce(self, op: str, dim: Any, keep_attrs: Flag, **options: Any) -> Any:
         obj = self._obj
-        if op.startswith("idx"):
+        if op in ("idxmin", "idxmax"):
             return positions.coordinates(obj, op, dim, keep_attrs, **options)
-        if op.startswith("arg") and positions.are_several(obj, op, dim):
+        if op in ("argmin", "argmax") and positions.are_several(obj, op, dim):
             return positions.indices(obj, op, dim, keep_attrs, **options)
         if isinstance(obj, xr.DataArray):
             return obj.reduce(reduced, dim, keep_attrs=keep_attrs, op=op, **options)

@@ -1,5 +1,6 @@
 """What `rolling` and `coarsen` give."""
 
+import math
 from collections.abc import Hashable, Mapping
 from functools import partialmethod
 from typing import Any
@@ -85,6 +86,21 @@ def _names(data: Any) -> list[str]:
     return [f"axis {i}" for i in range(data.ndim)]
 
 
+def _mean_of_dates(blocks: Any, axis: tuple[int, ...], **options: Any) -> Any:
+    """xarray averages floats that count from a New Year. Where those are exact, integers do."""
+    ticks, count = blocks.view(np.int64), math.prod(blocks.shape[i] for i in axis)
+    day = int(np.timedelta64(1, "D").astype(blocks.dtype.str.replace("M", "m")).view(np.int64))
+    if ticks.size > 0 and not np.isnat(blocks).any():
+        first, bits = ticks.min(), int(np.bitwise_or.reduce(ticks, None)) | day
+        reach = count * (int(ticks.max()) - int(first) + 366 * day)
+        if reach < min((bits & -bits) << 53, 1 << 63):
+            means, rests = np.divmod((ticks - first).sum(axis), count)
+            if not rests.any():
+                return (means + first).view(blocks.dtype)
+    names = _names(blocks)
+    return xr.Variable(names, blocks).mean([names[i] for i in axis], **options).data
+
+
 class Coarsen(Covering):
     """Statistics of blocks."""
 
@@ -111,7 +127,10 @@ class Coarsen(Covering):
             if name in found:
                 coords[name] = found[name]
             elif not blocks.windows.keys().isdisjoint(own.dims):
-                coords[name] = coarsened(own.to_base_variable(), blocks.coord_func[name], **shared)
+                function = blocks.coord_func[name]
+                if function == "mean" and holds(own, "M") and own.chunks is None:
+                    function = _mean_of_dates
+                coords[name] = coarsened(own.to_base_variable(), function, **shared)
             elif not keep and isinstance(obj, xr.Dataset):
                 coords[name] = own.copy(False)
                 coords[name].attrs = {}
