@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from tenfold._integrations.xarray.objects import is_of
+from tenfold._integrations.xarray.objects import axis_names, is_of
 from tenfold._lines import scans
 from tenfold._order import quantiles
 from tenfold._reduce import counts, extremes, indices, means, totals, variances
@@ -83,6 +83,6 @@ def unless(is_missing: Any, result: Any, fill_value: Any = None) -> Any:
 
 def _by_xarray(data: Any, axis: Any, op: str, options: dict[str, Any]) -> Any:
     """For text and objects, and for a variable of a Dataset that has nothing to reduce."""
-    variable = xr.Variable([f"axis {i}" for i in range(data.ndim)], data)
+    variable = xr.Variable(axis_names(data.ndim), data)
     dims = None if axis is None else [variable.dims[i] for i in np.atleast_1d(axis).astype(int)]
     return getattr(variable, op)(dims[0] if dims and len(dims) == 1 else dims, **options).data

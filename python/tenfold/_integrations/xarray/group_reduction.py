@@ -11,7 +11,7 @@ from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.xarray import positions
 from tenfold._integrations.xarray.arrays import METHODS, reduced, unless
 from tenfold._integrations.xarray.labels import Labels, combined
-from tenfold._integrations.xarray.objects import Dims, data_along, without_extension
+from tenfold._integrations.xarray.objects import Dims, axis_names, data_along, without_extension
 from tenfold._reduce.groups import group_reduce
 
 # These say something about the elements, in a type of their own.
@@ -103,7 +103,7 @@ class GroupReduction:
     def _one_by_one(self, data: Any, labels: Any, axes: tuple[int, ...]) -> Any:
         """For text and objects, which xarray reduces."""
         data = np.moveaxis(data, axes, range(len(axes)))
-        names = ["member", *(f"axis {i}" for i in range(data.ndim - len(axes)))]
+        names = ["member", *axis_names(data.ndim - len(axes))]
         members = xr.DataArray(data.reshape((-1, *data.shape[len(axes) :])), dims=names)
         codes = np.asarray(labels).ravel()
         by = xr.DataArray(np.where(codes < 0, np.nan, codes), dims="member", name="code")

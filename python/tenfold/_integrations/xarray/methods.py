@@ -32,6 +32,36 @@ def _skipping(op: str, doc: str) -> Function:
     return _named(method, op, doc)
 
 
+def _totalling(op: str, doc: str) -> Function:
+    def method(
+        self: Any,
+        dim: Any = None,
+        *,
+        skipna: Flag = None,
+        min_count: int | None = None,
+        keep_attrs: Flag = None,
+        **more: Any,
+    ) -> Any:
+        return self._reduce(op, dim, keep_attrs, skipna=skipna, min_count=min_count, **more)
+
+    return _named(method, op, doc)
+
+
+def _spreading(op: str, doc: str) -> Function:
+    def method(
+        self: Any,
+        dim: Any = None,
+        *,
+        skipna: Flag = None,
+        ddof: float = 0,
+        keep_attrs: Flag = None,
+        **more: Any,
+    ) -> Any:
+        return self._reduce(op, dim, keep_attrs, skipna=skipna, ddof=ddof, **more)
+
+    return _named(method, op, doc)
+
+
 def _locating(op: str, doc: str) -> Function:
     def method(
         self: Any,
@@ -50,54 +80,12 @@ class Reductions(Covering):
     def _reduce(self, op: str, dim: Any, keep_attrs: Flag, **options: Any) -> Any:
         raise NotImplementedError
 
-    def sum(
-        self,
-        dim: Any = None,
-        *,
-        skipna: Flag = None,
-        min_count: int | None = None,
-        keep_attrs: Flag = None,
-        **more: Any,
-    ) -> Any:
-        """The total. It is NaN where fewer than `min_count` elements are not."""
-        return self._reduce("sum", dim, keep_attrs, skipna=skipna, min_count=min_count, **more)
-
-    def prod(
-        self,
-        dim: Any = None,
-        *,
-        skipna: Flag = None,
-        min_count: int | None = None,
-        keep_attrs: Flag = None,
-        **more: Any,
-    ) -> Any:
-        """The product. It is NaN where fewer than `min_count` elements are not."""
-        return self._reduce("prod", dim, keep_attrs, skipna=skipna, min_count=min_count, **more)
-
-    def std(
-        self,
-        dim: Any = None,
-        *,
-        skipna: Flag = None,
-        ddof: float = 0,
-        keep_attrs: Flag = None,
-        **more: Any,
-    ) -> Any:
-        """The standard deviation."""
-        return self._reduce("std", dim, keep_attrs, skipna=skipna, ddof=ddof, **more)
-
-    def var(
-        self,
-        dim: Any = None,
-        *,
-        skipna: Flag = None,
-        ddof: float = 0,
-        keep_attrs: Flag = None,
-        **more: Any,
-    ) -> Any:
-        """The variance."""
-        return self._reduce("var", dim, keep_attrs, skipna=skipna, ddof=ddof, **more)
-
+    sum = _totalling("sum", "The total. It is NaN where fewer than `min_count` elements are not.")
+    prod = _totalling(
+        "prod", "The product. It is NaN where fewer than `min_count` elements are not."
+    )
+    std = _spreading("std", "The standard deviation.")
+    var = _spreading("var", "The variance.")
     mean = _skipping("mean", "The mean.")
     median = _skipping("median", "The median.")
     min = _skipping("min", "The least element.")

@@ -97,6 +97,11 @@ def data_along(variable: Any, dims: Dims) -> Any:
     return data[tuple(slice(None) if dim in own else None for dim in dims)]
 
 
+def axis_names(rank: int) -> list[str]:
+    """Dimensions for a bare array that is handed to xarray."""
+    return [f"axis {i}" for i in range(rank)]
+
+
 def holds(variable: Any, kinds: str) -> bool:
     return is_of(variable.dtype, kinds)
 

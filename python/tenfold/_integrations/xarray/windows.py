@@ -12,6 +12,7 @@ from tenfold._integrations.xarray.arrays import reduced
 from tenfold._integrations.xarray.objects import (
     Covering,
     assembled,
+    axis_names,
     holds,
     keeps,
     not_covered,
@@ -70,20 +71,16 @@ class Rolling(Covering):
     def _moved(self, data: Any, axis: int, op: str, **options: Any) -> Any:
         window, least, center = self._window, self._least, self._center
         if op == "count":
-            is_there = xr.Variable(_names(data), data).notnull().data
+            is_there = xr.Variable(axis_names(data.ndim), data).notnull().data
             counts = windows.move_sum(is_there, window, 1, axis, center=center)
             return np.where(counts < least, np.nan, counts)
         if not holds(data, "biuf"):
-            names = _names(data)
+            names = axis_names(data.ndim)
             own = xr.DataArray(data, dims=names).rolling({names[axis]: window}, least, center)
             return getattr(own, op)(**options).data
         move = getattr(windows, f"move_{op}")
         found = move(data, window, min(least, window), axis, center=center, **options)
         return found if least <= window else np.full_like(found, np.nan)
-
-
-def _names(data: Any) -> list[str]:
-    return [f"axis {i}" for i in range(data.ndim)]
 
 
 def _mean_of_dates(blocks: Any, axis: tuple[int, ...], **options: Any) -> Any:
@@ -97,7 +94,7 @@ def _mean_of_dates(blocks: Any, axis: tuple[int, ...], **options: Any) -> Any:
             means, rests = np.divmod((ticks - first).sum(axis), count)
             if not rests.any():
                 return (means + first).view(blocks.dtype)
-    names = _names(blocks)
+    names = axis_names(blocks.ndim)
     return xr.Variable(names, blocks).mean([names[i] for i in axis], **options).data
 
 
@@ -120,7 +117,7 @@ class Coarsen(Covering):
             name: coarsened(variable, reduced, op=op, **options)
             for name, variable in variables_of(obj).items()
         }
-        # xarray works out the coordinates, as other last bits would not align with its own.
+        # The coordinates must have xarray's last bits, or they would not align with its own.
         shared = {"skipna": options["skipna"]} if "skipna" in options else {}
         coords = dict(obj.coords.variables)
         for name, own in coords.items():
