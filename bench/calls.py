@@ -28,6 +28,15 @@ def torch_tensor(a: np.ndarray) -> Any:
     return torch.from_numpy(a)
 
 
+def compiled_by_torch(call: Call) -> Call:
+    import torch
+    import torch._inductor.config as inductor
+
+    inductor.compile_threads = 1  # or its workers would outlive the compilation
+    torch.compiler.reset()
+    return torch.compile(call, dynamic=False)
+
+
 def jax_call(f: Callable[..., Any], *arrays: np.ndarray) -> Call:
     import jax
 
@@ -37,7 +46,7 @@ def jax_call(f: Callable[..., Any], *arrays: np.ndarray) -> Call:
 
 
 def onnx_call(
-    nodes: list[Any], feeds: dict[str, np.ndarray], constants: dict[str, np.ndarray]
+    nodes: list[Any], feeds: dict[str, np.ndarray], constants: dict[str, np.ndarray], opset: int = 18
 ) -> Call:
     """Runs a graph whose result is named "out"."""
     import onnxruntime as ort
@@ -50,7 +59,7 @@ def onnx_call(
     output = helper.make_empty_tensor_value_info("out")
     held = [numpy_helper.from_array(a, name) for name, a in constants.items()]
     graph = helper.make_graph(nodes, "case", inputs, [output], held)
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=9)
     options = ort.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = len(os.sched_getaffinity(0))

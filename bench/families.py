@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import line_calls
 import line_cases
+import normal_calls
+import normal_cases
 import order_calls
 import order_cases
 
@@ -21,6 +23,7 @@ class Family(NamedTuple):
 APART = {
     "order": Family("order statistics", order_cases, order_calls),
     "lines": Family("windows, scans, histograms and pairs", line_cases, line_calls),
+    "normal": Family("softmax, the norms and copies", normal_cases, normal_calls),
 }
 
 

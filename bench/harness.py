@@ -22,7 +22,6 @@ from typing import Any
 
 import floors
 import libraries
-import line_calls
 import numpy as np
 import order_calls
 from calls import Call, Spellings, listed, parts
@@ -45,16 +44,16 @@ def reference(case: Case, *arrays: np.ndarray) -> list[np.ndarray]:
 
 
 def floor(case: Case, *arrays: np.ndarray) -> Spellings:
-    if case.family == "lines":  # NumPy would take minutes over some of them
-        results = parts(line_calls.tenfold(case, *arrays)())
+    if case.family in ("lines", "normal"):  # NumPy would take minutes over some of them
+        results = parts(APART[case.family].calls.tenfold(case, *arrays)())
     else:
         results = reference(case, *arrays)
     return floors.floor(case, list(arrays), sum(a.nbytes for a in results))
 
 
 def check(case: Case, arrays: list[np.ndarray], result: Any) -> None:
-    if case.family == "lines":
-        got, want = line_calls.checked(case, arrays, result)
+    if case.family in ("lines", "normal"):
+        got, want = APART[case.family].calls.checked(case, arrays, result)
         return compare(case, np.asarray(got), np.asarray(want))
     wide = [a.astype({"f": "f8", "V": "f8", "c": "c16"}.get(a.dtype.kind, a.dtype)) for a in arrays]
     for got, want in zip(parts(result), reference(case, *wide), strict=True):

@@ -31,7 +31,8 @@ else()
   endif()
   # Interleaves the long chains of several exponentials, which overflow a core's queues one by one.
   # GCC would take these options from the precompiled header, and ignore the file's own.
-  set_source_files_properties(reduce/kernels/log_sum_exp_table.cc PROPERTIES
+  set_source_files_properties(reduce/kernels/log_sum_exp_table.cc
+    lines/normalize/kernels/normalize.cc PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS
       "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns;-fschedule-insns2;-fsched-pressure>")

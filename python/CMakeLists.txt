@@ -31,7 +31,7 @@ if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQ
     AND NOT TENFOLD_INSTALL)
   set_target_properties(_core tenfold PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
-target_link_libraries(_core PRIVATE tenfold::tenfold tenfold_warnings tenfold_small_frames)
+target_link_libraries(_core PRIVATE tenfold::tenfold ${CMAKE_DL_LIBS} tenfold_warnings tenfold_small_frames)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 # Beside the sources, for PYTHONPATH=python. One with CUDA stays in its build folder.
 if(NOT SKBUILD AND NOT TENFOLD_CUDA)

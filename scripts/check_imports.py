@@ -33,10 +33,10 @@ LAYERS = [
     ["_order"],
     ["_reduce", "_index", "_lines", "_pointwise", "_runtime", "_explain"],
     ["_integrations.by_group"],
-    ["quantized", "_integrations.dask", "_integrations.flox"],
+    ["quantized", "_integrations.dask", "_integrations.flox", "_integrations.torch"],
     ["_integrations.xarray"],
     ["__init__"],
-    ["_cli", "experimental", "xarray"],
+    ["_cli", "experimental", "torch", "xarray"],
     ["__main__"],
 ]
 LAYER_OF = {part: number for number, parts in enumerate(LAYERS) for part in parts}

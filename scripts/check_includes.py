@@ -34,7 +34,7 @@ NAMED = {
     "lines/select/quantile": [*INDEXING, "reduce/group/request.h"],
     **{
         f"lines/{part}": ["reduce/request.h"]
-        for part in ("select/top_k", "window", "scan", "pairs", "histogram")
+        for part in ("select/top_k", "window", "scan", "pairs", "histogram", "normalize")
     },
     "cuda": [
         *("reduce/request.h", "reduce/types.h", "reduce/plan/operands.h"),

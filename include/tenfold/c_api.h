@@ -7,7 +7,8 @@
 //   c/indexing.h     planning gathers, scatters, the gradient of take and embedding bags
 //   c/order.h        planning medians, quantiles and top-k
 //   c/lines.h        planning moving windows, scans, histograms and pair statistics
-//   c/pointwise.h    planning element-by-element arithmetic
+//   c/normalize.h    planning softmax, the norms and their gradients
+//   c/pointwise.h    planning element-by-element arithmetic and copies
 //   c/accumulator.h  reductions over data that arrives in pieces
 //   c/runtime.h      the version, the default thread count and the instruction sets
 //
@@ -32,6 +33,7 @@
 #include "tenfold/c/accumulator.h"
 #include "tenfold/c/indexing.h"
 #include "tenfold/c/lines.h"
+#include "tenfold/c/normalize.h"
 #include "tenfold/c/order.h"
 #include "tenfold/c/plan.h"
 #include "tenfold/c/pointwise.h"

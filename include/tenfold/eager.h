@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "tenfold/array.h"
+#include "tenfold/copy.h"
 #include "tenfold/embedding_bag.h"
 #include "tenfold/export.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/histogram.h"
+#include "tenfold/normalize.h"
 #include "tenfold/pairs.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/quantile.h"
@@ -148,6 +150,19 @@ TENFOLD_API Array scan(ScanOp op, const View& in, std::optional<std::int64_t> ax
 TENFOLD_API Array pair_statistic(PairOp op, const View& x, const View& y,
                                  const Axes& axes = Axes::all(), const PairOptions& options = {},
                                  const Input& where = {});
+
+// `where`, `weight` and `bias` are views, or nothing. The norms are along the last axis.
+TENFOLD_API Array softmax(const View& in, std::int64_t axis = -1, const Input& where = {});
+TENFOLD_API Array log_softmax(const View& in, std::int64_t axis = -1, const Input& where = {});
+TENFOLD_API Array layer_norm(const View& in, const Input& weight = {}, const Input& bias = {},
+                             double eps = 1e-5);
+TENFOLD_API Array rms_norm(const View& in, const Input& weight = {}, double eps = 1e-5);
+// With respect to the input. Those of the weight and the bias need a plan.
+TENFOLD_API Array normalize_gradient(NormalizeOp op, const View& in, const View& grad,
+                                     std::int64_t axis = -1, const Input& weight = {},
+                                     std::optional<double> eps = {});
+
+TENFOLD_API Array copy(const View& in);
 
 // Views, or nothing. Their layouts take the place of those in the bins and in the options.
 struct HistogramOperands {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "tenfold/accumulator.h"
+#include "tenfold/copy.h"
 #include "tenfold/eager.h"
 #include "tenfold/embedding_bag.h"
 #include "tenfold/executor.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/histogram.h"
+#include "tenfold/normalize.h"
 #include "tenfold/pairs.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/quantile.h"

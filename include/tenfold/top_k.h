@@ -24,6 +24,8 @@ struct TopKOptions {
   // As in ReduceOptions. What it leaves out comes last of all.
   const Layout* where = nullptr;
   bool invert_where = false;
+  // A float's NaN counts as greater than all numbers instead, as in PyTorch.
+  bool nan_is_greatest = false;
 };
 
 struct TopKArgs {

@@ -87,8 +87,10 @@ int thread_count_from(const char* operation, nb::handle count) {
   return static_cast<int>(std::min<std::int64_t>(threads, std::numeric_limits<int>::max()));
 }
 
-PoolExecutor executor_from(const char* operation, nb::handle threads) {
-  return PoolExecutor(threads.is_none() ? 0 : thread_count_from(operation, threads));
+Threads executor_from(const char* operation, nb::handle threads) {
+  if (threads.is_none()) return Threads(0);
+  if (nb::isinstance<Threads>(threads)) return nb::cast<const Threads&>(threads);
+  return Threads(thread_count_from(operation, threads));
 }
 
 bool flag_from(nb::handle value) {

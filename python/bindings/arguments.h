@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "calls/threads.h"
 #include "numpy_api.h"
-#include "tenfold/executor.h"
 #include "tenfold/reduce.h"
 #include "tenfold/take.h"
 
@@ -42,7 +42,7 @@ Enum enumerator_named(nb::handle name) {
 // Zero if it is absent.
 double real_from(const char* operation, const char* name, nb::handle value);
 int thread_count_from(const char* operation, nb::handle count);
-PoolExecutor executor_from(const char* operation, nb::handle threads);
+Threads executor_from(const char* operation, nb::handle threads);
 bool flag_from(nb::handle value);
 
 // NumPy lets a single axis of 0 or -1 stand for a scalar's only element.

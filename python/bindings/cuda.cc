@@ -42,7 +42,7 @@ class Site {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python's libraries name a stream
     auto* const stream = reinterpret_cast<cuda::Stream>(number);
     const Status status = [&] {
-      const ReleasedGil released(PoolExecutor(1), OnSignal::kFinish);
+      const ReleasedGil released(Threads(1), OnSignal::kFinish);
       return plan->run(args, {static_cast<std::byte*>(workspace), bytes}, stream);
     }();
     if (status.code() == StatusCode::kOverlap) return false;

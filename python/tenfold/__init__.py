@@ -14,6 +14,7 @@ from tenfold._integrations import dask as _dask
 from tenfold._integrations import threadpoolctl as _threadpoolctl
 from tenfold._integrations.flox import flox_aggregation
 from tenfold._lines.histograms import bincount, histogram, histogram2d
+from tenfold._lines.normalizers import layer_norm, log_softmax, rms_norm, softmax
 from tenfold._lines.pairs import correlation, covariance, linear_fit
 from tenfold._lines.scans import cummax, cummin, cumprod, cumsum, nancumprod, nancumsum
 from tenfold._lines.windows import (
@@ -34,7 +35,7 @@ from tenfold._order.quantiles import (
     quantile,
 )
 from tenfold._order.top import top_k
-from tenfold._pointwise import add, divide, multiply, subtract
+from tenfold._pointwise import add, copy, divide, multiply, subtract
 from tenfold._reduce.accumulator import Accumulator
 from tenfold._reduce.broadcast_sums import sum_product, sum_to_shape
 from tenfold._reduce.counts import all, any, count_nonzero, nancount
@@ -63,6 +64,7 @@ __all__ = [
     "argmax",
     "argmin",
     "bincount",
+    "copy",
     "correlation",
     "count_nonzero",
     "covariance",
@@ -81,7 +83,9 @@ __all__ = [
     "histogram",
     "histogram2d",
     "info",
+    "layer_norm",
     "linear_fit",
+    "log_softmax",
     "logsumexp",
     "max",
     "mean",
@@ -118,11 +122,13 @@ __all__ = [
     "ptp",
     "quantile",
     "quantized",
+    "rms_norm",
     "scatter_along_axis",
     "scatter_nd",
     "scatter_reduce",
     "set_num_threads",
     "set_reuse_limit",
+    "softmax",
     "stats",
     "std",
     "subtract",

@@ -15,7 +15,7 @@ from tenfold._integrations.kinds import codes_of, is_categorical, is_dask_array,
 from tenfold._integrations.tensors import dlpack, tensors
 from tenfold._integrations.unpacking import reading
 from tenfold._integrations.unpacking.call import Call, bound
-from tenfold._lines.request import COUNTS, PAIRS, SCANS, WINDOWS
+from tenfold._lines.request import COUNTS, NORMALIZERS, PAIRS, SCANS, WINDOWS
 from tenfold._order.request import QUANTILES, asks_for_quantiles, lists_quantiles
 from tenfold._parameters import documented
 from tenfold._reduce.operations import REDUCERS
@@ -25,7 +25,8 @@ Public = TypeVar("Public", bound=Function)
 
 # The parameters that take the arrays to read, in any function.
 _DATA = ("a", "b", "x", "y", "codes", "table", "grad")
-_INPUTS = {*_DATA, "indices", "labels", "values", "offsets", "where", "weights", "mean"}
+_FURTHER = ("indices", "labels", "values", "offsets", "where", "weights", "mean", "weight", "bias")
+_INPUTS = {*_DATA, *_FURTHER}
 _ON_DASK: dict[str, Callable[[Call], Any]] = {}  # by the name of the function
 _LIKE_UFUNCS = ("add", "subtract", "multiply", "divide")  # whose `out` may be in a tuple
 _GATHERS = frozenset({"take", "take_along_axis", "gather_nd"})
@@ -60,7 +61,7 @@ def _shortcut_past(function: Any) -> tuple[object, ...]:
 
 def send_dask_arrays_to(call_lazily: Callable[[Call], Any]) -> None:
     """The tasks of a Dask graph call public functions, so this module cannot import that code."""
-    names = (*REDUCERS, *QUANTILES, "top_k", *WINDOWS, *SCANS, *PAIRS, *COUNTS)
+    names = (*REDUCERS, *QUANTILES, "top_k", *WINDOWS, *SCANS, *PAIRS, *COUNTS, *NORMALIZERS)
     _ON_DASK.update(dict.fromkeys(names, call_lazily))
 
 

@@ -1,4 +1,4 @@
-"""Element-by-element arithmetic."""
+"""Element-by-element arithmetic, and copies."""
 
 from __future__ import annotations
 
@@ -61,3 +61,18 @@ def divide(a: Input, b: Input, out: Output | None = None, *, threads: int | None
     array([0.5, inf, nan])
     """
     return _core.pointwise(_core.DIVIDE, a, b, out, False, threads)
+
+
+@public(
+    a="Any view of an array that holds no objects.",
+    out="A writable array of the same shape, which is then returned. Numbers are converted to\n"
+    "its type, which is of their kind or a higher one.",
+)
+def copy(a: Input, out: Output | None = None, *, threads: int | None = None) -> Result:
+    """A C-ordered copy of `a`.
+
+    >>> import numpy as np
+    >>> tenfold.copy(np.array([[1, 2, 3], [4, 5, 6]]).T).ravel("K")
+    array([1, 4, 2, 5, 3, 6])
+    """
+    return _core.copy(a, out, threads)

@@ -7,6 +7,7 @@
 #include "tenfold/c_api.h"
 #include "tenfold/histogram.h"
 #include "tenfold/index_mode.h"
+#include "tenfold/normalize.h"
 #include "tenfold/pairs.h"
 #include "tenfold/pointwise.h"
 #include "tenfold/quantile.h"
@@ -29,12 +30,14 @@ extern const std::size_t kFirstSize;
   static_assert(sizeof(T) >= (first_size) &&                 \
                 offsetof(T, last) + sizeof(decltype(T::last)) == sizeof(T))
 
-TENFOLD_SIZE_TAGGED(tenfold_args, 144, other_edges);
+TENFOLD_SIZE_TAGGED(tenfold_args, 144, bias_gradient);
 TENFOLD_SIZE_TAGGED(tenfold_bins, 40, edges);
 TENFOLD_SIZE_TAGGED(tenfold_embedding_bag_options, 40, padding_index);
 TENFOLD_SIZE_TAGGED(tenfold_executor, 40, cancelled);
 TENFOLD_SIZE_TAGGED(tenfold_group_options, 64, truncate);
 TENFOLD_SIZE_TAGGED(tenfold_histogram_options, 32, reserved);
+TENFOLD_SIZE_TAGGED(tenfold_normalize_gradient_options, 48, bias_gradient);
+TENFOLD_SIZE_TAGGED(tenfold_normalize_options, 48, where);
 TENFOLD_SIZE_TAGGED(tenfold_pair_options, 40, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_pointwise_options, 16, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_quantile_options, 72, fill_value);
@@ -45,7 +48,7 @@ TENFOLD_SIZE_TAGGED(tenfold_scatter_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_sum_product_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_gradient_options, 24, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_take_options, 40, fill_value);
-TENFOLD_SIZE_TAGGED(tenfold_top_k_options, 32, where);
+TENFOLD_SIZE_TAGGED(tenfold_top_k_options, 32, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_update_options, 64, reserved);
 TENFOLD_SIZE_TAGGED(tenfold_window_options, 40, where);
 #undef TENFOLD_SIZE_TAGGED
@@ -74,6 +77,7 @@ constexpr Numbering in_c(QuantileMethod) {
 constexpr Numbering in_c(WindowOp) { return {"tenfold_window_op", 0, TENFOLD_MOVE_MEDIAN}; }
 constexpr Numbering in_c(ScanOp) { return {"tenfold_scan_op", 0, TENFOLD_CUMMAX}; }
 constexpr Numbering in_c(PairOp) { return {"tenfold_pair_op", 0, TENFOLD_LINEAR_FIT}; }
+constexpr Numbering in_c(NormalizeOp) { return {"tenfold_normalize_op", 0, TENFOLD_RMS_NORM}; }
 constexpr Numbering in_c(BinaryOp) {
   return {"tenfold_binary_op", TENFOLD_MULTIPLY, TENFOLD_DIVIDE};
 }
@@ -157,6 +161,10 @@ static_assert(TENFOLD_MOVE_MIN == to_c(WindowOp::kMin));
 static_assert(TENFOLD_MOVE_MAX == to_c(WindowOp::kMax));
 static_assert(TENFOLD_MOVE_MEDIAN == to_c(WindowOp::kMedian));
 
+static_assert(TENFOLD_SOFTMAX == to_c(NormalizeOp::kSoftmax));
+static_assert(TENFOLD_LOG_SOFTMAX == to_c(NormalizeOp::kLogSoftmax));
+static_assert(TENFOLD_LAYER_NORM == to_c(NormalizeOp::kLayerNorm));
+static_assert(TENFOLD_RMS_NORM == to_c(NormalizeOp::kRmsNorm));
 static_assert(TENFOLD_CUMSUM == to_c(ScanOp::kSum));
 static_assert(TENFOLD_CUMPROD == to_c(ScanOp::kProd));
 static_assert(TENFOLD_CUMMIN == to_c(ScanOp::kMin));

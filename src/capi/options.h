@@ -5,6 +5,7 @@
 #include "tenfold/embedding_bag.h"
 #include "tenfold/group_reduce.h"
 #include "tenfold/histogram.h"
+#include "tenfold/normalize.h"
 #include "tenfold/pairs.h"
 #include "tenfold/quantile.h"
 #include "tenfold/quantized.h"
@@ -106,7 +107,8 @@ inline TopKOptions converted(Call& call, const tenfold_top_k_options& options) {
           .sorted = options.unsorted == 0,
           .dates = options.dates != 0,
           .where = call.optional_input("where", options.where).layout,
-          .invert_where = options.invert_where != 0};
+          .invert_where = options.invert_where != 0,
+          .nan_is_greatest = options.nan_is_greatest != 0};
 }
 
 inline WindowOptions converted(Call& call, const tenfold_window_options& options) {
@@ -140,6 +142,22 @@ inline HistogramOptions converted(Call& call, const tenfold_histogram_options& o
   return {.weights = call.optional_input("weights", options.weights).layout,
           .where = call.optional_input("where", options.where).layout,
           .invert_where = options.invert_where != 0};
+}
+
+inline NormalizeOptions converted(Call& call, const tenfold_normalize_options& options) {
+  return {.weight = call.optional_input("weights", options.weights).layout,
+          .bias = call.optional_input("bias", options.bias).layout,
+          .eps = call.optional("eps", options.has_eps, options.eps),
+          .where = call.optional_input("where", options.where).layout,
+          .invert_where = options.invert_where != 0};
+}
+
+inline NormalizeGradientOptions converted(Call& call,
+                                          const tenfold_normalize_gradient_options& options) {
+  return {.weight = call.optional_input("weights", options.weights).layout,
+          .eps = call.optional("eps", options.has_eps, options.eps),
+          .weight_gradient = call.optional_input("weights_gradient", options.weights_gradient).layout,
+          .bias_gradient = call.optional_input("bias_gradient", options.bias_gradient).layout};
 }
 
 inline PointwiseOptions converted(Call& /*call*/, const tenfold_pointwise_options& options) {

@@ -18,7 +18,7 @@ using OneResultOf = std::variant<std::monostate, Result<Plans>...>;
 using AnyPlan = OneResultOf<ReducePlan, StatsPlan, SumProductPlan, GroupPlan, TakePlan, ScatterPlan,
                             TakeGradientPlan, SparseTakeGradientPlan, EmbeddingBagPlan,
                             PointwisePlan, QuantilePlan, TopKPlan, WindowPlan, ScanPlan, PairPlan,
-                            HistogramPlan, gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
+                            HistogramPlan, NormalizePlan, NormalizeGradientPlan, CopyPlan, gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
 
 }  // namespace tenfold::capi
 

@@ -89,6 +89,12 @@ class Runner {
   void set(WindowArgs& args) { args = {in(), out(), where()}; }
   void set(ScanArgs& args) { args = {in(), out(), where()}; }
   void set(PairArgs& args) { args = {in(), other(), out(), where()}; }
+  void set(CopyArgs& args) { args = {in(), out()}; }
+  void set(NormalizeArgs& args) { args = {in(), out(), weights(), bias(), where()}; }
+  void set(NormalizeGradientArgs& args) {
+    args = {in(), other(), out(), weights(), further("weights_gradient", args_.weights_gradient),
+            further("bias_gradient", args_.bias_gradient)};
+  }
   void set(HistogramArgs& args) {
     args = {in(), out(), edges(), weights(), where(), second_axis(), other_edges()};
   }
@@ -111,6 +117,10 @@ class Runner {
   Input where() { return call_.optional_input("where", take(args_.where)); }
   Input weights() { return call_.optional_input("weights", take(args_.weights)); }
   Input mean() { return call_.optional_input("mean", take(args_.mean)); }
+  Input bias() { return call_.optional_input("bias", take(args_.bias)); }
+  Output further(const char* name, const tenfold_view*& view) {
+    return view != nullptr ? call_.output(name, take(view)) : Output();
+  }
   Input second_axis() { return call_.optional_input("other", take(args_.other)); }
   Input edges() { return call_.optional_input("edges", take(args_.edges)); }
   Input other_edges() { return call_.optional_input("other_edges", take(args_.other_edges)); }
@@ -143,6 +153,9 @@ class Runner {
     refuse("out_indices", args_.out_indices != nullptr);
     refuse("edges", args_.edges != nullptr);
     refuse("other_edges", args_.other_edges != nullptr);
+    refuse("bias", args_.bias != nullptr);
+    refuse("weights_gradient", args_.weights_gradient != nullptr);
+    refuse("bias_gradient", args_.bias_gradient != nullptr);
     refuse("rows", args_.rows != nullptr);
     refuse("row_count", args_.row_count != nullptr);
     refuse("fill_element", args_.fill_element != nullptr || args_.fill_element_bytes != 0);

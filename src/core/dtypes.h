@@ -28,6 +28,10 @@ constexpr bool is_half(DType dtype) {
   return dtype == DType::kFloat16 || dtype == DType::kBFloat16;
 }
 
+constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && size_of(dtype) == 8; }
+// Whether float32 holds every value of the type.
+constexpr bool fits_float32(DType dtype) { return size_of(dtype) <= 2 || dtype == DType::kFloat32; }
+
 // The type of a complex number's parts; any other type itself.
 constexpr DType real_of(DType dtype) {
   if (!is_complex(dtype)) return dtype;

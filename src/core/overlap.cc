@@ -62,6 +62,15 @@ constexpr int kSearchBudget = 20'000;  // about a millisecond
 
 }  // namespace
 
+bool is_placed_as(const Layout& in, const Layout& out) {
+  if (in.element_bytes() != out.element_bytes() || in.size() != out.size()) return false;
+  const std::size_t skipped = out.shape().size() - in.shape().size();
+  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
+    if (in.shape()[axis] > 1 && in.strides()[axis] != out.strides()[skipped + axis]) return false;
+  }
+  return true;
+}
+
 bool may_overlap_itself(const Layout& layout) {
   const std::int64_t width = layout.element_bytes();
   if (layout.size() <= 1 || width == 0) return false;

@@ -61,6 +61,17 @@ Options with_mask(const char* name, Options options, const Input& where) {
   return options;
 }
 
+Array normalized(NormalizeOp op, const View& in, std::int64_t axis, std::optional<double> eps,
+                 NormalizeArgs args) {
+  const char* const name = name_of(op);
+  const NormalizeOptions options = {ops::layout_of(name, args.weight, nullptr),
+                                    ops::layout_of(name, args.bias, nullptr), eps,
+                                    ops::layout_of(name, args.where, nullptr)};
+  args.in = in;
+  const Result<Layout> out = normalize_result(op, in.layout, axis, options);
+  return computed(name, out, plan_normalize(op, in.layout, *out, axis, options), args);
+}
+
 HistogramOptions with_operands(const char* name, HistogramOptions options,
                                const HistogramOperands& operands) {
   options.weights = ops::layout_of(name, operands.weights, options.weights);
@@ -307,6 +318,36 @@ Array scan(ScanOp op, const View& in, std::optional<std::int64_t> axis, const Sc
   const Result<Layout> out = scan_result(op, in.layout, axis, all);
   return computed(name_of(op), out, plan_scan(op, in.layout, *out, axis, all),
                   ScanArgs{.in = in, .where = where});
+}
+
+Array softmax(const View& in, std::int64_t axis, const Input& where) {
+  return normalized(NormalizeOp::kSoftmax, in, axis, {}, {.where = where});
+}
+
+Array log_softmax(const View& in, std::int64_t axis, const Input& where) {
+  return normalized(NormalizeOp::kLogSoftmax, in, axis, {}, {.where = where});
+}
+
+Array layer_norm(const View& in, const Input& weight, const Input& bias, double eps) {
+  return normalized(NormalizeOp::kLayerNorm, in, -1, eps, {.weight = weight, .bias = bias});
+}
+
+Array rms_norm(const View& in, const Input& weight, double eps) {
+  return normalized(NormalizeOp::kRmsNorm, in, -1, eps, {.weight = weight});
+}
+
+Array normalize_gradient(NormalizeOp op, const View& in, const View& grad, std::int64_t axis,
+                         const Input& weight, std::optional<double> eps) {
+  const char* const name = "normalize_gradient";
+  const NormalizeGradientOptions options = {ops::layout_of(name, weight, nullptr), eps};
+  const Result<Layout> out = normalize_result(op, in.layout, axis, {.weight = options.weight, .eps = eps});
+  return computed(name, out, plan_normalize_gradient(op, in.layout, grad.layout, *out, axis, options),
+                  NormalizeGradientArgs{.in = in, .grad = grad, .weight = weight});
+}
+
+Array copy(const View& in) {
+  const Result<Layout> out = copy_result(in.layout);
+  return computed("copy", out, plan_copy(in.layout, *out), CopyArgs{.in = in});
 }
 
 Array pair_statistic(PairOp op, const View& x, const View& y, const Axes& axes,

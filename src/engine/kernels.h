@@ -18,6 +18,7 @@ struct WindowCatalogue;
 struct ScanCatalogue;
 struct PairCatalogue;
 struct BinKernels;
+struct NormalKernels;
 
 struct Kernels {
   const char* isa;
@@ -30,6 +31,7 @@ struct Kernels {
   const ScanCatalogue& scan;
   const PairCatalogue& pairs;
   const BinKernels& bins;
+  const NormalKernels& normal;
 };
 
 }  // namespace tenfold::cpu

@@ -111,6 +111,13 @@ inline constexpr Strategy kLinePieces = {
 inline constexpr Strategy kBinTables = {
     "bin tables", "Bins are found in vectors, and each part is counted in a table of its own."};
 
+inline constexpr Strategy kSweepsAlong = {
+    "sweeps along", "Vectors run along each line to total it, and again while it is in cache."};
+inline constexpr Strategy kSweepsAcross = {
+    "sweeps across", "Short or neighbouring lines are totalled and scaled at once, each in one lane."};
+inline constexpr Strategy kSweptParts = {
+    "swept parts", "The threads share each of a few long lines, and meet after each sweep."};
+
 inline constexpr Strategy kGpuGrid = {"GPU grid", "The loops are dealt to the threads of a GPU."};
 
 inline constexpr std::array kAll = {kNothing,        kRows,
@@ -134,6 +141,6 @@ inline constexpr std::array kAll = {kNothing,        kRows,
                                     kWindowPieces,   kSortedWindows,
                                     kRankedWindows,  kWholeLines,
                                     kLinePieces,     kBinTables,
-                                    kGpuGrid};
+                                    kSweepsAlong, kSweepsAcross, kSweptParts, kGpuGrid};
 
 }  // namespace tenfold::strategy

@@ -172,8 +172,4 @@ cpu::TrackStates carve_states(const cpu::Fold& fold, std::int64_t lanes, Carver&
 void clear_states(const cpu::Fold& fold, const cpu::FoldOptions& options, cpu::TrackStates states,
                   std::int64_t lanes);
 
-// Whether float32 holds every value of the type.
-constexpr bool fits_float32(DType dtype) { return size_of(dtype) <= 2 || dtype == DType::kFloat32; }
-constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && size_of(dtype) == 8; }
-
 }  // namespace tenfold::exec

@@ -1,6 +1,7 @@
 // Moves tiles between any layout and a dense buffer, by element width alone.
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/dtypes.h"
 #include "pack/entry_points.h"
@@ -209,6 +210,38 @@ void gather_runs(const std::byte* base, const Grid& grid, Runs runs, std::int64_
   if (tail < count) copy_run(tail, count - tail);
 }
 
+// Two to four contiguous columns, such as the planes of an image. Returns how many rows it packed.
+template <class T>
+std::int64_t interleave_columns(const std::byte* base, const Grid grid, std::byte* dense) {
+  const hn::CappedTag<T, 32 / sizeof(T)> d;
+  const std::int64_t count = grid.columns.count;
+  const std::int64_t rows = round_down(grid.rows.count, kLanes<decltype(d)>);
+  const auto offsets = array_from<4>([&](std::size_t j) TENFOLD_INLINED {
+    return grid.columns[std::min(static_cast<std::int64_t>(j), count - 1)];
+  });
+  for (std::int64_t i = 0; i < rows; i += kLanes<decltype(d)>) {
+    const auto column = [&](std::size_t j) TENFOLD_INLINED {
+      prefetch(base, offsets[j] + i * kBytes<T> + kBytesInFlight / 4);
+      return load(d, base + offsets[j] + i * kBytes<T>);
+    };
+    std::array<T, 4 * kLanes<decltype(d)>> mixed;
+    const auto put = [&](auto columns) TENFOLD_INLINED {
+      std::memcpy(dense + i * columns * kBytes<T>, mixed.data(), columns * sizeof(hn::Vec<decltype(d)>));
+    };
+    if (count == 2) {
+      hn::StoreInterleaved2(column(0), column(1), d, mixed.data());
+      put(Constant<2>());
+    } else if (count == 3) {
+      hn::StoreInterleaved3(column(0), column(1), column(2), d, mixed.data());
+      put(Constant<3>());
+    } else {
+      hn::StoreInterleaved4(column(0), column(1), column(2), column(3), d, mixed.data());
+      put(Constant<4>());
+    }
+  }
+  return rows;
+}
+
 template <class T>
 void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) {
   if constexpr (sizeof(T) <= 8) {
@@ -217,6 +250,11 @@ void gather_elements(const std::byte* base, const Grid& grid, std::byte* dense) 
         columns.count * kBytes<T> < kLongestRepeatedRow && rows.listed == nullptr &&
         rows.count > 16) {
       const std::int64_t done = repeat_along_rows<T>(base, grid, dense);
+      return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
+                            0, dense + done * columns.count * kBytes<T>);
+    }
+    if (columns.count > 1 && columns.count <= 4 && rows.count > 1 && rows.has_stride(kBytes<T>)) {
+      const std::int64_t done = interleave_columns<T>(base, grid, dense);
       return gather_down<T>(base + done * rows.stride, {{rows.count - done, rows.stride}, columns},
                             0, dense + done * columns.count * kBytes<T>);
     }
@@ -289,6 +327,21 @@ void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, c
     for (std::int64_t i = 0; i < rows.count; ++i)
       scatter_line<T>(dense + i * pitch, base + rows[i], columns);
   });
+}
+
+void stream_rows(const std::byte* dense, std::int64_t bytes, std::byte* base, Positions rows) {
+  if (rows.has_stride(bytes)) bytes *= std::exchange(rows.count, 1);
+  for (std::int64_t i = 0; i < rows.count; ++i, dense += bytes) {
+    std::byte* const to = base + rows[i];
+    const std::int64_t head = std::min(
+        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine), bytes);
+    const std::int64_t end = head + round_down(bytes - head, kCacheLine);
+    std::memcpy(to, dense, static_cast<std::size_t>(head));
+    for (std::int64_t at = head; at < end; at += HWY_MAX_BYTES)
+      stream(Full<std::uint32_t>(), dense + at, to + at);
+    std::memcpy(to + end, dense + end, static_cast<std::size_t>(bytes - end));
+  }
+  finish_streaming();
 }
 
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count) {

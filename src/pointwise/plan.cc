@@ -101,7 +101,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   list_pointwise_loops(a, b, out, nest.outer, nest.origin);
   const bool transposed = choose_tile_loops(layouts, bytes, nest);
 
-  nest.has_short_rows = reads_short_rows_in_place(layouts, compute, nest);
+  // Whole rows that follow one another in the output make one long stream of it.
+  if (transposed && nest.columns.size() * bytes < 2 * kLeastStreamedBytes && b.size() == 1)
+    nest.flat = nest.rows.stride[PointwiseNest::kOut] == nest.columns.size() * out.element_bytes();
+  nest.has_short_rows = !transposed && reads_short_rows_in_place(layouts, compute, nest);
   std::int64_t packed = 0;
   for (std::size_t k = 0; k < 3; ++k) {
     nest.access[k] = choose_access(nest, k, *layouts[k], compute);
@@ -119,7 +122,8 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   // A transposed operand's tile spans two of its cache lines, so that each is fetched once.
   const std::int64_t least_rows =
       transposed ? std::min(nest.rows.extent, 2 * kCacheLine / bytes) : 1;
-  nest.column_cut = cut(nest.columns.size(), round_down(elements / least_rows, 64), 64);
+  nest.column_cut = cut(nest.columns.size(),
+                        nest.flat ? nest.columns.size() : round_down(elements / least_rows, 64), 64);
   nest.row_cut = cut_every(nest.rows.extent, elements / nest.column_cut.size);
   const std::int64_t tile = nest.row_cut.size * nest.column_cut.size;
 
@@ -140,6 +144,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
     return std::min(in.size(), kHalfCachedBytes) * in.element_bytes();
   };
   nest.bypass = in_order ? plan_bypass(out, bytes_in(a) + bytes_in(b)) : Bypass();
+}
+
+void plan_copy_nest(const Layout& a, const Layout& out, DType compute, PointwiseNest& nest) {
+  plan_pointwise_nest(a, Layout(compute, {}), out, compute, nest);
 }
 
 }  // namespace tenfold::plan

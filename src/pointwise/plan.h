@@ -57,5 +57,7 @@ void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, N
 // `a` and `b` broadcast to the shape of `out`. The kernel works in the type `compute`.
 void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DType compute,
                          PointwiseNest& nest);
+// The same with `a` alone.
+void plan_copy_nest(const Layout& a, const Layout& out, DType compute, PointwiseNest& nest);
 
 }  // namespace tenfold::plan

@@ -46,15 +46,6 @@ struct Request {
   BroadcastShape result;
 };
 
-bool is_placed_as(const Layout& in, const Layout& out) {
-  if (in.element_bytes() != out.element_bytes() || in.size() != out.size()) return false;
-  const std::size_t skipped = out.shape().size() - in.shape().size();
-  for (std::size_t axis = 0; axis < in.shape().size(); ++axis) {
-    if (in.shape()[axis] > 1 && in.strides()[axis] != out.strides()[skipped + axis]) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Result<Layout> pointwise_result(BinaryOp op, const Layout& a, const Layout& b) noexcept {
@@ -101,8 +92,7 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
   });
 }
 
-Explanation PlannedPointwise::explain() const {
-  const plan::PointwiseNest& nest = pointwise.nest;
+Explanation ops::explain_pointwise(const plan::PointwiseNest& nest) {
   if (nest.task_cut.count == 0) return {};
   const Strategy unjoined =
       nest.has_short_rows ? strategy::kShortElementwiseRows : strategy::kElementwise;

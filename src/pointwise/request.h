@@ -11,9 +11,11 @@ namespace tenfold::ops {
 
 inline constexpr std::array kPointwiseRoles = {"the first operand", "the second operand"};
 
+Explanation explain_pointwise(const plan::PointwiseNest& nest);
+
 struct PlannedPointwise {
   [[nodiscard]] std::int64_t workspace_bytes() const { return pointwise.nest.slots.bytes(); }
-  [[nodiscard]] Explanation explain() const;
+  [[nodiscard]] Explanation explain() const { return explain_pointwise(pointwise.nest); }
   Status run(const PointwiseArgs& args, std::span<std::byte> workspace,
              const Executor& executor) const;
 

@@ -59,8 +59,26 @@ class Operand {
     if (packed) transfer_.write(buffer_, data, grid_of(window));
   }
 
+  // Where one side's tile is dense, the other is packed straight into it or out of it.
+  void copy(cpu::BinaryKernel kernel, Operand& source, const std::byte* from, std::byte* slab,
+            const Window& window, cpu::Traffic traffic) {
+    std::byte* const data = slab + offset_of(window);
+    if (source.access_ == Access::kPacked && is_dense(window) &&
+        traffic != cpu::Traffic::kPastCache)
+      return source.transfer_.read(from + source.offset_of(window), source.grid_of(window), data);
+    const cpu::BinaryOperand tile = source.read(from, window);
+    if (access_ == Access::kPacked && (source.access_ == Access::kPacked || source.is_dense(window)))
+      return transfer_.write(tile.data, data, grid_of(window));
+    write(kernel, tile, tile, slab, window, traffic);
+  }
+
  private:
   [[nodiscard]] std::int64_t row_stride() const { return nest_.rows.stride[array_]; }
+
+  [[nodiscard]] bool is_dense(const Window& window) const {
+    return access_ == Access::kDirect && (nest_.flat || window.rows.count == 1 ||
+                                          row_stride() == window.columns.count * width_);
+  }
 
   // Listed columns are never cut, so a window starts at the first of them.
   [[nodiscard]] std::int64_t offset_of(const Window& window) const {
@@ -107,9 +125,14 @@ void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::by
     Window window = {.rows = {}, .columns = nest.column_cut.peel(first)};
     window.rows = nest.row_cut.peel(first);
     for (plan::Cursor<3> slab(nest.outer, first); count > 0; --count) {
-      result.write(pointwise.kernel, left.read(a + slab.offset(PointwiseNest::kA), window),
-                   right.read(b + slab.offset(PointwiseNest::kB), window),
-                   out + slab.offset(PointwiseNest::kOut), window, traffic);
+      const std::byte* const from = a + slab.offset(PointwiseNest::kA);
+      std::byte* const to = out + slab.offset(PointwiseNest::kOut);
+      if (b != nullptr) {
+        result.write(pointwise.kernel, left.read(from, window),
+                     right.read(b + slab.offset(PointwiseNest::kB), window), to, window, traffic);
+      } else {
+        result.copy(pointwise.kernel, left, from, to, window, traffic);
+      }
       if (!nest.column_cut.advance(window.columns) && !nest.row_cut.advance(window.rows))
         slab.advance();
     }

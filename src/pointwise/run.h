@@ -20,6 +20,7 @@ struct Pointwise {
   plan::PointwiseNest nest;
 };
 
+// For a copy, `b` is null.
 void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
                    std::byte* out, std::byte* workspace, const Executor& executor);
 

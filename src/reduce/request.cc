@@ -140,14 +140,14 @@ void ExpectedInputs::remember(std::size_t operand, const char* role, const Layou
 
 plan::PerOperand<const std::byte*> ExpectedInputs::show(OperandCheck& check, const Input& in,
                                                         const Input& where, const Input& weights,
-                                                        const Input& mean) const {
+                                                        const Input& mean, bool like_output) const {
   if (roles_[kMask] == nullptr) check.absent("where", where);
   if (!other_is_mean_) check.absent("mean", mean);
   if (other_is_mean_ || roles_[kOther] == nullptr) check.absent("weights", weights);
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};
   plan::PerOperand<const std::byte*> data = {};
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] != nullptr) data[k] = check.input(roles_[k], expected_[k], *given[k]);
+    if (roles_[k] != nullptr) data[k] = check.input(roles_[k], expected_[k], *given[k], like_output && k == kInput);
   }
   return data;
 }

@@ -51,8 +51,9 @@ class ExpectedInputs {
   void remember(std::size_t operand, const char* role, const Layout* layout);
 
   // Returns their data. It is a fault to pass an operand that was not planned for.
+  // `like_output` is as in OperandCheck, for the input.
   plan::PerOperand<const std::byte*> show(OperandCheck& check, const Input& in, const Input& where,
-                                          const Input& weights, const Input& mean) const;
+                                          const Input& weights, const Input& mean, bool like_output = false) const;
 
  private:
   plan::PerOperand<const char*> roles_;  // null for one that is absent

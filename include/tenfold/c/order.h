@@ -83,6 +83,9 @@ typedef struct tenfold_top_k_options {
   int32_t dates;
   int32_t invert_where;
   const tenfold_view* where;
+  // A float's NaN counts as greater than all numbers, as in PyTorch.
+  int32_t nan_is_greatest;
+  int32_t reserved;
 } tenfold_top_k_options;
 
 // The `k` greatest or least elements along `axis`, which may be TENFOLD_FLATTEN. Equal ones come in

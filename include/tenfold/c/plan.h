@@ -26,7 +26,7 @@ TENFOLD_C_API tenfold_status tenfold_plan_create(tenfold_plan** plan);
 TENFOLD_C_API void tenfold_plan_destroy(tenfold_plan* plan);
 
 // The scratch memory that a run needs, whatever the threads; 0 for a null or empty plan. It is at
-// most 16 MiB, except that scatters, gradients of take, groups, quantiles, top-k, windows and
+// most 16 MiB, except that scatters, gradients, groups, quantiles, top-k, windows and
 // histograms may need it in proportion to the indices, the levels, the result, the window or the
 // bins.
 TENFOLD_C_API size_t tenfold_plan_workspace_bytes(const tenfold_plan* plan);
@@ -96,6 +96,11 @@ typedef struct tenfold_args {
   // For histograms whose bins have edges.
   const tenfold_view* edges;
   const tenfold_view* other_edges;
+
+  // An input of TENFOLD_LAYER_NORM, and the further outputs of a norm's gradient.
+  const tenfold_view* bias;
+  const tenfold_view* weights_gradient;
+  const tenfold_view* bias_gradient;
 } tenfold_args;
 
 // Bad arguments, indices, offsets and labels leave the output unchanged. So does the

@@ -1,5 +1,5 @@
-// Element-by-element arithmetic, with NumPy's broadcasting and type promotion. plan.h says how
-// results, plans and runs fit together.
+// Element-by-element arithmetic, with NumPy's broadcasting and type promotion, and copies.
+// plan.h says how results, plans and runs fit together.
 #pragma once
 
 #include <stddef.h>
@@ -34,3 +34,9 @@ TENFOLD_C_API tenfold_status tenfold_plan_pointwise(tenfold_plan* plan, tenfold_
                                                     const tenfold_view* other,
                                                     const tenfold_view* out,
                                                     const tenfold_pointwise_options* options);
+
+// The result has the input's shape and elements. `out` has any strides, and a type of the input's
+// kind or a higher one. Opaque elements go only to opaque ones of the same size.
+TENFOLD_C_API tenfold_status tenfold_copy_result(const tenfold_view* in, tenfold_view* out);
+TENFOLD_C_API tenfold_status tenfold_plan_copy(tenfold_plan* plan, const tenfold_view* in,
+                                               const tenfold_view* out);

@@ -29,8 +29,8 @@ std::chrono::nanoseconds now() {
 
 }  // namespace
 
-ReleasedGil::ReleasedGil(const PoolExecutor& pool, OnSignal on_signal)
-    : PoolExecutor(pool),
+ReleasedGil::ReleasedGil(const Threads& pool, OnSignal on_signal)
+    : Threads(pool),
       watches_(on_signal == OnSignal::kStop && on_main_thread()),
       thread_state_(PyEval_SaveThread()),
       next_look_(now() + kTimeBetweenLooks) {}

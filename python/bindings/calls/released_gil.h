@@ -4,8 +4,8 @@
 #include <atomic>
 #include <chrono>
 
+#include "calls/threads.h"
 #include "numpy_api.h"
-#include "tenfold/executor.h"
 
 namespace tenfold::python {
 
@@ -14,9 +14,9 @@ enum class OnSignal : bool { kFinish, kStop };
 
 // Releases the GIL while it lives. On the main thread it takes the GIL back a few times a second to
 // run signal handlers, and is cancelled once one has raised. That error then stays set.
-class ReleasedGil final : public PoolExecutor {
+class ReleasedGil final : public Threads {
  public:
-  ReleasedGil(const PoolExecutor& pool, OnSignal on_signal);
+  ReleasedGil(const Threads& pool, OnSignal on_signal);
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() override;

@@ -25,7 +25,7 @@ inline OnSignal stop_unless(bool in_place) {
 }
 
 template <class Plan, class Args>
-auto run_planned(const Plan& plan, const Args& args, const PoolExecutor& executor,
+auto run_planned(const Plan& plan, const Args& args, const Threads& executor,
                  std::int64_t traffic, OnSignal on_signal = OnSignal::kStop) {
   const Workspace workspace(plan.workspace_bytes());
   if (traffic < kBytesWorthReleasing) return plan.run(args, workspace.bytes(), executor);
@@ -39,7 +39,7 @@ auto run_planned(const Plan& plan, const Args& args, const PoolExecutor& executo
 }
 
 template <class Plan, class Args>
-auto run(const Result<Plan>& plan, const Args& args, const PoolExecutor& executor,
+auto run(const Result<Plan>& plan, const Args& args, const Threads& executor,
          std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
     -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
@@ -58,7 +58,7 @@ inline OperandData data_of(const Operands& operands) {
 // Out of line, since the copy of the plan passes over the stack.
 template <class Plan, class ArgsOf>
 NB_NOINLINE Rerun copy_to_rerun(const Result<Plan>& plan, const ArgsOf& args_of,
-                                const PoolExecutor& executor, std::int64_t traffic) {
+                                const Threads& executor, std::int64_t traffic) {
   return [=](const OperandData& in, void* out) {
     return run(plan, args_of(in, out), executor, traffic, OnSignal::kFinish);
   };
@@ -68,7 +68,7 @@ NB_NOINLINE Rerun copy_to_rerun(const Result<Plan>& plan, const ArgsOf& args_of,
 // there is a `pair`, it is given that in place of the address of `out`.
 template <class Plan, class ArgsOf>
 Status run_repeatable(const char* name, const Result<Plan>& plan, const Operands& operands,
-                      const NumpyArray& out, const ArgsOf& args_of, const PoolExecutor& executor,
+                      const NumpyArray& out, const ArgsOf& args_of, const Threads& executor,
                       std::int64_t traffic, OnSignal on_signal = OnSignal::kStop,
                       PairData* pair = nullptr) {
   if (traffic <= kMostReplayedBytes && is_recording()) {

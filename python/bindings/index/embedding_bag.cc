@@ -37,7 +37,7 @@ nb::object embedding_bag(nb::handle given_table, nb::handle given_indices, nb::h
       .offsets = offsets.layout(), .weights = weights.layout(), .disposable_out = out.is_none()};
   if (!padding_index.is_none())
     options.padding_index = integer_from(kBagName, "padding_index", padding_index);
-  const PoolExecutor executor = executor_from(kBagName, threads);
+  const Threads executor = executor_from(kBagName, threads);
 
   const auto allocate = [&] {
     return NumpyArray::allocate(

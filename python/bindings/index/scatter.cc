@@ -81,7 +81,7 @@ nb::object scatter(const Scatter& form, const NumpyArray& target, nb::handle giv
   NumpyArray values = values_from(name, given_values, op, target.layout().dtype());
   const ScatterOptions options = {.mode = index_mode_from(name, mode),
                                   .include_self = flag_from(include_self)};
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   // The values broadcast, so only the gather's shape tells how much work there is.
   const Result<Layout> gathered = form.gathered(target.layout(), indices.layout(), axis);

@@ -27,7 +27,7 @@ nb::object gather(const char* name, ResultOf result_of, Planner plan, const Nump
     fill_element = nb::cast<nb::bytes>(call_helper(
         "as_element", name, fill_value, nb::handle(reinterpret_cast<PyObject*>(in.descr()))));
   }
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const auto args_of = [fill_element](const OperandData& data, void* into) {
     TakeArgs args = {data[0], data[1], into};
     if (fill_element.is_valid())

@@ -14,7 +14,7 @@ constexpr const char* kGradientName = "take_gradient";
 // In a frame of its own, as it holds a plan.
 NB_NOINLINE nb::object sparse_gradient(const NumpyArray& grad, const NumpyArray& indices,
                                        std::int64_t size, std::int64_t axis, IndexMode mode,
-                                       const PoolExecutor& executor) {
+                                       const Threads& executor) {
   const Result<SparseLayouts> room =
       sparse_take_gradient_result(grad.layout(), indices.layout(), size, axis);
   check(kGradientName, room.error());
@@ -40,7 +40,7 @@ nb::object take_gradient(nb::handle given_grad, nb::handle given_indices, nb::ha
   const std::int64_t axis = integer_from(name, "axis", given_axis);
   const IndexMode mode = index_mode_from(name, given_mode);
   const bool accumulate = flag_from(given_accumulate);
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   if (flag_from(sparse)) {
     if (!out.is_none() || accumulate)
       raise(PyExc_ValueError, "%s: sparse=True takes neither out nor accumulate", name);

@@ -34,7 +34,7 @@ struct Counting {
   OptionalArray weights;
   OptionalArray where;
   HistogramOptions options;
-  PoolExecutor executor;
+  Threads executor;
 };
 
 nb::object histogram(nb::handle a, nb::handle given_edges, nb::handle axis, nb::handle weights,

@@ -21,7 +21,7 @@ nb::object pair(nb::handle given_op, nb::handle given_x, nb::handle given_y, nb:
                                .keepdims = flag_from(keepdims),
                                .where = where.layout(),
                                .invert_where = where.inverted()};
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const auto args_of = [earlier = saved_states_from(name, given_earlier),
                         later = saved_states_from(name, given_later)](const OperandData& data,
                                                                       void* into) {

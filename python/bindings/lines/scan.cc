@@ -22,7 +22,7 @@ nb::object scan(nb::handle given_op, nb::handle skip_nan, nb::handle a, nb::hand
                                .skip_nan = flag_from(skip_nan),
                                .where = where.layout(),
                                .invert_where = where.inverted()};
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const auto args_of = [earlier = saved_states_from(name, given_earlier),
                         later = saved_states_from(name, given_later)](const OperandData& data,
                                                                       void* into) {

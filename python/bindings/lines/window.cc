@@ -22,7 +22,7 @@ nb::object window(nb::handle given_op, nb::handle a, nb::handle given_window, nb
                            .invert_where = where.inverted()};
   if (!min_count.is_none())
     options.min_count = integer_from(name, "min_count", min_count, "an integer or None");
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const auto args_of = [](const OperandData& data, void* into) {
     return WindowArgs{data[0], into, data[1]};
   };

@@ -93,7 +93,7 @@ nb::object quantile(const char* name, nb::handle a, nb::handle q, nb::handle met
   const OptionalArray where = OptionalArray::mask(name, given_where);
   const OptionalArray weights(name, given_weights);
   const Axes axes = axes_from(name, axis, in.layout().rank());
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   QuantileOptions options = {.method = method_from(name, method),
                              .skip_nan = skips_nan,
                              .percent = percent,

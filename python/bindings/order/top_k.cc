@@ -8,7 +8,8 @@ namespace tenfold::python {
 namespace {
 
 nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::handle mode,
-                 nb::handle sorted, nb::handle threads, nb::handle given_where, nb::handle dates) {
+                 nb::handle sorted, nb::handle threads, nb::handle given_where, nb::handle dates,
+ nb::handle nan_is_greatest) {
   const char* name = "top_k";
   const NumpyArray in = NumpyArray::input(name, a);
   const std::int64_t k = integer_from(name, "k", given_k);
@@ -19,8 +20,9 @@ nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::ha
       .sorted = flag_from(sorted),
       .dates = flag_from(dates),
       .where = where.layout(),
-      .invert_where = where.inverted()};
-  const PoolExecutor executor = executor_from(name, threads);
+      .invert_where = where.inverted(),
+ .nan_is_greatest = flag_from(nan_is_greatest)};
+  const Threads executor = executor_from(name, threads);
 
   const Result<Layout> result = top_k_result(in.layout(), k, axis, options);
   check(name, result.error());
@@ -40,7 +42,9 @@ nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::ha
   return record_pair(values, indices, nb::make_tuple(values.object(), indices.object()));
 }
 
-TENFOLD_BIND(top_k);
+const Binding tops([](nb::module_& module) {
+  define<top_k>(module, "top_k", std::array{"nan_is_greatest"});
+});
 
 }  // namespace
 }  // namespace tenfold::python

@@ -21,7 +21,7 @@ nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b
   const NumpyArray& a = operands.a;
   const NumpyArray& b = operands.b;
   const PointwiseOptions options = {.conjugate = flag_from(conjugate)};
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const auto args_of = [](const OperandData& data, void* into) {
     return PointwiseArgs{data[0], data[1], into};
   };

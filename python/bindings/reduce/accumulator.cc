@@ -188,7 +188,7 @@ class SharedAccumulator {
   mutable pid_t users_process_ = 0;
   std::atomic<std::thread::id> updater_;
   Accumulator accumulator_;
-  PoolExecutor executor_;
+  Threads executor_;
 };
 
 const Binding accumulators([](nb::module_& module) {

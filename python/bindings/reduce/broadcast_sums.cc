@@ -27,7 +27,7 @@ nb::object sum_product(nb::handle given_a, nb::handle given_b, nb::handle axis, 
                                      .dtype = result_dtype_from(name, dtype),
                                      .where = where.layout(),
                                      .invert_where = where.inverted()};
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   const auto allocate = [&] {
     const Weights order = sum_product_weights(a, b, *product, axes, options.keepdims);
@@ -51,7 +51,7 @@ nb::object sum_to_shape(nb::handle a, nb::handle given_shape, nb::handle dtype, 
   const ReduceSettings given(
       name, {.accumulate = accumulate, .where = where, .dtype = dtype, .exact = exact});
   const ReduceOptions& options = given.options;
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   const auto allocate = [&] {
     const Result<Layout> result = sum_to_shape_result(in.layout(), shape, options);

@@ -9,7 +9,7 @@ namespace tenfold::python {
 
 // In a frame of its own, which takes its plan off the stack again.
 NB_NOINLINE std::int64_t group_count_from(nb::handle num_groups, const NumpyArray& labels,
-                                          const PoolExecutor& executor) {
+                                          const Threads& executor) {
   if (!num_groups.is_none()) return integer_from(kGroupName, "num_groups", num_groups);
   if (is_explaining())
     raise(PyExc_ValueError, "explain: pass num_groups, as finding it would read the labels");

@@ -10,6 +10,6 @@ inline constexpr const char* kGroupName = "group_reduce";
 
 // None stands for one more than the largest label.
 std::int64_t group_count_from(nb::handle num_groups, const NumpyArray& labels,
-                              const PoolExecutor& executor);
+                              const Threads& executor);
 
 }  // namespace tenfold::python

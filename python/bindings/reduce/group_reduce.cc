@@ -22,7 +22,7 @@ nb::object group_reduce(nb::handle a, nb::handle given_labels, nb::handle given_
   const ReduceKeywords keywords = {.where = where, .weights = weights};
   const GroupSettings given(kGroupName, keywords.with(given_options));
   const GroupOptions& options = given.for_groups;
-  const PoolExecutor executor = executor_from(kGroupName, threads);
+  const Threads executor = executor_from(kGroupName, threads);
   const std::int64_t groups = group_count_from(num_groups, labels, executor);
 
   const auto allocate = [&] {
@@ -45,7 +45,7 @@ nb::list group_stats(nb::handle a, nb::handle given_labels, const nb::list& want
   const NumpyArray in = NumpyArray::input(kGroupName, a);
   const NumpyArray labels = NumpyArray::indices(kGroupName, given_labels);
   const Axes axes = axes_from(kGroupName, axis);
-  const PoolExecutor executor = executor_from(kGroupName, threads);
+  const Threads executor = executor_from(kGroupName, threads);
   const std::int64_t groups = group_count_from(num_groups, labels, executor);
 
   std::deque<GroupSettings> settings;

@@ -53,7 +53,7 @@ nb::object quantized_reduce(nb::handle codes, nb::handle given_op, nb::handle ax
     if (!is_absent(out_zero_point))
       options.out_zero_point = zero_point_from("out_zero_point", out_zero_point);
   }
-  const PoolExecutor executor = executor_from(kQuantizedName, threads);
+  const Threads executor = executor_from(kQuantizedName, threads);
 
   const auto allocate = [&] {
     return allocate_reduced(kQuantizedName, quantized_reduce_result(op, in.layout(), axes, options),

@@ -18,7 +18,7 @@ nb::object reduce(std::uint8_t number, nb::handle a, nb::handle axis, nb::handle
   const ReduceSettings given(name, {keepdims, accumulate, where, weights, mean, dtype, ddof, exact,
                                     initial, ord, last, fill_value, correction});
   const ReduceOptions& options = given.options;
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   const auto allocate = [&] {
     return allocate_reduced(name, reduce_result(op, in.layout(), axes, options), in.layout(), axes,
@@ -45,7 +45,7 @@ nb::object masked_mean(nb::handle a, nb::handle axis, nb::handle dtype, nb::hand
   ReduceSettings given(name,
                        {.keepdims = keepdims, .where = where, .dtype = dtype, .exact = exact});
   ReduceOptions& options = given.options;
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   const auto allocate = [&](const Result<Layout>& result) {
     return allocate_reduced(name, result, in.layout(), axes, options.keepdims);

@@ -47,7 +47,7 @@ nb::list stats(const char* name, const nb::tuple& numbers, nb::handle a, nb::han
   const ReduceKeywords keywords = {.keepdims = keepdims, .where = where, .weights = weights};
   const ReduceSettings given(name, keywords.with(given_options));
   const ReduceOptions& options = given.options;
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
 
   const Outputs outputs(name, ops, in, axes, options);
   std::vector<Output> outs;
@@ -67,7 +67,7 @@ nb::object minmax(nb::handle a, nb::handle axis, nb::handle keepdims, nb::handle
   const NumpyArray in = NumpyArray::input(name, a);
   const Axes axes = axes_from(name, axis, in.layout().rank());
   const ReduceSettings given(name, {.keepdims = keepdims, .where = where, .initial = initial});
-  const PoolExecutor executor = executor_from(name, threads);
+  const Threads executor = executor_from(name, threads);
   const Outputs outputs(name, kEnds, in, axes, given.options);
   const std::int64_t traffic = bytes_of(in) + outputs.bytes;
 

@@ -12,3 +12,4 @@ SCANS = {
 }
 PAIRS = ("covariance", "correlation", "linear_fit")
 COUNTS = ("histogram", "histogram2d", "bincount")
+NORMALIZERS = ("softmax", "log_softmax", "layer_norm", "rms_norm")

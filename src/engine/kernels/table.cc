@@ -19,11 +19,12 @@ extern const WindowCatalogue kWindowCatalogue;
 extern const ScanCatalogue kScanCatalogue;
 extern const PairCatalogue kPairCatalogue;
 extern const BinKernels kBinKernels;
+extern const NormalKernels kNormalKernels;
 
 extern constinit const Kernels kKernels = {
     .isa = TENFOLD_QUOTE(TENFOLD_ISA),
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert, lay,
-             unlay, split_integers},
+             unlay, split_integers, stream_rows},
     .reduce = kReduceCatalogue,
     .index = kIndexKernels,
     .pointwise = kPointwiseKernels,
@@ -32,6 +33,7 @@ extern constinit const Kernels kKernels = {
     .scan = kScanCatalogue,
     .pairs = kPairCatalogue,
     .bins = kBinKernels,
+    .normal = kNormalKernels,
 };
 
 }  // namespace tenfold::cpu::TENFOLD_ISA

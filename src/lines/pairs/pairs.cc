@@ -75,11 +75,11 @@ class PlannedPair {
 
     // The narrow sums are exact for integers, and else have too few digits for a wide result.
     const bool is_narrow =
-        exec::fits_float32(x.dtype()) && exec::fits_float32(y.dtype()) &&
+        fits_float32(x.dtype()) && fits_float32(y.dtype()) &&
         (size_of(out.dtype()) <= 4 || (is_exact(x.dtype()) && is_exact(y.dtype())));
     work_.is_paired = true;
     work_.swaps_pair = request.is_swapped;
-    work_.splits = exec::is_wide_integer(x.dtype()) || exec::is_wide_integer(y.dtype());
+    work_.splits = is_wide_integer(x.dtype()) || is_wide_integer(y.dtype());
     work_.working = is_narrow ? DType::kFloat32 : DType::kFloat64;
     work_.filler =
         exec::identity_in(*work_.isa, std::numeric_limits<double>::quiet_NaN(), work_.working);

@@ -22,7 +22,7 @@ DType added_as(DType in, DType out) {
   // A negative float then wraps into a narrow unsigned result, as a negative integer does.
   if (!is_exact(in) && is_exact(out) && size_of(out) < 8) return DType::kInt64;
   if (kind_of(out) != Kind::kFloat) return widest_of(out);
-  return exec::fits_float32(in) && size_of(out) <= 4 ? DType::kFloat32 : DType::kFloat64;
+  return fits_float32(in) && size_of(out) <= 4 ? DType::kFloat32 : DType::kFloat64;
 }
 
 struct ScanRequest {

@@ -129,13 +129,13 @@ class PlannedWindow {
     const bool is_exact_in_float32 = !adds && (!work_.is_median || is_exact(in));
     // A midpoint must be rounded once, as the median has two ways that must agree.
     const bool rounds_twice = work_.is_median && out != DType::kFloat32 && out != in;
-    const bool is_narrow = exec::fits_float32(in) &&
+    const bool is_narrow = fits_float32(in) &&
                            ((out != DType::kFloat64 && !rounds_twice) || is_exact_in_float32) &&
                            !(is_variance(op) && work_.window > exec::kLongestWindowInBlocks);
     work_.result = work_.working = is_narrow ? DType::kFloat32 : DType::kFloat64;
     work_.filler =
         exec::identity_in(*work_.isa, std::numeric_limits<double>::quiet_NaN(), work_.working);
-    work_.splits = adds && exec::is_wide_integer(in);
+    work_.splits = adds && is_wide_integer(in);
     work_.may_overflow = adds && in == DType::kFloat64;
     work_.may_underflow = is_variance(op);
     work_.power = op == WindowOp::kVar ? 2 : 1;

@@ -252,9 +252,18 @@ BinaryKernel find_binary(Arithmetic op, DType dtype) {
   return with_type(dtype, [op]<class T>(T) HWY_ATTR { return find_for<Signless<T>>(op); });
 }
 
+BinaryKernel find_copier(std::int64_t width) {
+  BinaryKernel kernel = nullptr;
+  with_width(width, [&]<class T>(T) HWY_ATTR {
+    using Word = std::conditional_t<sizeof(T) == 16, std::complex<double>, T>;
+    kernel = run_binary<Operation<Word, Formula::kSecond>>;
+  });
+  return kernel;
+}
+
 }  // namespace
 
-extern constinit const PointwiseKernels kPointwiseKernels = {find_binary};
+extern constinit const PointwiseKernels kPointwiseKernels = {find_binary, find_copier};
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

@@ -39,6 +39,8 @@ using BinaryKernel = void (*)(const BinaryTile&);
 
 struct PointwiseKernels {
   BinaryKernel (*binary)(Arithmetic, DType);
+  // It gives the second operand, whose elements have this many bytes.
+  BinaryKernel (*copier)(std::int64_t width);
 };
 
 }  // namespace tenfold::cpu

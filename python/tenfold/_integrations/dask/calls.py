@@ -13,6 +13,7 @@ from tenfold._integrations.containers.operands import is_given
 from tenfold._integrations.dask.cohorts import Sizes, all_groups, find_cohorts
 from tenfold._integrations.dask.graph import kept_per_chunk, picked, reduce_in_trees
 from tenfold._integrations.dask.lines.counts import lazy_counts
+from tenfold._integrations.dask.lines.normalizers import lazy_normalizer
 from tenfold._integrations.dask.lines.pairs import lazy_pairs
 from tenfold._integrations.dask.lines.scans import lazy_scan
 from tenfold._integrations.dask.lines.windows import lazy_windows
@@ -22,7 +23,7 @@ from tenfold._integrations.dask.order.top_k import lazy_top_k
 from tenfold._integrations.dask.tasks import Job, Joining
 from tenfold._integrations.kinds import is_dask_array
 from tenfold._integrations.unpacking.call import Call
-from tenfold._lines.request import COUNTS, PAIRS, SCANS, WINDOWS
+from tenfold._lines.request import COUNTS, NORMALIZERS, PAIRS, SCANS, WINDOWS
 from tenfold._order.request import asks_for_quantiles
 from tenfold._reduce.operations import OPERATIONS, OPTIONS
 
@@ -31,6 +32,7 @@ _ALONG_LINES = {
     **dict.fromkeys(SCANS, lazy_scan),
     **dict.fromkeys(PAIRS, lazy_pairs),
     **dict.fromkeys(COUNTS, lazy_counts),
+    **dict.fromkeys(NORMALIZERS, lazy_normalizer),
 }
 
 

@@ -25,6 +25,7 @@ struct KeyOrder {
   bool ties_zeros;  // a float's -0 gets the key of +0
   bool descends;
   bool lowers;  // by one, so that the greatest date does not tie with NaN
+  bool nan_leads;  // with a key below those of all floats
 };
 
 // Rows of `length` elements, and maybe a byte for each that says whether it is kept.

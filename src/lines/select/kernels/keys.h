@@ -49,6 +49,7 @@ class KeyMaker {
         minus_zero_(all_of<Key>(order.ties_zeros ? -1 : 0)),
         reverse_(all_of<Key>(order.descends ? -1 : 0)),
         lowering_(all_of<Key>(order.lowers ? -1 : 0)),
+        nan_(all_of<Key>(order.nan_leads ? -kLastKey<Key> : kLastKey<Key>)),
         invert_(all_of<Key>(inverts_mask ? -1 : 0)) {}
 
   [[nodiscard]] HWY_INLINE V turned(V bits) const {
@@ -84,13 +85,14 @@ class KeyMaker {
     if constexpr (sizeof(Key) == 8) key = hn::Add(key, lowering_);
     V masked = hn::Zero(d);
     if constexpr (kMasked) masked = hn::Xor(hn::VecFromMask(d, load_zero_bytes(d, mask)), invert_);
-    const V gaps = kMasked ? hn::Or(nans, masked) : nans;
-    if constexpr (kMasked) nans = hn::AndNot(masked, nans);
-    return {hn::IfVecThenElse(gaps, hn::Set(d, kLastKey<Key>), key), masked, nans};
+    key = hn::IfVecThenElse(nans, nan_, key);
+    if constexpr (!kMasked) return {key, masked, nans};
+    return {hn::IfVecThenElse(masked, hn::Set(d, kLastKey<Key>), key), masked,
+            hn::AndNot(masked, nans)};
   }
 
  private:
-  V flip_, magnitude_, least_, greatest_, minus_zero_, reverse_, lowering_, invert_;
+  V flip_, magnitude_, least_, greatest_, minus_zero_, reverse_, lowering_, nan_, invert_;
 };
 
 template <class Key, bool kMasked>

@@ -1,4 +1,4 @@
-"""Gathers, which move the mask as they move the values."""
+"""Gathers and copies, which move the mask as they move the values."""
 
 import operator
 from typing import Any
@@ -19,7 +19,8 @@ def gather(call: Call) -> Any:
         plain["indices"] = operands.as_indices(call.name, "indices", _arranged(call, indices, data))
     # In a plain result, NaN carries itself.
     gaps = data.gaps() if is_masked_array(call["out"]) and data.skips_nan else data.missing
-    missing = None if gaps is None else plain(a=gaps, out=None, fill_value=None)
+    unfilled = {"fill_value": None} if "fill_value" in call else {}
+    missing = None if gaps is None else plain(a=gaps, out=None, **unfilled)
     result = results.delivered(plain, missing, data.masks)
     return result if call["out"] is not None else results.like(result, data)
 

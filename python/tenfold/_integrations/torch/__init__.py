@@ -1,0 +1,1 @@
+"""Operators that are registered with PyTorch, and the functions that call them."""

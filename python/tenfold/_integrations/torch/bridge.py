@@ -1,0 +1,166 @@
+"""Which calls tenfold serves, and how its kernels become PyTorch's operators."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch._subclasses import FakeTensor
+from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack
+
+from tenfold import _bfloat16, _core
+from tenfold._typing import Array, Function
+
+FLOATS = frozenset({torch.float16, torch.bfloat16, torch.float32, torch.float64})
+REALS = FLOATS | {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
+NUMBERS = REALS | {torch.bool, torch.complex64, torch.complex128}
+INDICES = frozenset({torch.int32, torch.int64})
+
+_NAME = "tenfold.torch"
+_PLAIN = (Tensor, torch.nn.Parameter, FakeTensor)
+_LIBRARY = torch.library.Library("tenfold", "DEF")
+
+
+class UnusualError(ValueError):
+    """A kernel leaves this call to PyTorch."""
+
+
+def serves(tensor: Any, types: frozenset[Any]) -> bool:
+    """Under forward-mode differentiation, a registered operator would drop tangents in silence."""
+    return (
+        type(tensor) in _PLAIN
+        and tensor.is_cpu
+        and tensor.dtype in types
+        and tensor.layout == torch.strided
+        and not tensor.is_nested
+        and tensor.ndim > 0
+        and forward_ad._current_level < 0
+        and not torch._C._are_functorch_transforms_active()
+    )
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, (int, torch.SymInt)) and not isinstance(value, bool)
+
+
+def view(tensor: Tensor) -> Array:
+    return _core.array_from_dlpack(_NAME, to_dlpack(tensor), True)
+
+
+def optional_view(tensor: Tensor | None) -> Array | None:
+    return None if tensor is None else view(tensor)
+
+
+def view_of_indices(indices: Tensor, length: int) -> Array:
+    """Unsigned, so that a negative one is out of range, as it is to PyTorch."""
+    if indices.dtype == torch.int32 and length <= 2**31:
+        return view(indices).view(np.uint32)
+    return view(indices.long()).view(np.uint64)
+
+
+@functools.cache
+def numpy_type(dtype: torch.dtype) -> np.dtype[Any]:
+    return view(torch.empty(1, dtype=dtype, device="cpu")).dtype
+
+
+def tensor_of(result: Any) -> Tensor:
+    """A contiguous one, as the compiler has been told."""
+    array = np.asarray(result)
+    if not array.flags.c_contiguous:
+        array = _core.copy(array, None, threads())
+    if array.dtype.kind == "V" and _bfloat16.matches(array.dtype):
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def threads() -> Any:
+    """PyTorch's own, as many as it would use."""
+    return _threads(torch.get_num_threads())
+
+
+@functools.cache
+def _threads(count: int) -> _core.Threads:
+    return _core.threads_of(torch._C.__file__, count)
+
+
+def needs_elements(*tensors: Tensor) -> None:
+    for tensor in tensors:
+        if tensor.numel() == 0:
+            raise UnusualError("no elements")
+
+
+def _each(make: Function, results: Any) -> Any:
+    return tuple(map(make, results)) if isinstance(results, tuple) else make(results)
+
+
+def by_pytorch(reference: Function, arguments: tuple[Any, ...]) -> Any:
+    return _each(lambda own: own.clone(memory_format=torch.contiguous_format), reference(*arguments))
+
+
+def operator(
+    schema: str, reference: Function | None = None, fake: Function | None = None
+) -> Callable[[Function], Any]:
+    """Registers a kernel, and gives the operator.
+
+    `reference` is the same in PyTorch's own terms. It takes over whatever the kernel refuses, so
+    errors are PyTorch's too. Without a `fake`, it also tells the compiler the results' shapes.
+    """
+
+    def register(kernel: Function) -> Any:
+        def on_cpu(*arguments: Any) -> Any:
+            try:
+                return kernel(*arguments)
+            except (ValueError, IndexError, TypeError):
+                if reference is None:
+                    raise
+            return by_pytorch(reference, arguments)
+
+        def like_reference(*arguments: Any) -> Any:
+            assert reference is not None
+            return _each(lambda own: own.new_empty(own.shape), reference(*arguments))
+
+        name = f"tenfold::{kernel.__name__.lstrip('_')}"
+        torch.library.define(name, schema, lib=_LIBRARY, tags=(torch.Tag.pt2_compliant_tag,))
+        torch.library.impl(name, "CPU", on_cpu, lib=_LIBRARY)
+        torch.library.register_fake(name, fake or like_reference, lib=_LIBRARY)
+        return getattr(torch.ops.tenfold, name.partition("::")[2]).default
+
+    return register
+
+
+def gradient_of(op: Any, *kept: int) -> Callable[[Function], Function]:
+    """Registers ``backward(context, grad, *arguments, result)``, which returns the leading gradients.
+
+    Only the tensors at the places in `kept` are held until then, the result being at -1. Each of
+    the others stands as its shape.
+    """
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        # Of a pair of values and indices, a gradient needs only the second.
+        everything = [*inputs, output[1] if isinstance(output, tuple) else output]
+        ctx.save_for_backward(*[everything[place] for place in kept])
+        ctx.rest = [own.shape if isinstance(own, Tensor) else own for own in everything]
+
+    def register(backward: Function) -> Function:
+        def apply(ctx: Any, grad: Tensor, *_: Any) -> tuple[Any, ...]:
+            everything = list(ctx.rest)
+            for place, tensor in zip(kept, ctx.saved_tensors, strict=True):
+                everything[place] = tensor
+            found = backward(ctx, grad, *everything)
+            found = found if isinstance(found, tuple) else (found,)
+            return (*found, *[None] * (len(everything) - 1 - len(found)))
+
+        torch.library.register_autograd(op, apply, setup_context=save, lib=_LIBRARY)
+        return backward
+
+    return register
+
+
+def refuse_second_derivative(op: Any, of: str) -> None:
+    def refuse(*_: Any) -> None:
+        raise RuntimeError(f"{_NAME}: {of} has no second derivative; use PyTorch's own for that")
+
+    torch.library.register_autograd(op, refuse, lib=_LIBRARY)
