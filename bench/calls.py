@@ -46,7 +46,10 @@ def jax_call(f: Callable[..., Any], *arrays: np.ndarray) -> Call:
 
 
 def onnx_call(
-    nodes: list[Any], feeds: dict[str, np.ndarray], constants: dict[str, np.ndarray], opset: int = 18
+    nodes: list[Any],
+    feeds: dict[str, np.ndarray],
+    constants: dict[str, np.ndarray],
+    opset: int = 18,
 ) -> Call:
     """Runs a graph whose result is named "out"."""
     import onnxruntime as ort

@@ -4,7 +4,7 @@
 Each way has a fresh process, and a first run that is not timed, in which numbagg compiles. A time
 is the least of the later runs. Memory is how far a run raises the resident set above its input.
 xarray runs with four settings of its accelerators. In memory it gets its best setting for each
-step, and on Dask its best for the whole job.
+step, and on Dask its best for the whole job. torch_jobs.py has the jobs in PyTorch.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,7 @@ JOBS = {
     "climate-dask": Job(in_yearly_chunks, whole_jobs.climate, 4, ACCELERATORS, is_lazy=True),
     "imaging": Job(lambda _: whole_jobs.exposures(), whole_jobs.imaging, 6, {"NumPy": {}}),
 }
+TORCH_JOBS = ("graph-network", "sampling", "transformer", "small-calls")
 
 
 class Measured(NamedTuple):
@@ -120,6 +122,12 @@ def report(name: str, options: argparse.Namespace) -> bool:
     return best / seconds >= job.target and (ours.memory <= least or not job.is_lazy)
 
 
+def in_pytorch(name: str) -> bool:
+    import torch_jobs  # which the processes of the other jobs do without
+
+    return torch_jobs.report(name) if name in torch_jobs.JOBS else torch_jobs.report_small_calls()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for names")
@@ -127,8 +135,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=90, help="latitudes; longitudes are twice")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    chosen = [name for name in JOBS if re.search(options.pattern, name)]
-    if short := [name for name in chosen if not report(name, options)]:
+    reports = {name: partial(report, name, options) for name in JOBS}
+    reports |= {f"torch-{name}": partial(in_pytorch, name) for name in TORCH_JOBS}
+    chosen = [name for name in reports if re.search(options.pattern, name)]
+    if short := [name for name in chosen if not reports[name]()]:
         raise SystemExit(f"short of their targets: {', '.join(short)}")
 
 

@@ -27,6 +27,8 @@ BEGIN {
   pattern["scans"] = "^scan<"
   pattern["pairs"] = "^absorb_pairs<"
   pattern["doubled windows"] = "^double_windows<"
+  pattern["normalisers"] = "^(fold_along|fold_across|map_lines)<"
+  pattern["turned tiles"] = "^turn_strip<"
   pattern["histograms"] = "^find_bins[(]"
   pattern["pointwise loops"] = "^(run_binary|write_lines)<"
 

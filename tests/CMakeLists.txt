@@ -25,6 +25,7 @@ set(job_sources
   support/reduce/groups.cc
   support/harness/job.cc
   support/lines.cc
+  support/normalize.cc
   support/order.cc
   support/pointwise.cc
   support/index/scatters.cc)

@@ -1,10 +1,13 @@
-"""ONNX's reductions, gathers and scatters as calls to tenfold: an aid to porting an engine.
+"""ONNX's memory-bound operators as calls to tenfold: an aid to porting an engine.
 
 Each function takes its operator's inputs in order, and its attributes by name, with ONNX's
-defaults. Where `axes` was once an attribute, it may be given either way.
+defaults. Where `axes` was once an attribute, it may be given either way. An operator with several
+outputs gives a tuple.
 
     OPERATORS["ReduceMean"](data, axes, keepdims=0)
 """
+
+import math
 
 import numpy as np
 import tenfold
@@ -96,6 +99,48 @@ def scatter_nd(data, indices, updates, *, reduction="none"):
     return tenfold.scatter_nd(data.copy(), indices, updates, SCATTER_OPS[reduction])
 
 
+def normalized(norm, x, axis, affine, epsilon):
+    """ONNX normalises over all the axes from `axis` on, and tenfold over the last."""
+    lines, shape = x.reshape(*x.shape[:axis], math.prod(x.shape[axis:])), x.shape[axis:]
+    if all(own.ndim <= len(shape) for own in affine):
+        flat = (np.broadcast_to(own, shape).ravel() for own in affine)
+        return norm(lines, *flat, eps=epsilon).reshape(x.shape)
+    # A scale or a bias may also vary from line to line.
+    y = tenfold.multiply(norm(lines, eps=epsilon).reshape(x.shape), affine[0])
+    return tenfold.add(y, affine[1], y) if len(affine) > 1 else y
+
+
+def layer_normalization(x, scale, bias=None, *, axis=-1, epsilon=1e-5, stash_type=1):
+    """The last two outputs are for training, and cost a further read."""
+    affine = [scale] if bias is None else [scale, bias]
+    axes, dtype = tuple(range(x.ndim)[axis:]), {1: np.float32, 16: "bfloat16"}[stash_type]
+    found = tenfold.stats(x, ["mean", "var"], axes, dtype=np.float64, keepdims=True)
+    stashed = found["mean"], 1 / np.sqrt(found["var"] + epsilon)
+    y = normalized(tenfold.layer_norm, x, axis, affine, epsilon)
+    return y, *(own.astype(dtype) for own in stashed)
+
+
+def rms_normalization(x, scale, *, axis=-1, epsilon=1e-5, stash_type=1):
+    """tenfold always sums in float64, whatever `stash_type` asks for."""
+    return normalized(tenfold.rms_norm, x, axis, [scale], epsilon).astype(scale.dtype, copy=False)
+
+
+def top_k(x, k, *, axis=-1, largest=1, sorted=1):
+    mode = "largest" if largest else "smallest"
+    return tenfold.top_k(x, k.item(), axis=axis, mode=mode, sorted=sorted)
+
+
+def cumsum(x, axis, *, exclusive=0, reverse=0):
+    """Both options are only views: reversed ones, and ones that lie an element apart."""
+    output = np.empty_like(x)
+    source, target = (np.moveaxis(a, axis.item(), 0)[:: -1 if reverse else 1] for a in (x, output))
+    if exclusive:
+        target[:1] = 0
+        source, target = source[:-1], target[1:]
+    tenfold.cumsum(source, 0, x.dtype, target)
+    return output
+
+
 OPERATORS = {
     "ReduceSum": reduction(tenfold.sum),
     "ReduceProd": reduction(tenfold.prod),
@@ -116,4 +161,12 @@ OPERATORS = {
     "Scatter": scatter_elements,  # its name before opset 11
     "ScatterElements": scatter_elements,
     "ScatterND": scatter_nd,
+    # Before opset 13, these two took all the axes from `axis` on.
+    "Softmax": lambda x, *, axis=-1: tenfold.softmax(x, axis),
+    "LogSoftmax": lambda x, *, axis=-1: tenfold.log_softmax(x, axis),
+    "LayerNormalization": layer_normalization,
+    "RMSNormalization": rms_normalization,
+    "TopK": top_k,
+    "CumSum": cumsum,
+    "Transpose": lambda data, *, perm=None: tenfold.copy(data.transpose(perm)),
 }

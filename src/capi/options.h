@@ -154,10 +154,11 @@ inline NormalizeOptions converted(Call& call, const tenfold_normalize_options& o
 
 inline NormalizeGradientOptions converted(Call& call,
                                           const tenfold_normalize_gradient_options& options) {
-  return {.weight = call.optional_input("weights", options.weights).layout,
-          .eps = call.optional("eps", options.has_eps, options.eps),
-          .weight_gradient = call.optional_input("weights_gradient", options.weights_gradient).layout,
-          .bias_gradient = call.optional_input("bias_gradient", options.bias_gradient).layout};
+  return {
+      .weight = call.optional_input("weights", options.weights).layout,
+      .eps = call.optional("eps", options.has_eps, options.eps),
+      .weight_gradient = call.optional_input("weights_gradient", options.weights_gradient).layout,
+      .bias_gradient = call.optional_input("bias_gradient", options.bias_gradient).layout};
 }
 
 inline PointwiseOptions converted(Call& /*call*/, const tenfold_pointwise_options& options) {

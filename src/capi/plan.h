@@ -18,7 +18,8 @@ using OneResultOf = std::variant<std::monostate, Result<Plans>...>;
 using AnyPlan = OneResultOf<ReducePlan, StatsPlan, SumProductPlan, GroupPlan, TakePlan, ScatterPlan,
                             TakeGradientPlan, SparseTakeGradientPlan, EmbeddingBagPlan,
                             PointwisePlan, QuantilePlan, TopKPlan, WindowPlan, ScanPlan, PairPlan,
-                            HistogramPlan, NormalizePlan, NormalizeGradientPlan, CopyPlan, gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
+                            HistogramPlan, NormalizePlan, NormalizeGradientPlan, CopyPlan,
+                            gpu::ReducePlan, gpu::TakePlan, gpu::PointwisePlan>;
 
 }  // namespace tenfold::capi
 

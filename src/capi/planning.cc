@@ -384,28 +384,32 @@ tenfold_status tenfold_plan_scan(tenfold_plan* plan, tenfold_scan_op op, const t
   return Request(__func__).fill(plan, plan_scan, op, NAMED(in), NAMED(out), axis, options);
 }
 
-tenfold_status tenfold_normalize_result(tenfold_normalize_op op, const tenfold_view* in, int64_t axis,
-                                        const tenfold_normalize_options* options, tenfold_view* out) {
+tenfold_status tenfold_normalize_result(tenfold_normalize_op op, const tenfold_view* in,
+                                        int64_t axis, const tenfold_normalize_options* options,
+                                        tenfold_view* out) {
   return Request(__func__).describe(out, normalize_result, op, NAMED(in), axis, options);
 }
 
-tenfold_status tenfold_plan_normalize(tenfold_plan* plan, tenfold_normalize_op op, const tenfold_view* in,
-                                      const tenfold_view* out, int64_t axis,
+tenfold_status tenfold_plan_normalize(tenfold_plan* plan, tenfold_normalize_op op,
+                                      const tenfold_view* in, const tenfold_view* out, int64_t axis,
                                       const tenfold_normalize_options* options) {
   return Request(__func__).fill(plan, plan_normalize, op, NAMED(in), NAMED(out), axis, options);
 }
 
-tenfold_status tenfold_plan_normalize_gradient(
-    tenfold_plan* plan, tenfold_normalize_op op, const tenfold_view* in, const tenfold_view* other,
-    const tenfold_view* out, int64_t axis, const tenfold_normalize_gradient_options* options) {
-  return Request(__func__).fill(plan, plan_normalize_gradient, op, NAMED(in), NAMED(other), NAMED(out), axis, options);
+tenfold_status tenfold_plan_normalize_gradient(tenfold_plan* plan, tenfold_normalize_op op,
+                                               const tenfold_view* in, const tenfold_view* other,
+                                               const tenfold_view* out, int64_t axis,
+                                               const tenfold_normalize_gradient_options* options) {
+  return Request(__func__).fill(plan, plan_normalize_gradient, op, NAMED(in), NAMED(other),
+                                NAMED(out), axis, options);
 }
 
 tenfold_status tenfold_copy_result(const tenfold_view* in, tenfold_view* out) {
   return Request(__func__).describe(out, copy_result, NAMED(in));
 }
 
-tenfold_status tenfold_plan_copy(tenfold_plan* plan, const tenfold_view* in, const tenfold_view* out) {
+tenfold_status tenfold_plan_copy(tenfold_plan* plan, const tenfold_view* in,
+                                 const tenfold_view* out) {
   return Request(__func__).fill(plan, plan_copy, NAMED(in), NAMED(out));
 }
 

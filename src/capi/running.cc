@@ -92,7 +92,11 @@ class Runner {
   void set(CopyArgs& args) { args = {in(), out()}; }
   void set(NormalizeArgs& args) { args = {in(), out(), weights(), bias(), where()}; }
   void set(NormalizeGradientArgs& args) {
-    args = {in(), other(), out(), weights(), further("weights_gradient", args_.weights_gradient),
+    args = {in(),
+            other(),
+            out(),
+            weights(),
+            further("weights_gradient", args_.weights_gradient),
             further("bias_gradient", args_.bias_gradient)};
   }
   void set(HistogramArgs& args) {

@@ -11,8 +11,8 @@ namespace tenfold {
 
 bool may_overlap_itself(const Layout& layout);
 
-// Whether, from one address, each element of `in` lies where its own in `out` does. It broadcasts to
-// that shape.
+// Whether, from one address, each element of `in` lies where its own in `out` does. It broadcasts
+// to that shape.
 bool is_placed_as(const Layout& in, const Layout& out);
 
 // The bytes that an array covers, reduced to what a plan must remember of a layout.

@@ -340,8 +340,10 @@ Array normalize_gradient(NormalizeOp op, const View& in, const View& grad, std::
                          const Input& weight, std::optional<double> eps) {
   const char* const name = "normalize_gradient";
   const NormalizeGradientOptions options = {ops::layout_of(name, weight, nullptr), eps};
-  const Result<Layout> out = normalize_result(op, in.layout, axis, {.weight = options.weight, .eps = eps});
-  return computed(name, out, plan_normalize_gradient(op, in.layout, grad.layout, *out, axis, options),
+  const Result<Layout> out =
+      normalize_result(op, in.layout, axis, {.weight = options.weight, .eps = eps});
+  return computed(name, out,
+                  plan_normalize_gradient(op, in.layout, grad.layout, *out, axis, options),
                   NormalizeGradientArgs{.in = in, .grad = grad, .weight = weight});
 }
 

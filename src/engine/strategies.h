@@ -78,6 +78,8 @@ inline constexpr Strategy kJoinedRows = {
 
 inline constexpr Strategy kShortElementwiseRows = {
     "short elementwise rows", "Each short row is computed where it lies, 16 bytes at a time."};
+inline constexpr Strategy kTurnedTiles = {
+    "turned tiles", "Squares are transposed in registers, and fill whole lines of the output."};
 
 inline constexpr Strategy kSortedLanes = {
     "sorted lanes", "Many short slices are sorted at once by a network, each in one lane."};
@@ -114,7 +116,8 @@ inline constexpr Strategy kBinTables = {
 inline constexpr Strategy kSweepsAlong = {
     "sweeps along", "Vectors run along each line to total it, and again while it is in cache."};
 inline constexpr Strategy kSweepsAcross = {
-    "sweeps across", "Short or neighbouring lines are totalled and scaled at once, each in one lane."};
+    "sweeps across",
+    "Short or neighbouring lines are totalled and scaled at once, each in one lane."};
 inline constexpr Strategy kSweptParts = {
     "swept parts", "The threads share each of a few long lines, and meet after each sweep."};
 
@@ -141,6 +144,8 @@ inline constexpr std::array kAll = {kNothing,        kRows,
                                     kWindowPieces,   kSortedWindows,
                                     kRankedWindows,  kWholeLines,
                                     kLinePieces,     kBinTables,
-                                    kSweepsAlong, kSweepsAcross, kSweptParts, kGpuGrid};
+                                    kSweepsAlong,    kSweepsAcross,
+                                    kSweptParts,     kTurnedTiles,
+                                    kGpuGrid};
 
 }  // namespace tenfold::strategy

@@ -1,7 +1,6 @@
 #include "lines/run_reader.h"
 
 #include <cstring>
-#include <utility>
 
 #include "engine/memory.h"
 
@@ -28,17 +27,6 @@ void pack_then_widen(const cpu::Kernels& isa, Encoding stored, DType wanted, con
 }
 
 }  // namespace
-
-cpu::NextMoved next_moved(const std::byte* base, std::int64_t first, Positions inner,
-                          Positions outer) {
-  if (std::abs(outer.stride) < std::abs(inner.stride) && outer.count > 1) std::swap(inner, outer);
-  if (inner.stride == 0 || std::abs(inner.stride) > kCacheLine) return {};
-  if (outer.stride == inner.count * inner.stride) inner.count *= std::exchange(outer.count, 1);
-  first += std::min<std::int64_t>((inner.count - 1) * inner.stride, 0);
-  // A run that does not begin with a cache line ends in one more.
-  return {base, first, outer.count, inner.count * std::abs(inner.stride) + kCacheLine / 2,
-          outer.stride};
-}
 
 cpu::Rows LineReader::across(const Reading& reading, Range lines, Members members,
                              std::byte* buffer) {

@@ -6,7 +6,6 @@
 
 #include "engine/cut.h"
 #include "engine/transfer.h"
-#include "lines/kernels/kernels.h"
 #include "lines/plan.h"
 
 namespace tenfold::exec {
@@ -87,10 +86,6 @@ class LineReader {
   plan::PerOperand<const std::byte*> data_;
   std::array<Tables, 2> tables_;
 };
-
-// A tile with these two sides, which are evenly spaced, as memory for a kernel to fetch.
-cpu::NextMoved next_moved(const std::byte* base, std::int64_t first, Positions inner,
-                          Positions outer);
 
 // Hands out the buffers of a task. With no memory it only measures them, for the plan.
 class Carver {

@@ -226,12 +226,19 @@ cpu::Laid Tracks::read_on(Range steps, Range all, std::optional<Range> written, 
 cpu::NextMoved Tracks::upcoming(std::size_t array, Range steps, bool of_next_tile) const {
   const auto [origin, tracks] = places_[array];
   if (tracks.listed != nullptr || !steps_evenly(array) || !plan_.parallel) return {};
+  Positions inner = {steps.count, step_of(array)};
+  Positions outer = tracks;
+  if (std::abs(outer.stride) < std::abs(inner.stride)) std::swap(inner, outer);
+  if (inner.stride == 0 || std::abs(inner.stride) > kCacheLine) return {};
+  if (outer.stride == inner.count * inner.stride) inner.count *= std::exchange(outer.count, 1);
+  const std::int64_t first = origin + (start_ + steps.first) * step_of(array) +
+                             (of_next_tile ? count_ * tracks.stride : 0) +
+                             std::min<std::int64_t>((inner.count - 1) * inner.stride, 0);
   const std::byte* const base =
       array == kFirstOutput ? run_->out : run_->data[array] + plan_.nest.origin[array];
-  return next_moved(base,
-                    origin + (start_ + steps.first) * step_of(array) +
-                        (of_next_tile ? count_ * tracks.stride : 0),
-                    {steps.count, step_of(array)}, tracks);
+  // A run that does not begin with a cache line ends in one more.
+  return {base, first, outer.count, inner.count * std::abs(inner.stride) + kCacheLine / 2,
+          outer.stride};
 }
 
 void Tracks::leave_out(const cpu::Laid& tile, Range steps) {

@@ -7,7 +7,6 @@ namespace tenfold::cpu::TENFOLD_ISA {
 
 void gather_grid(const std::byte* base, const Grid& grid, std::int64_t width, std::byte* dense);
 void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, const Grid& grid);
-void stream_rows(const std::byte* dense, std::int64_t bytes, std::byte* base, Positions rows);
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count);
 void convert(DType from, const std::byte* in, DType to, std::byte* out, std::int64_t count);
 

@@ -63,8 +63,6 @@ struct PackKernels {
   // Replaces 64-bit integers by the nearest float64, and writes what that leaves over to `rests`.
   // `count` is a multiple of kTrackGroup.
   void (*split_integers)(bool is_signed, std::byte* data, std::byte* rests, std::int64_t count);
-  // Writes dense rows of so many bytes past the cache.
-  void (*stream_rows)(const std::byte* dense, std::int64_t bytes, std::byte* base, Positions rows);
 };
 
 }  // namespace tenfold::cpu

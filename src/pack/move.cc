@@ -1,7 +1,6 @@
 // Moves tiles between any layout and a dense buffer, by element width alone.
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 #include "core/dtypes.h"
 #include "pack/entry_points.h"
@@ -224,20 +223,10 @@ std::int64_t interleave_columns(const std::byte* base, const Grid grid, std::byt
       prefetch(base, offsets[j] + i * kBytes<T> + kBytesInFlight / 4);
       return load(d, base + offsets[j] + i * kBytes<T>);
     };
-    std::array<T, 4 * kLanes<decltype(d)>> mixed;
-    const auto put = [&](auto columns) TENFOLD_INLINED {
-      std::memcpy(dense + i * columns * kBytes<T>, mixed.data(), columns * sizeof(hn::Vec<decltype(d)>));
-    };
-    if (count == 2) {
-      hn::StoreInterleaved2(column(0), column(1), d, mixed.data());
-      put(Constant<2>());
-    } else if (count == 3) {
-      hn::StoreInterleaved3(column(0), column(1), column(2), d, mixed.data());
-      put(Constant<3>());
-    } else {
-      hn::StoreInterleaved4(column(0), column(1), column(2), column(3), d, mixed.data());
-      put(Constant<4>());
-    }
+    T* const to = reinterpret_cast<T*>(dense + i * count * kBytes<T>);  // for unaligned stores only
+    if (count == 2) hn::StoreInterleaved2(column(0), column(1), d, to);
+    if (count == 3) hn::StoreInterleaved3(column(0), column(1), column(2), d, to);
+    if (count == 4) hn::StoreInterleaved4(column(0), column(1), column(2), column(3), d, to);
   }
   return rows;
 }
@@ -327,21 +316,6 @@ void scatter_grid(const std::byte* dense, std::int64_t width, std::byte* base, c
     for (std::int64_t i = 0; i < rows.count; ++i)
       scatter_line<T>(dense + i * pitch, base + rows[i], columns);
   });
-}
-
-void stream_rows(const std::byte* dense, std::int64_t bytes, std::byte* base, Positions rows) {
-  if (rows.has_stride(bytes)) bytes *= std::exchange(rows.count, 1);
-  for (std::int64_t i = 0; i < rows.count; ++i, dense += bytes) {
-    std::byte* const to = base + rows[i];
-    const std::int64_t head = std::min(
-        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kCacheLine), bytes);
-    const std::int64_t end = head + round_down(bytes - head, kCacheLine);
-    std::memcpy(to, dense, static_cast<std::size_t>(head));
-    for (std::int64_t at = head; at < end; at += HWY_MAX_BYTES)
-      stream(Full<std::uint32_t>(), dense + at, to + at);
-    std::memcpy(to + end, dense + end, static_cast<std::size_t>(bytes - end));
-  }
-  finish_streaming();
 }
 
 void swap_bytes(DType dtype, std::byte* data, std::int64_t count) {

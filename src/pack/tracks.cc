@@ -112,7 +112,9 @@ class TrackMover {
   static HWY_NOINLINE void copy_neighbours(InArray base, const TrackGrid grid, std::int64_t lane,
                                            std::int64_t count, InTile laid) {
     const Positions steps = grid.steps;
-    const std::int64_t ahead = kRowsAhead * steps.stride;
+    // Short rows are fetched from further ahead, and so to where they cannot crowd L1.
+    const std::int64_t rows_ahead = std::max(kRowsAhead, kBytesInFlight / (count * kBytes<T>));
+    const std::int64_t ahead = rows_ahead * steps.stride;
     const bool fetches = grid.ahead != 0;
     while (count > 0) {
       const InTile tile = place_of(grid, lane, laid);
@@ -127,7 +129,10 @@ class TrackMover {
         for (std::int64_t i = 0; i < steps.count; ++i) {
           const InArray row = base + steps[i];
           for (std::int64_t group = 0; group < taken / kTrackGroup; ++group) {
-            if (fetches) prefetch_piece<kRow>(row, group * kRow + ahead);
+            if (fetches && rows_ahead == kRowsAhead)
+              prefetch_piece<kRow>(row, group * kRow + ahead);
+            if (fetches && rows_ahead > kRowsAhead)
+              prefetch_piece<kRow, Cache::kL2>(row, group * kRow + ahead);
             move(CopyRow(), row + group * kRow, tile + group * grid.group_pitch + i * kRow);
           }
         }

@@ -48,7 +48,8 @@ class PlannedCopy {
     }
     TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kCopyName, "the input", in));
     TENFOLD_RETURN_IF_ERROR(ops::check_numeric(kCopyName, "the output", out));
-    TENFOLD_RETURN_IF_ERROR(ops::check_cast(kCopyName, "input", in.dtype(), "an output", out.dtype()));
+    TENFOLD_RETURN_IF_ERROR(
+        ops::check_cast(kCopyName, "input", in.dtype(), "an output", out.dtype()));
     return schedule(in, out);
   }
 

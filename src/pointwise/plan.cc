@@ -76,6 +76,37 @@ bool reads_short_rows_in_place(const Layouts& layouts, DType compute, PointwiseN
   return !nest.flat;
 }
 
+// For a copy that only transposes. Returns false, with the nest as it was, if this is not one.
+bool plan_turning(const Layout& a, const Layout& none, const Layout& out, PointwiseNest& nest) {
+  // Of a tile's lines in the input and in the output. Measured on Zen 5.
+  constexpr std::int64_t kReadBytes = 512;
+  constexpr std::int64_t kWrittenBytes = 16 << 10;
+  const std::int64_t width = out.element_bytes();
+  list_pointwise_loops(a, none, out, nest.outer, nest.origin);
+  const Loop<3> columns = nest.outer.pop();
+  const Loop<3>* const rows = std::ranges::find(
+      nest.outer, width, [](const Loop<3>& loop) { return loop.stride[PointwiseNest::kA]; });
+  nest.turns = width <= 8 && rows != nest.outer.end() && rows->extent * width >= 16 &&
+               columns.stride[PointwiseNest::kOut] == width &&
+               std::abs(columns.stride[PointwiseNest::kA]) > width &&
+               columns.extent * width >= kCacheLine;
+  if (!nest.turns) {
+    nest.outer.clear();
+    return false;
+  }
+  const std::int64_t grain = kCacheLine / width;
+  nest.rows = nest.outer.remove(static_cast<std::size_t>(rows - nest.outer.begin()));
+  nest.columns.push(columns);
+  nest.row_cut = cut(round_down(nest.rows.extent, 16 / width), kReadBytes / width, grain);
+  nest.column_cut = cut(round_down(columns.extent, grain), kWrittenBytes / width, grain);
+  nest.task_cut = cut_every(nest.outer.size() * nest.row_cut.count * nest.column_cut.count,
+                            ceil_div(kTaskBytes / width, nest.row_cut.size * nest.column_cut.size));
+  nest.parallel = out.size() >= kParallelBytes / 2 / width;
+  nest.slots = {};
+  nest.bypass = plan_bypass(out, kHalfCachedBytes);
+  return true;
+}
+
 }  // namespace
 
 void list_pointwise_loops(const Layout& a, const Layout& b, const Layout& out, Nest<3>& loops,
@@ -95,6 +126,7 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
                          PointwiseNest& nest) {
   nest.task_cut = {};
   nest.slots = {};
+  nest.turns = false;
   if (out.size() == 0) return;
   const Layouts layouts = {&a, &b, &out};
   const std::int64_t bytes = size_of(compute);
@@ -122,8 +154,9 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   // A transposed operand's tile spans two of its cache lines, so that each is fetched once.
   const std::int64_t least_rows =
       transposed ? std::min(nest.rows.extent, 2 * kCacheLine / bytes) : 1;
-  nest.column_cut = cut(nest.columns.size(),
-                        nest.flat ? nest.columns.size() : round_down(elements / least_rows, 64), 64);
+  nest.column_cut =
+      cut(nest.columns.size(),
+          nest.flat ? nest.columns.size() : round_down(elements / least_rows, 64), 64);
   nest.row_cut = cut_every(nest.rows.extent, elements / nest.column_cut.size);
   const std::int64_t tile = nest.row_cut.size * nest.column_cut.size;
 
@@ -147,7 +180,10 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
 }
 
 void plan_copy_nest(const Layout& a, const Layout& out, DType compute, PointwiseNest& nest) {
-  plan_pointwise_nest(a, Layout(compute, {}), out, compute, nest);
+  const Layout none(compute, {});
+  const bool is_plain = encoding_of(a).is_native(compute) && encoding_of(out).is_native(compute);
+  if (out.size() == 0 || !is_plain || !plan_turning(a, none, out, nest))
+    plan_pointwise_nest(a, none, out, compute, nest);
 }
 
 }  // namespace tenfold::plan

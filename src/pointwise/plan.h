@@ -35,6 +35,8 @@ struct PointwiseNest {
   Loop<3> rows;
   Nest<3> columns;  // several loops only if they are too short to make a tile with the rows
 
+  // A copy transposes straight into the output. It has no use for the next three.
+  bool turns;
   // Rows are too short for the kernel, so each tile is packed dense and run as a single row.
   bool flat;
   bool has_short_rows;  // which are not joined after all

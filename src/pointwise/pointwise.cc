@@ -94,6 +94,10 @@ Result<PointwisePlan> plan_pointwise(BinaryOp op, const Layout& a, const Layout&
 
 Explanation ops::explain_pointwise(const plan::PointwiseNest& nest) {
   if (nest.task_cut.count == 0) return {};
+  if (nest.turns)
+    return {.strategy = strategy::kTurnedTiles,
+            .tasks = nest.task_cut.count,
+            .parallel = nest.parallel};
   const Strategy unjoined =
       nest.has_short_rows ? strategy::kShortElementwiseRows : strategy::kElementwise;
   return {.strategy = nest.flat ? strategy::kJoinedRows : unjoined,

@@ -67,7 +67,8 @@ class Operand {
         traffic != cpu::Traffic::kPastCache)
       return source.transfer_.read(from + source.offset_of(window), source.grid_of(window), data);
     const cpu::BinaryOperand tile = source.read(from, window);
-    if (access_ == Access::kPacked && (source.access_ == Access::kPacked || source.is_dense(window)))
+    if (access_ == Access::kPacked &&
+        (source.access_ == Access::kPacked || source.is_dense(window)))
       return transfer_.write(tile.data, data, grid_of(window));
     write(kernel, tile, tile, slab, window, traffic);
   }
@@ -76,8 +77,8 @@ class Operand {
   [[nodiscard]] std::int64_t row_stride() const { return nest_.rows.stride[array_]; }
 
   [[nodiscard]] bool is_dense(const Window& window) const {
-    return access_ == Access::kDirect && (nest_.flat || window.rows.count == 1 ||
-                                          row_stride() == window.columns.count * width_);
+    return access_ == Access::kDirect &&
+           (nest_.flat || window.rows.count == 1 || row_stride() == window.columns.count * width_);
   }
 
   // Listed columns are never cut, so a window starts at the first of them.
@@ -102,12 +103,42 @@ class Operand {
   std::byte* buffer_ = nullptr;
 };
 
+// The last tile takes in a rest that would be too small for the kernel.
+plan::Range with_rest(const plan::Cut& cut, std::int64_t& tile, std::int64_t extent) {
+  const plan::Range own = cut.peel(tile);
+  return own.end() < cut.total ? own : plan::Range{own.first, extent - own.first};
+}
+
+void run_turned(const Pointwise& pointwise, const std::byte* in, std::byte* out,
+                const Executor& executor) {
+  const PointwiseNest& nest = pointwise.nest;
+  const std::int64_t width = size_of(pointwise.compute);
+  const std::int64_t in_pitch = nest.columns[0].stride[PointwiseNest::kA];
+  const std::int64_t out_pitch = nest.rows.stride[PointwiseNest::kOut];
+  const bool bypasses_cache = should_bypass_cache(out, nest.bypass.middle);
+  run_tasks_until_cancelled(executor, nest.parallel, nest.task_cut.count, [&](std::int64_t task) {
+    for (const plan::Range one : nest.task_cut[task].pieces(1)) {
+      std::int64_t tile = one.first;
+      const plan::Range columns = with_rest(nest.column_cut, tile, nest.columns[0].extent);
+      const plan::Range rows = with_rest(nest.row_cut, tile, nest.rows.extent);
+      const plan::Cursor<3> slab(nest.outer, tile);
+      const auto start = [&](std::size_t array) { return nest.origin[array] + slab.offset(array); };
+      pointwise.isa->pointwise.turn(
+          {in + start(PointwiseNest::kA) + columns.first * in_pitch + rows.first * width, in_pitch,
+           out + start(PointwiseNest::kOut) + rows.first * out_pitch + columns.first * width,
+           out_pitch, rows.count, columns.count, bypasses_cache},
+          width);
+    }
+  });
+}
+
 }  // namespace
 
 void run_pointwise(const Pointwise& pointwise, const std::byte* a, const std::byte* b,
                    std::byte* out, std::byte* workspace, const Executor& executor) {
   const PointwiseNest& nest = pointwise.nest;
   if (nest.task_cut.count == 0) return;
+  if (nest.turns) return run_turned(pointwise, a, out, executor);
   const bool in_place = out == a || out == b;
   const cpu::Traffic usual =
       nest.from_memory && !in_place ? cpu::Traffic::kFromMemory : cpu::Traffic::kCached;

@@ -147,7 +147,8 @@ plan::PerOperand<const std::byte*> ExpectedInputs::show(OperandCheck& check, con
   const plan::PerOperand<const Input*> given = {&in, &where, other_is_mean_ ? &mean : &weights};
   plan::PerOperand<const std::byte*> data = {};
   for (std::size_t k = 0; k < plan::kOperands; ++k) {
-    if (roles_[k] != nullptr) data[k] = check.input(roles_[k], expected_[k], *given[k], like_output && k == kInput);
+    if (roles_[k] != nullptr)
+      data[k] = check.input(roles_[k], expected_[k], *given[k], like_output && k == kInput);
   }
   return data;
 }

@@ -53,7 +53,8 @@ class ExpectedInputs {
   // Returns their data. It is a fault to pass an operand that was not planned for.
   // `like_output` is as in OperandCheck, for the input.
   plan::PerOperand<const std::byte*> show(OperandCheck& check, const Input& in, const Input& where,
-                                          const Input& weights, const Input& mean, bool like_output = false) const;
+                                          const Input& weights, const Input& mean,
+                                          bool like_output = false) const;
 
  private:
   plan::PerOperand<const char*> roles_;  // null for one that is absent

@@ -94,51 +94,6 @@ HWY_INLINE V exp_below(V x, V top) {
                             hn::Mul(exp_near_zero(r), power_of_two(rounded)));
 }
 
-// e^(x - top) times kLift, for x <= top, to within two eps however far below x lies. It is exact at
-// the top, 0 far below it, and NaN if the difference is.
-//
-// Near a large top the differences are exact. Near a small one they are not, so x itself is reduced,
-// and what that leaves of the top is taken away.
-template <class V>
-class RelativeExp {
- public:
-  HWY_INLINE explicit RelativeExp(V top) {
-    const auto is_small = hn::Lt(hn::Abs(top), all(kIsWide ? 2048 : 256));
-    shifts_ = !hn::AllTrue(hn::DFromV<V>(), is_small);
-    shift_ = hn::IfThenZeroElse(is_small, top);
-    top = hn::Sub(top, shift_);
-    const V rounder = all(Constants::kRounder);
-    const V k = hn::Sub(hn::Add(hn::Mul(top, all(kLog2E)), rounder), rounder);
-    rounder_ = hn::Sub(rounder, k);
-    rest_ = reduced(top, k);
-    floor_ = hn::Add(top, all(Constants::kNegligible));
-  }
-
-  HWY_INLINE V operator()(V x) const {
-    if (HWY_UNLIKELY(shifts_)) x = hn::Sub(x, shift_);
-    const V rounded = hn::Add(hn::Mul(hn::Sub(x, rest_), all(kLog2E)), rounder_);
-    const V r = hn::Sub(reduced(x, hn::Sub(rounded, rounder_)), rest_);
-    return hn::IfThenZeroElse(hn::Lt(x, floor_), hn::Mul(exp_near_zero(r), power_of_two(rounded)));
-  }
-
- private:
-  using T = hn::TFromV<V>;
-  using Constants = ExpConstants<T>;
-  static constexpr bool kIsWide = sizeof(T) == 8;
-
-  static HWY_INLINE V all(double value) { return hn::Set(hn::DFromV<V>(), static_cast<T>(value)); }
-
-  // x - k ln 2. In float32 the low part is cut short, so that its multiples are exact too.
-  static HWY_INLINE V reduced(V x, V k) {
-    const V near = hn::NegMulAdd(k, all(Constants::kLn2High), x);
-    if constexpr (kIsWide) return hn::Sub(near, hn::Mul(k, all(Constants::kLn2Low)));
-    return hn::NegMulAdd(k, all(0x1.7f7cp-20), near);
-  }
-
-  bool shifts_;
-  V shift_, rounder_, rest_, floor_;
-};
-
 // For finite float64 of at least 1. With x = 2^e m, log m = 2 atanh((m - 1) / (m + 1)).
 template <class V>
 HWY_INLINE V log_above_one(V x) {

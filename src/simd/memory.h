@@ -81,10 +81,10 @@ HWY_INLINE void prefetch_bytes(const std::byte* base, std::int64_t offset, std::
 }
 
 // The lines in which a piece's stretches of 64 bytes end.
-template <std::int64_t kLength>
+template <std::int64_t kLength, Cache kInto = Cache::kL1>
 HWY_INLINE void prefetch_piece(const std::byte* base, std::int64_t offset) {
   TENFOLD_UNROLL
-  for (std::int64_t at = kLength - 1; at >= 0; at -= kCacheLine) prefetch(base, offset + at);
+  for (std::int64_t at = kLength - 1; at >= 0; at -= kCacheLine) prefetch<kInto>(base, offset + at);
 }
 
 // Copies a length that is fixed at compile time.

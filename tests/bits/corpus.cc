@@ -241,6 +241,15 @@ void along_lines(DType dtype, Dims shape) {
   for (std::uint8_t op = 0; name_of(WindowOp{op}) != nullptr; ++op)
     print(name + name_of(WindowOp{op}),
           moving(WindowOp{op}, terms, shape[0] / 2, 0, {.min_count = 2}));
+  const Operand whole(Layout(dtype, shape), kTerms, {0});
+  const Operand rows(Layout(dtype, {shape[1], shape[0]}), kTerms, {1});
+  print(name + "softmax", softmax(whole, 0));
+  print(name + "softmax/rows", softmax(rows));
+  print(name + "log_softmax", log_softmax(rows));
+  print(name + "layer_norm", layer_norm(rows));
+  print(name + "rms_norm", rms_norm(whole, {}, 0));
+  if (dtype >= kFloat16)
+    print(name + "gradient", normalize_gradient(NormalizeOp::kLayerNorm, rows, rows));
   print(name + "linear_fit", pair_statistic(PairOp::kLinearFit, terms, factors, {0}));
   print(name + "histogram", histogram(terms, {7, -3, 5}, {0}, {}, {.weights = View(factors)}));
 }

@@ -50,7 +50,24 @@ namespace {
                      .levels = {},
                      .out_indices = {},
                      .edges = {},
-                     .other_edges = {}};
+                     .other_edges = {},
+                     .bias = {},
+                     .weights_gradient = {},
+                     .bias_gradient = {}};
+  (void)tenfold_normalize_options{.size = {},
+                                  .weights = {},
+                                  .bias = {},
+                                  .eps = {},
+                                  .has_eps = {},
+                                  .invert_where = {},
+                                  .where = {}};
+  (void)tenfold_normalize_gradient_options{.size = {},
+                                           .weights = {},
+                                           .eps = {},
+                                           .has_eps = {},
+                                           .reserved = {},
+                                           .weights_gradient = {},
+                                           .bias_gradient = {}};
   (void)tenfold_window_options{
       .size = {}, .min_count = {}, .ddof = {}, .center = {}, .invert_where = {}, .where = {}};
   (void)tenfold_scan_options{
@@ -75,8 +92,14 @@ namespace {
                                  .where = {},
                                  .weights = {},
                                  .fill_value = {}};
-  (void)tenfold_top_k_options{
-      .size = {}, .smallest = {}, .unsorted = {}, .dates = {}, .invert_where = {}, .where = {}};
+  (void)tenfold_top_k_options{.size = {},
+                              .smallest = {},
+                              .unsorted = {},
+                              .dates = {},
+                              .invert_where = {},
+                              .where = {},
+                              .nan_is_greatest = {},
+                              .reserved = {}};
   (void)tenfold_pointwise_options{.size = {}, .conjugate = {}, .reserved = {}};
   (void)tenfold_reduce_options{.size = {},
                                .keepdims = {},

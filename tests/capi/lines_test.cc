@@ -1,4 +1,5 @@
-// Windows, scans, pairs and histograms in C, with every field of their options, against C++.
+// Windows, scans, pairs, histograms and normalisers in C, with every field of their options,
+// against C++.
 #include "capi/operands.h"
 
 namespace tenfold::test::c {
@@ -34,6 +35,68 @@ TEST(CLines, EveryOptionOfWindows) {
         WindowOp::kMin,
         {.invert_where = 1, .where = &kMask.c},
         {.where = &kMask.layout, .invert_where = true}}});
+}
+
+TEST(CLines, EveryOptionOfNormalizers) {
+  using enum NormalizeOp;
+  check_cases<NormalizeOp, tenfold_normalize_options, NormalizeOptions>(
+      [](NormalizeOp op, const tenfold_normalize_options& o) {
+        return through_c(
+            [&](tenfold_view* out) {
+              return tenfold_normalize_result(number(op), &kWhole.c, 1, &o, out);
+            },
+            [&](tenfold_plan* plan, Out out) {
+              return tenfold_plan_normalize(plan, number(op), &kWhole.c, out, 1, &o);
+            },
+            {.in = &kWhole.c, .where = o.where, .weights = o.weights, .bias = o.bias});
+      },
+      [](NormalizeOp op, const NormalizeOptions& o) {
+        return through_cpp(
+            normalize_result(op, kWhole.layout, 1, o),
+            [&](const Layout& out) { return plan_normalize(op, kWhole.layout, out, 1, o); },
+            NormalizeArgs{kWhole.data(),
+                          {},
+                          data_if(o.weight, kWeights),
+                          data_if(o.bias, kWeights),
+                          data_if(o.where, kMask)});
+      },
+      {{"defaults", kSoftmax, {}, {}},
+       {"weights", kRmsNorm, {.weights = &kWeights.c}, {.weight = &kWeights.layout}},
+       {"bias", kLayerNorm, {.bias = &kWeights.c}, {.bias = &kWeights.layout}},
+       {"eps", kLayerNorm, {.eps = 2, .has_eps = 1}, {.eps = 2}},
+       {"where", kLogSoftmax, {.where = &kMask.c}, {.where = &kMask.layout}},
+       {"invert_where",
+        kSoftmax,
+        {.invert_where = 1, .where = &kMask.c},
+        {.where = &kMask.layout, .invert_where = true}}});
+}
+
+TEST(CLines, TheGradientsOfANormAndACopy) {
+  const Both x({1, 2}, {1.0, 3.0});
+  const Both weights({2}, {2.0, 4.0});
+  Both of_weights({2}, {0.0, 0.0});
+  Both of_bias({2}, {0.0, 0.0});
+  const tenfold_normalize_gradient_options o = {sizeof o, &weights.c,    3,         1,
+                                                0,        &of_weights.c, &of_bias.c};
+  const auto like_x = [&](tenfold_view* out) { return tenfold_copy_result(&x.c, out); };
+  const auto copy_of = [&](const Both& in) {
+    return through_c(
+        like_x, [&](tenfold_plan* plan, Out out) { return tenfold_plan_copy(plan, &in.c, out); },
+        {.in = &in.c});
+  };
+  const auto found = through_c(like_x,
+                               [&](tenfold_plan* plan, Out out) {
+                                 return tenfold_plan_normalize_gradient(plan, TENFOLD_LAYER_NORM,
+                                                                        &x.c, &x.c, out, 1, &o);
+                               },
+                               {.in = &x.c,
+                                .other = &x.c,
+                                .weights = &weights.c,
+                                .weights_gradient = &of_weights.c,
+                                .bias_gradient = &of_bias.c});
+  EXPECT_EQ(found, copy_of(Both({1, 2}, {-1.875, 1.875})));
+  EXPECT_EQ(static_cast<const double*>(of_weights.c.data)[0], -0.5);
+  EXPECT_EQ(static_cast<const double*>(of_bias.c.data)[1], 3);
 }
 
 TEST(CLines, EveryOptionOfScans) {

@@ -1,9 +1,11 @@
-// Windows, scans, pairs and histograms, on every instruction set and against guard pages.
+// Windows, scans, pairs, histograms and normalisers, on every instruction set and against guard
+// pages.
 #include "support/lines.h"
 
 #include <numeric>
 
 #include "support/harness/harness.h"
+#include "support/normalize.h"
 #include "tenfold/eager.h"
 
 namespace tenfold::test {
@@ -56,6 +58,71 @@ TEST_P(Lines, PairsAndHistograms) {
     EXPECT_TRUE(passes_into_any_layout(covariance_job(lines(length), random_)));
     EXPECT_TRUE(passes_into_any_layout(histogram_job(lines(length), random_.one_in(2), random_)));
   }
+}
+
+TEST_P(Lines, NormalizersAndTheirGradients) {
+  const bool is_floating = !is_integer(GetParam());
+  for (std::uint8_t op = 0; name_of(NormalizeOp{op}) != nullptr; ++op) {
+    for (const std::int64_t length : {1, 6, 31, 32, 45, 64, 127, 4130}) {
+      if (!is_floating && !random_.one_in(3)) continue;
+      const LineCase sample = lines(length, random_.one_in(2) ? Values::kOffset : Values::kWide);
+      EXPECT_TRUE(passes_into_any_layout(normalize_job(NormalizeOp{op}, sample, random_)));
+      if (!is_floating) continue;
+      EXPECT_TRUE(
+          passes_into_any_layout(normalize_gradient_job(NormalizeOp{op}, sample.in, random_)));
+    }
+  }
+}
+
+TEST_P(Lines, Copies) {
+  for (const std::int64_t rows : {2, 3, 4, 17, 70}) {
+    for (const std::int64_t columns : {3, 67}) {
+      const Layout in(GetParam(), {rows, columns});
+      EXPECT_TRUE(passes(copy_job(fortran(in), random_)));
+      EXPECT_TRUE(passes(copy_job(fortran(Layout(GetParam(), {columns, rows})), random_)));
+      EXPECT_TRUE(passes_into_any_layout(copy_job(stored(in), random_)));
+    }
+  }
+}
+
+TEST(Normalizers, TheGradientsOfNoLinesAreZero) {
+  Random random;
+  EXPECT_TRUE(
+      passes(normalize_gradient_job(NormalizeOp::kLayerNorm, Layout(kFloat32, {40, 0}), random)));
+}
+
+TEST(Normalizers, RefuseOptionsThatDoNotApply) {
+  using enum NormalizeOp;
+  const Layout in(kFloat32, {2, 3});
+  const Layout row(kFloat32, {3});
+  const auto code = StatusCode::kInvalidArgument;
+  EXPECT_TRUE(fails(normalize_result(kSoftmax, in, 1, {.weight = &row}).error(), code, {"weight"}));
+  EXPECT_TRUE(fails(normalize_result(kSoftmax, in, 1, {.eps = 1}).error(), code, {"eps"}));
+  EXPECT_TRUE(fails(normalize_result(kRmsNorm, in, 1, {.bias = &row}).error(), code, {"bias"}));
+  EXPECT_TRUE(fails(plan_normalize_gradient(kSoftmax, in, row, in).error(), code, {"(3,)"}));
+  EXPECT_TRUE(
+      fails(plan_normalize_gradient(kRmsNorm, in, in, in, 1, {.bias_gradient = &row}).error(), code,
+            {"bias_gradient"}));
+  EXPECT_TRUE(
+      fails(plan_normalize_gradient(kRmsNorm, in, in, in, 0, {.weight_gradient = &row}).error(),
+            code, {"(2,)"}));
+}
+
+TEST(Normalizers, HaveHelpers) {
+  const std::array<double, 4> numbers = {1, 7, 7, 1};
+  const auto all = [](const Array& array) {
+    const auto* const first = static_cast<const double*>(View(array).data);
+    return std::vector(first, first + array.layout().size());
+  };
+  const View x = view(numbers.data(), {2, 2});
+  const View row = view(numbers.data(), {2});
+  const std::array<bool, 2> kept = {true, false};
+  EXPECT_EQ(all(softmax(x, -1, view(kept.data(), {2}))), (std::vector{1.0, 0.0, 1.0, 0.0}));
+  EXPECT_EQ(all(log_softmax(view(numbers.data(), {1}))), std::vector{0.0});
+  EXPECT_EQ(all(layer_norm(x, row, row, 0)), (std::vector{0.0, 14.0, 2.0, 0.0}));
+  EXPECT_DOUBLE_EQ(all(rms_norm(x, row, 0))[1], 9.8);
+  EXPECT_EQ(all(normalize_gradient(NormalizeOp::kSoftmax, row, row)), (std::vector{-49.0, -301.0}));
+  EXPECT_EQ(all(copy(x)), (std::vector{1.0, 7.0, 7.0, 1.0}));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Lines, testing::ValuesIn(real_types()), type_name);

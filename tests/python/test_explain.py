@@ -110,6 +110,10 @@ OTHERS = {
     "ranked windows": (tenfold.move_median, floats(10**5), 1001),
     "whole lines": (tenfold.cumsum, floats(1000, 1000), 0),
     "line pieces": (tenfold.correlation, floats(10**6), floats(10**6)),
+    "sweeps along": (tenfold.layer_norm, floats(100, 300)),
+    "sweeps across": (tenfold.softmax, floats(100, 10)),
+    "swept parts": (tenfold.softmax, floats(10**5)),
+    "turned tiles": (tenfold.copy, floats(100, 300).T),
     "bin tables": (tenfold.histogram, floats(10**5), 10, (0, 1)),
 }
 

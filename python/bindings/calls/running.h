@@ -25,8 +25,8 @@ inline OnSignal stop_unless(bool in_place) {
 }
 
 template <class Plan, class Args>
-auto run_planned(const Plan& plan, const Args& args, const Threads& executor,
-                 std::int64_t traffic, OnSignal on_signal = OnSignal::kStop) {
+auto run_planned(const Plan& plan, const Args& args, const Threads& executor, std::int64_t traffic,
+                 OnSignal on_signal = OnSignal::kStop) {
   const Workspace workspace(plan.workspace_bytes());
   if (traffic < kBytesWorthReleasing) return plan.run(args, workspace.bytes(), executor);
 #ifdef TENFOLD_TRACES_TASKS
@@ -39,9 +39,8 @@ auto run_planned(const Plan& plan, const Args& args, const Threads& executor,
 }
 
 template <class Plan, class Args>
-auto run(const Result<Plan>& plan, const Args& args, const Threads& executor,
-         std::int64_t traffic, OnSignal on_signal = OnSignal::kStop)
-    -> decltype(plan->run(args, {}, executor)) {
+auto run(const Result<Plan>& plan, const Args& args, const Threads& executor, std::int64_t traffic,
+         OnSignal on_signal = OnSignal::kStop) -> decltype(plan->run(args, {}, executor)) {
   if (!plan) return plan.error();
   if (is_explaining()) stop_with(plan->explain());
   return run_planned(*plan, args, executor, traffic, on_signal);

@@ -37,7 +37,8 @@ nb::object normalize(nb::handle given_op, nb::handle x, nb::handle given_axis,
   };
   const auto compute = [&](const NumpyArray& into) {
     into.require_shape(name, in.layout().shape(), "the result has shape");
-    return run_repeatable(name, plan_normalize(op, lines, with_an_axis(into.layout()), axis, options),
+    return run_repeatable(name,
+                          plan_normalize(op, lines, with_an_axis(into.layout()), axis, options),
                           {&in, weight.array(), bias.array(), where.array()}, into, args_of,
                           executor, bytes_of(into), stop_unless(into.data() == in.data()));
   };
@@ -59,7 +60,8 @@ nb::object normalize_gradient(nb::handle given_op, nb::handle x, nb::handle give
   const NumpyArray in = NumpyArray::input(name, x);
   const NumpyArray grad = NumpyArray::input(name, given_grad);
   const OptionalArray weight(name, given_weight);
-  const NumpyArray out = NumpyArray::allocate(name, Layout(in.layout().dtype(), in.layout().shape()));
+  const NumpyArray out =
+      NumpyArray::allocate(name, Layout(in.layout().dtype(), in.layout().shape()));
   NormalizeGradientOptions options = {weight.layout(), eps_from(name, op, eps)};
   NormalizeGradientArgs args = {in.data(), grad.data(), out.data(), weight.input()};
   std::array<std::optional<NumpyArray>, 2> further;

@@ -9,7 +9,7 @@ namespace {
 
 nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::handle mode,
                  nb::handle sorted, nb::handle threads, nb::handle given_where, nb::handle dates,
- nb::handle nan_is_greatest) {
+                 nb::handle nan_is_greatest) {
   const char* name = "top_k";
   const NumpyArray in = NumpyArray::input(name, a);
   const std::int64_t k = integer_from(name, "k", given_k);
@@ -21,7 +21,7 @@ nb::object top_k(nb::handle a, nb::handle given_k, nb::handle given_axis, nb::ha
       .dates = flag_from(dates),
       .where = where.layout(),
       .invert_where = where.inverted(),
- .nan_is_greatest = flag_from(nan_is_greatest)};
+      .nan_is_greatest = flag_from(nan_is_greatest)};
   const Threads executor = executor_from(name, threads);
 
   const Result<Layout> result = top_k_result(in.layout(), k, axis, options);

@@ -24,7 +24,7 @@ extern const NormalKernels kNormalKernels;
 extern constinit const Kernels kKernels = {
     .isa = TENFOLD_QUOTE(TENFOLD_ISA),
     .pack = {gather_grid, scatter_grid, swap_bytes, convert, select, mark_numbers, invert, lay,
-             unlay, split_integers, stream_rows},
+             unlay, split_integers},
     .reduce = kReduceCatalogue,
     .index = kIndexKernels,
     .pointwise = kPointwiseKernels,

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "lines/kernels/fetcher.h"
+#include "lines/kernels/kernels.h"
 #include "simd/elements.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +60,33 @@ HWY_INLINE void store_state(const typename P::State& state, TrackStates states, 
           states.data + slot * states.slot_pitch + lane * kBytes<typename P::Lane>);
   }
 }
+
+// Asks for a tile's upcoming memory, a cache line at a time.
+class Fetcher {
+ public:
+  HWY_INLINE explicit Fetcher(const Laid& tile) : streams_{tile.upcoming[0], tile.upcoming[1]} {}
+
+  // For a step that takes this many bytes of the tile.
+  template <std::int64_t kTaken>
+  HWY_INLINE void step() {
+    TENFOLD_UNROLL
+    for (std::int64_t i = 0; i < 2 * ((kTaken + kCacheLine - 1) / kCacheLine); ++i) {
+      NextMoved& stream = streams_[i % 2];
+      std::int64_t& at = at_[i % 2];
+      if (stream.runs == 0) continue;
+      prefetch<Cache::kL2>(stream.base, stream.first + at);
+      at += kCacheLine;
+      if (HWY_LIKELY(at < stream.bytes)) continue;
+      stream.first += stream.pitch;
+      at = 0;
+      --stream.runs;
+    }
+  }
+
+ private:
+  NextMoved streams_[2];
+  std::int64_t at_[2] = {};
+};
 
 // The states of the vectors that go abreast.
 template <class P>
@@ -120,7 +147,7 @@ template <class P>
 void absorb_rows(const FoldOptions& options, const Laid& given, bool is_fresh, TrackStates states) {
   const P policy(options);
   const Laid in = given;  // stores to the states cannot alias a copy
-  Fetcher fetcher(in.upcoming);
+  Fetcher fetcher(in);
   for (std::int64_t lane = 0; lane < in.groups * kTrackGroup; lane += Abreast<P>::kTracks) {
     Abreast<P> totals(policy, is_fresh ? TrackStates() : states, lane);
     for (std::int64_t i = 0; i < in.rows; ++i) {

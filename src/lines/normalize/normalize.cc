@@ -37,10 +37,12 @@ struct NormalizeRequest {
     const bool is_norm = op >= NormalizeOp::kLayerNorm;
     TENFOLD_RETURN_IF_ERROR(refuse("eps", options.eps && !is_norm));
     TENFOLD_RETURN_IF_ERROR(refuse("weight", options.weight != nullptr && !is_norm));
-    TENFOLD_RETURN_IF_ERROR(refuse("bias", options.bias != nullptr && op != NormalizeOp::kLayerNorm));
+    TENFOLD_RETURN_IF_ERROR(
+        refuse("bias", options.bias != nullptr && op != NormalizeOp::kLayerNorm));
     eps = options.eps.value_or(1e-5);
     if (!(eps >= 0 && std::isfinite(eps)))
-      return fail(StatusCode::kInvalidArgument, name, "eps must be finite and at least 0, not %g", eps);
+      return fail(StatusCode::kInvalidArgument, name, "eps must be finite and at least 0, not %g",
+                  eps);
     TENFOLD_RETURN_IF_ERROR(check_affine(kAffineRoles[0], options.weight));
     TENFOLD_RETURN_IF_ERROR(check_affine(kAffineRoles[1], options.bias));
     return ops::check_layout(name, "the result", result);
@@ -164,7 +166,8 @@ class PlannedNormalize {
       return {true, encoding_of(*layout), broadcast_stride(*layout, 0, 1)};
     };
     work_.affine = {remember(options.weight, affine_[0]), remember(options.bias, affine_[1])};
-    work_.gradients = {remember(gradients[0], gradients_[0]), remember(gradients[1], gradients_[1])};
+    work_.gradients = {remember(gradients[0], gradients_[0]),
+                       remember(gradients[1], gradients_[1])};
     work_.length = request.of_lines.reduced;
     is_idle_ = work_.length == 0 || (in.size() == 0 && !work_.has_tables());
     if (is_idle_) return {};
@@ -178,7 +181,6 @@ class PlannedNormalize {
     work_.out_step = strides[request.axis][0];
     work_.centres = op == NormalizeOp::kLayerNorm;
     work_.eps = request.eps;
-    work_.bypass = plan::plan_bypass(out, 0);
     work_.schedule();
     return {};
   }

@@ -7,7 +7,6 @@
 #include "engine/kernels.h"
 #include "engine/memory.h"
 #include "engine/plan_scratch.h"
-#include "engine/uncached.h"
 #include "lines/normalize/kernels/kernels.h"
 #include "lines/plan.h"
 #include "tenfold/executor.h"
@@ -27,8 +26,10 @@ struct PerMember {
 struct Normalizing {
   static constexpr std::int64_t kChunk = 4096;
   static constexpr std::int64_t kLongestChunk = kChunk + cpu::kLeastAlong - 1;
+  // Up to this much of a tile stays in L2 from one sweep to the next.
+  static constexpr std::int64_t kHeldBytes = 512 << 10;
 
-  // Sets all that follows `bypass`.
+  // Sets all that follows `gradients`.
   void schedule();
   [[nodiscard]] std::int64_t workspace_bytes() const { return shared_bytes + slots.bytes(); }
   [[nodiscard]] Explanation explain() const;
@@ -58,7 +59,6 @@ struct Normalizing {
   double eps;
   std::array<PerMember, 2> affine;     // the weight and the bias
   std::array<PerMember, 2> gradients;  // of those
-  plan::Bypass bypass;
 
   DType working;
   DType elements;  // as the kernels read and write them

@@ -95,7 +95,8 @@ void BlockMover::pack(std::size_t array, Range chunk, DType wanted, std::byte* b
 void BlockMover::read_mask(Range chunk) {
   if (std::exchange(held_mask_, chunk.first) == chunk.first) return;
   pack(kMask, chunk, DType::kBool, mask_);
-  if (plan_.inverts_mask) plan_.isa->pack.invert({mask_, {1, 0}}, cells(count_, chunk.count), mask_);
+  if (plan_.inverts_mask)
+    plan_.isa->pack.invert({mask_, {1, 0}}, cells(count_, chunk.count), mask_);
 }
 
 void BlockMover::fill_gaps(Range chunk, double filler, std::byte* buffer) const {
@@ -138,8 +139,7 @@ void BlockMover::read(Range chunk, cpu::NormalBlock& block) {
 }
 
 cpu::Pitched<std::byte> BlockMover::room_for_results(Range chunk) const {
-  if (!plan_.is_direct[kFirstOutput] || bypasses_cache)
-    return {elements_, pitch_of(chunk.count, plan_.elements)};
+  if (!plan_.is_direct[kFirstOutput]) return {elements_, pitch_of(chunk.count, plan_.elements)};
   return {run_->out + offset_of(kFirstOutput, chunk), places_[kFirstOutput].positions.stride};
 }
 
@@ -147,8 +147,6 @@ void BlockMover::write(Range chunk) {
   const cpu::PackKernels& pack = plan_.isa->pack;
   std::byte* const to = run_->out + offset_of(kFirstOutput, chunk);
   const Positions& lines = places_[kFirstOutput].positions;
-  if (bypasses_cache)
-    return pack.stream_rows(elements_, chunk.count * size_of(plan_.elements), to, lines);
   if (plan_.is_direct[kFirstOutput]) return;
   held_ = -1;
   if (plan_.masked) {
@@ -162,18 +160,20 @@ void BlockMover::write(Range chunk) {
   }
   const DType dtype = plan_.out.dtype;
   std::byte* const raw = dtype == plan_.elements ? elements_ : staging_;
-  if (raw != elements_) pack.convert(plan_.elements, elements_, dtype, raw, cells(count_, chunk.count));
+  if (raw != elements_)
+    pack.convert(plan_.elements, elements_, dtype, raw, cells(count_, chunk.count));
   if (plan_.out.swapped) pack.swap_bytes(dtype, raw, cells(count_, chunk.count));
   pack.unlay(raw, size_of(dtype), to, tracks_of(kFirstOutput, chunk, dtype));
 }
 
-cpu::NextMoved BlockMover::upcoming(std::size_t array, Range chunk, bool of_next_tile) const {
+cpu::Lookahead BlockMover::upcoming(std::size_t array, Range chunk, bool of_next_tile) const {
   const Positions& lines = places_[array].positions;
-  if (!uses(array) || lines.listed != nullptr || (array == kFirstOutput && bypasses_cache))
-    return {};
-  return next_moved(array == kFirstOutput ? run_->out : run_->data[array],
-                    offset_of(array, chunk) + (of_next_tile ? count_ * lines.stride : 0),
-                    {chunk.count, step_of(array)}, lines);
+  if (!uses(array) || lines.listed != nullptr) return nothing_upcoming();
+  // At each member, a sweep across short rows takes as much as a group of them has of it.
+  const bool is_turned = plan_.across && std::abs(step_of(array)) < std::abs(lines.stride);
+  return {array == kFirstOutput ? run_->out : run_->data[array],
+          offset_of(array, chunk) + (of_next_tile ? count_ * lines.stride : 0), lines.stride,
+          step_of(array) * (is_turned ? kTrackGroup : 1)};
 }
 
 }  // namespace tenfold::exec

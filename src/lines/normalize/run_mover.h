@@ -30,9 +30,8 @@ class BlockMover {
   [[nodiscard]] std::int64_t most_cells() const;
 
   // What a kernel should fetch to have this chunk of an array at hand, or that of the next tile.
-  [[nodiscard]] cpu::NextMoved upcoming(std::size_t array, Range chunk, bool of_next_tile) const;
-
-  bool bypasses_cache = false;
+  [[nodiscard]] cpu::Lookahead upcoming(std::size_t array, Range chunk, bool of_next_tile) const;
+  [[nodiscard]] cpu::Lookahead nothing_upcoming() const { return {elements_, 0, 0, 0}; }
 
  private:
   static constexpr std::size_t kArrays = plan::kOperands + 1;

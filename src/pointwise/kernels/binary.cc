@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pointwise/kernels/kernels.h"
+#include "pointwise/kernels/turn.h"
 #include "simd/formulas.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -261,9 +262,15 @@ BinaryKernel find_copier(std::int64_t width) {
   return kernel;
 }
 
+void turn(const TurnedTile& tile, std::int64_t width) {
+  with_width(width, [&]<class T>(T) HWY_ATTR {
+    if constexpr (sizeof(T) <= 8) turn_tile<T>(tile);
+  });
+}
+
 }  // namespace
 
-extern constinit const PointwiseKernels kPointwiseKernels = {find_binary, find_copier};
+extern constinit const PointwiseKernels kPointwiseKernels = {find_binary, find_copier, turn};
 
 }  // namespace tenfold::cpu::TENFOLD_ISA
 HWY_AFTER_NAMESPACE();

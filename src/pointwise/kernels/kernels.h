@@ -37,10 +37,24 @@ struct BinaryTile {
 
 using BinaryKernel = void (*)(const BinaryTile&);
 
+// Row i and column j of the output is element i of the input's line j. There are at least 16 bytes
+// of rows and 64 of columns.
+struct TurnedTile {
+  const std::byte* in;
+  std::int64_t in_pitch;
+  std::byte* out;
+  std::int64_t out_pitch;
+  std::int64_t rows;
+  std::int64_t columns;
+  bool bypasses_cache;
+};
+
 struct PointwiseKernels {
   BinaryKernel (*binary)(Arithmetic, DType);
   // It gives the second operand, whose elements have this many bytes.
   BinaryKernel (*copier)(std::int64_t width);
+  // For elements of up to 8 bytes.
+  void (*turn)(const TurnedTile& tile, std::int64_t width);
 };
 
 }  // namespace tenfold::cpu

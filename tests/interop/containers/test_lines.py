@@ -104,3 +104,21 @@ def test_a_frame_that_would_round_its_integers_is_refused():
         tenfold.move_std(frame, 2, axis=0)
     with pytest.raises(ValueError, match="would round"):
         tenfold.correlation(frame, frame.v, axis=0)
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax", "layer_norm", "rms_norm"])
+def test_a_normalizer_leaves_a_gap_out_and_shows_it(name):
+    normalize, wanted = getattr(tenfold, name), FLOATS.copy()
+    wanted[~np.isnan(FLOATS)] = normalize(FLOATS[~np.isnan(FLOATS)])
+    for column in (pd.Series(VALUES, dtype="Int64"), pl.Series(VALUES), xr.DataArray(FLOATS)):
+        np.testing.assert_allclose(normalize(column), wanted, rtol=0, atol=1e-15)
+
+
+def test_a_weight_pairs_by_its_labels():
+    x = xr.DataArray([[1.0, -1], [2, 2]], {"row": [0, 1], "band": ["a", "b"]})
+    weight = xr.DataArray([3.0, 5], {"band": ["a", "b"]})
+    assert tenfold.rms_norm(x, weight, 0).tolist() == [[3, -5], [3, 5]]
+    with pytest.raises(ValueError, match="last axis"):
+        tenfold.rms_norm(x.T, weight)
+    with pytest.raises(ValueError, match="align"):
+        tenfold.rms_norm(x, weight[::-1])

@@ -14,14 +14,14 @@ from support import ROOT
 
 OPERATORS = runpy.run_path(str(ROOT / "examples" / "python" / "onnx_operators.py"))["OPERATORS"]
 NODES = Path(onnx.__file__).parent / "backend" / "test" / "data" / "node"
+STEMS = "reduce|argm|gather|scatter|(log)?softmax|(layer|rms)_norm|top_k|cumsum|transpose"
 # An expanded test spells its operator out in other operators.
 FOLDERS = [
     folder
     for folder in sorted(NODES.iterdir())
-    if re.match("test_(reduce|argmin|argmax|gather|scatter)", folder.name)
-    and "_expanded" not in folder.name
+    if re.match(f"test_({STEMS})", folder.name) and "_expanded" not in folder.name
 ]
-ROUNDS = re.compile("Reduce(?!Min|Max)")
+ROUNDS = re.compile("Reduce(?!Min|Max)|.*Softmax|.*Normalization")
 
 
 def node_of(folder):
@@ -41,21 +41,25 @@ def attributes_of(node):
 
 
 def test_all_of_them_are_found():
-    assert len(FOLDERS) == 145
+    assert len(FOLDERS) == 220
     assert {node_of(folder).op_type for folder in FOLDERS} == {*OPERATORS}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name.removeprefix("test_"))
 def test_node(folder):
-    node, inputs, (want,) = node_of(folder), tensors(folder, "input"), tensors(folder, "output")
-    got = OPERATORS[node.op_type](*inputs, **attributes_of(node))
-    assert type(got) is np.ndarray
-    assert (got.shape, got.dtype) == (want.shape, want.dtype)
-    if ROUNDS.match(node.op_type):
-        # ONNX allows 1e-3. What is left here is the rounding of the expected values.
-        np.testing.assert_allclose(got, want, rtol=16 * np.finfo(want.dtype).eps, atol=0)
-    else:
-        assert_same_bits(got, want)
+    node, inputs = node_of(folder), tensors(folder, "input")
+    found = OPERATORS[node.op_type](*inputs, **attributes_of(node))
+    outputs = found if isinstance(found, tuple) else [found]
+    for got, want in zip(outputs, tensors(folder, "output"), strict=True):
+        assert type(got) is np.ndarray
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        if ROUNDS.match(node.op_type):
+            # ONNX allows 1e-3. What is left here is the rounding of the expected values, which in
+            # a norm may have cancelled.
+            slack = 16 * np.finfo(want.dtype).eps
+            np.testing.assert_allclose(got, want, slack, slack * ("Normal" in node.op_type))
+        else:
+            assert_same_bits(got, want)
     for given, original in zip(inputs, tensors(folder, "input"), strict=True):
         assert_same_bits(given, original)
 
@@ -119,3 +123,13 @@ def test_element_operators_do_not_broadcast(rows):
     assert OPERATORS["GatherElements"](data, indices, axis=1).tolist() == [[2, 0], [5, 4]][:rows]
     scattered = OPERATORS["ScatterElements"](data, indices, np.full_like(indices, -1), axis=-1)
     assert scattered.tolist() == [[-1, 1, -1], [3, -1, -1] if rows == 2 else [3, 4, 5], [6, 7, 8]]
+
+
+def test_a_scale_and_a_bias_that_vary_from_line_to_line():
+    x, scale, bias = np.float32([[1, 3], [9, 5]]), np.float32([[2], [3]]), np.float32([0, 1])
+    y, mean, factor = OPERATORS["LayerNormalization"](x, scale, bias, epsilon=0)
+    assert (y.tolist(), mean.tolist(), factor.tolist()) == (
+        [[-2, 3], [3, -2]],
+        [[2], [7]],
+        [[1], [0.5]],
+    )

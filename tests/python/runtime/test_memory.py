@@ -97,6 +97,9 @@ LINES = [
     "move_std(unaligned, 400, axis=0)",
     "move_median(a.reshape(-1), 2000)",
     "cumsum(a.T)",
+    "softmax(a, 0)",
+    "layer_norm(a.reshape(-1))",
+    "copy(a.T)",
     "correlation(a, a.T)",
     "histogram(a.T, 100, weights=a)[0]",
 ]

@@ -66,6 +66,9 @@ def work():
                     tenfold.cumsum(a, axis)
                     tenfold.linear_fit(a, a, axis)
                     tenfold.histogram(a, [0, 1, 5], weights=a, axis=axis)
+                tenfold.softmax(a, 0, where=a > 0)
+                tenfold.layer_norm(a.T, a[:, 0])
+                tenfold.copy(a.T, np.empty(shape[::-1], ">f8"))
                 for window in (3, 700):
                     tenfold.move_median(a, window, axis=0)
                     tenfold.move_std(a, window, axis=0)

@@ -2,6 +2,7 @@
 
 #include "support/index/scatters.h"
 #include "support/lines.h"
+#include "support/normalize.h"
 #include "support/order.h"
 #include "support/reduce/groups.h"
 #include "support/reduce/quantized.h"
@@ -91,8 +92,11 @@ std::vector<Job> jobs_of_every_kind() {
     jobs.push_back(window_job(WindowOp::kMean, {in}, 7, false, random));
     jobs.push_back(scan_job(ScanOp::kSum, {in}, random));
     jobs.push_back(covariance_job({in}, random));
+    jobs.push_back(normalize_job(NormalizeOp::kSoftmax, {in, true}, random));
     jobs.push_back(histogram_job({in}, true, random));
   }
+  jobs.push_back(normalize_gradient_job(NormalizeOp::kLayerNorm, f64({50, 1100}), random));
+  jobs.push_back(copy_job(fortran(f64({200, 150})), random));
   for (const WindowOp op : {WindowOp::kStd, WindowOp::kMedian})
     jobs.push_back(window_job(op, {f64({50000, 1})}, 900, true, random));
   for (const Op op : {kMean, kProd}) {
@@ -164,6 +168,9 @@ std::vector<PlanningCall> every_planning_call() {
       TENFOLD_CALL(plan_window, WindowOp::kMedian, in, kFloats, 2, 1),
       TENFOLD_CALL(scan_result, ScanOp::kSum, in, 1),
       TENFOLD_CALL(plan_scan, ScanOp::kSum, in, kWide, 1),
+      TENFOLD_CALL(normalize_result, NormalizeOp::kSoftmax, in, 1),
+      TENFOLD_CALL(plan_normalize, NormalizeOp::kRmsNorm, in, kFloats, 1),
+      TENFOLD_CALL(plan_copy, in, kFloats),
       TENFOLD_CALL(pair_result, PairOp::kLinearFit, in, kRow, {1}),
       TENFOLD_CALL(plan_pair, PairOp::kCovariance, in, kRow, kPicks, {1}),
       TENFOLD_CALL(histogram_result, in, {6, 0, 1}, {1}),

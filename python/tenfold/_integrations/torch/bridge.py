@@ -97,7 +97,9 @@ def _each(make: Function, results: Any) -> Any:
 
 
 def by_pytorch(reference: Function, arguments: tuple[Any, ...]) -> Any:
-    return _each(lambda own: own.clone(memory_format=torch.contiguous_format), reference(*arguments))
+    return _each(
+        lambda own: own.clone(memory_format=torch.contiguous_format), reference(*arguments)
+    )
 
 
 def operator(

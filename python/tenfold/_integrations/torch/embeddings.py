@@ -107,7 +107,9 @@ def _bag_max_gradient(grad: Tensor, weight: Tensor, indices: Tensor, *rest: Any)
         rows, labels = view(taken(weight, 0, indices)), view(bags.where(indices != padding, -1))
         options: dict[str, Any] = {"num_groups": len(grad), "fill_value": len(indices)}
         places = group_reduce(rows, labels, "argmax", **options, threads=threads())
-        winners = np.append(view(indices), len(weight))[places]  # an empty bag's is dropped
+        winners = np.append(view(indices), np.int64(len(weight)))[
+            places
+        ]  # an empty bag's is dropped
         _core.scatter_along_axis(totals, winners, values, 0, "sum", "fill", True, threads())
     return tensor_of(totals)
 
@@ -164,7 +166,9 @@ def _of_bags(ctx: Any, grad: Tensor, weight: Tensor, indices: Tensor, *rest: Any
 def _serves_table(indices: Any, weight: Any, padding: Any) -> bool:
     if not (serves(weight, FLOATS) and weight.ndim == 2 and serves(indices, INDICES)):
         return False
-    return padding is None or (is_integer(padding) and -weight.shape[0] <= padding < weight.shape[0])
+    return padding is None or (
+        is_integer(padding) and -weight.shape[0] <= padding < weight.shape[0]
+    )
 
 
 def _prepared(
@@ -217,7 +221,9 @@ def embedding_bag(
 ) -> Tensor:
     """As `torch.nn.functional.embedding_bag`."""
     factors, is_plain = per_sample_weights, not (scale_grad_by_freq or sparse)
-    fits_mode = mode == "sum" or (factors is None and (mode == "mean" or (mode == "max" and is_plain)))
+    fits_mode = mode == "sum" or (
+        factors is None and (mode == "mean" or (mode == "max" and is_plain))
+    )
     if not (
         fits_mode
         and _serves_table(input, weight, padding_idx)
@@ -231,6 +237,8 @@ def embedding_bag(
         input, factors = input.flatten(), None if factors is None else factors.flatten()
         include_last_offset = False
     padding = _prepared(input, weight, padding_idx, max_norm, norm_type)
-    bags = _embedding_bag(weight, input, offsets, factors, mode, padding, scale_grad_by_freq, sparse)
+    bags = _embedding_bag(
+        weight, input, offsets, factors, mode, padding, scale_grad_by_freq, sparse
+    )
     # The last offset then starts a bag of whatever follows the others.
     return bags[:-1] if include_last_offset else bags

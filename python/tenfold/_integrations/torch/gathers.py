@@ -54,7 +54,9 @@ def _index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
 
 @operator(
     "(Tensor values, int dim, Tensor index, SymInt size, SymInt padding) -> Tensor",
-    lambda x, dim, index, size, _: x.new_zeros(resized(x.shape, dim, size)).index_add_(dim, index, x),
+    lambda x, dim, index, size, _: x.new_zeros(resized(x.shape, dim, size)).index_add_(
+        dim, index, x
+    ),
 )
 def _index_sum(values: Tensor, dim: int, index: Tensor, size: int, padding: int) -> Tensor:
     """The totals of the slices that share an index. That at `padding` stays zero, if it is not -1."""
@@ -94,7 +96,10 @@ def _spanned(array: Array, dim: int, index: Tensor) -> Array:
     return part
 
 
-@operator("(Tensor input, int dim, Tensor index, bool sparse_grad) -> Tensor", lambda *given: torch.gather(*given[:3]))
+@operator(
+    "(Tensor input, int dim, Tensor index, bool sparse_grad) -> Tensor",
+    lambda *given: torch.gather(*given[:3]),
+)
 def _gather(x: Tensor, dim: int, index: Tensor, _: bool) -> Tensor:
     needs_elements(x, index)
     arrays = _spanned(view(x), dim, index), view_of_indices(index, x.shape[dim])
@@ -121,11 +126,15 @@ gather_op, gather_gradient_op = _gather, _gather_gradient
 def _of_gather(_: Any, grad: Tensor, shape: Any, dim: int, index: Tensor, *rest: Any) -> Tensor:
     if not rest[0]:
         return _gather_gradient(grad, dim, index, shape)
-    return torch.ops.aten._gather_sparse_backward(grad.new_empty(()).expand(shape), dim, index, grad)
+    return torch.ops.aten._gather_sparse_backward(
+        grad.new_empty(()).expand(shape), dim, index, grad
+    )
 
 
 @gradient_of(_gather_gradient, 2)
-def _of_gather_gradient(_: Any, grad: Tensor, __: Any, dim: int, index: Tensor, *___: Any) -> Tensor:
+def _of_gather_gradient(
+    _: Any, grad: Tensor, __: Any, dim: int, index: Tensor, *___: Any
+) -> Tensor:
     return _gather(grad, dim, index, False)
 
 

@@ -9,7 +9,6 @@ from torch import Tensor
 from tenfold import _core
 from tenfold._integrations.torch.bridge import (
     REALS,
-    UnusualError,
     gradient_of,
     is_integer,
     needs_elements,
@@ -44,11 +43,8 @@ def _of_topk(_: Any, grad: Tensor, shape: Any, __: int, dim: int, *rest: Any) ->
 
 
 def _ranks(q: Tensor, length: int, interpolation: str) -> tuple[Tensor, Tensor]:
-    """Those below the levels and then those above, and the share of each of the latter.
-
-    PyTorch works them out in the type of the elements, which decides where they round.
-    """
-    ranks = (q if length <= 2**24 else q.double()) * (length - 1)
+    """Those below the levels and then those above, and the share of each of the latter."""
+    ranks = q.double() * (length - 1)
     if interpolation in _ROUNDINGS:
         ranks = _ROUNDINGS[interpolation](ranks)
     below = ranks.floor()
@@ -64,15 +60,10 @@ def _ranks(q: Tensor, length: int, interpolation: str) -> tuple[Tensor, Tensor]:
 def _quantile(x: Tensor, q: Tensor, interpolation: str) -> Tensor:
     """Along the last dimension."""
     needs_elements(x, q)
-    levels, length = view(q), x.shape[-1]
-    if not (levels.min() >= 0 and levels.max() <= 1):
-        raise UnusualError("a level is out of range")
-    ranks, shares = _ranks(q, length, interpolation)
-    wanted = Quantiles("quantile", view(ranks) / np.float64(max(length - 1, 1)), "nearest", False, False)
-    below, above = tensor_of(wanted.of(view(x), -1, threads=threads())).chunk(2)
-    if interpolation in _ROUNDINGS:
-        return below.clone()
-    return torch.lerp(below, above, shares.view(-1, *[1] * (x.ndim - 1)))
+    array = view(x)
+    out = np.empty((len(q), *x.shape[:-1]), array.dtype)
+    wanted = Quantiles("quantile", view(q).astype(np.float64), interpolation, False, False)
+    return tensor_of(wanted.of(array, -1, out, threads=threads()))
 
 
 @gradient_of(_quantile, 0, 1)
@@ -119,10 +110,18 @@ def quantile(
             levels = input.new_full((1,), q)
         elif isinstance(q, Tensor) and q.ndim <= 1 and q.dtype == input.dtype:
             levels = q.reshape(-1)
-    is_along = dim is None or (levels is not None and is_integer(dim) and -input.ndim <= dim < input.ndim)
+    is_along = dim is None or (
+        levels is not None and is_integer(dim) and -input.ndim <= dim < input.ndim
+    )
     if levels is None or not (is_along and serves(levels, _WIDE)):
         return torch.quantile(input, q, dim, keepdim, interpolation=interpolation, out=out)
-    found = _quantile(input.flatten() if dim is None else input.movedim(dim, -1), levels, interpolation)
+    found = _quantile(
+        input.flatten() if dim is None else input.movedim(dim, -1), levels, interpolation
+    )
     if keepdim:
-        found = found.view(-1, *[1] * input.ndim) if dim is None else found.unsqueeze(dim % input.ndim + 1)
+        found = (
+            found.view(-1, *[1] * input.ndim)
+            if dim is None
+            else found.unsqueeze(dim % input.ndim + 1)
+        )
     return found if isinstance(q, Tensor) and q.ndim == 1 else found[0]

@@ -44,7 +44,9 @@ def _reduced(
     needs_elements(x)
     wanted = None if dtype is None else numpy_type(dtype)
     axis = tuple(dim) or None
-    return tensor_of(REDUCE[op](view(x), axis, wanted, None, keepdim, True, False, threads(), **options))
+    return tensor_of(
+        REDUCE[op](view(x), axis, wanted, None, keepdim, True, False, threads(), **options)
+    )
 
 
 def _axes(dim: list[int], shape: Sequence[int]) -> list[int]:
@@ -146,7 +148,9 @@ def _amin(x: Tensor, dim: list[int], keepdim: bool) -> Tensor:
 
 @gradient_of(_amax, 0, -1)
 @gradient_of(_amin, 0, -1)
-def _of_extreme(_: Any, grad: Tensor, x: Tensor, dim: list[int], __: bool, result: Tensor) -> Tensor:
+def _of_extreme(
+    _: Any, grad: Tensor, x: Tensor, dim: list[int], __: bool, result: Tensor
+) -> Tensor:
     """Ties share it evenly."""
     wins = x == _kept(result, dim, x.shape)
     return wins * (_kept(grad, dim, x.shape) / _sum(wins, dim, True, None))
@@ -179,7 +183,9 @@ def _cumsum(x: Tensor, dim: int, dtype: Any, backwards: bool) -> Tensor:
     wanted, array = numpy_type(_total_type(x, dtype)), view(_cast_first(x, dtype))
     out = np.empty(x.shape, wanted) if backwards else None
     given = [array, out] if out is None else [np.flip(array, dim), np.flip(out, dim)]
-    found = _core.scan("cumsum", False, given[0], dim, wanted, given[1], threads(), True, None, None)
+    found = _core.scan(
+        "cumsum", False, given[0], dim, wanted, given[1], threads(), True, None, None
+    )
     return tensor_of(found if out is None else out)
 
 
@@ -257,21 +263,27 @@ def std(
     return _with_correction(_std, torch.std, input, dim, unbiased, keepdim, correction, out)
 
 
-def amax(input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+def amax(
+    input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None
+) -> Tensor:
     """As `torch.amax`. Ties share the gradient evenly."""
     if out is None and serves(input, REALS) and (dims := _listed(dim, keepdim)) is not None:
         return _amax(input, dims, keepdim)
     return torch.amax(input, dim, keepdim, out=out)
 
 
-def amin(input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+def amin(
+    input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None
+) -> Tensor:
     """As `torch.amin`. Ties share the gradient evenly."""
     if out is None and serves(input, REALS) and (dims := _listed(dim, keepdim)) is not None:
         return _amin(input, dims, keepdim)
     return torch.amin(input, dim, keepdim, out=out)
 
 
-def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+def logsumexp(
+    input: Tensor, dim: Dims, keepdim: bool = False, *, out: Tensor | None = None
+) -> Tensor:
     """As `torch.logsumexp`."""
     if out is None and serves(input, FLOATS) and (dims := _listed(dim, keepdim)):
         return _logsumexp(input, dims, keepdim)

@@ -84,7 +84,9 @@ def _scatter(src: Tensor, index: Tensor, dim: int, size: int | None, op: str) ->
     wide = np.empty(shape, np.float32) if values.itemsize == 2 else None
     totals = summed(values, dim, index, size, wide)
     counts = summed(np.broadcast_to(1.0, indices.shape), 0, index, size)
-    divisors = np.maximum(counts, 1).astype(totals.dtype).reshape(resized([1] * src.ndim, dim, size))
+    divisors = (
+        np.maximum(counts, 1).astype(totals.dtype).reshape(resized([1] * src.ndim, dim, size))
+    )
     out = totals if wide is None else np.empty(shape, values.dtype)
     return tensor_of(_core.pointwise(_core.DIVIDE, totals, divisors, out, False, threads()))
 

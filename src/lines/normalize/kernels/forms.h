@@ -14,7 +14,6 @@
 #include <array>
 #include <type_traits>
 
-#include "lines/kernels/fetcher.h"
 #include "lines/normalize/kernels/kernels.h"
 #include "simd/elements.h"
 #include "simd/two_sum.h"
@@ -67,7 +66,25 @@ class Spot {
         out_(block.out.data + strip_of(line) * block.out.pitch),
         weight_(block.weight),
         bias_(block.bias),
-        lane_(kAcross ? line % kTrackGroup : 0) {}
+        lane_(kAcross ? line % kTrackGroup : 0),
+        upcoming_(block.upcoming) {
+    for (Lookahead& own : upcoming_) own.first += line * own.per_line;
+  }
+
+  HWY_INLINE void fetch() const {
+    TENFOLD_UNROLL
+    for (std::size_t k = 0; k < 2; ++k) {
+      const Lookahead& own = upcoming_[k];
+      prefetch<Cache::kL2>(own.base, own.first + member_ * own.per_member);
+    }
+  }
+
+  // How many elements of the output lie before its first whole vector.
+  template <class T>
+  [[nodiscard]] HWY_INLINE std::int64_t misalignment(std::int64_t lanes) const {
+    return static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out_) / sizeof(T)) &
+           (lanes - 1);
+  }
 
   [[nodiscard]] HWY_INLINE Spot at(std::int64_t member) const {
     Spot moved = *this;
@@ -111,6 +128,7 @@ class Spot {
   const std::byte* weight_;
   const std::byte* bias_;
   std::int64_t lane_;
+  std::array<Lookahead, 2> upcoming_;
   std::int64_t member_ = 0;
 };
 
@@ -151,22 +169,26 @@ class WideTotal {
 template <class Step, bool kAcross, class Mask, class Put>
 HWY_INLINE void total_place(const Step& step, Spot<kAcross> spot, std::int64_t length,
                             std::int64_t round, std::int64_t place, Mask is_in_end,
-                            Fetcher& fetcher, const Put& put) {
+                            const Put& put) {
   using D = typename Step::D;
+  constexpr std::size_t kRoundsInLine =
+      kAcross ? 1 : sizeof(typename Step::Lane) / sizeof(typename Step::Element);
   // Adding this changes nothing, so the compiler drops the first addition.
   const auto nothing =
       array_from<Step::kSums>([](std::size_t) TENFOLD_INLINED { return Step::all(-0.0); });
-  auto totals = array_from<Step::kSums>([](std::size_t) TENFOLD_INLINED { return WideTotal<Step>(); });
+  auto totals =
+      array_from<Step::kSums>([](std::size_t) TENFOLD_INLINED { return WideTotal<Step>(); });
   const auto widen_terms = [&](const auto& terms) TENFOLD_INLINED {
     TENFOLD_UNROLL
     for (std::size_t k = 0; k < Step::kSums; ++k) totals[k].add(terms[k]);
   };
   std::int64_t i = 0;
   for (; i + 4 * round <= length; i += 4 * round) {
-    fetcher.step<4 * kLanes<D> * kBytes<typename Step::Element>>();
     const auto spot_of = [&](std::size_t k) TENFOLD_INLINED {
       return spot.at(i + static_cast<std::int64_t>(k) * round + place);
     };
+    TENFOLD_UNROLL
+    for (std::size_t k = 0; k < 4; k += kRoundsInLine) spot_of(k).fetch();
     const auto found =
         array_from<4>([&](std::size_t k) TENFOLD_INLINED { return step.read(spot_of(k)); });
     auto terms = nothing;
@@ -177,12 +199,12 @@ HWY_INLINE void total_place(const Step& step, Spot<kAcross> spot, std::int64_t l
   if (i < length) {
     auto terms = nothing;
     for (; i + round <= length; i += round) {
-      fetcher.step<kCacheLine>();
+      spot.at(i + place).fetch();
       terms = step.add(terms, step.read(spot.at(i + place)), spot.at(i + place));
     }
     if (i < length && (!kAcross || hn::AllTrue(D(), is_in_end))) {
-      fetcher.step<kCacheLine>();
       const Spot<kAcross> end = spot.at(length - round + place);
+      end.fetch();
       const auto more = step.add(terms, step.read(end), end);
       TENFOLD_UNROLL
       for (std::size_t k = 0; k < Step::kSums; ++k)
@@ -199,8 +221,8 @@ HWY_INLINE hn::TFromV<V> folded_by_halves(V v, const Join& join) {
   if constexpr (kLanes<hn::DFromV<V>> == 1) {
     return hn::GetLane(v);
   } else {
-    return folded_by_halves(
-        join(halves_of<false>(parts_of(v))[0], halves_of<true>(parts_of(v))[0]), join);
+    return folded_by_halves(join(halves_of<false>(parts_of(v))[0], halves_of<true>(parts_of(v))[0]),
+                            join);
   }
 }
 
@@ -221,14 +243,13 @@ void fold_along(const NormalBlock& given, const NormalLines& lines, LineTotals& 
   constexpr std::int64_t kWide = kLanes<Full<double>>;
   const NormalBlock block = given;  // stores to the elements cannot alias a copy
   const auto first_in_end = Step::all(static_cast<double>(kPlaces - block.length % kPlaces));
-  Fetcher fetcher(block.upcoming);
   for (std::int64_t line = 0, count = lines.count; line < count; ++line) {
     const Step step(lines, LinesInLanes<false>{line});
     std::array<std::array<double, kPlaces>, Step::kSums> places;
     for (std::int64_t place = 0; place < kPlaces; place += kLanes<D>) {
       const auto numbers = hn::Add(hn::Iota(D(), 0), Step::all(static_cast<double>(place)));
       total_place(step, Spot<false>(block, line), block.length, kPlaces, place,
-                  hn::Ge(numbers, first_in_end), fetcher,
+                  hn::Ge(numbers, first_in_end),
                   [&](std::size_t k) TENFOLD_INLINED { return places[k].data() + place; });
     }
     TENFOLD_UNROLL
@@ -247,13 +268,12 @@ void fold_across(const NormalBlock& given, const NormalLines& lines, LineTotals&
   const NormalBlock block = given;
   const std::int64_t round = block.length < kLeastAlong ? 1 : kPlaces;
   const std::int64_t first_in_end = round - block.length % round;
-  Fetcher fetcher(block.upcoming);
   for (std::int64_t line = 0, count = lines.count; line < count; line += kLanes<D>) {
     const Step step(lines, LinesInLanes<true>{line});
     std::array<std::array<double, kPlaces * kLanes<D>>, Step::kSums> places;
     for (std::int64_t place = 0; place < round; ++place) {
       total_place(step, Spot<true>(block, line), block.length, round, place,
-                  hn::FirstN(D(), place >= first_in_end ? kLanes<D> : 0), fetcher,
+                  hn::FirstN(D(), place >= first_in_end ? kLanes<D> : 0),
                   [&](std::size_t k) TENFOLD_INLINED {
                     return round == 1 ? totals[k].data() + line
                                       : places[k].data() + place * kLanes<D>;
@@ -269,40 +289,49 @@ void fold_across(const NormalBlock& given, const NormalLines& lines, LineTotals&
 }
 
 template <class Step, bool kAcross>
-constexpr NormalStage stage_of(bool (*conclude)(const LineTotals&, NormalLines&, bool)) {
+void fold_lines(const NormalBlock& block, const NormalLines& lines, LineTotals& totals) {
   if constexpr (kAcross)
-    return {fold_across<Step>, Step::kSums, conclude};
+    fold_across<Step>(block, lines, totals);
   else
-    return {fold_along<Step>, Step::kSums, conclude};
+    fold_along<Step>(block, lines, totals);
 }
 
-// The last vector along a line overlaps its neighbour, so in place it has to be read first.
+template <class Step, bool kAcross>
+constexpr NormalStage stage_of(bool (*conclude)(const LineTotals&, NormalLines&, bool)) {
+  return {fold_lines<Step, kAcross>, Step::kSums, conclude};
+}
+
+// The first and last vectors along a line overlap their neighbours, so in place they have to be
+// read first. The stores between them do not straddle lines of the cache.
 template <class Step, bool kAcross>
 void map_lines(const NormalBlock& given, const NormalLines& lines) {
   using T = typename Step::Element;
   constexpr std::int64_t kStep = kLanes<typename Step::D>;
-  constexpr std::int64_t kAtOnce = kCacheLine / kBytes<T> / kStep;
+  constexpr std::int64_t kAtOnce = kAcross ? 1 : kCacheLine / kBytes<T> / kStep;
   constexpr std::int64_t kMembers = kAcross ? 1 : kStep;
   const NormalBlock block = given;
   const std::int64_t last = block.length - kMembers;
-  Fetcher fetcher(block.upcoming);
   for (std::int64_t line = 0, count = lines.count; line < count; line += kAcross ? kStep : 1) {
     const Step step(lines, LinesInLanes<kAcross>{line});
     const Spot<kAcross> spot(block, line);
     const auto map = [&](std::int64_t i) TENFOLD_INLINED {
       spot.at(i).template put<T>(step.result(step.read(spot.at(i))));
     };
+    const auto start = step.result(step.read(spot));
     const auto end = step.result(step.read(spot.at(last)));
-    std::int64_t i = 0;
+    spot.fetch();
+    std::int64_t i = kAcross ? 1 : spot.template misalignment<T>(kStep);
+    if (i == 0) i = kStep;
     for (; i + (kAtOnce - 1) * kMembers < last; i += kAtOnce * kMembers) {
-      fetcher.step<kCacheLine>();
+      spot.at(i).fetch();
       TENFOLD_UNROLL
       for (std::int64_t k = 0; k < kAtOnce; ++k) map(i + k * kMembers);
     }
-    fetcher.step<kCacheLine>();
+    spot.at(last).fetch();
     if constexpr (kAtOnce > 1) {
       for (; i < last; i += kMembers) map(i);
     }
+    spot.template put<T>(start);
     spot.at(last).template put<T>(end);
   }
 }
@@ -311,10 +340,9 @@ void map_lines(const NormalBlock& given, const NormalLines& lines) {
 template <class Use>
 HWY_INLINE void for_each_vector_of_lines(const NormalLines& lines, const Use& use) {
   const Full<double> d;
-  // Whole groups, as a sweep across them reads the numbers of all their lanes.
-  for (std::int64_t line = 0; line < round_up(lines.count, kTrackGroup); line += kLanes<Full<double>>) {
-    use(line, [&](const PerLine& values)
-                  TENFOLD_INLINED { return hn::LoadU(d, values.data() + line); });
+  for (std::int64_t line = 0; line < lines.lanes; line += kLanes<Full<double>>) {
+    use(line,
+        [&](const PerLine& values) TENFOLD_INLINED { return hn::LoadU(d, values.data() + line); });
   }
 }
 

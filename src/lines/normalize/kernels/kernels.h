@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "lines/kernels/kernels.h"
+#include "pack/kernels.h"
 #include "tenfold/dtype.h"
 
 namespace tenfold::cpu {
@@ -24,6 +24,14 @@ struct Pitched {
   std::int64_t pitch;  // from line to line, or across them from one laid group to the next
 };
 
+// Memory that a sweep fetches as it goes: at an element, what lies this far from `base`.
+struct Lookahead {
+  const std::byte* base;
+  std::int64_t first;  // which may lie outside the array
+  std::int64_t per_line;
+  std::int64_t per_member;
+};
+
 // One chunk of some lines. Only a fold along the lines needs `out` to lie apart from `in`.
 struct NormalBlock {
   Pitched<const std::byte> in;
@@ -32,7 +40,7 @@ struct NormalBlock {
   const std::byte* weight;  // these two have the working type
   const std::byte* bias;
   std::int64_t length;
-  NextMoved upcoming[2];
+  std::array<Lookahead, 2> upcoming;
 };
 
 using PerLine = std::array<double, kMostNormalLines>;
@@ -41,12 +49,13 @@ using LineTotals = std::array<PerLine, 3>;
 // What the folds have found out about each line.
 struct NormalLines {
   std::int64_t count;
+  std::int64_t lanes;  // that the sweeps read: across, those of whole groups
   double length;
   double eps;
   bool centres;
-  // Unless this is set, all the pivots stand for 0 and all the scales for 1.
+  // Whether a line needs the slower steps: for a large top, or else a pivot or a scale. Until then,
+  // the next two are not filled in.
   bool is_adjusted;
-  bool scales_results;
   alignas(64) PerLine pivots;
   PerLine scales;
   // Of the working type, for the later sweeps.
@@ -81,7 +90,8 @@ enum class NormalKind : std::uint8_t {
   kLogSoftmax,
   kLayerNorm,
   kRmsNorm,
-  // Either norm. `other` has a note on each element: NaN to leave it out, or else what to add to it.
+  // Either norm. `other` has a note on each element: NaN to leave it out, or else what to add to
+  // it.
   kNotedNorm,
   // `other` is the gradient with respect to the result.
   kSoftmaxGradient,

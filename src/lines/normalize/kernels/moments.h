@@ -23,40 +23,33 @@ inline constexpr std::size_t kFactor = 3;
 enum class Norm { kRms, kLayer, kNoted };
 
 // The sums are of the squares, the elements and what is not left out.
-template <class T, Norm kNorm, class Base = NormalStep<T, double>, class V = typename Base::V>
+template <class T, Norm kNorm, bool kAdjusts, class Base = NormalStep<T, double>,
+          class V = typename Base::V>
 struct Moments : Base {
   using D = typename Base::D;
   static constexpr std::size_t kSums = static_cast<std::size_t>(kNorm) + 1;
   using Terms = std::array<V, kSums>;
 
   HWY_INLINE Moments(const NormalLines& lines, auto own)
-      : is_adjusted(lines.is_adjusted),
-        scale(own.of(D(), lines.scales.data())),
-        pivot(own.of(D(), lines.pivots.data())) {}
+      : scale(lines.is_adjusted ? own.of(D(), lines.scales.data()) : Base::all(1)),
+        pivot(lines.is_adjusted ? own.of(D(), lines.pivots.data()) : Base::all(0)) {}
 
   [[nodiscard]] HWY_INLINE V read(auto spot) const { return spot.template in<T>(D()); }
 
   [[nodiscard]] HWY_INLINE Terms add(Terms terms, V x, auto spot) const {
-    constexpr bool kIsWide = std::is_same_v<T, double>;
-    if constexpr (!kIsWide && kNorm != Norm::kNoted) {
-      if (kNorm == Norm::kRms || HWY_LIKELY(!is_adjusted)) {
-        terms[0] = hn::MulAdd(x, x, terms[0]);  // the square is exact, so it may be fused
-        if constexpr (kNorm == Norm::kLayer) terms[1] = hn::Add(terms[1], x);
-        return terms;
-      }
-    }
-    if (is_adjusted) x = hn::Sub(kIsWide ? hn::Mul(x, scale) : x, pivot);
+    if constexpr (std::is_same_v<T, double>) x = hn::Mul(x, scale);
+    if constexpr (kAdjusts && kNorm != Norm::kRms) x = hn::Sub(x, pivot);
     if constexpr (kNorm == Norm::kNoted) {
       const V note = spot.template other<T>(D());
       x = hn::IfThenElseZero(hn::Eq(note, note), hn::Add(x, note));
       terms[2] = hn::Add(terms[2], hn::IfThenElseZero(hn::Eq(note, note), Base::all(1)));
     }
-    terms[0] = hn::Add(terms[0], hn::Mul(x, x));
+    // The square of a narrow element is exact, so it may be fused.
+    terms[0] = kAdjusts ? hn::Add(terms[0], hn::Mul(x, x)) : hn::MulAdd(x, x, terms[0]);
     if constexpr (kNorm != Norm::kRms) terms[1] = hn::Add(terms[1], x);
     return terms;
   }
 
-  bool is_adjusted;
   V scale;
   V pivot;
 };
@@ -70,7 +63,6 @@ class Spread {
     const auto all = [&](double value) TENFOLD_INLINED { return hn::Set(d, value); };
     const bool was_adjusted = lines.is_adjusted;
     bool repeats = false;
-    lines.scales_results = false;
     for_each_vector_of_lines(lines, [&](std::int64_t line, const auto& load_lines) TENFOLD_INLINED {
       const auto count = kIsCounted ? load_lines(totals[2]) : all(lines.length);
       const auto squares = load_lines(totals[0]);
@@ -147,7 +139,6 @@ class Spread {
     set(kFactor, factor / narrowing);
     set(kCentre, scaled);
     set(kRest, (pivot * narrowing - scaled) + mean * narrowing);
-    lines.scales_results = lines.scales_results || scale * narrowing != 1;
     return false;
   }
 
@@ -164,9 +155,20 @@ class Spread {
 };
 
 template <class T, Norm kNorm, bool kAcross>
+void fold_moments(const NormalBlock& block, const NormalLines& lines, LineTotals& totals) {
+  constexpr bool kMayBePlain = !std::is_same_v<T, double> && kNorm != Norm::kNoted;
+  if constexpr (kMayBePlain) {
+    if (!lines.is_adjusted)
+      return fold_lines<Moments<T, kNorm, false>, kAcross>(block, lines, totals);
+  }
+  if constexpr (!kMayBePlain || kNorm != Norm::kRms)
+    fold_lines<Moments<T, kNorm, true>, kAcross>(block, lines, totals);
+}
+
+template <class T, Norm kNorm, bool kAcross>
 constexpr NormalStage moments_stage() {
-  return stage_of<Moments<T, kNorm>, kAcross>(
-      Spread<WorkedAs<T>>::template conclude<kNorm == Norm::kNoted>);
+  return {fold_moments<T, kNorm, kAcross>, Moments<T, kNorm, true>::kSums,
+          Spread<WorkedAs<T>>::template conclude<kNorm == Norm::kNoted>};
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA::norms

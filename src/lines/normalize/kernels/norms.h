@@ -15,13 +15,12 @@ struct Standardized : Base {
   using D = typename Base::D;
 
   HWY_INLINE Standardized(const NormalLines& lines, auto own)
-      : scales(lines.scales_results),
-        scale(own.of(D(), lines.numbers[kScale].data())),
+      : scale(own.of(D(), lines.numbers[kScale].data())),
         centre(own.of(D(), lines.numbers[kCentre].data())),
         rest(own.of(D(), lines.numbers[kRest].data())),
         factor(own.of(D(), lines.numbers[kFactor].data())) {}
 
-  [[nodiscard]] HWY_INLINE V scaled(V x) const { return HWY_UNLIKELY(scales) ? hn::Mul(x, scale) : x; }
+  [[nodiscard]] HWY_INLINE V scaled(V x) const { return hn::Mul(x, scale); }
 
   [[nodiscard]] HWY_INLINE V standardized(auto spot) const {
     V x = scaled(spot.template in<T>(D()));
@@ -37,7 +36,6 @@ struct Standardized : Base {
   }
   static HWY_INLINE V result(V found) { return found; }
 
-  bool scales;
   V scale, centre, rest, factor;
 };
 
@@ -111,7 +109,8 @@ void add_lines(const NormalBlock& given, const NormalLines& lines) {
     for_each_vector<double>(block.length, [&](auto d, std::int64_t i) TENFOLD_INLINED {
       auto total = load(d, block.out.data + 8 * i);
       for (std::int64_t line = 0; line < count; ++line)
-        total = hn::Add(total, load_as<T>(d, block.in.data + line * block.in.pitch + i * kBytes<T>));
+        total =
+            hn::Add(total, load_as<T>(d, block.in.data + line * block.in.pitch + i * kBytes<T>));
       store(total, block.out.data + 8 * i);
     });
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lines/normalize/kernels/forms.h"
-#include "simd/exp_log.h"
+#include "lines/normalize/kernels/relative_exp.h"
 #include "simd/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,14 +20,12 @@ void find_tops(const NormalBlock& given, const NormalLines& lines, LineTotals& t
   const auto greater = [](auto a, auto b) TENFOLD_INLINED { return hn::Max(a, b); };
   const NormalBlock block = given;
   const std::int64_t last = block.length - kMembers;
-  Fetcher fetcher(block.upcoming);
   for (std::int64_t line = 0; line < lines.count; line += kAcross ? kLanes<D> : 1) {
     const Spot<kAcross> spot(block, line);
     const auto at = [&](std::int64_t i) TENFOLD_INLINED { return spot.at(i).template in<T>(D()); };
     auto top = at(last);
     std::int64_t i = 0;
     for (; i + 3 * kMembers < last; i += 4 * kMembers) {
-      fetcher.step<4 * kLanes<D> * kBytes<T>>();
       top = greater(top, greater(greater(at(i), at(i + kMembers)),
                                  greater(at(i + 2 * kMembers), at(i + 3 * kMembers))));
     }
@@ -52,13 +50,26 @@ HWY_INLINE bool conclude_with(NormalLines& lines, std::size_t number, const Of& 
   return false;
 }
 
-template <class Lane, std::size_t kNumber>
-bool keep_total(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/) {
-  return conclude_with<Lane>(lines, kNumber, [&](std::int64_t, const auto& load_lines)
-                                                 TENFOLD_INLINED { return load_lines(totals[0]); });
+template <class Lane>
+bool keep_tops(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/) {
+  return conclude_with<Lane>(
+      lines, kTop, [&](std::int64_t line, const auto& load_lines) TENFOLD_INLINED {
+        const auto tops = load_lines(totals[0]);
+        const LaneSet large =
+            kAllLanes<Full<double>> & ~lanes_below(hn::Abs(tops), kLargeTop<Lane>);
+        if (large != 0 && line + std::countr_zero(large) < lines.count) lines.is_adjusted = true;
+        return tops;
+      });
 }
 
-template <class T, class Base = NormalStep<T>, class V = typename Base::V>
+template <class Lane>
+bool keep_total(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/) {
+  return conclude_with<Lane>(lines, kTotal,
+                             [&](std::int64_t, const auto& load_lines)
+                                 TENFOLD_INLINED { return load_lines(totals[0]); });
+}
+
+template <class T, bool kShifts, class Base = NormalStep<T>, class V = typename Base::V>
 struct KeptPowers : Base {
   static constexpr std::size_t kSums = 1;
 
@@ -73,14 +84,23 @@ struct KeptPowers : Base {
     return {hn::Add(terms[0], e)};
   }
 
-  RelativeExp<V> power;
+  RelativeExp<V, kShifts> power;
 };
+
+template <class T, bool kAcross>
+void keep_powers(const NormalBlock& block, const NormalLines& lines, LineTotals& totals) {
+  if constexpr (!std::is_same_v<T, double>) {
+    if (!lines.is_adjusted) return fold_lines<KeptPowers<T, false>, kAcross>(block, lines, totals);
+  }
+  fold_lines<KeptPowers<T, true>, kAcross>(block, lines, totals);
+}
 
 template <class Lane>
 bool invert_total(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/) {
-  return conclude_with<Lane>(lines, kTotal, [&](std::int64_t, const auto& load_lines) TENFOLD_INLINED {
-    return hn::Div(hn::Set(Full<double>(), 1), load_lines(totals[0]));
-  });
+  return conclude_with<Lane>(lines, kTotal,
+                             [&](std::int64_t, const auto& load_lines) TENFOLD_INLINED {
+                               return hn::Div(hn::Set(Full<double>(), 1), load_lines(totals[0]));
+                             });
 }
 
 template <class T, class Base = NormalStep<T>, class V = typename Base::V>
@@ -112,18 +132,19 @@ struct PowersBelowTop : Base {
   }
 
   V top;
-  RelativeExp<V> power;
+  RelativeExp<V, true> power;
 };
 
 template <class Lane>
 bool take_logarithm(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/) {
   const Full<double> d;
-  return conclude_with<Lane>(lines, kTotal, [&](std::int64_t line, const auto& load_lines) TENFOLD_INLINED {
-    const auto top = load_as<Lane>(d, lines.numbers[kTop].data() + line * kBytes<Lane>);
-    const auto below = hn::Mul(load_lines(totals[0]), hn::Set(d, 1 / double{ExpConstants<Lane>::kLift}));
-    const auto others = hn::Add(below, hn::Sub(load_lines(totals[1]), hn::Set(d, 1)));
-    return hn::Add(log_of_one_plus(others), nan_unless_finite(top));
-  });
+  return conclude_with<Lane>(
+      lines, kTotal, [&](std::int64_t line, const auto& load_lines) TENFOLD_INLINED {
+        const auto top = load_as<Lane>(d, lines.numbers[kTop].data() + line * kBytes<Lane>);
+        const auto below = hn::Mul(load_lines(totals[0]), hn::Set(d, kUnlift<Lane>));
+        const auto others = hn::Add(below, hn::Sub(load_lines(totals[1]), hn::Set(d, 1)));
+        return hn::Add(log_of_one_plus(others), nan_unless_finite(top));
+      });
 }
 
 template <class T, class Base = NormalStep<T>, class V = typename Base::V>
@@ -160,23 +181,23 @@ struct Gradient : Base {
   [[nodiscard]] HWY_INLINE V result(std::array<V, 2> found) const {
     const auto [y, g] = found;
     if constexpr (!kIsLog) return hn::Mul(y, hn::Sub(g, total));
-    return hn::Sub(g, hn::Mul(hn::Mul(power(y), Base::all(1 / ExpConstants<T>::kLift)), total));
+    return hn::Sub(g, hn::Mul(hn::Mul(power(y), Base::all(kUnlift<T>)), total));
   }
 
   V total;
-  RelativeExp<V> power;
+  RelativeExp<V, false> power;
 };
 
 template <class T, bool kAcross, bool kIsLog>
 constexpr NormalProgram program() {
   using Lane = WorkedAs<T>;
-  constexpr NormalStage kTops = {find_tops<T, kAcross>, 0, keep_total<Lane, kTop>};
+  constexpr NormalStage kTops = {find_tops<T, kAcross>, 0, keep_tops<Lane>};
   if constexpr (kIsLog) {
     return {{kTops, stage_of<PowersBelowTop<T>, kAcross>(take_logarithm<Lane>)},
             2,
             map_lines<Logarithms<T>, kAcross>};
   } else {
-    return {{kTops, stage_of<KeptPowers<T>, kAcross>(invert_total<Lane>)},
+    return {{kTops, {keep_powers<T, kAcross>, 1, invert_total<Lane>}},
             2,
             map_lines<Shares<T>, kAcross>,
             true};
@@ -186,7 +207,7 @@ constexpr NormalProgram program() {
 template <class T, bool kAcross, bool kIsLog>
 constexpr NormalProgram gradient_program() {
   using Step = Gradient<T, kIsLog>;
-  return {{stage_of<Step, kAcross>(keep_total<T, kTotal>)}, 1, map_lines<Step, kAcross>};
+  return {{stage_of<Step, kAcross>(keep_total<T>)}, 1, map_lines<Step, kAcross>};
 }
 
 }  // namespace tenfold::cpu::TENFOLD_ISA::softmax

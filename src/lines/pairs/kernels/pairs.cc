@@ -250,7 +250,7 @@ using P = PairMoments;
 
 template <class Rows>
 void absorb_pairs(const FoldOptions& options, const Laid& in, bool is_fresh, TrackStates states) {
-  Fetcher fetcher(in.upcoming);
+  Fetcher fetcher(in);
   for (std::int64_t lane = 0; lane < in.groups * kTrackGroup; lane += kLanes<P::D>) {
     if (in.rows == 0) {
       if (is_fresh) store_state<P>(P::identity(), states, lane);

@@ -11,7 +11,7 @@ void scan(const FoldOptions& options, const Laid& given, bool is_fresh, TrackSta
           TrackStates carried) {
   const P policy(options);
   const Laid tile = given;  // stores to the elements cannot alias a copy
-  Fetcher fetcher(tile.upcoming);
+  Fetcher fetcher(tile);
   for (std::int64_t lane = 0; lane < tile.groups * kTrackGroup; lane += Abreast<P>::kTracks) {
     const Abreast<P> before(policy, carried, lane);
     Abreast<P> totals(policy, is_fresh ? TrackStates() : states, lane);

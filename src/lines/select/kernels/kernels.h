@@ -24,7 +24,7 @@ struct KeyOrder {
   std::int64_t greatest;
   bool ties_zeros;  // a float's -0 gets the key of +0
   bool descends;
-  bool lowers;  // by one, so that the greatest date does not tie with NaN
+  bool lowers;     // by one, so that the greatest date does not tie with NaN
   bool nan_leads;  // with a key below those of all floats
 };
 

@@ -79,7 +79,8 @@ class PlannedTopK {
     work_.keys.order.ties_zeros = !is_exact(in.dtype());
     work_.keys.order.descends = !options.smallest;
     work_.keys.order.lowers = options.dates && options.smallest;
-    work_.keys.order.nan_leads = options.nan_is_greatest && !options.smallest && !is_exact(in.dtype());
+    work_.keys.order.nan_leads =
+        options.nan_is_greatest && !options.smallest && !is_exact(in.dtype());
     work_.k = k;
     work_.sorted = options.sorted;
     work_.outs = {encoding_of(values), encoding_of(indices)};

@@ -15,7 +15,7 @@ class SortedWindows {
   static void slide(const FoldOptions& options, const Slide& given) {
     const Slide job = given;  // stores to the windows cannot alias a copy
     const auto min_count = static_cast<T>(options.min_count);
-    Fetcher fetcher(job.entering.upcoming);
+    Fetcher fetcher(job.entering);
     for (std::int64_t lane = 0; lane < job.entering.groups * kTrackGroup; lane += kLanes<D>) {
       std::byte* const counts = column_of<P>({job.scratch, (job.piece + 2) * kRow, 0, 0}, lane);
       std::byte* const sorted = counts + kRow;

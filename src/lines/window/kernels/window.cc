@@ -12,7 +12,7 @@ template <class P>
 void slide(const FoldOptions& options, const Slide& given) {
   const P policy(options);
   const Slide job = given;  // stores to the results cannot alias a copy
-  Fetcher fetcher(job.entering.upcoming);
+  Fetcher fetcher(job.entering);
   constexpr std::int64_t kSlot = std::int64_t{P::kWays} * HWY_MAX_BYTES;
   const auto tails_at = [&](std::int64_t step) TENFOLD_INLINED {
     return TrackStates{job.scratch + step * std::int64_t{P::kSlots} * kSlot, kSlot};

@@ -73,7 +73,9 @@ def lazy_normalizer(call: Call) -> Any:
 
     cut = [axis for axis in operands.axes if a.numblocks[axis] > 1]
     if cut and any(map(math.isnan, a.shape)):
-        raise ValueError(f"{name}: this needs the chunks' lengths; call .compute_chunk_sizes() first")
+        raise ValueError(
+            f"{name}: this needs the chunks' lengths; call .compute_chunk_sizes() first"
+        )
     if cut:
         a = rechunked(a, {axis: -1 if axis in cut else "auto" for axis in range(a.ndim)})
     keywords = {key: call[key] for key in ("axis", "eps", "threads") if key in call}
