@@ -11,6 +11,7 @@ import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -184,7 +185,7 @@ def report_small_calls() -> bool:
     for name in calls[0]:
         cells = []
         for arguments in (own[name] for own in calls):
-            both = [lambda f=getattr(ops, name), given=arguments: f(*given) for ops in libraries]
+            both = [partial(getattr(ops, name), *arguments) for ops in libraries]
             rounds = [[median_seconds(call, 0.01, 20) * 1e6 for call in both] for _ in range(7)]
             ours, theirs = map(min, zip(*rounds, strict=True))
             cells += [f"{theirs:.1f}", f"{ours - theirs:.1f}"]

@@ -68,6 +68,7 @@ class PlannedCopy {
 
  private:
   Status schedule(const Layout& in, const Layout& out) {
+    // The axis of words may be one too many.
     TENFOLD_RETURN_IF_ERROR(ops::check_layout(kCopyName, "the input", in));
     work_.isa = cpu::active_kernels();
     if (work_.isa == nullptr) return cpu::dispatch_error();

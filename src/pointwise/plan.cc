@@ -41,6 +41,13 @@ bool choose_tile_loops(const Layouts& layouts, std::int64_t bytes, PointwiseNest
   nest.rows = across == nullptr
                   ? nest.outer.pop()
                   : nest.outer.remove(static_cast<std::size_t>(across - nest.outer.begin()));
+  // Whole turned rows that follow one another make one long stream of the output, unless another
+  // operand would have to be packed for that.
+  if (across != nullptr && nest.columns.size() * bytes < 2 * kLeastStreamedBytes &&
+      layouts[PointwiseNest::kB]->size() == 1) {
+    nest.flat = nest.rows.stride[PointwiseNest::kOut] ==
+                nest.columns.size() * layouts[PointwiseNest::kOut]->element_bytes();
+  }
   return across != nullptr;
 }
 
@@ -133,9 +140,6 @@ void plan_pointwise_nest(const Layout& a, const Layout& b, const Layout& out, DT
   list_pointwise_loops(a, b, out, nest.outer, nest.origin);
   const bool transposed = choose_tile_loops(layouts, bytes, nest);
 
-  // Whole rows that follow one another in the output make one long stream of it.
-  if (transposed && nest.columns.size() * bytes < 2 * kLeastStreamedBytes && b.size() == 1)
-    nest.flat = nest.rows.stride[PointwiseNest::kOut] == nest.columns.size() * out.element_bytes();
   nest.has_short_rows = !transposed && reads_short_rows_in_place(layouts, compute, nest);
   std::int64_t packed = 0;
   for (std::size_t k = 0; k < 3; ++k) {

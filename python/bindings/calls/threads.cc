@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <thread>
 
 #include "binding.h"
 
@@ -14,8 +15,10 @@ namespace {
 // As in the pool, a thread starts with a share of its own, and then helps with the others.
 class SharedTasks {
  public:
-  SharedTasks(std::int64_t count, TaskRef task, int threads, int (*thread_number)())
+  SharedTasks(std::int64_t count, TaskRef task, int threads, int (*thread_number)(),
+              const Executor& executor)
       : task_(task),
+        executor_(executor),
         thread_number_(thread_number),
         threads_(static_cast<std::size_t>(threads)),
         count_(std::min(threads_, shares_.size())) {
@@ -28,7 +31,9 @@ class SharedTasks {
 
   static void work(void* context) {
     SharedTasks& self = *static_cast<SharedTasks*>(context);
-    const auto own = static_cast<std::size_t>(self.thread_number_()) * self.count_ / self.threads_;
+    const auto number = static_cast<std::size_t>(self.thread_number_());
+    const std::size_t own = number * self.count_ / self.threads_;
+    ++self.working_;
     for (std::size_t i = 0; i < self.count_; ++i) {
       Share& share = self.shares_[(own + i) % self.count_];
       while (share.next.load(std::memory_order_relaxed) < share.end) {
@@ -36,6 +41,10 @@ class SharedTasks {
         if (index < share.end) self.task_(index);
       }
     }
+    --self.working_;
+    // Only the caller can learn of a signal, and it could not while it waited in the runtime.
+    while (number == 0 && self.working_ > 0 && !self.executor_.cancelled())
+      std::this_thread::yield();
   }
 
  private:
@@ -45,7 +54,9 @@ class SharedTasks {
   };
 
   std::array<Share, 32> shares_;
+  std::atomic<int> working_ = 0;
   TaskRef task_;
+  const Executor& executor_;
   int (*thread_number_)();
   std::size_t threads_;
   std::size_t count_;
@@ -72,7 +83,7 @@ void Threads::run(std::int64_t count, TaskRef task) const noexcept {
   const int threads = concurrency();
   if (lender_.parallel == nullptr || threads == 1 || count <= 1)
     return PoolExecutor::run(count, task);
-  SharedTasks tasks(count, task, threads, lender_.thread_number);
+  SharedTasks tasks(count, task, threads, lender_.thread_number, *this);
   // The team keeps its size for few tasks too, as libgomp ends the threads that it leaves out.
   lender_.parallel(SharedTasks::work, &tasks, static_cast<unsigned>(threads), 0);
 }

@@ -26,8 +26,8 @@ nb::object copy(nb::handle a, nb::handle out, nb::handle threads) {
   const bool is_opaque =
       in.layout().dtype() == DType::kOpaque || into.layout().dtype() == DType::kOpaque;
   if (is_opaque && PyArray_EquivTypes(in.descr(), into.descr()) == 0) {
-    raise(PyExc_TypeError, "%s: only numbers are converted, so out must be %S, not %S", name,
-          in.descr(), into.descr());
+    raise(PyExc_TypeError, "%s: there is no conversion from %S to %S", name, in.descr(),
+          into.descr());
   }
   return into_given(name, into, compute);
 }

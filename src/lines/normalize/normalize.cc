@@ -13,6 +13,9 @@ namespace {
 constexpr std::array kAffineRoles = {"the weight", "the bias"};
 constexpr std::array kGradientRoles = {"the weight's gradient", "the bias's gradient"};
 
+constexpr std::array kKinds = {cpu::NormalKind::kSoftmax, cpu::NormalKind::kLogSoftmax,
+                               cpu::NormalKind::kLayerNorm, cpu::NormalKind::kRmsNorm};
+
 using LayoutPair = std::array<const Layout*, 2>;
 
 Status check_floating(const char* name, const char* role, const Layout& layout) {
@@ -79,7 +82,7 @@ class PlannedNormalize {
     TENFOLD_RETURN_IF_ERROR(request.parse(op, in, axis, options));
     const bool is_noted = (op >= NormalizeOp::kLayerNorm && options.where != nullptr) ||
                           (op == NormalizeOp::kLayerNorm && is_wide_integer(in.dtype()));
-    work_.kind = is_noted ? cpu::NormalKind::kNotedNorm : static_cast<cpu::NormalKind>(op);
+    work_.kind = is_noted ? cpu::NormalKind::kNotedNorm : kKinds[static_cast<std::size_t>(op)];
     inputs_.remember(in, {.where = options.where});
     return prepare(op, request, in, out, options, {});
   }

@@ -119,7 +119,8 @@ void BlockMover::pack_all(Range chunk) {
     plan_.isa->pack.split_integers(stored == DType::kInt64, elements_, other_,
                                    round_up(count, kTrackGroup));
   } else if (is_noted) {
-    std::memset(other_, 0, static_cast<std::size_t>(count * size_of(plan_.elements)));
+    fill(*plan_.isa, identity_in(*plan_.isa, -0.0, plan_.elements).data(), plan_.elements, count,
+         other_);
   }
   if (!plan_.masked) return;
   using Limits = std::numeric_limits<double>;

@@ -62,11 +62,12 @@ void Normalizing::schedule() {
   shares_affine = is_norm() && length <= kHeldBytes / size_of(working);
   std::int64_t in_task = std::max<std::int64_t>(work.in_task / work.of_line, 1);
   if (has_tables()) {
-    // Each task has tables of its own, which must be worth their joining.
+    // Each task has tables of its own, which must be worth their joining. The tasks then have a
+    // say in the bits, and so do not follow the layout.
     const std::int64_t most = std::clamp<std::int64_t>((256 << 10) / length, 1, kMostParts);
     in_task = std::max({in_task, ceil_div(lines, most), std::int64_t{16}});
   }
-  task_cut = plan::cut(lines, in_task, tile_lines);
+  task_cut = plan::cut(lines, in_task, has_tables() ? cpu::kTrackGroup : tile_lines);
 
   Carver shared;
   const SharedRoom room(*this, shared);

@@ -98,7 +98,7 @@ void run_stages(const Normalizing& plan, std::int64_t count, NormalLines& lines,
   lines.length = static_cast<double>(plan.length);
   lines.eps = plan.eps;
   lines.centres = plan.centres;
-  lines.is_adjusted = false;
+  lines.is_adjusted = lines.has_large_top = false;
   for (const NormalStage& stage : std::span(plan.program.stages.data(), plan.program.count)) {
     for (int round = 1; stage.conclude(fold(stage), lines, round < kMostRounds);) ++round;
   }

@@ -67,7 +67,7 @@ class NormalTask {
   const LineTotals& fold(const NormalStage& stage, Range chunks) {
     for (std::int64_t number = chunks.first; number < chunks.end(); ++number) {
       const Range chunk = plan_.chunk(number);
-      cpu::NormalBlock block = block_of(chunk);
+      cpu::NormalBlock block = block_of(chunk, plan_.is_gradient());
       mover_.read(chunk, block);
       if (program_.keeps) block.out = room_to_keep(chunk);
       fetch_ahead(&stage, chunk, block);
@@ -82,7 +82,7 @@ class NormalTask {
   void write(Range chunks) {
     for (std::int64_t number = chunks.first; number < chunks.end() && !is_cancelled(); ++number) {
       const Range chunk = plan_.chunk(number);
-      cpu::NormalBlock block = block_of(chunk);
+      cpu::NormalBlock block = block_of(chunk, true);
       if (program_.keeps) {
         if (!keeps_in_output_ && !plan_.keeps_lines) fold(last_stage(), {number, 1});
         const auto [kept, pitch] = room_to_keep(chunk);
@@ -105,7 +105,7 @@ class NormalTask {
 
   bool is_cancelled() { return lookout_->sees_cancellation(); }
 
-  cpu::NormalBlock block_of(Range chunk) {
+  cpu::NormalBlock block_of(Range chunk, bool is_weighted) {
     cpu::NormalBlock block = {};
     block.length = chunk.count;
     block.upcoming.fill(mover_.nothing_upcoming());
@@ -113,7 +113,7 @@ class NormalTask {
       return plan_.shares_affine ? job_->converted[which] + chunk.first * size_of(plan_.working)
                                  : affine_of(*job_, which, chunk, affine_[which]);
     };
-    if (plan_.is_norm()) {
+    if (plan_.is_norm() && is_weighted) {
       block.weight = of(0);
       block.bias = of(1);
     }

@@ -103,6 +103,8 @@ FURTHER = [
     ),
     *(call(name, X, ()) for name in ("sum", "mean", "amax")),
     call("sum", X, None, True),
+    call("mean", X, axis=1, keepdims=True),
+    call("softmax", X, axis=0),
     call("var", X, False),
     call("std", X, 0, False, True),
     call("var", X, 1, correction=1.5, keepdim=True),

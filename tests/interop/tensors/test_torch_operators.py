@@ -363,7 +363,7 @@ def test_errors_are_pytorchs(own):
 @pytest.mark.parametrize("reduce", ["sum", "mean", "max"])
 def test_errors_of_scatter(reduce):
     x = torch.ones(6, 3)
-    for index, size in (-INDEX, 5), (INDEX, 4), (INDEX[:5], 5), (INDEX[:3], 5):
+    for index, size in (-INDEX, 5), (INDEX, 4), (INDEX[:5], 5), (INDEX[:1], 5):
         with pytest.raises(RuntimeError):
             tt.scatter(x, index, 0, size, reduce)
     for wrong, text in (
@@ -430,3 +430,57 @@ def test_a_result_may_be_changed_in_place(dtype):
     assert x.grad[:, 0].tolist() == [4, 0, 2, 0, 6, 0, 0]
     with pytest.raises(RuntimeError, match="modified by an inplace"):
         tt.softmax(x, 0).mul_(2).sum().backward()
+
+
+def test_float16_gradients_do_not_overflow_on_the_way():
+    def gradient(function, x, upstream):
+        result = function(x.requires_grad_())
+        return torch.autograd.grad(result, x, torch.full_like(result, upstream))[0].flatten()
+
+    many, zeros = torch.ones(2**17, 1, dtype=torch.half), torch.zeros(2**17, dtype=torch.int64)
+    for function in (
+        lambda x: tt.scatter(x, zeros, reduce="mean"),
+        lambda x: tt.scatter(x, zeros, reduce="max"),
+        tt.amax,
+        tt.mean,
+    ):
+        assert gradient(function, many, 1024)[0] == 2**-7
+    assert gradient(tt.var, torch.tensor([0, 0.5]).half(), 4e4).tolist() == [-2e4, 2e4]
+    assert gradient(lambda x: tt.cumsum(x, 0, dtype=torch.half), torch.zeros(70_000), 1)[0] == 7e4
+
+
+@pytest.mark.parametrize("value", [1e100, 1e152, -1.7e308])
+def test_the_gradient_of_a_huge_constant_line(value):
+    huge, zeros = (
+        torch.full((4,), own, dtype=torch.float64).requires_grad_() for own in (value, 0)
+    )
+    assert_close(
+        with_gradients(tt.layer_norm, (huge, (4,)), {}),
+        with_gradients(pytorchs("layer_norm"), (zeros, (4,)), {}),
+    )
+
+
+def test_the_gradient_of_a_weight_does_not_depend_on_the_layout():
+    x, weight = (
+        torch.randn(1000, 100, dtype=torch.float64),
+        torch.ones(100).double().requires_grad_(),
+    )
+    found = [
+        with_gradients(tt.layer_norm, (own, (100,), weight), {}) for own in (x, x.T.contiguous().T)
+    ]
+    assert_close(*found, rtol=0, atol=0)
+
+
+def test_what_is_unusual_in_embeddings_and_scatters():
+    table = torch.ones(5, 2, requires_grad=True)
+    assert tt.embedding_bag(INDEX, table, OFFSETS[:0], mode="max").shape == (0, 2)
+    jacobians = [
+        torch.autograd.functional.jacobian(lambda w, f=f: f(INDEX, w), table, vectorize=True)
+        for f in (tt.embedding, pytorchs("embedding"))
+    ]
+    assert_close(*jacobians)
+    scaled = tt.embedding(INDEX, table, scale_grad_by_freq=True).square().sum()
+    with pytest.raises(RuntimeError, match="no second derivative"):
+        torch.autograd.grad(scaled, table, create_graph=True)
+    x = torch.tensor([1, math.nan, 2, 3, 4, 5], requires_grad=True)
+    assert_like_pytorch("scatter", (x, INDEX, 0, torch.tensor(6), "max"), {})

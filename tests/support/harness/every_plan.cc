@@ -92,7 +92,10 @@ std::vector<Job> jobs_of_every_kind() {
     jobs.push_back(window_job(WindowOp::kMean, {in}, 7, false, random));
     jobs.push_back(scan_job(ScanOp::kSum, {in}, random));
     jobs.push_back(covariance_job({in}, random));
-    jobs.push_back(normalize_job(NormalizeOp::kSoftmax, {in, true}, random));
+    // With an output of the input's type, an overlap would count as work in place.
+    jobs.push_back(
+        normalize_job(NormalizeOp::kSoftmax, {Layout(kFloat32, in.shape()), true}, random));
+    jobs.back().out = in;
     jobs.push_back(histogram_job({in}, true, random));
   }
   jobs.push_back(normalize_gradient_job(NormalizeOp::kLayerNorm, f64({50, 1100}), random));

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -13,6 +13,8 @@ from torch.utils.dlpack import to_dlpack
 
 from tenfold import _bfloat16, _core
 from tenfold._typing import Array, Function
+
+Public = TypeVar("Public", bound=Function)
 
 FLOATS = frozenset({torch.float16, torch.bfloat16, torch.float32, torch.float64})
 REALS = FLOATS | {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
@@ -40,6 +42,21 @@ def serves(tensor: Any, types: frozenset[Any]) -> bool:
         and forward_ad._current_level < 0
         and not torch._C._are_functorch_transforms_active()
     )
+
+
+def with_numpy_names(function: Public) -> Public:
+    """Like PyTorch's own, it then takes `axis` for `dim` and `keepdims` for `keepdim`."""
+
+    def renaming(*args: Any, **kwargs: Any) -> Any:
+        if "axis" in kwargs and "dim" not in kwargs:
+            kwargs["dim"] = kwargs.pop("axis")
+        if "keepdims" in kwargs and "keepdim" not in kwargs:
+            kwargs["keepdim"] = kwargs.pop("keepdims")
+        return function(*args, **kwargs)
+
+    # The compiler counts its attempts for each code object.
+    renaming.__code__ = renaming.__code__.replace(co_name=function.__name__)
+    return cast("Public", functools.update_wrapper(renaming, function))
 
 
 def is_integer(value: object) -> bool:
@@ -134,7 +151,7 @@ def operator(
 
 
 def gradient_of(op: Any, *kept: int) -> Callable[[Function], Function]:
-    """Registers ``backward(context, grad, *arguments, result)``, which returns the leading gradients.
+    """Registers ``backward(context, grad, *arguments, result)``, for the leading arguments.
 
     Only the tensors at the places in `kept` are held until then, the result being at -1. Each of
     the others stands as its shape.

@@ -24,7 +24,13 @@ from tenfold._integrations.torch.bridge import (
     view,
     view_of_indices,
 )
-from tenfold._integrations.torch.gathers import counts_of, index_select_op, index_sum_op, taken
+from tenfold._integrations.torch.gathers import (
+    counts_of,
+    divided,
+    index_select_op,
+    index_sum_op,
+    taken,
+)
 from tenfold._reduce.broadcast_sums import sum_product
 from tenfold._reduce.groups import group_reduce
 
@@ -47,9 +53,11 @@ def _of_embedding(_: Any, grad: Tensor, shape: Any, indices: Tensor, *rest: Any)
     padding, scales, sparse, _ = rest
     if sparse:
         return torch.ops.aten.embedding_sparse_backward(grad, indices, shape[0], padding, scales)
-    rows, indices = grad.flatten(0, -2), indices.flatten()
+    rows, indices = grad.reshape(indices.numel(), shape[1]), indices.reshape(-1)
+    if scales and torch.is_grad_enabled() and grad.requires_grad:
+        raise RuntimeError("tenfold.torch: with scale_grad_by_freq there is no second derivative")
     if scales:
-        rows = rows / _frequencies(indices, shape[0])[:, None]
+        rows = divided(rows, _frequencies(indices, shape[0])[:, None])
     return index_sum_op(rows, 0, indices, shape[0], padding)
 
 
@@ -138,14 +146,15 @@ def _of_table(grad: Tensor, weight: Tensor, indices: Tensor, bags: Tensor, *rest
         return _bag_max_gradient(grad, weight, indices, bags, padding)
     if mode == "mean":
         counts = index_sum_op((indices != padding).long(), 0, bags, grad.shape[0], -1)
-        grad = grad / counts.clamp(min=1)[:, None]
+        grad = divided(grad, counts.clamp(min=1)[:, None])
     if sparse:
         rows = index_select_op(grad, 0, bags)
         rows = rows if factors is None else rows * factors[:, None]
         return torch.ops.aten.embedding_sparse_backward(rows, indices, size, padding, scales)
     if scales:
         whole = grad.new_ones(()) if factors is None else factors
-        factors = whole / _frequencies(indices, size)
+        wide = torch.promote_types(grad.dtype, torch.float32)
+        factors = divided(whole.to(wide), _frequencies(indices, size))
     return _bag_gradient(grad, indices, bags, factors, size, padding)
 
 
@@ -236,6 +245,8 @@ def embedding_bag(
         offsets = torch.arange(0, input.numel(), input.shape[1], device=input.device)
         input, factors = input.flatten(), None if factors is None else factors.flatten()
         include_last_offset = False
+    if offsets.shape[0] == 0:  # on which PyTorch's own may crash
+        return weight[:0].clone()
     padding = _prepared(input, weight, padding_idx, max_norm, norm_type)
     bags = _embedding_bag(
         weight, input, offsets, factors, mode, padding, scale_grad_by_freq, sparse

@@ -21,6 +21,7 @@ from tenfold._integrations.torch.bridge import (
     threads,
     view,
     view_of_indices,
+    with_numpy_names,
 )
 from tenfold._typing import Array
 
@@ -59,7 +60,7 @@ def _index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     ),
 )
 def _index_sum(values: Tensor, dim: int, index: Tensor, size: int, padding: int) -> Tensor:
-    """The totals of the slices that share an index. That at `padding` stays zero, if it is not -1."""
+    """The totals of the slices that share an index. That at `padding` is zero, unless it is -1."""
     needs_elements(values)
     result = tensor_of(summed(view(values), dim, index, size))
     if padding >= 0:
@@ -72,6 +73,11 @@ index_select_op, index_sum_op = _index_select, _index_sum
 
 def counts_of(index: Tensor, size: int) -> Tensor:
     return _index_sum(index.new_ones((), dtype=torch.int64).expand(index.shape), 0, index, size, -1)
+
+
+def divided(grad: Tensor, counts: Tensor) -> Tensor:
+    """The counts may be too large for 16 bits."""
+    return (grad / counts.to(torch.promote_types(grad.dtype, torch.float32))).to(grad.dtype)
 
 
 @gradient_of(_index_select, 2)
@@ -157,6 +163,7 @@ def _serves_slices(x: Any, dim: Any, index: Any) -> bool:
     return serves(x, NUMBERS) and is_integer(dim) and serves(index, INDICES) and index.ndim == 1
 
 
+@with_numpy_names
 def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """As `torch.index_select`."""
     if out is None and _serves_slices(input, dim, index):
@@ -164,6 +171,7 @@ def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None =
     return torch.index_select(input, dim, index, out=out)
 
 
+@with_numpy_names
 def gather(
     input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
 ) -> Tensor:
@@ -173,6 +181,7 @@ def gather(
     return torch.gather(input, dim, index, sparse_grad=sparse_grad, out=out)
 
 
+@with_numpy_names
 def index_add(
     input: Tensor,
     dim: int,

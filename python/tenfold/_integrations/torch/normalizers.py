@@ -21,6 +21,7 @@ from tenfold._integrations.torch.bridge import (
     tensor_of,
     threads,
     view,
+    with_numpy_names,
 )
 
 
@@ -119,6 +120,7 @@ refuse_second_derivative(_softmax_gradient, "a softmax")
 refuse_second_derivative(_norm_gradient, "a norm")
 
 
+@with_numpy_names
 def softmax(input: Tensor, dim: int | None = None, dtype: torch.dtype | None = None) -> Tensor:
     """As `torch.softmax`."""
     if serves(input, FLOATS) and is_integer(dim) and (dtype is None or dtype in FLOATS):
@@ -126,6 +128,7 @@ def softmax(input: Tensor, dim: int | None = None, dtype: torch.dtype | None = N
     return functional.softmax(input, dim, dtype=dtype)
 
 
+@with_numpy_names
 def log_softmax(input: Tensor, dim: int | None = None, dtype: torch.dtype | None = None) -> Tensor:
     """As `torch.log_softmax`."""
     if serves(input, FLOATS) and is_integer(dim) and (dtype is None or dtype in FLOATS):

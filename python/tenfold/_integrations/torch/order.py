@@ -17,6 +17,7 @@ from tenfold._integrations.torch.bridge import (
     tensor_of,
     threads,
     view,
+    with_numpy_names,
 )
 from tenfold._integrations.torch.gathers import gather_gradient_op, gather_op, index_select_op
 from tenfold._integrations.torch.reductions import sum as total
@@ -79,6 +80,7 @@ def _of_quantile(ctx: Any, grad: Tensor, x: Tensor, q: Tensor, interpolation: st
     return gather_gradient_op(parts, -1, places, x.shape), of_levels
 
 
+@with_numpy_names
 def topk(
     input: Tensor,
     k: int,
@@ -94,6 +96,7 @@ def topk(
     return torch.topk(input, k, dim, largest, sorted, out=out)
 
 
+@with_numpy_names
 def quantile(
     input: Tensor,
     q: float | Tensor,

@@ -24,7 +24,9 @@ from tenfold._integrations.torch.bridge import (
     tensor_of,
     threads,
     view,
+    with_numpy_names,
 )
+from tenfold._integrations.torch.gathers import divided
 from tenfold._reduce.operations import REDUCE
 from tenfold._typing import Function
 
@@ -68,7 +70,7 @@ def _total_type(x: Tensor, dtype: Any) -> Any:
 
 
 def _cast_first(x: Tensor, dtype: Any) -> Tensor:
-    """PyTorch converts to `dtype` before it adds. A conversion that loses nothing is left out."""
+    """PyTorch converts to `dtype` before it adds. One that only promotes is left out."""
     return x if dtype is None or torch.promote_types(x.dtype, dtype) == dtype else x.to(dtype)
 
 
@@ -118,22 +120,26 @@ def _std(x: Tensor, dim: list[int], keepdim: bool, correction: float) -> Tensor:
     return _spread("std", x, dim, keepdim, correction)
 
 
+def _widened(grad: Tensor) -> Tensor:
+    return grad.to(torch.promote_types(grad.dtype, torch.float32))
+
+
 def _times_deviations(factors: Tensor, x: Tensor, dim: list[int], correction: float) -> Tensor:
     freedom = torch.sym_max(_count(dim, x.shape) - correction, 0)
-    wide = torch.promote_types(x.dtype, torch.float32)
-    deviations = x - _mean(x, dim, True, wide)
-    return deviations * (_kept(factors, dim, x.shape).to(wide) / freedom)
+    return (x - _mean(x, dim, True, factors.dtype)) * (_kept(factors, dim, x.shape) / freedom)
 
 
 @gradient_of(_var, 0)
 def _of_var(_: Any, grad: Tensor, x: Tensor, dim: list[int], *rest: Any) -> Tensor:
-    return _times_deviations(2 * grad, x, dim, rest[1])
+    return _times_deviations(2 * _widened(grad), x, dim, rest[1])
 
 
 @gradient_of(_std, 0, -1)
 def _of_std(_: Any, grad: Tensor, x: Tensor, dim: list[int], *rest: Any) -> Tensor:
     _, correction, result = rest
-    return _times_deviations((grad / result).masked_fill(result == 0, 0), x, dim, correction)
+    return _times_deviations(
+        (_widened(grad) / result).masked_fill(result == 0, 0), x, dim, correction
+    )
 
 
 @operator(f"{_ALONG}) -> Tensor", torch.amax)
@@ -153,7 +159,7 @@ def _of_extreme(
 ) -> Tensor:
     """Ties share it evenly."""
     wins = x == _kept(result, dim, x.shape)
-    return wins * (_kept(grad, dim, x.shape) / _sum(wins, dim, True, None))
+    return wins * divided(_kept(grad, dim, x.shape), _sum(wins, dim, True, None))
 
 
 @operator(f"{_ALONG}) -> Tensor", torch.logsumexp)
@@ -190,10 +196,12 @@ def _cumsum(x: Tensor, dim: int, dtype: Any, backwards: bool) -> Tensor:
 
 
 @gradient_of(_cumsum)
-def _of_cumsum(_: Any, grad: Tensor, __: Any, dim: int, *rest: Any) -> Tensor:
-    return _cumsum(grad, dim, None, not rest[1])
+def _of_cumsum(_: Any, grad: Tensor, __: Any, dim: int, dtype: Any, *rest: Any) -> Tensor:
+    """The input may have been wider than `dtype`."""
+    return _cumsum(grad, dim, None if dtype is None else torch.float64, not rest[0])
 
 
+@with_numpy_names
 def sum(
     input: Tensor,
     dim: Dims = None,
@@ -210,6 +218,7 @@ def sum(
     return torch.sum(input, dim, keepdim, dtype=dtype, out=out)
 
 
+@with_numpy_names
 def mean(
     input: Tensor,
     dim: Dims = None,
@@ -237,6 +246,7 @@ def _with_correction(op: Any, own: Function, x: Any, dim: Any, *options: Any) ->
     return own(x, dim, correction=less, keepdim=keepdim, out=out)
 
 
+@with_numpy_names
 def var(
     input: Tensor,
     dim: Dims = None,
@@ -250,6 +260,7 @@ def var(
     return _with_correction(_var, torch.var, input, dim, unbiased, keepdim, correction, out)
 
 
+@with_numpy_names
 def std(
     input: Tensor,
     dim: Dims = None,
@@ -263,6 +274,7 @@ def std(
     return _with_correction(_std, torch.std, input, dim, unbiased, keepdim, correction, out)
 
 
+@with_numpy_names
 def amax(
     input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None
 ) -> Tensor:
@@ -272,6 +284,7 @@ def amax(
     return torch.amax(input, dim, keepdim, out=out)
 
 
+@with_numpy_names
 def amin(
     input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Tensor | None = None
 ) -> Tensor:
@@ -281,6 +294,7 @@ def amin(
     return torch.amin(input, dim, keepdim, out=out)
 
 
+@with_numpy_names
 def logsumexp(
     input: Tensor, dim: Dims, keepdim: bool = False, *, out: Tensor | None = None
 ) -> Tensor:
@@ -290,6 +304,7 @@ def logsumexp(
     return torch.logsumexp(input, dim, keepdim, out=out)
 
 
+@with_numpy_names
 def cumsum(
     input: Tensor, dim: int, *, dtype: torch.dtype | None = None, out: Tensor | None = None
 ) -> Tensor:

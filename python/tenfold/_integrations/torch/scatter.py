@@ -23,6 +23,7 @@ from tenfold._integrations.torch.bridge import (
 from tenfold._integrations.torch.gathers import (
     along,
     counts_of,
+    divided,
     index_select_op,
     index_sum_op,
     resized,
@@ -103,7 +104,7 @@ def _scatter_totals(src: Tensor, index: Tensor, dim: int, size: int | None, op: 
 @gradient_of(_scatter_totals, 1)
 def _of_totals(_: Any, grad: Tensor, __: Any, index: Tensor, dim: int, *rest: Any) -> Tensor:
     if rest[1] == "mean":
-        grad = grad / along(counts_of(index, grad.shape[dim]).clamp(min=1), dim, grad.ndim)
+        grad = divided(grad, along(counts_of(index, grad.shape[dim]).clamp(min=1), dim, grad.ndim))
     return index_select_op(grad, dim, index)
 
 
@@ -119,7 +120,9 @@ def _of_scatter(ctx: Any, grad: Tensor, src: Tensor, index: Tensor, dim: int, *r
 
     if op in ("min", "max"):  # Ties share it evenly.
         wins = src == spread(result)
-        return wins * spread(grad / count(wins).clamp(min=1))
+        return wins * spread(
+            divided(grad, count(wins).clamp(min=1)).masked_fill(result.isnan(), torch.nan)
+        )
     if op != "prod":
         return _of_totals(ctx, grad, src, index, dim, *rest)
     if torch.is_grad_enabled() and src.requires_grad:
@@ -144,7 +147,11 @@ def scatter(
         raise ValueError(f"scatter: dim is {dim}, but src has {src.dim()} dimensions")
     if reduce not in _REDUCTIONS:
         raise ValueError(f"scatter: reduce is {reduce!r}, not one of {', '.join(_REDUCTIONS)}")
-    op = _REDUCTIONS[reduce]
+    torch._check(
+        index.shape[0] == src.shape[dim],
+        lambda: "scatter: index must be as long as src is along dim",
+    )
+    op, dim_size = _REDUCTIONS[reduce], int(dim_size) if isinstance(dim_size, Tensor) else dim_size
     if not (serves(src, FLOATS if op == "mean" else REALS) and serves(index, INDICES)):
         return _by_pytorch(src, index, dim, dim_size, op)
     own = _scatter if op in ("min", "max", "prod") else _scatter_totals

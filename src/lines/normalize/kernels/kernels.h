@@ -53,8 +53,8 @@ struct NormalLines {
   double length;
   double eps;
   bool centres;
-  // Whether a line needs the slower steps: for a large top, or else a pivot or a scale. Until then,
-  // the next two are not filled in.
+  bool has_large_top;
+  // Unless this is set, all the pivots stand for 0 and all the scales for 1.
   bool is_adjusted;
   alignas(64) PerLine pivots;
   PerLine scales;
@@ -85,6 +85,7 @@ struct NormalProgram {
   NormalMap add_lines = nullptr;
 };
 
+// The softmaxes come first, then the norms, and then the gradients.
 enum class NormalKind : std::uint8_t {
   kSoftmax,
   kLogSoftmax,

@@ -121,24 +121,24 @@ class Spread {
     if (may_repeat && mean * mean > variance * kCancels && centre != pivot)
       return adjust(lines, line, centre, scale);
 
-    // A scale must not turn eps into zero, or a constant line would give NaN.
-    const double least = lines.eps > 0 ? std::numeric_limits<double>::denorm_min() : 0;
-    const double eps = std::max(lines.eps * scale * scale, least);
+    // A constant line has only eps under its root, which a scale could turn into zero.
+    const bool unscales = variance <= 0 && scale < 1;
+    const double eps = unscales ? lines.eps : lines.eps * scale * scale;
     double factor = 1 / std::sqrt(std::max(variance, 0.0) + eps);
-    double narrowing = 1;
+    double further = unscales ? 1 / scale : 1;  // a scale for the results alone
     if constexpr (!kIsWide) {
-      if (factor < 1 / kMostFactor) narrowing = 0x1p-64;
-      if (factor > kMostFactor && variance > 0) narrowing = 0x1p80;
+      if (factor < 1 / kMostFactor) further = 0x1p-64;
+      if (factor > kMostFactor && variance > 0) further = 0x1p80;
       if (variance <= 0 && eps > 0) factor = std::min(factor, kMostFactor);
     }
-    const double scaled = static_cast<Lane>((pivot + mean) * narrowing);
+    const double scaled = static_cast<Lane>((pivot + mean) * further);
     const auto set = [&](std::size_t number, double value) HWY_ATTR {
       write(static_cast<Lane>(value), lines.numbers[number].data() + line * sizeof(Lane));
     };
-    set(kScale, scale * narrowing);
-    set(kFactor, factor / narrowing);
+    set(kScale, scale * further);
+    set(kFactor, unscales ? factor : factor / further);
     set(kCentre, scaled);
-    set(kRest, (pivot * narrowing - scaled) + mean * narrowing);
+    set(kRest, (pivot * further - scaled) + mean * further);
     return false;
   }
 

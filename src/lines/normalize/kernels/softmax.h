@@ -57,7 +57,7 @@ bool keep_tops(const LineTotals& totals, NormalLines& lines, bool /*may_repeat*/
         const auto tops = load_lines(totals[0]);
         const LaneSet large =
             kAllLanes<Full<double>> & ~lanes_below(hn::Abs(tops), kLargeTop<Lane>);
-        if (large != 0 && line + std::countr_zero(large) < lines.count) lines.is_adjusted = true;
+        if (large != 0 && line + std::countr_zero(large) < lines.count) lines.has_large_top = true;
         return tops;
       });
 }
@@ -90,7 +90,8 @@ struct KeptPowers : Base {
 template <class T, bool kAcross>
 void keep_powers(const NormalBlock& block, const NormalLines& lines, LineTotals& totals) {
   if constexpr (!std::is_same_v<T, double>) {
-    if (!lines.is_adjusted) return fold_lines<KeptPowers<T, false>, kAcross>(block, lines, totals);
+    if (!lines.has_large_top)
+      return fold_lines<KeptPowers<T, false>, kAcross>(block, lines, totals);
   }
   fold_lines<KeptPowers<T, true>, kAcross>(block, lines, totals);
 }

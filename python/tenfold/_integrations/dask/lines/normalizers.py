@@ -1,4 +1,4 @@
-"""Builds lazy softmaxes and norms. Chunks are joined along the axis, so that a task has whole lines."""
+"""Builds lazy softmaxes and norms. Chunks are joined along the axis, into whole lines."""
 
 import math
 import operator
