@@ -32,7 +32,7 @@ WITHOUT_ARRAYS = {"explain", "flox_aggregation", "info"} | {
 }
 DISPATCHED = [name for name in PUBLIC if name not in {*WITHOUT_ARRAYS, "Accumulator"}]
 NOT_ARRAYS = set(
-    """accumulate axis batch_dims conjugate correction ddof dtype exact fill_value include_self
+    """accumulate axis batch_dims conjugate correction ddof dtype eps exact fill_value include_self
     initial k keepdims last method mode names num_groups offset op ord out_scale out_zero_point
     overwrite_input padding_index q scale self shape size sorted sparse threads
     whole_shape zero_point bins center density length min_count minlength range

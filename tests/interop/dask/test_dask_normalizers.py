@@ -34,4 +34,4 @@ def test_errors_come_at_once():
     with pytest.raises(np.exceptions.AxisError, match="softmax"):
         tenfold.softmax(x, 2)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
-        tenfold.softmax(with_unknown_sizes(x), 0)
+        tenfold.softmax(with_unknown_sizes(x, 0), 0)
