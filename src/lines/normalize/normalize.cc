@@ -184,6 +184,7 @@ class PlannedNormalize {
     work_.out_step = strides[request.axis][0];
     work_.centres = op == NormalizeOp::kLayerNorm;
     work_.eps = request.eps;
+    work_.bypass = plan::plan_bypass(out, 0);
     work_.schedule();
     return {};
   }

@@ -67,7 +67,10 @@ void run_normalizing(const NormalRun& run, std::byte* workspace) {
   const Normalizing& plan = run.plan;
   const runtime::DefaultFloatMode mode;
   Carver carver(aligned(workspace));
-  NormalJob job = {run, SharedRoom(plan, carver), {}};
+  const bool bypasses_cache = reinterpret_cast<std::uintptr_t>(run.out) % kCacheLine == 0 &&
+                              run.out != run.data[plan::kInput] &&
+                              should_bypass_cache(run.out, plan.bypass.middle);
+  NormalJob job = {run, SharedRoom(plan, carver), {}, bypasses_cache};
   for (std::size_t k = 0; k < 2 && plan.shares_affine; ++k)
     job.converted[k] = affine_of(run, k, {0, plan.length}, job.shared.affine[k]);
   const Scratch scratch(plan.slots, workspace + plan.shared_bytes, run.executor);

@@ -7,6 +7,7 @@
 #include "engine/kernels.h"
 #include "engine/memory.h"
 #include "engine/plan_scratch.h"
+#include "engine/uncached.h"
 #include "lines/normalize/kernels/kernels.h"
 #include "lines/plan.h"
 #include "tenfold/executor.h"
@@ -29,7 +30,7 @@ struct Normalizing {
   // Up to this much of a tile stays in L2 from one sweep to the next.
   static constexpr std::int64_t kHeldBytes = 512 << 10;
 
-  // Sets all that follows `gradients`.
+  // Sets all that follows `bypass`.
   void schedule();
   [[nodiscard]] std::int64_t workspace_bytes() const { return shared_bytes + slots.bytes(); }
   [[nodiscard]] Explanation explain() const;
@@ -59,6 +60,7 @@ struct Normalizing {
   double eps;
   std::array<PerMember, 2> affine;     // the weight and the bias
   std::array<PerMember, 2> gradients;  // of those
+  plan::Bypass bypass;                 // which `schedule` may drop
 
   DType working;
   DType elements;  // as the kernels read and write them

@@ -53,6 +53,12 @@ void Normalizing::schedule() {
   part_cut = plan::cut(count, std::max<std::int64_t>(ceil_div(count, kMostParts), 2));
   choose_tiles(*this);
   program = isa->normal.program(kind, elements, across);
+  const auto fills_lines = [](const auto& loop) {
+    return loop.stride[plan::kFirstOutput] % kCacheLine == 0;
+  };
+  if (!is_direct[plan::kFirstOutput] || program.keeps || elements != working ||
+      length * size_of(working) % kCacheLine != 0 || !std::ranges::all_of(nest.lines, fills_lines))
+    bypass = {};
 
   const plan::LineWork work(lines, length, is_norm() ? 1 : 2);
   parallel = work.parallel;

@@ -69,6 +69,7 @@ struct SharedRoom {
 struct NormalJob : NormalRun {
   SharedRoom shared;
   std::array<const std::byte*, 2> converted;  // the whole weight and bias, if they are shared
+  bool bypasses_cache;
 };
 
 // Some members' weights or biases, in the working type.

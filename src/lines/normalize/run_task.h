@@ -93,6 +93,7 @@ class NormalTask {
       if (plan_.has_tables()) add_to_tables(chunk, block);
       block.out = mover_.room_for_results(chunk);
       fetch_ahead(nullptr, chunk, block);
+      block.bypasses_cache = job_->bypasses_cache;
       program_.write(block, *lines_);
       mover_.write(chunk);
     }
@@ -144,7 +145,8 @@ class NormalTask {
       block.upcoming = {mover_.upcoming(plan::kInput, chunk, true),
                         mover_.upcoming(plan::kOther, chunk, true)};
     }
-    if (writes) block.upcoming[1] = mover_.upcoming(plan::kFirstOutput, next, !is_cut);
+    if (writes && !job_->bypasses_cache)
+      block.upcoming[1] = mover_.upcoming(plan::kFirstOutput, next, !is_cut);
   }
 
   void add_to_tables(Range chunk, cpu::NormalBlock block) {

@@ -263,3 +263,14 @@ def test_errors():
     ]:
         with refused(error, text):
             call()
+
+
+@pytest.mark.parametrize("op", OPS[1:])
+@pytest.mark.parametrize(("dtype", "n"), [("f4", 768), ("f8", 8200), ("f4", 300)])
+def test_an_output_that_bypasses_the_cache(op, dtype, n):
+    rows = (values((7, n), np.dtype("i1")) / 16).astype(dtype)
+    x = np.tile(rows, (14_000_000 // rows.nbytes, 1))
+    memory = np.ones(x.size + 16, dtype)
+    first = -memory.ctypes.data % 64 // x.itemsize
+    got = along(op, x, out=memory[first : first + x.size].reshape(x.shape))
+    assert (got.reshape(-1, *rows.shape) == along(op, rows)).all()

@@ -33,6 +33,7 @@ struct NormalStep {
   using Lane = LaneType;
   using D = Full<Lane>;
   using V = hn::Vec<D>;
+  static constexpr std::size_t kFetched = 2;  // how many of the upcoming streams a fold fetches
 
   static HWY_INLINE V all(double value) { return hn::Set(D(), static_cast<Lane>(value)); }
 };
@@ -71,9 +72,10 @@ class Spot {
     for (Lookahead& own : upcoming_) own.first += line * own.per_line;
   }
 
+  template <std::size_t kFirst, std::size_t kEnd>
   HWY_INLINE void fetch() const {
     TENFOLD_UNROLL
-    for (std::size_t k = 0; k < 2; ++k) {
+    for (std::size_t k = kFirst; k < kEnd; ++k) {
       const Lookahead& own = upcoming_[k];
       prefetch<Cache::kL2>(own.base, own.first + member_ * own.per_member);
     }
@@ -103,6 +105,15 @@ class Spot {
   template <class T, class V>
   HWY_INLINE void put(V v) const {
     store_as<T>(v, out_ + element() * kBytes<T>);
+  }
+
+  template <class T, class V>
+  HWY_INLINE void put(V v, [[maybe_unused]] bool bypasses_cache) const {
+    if constexpr (!kAcross && !Half<T>) {
+      if (bypasses_cache)
+        return hn::Stream(v, hn::DFromV<V>(), reinterpret_cast<T*>(out_) + member_);
+    }
+    put<T>(v);
   }
 
   template <class D>
@@ -188,7 +199,8 @@ HWY_INLINE void total_place(const Step& step, Spot<kAcross> spot, std::int64_t l
       return spot.at(i + static_cast<std::int64_t>(k) * round + place);
     };
     TENFOLD_UNROLL
-    for (std::size_t k = 0; k < 4; k += kRoundsInLine) spot_of(k).fetch();
+    for (std::size_t k = 0; k < 4; k += kRoundsInLine)
+      spot_of(k).template fetch<0, Step::kFetched>();
     const auto found =
         array_from<4>([&](std::size_t k) TENFOLD_INLINED { return step.read(spot_of(k)); });
     auto terms = nothing;
@@ -199,12 +211,12 @@ HWY_INLINE void total_place(const Step& step, Spot<kAcross> spot, std::int64_t l
   if (i < length) {
     auto terms = nothing;
     for (; i + round <= length; i += round) {
-      spot.at(i + place).fetch();
+      spot.at(i + place).template fetch<0, Step::kFetched>();
       terms = step.add(terms, step.read(spot.at(i + place)), spot.at(i + place));
     }
     if (i < length && (!kAcross || hn::AllTrue(D(), is_in_end))) {
       const Spot<kAcross> end = spot.at(length - round + place);
-      end.fetch();
+      end.template fetch<0, Step::kFetched>();
       const auto more = step.add(terms, step.read(end), end);
       TENFOLD_UNROLL
       for (std::size_t k = 0; k < Step::kSums; ++k)
@@ -315,25 +327,26 @@ void map_lines(const NormalBlock& given, const NormalLines& lines) {
     const Step step(lines, LinesInLanes<kAcross>{line});
     const Spot<kAcross> spot(block, line);
     const auto map = [&](std::int64_t i) TENFOLD_INLINED {
-      spot.at(i).template put<T>(step.result(step.read(spot.at(i))));
+      spot.at(i).template put<T>(step.result(step.read(spot.at(i))), block.bypasses_cache);
     };
     const auto start = step.result(step.read(spot));
     const auto end = step.result(step.read(spot.at(last)));
-    spot.fetch();
+    spot.template fetch<1, 2>();
     std::int64_t i = kAcross ? 1 : spot.template misalignment<T>(kStep);
     if (i == 0) i = kStep;
     for (; i + (kAtOnce - 1) * kMembers < last; i += kAtOnce * kMembers) {
-      spot.at(i).fetch();
+      spot.at(i).template fetch<1, 2>();
       TENFOLD_UNROLL
       for (std::int64_t k = 0; k < kAtOnce; ++k) map(i + k * kMembers);
     }
-    spot.at(last).fetch();
+    spot.at(last).template fetch<1, 2>();
     if constexpr (kAtOnce > 1) {
       for (; i < last; i += kMembers) map(i);
     }
-    spot.template put<T>(start);
-    spot.at(last).template put<T>(end);
+    spot.template put<T>(start, block.bypasses_cache);
+    spot.at(last).template put<T>(end, block.bypasses_cache);
   }
+  if (block.bypasses_cache) finish_streaming();
 }
 
 // Calls use(first line, load), where load(an array of float64) gives a vector of those lines.

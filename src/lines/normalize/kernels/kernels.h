@@ -40,7 +40,9 @@ struct NormalBlock {
   const std::byte* weight;  // these two have the working type
   const std::byte* bias;
   std::int64_t length;
-  std::array<Lookahead, 2> upcoming;
+  std::array<Lookahead, 2> upcoming;  // a map fetches only the second
+  // For a map along lines of the working type, each of which fills whole lines of the cache.
+  bool bypasses_cache;
 };
 
 using PerLine = std::array<double, kMostNormalLines>;

@@ -28,6 +28,7 @@ template <class T, Norm kNorm, bool kAdjusts, class Base = NormalStep<T, double>
 struct Moments : Base {
   using D = typename Base::D;
   static constexpr std::size_t kSums = static_cast<std::size_t>(kNorm) + 1;
+  static constexpr std::size_t kFetched = 1;
   using Terms = std::array<V, kSums>;
 
   HWY_INLINE Moments(const NormalLines& lines, auto own)
