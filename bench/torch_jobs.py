@@ -186,7 +186,7 @@ def report_small_calls() -> bool:
         cells = []
         for arguments in (own[name] for own in calls):
             both = [partial(getattr(ops, name), *arguments) for ops in libraries]
-            rounds = [[median_seconds(call, 0.01, 20) * 1e6 for call in both] for _ in range(7)]
+            rounds = [[median_seconds(call, 0.003, 20) * 1e6 for call in both] for _ in range(60)]
             ours, theirs = map(min, zip(*rounds, strict=True))
             cells += [f"{theirs:.1f}", f"{ours - theirs:.1f}"]
             worst = max(worst, ours - theirs)

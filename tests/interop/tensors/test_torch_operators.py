@@ -7,7 +7,7 @@ import warnings
 import pytest
 import tenfold.torch as tt
 import torch
-from tenfold._integrations.torch import bridge
+from tenfold._integrations.torch import operators
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch_calls import (
@@ -40,10 +40,13 @@ class Recorder(TorchDispatchMode):
         return op(*args, **(kwargs or {}))
 
 
-@pytest.fixture
-def _by_tenfold(monkeypatch):
+@pytest.fixture(params=["dispatched", "direct"])
+def _by_tenfold(monkeypatch, request):
     """Fails unless tenfold's kernels do the work."""
-    monkeypatch.setattr(bridge, "by_pytorch", lambda *_: pytest.fail("a kernel refused the call"))
+    monkeypatch.setattr(operators, "by_pytorch", lambda *_: pytest.fail("a kernel refused it"))
+    if request.param == "direct":
+        yield
+        return
     with Recorder() as recorder:
         yield
     assert recorder.seen
@@ -68,6 +71,14 @@ def assert_like_pytorch(name, args, kwargs, **tolerance):
     ours, theirs = (with_gradients(f, args, kwargs) for f in (getattr(tt, name), pytorchs(name)))
     assert type(ours[0]) is type(theirs[0])
     assert_close(ours, theirs, equal_nan=True, **tolerance)
+
+
+def test_a_plain_call_goes_past_the_dispatcher_and_the_profiler_sees_the_operator():
+    x = torch.ones(3, requires_grad=True)
+    assert tt.sum(x).grad_fn.name() == "tenfold::sumBackward"
+    with torch.autograd.profiler.profile() as profile:
+        tt.sum(x)
+    assert "tenfold::sum" in [event.name for event in profile.function_events]
 
 
 def test_every_function_is_tried():

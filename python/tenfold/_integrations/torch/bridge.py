@@ -1,7 +1,6 @@
-"""Which calls tenfold serves, and how its kernels become PyTorch's operators."""
+"""Which calls tenfold serves, and the way between tensors and its kernels."""
 
 import functools
-from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -23,7 +22,6 @@ INDICES = frozenset({torch.int32, torch.int64})
 
 _NAME = "tenfold.torch"
 _PLAIN = (Tensor, torch.nn.Parameter, FakeTensor)
-_LIBRARY = torch.library.Library("tenfold", "DEF")
 
 
 class UnusualError(ValueError):
@@ -107,79 +105,3 @@ def needs_elements(*tensors: Tensor) -> None:
     for tensor in tensors:
         if tensor.numel() == 0:
             raise UnusualError("no elements")
-
-
-def _each(make: Function, results: Any) -> Any:
-    return tuple(map(make, results)) if isinstance(results, tuple) else make(results)
-
-
-def by_pytorch(reference: Function, arguments: tuple[Any, ...]) -> Any:
-    return _each(
-        lambda own: own.clone(memory_format=torch.contiguous_format), reference(*arguments)
-    )
-
-
-def operator(
-    schema: str, reference: Function | None = None, fake: Function | None = None
-) -> Callable[[Function], Any]:
-    """Registers a kernel, and gives the operator.
-
-    `reference` is the same in PyTorch's own terms. It takes over whatever the kernel refuses, so
-    errors are PyTorch's too. Without a `fake`, it also tells the compiler the results' shapes.
-    """
-
-    def register(kernel: Function) -> Any:
-        def on_cpu(*arguments: Any) -> Any:
-            try:
-                return kernel(*arguments)
-            except (ValueError, IndexError, TypeError):
-                if reference is None:
-                    raise
-            return by_pytorch(reference, arguments)
-
-        def like_reference(*arguments: Any) -> Any:
-            assert reference is not None
-            return _each(lambda own: own.new_empty(own.shape), reference(*arguments))
-
-        name = f"tenfold::{kernel.__name__.lstrip('_')}"
-        torch.library.define(name, schema, lib=_LIBRARY, tags=(torch.Tag.pt2_compliant_tag,))
-        torch.library.impl(name, "CPU", on_cpu, lib=_LIBRARY)
-        torch.library.register_fake(name, fake or like_reference, lib=_LIBRARY)
-        return getattr(torch.ops.tenfold, name.partition("::")[2]).default
-
-    return register
-
-
-def gradient_of(op: Any, *kept: int) -> Callable[[Function], Function]:
-    """Registers ``backward(context, grad, *arguments, result)``, for the leading arguments.
-
-    Only the tensors at the places in `kept` are held until then, the result being at -1. Each of
-    the others stands as its shape.
-    """
-
-    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        # Of a pair of values and indices, a gradient needs only the second.
-        everything = [*inputs, output[1] if isinstance(output, tuple) else output]
-        ctx.save_for_backward(*[everything[place] for place in kept])
-        ctx.rest = [own.shape if isinstance(own, Tensor) else own for own in everything]
-
-    def register(backward: Function) -> Function:
-        def apply(ctx: Any, grad: Tensor, *_: Any) -> tuple[Any, ...]:
-            everything = list(ctx.rest)
-            for place, tensor in zip(kept, ctx.saved_tensors, strict=True):
-                everything[place] = tensor
-            found = backward(ctx, grad, *everything)
-            found = found if isinstance(found, tuple) else (found,)
-            return (*found, *[None] * (len(everything) - 1 - len(found)))
-
-        torch.library.register_autograd(op, apply, setup_context=save, lib=_LIBRARY)
-        return backward
-
-    return register
-
-
-def refuse_second_derivative(op: Any, of: str) -> None:
-    def refuse(*_: Any) -> None:
-        raise RuntimeError(f"{_NAME}: {of} has no second derivative; use PyTorch's own for that")
-
-    torch.library.register_autograd(op, refuse, lib=_LIBRARY)

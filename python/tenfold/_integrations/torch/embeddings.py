@@ -12,12 +12,9 @@ from tenfold._integrations.torch.bridge import (
     FLOATS,
     INDICES,
     UnusualError,
-    gradient_of,
     is_integer,
     needs_elements,
-    operator,
     optional_view,
-    refuse_second_derivative,
     serves,
     tensor_of,
     threads,
@@ -31,6 +28,7 @@ from tenfold._integrations.torch.gathers import (
     index_sum_op,
     taken,
 )
+from tenfold._integrations.torch.operators import gradient_of, operator, refuse_second_derivative
 from tenfold._reduce.broadcast_sums import sum_product
 from tenfold._reduce.groups import group_reduce
 

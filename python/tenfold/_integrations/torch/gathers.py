@@ -12,10 +12,8 @@ from tenfold._integrations.torch.bridge import (
     INDICES,
     NUMBERS,
     UnusualError,
-    gradient_of,
     is_integer,
     needs_elements,
-    operator,
     serves,
     tensor_of,
     threads,
@@ -23,6 +21,7 @@ from tenfold._integrations.torch.bridge import (
     view_of_indices,
     with_numpy_names,
 )
+from tenfold._integrations.torch.operators import gradient_of, operator
 from tenfold._typing import Array
 
 

@@ -11,18 +11,16 @@ from torch.nn import functional
 from tenfold import _core
 from tenfold._integrations.torch.bridge import (
     FLOATS,
-    gradient_of,
     is_integer,
     numpy_type,
-    operator,
     optional_view,
-    refuse_second_derivative,
     serves,
     tensor_of,
     threads,
     view,
     with_numpy_names,
 )
+from tenfold._integrations.torch.operators import gradient_of, operator, refuse_second_derivative
 
 
 @operator("(Tensor input, int dim) -> Tensor", torch.softmax)

@@ -9,10 +9,8 @@ from torch import Tensor
 from tenfold import _core
 from tenfold._integrations.torch.bridge import (
     REALS,
-    gradient_of,
     is_integer,
     needs_elements,
-    operator,
     serves,
     tensor_of,
     threads,
@@ -20,6 +18,7 @@ from tenfold._integrations.torch.bridge import (
     with_numpy_names,
 )
 from tenfold._integrations.torch.gathers import gather_gradient_op, gather_op, index_select_op
+from tenfold._integrations.torch.operators import gradient_of, operator
 from tenfold._integrations.torch.reductions import sum as total
 from tenfold._order.request import Quantiles
 

@@ -15,11 +15,9 @@ from tenfold._integrations.torch.bridge import (
     NUMBERS,
     REALS,
     UnusualError,
-    gradient_of,
     is_integer,
     needs_elements,
     numpy_type,
-    operator,
     serves,
     tensor_of,
     threads,
@@ -27,6 +25,7 @@ from tenfold._integrations.torch.bridge import (
     with_numpy_names,
 )
 from tenfold._integrations.torch.gathers import divided
+from tenfold._integrations.torch.operators import gradient_of, operator
 from tenfold._reduce.operations import REDUCE
 from tenfold._typing import Function
 

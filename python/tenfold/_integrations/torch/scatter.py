@@ -11,9 +11,7 @@ from tenfold._integrations.torch.bridge import (
     FLOATS,
     INDICES,
     REALS,
-    gradient_of,
     needs_elements,
-    operator,
     serves,
     tensor_of,
     threads,
@@ -29,6 +27,7 @@ from tenfold._integrations.torch.gathers import (
     resized,
     summed,
 )
+from tenfold._integrations.torch.operators import gradient_of, operator
 
 # Each of PyTorch Geometric's names, as tenfold's scatters have it.
 _REDUCTIONS = {
