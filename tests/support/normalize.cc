@@ -101,7 +101,7 @@ Job normalize_job(NormalizeOp op, const LineCase& sample, Random& random) {
       for (std::size_t i = 0; i < x.size(); ++i)
         kept.insert(kept.end(), mask[i] != 0 ? 1 : 0, x[i]);
       const auto [shift, factor] = scaling_of(op, kept);
-      Wide want(x.size(), op == kLogSoftmax ? -HUGE_VALL : 0);
+      Wide want(x.size(), op == kLogSoftmax ? -HUGE_VAL : 0);
       for (std::size_t i = 0; i < x.size(); ++i) {
         const long double z = (x[i] - shift) * factor;
         if (mask[i] != 0)

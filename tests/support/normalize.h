@@ -9,7 +9,7 @@ namespace tenfold::test {
 
 Job normalize_job(NormalizeOp op, const LineCase& sample, Random& random);
 // The output has two more columns, for the gradients of the weight and the bias.
-Job normalize_gradient_job(NormalizeOp op, const Layout& in, Random& random);
-Job copy_job(const Layout& in, Random& random);
+Job normalize_gradient_job(NormalizeOp op, const Layout& layout, Random& random);
+Job copy_job(const Layout& layout, Random& random);
 
 }  // namespace tenfold::test

@@ -183,7 +183,7 @@ HWY_INLINE void total_place(const Step& step, Spot<kAcross> spot, std::int64_t l
                             const Put& put) {
   using D = typename Step::D;
   constexpr std::size_t kRoundsInLine =
-      kAcross ? 1 : sizeof(typename Step::Lane) / sizeof(typename Step::Element);
+      kAcross ? 1 : kRound<typename Step::Element> / kRound<typename Step::Lane>;
   // Adding this changes nothing, so the compiler drops the first addition.
   const auto nothing =
       array_from<Step::kSums>([](std::size_t) TENFOLD_INLINED { return Step::all(-0.0); });
