@@ -74,7 +74,7 @@ def imitate_cupy(emulator, monkeypatch):
     class ndarray:
         def __init__(self, host, device):
             self._host, self.shape, self.dtype = host, host.shape, host.dtype
-            self.device = types.SimpleNamespace(id=device)
+            self.device, self.strides = types.SimpleNamespace(id=device), host.strides
 
         def __getitem__(self, key):
             return ndarray(self._host[key], self.device.id)
@@ -95,7 +95,13 @@ def imitate_cupy(emulator, monkeypatch):
             return 2, self.device.id
 
         def fill(self, value):
-            self._host.fill(value)
+            self._host.fill(0 if value == 0 else value)  # CuPy clears the memory then
+
+        def reshape(self, *shape):
+            return ndarray(self._host.reshape(shape), self.device.id)
+
+        def view(self, dtype):
+            return ndarray(self._host.view(dtype), self.device.id)
 
         def get(self):
             emulator.wait()

@@ -184,3 +184,21 @@ def test_what_is_particular_to_pytorch(torch):
         cuda.sum(torch.ones(3).cuda().requires_grad_())
     with pytest.raises(TypeError, match=r"on cpu; move it with \.cuda\(\)"):
         cuda.multiply(z, torch.ones(1))
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "c16"])
+def test_minus_zero_keeps_its_sign(gpu, dtype):
+    x = np.array([1, -2], dtype)
+    product = gpu.get(cuda.multiply(gpu.put(x), -0.0))
+    assert product.tobytes() == tenfold.multiply(x, -0.0).tobytes()
+    filled = cuda.take(gpu.put(x), gpu.put(np.array([5])), mode="fill", fill_value=-0.0)
+    assert gpu.get(filled).tobytes() == np.array([-0.0], dtype).tobytes()
+
+
+def test_strides_that_cupy_would_round_are_refused(cupy):
+    odd = cupy.asarray(np.ones((4, 3), "f4"))[:, :2].view("c8")
+    whole = cupy.asarray(np.ones((4, 1), "c8"))
+    for call in (lambda: cuda.sum(odd), lambda: cuda.multiply(whole, 2, out=odd)):
+        with pytest.raises(NotImplementedError, match=r"strides \(12, 8\)"):
+            call()
+    assert cuda.sum(odd[:1]).get() == 1 + 1j

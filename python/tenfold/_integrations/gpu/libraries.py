@@ -50,7 +50,14 @@ class _CuPy:
     name = "CuPy"
     computes_with_uint64 = True
 
-    def __init__(self, array: Any) -> None:
+    def __init__(self, operation: str, array: Any) -> None:
+        # CuPy would export such strides rounded down.
+        pairs = zip(array.shape, array.strides, strict=True)
+        if any(extent > 1 and stride % array.dtype.itemsize for extent, stride in pairs):
+            raise NotImplementedError(
+                f"{operation}: the strides {array.strides} are not multiples of the size of "
+                f"{array.dtype}, which has no GPU form; use a .copy()"
+            )
         self._cupy, self.device = sys.modules["cupy"], int(array.device.id)
 
     def made_current(self) -> Any:
@@ -63,7 +70,11 @@ class _CuPy:
         return self._cupy.empty(tuple(shape), _bfloat16.dtype() if dtype == "bfloat16" else dtype)
 
     def fill(self, array: Any, value: complex) -> None:
-        array.fill(value)
+        """By its bits, as CuPy takes -0.0 for zero and clears the memory."""
+        unsigned = f"u{min(array.dtype.itemsize, 8)}"
+        words = _bfloat16.asarray([value], array.dtype).view(unsigned)
+        for i, word in enumerate(words):
+            array.reshape(1).view(unsigned)[i : i + 1].fill(word)
 
     def copy(self, into: Any, array: Any) -> None:
         self._cupy.copyto(into, array)
@@ -85,7 +96,7 @@ def library_of(operation: str, array: object) -> Library:
     if tensors.is_tensor(array):
         return _PyTorch(operation, array)
     if is_instance("cupy", "ndarray", array):
-        return _CuPy(array)
+        return _CuPy(operation, array)
     raise TypeError(
         f"{operation}: expected a PyTorch tensor or a CuPy array on a GPU, not "
         f"{type(array).__module__}.{type(array).__qualname__}; nothing is copied between devices"
