@@ -32,9 +32,10 @@ BEGIN {
   pattern["histograms"] = "^find_bins[(]"
   pattern["pointwise loops"] = "^(run_binary|write_lines)<"
 
-  # A floating product keeps its order along a row, and an assignment, the first Formula, only
-  # loads and stores.
+  # A floating product keeps its order along a row, and an assignment or a copy, the first Formula,
+  # only loads and stores.
   exempt = "^absorb_one_row<FloatProduct<|^combine_row_by_row<Plainly<[(]Formula[)]0,"
+  exempt = exempt "|^(run_binary|write_lines)<Operation<[^,]*, [(]Formula[)]0,"
 }
 
 # The first template argument of a name.
