@@ -1,6 +1,7 @@
 #include "support/normalize.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "tenfold/copy.h"
@@ -101,7 +102,8 @@ Job normalize_job(NormalizeOp op, const LineCase& sample, Random& random) {
       for (std::size_t i = 0; i < x.size(); ++i)
         kept.insert(kept.end(), mask[i] != 0 ? 1 : 0, x[i]);
       const auto [shift, factor] = scaling_of(op, kept);
-      Wide want(x.size(), op == kLogSoftmax ? -HUGE_VAL : 0);
+      Wide want(x.size(), 0);
+      if (op == kLogSoftmax) want.assign(x.size(), -std::numeric_limits<long double>::infinity());
       for (std::size_t i = 0; i < x.size(); ++i) {
         const long double z = (x[i] - shift) * factor;
         if (mask[i] != 0)
