@@ -12,7 +12,7 @@ from tenfold.experimental import cuda
 def test_it_says_how_to_get_the_back_end(monkeypatch):
     class ndarray:
         device = types.SimpleNamespace(id=0)
-        dtype = np.dtype(np.float32)
+        dtype, shape, strides = np.dtype(np.float32), (), ()
 
         def __dlpack__(self, stream):
             return np.ones((), self.dtype).__dlpack__()
