@@ -1,7 +1,7 @@
 """Which calls tenfold serves, and the way between tensors and its kernels."""
 
 import functools
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -11,9 +11,9 @@ from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from tenfold import _bfloat16, _core
-from tenfold._typing import Array, Function
-
-Public = TypeVar("Public", bound=Function)
+from tenfold._dispatch import Public
+from tenfold._integrations.tensors.tensors import numpy_dtype
+from tenfold._typing import Array
 
 FLOATS = frozenset({torch.float16, torch.bfloat16, torch.float32, torch.float64})
 REALS = FLOATS | {torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64}
@@ -78,7 +78,12 @@ def view_of_indices(indices: Tensor, length: int) -> Array:
 
 @functools.cache
 def numpy_type(dtype: torch.dtype) -> np.dtype[Any]:
-    return view(torch.empty(1, dtype=dtype, device="cpu")).dtype
+    return cast("np.dtype[Any]", numpy_dtype(_NAME, dtype))
+
+
+def wide_type(tensor: Tensor) -> torch.dtype:
+    """float32 in place of a float of 16 bits."""
+    return torch.promote_types(tensor.dtype, torch.float32)
 
 
 def tensor_of(result: Any) -> Tensor:

@@ -20,6 +20,7 @@ from tenfold._integrations.torch.bridge import (
     threads,
     view,
     view_of_indices,
+    wide_type,
 )
 from tenfold._integrations.torch.gathers import (
     counts_of,
@@ -113,9 +114,8 @@ def _bag_max_gradient(grad: Tensor, weight: Tensor, indices: Tensor, *rest: Any)
         rows, labels = view(taken(weight, 0, indices)), view(bags.where(indices != padding, -1))
         options: dict[str, Any] = {"num_groups": len(grad), "fill_value": len(indices)}
         places = group_reduce(rows, labels, "argmax", **options, threads=threads())
-        winners = np.append(view(indices), np.int64(len(weight)))[
-            places
-        ]  # an empty bag's is dropped
+        # An empty bag's winner lies past the table, and is dropped.
+        winners = np.append(view(indices), np.int64(len(weight)))[places]
         _core.scatter_along_axis(totals, winners, values, 0, "sum", "fill", True, threads())
     return tensor_of(totals)
 
@@ -151,8 +151,7 @@ def _of_table(grad: Tensor, weight: Tensor, indices: Tensor, bags: Tensor, *rest
         return torch.ops.aten.embedding_sparse_backward(rows, indices, size, padding, scales)
     if scales:
         whole = grad.new_ones(()) if factors is None else factors
-        wide = torch.promote_types(grad.dtype, torch.float32)
-        factors = divided(whole.to(wide), _frequencies(indices, size))
+        factors = divided(whole.to(wide_type(grad)), _frequencies(indices, size))
     return _bag_gradient(grad, indices, bags, factors, size, padding)
 
 

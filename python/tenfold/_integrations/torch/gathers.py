@@ -19,6 +19,7 @@ from tenfold._integrations.torch.bridge import (
     threads,
     view,
     view_of_indices,
+    wide_type,
     with_numpy_names,
 )
 from tenfold._integrations.torch.operators import gradient_of, operator
@@ -76,7 +77,7 @@ def counts_of(index: Tensor, size: int) -> Tensor:
 
 def divided(grad: Tensor, counts: Tensor) -> Tensor:
     """The counts may be too large for 16 bits."""
-    return (grad / counts.to(torch.promote_types(grad.dtype, torch.float32))).to(grad.dtype)
+    return (grad / counts.to(wide_type(grad))).to(grad.dtype)
 
 
 @gradient_of(_index_select, 2)

@@ -18,6 +18,7 @@ from tenfold._integrations.torch.bridge import (
     tensor_of,
     threads,
     view,
+    wide_type,
     with_numpy_names,
 )
 from tenfold._integrations.torch.operators import gradient_of, operator, refuse_second_derivative
@@ -74,13 +75,9 @@ def _rms_norm(x: Tensor, weight: Tensor | None, eps: float) -> Tensor:
     return _norm("rms_norm", x, weight, None, eps)
 
 
-def _table_type(x: Tensor) -> torch.dtype:
-    """The gradients of a weight and a bias are not rounded to 16 bits, as those may be wider."""
-    return torch.promote_types(x.dtype, torch.float32)
-
-
 def _like_gradients(_: Tensor, x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-    tables = [x.new_empty(x.shape[-1] if own else 0, dtype=_table_type(x)) for own in rest[-1]]
+    """The gradients of a weight and a bias are not rounded to 16 bits, as those may be wider."""
+    tables = [x.new_empty(x.shape[-1] if own else 0, dtype=wide_type(x)) for own in rest[-1]]
     return x.new_empty(x.shape), *tables
 
 
@@ -92,7 +89,7 @@ def _like_gradients(_: Tensor, x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
 def _norm_gradient(
     grad: Tensor, x: Tensor, weight: Tensor | None, eps: float, of: str, wanted: list[bool]
 ) -> tuple[Tensor, ...]:
-    tables = [np.empty(x.shape[-1] if own else 0, numpy_type(_table_type(x))) for own in wanted]
+    tables = [np.empty(x.shape[-1] if own else 0, numpy_type(wide_type(x))) for own in wanted]
     outs = [table if own else None for table, own in zip(tables, wanted, strict=True)]
     options = (-1, optional_view(weight), eps, threads(), *outs)
     of_input = _core.normalize_gradient(of, view(x), view(grad), *options)

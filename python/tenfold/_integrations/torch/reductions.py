@@ -22,6 +22,7 @@ from tenfold._integrations.torch.bridge import (
     tensor_of,
     threads,
     view,
+    wide_type,
     with_numpy_names,
 )
 from tenfold._integrations.torch.gathers import divided
@@ -120,7 +121,7 @@ def _std(x: Tensor, dim: list[int], keepdim: bool, correction: float) -> Tensor:
 
 
 def _widened(grad: Tensor) -> Tensor:
-    return grad.to(torch.promote_types(grad.dtype, torch.float32))
+    return grad.to(wide_type(grad))
 
 
 def _times_deviations(factors: Tensor, x: Tensor, dim: list[int], correction: float) -> Tensor:
