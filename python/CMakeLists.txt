@@ -1,4 +1,10 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+# From Python 3.12 on, one module serves all later versions.
+option(TENFOLD_STABLE_ABI "Build for Python's stable ABI, where there is one that will do" ON)
+if(TENFOLD_STABLE_ABI AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
+  set(stable_abi_component Development.SABIModule)
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy
+  OPTIONAL_COMPONENTS ${stable_abi_component})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -13,12 +19,13 @@ else()
   add_compile_definitions(TENFOLD_TRACES_TASKS)  # for the tests and benchmarks alone
 endif()
 # The domain keeps our settings apart from those of other nanobind modules.
-nanobind_add_module(_core NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold ${bindings})
+nanobind_add_module(_core STABLE_ABI NOMINSIZE ${strip} NB_SUPPRESS_WARNINGS NB_DOMAIN tenfold
+  ${bindings})
 target_include_directories(_core PRIVATE bindings)
-# nanobind's own sources are made to be compiled as one. A free-threaded Python has another name for them.
-if(TARGET nanobind-static)
-  tenfold_unite(nanobind-static)
-endif()
+# nanobind's own sources are made to be compiled as one. Their target's name depends on the ABI.
+get_directory_property(nanobind_library BUILDSYSTEM_TARGETS)
+list(FILTER nanobind_library INCLUDE REGEX ^nanobind-static)
+tenfold_unite(${nanobind_library})
 tenfold_unite_by_folder(_core)
 # It includes NumPy's header in a way of its own.
 set_source_files_properties(bindings/module.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -33,8 +40,10 @@ if(has_lto AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQ
 endif()
 target_link_libraries(_core PRIVATE tenfold::tenfold ${CMAKE_DL_LIBS} tenfold_warnings tenfold_small_frames)
 target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
-# Beside the sources, for PYTHONPATH=python. One with CUDA stays in its build folder.
+# Beside the sources, for PYTHONPATH=python. One with CUDA stays in its build folder. Each
+# interpreter has its own there, as they may come from builds with different options.
 if(NOT SKBUILD AND NOT TENFOLD_CUDA)
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tenfold)
+  set_target_properties(_core PROPERTIES SUFFIX .${Python_SOABI}.so
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tenfold)
 endif()
 install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python)

@@ -32,9 +32,7 @@ void raise_status(const char* operation, const Status& status) {
 }
 
 bool is_absent(nb::handle value) {
-  if (!value.is_valid() || value.is_none()) return true;
-  return !PyBool_Check(value.ptr()) &&
-         std::string_view(Py_TYPE(value.ptr())->tp_name) == "_NoValueType";
+  return !value.is_valid() || value.is_none() || value.is(numpy_no_value);
 }
 
 std::int64_t integer_from(const char* operation, const char* name, nb::handle value,
@@ -72,7 +70,7 @@ std::size_t choice_from(const char* operation, const char* name, nb::handle valu
 
 double real_from(const char* operation, const char* name, nb::handle value) {
   if (is_absent(value)) return 0;
-  if (PyFloat_CheckExact(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
+  if (PyFloat_CheckExact(value.ptr())) return PyFloat_AsDouble(value.ptr());
   if (int small = 0; PyLong_CheckExact(value.ptr()) && nb::try_cast(value, small)) return small;
   const nb::object number = call_helper("as_number", operation, name, value);
   if (PyComplex_Check(number.ptr()))

@@ -15,9 +15,15 @@ static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
 
 // ml_dtypes registers its bfloat16 at run time, and the package has a stand-in of that name.
 bool is_bfloat16(PyArray_Descr* descr) {
-  return (PyTypeNum_ISUSERDEF(descr->type_num) || descr->type_num == NPY_VOID) &&
-         PyDataType_ELSIZE(descr) == 2 &&
-         std::string_view(descr->typeobj->tp_name).ends_with("bfloat16");
+  if (!PyTypeNum_ISUSERDEF(descr->type_num) && descr->type_num != NPY_VOID) return false;
+  if (PyDataType_ELSIZE(descr) != 2) return false;
+  // Asking for a name takes as long as a tiny call, so the type that last had it is kept.
+  static nb::handle known;
+  const nb::handle type = reinterpret_cast<PyObject*>(descr->typeobj);
+  if (type.is(known)) return true;
+  if (!std::string_view(nb::type_name(type).c_str()).ends_with("bfloat16")) return false;
+  std::exchange(known, type.inc_ref()).dec_ref();
+  return true;
 }
 
 PyArray_Descr* load_bfloat16() {
@@ -58,7 +64,7 @@ nb::object cast_beside(nb::handle number, nb::handle partner) {
   if (!PyArray_CheckExact(partner.ptr()) || !rounds_to_nearest()) return {};
   double value = 0;
   if (PyFloat_CheckExact(number.ptr())) {
-    value = PyFloat_AS_DOUBLE(number.ptr());
+    value = PyFloat_AsDouble(number.ptr());
   } else if (int small = 0; PyLong_CheckExact(number.ptr()) && nb::try_cast(number, small)) {
     value = small;
   } else {
@@ -126,7 +132,7 @@ PyArray_Descr* descr_of(DType dtype) {
 }
 
 nb::object new_array(PyArray_Descr* descr, Dims shape, const std::int64_t* strides, void* data) {
-  Py_INCREF(descr);
+  Py_INCREF(reinterpret_cast<PyObject*>(descr));
   return checked(PyArray_NewFromDescr(&PyArray_Type, descr, static_cast<int>(shape.size()),
                                       reinterpret_cast<const npy_intp*>(shape.data()),
                                       reinterpret_cast<const npy_intp*>(strides), data, 0,
@@ -155,7 +161,7 @@ NumpyArray NumpyArray::output(const char* operation, nb::handle object, Elements
   if (!PyArray_CheckExact(object.ptr())) call_helper("refuse_misreadable", operation, object);
   if (!PyArray_Check(object.ptr())) {
     raise(PyExc_TypeError, "%s: %s must be a NumPy array or a bare tensor, not %s", operation, name,
-          Py_TYPE(object.ptr())->tp_name);
+          nb::inst_name(object).c_str());
   }
   NumpyArray out(operation, nb::borrow(object), elements);
   if (!PyArray_ISWRITEABLE(out.array()))
@@ -195,7 +201,7 @@ NumpyArray NumpyArray::allocate(const char* operation, const Result<Layout>& res
 
 NumpyArray NumpyArray::zeros(const Layout& like) {
   PyArray_Descr* descr = descr_of(like.dtype());
-  Py_INCREF(descr);
+  Py_INCREF(reinterpret_cast<PyObject*>(descr));
   const auto* shape = reinterpret_cast<const npy_intp*>(like.shape().data());
   PyObject* zeros = sleeping_at_exit([&] { return PyArray_Zeros(like.rank(), shape, descr, 0); });
   return {"tenfold", checked(zeros), Elements::kNumbers};

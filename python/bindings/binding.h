@@ -34,14 +34,16 @@ template <class Returned, class... Parameters, Returned (*kFunction)(Parameters.
 struct Entry<kFunction> {
   static constexpr Py_ssize_t kCount = sizeof...(Parameters);
   static inline PyObject* places;  // of the optional parameters, in a dict by name
+  static inline Py_ssize_t required;
 
   static nb::object call(PyObject* const* values, Py_ssize_t given, PyObject* keywords) {
-    if (given > kCount || given < kCount - PyDict_GET_SIZE(places))
+    if (given > kCount || given < required)
       raise(PyExc_TypeError, "expected %zd arguments, not %zd", kCount, given);
     std::array<nb::handle, sizeof...(Parameters)> all = {};
     for (std::size_t i = 0; std::cmp_less(i, given); ++i) all[i] = values[i];
-    for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-      PyObject* const place = PyDict_GetItemWithError(places, PyTuple_GET_ITEM(keywords, i));
+    const Items names(keywords);
+    for (Py_ssize_t i = 0; i < names.size(); ++i) {
+      PyObject* const place = PyDict_GetItemWithError(places, names[i]);
       if (place == nullptr) raise(PyExc_TypeError, "unexpected keyword among %R", keywords);
       all[PyLong_AsSize_t(place)] = values[given + i];
     }
@@ -62,6 +64,7 @@ template <auto kFunction>
 void define(nb::module_& module, const char* name, std::span<const char* const> optional = {}) {
   nb::dict places;
   Py_ssize_t place = Entry<kFunction>::kCount - std::ssize(optional);
+  Entry<kFunction>::required = place;
   for (const char* keyword : optional)
     places[checked(PyUnicode_InternFromString(keyword))] = place++;
   Entry<kFunction>::places = places.release().ptr();

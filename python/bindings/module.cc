@@ -47,6 +47,8 @@ NB_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) throw nanobind::python_error();
   if (const auto isa = tenfold::active_isa(); !isa)
     throw nanobind::import_error(isa.error().message());
+  python::numpy_no_value =
+      nanobind::getattr(nanobind::module_::import_("numpy"), "_NoValue").release().ptr();
   python::ReleasedGil::learn_main_thread();
   python::tolerate_exit();
   python::bind_runtime(module);

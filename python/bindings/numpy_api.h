@@ -67,18 +67,39 @@ PyObject* result_or_error(const Body& body) noexcept {
   return nullptr;
 }
 
-// Of a tuple or a list.
-inline std::span<PyObject* const> items_of(PyObject* sequence) {
-  return {PySequence_Fast_ITEMS(sequence),
-          static_cast<std::size_t>(PySequence_Fast_GET_SIZE(sequence))};
+// The items of a tuple or a list; null has none. The stable ABI hides where they lie.
+class Items {
+ public:
+  explicit Items(PyObject* sequence) : sequence_(sequence) {}
+
+  [[nodiscard]] Py_ssize_t size() const { return sequence_ != nullptr ? Py_SIZE(sequence_) : 0; }
+  PyObject* operator[](Py_ssize_t i) const {
+#ifdef Py_LIMITED_API
+    return PyList_CheckExact(sequence_) || !PyTuple_Check(sequence_)
+               ? PyList_GetItem(sequence_, i)
+               : PyTuple_GetItem(sequence_, i);
+#else
+    return PySequence_Fast_GET_ITEM(sequence_, i);
+#endif
+  }
+
+ private:
+  PyObject* sequence_;
+};
+
+// Of a vectorcall. PyVectorcall_NARGS is a call in the stable ABI.
+inline Py_ssize_t positional_count(std::size_t positional) {
+  return static_cast<Py_ssize_t>(positional & ~PY_VECTORCALL_ARGUMENTS_OFFSET);
 }
 
 // The values of a vectorcall, positional ones first.
 inline std::span<PyObject* const> arguments_of(PyObject* const* values, std::size_t positional,
                                                PyObject* keywords) {
-  const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-  return {values, static_cast<std::size_t>(PyVectorcall_NARGS(positional) + named)};
+  return {values, static_cast<std::size_t>(positional_count(positional) + Items(keywords).size())};
 }
+
+// The default by which NumPy's own functions tell that an argument was not given.
+inline PyObject* numpy_no_value = nullptr;
 
 // tenfold._inputs. It is handed over once, since nothing can be imported at exit.
 inline PyObject* helpers = nullptr;

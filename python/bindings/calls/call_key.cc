@@ -19,10 +19,10 @@ bool never_changes(PyObject* value) {
 }  // namespace
 
 CallKey::CallKey(PyObject* function, std::span<PyObject* const> values, PyObject* keywords) {
-  const Py_ssize_t names = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  const Items names(keywords);
   add_address(function);
-  add_word(names);
-  for (Py_ssize_t i = 0; i < names; ++i) add_address(PyTuple_GET_ITEM(keywords, i));
+  add_word(names.size());
+  for (Py_ssize_t i = 0; i < names.size(); ++i) add_address(names[i]);
   for (PyObject* value : values) add_value(value);
 }
 
@@ -74,12 +74,12 @@ void CallKey::add_value(PyObject* value) {
     add_integer(value);
   } else if (PyFloat_CheckExact(value)) {
     add_word(kFloat);
-    add_word(std::bit_cast<std::int64_t>(PyFloat_AS_DOUBLE(value)));
+    add_word(std::bit_cast<std::int64_t>(PyFloat_AsDouble(value)));
   } else if (PyTuple_CheckExact(value)) {
     add_word(kTuple);
-    add_word(PyTuple_GET_SIZE(value));
-    for (Py_ssize_t i = 0; usable_ && i < PyTuple_GET_SIZE(value); ++i)
-      add_integer(PyTuple_GET_ITEM(value, i));
+    const Items integers(value);
+    add_word(integers.size());
+    for (Py_ssize_t i = 0; usable_ && i < integers.size(); ++i) add_integer(integers[i]);
   } else if (never_changes(value)) {
     add_address(value);
   } else {

@@ -35,19 +35,23 @@ bool is_ordinary(PyObject* value, bool dates_are, int depth = 0);
 
 // Out of line, so that the test of an array or a number stays short.
 NB_NOINLINE bool holds_only_ordinary(PyObject* sequence, bool dates_are, int depth) {
-  return depth < kDeepestList && std::ranges::all_of(items_of(sequence), [&](PyObject* item) {
-           return is_ordinary(item, dates_are, depth + 1);
-         });
+  if (depth >= kDeepestList) return false;
+  const Items items(sequence);
+  for (Py_ssize_t i = 0; i < items.size(); ++i) {
+    if (!is_ordinary(items[i], dates_are, depth + 1)) return false;
+  }
+  return true;
 }
 
 bool is_ordinary(PyObject* value, bool dates_are, int depth) {
   if (PyArray_CheckExact(value))
     return !PyArray_ISDATETIME(reinterpret_cast<PyArrayObject*>(value)) || dates_are;
+  if (PyLong_CheckExact(value) || value == Py_None || PyFloat_CheckExact(value)) return true;
   constexpr unsigned long kBuiltIn =
       Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_TYPE_SUBCLASS;
-  if (PyType_HasFeature(Py_TYPE(value), kBuiltIn) || value == Py_None || PyFloat_CheckExact(value))
-    return true;
-  if (PyTuple_Check(value) || PyList_Check(value))
+  const unsigned long flags = PyType_GetFlags(Py_TYPE(value));
+  if ((flags & kBuiltIn) != 0) return true;
+  if ((flags & (Py_TPFLAGS_TUPLE_SUBCLASS | Py_TPFLAGS_LIST_SUBCLASS)) != 0)
     return holds_only_ordinary(value, dates_are, depth);
   if (PyArray_IsScalar(value, Generic))
     return dates_are || !(PyArray_IsScalar(value, Datetime) || PyArray_IsScalar(value, Timedelta));
@@ -69,18 +73,20 @@ PyObject* call(PyObject* self, PyObject* const* values, std::size_t positional,
 }
 
 PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
-  nb::object self = nb::steal(type->tp_alloc(type, 0));
+  nb::object self = nb::steal(PyType_GenericAlloc(type, 0));
   if (!self) return nullptr;
   Dispatcher& own = dispatcher(self.ptr());
   own.call = call;
   own.made_from = Py_NewRef(arguments);
   PlainFunction& plain = own.plain;
+  PyObject* names = nullptr;
+  PyObject* defaults = nullptr;
   const int parsed =
       PyArg_ParseTuple(arguments, "sOOp|OO!O!n:Dispatcher", &own.name, &plain.function,
-                       &own.foreign, &own.moves_dates, &plain.native, &PyTuple_Type, &plain.names,
-                       &PyTuple_Type, &plain.defaults, &plain.most_positional);
+                       &own.foreign, &own.moves_dates, &plain.native, &PyTuple_Type, &names,
+                       &PyTuple_Type, &defaults, &plain.most_positional);
   if (parsed == 0) return nullptr;
-  if (plain.native == nullptr || plain.has_sound_shortcut()) return self.release().ptr();
+  if (plain.native == nullptr || plain.learn_parameters(names, defaults)) return self.release().ptr();
   return PyErr_Format(PyExc_TypeError, "Dispatcher: %s has no sound shortcut", own.name);
 }
 
@@ -98,7 +104,7 @@ void destroy(PyObject* self) {
   Py_XDECREF(dispatcher(self).attributes);
   Py_XDECREF(dispatcher(self).made_from);
   PyTypeObject* type = Py_TYPE(self);
-  type->tp_free(self);
+  PyObject_GC_Del(self);
   Py_DECREF(type);
 }
 

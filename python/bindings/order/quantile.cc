@@ -36,7 +36,7 @@ class Levels {
   Levels(const char* name, nb::handle q)
       : is_weak_(PyFloat_CheckExact(q.ptr()) || PyLong_CheckExact(q.ptr())) {
     if (PyFloat_CheckExact(q.ptr())) {
-      only_ = PyFloat_AS_DOUBLE(q.ptr());
+      only_ = PyFloat_AsDouble(q.ptr());
     } else {
       array_ = NumpyArray::input(name, q);
     }

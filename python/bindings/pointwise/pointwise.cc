@@ -30,7 +30,7 @@ nb::object pointwise(std::uint8_t number, nb::handle given_a, nb::handle given_b
                           {&a, &b}, into, args_of, executor, bytes_of(into),
                           stop_unless(into.data() == a.data() || into.data() == b.data()));
   };
-  if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GET_ITEM(out.ptr(), 0);
+  if (PyTuple_Check(out.ptr()) && nb::len(out) == 1) out = PyTuple_GetItem(out.ptr(), 0);
   if (!out.is_none()) return into_given(name, NumpyArray::output(name, out), compute);
 
   const Result<Layout> result = pointwise_result(op, a.layout(), b.layout());
