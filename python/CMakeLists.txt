@@ -1,6 +1,8 @@
 # From Python 3.12 on, one module serves all later versions.
-option(TENFOLD_STABLE_ABI "Build for Python's stable ABI, where there is one that will do" ON)
-if(TENFOLD_STABLE_ABI AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
+option(TENFOLD_STABLE_ABI "Build for Python's stable ABI; with pip, see wheel.py-api" ON)
+if(SKBUILD)
+  set(stable_abi_component ${SKBUILD_SABI_COMPONENT})  # as the wheel's name will say
+elseif(TENFOLD_STABLE_ABI AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.26)
   set(stable_abi_component Development.SABIModule)
 endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy

@@ -83,26 +83,29 @@ is_made_from() { [[ -e $1/complete && $(< "$1/complete") == "$2" ]]; }
 # conda_environment FOLDER PACKAGES...
 conda_environment() {
   is_made_from "$1" "${*:2}" && return
-  create_with_conda "$@"
+  create_with_conda "$root/$1" "${@:2}"
   echo "${*:2}" > "$1/complete"
 }
 
+# create_with_conda ABSOLUTE_FOLDER PACKAGES...
 create_with_conda() {
   local tool
   tool=$(conda_tool) || { say "this needs micromamba, mamba or conda" && exit 1; }
   say "installing from conda-forge into $1: ${*:2}"
-  rm -rf "${root:?}/$1"
-  "$tool" create --yes --quiet --prefix "$root/$1" --override-channels -c conda-forge "${@:2}"
+  rm -rf "${1:?}"
+  "$tool" create --yes --quiet --prefix "$1" --override-channels -c conda-forge "${@:2}"
 }
+
+torch_packages=(python=3.13 'pytorch-cpu>=2.14')
 
 # torch_environment NAME: build/NAME, with PyTorch and the newest of requirements/NAME.txt.
 # Only conda-forge has a small PyTorch without CUDA. The rest is newer on PyPI.
 torch_environment() {
-  local folder=build/$1 list=requirements/$1.txt base=(python=3.13 'pytorch-cpu>=2.14' pip) packages
+  local folder=build/$1 list=requirements/$1.txt base=("${torch_packages[@]}" pip) packages
   packages=$(grep -v '^#' "$list" | xargs)
   is_made_from "$folder" "${base[*]} $packages" && return
   if conda_tool > /dev/null; then
-    create_with_conda "$folder" "${base[@]}"
+    create_with_conda "$root/$folder" "${base[@]}"
   else
     say "installing into $folder: torch, which is several GB on PyPI"
     python3 -m venv --clear "$folder"

@@ -1,44 +1,91 @@
 # Builds the Python distributions, and installs them as users do. For ./dev, whose functions it calls.
 
 most_wheel_bytes=8000000
+wheel_platform=manylinux_2_28_$(uname -m)
+# The stable ABI serves every version from the first of these. The last is the newest there is.
+stable_pythons=(python=3.12 'python>=3.14')
 
-# With the flags of the other builds, so that ccache serves them all.
 building() {
-  CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_ARGS="-DTENFOLD_WERROR=${werror:-OFF}" "$@"
+  CMAKE_BUILD_PARALLEL_LEVEL=$jobs CMAKE_ARGS="-DTENFOLD_WERROR=${werror:-OFF}" "$@"
 }
 
-# The wheel is built from the sdist, which shows that the sdist is whole.
+logged() { "$@" >> build/wheel.log 2>&1 || { cat build/wheel.log && return 1; }; }
+
+predates_stable_abi() { "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 12))'; }
+
+# build_wheel PYTHON. It is built from the sdist, which shows that the sdist is whole.
+build_wheel() {
+  rm -rf build/unaudited
+  logged portably building "$1" -m build --outdir build/unaudited . \
+    -C cmake.define.TENFOLD_HIGHWAY_INCLUDE="$portable/highway"
+  # This fails if the module needs anything newer than the platform has.
+  logged auditwheel repair --plat "$wheel_platform" --only-plat -w dist build/unaudited/*.whl
+  mv build/unaudited/*.tar.gz dist
+}
+
 build_distributions() {
-  rm -f dist/tenfold-*
-  building "$python" -m build --outdir dist . > build/wheel.log 2>&1 ||
-    { cat build/wheel.log && return 1; }
+  local wheel
+  rm -f dist/tenfold-* build/wheel.log
+  build_wheel "$portable_python"
+  logged abi3audit --strict dist/tenfold-*-cp312-abi3-"$wheel_platform".whl
+  if predates_stable_abi; then build_wheel "$python"; fi
   wc -c dist/tenfold-* | sed '$d'
-  (($(wc -c < dist/tenfold-*.whl) <= most_wheel_bytes)) || { say "the wheel is too large" && return 1; }
+  for wheel in dist/tenfold-*.whl; do
+    (($(wc -c < "$wheel") <= most_wheel_bytes)) || { say "$wheel is too large" && return 1; }
+  done
 }
 
-# check_install REQUIREMENTS..., in a new environment outside the checkout.
-check_install() (
+# in_new_environment CONDA_PACKAGES FUNCTION ARGUMENTS... calls that in a folder outside the
+# checkout, with $fresh naming a Python that has only those packages.
+in_new_environment() (
   home=$(mktemp -d)
   trap 'rm -rf "$home"' EXIT
   cd "$home"
   unset PYTHONPATH
-  "$python" -m venv --without-pip environment
-  building "$python" -m pip --python environment/bin/python install --quiet "$@"
-  environment/bin/python "$root/tests/package/installed.py"
-  environment/bin/python -m tenfold > demo.txt || { cat demo.txt && return 1; }
-  echo "python -m tenfold ran, after: pip install $*"
+  export PYTHONNOUSERSITE=1
+  read -ra packages <<< "$1"
+  create_with_conda "$home/environment" pip "${packages[@]}"
+  fresh=$home/environment/bin/python
+  "${@:2}"
 )
 
-check_wheel() {
-  check_install "$root"/dist/tenfold-*.whl 'numpy>=2'
-  if "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 13))'; then
-    check_install "$root"/dist/tenfold-*.whl 'numpy==1.26.*'
-  else
-    say "NumPy 1.26 has no wheels for this Python, so it is not checked"
+# check_install REQUIREMENTS...
+check_install() {
+  building "$fresh" -m pip install --quiet --root-user-action=ignore "$@"
+  "$fresh" "$root/tests/package/installed.py"
+  "$fresh" -m tenfold > demo.txt || { cat demo.txt && return 1; }
+  echo "python -m tenfold ran, after: pip install $*"
+}
+
+check_on_oldest_systems() {
+  check_install "$1" 'numpy==1.26.*'
+  on_oldest_glibc "$fresh" "$root/tests/package/installed.py"
+}
+
+# check_readme REQUIREMENT. Its examples need PyTorch and xarray.
+check_readme() {
+  in_new_environment "${torch_packages[*]}" check_install_and_readme "$1"
+}
+
+check_install_and_readme() {
+  check_install "$1" xarray
+  "$fresh" "$root/tests/package/readme.py"
+}
+
+check_wheels() {
+  local stable=("$root"/dist/tenfold-*-abi3-*.whl) own=("$root"/dist/tenfold-*-cp31[01]-*.whl)
+  in_new_environment "${stable_pythons[0]}" check_on_oldest_systems "${stable[0]}"
+  in_new_environment "${stable_pythons[1]}" check_install "${stable[0]}"
+  check_readme "${stable[0]}"
+  if predates_stable_abi; then
+    in_new_environment "python=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')" \
+      check_on_oldest_systems "${own[0]}"
   fi
 }
 
+# These compile with the system's own tools. Naming the compiler as CMake does lets ccache serve them.
 check_source_installs() {
-  check_install "$root"/dist/tenfold-*.tar.gz
-  check_install "git+file://$root"
+  export CXX=${CXX:-c++}
+  check_readme "$root"/dist/tenfold-*.tar.gz
+  check_readme "git+file://$root"
 }

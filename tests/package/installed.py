@@ -1,5 +1,6 @@
 """Checks an installed wheel: that it is whole, and needs nothing that a user may lack."""
 
+import platform
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -19,4 +20,11 @@ if sys.platform == "linux":
 
 ones = np.ones((2**25, 2), np.float32)
 assert tenfold.mean(ones, axis=0).tolist() == [1, 1]
-print(f"tenfold {tenfold.__version__} on NumPy {np.__version__}: {tenfold.info()}")
+try:
+    tenfold.take(ones, [len(ones)], axis=0)
+except IndexError:
+    pass  # C++ exceptions reach Python, with whichever runtime the module has
+else:
+    raise AssertionError("a bad index was accepted")
+system = f"Python {platform.python_version()}, NumPy {np.__version__}, {' '.join(platform.libc_ver())}"
+print(f"{system}: {tenfold.info()}")
