@@ -37,10 +37,25 @@ struct Divisor {
   int shift;
 };
 
+// Divides the number of a thread by at most kBlockThreads.
+struct ThreadDivisor {
+  static ThreadDivisor of(std::int64_t positive) {
+    return {static_cast<int>(positive), static_cast<int>(ceil_div(1 << 2 * kBlockBits, positive))};
+  }
+
+  [[nodiscard]] TENFOLD_PORTABLE int into(int thread) const {
+    return thread * multiplier >> 2 * kBlockBits;
+  }
+
+  int value;
+  int multiplier;
+};
+
 // Up to `width` neighbours along the innermost loop, which one thread handles together.
 template <std::size_t N>
 struct Pack {
   std::array<std::int64_t, N> offset;
+  std::int64_t index;  // among the packs of its innermost loop
   int count;
 };
 
@@ -76,8 +91,9 @@ class Loops {
   // `width` is the constructor's. It is passed again so that it can be a constant.
   [[nodiscard]] TENFOLD_PORTABLE Pack<N> at(std::int64_t iteration, int width) const {
     std::int64_t rest = rank_ > 0 ? packs_.into(iteration) : 0;
-    const std::int64_t first = (iteration - rest * packs_.value) * width;
     Pack<N> pack;
+    pack.index = iteration - rest * packs_.value;
+    const std::int64_t first = pack.index * width;
     pack.count = width == 1 || inner_.extent - first >= width
                      ? width
                      : static_cast<int>(inner_.extent - first);

@@ -50,17 +50,52 @@ TEST(CudaPlans, HugeReductionsAreCoveredWithinTheWorkspaceLimit) {
                    tiling);
     SCOPED_TRACE(describe(in));
     ASSERT_LE(tiling.workspace_bytes(), 16U << 20);
-    ASSERT_GE(tiling.parts.value * tiling.part_steps, tiling.steps.size());
-    ASSERT_LT((tiling.parts.value - 1) * tiling.part_steps, tiling.steps.size());
+    const std::int64_t part_steps = tiling.teams * tiling.team_steps;
+    ASSERT_GE(tiling.parts.value * part_steps, tiling.steps.size());
+    ASSERT_LT((tiling.parts.value - 1) * part_steps, tiling.steps.size());
+    ASSERT_LE(tiling.seating.slots.value * tiling.seating.lanes.value, cuda::kBlockThreads);
+    ASSERT_EQ(tiling.end_byte - tiling.first_byte, in.size() * in.element_bytes());
 
     // The last step of the last slot ends at the last element, and at the last index.
     const bool rows = tiling.form == cuda::Form::kRows;
     const int width = cuda::pack_width(tiling.form, in.element_bytes());
     const auto slot = tiling.slots.at(tiling.slots.size() - 1, rows ? 1 : width);
     const auto step = tiling.steps.at(tiling.steps.size() - 1, rows ? width : 1);
+    // Joined rows may reach further, by those that their last step lacks.
+    const cuda::Joining& joined = tiling.joining;
+    const std::int64_t last_rows =
+        joined.last_elements > 0 ? joined.last_elements / joined.row_elements : joined.rows;
+    const std::int64_t lacking = (joined.rows - last_rows) * joined.row_elements;
     ASSERT_EQ(slot.offset[0] + step.offset[0] + slot.count * step.count * in.element_bytes(),
-              in.size() * in.element_bytes());
-    ASSERT_EQ(step.offset[1] + step.count, request.reduced);
+              (in.size() + lacking) * in.element_bytes());
+    ASSERT_EQ(step.offset[1] + step.count + (last_rows - 1) * joined.row_key, request.reduced);
+  }
+}
+
+TEST(CudaPlans, ThreadsAreDividedExactly) {
+  for (int by = 1; by <= cuda::kBlockThreads; ++by) {
+    for (int thread = 0; thread < cuda::kBlockThreads; ++thread)
+      ASSERT_EQ(cuda::ThreadDivisor::of(by).into(thread), thread / by) << thread << " / " << by;
+  }
+}
+
+// Only such steps take the loop whose instructions are counted.
+TEST(CudaPlans, NarrowColumnsAreReadInWholePacksByMostThreads) {
+  for (const DType dtype : {kUInt8, kFloat16, kFloat32, kFloat64}) {
+    for (std::int64_t columns = 2; columns <= 256; ++columns) {
+      const Layout in(dtype, {10'000'001, columns});
+      ops::ReduceRequest request;
+      ASSERT_TRUE(succeeds(request.parse("max", in, {0}, {})));
+      cuda::ReduceTiling tiling;
+      tile_reduction(Op::kMax, NormOrder::kL2, request.operands, Layout(dtype, {columns}), tiling);
+      SCOPED_TRACE(describe(in));
+      const int width = tiling.slot_outputs;
+      ASSERT_EQ(tiling.slots.at(tiling.slots.size() - 1, width).count, width);
+      ASSERT_EQ(tiling.steps.stride(0) % (width * in.element_bytes()), 0);
+      ASSERT_GE(tiling.whole_steps, tiling.steps.size() - 1);
+      const std::int64_t threads = tiling.blocks() / tiling.parts.value * cuda::kBlockThreads;
+      ASSERT_GT(2 * tiling.slots.size() * tiling.seating.lanes.value, threads);
+    }
   }
 }
 

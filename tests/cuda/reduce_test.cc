@@ -73,13 +73,53 @@ TEST_P(GpuReduce, WorkThatBlocksShare) {
   const std::pair<Layout, Shape> cases[] = {
       {Layout(GetParam(), {row}), {0}},
       {reversed(Layout(GetParam(), {2, row}), 1), {1}},
-      {Layout(GetParam(), {1100, 37}), {0}},
+      {Layout(GetParam(), {size_of(GetParam()) < 4 ? 3101 : 1100, 37}), {0}},
+      {Layout(GetParam(), {520, 260}), {0}},
       {Layout(GetParam(), {row / 37, 2, 37}), {0, 2}},
   };
   for (const auto& [in, axes] : cases) {
     const Layout out = *reduce_result(Op::kSum, in, Axes(axes));
     ASSERT_GT(gpu::plan_reduce(Op::kSum, in, out, Axes(axes))->workspace_bytes(), 0U);
     check_each(in, axes);
+  }
+}
+
+TEST_P(GpuReduce, JoinedRowsWithEveryRemainder) {
+  for (const std::int64_t columns : {2, 3, 6, 7, 12}) {
+    for (std::int64_t rows = 128; rows < 136; ++rows)
+      check_each(Layout(GetParam(), {rows, columns}), {0});
+  }
+  check_each(Layout(GetParam(), {67, 255}), {0});
+  check_each(Layout(GetParam(), {67, 257}), {0});
+  check_each(Layout(GetParam(), {23, 133, 3}), {1});
+  check_each(reversed(reversed(Layout(GetParam(), {3001, 5}), 0), 1), {0});
+}
+
+// Rows that start at every alignment, and end in the middle of a batch.
+TEST_P(GpuReduce, CroppedImages) {
+  const std::int64_t bytes = size_of(GetParam());
+  for (const std::int64_t gap : {1, 2, 16}) {
+    const Layout pixels(GetParam(), {9, 1103, 3}, {(1103 * 3 + gap) * bytes, 3 * bytes, bytes});
+    check_each(pixels, {0, 1});
+    check_each(pixels, {0, 1, 2});
+    check_each(pixels, {0});
+  }
+}
+
+TEST_P(GpuReduce, TiesInWholeBatches) {
+  Numbers pool = {0, 1};
+  if (!is_integer(GetParam())) pool = {0.0, -0.0, random_.one_in(2) ? NAN : -1.0, -NAN};
+  for (const Layout& layout : {Layout(GetParam(), {700, 3}), Layout(GetParam(), {130, 24})}) {
+    for (const std::size_t kinds : {std::size_t{2}, pool.size()}) {
+      Numbers values(static_cast<std::size_t>(layout.size()));
+      for (Number& value : values) value = pool[random_.bits() % kinds];
+      for (const Reduction& reduction : gpu_reductions()) {
+        if (!reduction.orders) continue;
+        for (const Layout& in : {layout, reversed(layout, 0), reversed(reversed(layout, 0), 1)}) {
+          for (const Shape& axes : {Shape{0}, Shape{0, 1}}) check(reduction, {in, values}, axes);
+        }
+      }
+    }
   }
 }
 
@@ -138,8 +178,8 @@ TEST_P(GpuHardSums, NormsOfHugeAndTinyNumbers) {
   }
 }
 
-TEST_P(GpuHardSums, MeansAndProductsDoNotOverflowOnTheWay) {
-  const bool wide = real_type(GetParam()) == kFloat64;
+TEST_P(GpuHardSums, SumsMeansAndProductsDoNotOverflowOnTheWay) {
+  const bool wide = real_type(GetParam()) == kFloat64;  // the others have the range of float32
   const auto result = [&](Op op, std::int64_t count, const Numbers& period) {
     return on_gpu(op, Tensor(Layout(GetParam(), {count}), period), {0}, {}, Layout(GetParam(), {}));
   };
@@ -147,6 +187,7 @@ TEST_P(GpuHardSums, MeansAndProductsDoNotOverflowOnTheWay) {
   for (const std::int64_t count : {4, 70'000}) {
     EXPECT_TRUE(holds(result(Op::kMean, count, {top}), {top}));
     EXPECT_TRUE(holds(result(Op::kMean, count, {top, top, 0, -top}), {top / 4}));
+    EXPECT_TRUE(holds(result(Op::kSum, count + 1, {top, top, -top, -top}), {top}));
   }
   const double huge = std::ldexp(1.0, wide ? 1000 : 120);
   for (const double first : {huge, 1 / huge}) {
@@ -157,6 +198,17 @@ TEST_P(GpuHardSums, MeansAndProductsDoNotOverflowOnTheWay) {
   }
 }
 
+TEST_P(GpuHardSums, ARealFactorAddsNothingBesideAnInfinity) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const Number first = is_complex(GetParam()) ? Number(kInfinity, 1) : kInfinity;
+  for (const std::int64_t count : {1, 2, 70'000}) {
+    Numbers factors(static_cast<std::size_t>(count), 1);
+    factors[0] = first;
+    const Tensor in(Layout(GetParam(), {count}), factors);
+    EXPECT_TRUE(holds(on_gpu(Op::kProd, in, {0}, {}, Layout(GetParam(), {})), {first}));
+  }
+}
+
 TEST_P(GpuHardSums, LongSumsOfOneSignKeepTheirDigits) {
   const Tensor in(Layout(GetParam(), {400'000, 2}), Numbers{0.1, 0.7, 1.0 / 3});
   for (const char* name : {"sum", "mean", "sum_squares"}) {
@@ -164,7 +216,8 @@ TEST_P(GpuHardSums, LongSumsOfOneSignKeepTheirDigits) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, GpuHardSums, testing::Values(kFloat32, kFloat64, kComplex128),
+INSTANTIATE_TEST_SUITE_P(, GpuHardSums,
+                         testing::Values(kBFloat16, kFloat32, kFloat64, kComplex64, kComplex128),
                          type_name);
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "cuda/kernels/kernels.h"
 
@@ -62,12 +63,44 @@ TENFOLD_DEVICE void store(std::byte* address, const T& value) {
   *reinterpret_cast<T*>(address) = value;
 }
 
+// Hides how a value was made from the compiler, which would else undo a cheap way to use it.
+template <class T>
+TENFOLD_DEVICE T kept_whole(T value) {
+  if constexpr (sizeof value == 4) asm("" : "+r"(value));
+  return value;
+}
+
+// In one instruction, where the compiler's own way through 16-bit registers often takes three.
+template <class Byte>
+TENFOLD_DEVICE Byte byte_of(std::uint32_t word, int number) {
+  // A signed byte is left to the one instruction that extends its sign.
+  if (std::is_signed_v<Byte>) return static_cast<Byte>(kept_whole(word >> 8 * number));
+  const std::uint32_t value = kept_whole(__byte_perm(word, 0, 0x4440 + number));
+  __builtin_assume(value < 256);
+  return static_cast<Byte>(value);
+}
+
+// The aligned 32 bits that hold the byte at `address`, or those `ahead` of them.
+TENFOLD_DEVICE std::uint32_t load_around(const std::byte* address, std::size_t ahead) {
+  const auto* words = reinterpret_cast<const std::uint32_t*>(
+      reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3});
+  __builtin_assume(__isGlobal(words));
+  return words[ahead];
+}
+
 TENFOLD_DEVICE void lower_atomically(std::byte* address, std::uint64_t value) {
   atomicMin(reinterpret_cast<unsigned long long*>(address), value);
 }
 
+// Limits a thread's registers, so that enough loads are in flight while other warps compute.
 template <class Body>
-__global__ void __launch_bounds__(kBlockThreads)
+constexpr int resident_blocks() {
+  if constexpr (requires { Body::kResidentBlocks; }) return Body::kResidentBlocks;
+  return 0;  // for the compiler to choose
+}
+
+template <class Body>
+__global__ void __launch_bounds__(kBlockThreads, resident_blocks<Body>())
     enter(const __grid_constant__ Arguments<typename Body::Tiling> arguments) {
   Body::run(arguments, Block{blockIdx.x});
 }
@@ -118,6 +151,20 @@ template <class T>
 void store(std::byte* address, const T& value) {
   if (!is_aligned<alignof(T)>(address)) __builtin_trap();
   std::memcpy(address, &value, sizeof value);
+}
+
+template <class T>
+T kept_whole(T value) {
+  return value;
+}
+
+template <class Byte>
+Byte byte_of(std::uint32_t word, int number) {
+  return static_cast<Byte>(word >> 8 * number & 0xFF);
+}
+
+inline std::uint32_t load_around(const std::byte* address, std::size_t ahead) {
+  return load<std::uint32_t>(address - reinterpret_cast<std::uintptr_t>(address) % 4 + 4 * ahead);
 }
 
 inline void lower_atomically(std::byte* address, std::uint64_t value) {

@@ -1,4 +1,5 @@
-// Elements as kernels hold them. Integers are unsigned bits, whose sign is known at run time.
+// Elements as kernels hold them. Integers are unsigned bits, whose sign is known at run time. Only
+// the reductions of bytes cannot afford that, and have a type for each kind.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -6,10 +7,11 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <type_traits>
 
 #include "core/dtypes.h"
-#include "cuda/kernels/block.h"
+#include "cuda/kernels/packs.h"
 #include "numerics/rounding.h"
 
 namespace tenfold::cuda {
@@ -49,18 +51,27 @@ TENFOLD_DEVICE Half narrowed(float x) {
   }
 }
 
+template <class T>
+inline constexpr bool kIsInteger = std::is_integral_v<T> || std::is_same_v<T, Bool>;
+
 // `Wide` is signed and wider than the bits, or else the result wraps.
 template <class Wide, class Bits>
 TENFOLD_DEVICE Wide integer_of(Bits bits, const Recipe& recipe) {
-  if (sizeof(Bits) == 1 && recipe.in == DType::kBool) return bits != 0;
-  const auto sign = static_cast<Bits>(recipe.sign);
-  return static_cast<Wide>(static_cast<Bits>(bits ^ sign)) - static_cast<Wide>(sign);
+  if constexpr (sizeof(Bits) == 1) {
+    return static_cast<Wide>(bits);
+  } else {
+    const auto sign = static_cast<Bits>(recipe.sign);
+    return static_cast<Wide>(static_cast<Bits>(bits ^ sign)) - static_cast<Wide>(sign);
+  }
 }
 
-// A double, or a complex number of them.
+// A double, or a complex number of them. A GPU converts too slowly to do so for every byte, so a
+// byte gives an int.
 template <class T>
 TENFOLD_DEVICE auto number_of(T x, const Recipe& recipe) {
-  if constexpr (kIsComplex<T>) {
+  if constexpr (sizeof(T) == 1) {
+    return integer_of<int>(x, recipe);
+  } else if constexpr (kIsComplex<T>) {
     return Complex<double>{x.re, x.im};
   } else if constexpr (std::is_floating_point_v<T>) {
     return double{x};
@@ -75,8 +86,10 @@ TENFOLD_DEVICE auto number_of(T x, const Recipe& recipe) {
   }
 }
 
+TENFOLD_DEVICE int square_of(int x) { return x * x; }
 TENFOLD_DEVICE double square_of(double x) { return x * x; }
 TENFOLD_DEVICE double square_of(Complex<double> z) { return z.re * z.re + z.im * z.im; }
+TENFOLD_DEVICE int magnitude_of(int x) { return std::abs(x); }
 TENFOLD_DEVICE double magnitude_of(double x) { return std::fabs(x); }
 TENFOLD_DEVICE double magnitude_of(Complex<double> z) { return std::hypot(z.re, z.im); }
 
@@ -133,6 +146,13 @@ auto with_element(DType dtype, const Choose& choose) {
     case DType::kComplex128: return choose(Complex<double>{});
     default: return with_bits(size_of(dtype), choose);
   }
+}
+
+template <class Choose>
+auto with_reduced_element(DType dtype, const Choose& choose) {
+  if (dtype == DType::kBool) return choose(Bool{});
+  if (dtype == DType::kInt8) return choose(std::int8_t{});
+  return with_element(dtype, choose);
 }
 
 }  // namespace tenfold::cuda

@@ -10,8 +10,8 @@ namespace {
 
 template <class Batch, class Term>
 TENFOLD_DEVICE double plain_sum(const Batch& batch, const Term& term) {
-  double sum = 0;
-  batch.each([&](auto x, std::int64_t) { sum += term(x); });
+  decltype(term(batch[0])) sum = 0;
+  batch.each([&](auto x, unsigned) { sum += term(x); });
   return sum;
 }
 
@@ -40,30 +40,32 @@ struct Compensated {
   double low;
 };
 
-// A sum of float64 may overflow where its mean does not. So a batch whose plain sum is beyond 2^900
-// is summed again, scaled down, and whatever it meets is scaled down too.
-struct ShrinkableMean {
+// A sum of float64 may overflow on the way to a total or a mean that does not. So a batch whose
+// plain sum is beyond 2^900 is summed again, scaled down, and whatever it meets is scaled down too.
+struct Shrinkable {
   static constexpr double kShrunk = 0x1p-100;
 
-  static TENFOLD_DEVICE ShrinkableMean identity() { return {{}, 1}; }
+  static TENFOLD_DEVICE Shrinkable identity() { return {{}, 1}; }
   template <class Batch, class Term>
   TENFOLD_DEVICE void add_terms(const Batch& batch, const Term& term) {
-    ShrinkableMean own = {{plain_sum(batch, term), 0}, 1};
+    Shrinkable own = {{plain_sum(batch, term), 0}, 1};
     if (!(std::fabs(own.sum.high) < 0x1p900))
       own = {{plain_sum(batch, [&](auto x) { return term(x) * kShrunk; }), 0}, kShrunk};
     merge(own);
   }
-  TENFOLD_DEVICE void merge(ShrinkableMean other) {
+  TENFOLD_DEVICE void merge(Shrinkable other) {
     if (scale > other.scale) shrink();
     if (other.scale > scale) other.shrink();
     sum.merge(other.sum);
   }
   TENFOLD_DEVICE void shrink() { *this = {{sum.high * kShrunk, sum.low * kShrunk}, kShrunk}; }
   [[nodiscard]] TENFOLD_DEVICE double result(const Recipe& recipe) const {
-    const double scaled = sum.total() / static_cast<double>(recipe.count);
-    const double mean = scaled / scale;
+    const double scaled = sum.result(recipe);
+    const double value = scaled / scale;
     // A mean of finite numbers can pass the largest only by rounding.
-    return std::isinf(mean) && std::isfinite(scaled) ? std::copysign(DBL_MAX, mean) : mean;
+    const bool strayed =
+        recipe.finish == Recipe::kMean && std::isinf(value) && std::isfinite(scaled);
+    return strayed ? std::copysign(DBL_MAX, value) : value;
   }
 
   Compensated sum;
@@ -78,12 +80,12 @@ struct Totals {
     for (int k = 0; k < kParts; ++k) totals.parts[k] = Sum::identity();
     return totals;
   }
-  template <class T, Form kForm>
-  TENFOLD_DEVICE void add(const Batch<T, kForm>& batch, const Recipe& recipe) {
-    const Recipe::Term term = std::is_same_v<Sum, ShrinkableMean> ? Recipe::kValue : recipe.term;
+  template <class Batch, class T = typename Batch::Element>
+  TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
+    const Recipe::Term term = std::is_same_v<Sum, Shrinkable> ? Recipe::kValue : recipe.term;
     if (term == Recipe::kSquare) {
       parts[0].add_terms(batch, [&](T x) { return square_of(number_of(x, recipe)); });
-    } else if (std::is_integral_v<T> || term == Recipe::kMagnitude) {
+    } else if (kIsInteger<T> || term == Recipe::kMagnitude) {
       parts[0].add_terms(batch, [&](T x) { return magnitude_of(number_of(x, recipe)); });
     } else if constexpr (kIsComplex<T>) {
       parts[0].add_terms(batch, [](T z) { return double{z.re}; });
@@ -149,10 +151,14 @@ struct Peak {
   static TENFOLD_DEVICE Peak identity() { return {}; }
   template <class Batch>
   TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
-    batch.each([&](auto x, std::int64_t) { merge({magnitude_of(number_of(x, recipe))}); });
+    decltype(magnitude_of(number_of(batch[0], recipe))) peak = 0;
+    batch.each([&](auto x, unsigned) { peak = greater(peak, magnitude_of(number_of(x, recipe))); });
+    merge({static_cast<double>(peak)});
   }
-  TENFOLD_DEVICE void merge(const Peak& other) {
-    if (other.value > value || std::isnan(other.value)) value = other.value;
+  TENFOLD_DEVICE void merge(const Peak& other) { value = greater(value, other.value); }
+  static TENFOLD_DEVICE int greater(int a, int b) { return std::max(a, b); }
+  static TENFOLD_DEVICE double greater(double a, double b) {
+    return b > a || std::isnan(b) ? b : a;
   }
   TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
     store_real(out, recipe.out, value);
@@ -166,11 +172,12 @@ struct Peak {
 // Of integers, only norms come here.
 ReduceKernels float_total_kernels(const ReduceTiling& tiling) {
   const Recipe::Finish finish = tiling.recipe.finish;
-  return with_element(tiling.recipe.in, [&]<class T>(T) {
+  return with_reduced_element(tiling.recipe.in, [&]<class T>(T) {
     constexpr int kParts = kIsComplex<T> ? 2 : 1;
     if constexpr (std::is_same_v<T, double> || std::is_same_v<T, Complex<double>>) {
       if (finish == Recipe::kRoot) return kernels_of<T, ScaledNorm>(tiling);
-      if (finish == Recipe::kMean) return kernels_of<T, Totals<ShrinkableMean, kParts>>(tiling);
+      if (tiling.recipe.term == Recipe::kValue)
+        return kernels_of<T, Totals<Shrinkable, kParts>>(tiling);
     }
     if (finish == Recipe::kPeak) return kernels_of<T, Peak>(tiling);
     return kernels_of<T, Totals<Compensated, kParts>>(tiling);

@@ -11,13 +11,19 @@ using numerics::UInt128;
 
 struct ExactSum {
   static TENFOLD_DEVICE ExactSum identity() { return {}; }
-  template <class Bits, Form kForm>
-  TENFOLD_DEVICE void add(const Batch<Bits, kForm>& batch, const Recipe& recipe) {
+  template <class Batch, class Bits = typename Batch::Element>
+  TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
     if (recipe.term == Recipe::kSquare) {
-      std::uint64_t squares = 0;
-      batch.each([&](Bits x, std::int64_t) {
-        const auto value = integer_of<std::uint64_t>(x, recipe);
-        squares += value * value;
+      using Squares = std::conditional_t<sizeof(Bits) == 1, std::uint32_t, std::uint64_t>;
+      Squares squares = 0;
+      batch.each([&](Bits x, unsigned) {
+        if constexpr (sizeof(Bits) == 2) {
+          const auto value = integer_of<std::uint32_t>(x, recipe);
+          squares += value * value;  // which fits
+        } else {
+          const auto value = integer_of<Squares>(x, recipe);
+          squares += value * value;
+        }
       });
       sum += squares;
     } else {
@@ -25,7 +31,7 @@ struct ExactSum {
       using Draft = std::conditional_t<sizeof(Bits) == 8, Int128,
                                        std::conditional_t<sizeof(Bits) == 4, std::int64_t, int>>;
       Draft draft = 0;
-      batch.each([&](Bits x, std::int64_t) { draft += integer_of<Draft>(x, recipe); });
+      batch.each([&](Bits x, unsigned) { draft += integer_of<Draft>(x, recipe); });
       sum += static_cast<UInt128>(Int128{draft});
     }
   }
@@ -44,8 +50,10 @@ struct ExactSum {
 }  // namespace
 
 ReduceKernels integer_total_kernels(const ReduceTiling& tiling) {
-  return with_bits(size_of(tiling.recipe.in),
-                   [&]<class Bits>(Bits) { return kernels_of<Bits, ExactSum>(tiling); });
+  return with_reduced_element(tiling.recipe.in, [&]<class T>(T) -> ReduceKernels {
+    if constexpr (kIsInteger<T>) return kernels_of<T, ExactSum>(tiling);
+    return {};
+  });
 }
 
 }  // namespace tenfold::cuda

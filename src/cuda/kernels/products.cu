@@ -5,11 +5,33 @@
 namespace tenfold::cuda {
 namespace {
 
+// Calls `take` with the product of each few elements.
+template <int kFew, class Batch, class Convert, class Take>
+TENFOLD_DEVICE void multiply_in_groups(const Batch& batch, const Convert& convert,
+                                       const Take& take) {
+  TENFOLD_UNROLLED
+  for (int first = 0; first < Batch::kSize; first += kFew) {
+    decltype(convert(batch[0])) group = 1;
+    TENFOLD_UNROLLED
+    for (int n = first; n < first + kFew; ++n) {
+      if (n < Batch::kSize && batch.has(n)) group *= convert(batch[n]);
+    }
+    take(group);
+  }
+}
+
 struct Wrapping {
   static TENFOLD_DEVICE Wrapping identity() { return {1}; }
   template <class Batch>
   TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
-    batch.each([&](auto x, std::int64_t) { product *= integer_of<std::uint64_t>(x, recipe); });
+    if constexpr (sizeof batch[0] == 1) {
+      // An int holds the product of three bytes, and is much quicker.
+      multiply_in_groups<3>(
+          batch, [&](auto x) { return number_of(x, recipe); },
+          [&](int group) { product *= static_cast<std::uint64_t>(group); });
+    } else {
+      batch.each([&](auto x, unsigned) { product *= integer_of<std::uint64_t>(x, recipe); });
+    }
   }
   TENFOLD_DEVICE void merge(const Wrapping& other) { product *= other.product; }
   TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
@@ -22,6 +44,17 @@ struct Wrapping {
 TENFOLD_DEVICE double largest_part(double x) { return std::fabs(x); }
 TENFOLD_DEVICE double largest_part(Complex<double> z) {
   return std::fmax(std::fabs(z.re), std::fabs(z.im));
+}
+
+TENFOLD_DEVICE double times(double a, double b) { return a * b; }
+
+// An imaginary part of zero adds nothing, even beside an infinity. So a factor of 1, which every
+// state starts from, changes no product.
+TENFOLD_DEVICE Complex<double> times(Complex<double> a, Complex<double> b) {
+  const bool a_is_real = a.im == 0;
+  const bool b_is_real = b.im == 0;
+  return {a.re * b.re - (a_is_real || b_is_real ? 0 : a.im * b.im),
+          (b_is_real ? 0 : a.re * b.im) + (a_is_real ? 0 : a.im * b.re)};
 }
 
 // Keeps a power of two apart, so that nothing overflows or underflows on the way.
@@ -46,14 +79,22 @@ struct Running {
   }
   template <class Batch>
   TENFOLD_DEVICE void add(const Batch& batch, const Recipe& recipe) {
-    batch.each([&](auto x, std::int64_t) {
-      // An element of less than 8 bytes is too narrow to be immoderate.
-      const Number number = number_of(x, recipe);
-      merge(sizeof x < 8 ? Running{number, 0} : moderate(number, 0));
-    });
+    if constexpr (sizeof batch[0] <= 4) {
+      // Four of these lie between 2^-600 and 2^600, so a moderate number can still take them.
+      multiply_in_groups<4>(
+          batch, [&](auto x) { return number_of(x, recipe); },
+          [&](double group) {
+            merge({group, 0});
+          });
+    } else {
+      batch.each([&](auto x, unsigned) {
+        const Number number = number_of(x, recipe);
+        merge(sizeof x < sizeof number ? Running{number, 0} : moderate(number, 0));
+      });
+    }
   }
   TENFOLD_DEVICE void merge(const Running& other) {
-    *this = moderate(product * other.product, exponent + other.exponent);
+    *this = moderate(times(product, other.product), exponent + other.exponent);
   }
   TENFOLD_DEVICE void finish(const Recipe& recipe, std::byte* out) const {
     constexpr std::int64_t kBeyondAll = 4096;
@@ -75,9 +116,9 @@ struct Running {
 }  // namespace
 
 ReduceKernels product_kernels(const ReduceTiling& tiling) {
-  return with_element(tiling.recipe.in, [&]<class T>(T) {
+  return with_reduced_element(tiling.recipe.in, [&]<class T>(T) {
     using Number = std::conditional_t<kIsComplex<T>, Complex<double>, double>;
-    using State = std::conditional_t<std::is_integral_v<T>, Wrapping, Running<Number>>;
+    using State = std::conditional_t<kIsInteger<T>, Wrapping, Running<Number>>;
     return kernels_of<T, State>(tiling);
   });
 }
