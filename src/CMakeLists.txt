@@ -4,8 +4,8 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 set(kernel_sources ${sources})
 list(FILTER kernel_sources INCLUDE REGEX "^pack/|/kernels/")
-# The end of this file chooses between the last two.
-list(REMOVE_ITEM sources ${kernel_sources} cuda/absent.cc cuda/run.cc)
+# The end of this file chooses between the first and the others of cuda/.
+list(REMOVE_ITEM sources ${kernel_sources} cuda/absent.cc cuda/devices.cc cuda/run.cc)
 add_library(tenfold ${sources})
 add_library(tenfold::tenfold ALIAS tenfold)
 tenfold_unite_by_folder(tenfold)

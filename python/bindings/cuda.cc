@@ -1,5 +1,6 @@
-// The functions behind tenfold.experimental.cuda. Each takes a `site`, which has the inputs as
-// capsules and the stream, and allocates. Each returns false if the output overlaps an input.
+// The functions behind tenfold.experimental.cuda. Each that computes takes a `site`, which has the
+// inputs as capsules and the stream, and allocates. Each returns false if the output overlaps an
+// input.
 #include "tenfold/experimental/cuda.h"
 
 #include "arguments.h"
@@ -59,6 +60,17 @@ class Site {
 
 bool cuda_is_available() { return cuda::available().ok(); }
 
+nb::object cuda_call_on(int device, nb::handle function) {
+  PyObject* result = nullptr;
+  auto work = [&] { result = result_or_error([&] { return function(); }); };
+  const Status status = cuda::with_current_gpu(
+      device, [](void* held) { (*static_cast<decltype(work)*>(held))(); }, &work);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  nb::object returned = nb::steal(result);
+  if (!status.ok()) raise(PyExc_RuntimeError, "%s", status.message());
+  return returned;
+}
+
 bool cuda_reduce(nb::handle given_site, std::uint8_t number, nb::handle axis, nb::handle dtype,
                  nb::handle keepdims, nb::handle last, nb::handle ord) {
   const auto op = static_cast<Op>(number);
@@ -105,6 +117,7 @@ bool cuda_multiply(nb::handle given_site, nb::handle conjugate) {
 }
 
 TENFOLD_BIND(cuda_is_available);
+TENFOLD_BIND(cuda_call_on);
 TENFOLD_BIND(cuda_reduce);
 TENFOLD_BIND(cuda_take);
 TENFOLD_BIND(cuda_multiply);

@@ -1,6 +1,6 @@
 # Adds the back end that TENFOLD_CUDA names to the library. Its objects have targets of their own,
 # so that the library's are compiled alike with and without it.
-add_library(tenfold_cuda_host OBJECT run.cc)
+add_library(tenfold_cuda_host OBJECT devices.cc run.cc)
 target_compile_options(tenfold_cuda_host PRIVATE ${sanitizer_options})
 target_link_libraries(tenfold_cuda_host PRIVATE tenfold_warnings)
 
@@ -19,13 +19,16 @@ if(TENFOLD_CUDA STREQUAL EMULATED)
     -fsanitize=undefined -fsanitize-undefined-trap-on-error)
   target_link_libraries(tenfold_cuda_kernels PRIVATE tenfold_warnings)
   set(runtime tenfold_cuda_emulator)
+  set(driver libtenfold_cuda_emulator.so)
 else()
   # No fused multiply-add, as on the CPU. A kernel that spills or needs a stack is a slow one.
   target_compile_options(tenfold_cuda_kernels PRIVATE -fmad=false --expt-relaxed-constexpr
     "SHELL:-Xptxas --warn-on-spills,--warn-on-local-memory-usage"
     "$<$<BOOL:${TENFOLD_WERROR}>:SHELL:-Werror all-warnings -Xptxas --warning-as-error>")
   set(runtime CUDA::cudart_static)
+  set(driver libcuda.so.1)
 endif()
+target_compile_definitions(tenfold_cuda_host PRIVATE TENFOLD_CUDA_DRIVER="${driver}")
 
 foreach(target tenfold_cuda_host tenfold_cuda_kernels)
   target_include_directories(${target} PRIVATE .. ${PROJECT_SOURCE_DIR}/include)

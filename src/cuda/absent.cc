@@ -1,4 +1,4 @@
-// What a build without CUDA has in place of run.cc and the kernels.
+// What a build without CUDA has in place of run.cc, devices.cc and the kernels.
 #include "core/errors.h"
 #include "cuda/run.h"
 
@@ -11,5 +11,9 @@ Status check_available(const char* name) {
 }
 
 Status run(Call& call) { return check_available(call.name); }
+
+Status on_device(const char* name, int /*device*/, void (* /*work*/)(void*), void* /*argument*/) {
+  return check_available(name);
+}
 
 }  // namespace tenfold::cuda

@@ -91,3 +91,8 @@ Status GpuOperands::launch(Call& call, Input in, Input other, Output out,
 tenfold::Status tenfold::experimental::cuda::available() noexcept {
   return tenfold::cuda::check_available("cuda");
 }
+
+tenfold::Status tenfold::experimental::cuda::with_current_gpu(int device, void (*work)(void*),
+                                                              void* argument) noexcept {
+  return tenfold::cuda::on_device("cuda", device, work, argument);
+}

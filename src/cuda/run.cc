@@ -1,4 +1,4 @@
-// All use of the CUDA runtime. Every failure of it becomes a status.
+// Puts kernels and copies on a stream. Every failure of the CUDA runtime becomes a status.
 #include "cuda/run.h"
 
 #include <cuda_runtime_api.h>
@@ -9,54 +9,11 @@
 
 #include "core/dtypes.h"
 #include "core/errors.h"
+#include "cuda/devices.h"
 #include "cuda/kernels/kernels.h"
 
 namespace tenfold::cuda {
 namespace {
-
-Status checked(const char* name, const char* what, cudaError_t error) {
-  if (error == cudaSuccess) return {};
-  // It is reported here, so the caller's own next check must not find it again.
-  static_cast<void>(cudaGetLastError());
-  const bool no_driver = error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary;
-  if (no_driver) {
-    return fail(StatusCode::kUnsupported, name,
-                "there is no NVIDIA driver, or it is too old for CUDA %d (%s)",
-                CUDART_VERSION / 1000, cudaGetErrorName(error));
-  }
-  const bool no_gpu = error == cudaErrorNoDevice || error == cudaErrorNoKernelImageForDevice;
-  return fail(no_gpu ? StatusCode::kUnsupported : StatusCode::kDeviceError, name,
-              "%s failed: %s (%s)", what, cudaGetErrorString(error), cudaGetErrorName(error));
-}
-
-// Sets `device` to the GPU that holds all the operands, if there are any.
-Status find_device(const Call& call, int& device) {
-  const Operand* first = nullptr;
-  for (const Operand& operand : call.operands) {
-    if (operand.data == nullptr) continue;
-    cudaPointerAttributes memory = {};
-    TENFOLD_RETURN_IF_ERROR(checked(call.name, "cudaPointerGetAttributes",
-                                    cudaPointerGetAttributes(&memory, operand.data)));
-    if (memory.type != cudaMemoryTypeDevice && memory.type != cudaMemoryTypeManaged) {
-      return fail(StatusCode::kInvalidArgument, call.name,
-                  "%s is in the host's memory, not a GPU's", operand.role);
-    }
-    // Managed memory may be used from any GPU.
-    const int own = operand.device.value_or(memory.device);
-    if (memory.type != cudaMemoryTypeManaged && own != memory.device) {
-      return fail(StatusCode::kInvalidArgument, call.name,
-                  "%s is said to be on GPU %d, but is on %d", operand.role, own, memory.device);
-    }
-    if (first == nullptr) {
-      first = &operand;
-      device = own;
-    } else if (own != device) {
-      return fail(StatusCode::kInvalidArgument, call.name, "%s is on GPU %d, but %s is on GPU %d",
-                  first->role, device, operand.role, own);
-    }
-  }
-  return {};
-}
 
 std::byte* data_of(const Call& call, std::size_t operand) {
   return static_cast<std::byte*>(const_cast<void*>(call.operands[operand].data));
@@ -168,23 +125,16 @@ Status enqueue(const TakeTiling& tiling, Call& call) {
 }  // namespace
 
 Status run(Call& call) {
-  int callers = 0;
-  TENFOLD_RETURN_IF_ERROR(checked(call.name, "cudaGetDevice", cudaGetDevice(&callers)));
-  int device = callers;
+  std::optional<int> device;
   TENFOLD_RETURN_IF_ERROR(find_device(call, device));
-  const auto switch_to = [&](int to) {
-    return device == callers ? Status() : checked(call.name, "cudaSetDevice", cudaSetDevice(to));
+  if (!device) return {};  // all operands are empty
+  Status worked;
+  auto work = [&] {
+    worked = std::visit([&](auto* tiling) { return enqueue(*tiling, call); }, call.tiling);
   };
-  TENFOLD_RETURN_IF_ERROR(switch_to(device));
-  const Status worked =
-      std::visit([&](auto* tiling) { return enqueue(*tiling, call); }, call.tiling);
-  const Status restored = switch_to(callers);
-  return worked.ok() ? restored : worked;
-}
-
-Status check_available(const char* name) {
-  int count = 0;
-  return checked(name, "looking for a GPU", cudaGetDeviceCount(&count));
+  const Status switched = on_device(
+      call.name, *device, [](void* held) { (*static_cast<decltype(work)*>(held))(); }, &work);
+  return worked.ok() ? switched : worked;
 }
 
 }  // namespace tenfold::cuda

@@ -38,8 +38,11 @@ struct Call {
   std::optional<BadIndex> bad_index = std::nullopt;
 };
 
-// Makes the operands' GPU current, and then restores the caller's.
+// Works on the operands' GPU, whichever is the caller's.
 Status run(Call& call);
+
+// Calls `work(argument)` with that GPU current, and then leaves the thread as it was.
+Status on_device(const char* name, int device, void (*work)(void*), void* argument);
 
 // Whether this build, the driver and at least one GPU are there.
 Status check_available(const char* name);

@@ -1,5 +1,5 @@
 tenfold_test_objects(tenfold_cuda_cases "-O0;-U_FORTIFY_SOURCE"
-  calls_test.cc device.cc multiply_test.cc reduce_test.cc take_test.cc)
+  calls_test.cc device.cc device_memory.cc multiply_test.cc reduce_test.cc take_test.cc)
 target_include_directories(tenfold_cuda_cases SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 add_executable(tenfold_cuda_tests $<TARGET_OBJECTS:tenfold_support> $<TARGET_OBJECTS:tenfold_jobs>

@@ -1,4 +1,8 @@
 // Streams, devices, addresses and failures, from C++ and from C.
+#include <gtest/gtest-spi.h>
+
+#include <thread>
+
 #include "capi/support.h"
 #include "cuda/device.h"
 #include "cuda/emulator.h"
@@ -126,7 +130,57 @@ TEST_F(GpuCalls, FromC) {
   EXPECT_TRUE(holds(sum.fetch(), {25 + 36 + 1 + 4}));
 }
 
+TEST_F(GpuCalls, FromAThreadThatHasNoContext) {
+  const DeviceTensor in(twos_, stream_), out(Tensor(kOne), stream_);
+  const DeviceMemory workspace(sum_->workspace_bytes());
+  Status status;
+  std::thread([&] {
+    status = sum_->run({in.view(), out.view()}, workspace.bytes(), stream_);
+  }).join();
+  ASSERT_TRUE(succeeds(status));
+  EXPECT_TRUE(holds(out.fetch(), {100'000}));
+}
+
+TEST_F(GpuCalls, TheArenaNoticesAWriteJustOutside) {
+  if (!DeviceMemory::uses_arena()) GTEST_SKIP() << "there is no arena";
+  for (const std::ptrdiff_t place : {-1, 5}) {
+    const auto overrun = [&] {
+      const DeviceMemory memory(5, Guard::kStart);
+      static_cast<void>(cudaMemsetAsync(memory.bytes().data() + place, 0, 1, stream_));
+    };
+    EXPECT_NONFATAL_FAILURE(overrun(), "a margin was written to");
+  }
+}
+
 #ifdef TENFOLD_EMULATED
+
+TEST_F(GpuCalls, TheArenaIsAllocatedOnce) {
+  if (!DeviceMemory::uses_arena()) GTEST_SKIP() << "there is no arena";
+  const DeviceMemory first(1);
+  const int before = emulator_allocations();
+  for (int i = 0; i < 500; ++i) const DeviceMemory memory(1 << 20);
+  EXPECT_EQ(emulator_allocations(), before);
+}
+
+TEST_F(GpuCalls, CreatesNoContextOnAnotherGpu) {
+  EXPECT_CUDA(cudaSetDevice(1));
+  {
+    const DeviceTensor in(twos_, nullptr), out(Tensor(kOne), nullptr);
+    const DeviceMemory workspace(sum_->workspace_bytes());
+    emulator_keep_only_context(1);
+    EXPECT_TRUE(succeeds(sum_->run({in.view(), out.view()}, workspace.bytes(), nullptr)));
+    EXPECT_FALSE(sum_->run({twos_.view().data, out.view()}, workspace.bytes(), nullptr).ok());
+    EXPECT_FALSE(emulator_has_context(0));
+    EXPECT_EQ(emulator_retained_contexts(), 0);
+    int current = -1;
+    EXPECT_CUDA(cudaGetDevice(&current));
+    EXPECT_EQ(current, 0);
+    EXPECT_CUDA(cudaSetDevice(1));
+    EXPECT_TRUE(holds(out.fetch(), {100'000}));
+  }
+  EXPECT_CUDA(cudaSetDevice(0));
+  EXPECT_TRUE(emulator_has_context(0));
+}
 
 TEST_F(GpuCalls, AddsToTheCallersStreamAndDoesNotWait) {
   const DeviceTensor in(twos_, stream_), out(Tensor(kOne), stream_);
@@ -163,6 +217,7 @@ TEST_F(GpuCalls, ReportsAFailureOfEachRuntimeCall) {
       if (!emulator_fail_after(-1, cudaSuccess)) break;
       EXPECT_TRUE(fails(status, kDeviceError, {"failed: an emulated failure"})) << calls;
       EXPECT_CUDA(cudaGetLastError());
+      EXPECT_EQ(emulator_retained_contexts(), 0);
     }
     EXPECT_GE(calls, 8);
   }

@@ -17,7 +17,8 @@ STALL = f"""extern "C" __global__ void stall() {{
 def emulator():
     """None on a real GPU."""
     if not cuda.is_available():
-        pytest.skip("there is no GPU, or this build has no CUDA back end")
+        give_up = pytest.fail if "TENFOLD_TEST_NEEDS_GPU" in os.environ else pytest.skip
+        give_up("there is no GPU, or this build has no CUDA back end")
     path = os.environ.get("TENFOLD_TEST_EMULATOR")
     started = stand_ins.Emulator(path) if path else None
     yield started

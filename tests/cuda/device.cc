@@ -1,14 +1,13 @@
 #include "cuda/device.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 
 #include "cuda/emulator.h"
 
 namespace tenfold::test {
 namespace {
-
-constexpr std::size_t kPage = 4096;
 
 void run_backwards([[maybe_unused]] bool backwards) {
 #ifdef TENFOLD_EMULATED
@@ -21,14 +20,6 @@ std::ptrdiff_t origin_of(const Tensor& tensor) {
 }
 
 }  // namespace
-
-DeviceMemory::DeviceMemory(std::size_t size, Guard guard) {
-  const std::size_t whole = std::max((size + kPage - 1) / kPage * kPage, kPage);
-  EXPECT_CUDA(cudaMalloc(&pages_, whole));
-  bytes_ = {static_cast<std::byte*>(pages_) + (guard == Guard::kEnd ? whole - size : 0), size};
-}
-
-DeviceMemory::~DeviceMemory() { EXPECT_CUDA(cudaFree(pages_)); }
 
 DeviceTensor::DeviceTensor(const Tensor& tensor, cudaStream_t stream, Guard guard)
     : stream_(stream),
@@ -48,7 +39,10 @@ Tensor DeviceTensor::fetch() const {
 }
 
 void DeviceTest::SetUp() {
-  if (const Status status = gpu::available(); !status.ok()) GTEST_SKIP() << status.message();
+  if (const Status status = gpu::available(); !status.ok()) {
+    ASSERT_EQ(std::getenv("TENFOLD_TEST_NEEDS_GPU"), nullptr) << status.message();
+    GTEST_SKIP() << status.message();
+  }
   ASSERT_EQ(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), cudaSuccess);
 }
 

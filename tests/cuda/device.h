@@ -7,29 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "cuda/device_memory.h"
 #include "support/harness/harness.h"
 #include "tenfold/experimental/cuda.h"
-
-#define EXPECT_CUDA(call) EXPECT_EQ(call, cudaSuccess)
 
 namespace tenfold::test {
 
 namespace gpu = experimental::cuda;
-
-// Whole pages on the current GPU, with the bytes asked for at one end.
-class DeviceMemory {
- public:
-  explicit DeviceMemory(std::size_t size, Guard guard = Guard::kEnd);
-  DeviceMemory(const DeviceMemory&) = delete;
-  DeviceMemory& operator=(const DeviceMemory&) = delete;
-  ~DeviceMemory();
-
-  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
-
- private:
-  void* pages_ = nullptr;
-  std::span<std::byte> bytes_;
-};
 
 // A copy of a tensor, gaps and all, made in the order of `stream`.
 class DeviceTensor {
@@ -46,7 +30,7 @@ class DeviceTensor {
   MutableView view_;
 };
 
-// Skips its test where there is no GPU.
+// Skips its test where there is no GPU, unless TENFOLD_TEST_NEEDS_GPU is set.
 class DeviceTest : public testing::Test {
  protected:
   void SetUp() override;

@@ -1,8 +1,11 @@
 #include "cuda/emulator.h"
 
+#include <cuda.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -14,6 +17,11 @@
 struct CUstream_st {
   int device;
   std::vector<std::function<void()>> work = {};
+};
+
+struct CUctx_st {
+  int device;
+  bool exists = false;
 };
 
 namespace {
@@ -35,7 +43,10 @@ Allocations allocated;
 Allocations adopted;
 CUstream_st default_streams[kDevices] = {{0}, {1}};
 std::vector<CUstream_st*> streams = {&default_streams[0], &default_streams[1]};
-int current = 0;
+CUctx_st primary_contexts[kDevices] = {{0}, {1}};
+std::vector<CUctx_st*> context_stack;
+int retained = 0;
+int allocations_made = 0;
 bool runs_backwards = false;
 int calls_before_failure = -1;
 cudaError_t ordered_failure = cudaSuccess;
@@ -44,12 +55,32 @@ cudaError_t last_error = cudaSuccess;
 std::size_t page_size() { return static_cast<std::size_t>(getpagesize()); }
 std::size_t whole_pages(std::size_t size) { return (size + page_size() - 1) & -page_size(); }
 
+void set_device(int device) {
+  context_stack.resize(std::max<std::size_t>(context_stack.size(), 1));
+  context_stack.back() = &primary_contexts[device];
+  context_stack.back()->exists = true;
+}
+
+// For whatever needs a context. The runtime creates one on GPU 0 for a thread that has none.
+int current_device() {
+  if (context_stack.empty()) set_device(0);
+  return context_stack.back()->device;
+}
+
 template <class Body>
 cudaError_t call(const Body& body) {
   const bool fails = calls_before_failure >= 0 && calls_before_failure-- == 0;
   const cudaError_t error = fails ? ordered_failure : body();
   if (error != cudaSuccess) last_error = error;
   return error;
+}
+
+template <class Body>
+CUresult driver_call(const Body& body) {
+  const cudaError_t earlier = last_error;
+  const cudaError_t error = call([&] { return static_cast<cudaError_t>(body()); });
+  last_error = earlier;
+  return static_cast<CUresult>(error);
 }
 
 const Allocation* holder_of(const void* pointer) {
@@ -64,11 +95,12 @@ const Allocation* holder_of(const void* pointer) {
 }
 
 CUstream_st& stream_of(cudaStream_t stream) {
-  return stream == nullptr || stream == cudaStreamLegacy ? default_streams[current] : *stream;
+  return stream == nullptr || stream == cudaStreamLegacy ? default_streams[current_device()]
+                                                         : *stream;
 }
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
-  if (stream_of(stream).device != current) return cudaErrorInvalidResourceHandle;
+  if (stream_of(stream).device != current_device()) return cudaErrorInvalidResourceHandle;
   stream_of(stream).work.push_back(std::move(work));
   return cudaSuccess;
 }
@@ -124,6 +156,15 @@ void emulator_adopt(const void* data, std::size_t size, int device) {
   adopted[first] = {size, device};
 }
 
+void emulator_keep_only_context(int device) {
+  context_stack.clear();
+  for (CUctx_st& context : primary_contexts) context.exists = context.device == device;
+}
+
+bool emulator_has_context(int device) { return primary_contexts[device].exists; }
+int emulator_retained_contexts() { return retained; }
+int emulator_allocations() { return allocations_made; }
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVIDIA's style is not ours
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 const char* cudaGetErrorName(cudaError_t /*error*/) { return "cudaErrorEmulated"; }
@@ -138,7 +179,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaGetDevice(int* device) {
   return call([&] {
-    *device = current;
+    *device = context_stack.empty() ? 0 : context_stack.back()->device;
     return cudaSuccess;
   });
 }
@@ -146,7 +187,7 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   return call([&] {
     if (device < 0 || device >= kDevices) return cudaErrorInvalidDevice;
-    current = device;
+    set_device(device);
     return cudaSuccess;
   });
 }
@@ -162,7 +203,8 @@ cudaError_t cudaMalloc(void** data, std::size_t size) {
       std::memset(first, 0x7F, whole_pages(size));
       mprotect(first, whole_pages(size), PROT_NONE);
     }
-    allocated[first] = {size, current};
+    allocated[first] = {size, current_device()};
+    ++allocations_made;
     *data = first;
     return cudaSuccess;
   });
@@ -180,18 +222,18 @@ cudaError_t cudaFree(void* data) {
   });
 }
 
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return call([&] {
-    const Allocation* holder = holder_of(pointer);
-    attributes->type = holder != nullptr ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
-    attributes->device = holder != nullptr ? holder->device : cudaInvalidDeviceId;
+cudaError_t cudaDeviceSynchronize() {
+  return call([] {
+    for (CUstream_st* stream : streams) {
+      if (stream->device == current_device()) drain(*stream);
+    }
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   return call([&] {
-    *stream = streams.emplace_back(new CUstream_st{current});
+    *stream = streams.emplace_back(new CUstream_st{current_device()});
     return cudaSuccess;
   });
 }
@@ -236,6 +278,71 @@ cudaError_t cudaLaunchKernel(const void* entry, dim3 grid, dim3 block, void** ar
       for (std::int64_t i = 0; i < blocks; ++i)
         run_block(kernel, held.data(), backwards ? blocks - 1 - i : i, backwards);
     });
+  });
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return driver_call([&] {
+    *device = ordinal;
+    return ordinal >= 0 && ordinal < kDevices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+  });
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return driver_call([&] {
+    *context = context_stack.empty() ? nullptr : context_stack.back();
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return driver_call([&] {
+    if (context_stack.empty()) return CUDA_ERROR_INVALID_CONTEXT;
+    *device = context_stack.back()->device;
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return driver_call([&] {
+    *context = &primary_contexts[device];
+    (*context)->exists = true;
+    ++retained;
+    return CUDA_SUCCESS;
+  });
+}
+
+// These two take effect even when they are ordered to fail, so that a test can go on.
+CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
+  --retained;
+  return driver_call([] { return CUDA_SUCCESS; });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  if (context_stack.empty()) return CUDA_ERROR_INVALID_CONTEXT;
+  *context = context_stack.back();
+  context_stack.pop_back();
+  return driver_call([] { return CUDA_SUCCESS; });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return driver_call([&] {
+    context_stack.push_back(context);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** answers,
+                                CUdeviceptr pointer) {
+  return driver_call([&] {
+    const Allocation* holder = holder_of(std::bit_cast<const void*>(pointer));
+    for (unsigned i = 0; i < count; ++i) {
+      int& answer = *static_cast<int*>(answers[i]) = 0;
+      if (holder == nullptr) continue;
+      if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) answer = CU_MEMORYTYPE_DEVICE;
+      if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) answer = holder->device;
+    }
+    return CUDA_SUCCESS;
   });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,4 +1,4 @@
-// The controls of a CUDA runtime that runs kernels on the host, and has two GPUs.
+// The controls of a CUDA runtime and driver that run kernels on the host, and have two GPUs.
 //
 // It is as strict as a GPU where tests can tell. Work waits until its stream is synchronised.
 // Device memory lies between unmapped pages, and only its own GPU's work may touch it.
@@ -18,4 +18,11 @@ bool emulator_fail_after(int calls, cudaError_t error);
 int emulator_pending(cudaStream_t stream);
 // Counts host memory as a GPU's, until the next call with a `size` of 0 ends all of that.
 void emulator_adopt(const void* data, std::size_t size, int device);
+// As for a new thread, in a process that has used no GPU but this one.
+void emulator_keep_only_context(int device);
+bool emulator_has_context(int device);
+// Those that were retained through the driver, and not released.
+int emulator_retained_contexts();
+// The calls of cudaMalloc so far.
+int emulator_allocations();
 }

@@ -19,10 +19,15 @@ _pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char
 class Emulator:
     def __init__(self, path):
         self.runtime = ctypes.CDLL(path)
-        self.device = 0
         self.stream = 0
         self.streams_in_dlpack = []
         self._alive = []  # as in a pool, memory outlives its array
+
+    @property
+    def device(self):
+        number = ctypes.c_int()
+        assert self.runtime.cudaGetDevice(ctypes.byref(number)) == 0
+        return number.value
 
     def close(self):
         self.wait()
@@ -59,14 +64,13 @@ class Emulator:
 
     @contextmanager
     def on_device(self, device):
-        before, self.device = self.device, device
+        before = self.device
         self.runtime.cudaSetDevice(device)
         try:
             yield
         finally:
             if device != before:
                 self.wait()
-            self.device = before
             self.runtime.cudaSetDevice(before)
 
 
@@ -75,6 +79,11 @@ def imitate_cupy(emulator, monkeypatch):
         def __init__(self, host, device):
             self._host, self.shape, self.dtype = host, host.shape, host.dtype
             self.device, self.strides = types.SimpleNamespace(id=device), host.strides
+
+        def __array_function__(self, *_):
+            return NotImplemented
+
+        __array_ufunc__ = __array_function__
 
         def __getitem__(self, key):
             return ndarray(self._host[key], self.device.id)
@@ -100,11 +109,12 @@ def imitate_cupy(emulator, monkeypatch):
         def reshape(self, *shape):
             return ndarray(self._host.reshape(shape), self.device.id)
 
-        def view(self, dtype):
-            return ndarray(self._host.view(dtype), self.device.id)
+        def view(self, dtype=None, type=None):
+            return (type or ndarray)(self._host.view(dtype or self.dtype), self.device.id)
 
         def get(self):
-            emulator.wait()
+            with emulator.on_device(self.device.id):
+                emulator.wait()
             return self._host.copy()
 
     def asarray(values):
@@ -113,6 +123,7 @@ def imitate_cupy(emulator, monkeypatch):
         return ndarray(host, emulator.device)
 
     cupy = types.ModuleType("cupy")
+    ndarray.__module__ = "cupy"
     cupy.ndarray, cupy.asarray = ndarray, asarray
     cupy.empty = lambda shape, dtype: asarray(np.full(shape, 99, dtype))
     cupy.copyto = lambda into, array: np.copyto(into._host, array.get())

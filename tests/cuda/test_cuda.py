@@ -1,5 +1,6 @@
 """tenfold.experimental.cuda against tenfold, on whole numbers that both compute with exactly."""
 
+import ctypes
 import re
 from pathlib import Path
 
@@ -135,9 +136,24 @@ def test_a_failure_of_the_gpu(gpu, emulator):
     if not emulator:
         pytest.skip("only the emulator fails on request")
     a = gpu.put(FLOATS)
-    emulator.runtime.emulator_fail_after(2, 719)  # after a GPU has been chosen and found
-    with pytest.raises(RuntimeError, match="sum: cudaGetDevice failed"):
+    emulator.runtime.emulator_fail_after(2, 719)  # after a GPU has been found
+    with pytest.raises(RuntimeError, match="failed: an emulated failure"):
         cuda.sum(a)
+
+
+def test_no_context_is_created_on_the_default_gpu(cupy, emulator):
+    if not emulator:
+        pytest.skip("a machine may have only one")
+    with cupy.cuda.Device(1):
+        far = cupy.asarray(FLOATS)
+    emulator.runtime.emulator_keep_only_context(1)
+    total = cuda.sum(cuda.multiply(far, 2), 1)
+    with pytest.raises(np.exceptions.AxisError):
+        cuda.sum(far, 3)
+    emulator.runtime.emulator_has_context.restype = ctypes.c_bool
+    assert (emulator.runtime.emulator_has_context(0), emulator.device) == (False, 0)
+    assert total.device.id == 1
+    assert_same(total.get(), 2 * FLOATS.sum(1))
 
 
 @pytest.mark.usefixtures("cupy")

@@ -34,6 +34,11 @@ class PointwisePlan : public Plan<PointwiseArgs, kPlanBytes, Status, Stream> {};
 // Success if this build has the back end, and the machine a driver and a GPU.
 TENFOLD_API Status available() noexcept;
 
+// Calls `work(argument)`, which must not throw, while that GPU is the thread's current one: to
+// allocate there, say. Unlike a pair of calls to cudaSetDevice, this creates no context on a GPU
+// that was current only by default. Plans do the same by themselves.
+TENFOLD_API Status with_current_gpu(int device, void (*work)(void*), void* argument) noexcept;
+
 // Call the planners by their qualified names: the CPU's take the same arguments.
 
 // From Op::kSum to Op::kNorm, with the options `keepdims`, `last`, `ord` and `dtype`. The output is

@@ -86,7 +86,8 @@ PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/
                        &own.foreign, &own.moves_dates, &plain.native, &PyTuple_Type, &names,
                        &PyTuple_Type, &defaults, &plain.most_positional);
   if (parsed == 0) return nullptr;
-  if (plain.native == nullptr || plain.learn_parameters(names, defaults)) return self.release().ptr();
+  if (plain.native == nullptr || plain.learn_parameters(names, defaults))
+    return self.release().ptr();
   return PyErr_Format(PyExc_TypeError, "Dispatcher: %s has no sound shortcut", own.name);
 }
 

@@ -53,7 +53,7 @@ struct PlainFunction {
 
   PyObject* function;
   // The shortcut, which spares the frame of a function that only passes its parameters on in order.
-  PyObject* native;    // null if there is none
+  PyObject* native;  // null if there is none
   PyObject* names[kMostParameters];
   PyObject* defaults[kMostParameters];  // null for the required ones
   Py_ssize_t parameters;

@@ -107,12 +107,7 @@ def is_available() -> bool:
 
 
 sum = _gpu_form(tenfold.sum, "x, axis=0", "[15, 9]")
-prod = _gpu_form(
-    tenfold.prod,
-    "x, axis=0",
-    "[36, 20]",
-    "One thread multiplies the floats behind each result, in order.",
-)
+prod = _gpu_form(tenfold.prod, "x, axis=0", "[36, 20]")
 mean = _gpu_form(tenfold.mean, "x, axis=0", "[7.5, 4.5]")
 min = _gpu_form(tenfold.min, "x, axis=0", "[3, 4]")
 max = _gpu_form(tenfold.max, "x, axis=0", "[12, 5]")

@@ -1,26 +1,21 @@
 """What tenfold.experimental.cuda does in the usual build, which has no back end."""
 
+import os
 import sys
 import types
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from tenfold.experimental import cuda
 
 
+@pytest.mark.skipif("TENFOLD_TEST_NEEDS_GPU" in os.environ, reason="this build has the back end")
 def test_it_says_how_to_get_the_back_end(monkeypatch):
     class ndarray:
         device = types.SimpleNamespace(id=0)
         dtype, shape, strides = np.dtype(np.float32), (), ()
 
-        def __dlpack__(self, stream):
-            return np.ones((), self.dtype).__dlpack__()
-
-    streams = types.SimpleNamespace(
-        Device=nullcontext, get_current_stream=lambda: types.SimpleNamespace(ptr=0)
-    )
-    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=ndarray, cuda=streams))
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=ndarray))
     assert not cuda.is_available()
     with pytest.raises(RuntimeError, match="TENFOLD_CUDA=ON"):
         cuda.sum(ndarray(), out=ndarray())

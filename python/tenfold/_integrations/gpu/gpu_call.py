@@ -47,11 +47,12 @@ def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
     """`run` puts the work on the stream, or returns False if it cannot write to this output."""
     name, out, inputs = call.name, call["out"], [call[key] for key in INPUTS if key in call]
     dtype = call["dtype"] = numpy_dtype(name, call["dtype"])
-    arrays = [x for x in inputs if not (name == "multiply" and isinstance(x, NUMBERS))] or inputs
+    arrays = [x for x in inputs if not (name == "multiply" and _is_number(x))] or inputs
     library = _common_library(name, arrays if out is None else [*arrays, out])
-    with library.made_current():
+
+    def work() -> Any:
         operands = [
-            _scalar(name, library, x, arrays[0]) if isinstance(x, NUMBERS) else library.readable(x)
+            _scalar(name, library, x, arrays[0]) if _is_number(x) else library.readable(x)
             for x in inputs
         ]
         types = [numpy_dtype(name, x.dtype) for x in operands]
@@ -69,6 +70,13 @@ def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
                 run(site, call)
                 library.copy(target, site.out)
         return out
+
+    return library.on_its_device(work)
+
+
+def _is_number(value: object) -> bool:
+    """NumPy counts durations among its integers, but their unit would be dropped."""
+    return isinstance(value, NUMBERS) and not isinstance(value, np.timedelta64)
 
 
 def _common_library(operation: str, arrays: list[Any]) -> Library:

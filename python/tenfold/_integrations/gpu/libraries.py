@@ -1,12 +1,14 @@
 """What a call on a GPU needs of the library that an array belongs to, on that array's device."""
 
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
-from tenfold import _bfloat16
+from tenfold import _bfloat16, _core
 from tenfold._integrations.kinds import is_instance
 from tenfold._integrations.tensors import tensors
+from tenfold._integrations.unpacking.refusals import refuse_overriding
 
 
 class _PyTorch:
@@ -19,8 +21,9 @@ class _PyTorch:
         self._torch, self._operation = sys.modules["torch"], operation
         self.device = int(array.get_device())
 
-    def made_current(self) -> Any:
-        return self._torch.cuda.device(self.device)
+    def on_its_device(self, work: Callable[[], Any]) -> Any:
+        with self._torch.cuda.device(self.device):
+            return work()
 
     def stream(self) -> int:
         return int(self._torch.cuda.current_stream().cuda_stream)
@@ -51,6 +54,8 @@ class _CuPy:
     computes_with_uint64 = True
 
     def __init__(self, operation: str, array: Any) -> None:
+        self._cupy, self.device = sys.modules["cupy"], int(array.device.id)
+        refuse_overriding(operation, array, self._cupy.ndarray)
         # CuPy would export such strides rounded down.
         pairs = zip(array.shape, array.strides, strict=True)
         if any(extent > 1 and stride % array.dtype.itemsize for extent, stride in pairs):
@@ -58,10 +63,10 @@ class _CuPy:
                 f"{operation}: the strides {array.strides} are not multiples of the size of "
                 f"{array.dtype}, which has no GPU form; use a .copy()"
             )
-        self._cupy, self.device = sys.modules["cupy"], int(array.device.id)
 
-    def made_current(self) -> Any:
-        return self._cupy.cuda.Device(self.device)
+    def on_its_device(self, work: Callable[[], Any]) -> Any:
+        # Leaving a `with cupy.cuda.Device` would create a context on the thread's default GPU.
+        return _core.cuda_call_on(self.device, work)
 
     def stream(self) -> int:
         return int(self._cupy.cuda.get_current_stream().ptr)
