@@ -8,7 +8,7 @@ project(tenfold VERSION ${version} LANGUAGES CXX)
 
 # A parent project has the same option, with a default of its own.
 if(PROJECT_IS_TOP_LEVEL)
-  option(BUILD_TESTING "Build the tests, which need GoogleTest, OpenMP and dlpack.h" ON)
+  option(BUILD_TESTING "Build the tests, which need GoogleTest and dlpack.h" ON)
 endif()
 option(TENFOLD_PYTHON "Build the Python extension" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT TENFOLD_PYTHON)

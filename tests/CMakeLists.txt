@@ -37,6 +37,18 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER test_sources EXCLUDE REGEX "^cuda/")
 list(APPEND test_sources capi/field_order.cc cuda/plans_test.cc)
 
+# Apple's compiler comes without it.
+if(NOT APPLE)
+  set(openmp_by_default ON)
+endif()
+option(TENFOLD_TEST_OPENMP "Test the OpenMP executor, with -fopenmp" ${openmp_by_default})
+if(TENFOLD_TEST_OPENMP)
+  # FindOpenMP would name a shared runtime, which the static Arm build cannot link.
+  set(openmp -fopenmp)
+else()
+  list(REMOVE_ITEM test_sources runtime/openmp_test.cc)
+endif()
+
 # tenfold_test_objects(TARGET OPTIONS SOURCES...)
 function(tenfold_test_objects target options)
   add_library(${target} OBJECT ${ARGN})
@@ -48,7 +60,7 @@ endfunction()
 tenfold_test_objects(tenfold_support "" ${support_sources})
 tenfold_test_objects(tenfold_jobs -O1 ${job_sources})
 # Optimising GoogleTest's macros costs more time than it saves.
-tenfold_test_objects(tenfold_cases "-O0;-U_FORTIFY_SOURCE;-fopenmp" ${test_sources})
+tenfold_test_objects(tenfold_cases "-O0;-U_FORTIFY_SOURCE;${openmp}" ${test_sources})
 tenfold_test_objects(tenfold_fuzz_calls "-O0;-U_FORTIFY_SOURCE" ${fuzz_sources})
 find_path(TENFOLD_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 target_include_directories(tenfold_cases SYSTEM PRIVATE ${TENFOLD_DLPACK_INCLUDE})
@@ -57,8 +69,7 @@ target_include_directories(tenfold_cases SYSTEM PRIVATE ${TENFOLD_DLPACK_INCLUDE
 add_executable(tenfold_tests $<TARGET_OBJECTS:tenfold_support> $<TARGET_OBJECTS:tenfold_jobs>
   $<TARGET_OBJECTS:tenfold_fuzz_calls> $<TARGET_OBJECTS:tenfold_cases>)
 target_link_libraries(tenfold_tests PRIVATE tenfold::tenfold GTest::gtest_main)
-# FindOpenMP would name a shared runtime, which the static Arm build cannot link.
-target_link_options(tenfold_tests PRIVATE -fopenmp)
+target_link_options(tenfold_tests PRIVATE ${openmp})
 
 # Only the library is sanitized, so that ccache already has the rest. Of these, the first must know
 # who owns malloc, and the others synchronise threads.

@@ -26,5 +26,7 @@ except IndexError:
     pass  # C++ exceptions reach Python, with whichever runtime the module has
 else:
     raise AssertionError("a bad index was accepted")
-system = f"Python {platform.python_version()}, NumPy {np.__version__}, {' '.join(platform.libc_ver())}"
+system = (
+    f"Python {platform.python_version()}, NumPy {np.__version__}, {' '.join(platform.libc_ver())}"
+)
 print(f"{system}: {tenfold.info()}")

@@ -1,6 +1,9 @@
 // The rows of docs/porting.md for any engine, and for MXNet.
 #include "porting/calls.h"
+
+#ifdef _OPENMP
 #include "tenfold/openmp.h"
+#endif
 
 namespace tenfold::test::porting {
 namespace {
@@ -39,7 +42,9 @@ TEST_F(PortingMxnet, WhatAnyEngineNeeds) {
     EXPECT_TRUE(gives(sum->run(args, workspace, executor), out, longs({2}, {12, 15})));
     EXPECT_TRUE(gives(argmax->run(args, workspace, executor), out, longs({2}, {1, 2})));
   };
+#ifdef _OPENMP
   check_on(OpenMPExecutor());
+#endif
   check_on(InlineExecutor());
 }
 

@@ -170,7 +170,7 @@ TEST(Cancellation, AnUpdateChangesNothingOrIsWhole) {
     whole.update(piece, options, patient);
     const auto expected = whole.result();
     int cancelled = 0;
-    for (const std::int64_t moment : {0L, patient.asks() / 2, patient.asks() - 1}) {
+    for (const std::int64_t moment : {std::int64_t{0}, patient.asks() / 2, patient.asks() - 1}) {
       Accumulator trial = held;
       const CancelsAfter executor(moment, moment % 2 == 0 ? 1 : kThreads);
       const Status status = thrown_by([&] { trial.update(piece, options, executor); });

@@ -31,7 +31,8 @@ std::vector<Block> cut(const Block& whole, const Shape& axes, Random& random) {
     const std::int64_t extent = whole.values.layout.shape()[axis];
     const auto at = random.between<std::int64_t>(0, std::min<std::int64_t>(extent, 20));
     for (const Block& block : std::exchange(blocks, {})) {
-      for (const auto& [begin, count] : {std::pair(0L, at), std::pair(at, extent - at)}) {
+      for (const auto& [begin, count] :
+           {std::pair(std::int64_t{0}, at), std::pair(at, extent - at)}) {
         const auto part = [&, begin = begin, count = count](const View& of, std::size_t along) {
           return of.data != nullptr ? section(of, along, begin, count) : of;
         };
@@ -90,10 +91,10 @@ TEST(AccumulatorBlocks, ABlockMustFitTheWhole) {
   EXPECT_TRUE(fails(update(0, {20}), kInvalidArgument, {"another rank"}));
   EXPECT_TRUE(fails(update(-1, {4, 5}), kInvalidArgument, {"negative"}));
   EXPECT_TRUE(fails(update(0, {INT64_MAX, INT64_MAX}), kInvalidArgument, {"2^61"}));
-  for (const std::int64_t offset : {3L, 15L, 20L, INT64_MAX}) {
+  for (const std::int64_t offset : Shape{3, 15, 20, INT64_MAX}) {
     EXPECT_TRUE(fails(update(offset, {4, 5}), kInvalidArgument, {"does not fit"})) << offset;
   }
-  for (const std::int64_t extent : {2L, 0L, INT64_MIN}) {
+  for (const std::int64_t extent : Shape{2, 0, INT64_MIN}) {
     EXPECT_TRUE(fails(update(0, {4, extent}), kInvalidArgument, {"does not fit"})) << extent;
   }
   EXPECT_TRUE(total.serialize() == before);

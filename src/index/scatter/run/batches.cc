@@ -118,7 +118,8 @@ class BucketWalk {
     for (std::int64_t strip = 0; strip < nest_.batches.buckets.strips.count; ++strip) {
       std::span<const Buckets::Item> rest = buckets_.segment(strip, buckets);
       while (!rest.empty()) {
-        const auto count = static_cast<std::size_t>(std::min(std::ssize(rest), most - listed));
+        const auto count =
+            static_cast<std::size_t>(std::min<std::int64_t>(std::ssize(rest), most - listed));
         list(rest.first(count), first_slot, listed);
         rest = rest.subspan(count);
         listed += static_cast<std::int64_t>(count);

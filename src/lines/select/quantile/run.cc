@@ -146,7 +146,8 @@ class QuantileTask {
       return;
     }
     // Where the lines outnumber the possible tallies, each of those is placed only once.
-    const bool has_table = blocks.members < std::min(blocks.lines, std::ssize(picks_.places));
+    const bool has_table =
+        blocks.members < std::min<std::int64_t>(blocks.lines, std::ssize(picks_.places));
     for (std::int64_t count = 1; has_table && count <= blocks.members; ++count)
       picks_.places[static_cast<std::size_t>(count)] = plan_.place(count, level);
     const auto lines = static_cast<std::size_t>(blocks.lines);
