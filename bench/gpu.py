@@ -130,7 +130,9 @@ def moved_bytes(case: Case, operands: list[torch.Tensor], result: torch.Tensor) 
     return sum(tensor.nbytes for tensor in [*read, result]) + skipped
 
 
-def measure(case: Case, device: str, timer: Callable[[Call], float]) -> dict[str, float]:
+def measure(
+    case: Case, device: str, timer: Callable[[Call], float], beside_cupy: bool = True
+) -> dict[str, float]:
     operands = operands_of(case, device)
     ours = with_tenfold(case, operands)
     result = ours()
@@ -140,7 +142,7 @@ def measure(case: Case, device: str, timer: Callable[[Call], float]) -> dict[str
         "tenfold": ours,
         "copy": lambda: target.copy_(source),
         "torch": with_torch(case, operands),
-        "cupy": with_cupy(case, operands),
+        "cupy": with_cupy(case, operands) if beside_cupy else None,
     }
     times = {name: timer(call) for name, call in calls.items() if call is not None}
     return {**times, "right": is_right(case, operands, result)}
@@ -158,6 +160,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only cases that match this")
     parser.add_argument("--megabytes", type=int, default=1024, help="of each case's data")
+    parser.add_argument("--without-cupy", action="store_true", help="which is slow to compile")
     arguments = parser.parse_args()
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; times in microseconds")
     columns = ("tenfold", "copy", "torch", "cupy")
@@ -165,7 +168,7 @@ def main() -> int:
     ratios, wrong = [], 0
     for case in chosen(arguments.pattern, arguments.megabytes << 20):
         try:
-            row = measure(case, "cuda:0", microseconds)
+            row = measure(case, "cuda:0", microseconds, not arguments.without_cupy)
         except Exception as error:
             wrong += 1
             print(f"{case.name:26}{type(error).__name__}: {error}", flush=True)
@@ -177,8 +180,10 @@ def main() -> int:
         verdict = "" if row["right"] else "  WRONG"
         print(f"{case.name:26}{times}{share:9.0%}{ratios[-1]:13.2f}x{verdict}", flush=True)
         torch.cuda.empty_cache()
-    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x the best peer; {wrong} wrong")
-    return int(wrong > 0)
+    if ratios:
+        print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x the best peer")
+    print(f"{len(ratios)} cases were timed; {wrong} failed or were wrong")
+    return int(wrong > 0 or not ratios)
 
 
 if __name__ == "__main__":

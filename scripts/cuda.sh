@@ -1,7 +1,7 @@
 # The CUDA back end: `./dev cuda` checks it without a GPU, and `./dev gpu` with one.
 
 gpu_kit=$root/build/gpu-kit
-cuda_pytest=(-m pytest -q -rs -o testpaths=tests/cuda)
+most_carried_bytes=$((64 << 20))
 
 need_nvcc() {
   [[ -x /usr/local/cuda/bin/nvcc ]] && PATH=$PATH:/usr/local/cuda/bin
@@ -10,13 +10,10 @@ need_nvcc() {
   PATH=$PATH:$root/build/nvcc/bin
 }
 
-# stage_package FOLDER: the Python sources beside that build's extension, in build/FOLDER/package.
-stage_package() {
-  local package=build/$1/package/tenfold
-  rm -rf "$package" && mkdir -p "$package"
-  cp -r python/tenfold/. "$package"
-  rm -f "$package"/_core.*.so
-  cp "build/$1"/python/_core.*.so "$package"
+need_disassembler() {
+  have cuobjdump && have nvdisasm && return
+  conda_environment build/disassembler cuda-version=13.0 cuda-cuobjdump cuda-nvdisasm
+  PATH=$PATH:$root/build/disassembler/bin
 }
 
 # With relaxed constexpr, nvcc silently turns a call to a host-only builtin into one through a null
@@ -29,72 +26,63 @@ check_device_calls() {
   done
 }
 
+# build_kit FOLDER ON|EMULATED, into build/FOLDER/kit. Apart from CUDA these are the options of
+# ./dev interop's build, so ccache has the rest.
+build_kit() {
+  configure "$1" -DTENFOLD_CUDA="$2" -DTENFOLD_PYTHON=ON -DPython_EXECUTABLE="$interop_python" \
+    -DTENFOLD_ISAS="$(runnable_isas)"
+  cmake --build "build/$1" -j "$jobs" --target tenfold_cuda_tests _core
+  "$python" scripts/gpu/kit.py "build/$1" "build/$1/kit"
+}
+
 check_cuda() {
-  # Apart from CUDA these are the options of ./dev interop's build, so ccache has the rest.
-  local common=(-DTENFOLD_PYTHON=ON -DPython_EXECUTABLE="$interop_python" -DTENFOLD_ISAS="$(runnable_isas)")
-  configure cuda "${common[@]}" -DTENFOLD_CUDA=ON
-  cmake --build build/cuda -j "$jobs" --target tenfold_cuda_tests
+  local counts=build/cuda/instructions.txt
+  build_kit cuda ON
   check_device_calls
-  build/cuda/tests/cuda/tenfold_cuda_tests --gtest_brief=1 | sed -n '/Skipped$/!p' | uniq
-
-  configure cuda-emulated "${common[@]}" -DTENFOLD_CUDA=EMULATED
-  cmake --build build/cuda-emulated -j "$jobs" --target tenfold_cuda_tests _core
-  seq 0 $((jobs - 1)) | xargs -P "$jobs" -I{} env GTEST_TOTAL_SHARDS="$jobs" GTEST_SHARD_INDEX={} \
-    build/cuda-emulated/tests/cuda/tenfold_cuda_tests --gtest_brief=1
-  stage_package cuda-emulated
-  TENFOLD_TEST_EMULATOR=$root/build/cuda-emulated/tests/cuda/libtenfold_cuda_emulator.so \
-    PYTHONPATH=build/cuda-emulated/package "$interop_python" "${cuda_pytest[@]}"
+  "$python" scripts/gpu/count_instructions.py build/cuda/python/_core.*.so > "$counts" ||
+    { cat "$counts" && return 1; }
+  tail -n 1 "$counts"
+  "$interop_python" scripts/gpu/visit.py load --kit build/cuda/kit --out build/cuda/results
+  build_kit cuda-emulated EMULATED
+  "$interop_python" scripts/gpu/visit.py load smoke correctness --patience 10 \
+    --kit build/cuda-emulated/kit --out build/cuda-emulated/results
 }
 
-# Copies what a machine without a network may lack. Carry build/gpu-kit there with the sources.
+carried_files() { git ls-files -z -co --exclude-standard && find build/gpu-kit -type f -print0; }
+
+# All that ./dev gpu runs, for any Linux from glibc 2.28 and any Python from 3.12. The headers are
+# for building again there.
 pack_gpu_kit() {
-  need_toolchain gtest dlpack
+  local bytes
   rm -rf "$gpu_kit" && mkdir -p "$gpu_kit/include"
-  cp -r /usr/include/hwy /usr/include/dlpack "$gpu_kit/include"
-  cp -r /usr/src/googletest "$gpu_kit"
+  cp -rp /usr/include/dlpack "$portable/include/hwy" "$gpu_kit/include"
+  cp -rp /usr/src/googletest "$gpu_kit"
+  portably build gpu-programs -DTENFOLD_CUDA=ON -DTENFOLD_PYTHON=ON \
+    -DPython_EXECUTABLE="$portable_python" -DTENFOLD_HIGHWAY_INCLUDE="$portable/highway" \
+    -DTENFOLD_DLPACK_INCLUDE="$gpu_kit/include" -DTENFOLD_GOOGLETEST_SOURCE="$gpu_kit/googletest"
+  "$python" scripts/gpu/kit.py build/gpu-programs "$gpu_kit"
+  bytes=$(carried_files | xargs -0 cat | wc -c)
+  say "the sources and build/gpu-kit come to $((bytes >> 20)) MiB"
+  ((bytes <= most_carried_bytes)) || { say "that is too much to carry" && return 1; }
 }
 
-# Installs nothing. Every step runs, for a limited time, so that one visit shows all that is wrong.
-check_on_gpu() {
-  local interpreter options=() missing=() failed=() tests=build/gpu/tests/cuda/tenfold_cuda_tests
-  interpreter=${PYTHON:-$(PATH=${PATH#"$root/.venv/bin:"} command -v python3)}
-  PATH=$PATH:/usr/local/cuda/bin
-  for tool in cmake ninja nvcc "$interpreter"; do have "$tool" || missing+=("$tool"); done
-  for package in cupy nanobind pytest torch; do
-    "$interpreter" -c "import $package" 2> /dev/null || missing+=("$package")
-  done
-  if [[ -d $gpu_kit ]]; then
-    options=(-DTENFOLD_HIGHWAY_INCLUDE="$gpu_kit/include" -DTENFOLD_DLPACK_INCLUDE="$gpu_kit/include"
-      -DTENFOLD_GOOGLETEST_SOURCE="$gpu_kit/googletest")
-  else
-    for header in hwy/highway.h dlpack/dlpack.h gtest/gtest.h; do
-      have_header "$header" || missing+=("$header (see ./dev gpu-kit)")
-    done
-  fi
-  if ((${#missing[@]} > 0)); then
-    say "./dev gpu, with PYTHON=$interpreter, lacks: ${missing[*]}" && return 1
-  fi
-  configure gpu -DTENFOLD_CUDA=ON -DTENFOLD_ISAS="$(one_isa)" -DTENFOLD_PYTHON=ON \
-    -DPython_EXECUTABLE="$(command -v "$interpreter")" "${options[@]}"
-  cmake --build build/gpu -j "$jobs" --target tenfold_cuda_tests _core
-  stage_package gpu
-  export PYTHONPATH=build/gpu/package${PYTHONPATH:+:$PYTHONPATH}
-  "$interpreter" -c '
-from tenfold.experimental import cuda
-raise SystemExit(0 if cuda.is_available() else "dev: built, but there is no GPU to run on")'
+# On the machine's own Python, which has PyTorch and CuPy.
+visit_gpu() {
+  PATH=${PATH#"$root/.venv/bin:"}:/usr/local/cuda/bin
+  cd "$caller" && exec "${PYTHON:-python3}" "$root/scripts/gpu/visit.py" "$@"
+}
 
-  # step NAME SECONDS COMMAND...
-  step() { say "$1 (at $SECONDS s)" && timeout "${@:2}" || failed+=("$1 (status $?)"); }
-  # sanitize TOOL SECONDS FILTER
-  sanitize() {
-    step "$1" "$2" compute-sanitizer --tool "$1" --error-exitcode 1 "$tests" --gtest_brief=1 \
-      --gtest_filter="$3"
+# Runs the stages in a copy of what would be carried, with no network. The emulator stands in for the
+# GPU, and the CPU's stages get time for having fewer than 16 cores.
+rehearse_visit() (
+  copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  carried_files | tar -c --null -T - | tar -x -m -C "$copy"
+  offline() {
+    PYTHON=$interop_python unshare --map-root-user --net "$copy/dev" gpu "$@" \
+      --out "$root/build/gpu-rehearsal"
   }
-  step "the C++ tests" 100 "$tests" --gtest_brief=1
-  step "the Python tests" 60 "$interpreter" "${cuda_pytest[@]}"
-  step "the board" 180 "$interpreter" bench/gpu.py "$@"
-  sanitize memcheck 80 'GpuTake.*:GpuMultiply.*:GpuReduce.*/int8:GpuReduce.*/float32'
-  sanitize racecheck 40 'GpuReduce.WorkThatBlocksShare/float32'
-  sanitize synccheck 20 'GpuReduce.WorkThatBlocksShare/float32'
-  ((${#failed[@]} == 0)) || { say "failed: $(printf '%s; ' "${failed[@]}")" && return 1; }
-}
+  rm -rf build/gpu-rehearsal
+  offline smoke correctness sanitizer --kit "$root/build/cuda-emulated/kit" --patience 10
+  offline load cpu scaling --patience $(((16 + jobs - 1) / jobs))
+)
