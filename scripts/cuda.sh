@@ -78,11 +78,14 @@ rehearse_visit() (
   copy=$(mktemp -d)
   trap 'rm -rf "$copy"' EXIT
   carried_files | tar -c --null -T - | tar -x -m -C "$copy"
+  "$portable_python" -m venv "$copy/environment"
+  "$copy/environment/bin/python" -m pip install --quiet -r requirements/test.txt
+  # offline PYTHON ARGUMENTS...
   offline() {
-    PYTHON=$interop_python unshare --map-root-user --net "$copy/dev" gpu "$@" \
+    PYTHON=$1 unshare --map-root-user --net "$copy/dev" gpu "${@:2}" \
       --out "$root/build/gpu-rehearsal"
   }
   rm -rf build/gpu-rehearsal
-  offline smoke correctness sanitizer --kit "$root/build/cuda-emulated/kit" --patience 10
-  offline load cpu scaling --patience $(((16 + jobs - 1) / jobs))
+  offline "$interop_python" smoke correctness sanitizer --kit "$root/build/cuda-emulated/kit" --patience 10
+  offline "$copy/environment/bin/python" load cpu scaling --patience $(((16 + jobs - 1) / jobs))
 )

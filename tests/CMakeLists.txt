@@ -77,7 +77,8 @@ set_source_files_properties(support/harness/allocations.cc support/harness/job.c
   runtime/cancellation_test.cc engine/scratch_test.cc PROPERTIES
   COMPILE_OPTIONS "${sanitizer_options}" SKIP_PRECOMPILE_HEADERS ON)
 
-set(stack_bytes "$<IF:$<CONFIG:Release>,65536,8388608>")
+# glibc takes a program's thread-local data from each stack, and the CUDA runtime's comes to 20 KiB.
+set(stack_bytes "$<IF:$<CONFIG:Release>,65536$<$<STREQUAL:${TENFOLD_CUDA},ON>:+20480>,8388608>")
 if(TENFOLD_SANITIZE)
   set(stack_bytes 8388608)
 endif()
