@@ -152,13 +152,13 @@ def chosen(pattern: str, size: int) -> list[Case]:
     return [
         scaled(case, size)
         for case in CASES
-        if case.op in cuda.__all__ and re.search(pattern, case.name)
+        if case.op in cuda.__all__ and re.search(pattern, f"{case.family}/{case.name}")
     ]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="only cases that match this")
+    parser.add_argument("pattern", nargs="?", default="", help="regex over 'family/case'")
     parser.add_argument("--megabytes", type=int, default=1024, help="of each case's data")
     parser.add_argument("--without-cupy", action="store_true", help="which is slow to compile")
     arguments = parser.parse_args()

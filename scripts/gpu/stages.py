@@ -55,8 +55,18 @@ class Stages:
         return Step(name, seconds, [[sys.executable, *arguments]])
 
     def pytest(self, name: str, seconds: int, folder: str, *arguments: str) -> Step:
-        common = ["-m", "pytest", "-q", "-rsf", "--tb=short", "-p", "no:cacheprovider"]
-        return self.python(name, seconds, *common, "-o", f"testpaths={folder}", *arguments)
+        """Without the machine's other plugins, whose warnings would be errors."""
+        options = ["-v", "-rsf", "--tb=short", "-p", "no:cacheprovider", "-p", "xdist.plugin"]
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            *options,
+            "-o",
+            f"testpaths={folder}",
+            *arguments,
+        ]
+        return Step(name, seconds, [command], {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
 
     def build(self) -> list[Step]:
         """For a kit that does not run here, or sources that have changed since."""
@@ -77,8 +87,8 @@ class Stages:
     def load(self) -> list[Step]:
         """Whether the kit's programs start on this system. This needs no GPU."""
         return [
-            Step("C++", 5, [[self.program(GPU_TESTS), "--gtest_filter=GpuAbsent.*"]]),
-            self.pytest("Python", 15, "tests/cuda/test_loading.py"),
+            Step("C++", 15, [[self.program(GPU_TESTS), "--gtest_filter=GpuAbsent.*"]]),
+            self.pytest("Python", 25, "tests/cuda/test_loading.py"),
         ]
 
     def smoke(self) -> list[Step]:
@@ -96,10 +106,10 @@ class Stages:
         """In several processes, since a kernel's fault fails all that comes after it."""
         own = self.kit.emulator is not None  # which then sees reads out of bounds too
         return [
-            self.gpu_tests("reductions of floats", 60, reductions("*", *TYPES["floats"]), own),
-            self.gpu_tests("reductions of integers", 60, reductions("*", *TYPES["integers"]), own),
-            self.gpu_tests("the other kernels", 60, "-GpuReduce.*", own),
-            self.pytest("Python", 70, "tests/cuda"),
+            self.gpu_tests("reductions of floats", 55, reductions("*", *TYPES["floats"]), own),
+            self.gpu_tests("reductions of integers", 55, reductions("*", *TYPES["integers"]), own),
+            self.gpu_tests("the other kernels", 40, "-GpuReduce.*", own),
+            self.pytest("Python", 80, "tests/cuda"),
         ]
 
     def sanitizer(self) -> list[Step]:
@@ -116,8 +126,8 @@ class Stages:
             # Without padding, an overrun into the next allocation counts as valid.
             under("memcheck", 100, f"{edges}:{moves}", "--padding", "256"),
             under("racecheck", 40, shared),
-            under("synccheck", 30, shared),
-            under("initcheck", 30, shared),
+            under("synccheck", 25, shared),
+            under("initcheck", 25, shared),
         ]
 
     def speed(self) -> list[Step]:
@@ -136,9 +146,10 @@ class Stages:
             ]
             for shard in range(cores)
         ]
+        pinned = "--ignore=tests/python/docs/test_onnx_nodes.py"  # to one release of onnx
         return [
-            Step("C++", 80, shards, must_print=SOME_PASSED),
-            self.pytest("Python", 120, "tests/python", "-n", str(cores)),
+            Step("C++", 60, shards, must_print=SOME_PASSED),
+            self.pytest("Python", 120, "tests/python", "-q", "-n", str(cores), pinned),
         ]
 
     def scaling(self) -> list[Step]:

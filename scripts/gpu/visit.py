@@ -22,6 +22,13 @@ from kit import ROOT, Kit
 from stages import NAMES, Stages, Step
 
 SHOWN_LINES = 25  # of a step that fails
+GRACE_SECONDS = 2
+
+
+def signal_all(running: list[subprocess.Popen[bytes]], number: int) -> None:
+    for process in running:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, number)
 
 
 def run(step: Step, seconds: float, variables: dict[str, str], log: Path) -> str | None:
@@ -46,11 +53,12 @@ def run(step: Step, seconds: float, variables: dict[str, str], log: Path) -> str
     except OSError as error:
         return f"{error.filename}: {error.strerror}"
     except subprocess.TimeoutExpired:
+        signal_all(running, signal.SIGINT)  # at which pytest reports the failures so far
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            running[-1].wait(GRACE_SECONDS)
         return "out of time"
     finally:
-        for process in running:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+        signal_all(running, signal.SIGKILL)
     if statuses:
         return f"status {', '.join(map(str, sorted(statuses)))}"
     return None if re.search(step.must_print, printed_since(log, start)) else "no test ran"

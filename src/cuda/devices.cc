@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <atomic>
 
 #include "core/errors.h"
 
@@ -50,6 +51,14 @@ Status ask_about(const char* name, const void* data, Memory& memory) {
   std::array<void*, questions.size()> answers = {&memory.type, &memory.is_managed, &memory.device};
   return TENFOLD_DRIVER(name, cuPointerGetAttributes, unsigned{questions.size()}, questions.data(),
                         answers.data(), reinterpret_cast<CUdeviceptr>(data));
+}
+
+// Releasing the last reference would destroy a context with our work in it. So, like the runtime,
+// we keep our first.
+bool is_first_use_of(CUdevice device) {
+  static std::array<std::atomic_flag, 256> used;
+  const auto index = static_cast<std::size_t>(device);
+  return index >= used.size() || !used[index].test_and_set();
 }
 
 }  // namespace
@@ -123,6 +132,7 @@ Status on_device(const char* name, int device, void (*work)(void*), void* argume
     work(argument);
     switched = TENFOLD_DRIVER(name, cuCtxPopCurrent, &context);
   }
+  if (is_first_use_of(wanted)) return switched;
   const Status released = TENFOLD_DRIVER(name, cuDevicePrimaryCtxRelease, wanted);
   return switched.ok() ? released : switched;
 }

@@ -171,7 +171,7 @@ TEST_F(GpuCalls, CreatesNoContextOnAnotherGpu) {
     EXPECT_TRUE(succeeds(sum_->run({in.view(), out.view()}, workspace.bytes(), nullptr)));
     EXPECT_FALSE(sum_->run({twos_.view().data, out.view()}, workspace.bytes(), nullptr).ok());
     EXPECT_FALSE(emulator_has_context(0));
-    EXPECT_EQ(emulator_retained_contexts(), 0);
+    EXPECT_EQ(emulator_references(1), 1);
     int current = -1;
     EXPECT_CUDA(cudaGetDevice(&current));
     EXPECT_EQ(current, 0);
@@ -217,7 +217,7 @@ TEST_F(GpuCalls, ReportsAFailureOfEachRuntimeCall) {
       if (!emulator_fail_after(-1, cudaSuccess)) break;
       EXPECT_TRUE(fails(status, kDeviceError, {"failed: an emulated failure"})) << calls;
       EXPECT_CUDA(cudaGetLastError());
-      EXPECT_EQ(emulator_retained_contexts(), 0);
+      EXPECT_LE(emulator_references(1), 1);
     }
     EXPECT_GE(calls, 8);
   }

@@ -1,5 +1,6 @@
 """The same tests run on a GPU, or with TENFOLD_TEST_EMULATOR on the emulator that it names."""
 
+import importlib
 import os
 import types
 
@@ -11,6 +12,11 @@ STALL_CYCLES = 1 << 30
 STALL = f"""extern "C" __global__ void stall() {{
   for (const long long start = clock64(); clock64() - start < {STALL_CYCLES};) {{}}
 }}"""
+
+
+def imported(name):
+    needed = "TENFOLD_TEST_NEEDS_GPU" in os.environ
+    return importlib.import_module(name) if needed else pytest.importorskip(name)
 
 
 @pytest.fixture
@@ -28,7 +34,7 @@ def emulator():
 
 @pytest.fixture
 def torch(emulator, monkeypatch):
-    module = pytest.importorskip("torch")
+    module = imported("torch")
     if emulator:
         stand_ins.patch_torch(emulator, monkeypatch)
     return module
@@ -38,7 +44,7 @@ def torch(emulator, monkeypatch):
 def cupy(emulator, monkeypatch):
     if emulator:
         stand_ins.imitate_cupy(emulator, monkeypatch)
-    return pytest.importorskip("cupy")
+    return imported("cupy")
 
 
 @pytest.fixture(params=["torch", "cupy"])

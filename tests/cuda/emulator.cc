@@ -22,6 +22,7 @@ struct CUstream_st {
 struct CUctx_st {
   int device;
   bool exists = false;
+  int references = 0;
 };
 
 namespace {
@@ -45,7 +46,6 @@ CUstream_st default_streams[kDevices] = {{0}, {1}};
 std::vector<CUstream_st*> streams = {&default_streams[0], &default_streams[1]};
 CUctx_st primary_contexts[kDevices] = {{0}, {1}};
 std::vector<CUctx_st*> context_stack;
-int retained = 0;
 int allocations_made = 0;
 bool runs_backwards = false;
 int calls_before_failure = -1;
@@ -162,7 +162,7 @@ void emulator_keep_only_context(int device) {
 }
 
 bool emulator_has_context(int device) { return primary_contexts[device].exists; }
-int emulator_retained_contexts() { return retained; }
+int emulator_references(int device) { return primary_contexts[device].references; }
 int emulator_allocations() { return allocations_made; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): NVIDIA's style is not ours
@@ -307,14 +307,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return driver_call([&] {
     *context = &primary_contexts[device];
     (*context)->exists = true;
-    ++retained;
+    ++(*context)->references;
     return CUDA_SUCCESS;
   });
 }
 
 // These two take effect even when they are ordered to fail, so that a test can go on.
-CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) {
-  --retained;
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  --primary_contexts[device].references;
   return driver_call([] { return CUDA_SUCCESS; });
 }
 

@@ -21,8 +21,8 @@ void emulator_adopt(const void* data, std::size_t size, int device);
 // As for a new thread, in a process that has used no GPU but this one.
 void emulator_keep_only_context(int device);
 bool emulator_has_context(int device);
-// Those that were retained through the driver, and not released.
-int emulator_retained_contexts();
+// To that context, which were retained through the driver and not released.
+int emulator_references(int device);
 // The calls of cudaMalloc so far.
 int emulator_allocations();
 }

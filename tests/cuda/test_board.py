@@ -37,7 +37,7 @@ def test_each_case_is_right(board, torch):
             assert torch.broadcast_shapes(case.shape, case.other) == case.shape
 
 
-@pytest.mark.parametrize(("pattern", "status", "timed"), [("^argmax-logits", 0, 2), ("^$", 1, 0)])
+@pytest.mark.parametrize(("pattern", "status", "timed"), [("/argmax-logits", 0, 2), ("^$", 1, 0)])
 def test_the_report(board, monkeypatch, capsys, pattern, status, timed):
     monkeypatch.setattr(board, "scaled", lambda case, _: shrunk(case))
     monkeypatch.setattr(board, "microseconds", lambda _: 1.0)

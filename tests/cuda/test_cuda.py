@@ -91,7 +91,10 @@ def test_outputs_that_overlap_inputs(gpu):
 def test_work_goes_to_the_current_stream(gpu, emulator):
     with gpu.new_stream():
         a = gpu.put(np.ones(1 << 20, np.float32))
-        gpu.get(cuda.sum(cuda.multiply(a, 3)))  # a kernel's first launch may wait for all streams
+        if not emulator:  # a kernel's first launch may compile it, or wait for all streams
+            gpu.stall()
+            a += 0
+        gpu.get(cuda.sum(cuda.multiply(a, 3)))
         if not emulator:  # work on any other stream would overtake this addition
             gpu.stall()
             a += 1
