@@ -49,3 +49,7 @@ if(NOT SKBUILD AND NOT TENFOLD_CUDA)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tenfold)
 endif()
 install(TARGETS _core LIBRARY DESTINATION tenfold COMPONENT python)
+# A folder with the licences of what is compiled in, for a wheel that is passed on.
+if(SKBUILD AND TENFOLD_NOTICES)
+  install(DIRECTORY ${TENFOLD_NOTICES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)
+endif()

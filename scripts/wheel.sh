@@ -13,11 +13,23 @@ logged() { "$@" >> build/wheel.log 2>&1 || { cat build/wheel.log && return 1; };
 
 predates_stable_abi() { "$python" -c 'import sys; sys.exit(sys.version_info >= (3, 12))'; }
 
+# The licences of what is compiled into the module, from conda's copies of those packages.
+gather_notices() {
+  local package unpacked
+  for package in libhwy nanobind; do
+    [[ ! -d $portable/notices/$package ]] || continue
+    unpacked=$("$python" -c 'import json, sys; print(json.load(sys.stdin)["extracted_package_dir"])' \
+      < "$portable/conda-meta/$package"-[0-9]*.json)
+    mkdir -p "$portable/notices" && cp -r "$unpacked/info/licenses" "$portable/notices/$package"
+  done
+}
+
 # build_wheel PYTHON. It is built from the sdist, which shows that the sdist is whole.
 build_wheel() {
   rm -rf build/unaudited
   logged portably building "$1" -m build --outdir build/unaudited . \
-    -C cmake.define.TENFOLD_HIGHWAY_INCLUDE="$portable/highway"
+    -C cmake.define.TENFOLD_HIGHWAY_INCLUDE="$portable/highway" \
+    -C cmake.define.TENFOLD_NOTICES="$portable/notices"
   # This fails if the module needs anything newer than the platform has.
   logged auditwheel repair --plat "$wheel_platform" --only-plat -w dist build/unaudited/*.whl
   mv build/unaudited/*.tar.gz dist
@@ -26,6 +38,8 @@ build_wheel() {
 build_distributions() {
   local wheel
   rm -f dist/tenfold-* build/wheel.log
+  gather_notices
+  say "building; see build/wheel.log"
   build_wheel "$portable_python"
   logged abi3audit --strict dist/tenfold-*-cp312-abi3-"$wheel_platform".whl
   if predates_stable_abi; then build_wheel "$python"; fi
@@ -59,6 +73,7 @@ check_install() {
 
 check_on_oldest_systems() {
   check_install "$1" 'numpy==1.26.*'
+  ls environment/lib/python3.??/site-packages/tenfold-*.dist-info/licenses/{libhwy,nanobind}/LICENSE > /dev/null
   on_oldest_glibc "$fresh" "$root/tests/package/installed.py"
 }
 

@@ -95,7 +95,7 @@ class Stages:
         first = "GpuCalls.*:GpuTake.OpaqueElements:GpuMultiply.InPlace:" + reductions(
             "ManyBlocksOfOutputs WorkThatBlocksShare", "uint8", "float32"
         )
-        machine = Step("the machine", 10, [["nvidia-smi"], ["lscpu"]])
+        machine = Step("the machine", 10, [["sh", "-c", "lscpu; nvidia-smi"]])
         return [
             *([] if self.kit.emulator else [machine]),
             self.gpu_tests("a kernel of each kind", 30, first),

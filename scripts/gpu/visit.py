@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs stages of checks on a machine with a GPU. It installs nothing.
+"""Runs stages of checks on a machine with a GPU. It installs nothing. PYTHON names the interpreter.
 
-Each stage leaves STAGE.log among the results, and each step a line in summary.txt. A step that
+Each stage adds to STAGE.log among the results, and each step a line to summary.txt. A step that
 fails or runs out of time does not stop the next, so that one visit shows all that is wrong.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import math
 import os
 import re
 import signal
@@ -23,6 +24,7 @@ from stages import NAMES, Stages, Step
 
 SHOWN_LINES = 25  # of a step that fails
 GRACE_SECONDS = 2
+INTERRUPTED = "interrupted"
 
 
 def signal_all(running: list[subprocess.Popen[bytes]], number: int) -> None:
@@ -52,6 +54,8 @@ def run(step: Step, seconds: float, variables: dict[str, str], log: Path) -> str
         statuses = {process.wait(deadline - time.monotonic()) for process in running} - {0}
     except OSError as error:
         return f"{error.filename}: {error.strerror}"
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except subprocess.TimeoutExpired:
         signal_all(running, signal.SIGINT)  # at which pytest reports the failures so far
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -68,25 +72,30 @@ def printed_since(log: Path, start: int) -> str:
     return log.read_bytes()[start:].decode(errors="replace")
 
 
+def append(line: str, *files: Path) -> None:
+    for file in files:
+        with file.open("a") as opened:
+            print(line, file=opened)
+
+
 def run_stage(
     name: str, steps: list[Step], variables: dict[str, str], out: Path, patience: float
 ) -> list[tuple[str, bool]]:
     """Each step's line for the summary, and whether it passed."""
     log, verdicts = out / f"{name}.log", []
-    log.write_text("")
     for step in steps:
-        with log.open("a") as output:
-            print(f"== {step.name}", file=output)
+        append(f"== {step.name}, at {time.strftime('%F %T')}", log)
         began, start = time.monotonic(), log.stat().st_size
         fault = run(step, step.seconds * patience, variables, log)
         verdict = "passed" if fault is None else f"FAILED ({fault})"
         line = f"{name}: {step.name}: {verdict} in {time.monotonic() - began:.0f} s"
         verdicts.append((line, fault is None))
-        with (out / "summary.txt").open("a") as summary:
-            print(line, file=summary)
-        if fault is not None:
-            print(*printed_since(log, start).splitlines()[-SHOWN_LINES:], sep="\n")
-        print(line, flush=True)
+        # The files come first, since the terminal may be gone.
+        append(line, log, out / "summary.txt")
+        shown = [line] if fault is None else printed_since(log, start).splitlines()[-SHOWN_LINES:]
+        print(*shown, sep="\n", flush=True)
+        if fault == INTERRUPTED:
+            sys.exit(1)
     return verdicts
 
 
@@ -99,24 +108,36 @@ def parse_arguments() -> argparse.Namespace:
         help=f"{', '.join(NAMES)}; by default all but the first",
     )
     parser.add_argument(
-        "--out", type=Path, default=ROOT / "build/gpu-results", help="for the results"
+        "--out", type=Path, default=ROOT / "build/gpu-results", help="default: build/gpu-results"
     )
     parser.add_argument("--cases", default="", help="a regex for those that speed and scaling time")
     parser.add_argument(
-        "--kit", type=Path, default=ROOT / "build/gpu-kit", help="from ./dev gpu-kit"
+        "--kit", type=Path, default=ROOT / "build/gpu-kit", help="default: build/gpu-kit"
     )
     parser.add_argument("--patience", type=float, default=1, help="multiplies each time limit")
     arguments = parser.parse_args()
     if unknown := set(arguments.stages) - set(NAMES):
         parser.error(f"there is no stage {min(unknown)!r}; choose from {', '.join(NAMES)}")
+    if not 0 < arguments.patience < math.inf:
+        parser.error("--patience must be a positive number")
+    if sys.version_info < (3, 12):
+        parser.error("the kit needs Python 3.12 or later; PYTHON names the interpreter")
+    try:
+        re.compile(arguments.cases)
+        arguments.out.mkdir(parents=True, exist_ok=True)
+    except re.error as error:
+        parser.error(f"--cases: {error}")
+    except OSError as error:
+        parser.error(f"--out: {error}")
     return arguments
 
 
 def main() -> int:
     arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))  # which ends the step too
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the step ends too
+        signal.signal(number, signal.default_int_handler)
     kit, out = Kit(arguments.kit.resolve()), arguments.out.resolve()
-    out.mkdir(parents=True, exist_ok=True)
+    append(f"== at {time.strftime('%F %T')}", out / "summary.txt")
     verdicts = []
     with tempfile.TemporaryDirectory() as unpacked:
         stages = Stages(kit, Path(unpacked), arguments.cases)
@@ -129,6 +150,7 @@ def main() -> int:
         for name in sorted(set(arguments.stages or NAMES[1:]), key=NAMES.index):
             if name != "build" and not os.listdir(unpacked):
                 if reason := kit.why_unusable():
+                    append(reason, out / "summary.txt")
                     sys.exit(f"{reason}: bring one from ./dev gpu-kit, or run the stage build")
                 kit.unpack(stages.unpacked)
             verdicts += run_stage(name, getattr(stages, name)(), variables, out, arguments.patience)

@@ -178,6 +178,17 @@ def test_reversed_views(cupy, dtype):
     assert_same(cuda.sum(cupy.asarray(a)[::-1, :, ::-2], 1).get(), a[::-1, :, ::-2].sum(1))
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "prod", "max", "argmin", "norm"])
+def test_any_byte_but_zero_is_true(cupy, name):
+    raw = np.random.default_rng(2).integers(0, 256, (2000, 3), np.uint8)
+    flags = cupy.asarray(raw).view(bool)
+    for axis in (0, None):
+        assert_same(
+            getattr(cuda, name)(flags[1:], axis=axis).get(),
+            getattr(tenfold, name)(raw[1:] != 0, axis=axis),
+        )
+
+
 def test_the_libraries_do_not_mix(torch, cupy):
     with pytest.raises(TypeError, match="PyTorch and CuPy cannot be mixed"):
         cuda.multiply(torch.ones(3).cuda(), cupy.asarray(np.ones(3)))
@@ -188,6 +199,11 @@ def test_unsigned_sums_have_the_type_that_the_library_expects(torch, cupy):
     small = torch.ones(3, dtype=torch.uint8).cuda()
     assert cuda.sum(small).dtype == torch.int64
     assert cuda.sum(small, dtype=torch.uint64).dtype == torch.uint64
+
+
+def test_a_factor_of_bfloat16(torch):
+    factor = pytest.importorskip("ml_dtypes").bfloat16(1.5)
+    assert cuda.multiply(torch.ones(2).cuda(), factor).cpu().tolist() == [1.5, 1.5]
 
 
 def test_what_is_particular_to_pytorch(torch):

@@ -75,6 +75,11 @@ def test_a_fill_value_that_is_no_plain_number(gpu, fill):
         cuda.take(gpu.put(VALUES), gpu.put(INDICES), mode="fill", fill_value=fill)
 
 
+def test_a_fill_value_on_the_gpu(gpu):
+    with pytest.raises(TypeError, match=r"fill_value must be a number.*\.item\(\)"):
+        cuda.take(gpu.put(VALUES), gpu.put(INDICES), mode="fill", fill_value=gpu.put(np.array(5.0)))
+
+
 def test_scatters(gpu):
     target = gpu.put(VALUES)
     for name in ("scatter_reduce", "scatter_along_axis", "take_gradient", "embedding_bag"):

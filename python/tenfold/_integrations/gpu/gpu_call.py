@@ -7,7 +7,8 @@ import numpy as np
 
 from tenfold import _bfloat16, _inputs
 from tenfold._integrations.gpu.libraries import Library, library_of
-from tenfold._integrations.tensors.tensors import numpy_dtype
+from tenfold._integrations.kinds import is_instance
+from tenfold._integrations.tensors.tensors import is_tensor, numpy_dtype
 from tenfold._integrations.unpacking.call import Call
 from tenfold._integrations.unpacking.refusals import NUMBERS
 
@@ -48,6 +49,9 @@ def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
     name, out, inputs = call.name, call["out"], [call[key] for key in INPUTS if key in call]
     dtype = call["dtype"] = numpy_dtype(name, call["dtype"])
     arrays = [x for x in inputs if not (name == "multiply" and _is_number(x))] or inputs
+    fill = call["fill_value"] if "fill_value" in call else None
+    if is_instance("cupy", "ndarray", fill) or (is_tensor(fill) and not fill.is_cpu):
+        raise TypeError(f"{name}: fill_value must be a number on the host; pass its .item()")
     library = _common_library(name, arrays if out is None else [*arrays, out])
 
     def work() -> Any:
@@ -76,6 +80,8 @@ def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
 
 def _is_number(value: object) -> bool:
     """NumPy counts durations among its integers, but their unit would be dropped."""
+    if isinstance(value, np.generic) and _bfloat16.matches(value.dtype):
+        return True
     return isinstance(value, NUMBERS) and not isinstance(value, np.timedelta64)
 
 
