@@ -49,7 +49,7 @@ def compute(call: Call, run: Callable[[Site, Call], bool]) -> Any:
     name, out, inputs = call.name, call["out"], [call[key] for key in INPUTS if key in call]
     dtype = call["dtype"] = numpy_dtype(name, call["dtype"])
     arrays = [x for x in inputs if not (name == "multiply" and _is_number(x))] or inputs
-    fill = call["fill_value"] if "fill_value" in call else None
+    fill: Any = call.get("fill_value")
     if is_instance("cupy", "ndarray", fill) or (is_tensor(fill) and not fill.is_cpu):
         raise TypeError(f"{name}: fill_value must be a number on the host; pass its .item()")
     library = _common_library(name, arrays if out is None else [*arrays, out])
