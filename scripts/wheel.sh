@@ -24,25 +24,28 @@ gather_notices() {
   done
 }
 
-# build_wheel PYTHON. It is built from the sdist, which shows that the sdist is whole.
+# build_wheel PYTHON [OPTIONS...]. It is built from the sdist, which shows that the sdist is whole.
 build_wheel() {
   rm -rf build/unaudited
   logged portably building "$1" -m build --outdir build/unaudited . \
     -C cmake.define.TENFOLD_HIGHWAY_INCLUDE="$portable/highway" \
-    -C cmake.define.TENFOLD_NOTICES="$portable/notices"
+    -C cmake.define.TENFOLD_NOTICES="$portable/notices" "${@:2}"
   # This fails if the module needs anything newer than the platform has.
   logged auditwheel repair --plat "$wheel_platform" --only-plat -w dist build/unaudited/*.whl
   mv build/unaudited/*.tar.gz dist
 }
 
+# build_distributions [--trial]. A trial is quicker: it makes only the stable ABI's wheel,
+# with one instruction set, and is not for passing on.
 build_distributions() {
-  local wheel
+  local wheel options=()
+  if [[ ${1:-} == --trial ]]; then options=(-C cmake.define.TENFOLD_ISAS="$(one_isa)"); fi
   rm -f dist/tenfold-* build/wheel.log
   gather_notices
   say "building; see build/wheel.log"
-  build_wheel "$portable_python"
+  build_wheel "$portable_python" "${options[@]}"
   logged abi3audit --strict dist/tenfold-*-cp312-abi3-"$wheel_platform".whl
-  if predates_stable_abi; then build_wheel "$python"; fi
+  if [[ ${1:-} != --trial ]] && predates_stable_abi; then build_wheel "$python"; fi
   wc -c dist/tenfold-* | sed '$d'
   for wheel in dist/tenfold-*.whl; do
     (($(wc -c < "$wheel") <= most_wheel_bytes)) || { say "$wheel is too large" && return 1; }
@@ -92,7 +95,7 @@ check_wheels() {
   in_new_environment "${stable_pythons[0]}" check_on_oldest_systems "${stable[0]}"
   in_new_environment "${stable_pythons[1]}" check_install "${stable[0]}"
   check_readme "${stable[0]}"
-  if predates_stable_abi; then
+  if [[ -e ${own[0]} ]]; then
     in_new_environment "python=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')" \
       check_on_oldest_systems "${own[0]}"
   fi
